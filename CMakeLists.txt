@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.24)
+project(Weft VERSION 0.1.0 LANGUAGES C CXX)
+
+option(WEFT_BUILD_COMPILER "Build the compiler, which needs MLIR 22" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+# Optimized, but with assertions: a broken invariant must never become a wrong
+# kernel.
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O1)
+endif()
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -ffunction-sections
+                    -fdata-sections)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+
+add_subdirectory(include/weft/Format)
+
+if(WEFT_BUILD_COMPILER)
+  include(WeftCompiler)
+  add_subdirectory(lib/Support)
+  add_subdirectory(lib/Dialect)
+  add_subdirectory(tools/weft-opt)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,23 @@
+#ifndef WEFT_DIALECT_DIALECT_TD
+#define WEFT_DIALECT_DIALECT_TD
+
+include "mlir/IR/OpBase.td"
+
+def Weft_Dialect : Dialect {
+  let name = "weft";
+  let cppNamespace = "::weft";
+  let summary = "Network and image operators on statically shaped tensors";
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::math::MathDialect"];
+  let extraClassDeclaration = [{
+  private:
+    // Each is defined beside the generated code that it registers.
+    void registerOperators();
+    void registerKernelOps();
+  }];
+}
+
+class Weft_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Weft_Dialect, mnemonic, traits>;
+
+#endif // WEFT_DIALECT_DIALECT_TD

@@ -1,0 +1,57 @@
+#ifndef WEFT_SUPPORT_TARGET_H
+#define WEFT_SUPPORT_TARGET_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace weft {
+
+/// One multiplication that a device's matrix units offer to a subgroup.
+struct MatrixShape {
+  int64_t m = 0, n = 0, k = 0;
+  std::string operand, accumulator;
+};
+
+/// Everything the compiler may assume of a device. The defaults are the least
+/// that Vulkan 1.1 guarantees.
+struct Target {
+  /// `spec` is a profile's name, a description in JSON, or the path of one.
+  static llvm::Expected<Target> resolve(llvm::StringRef spec);
+
+  bool has(llvm::StringRef feature) const;
+  /// The largest multiplication with these element types, or null.
+  const MatrixShape *findMatrixShape(llvm::StringRef operand,
+                                     llvm::StringRef accumulator) const;
+
+  std::string name = "baseline";
+  int64_t maxStorageBuffers = 4;
+  int64_t maxBindingBytes = int64_t{1} << 27;
+  int64_t maxSharedBytes = 16384;
+  int64_t maxThreads = 128;
+  std::array<int64_t, 3> maxGroups = {65535, 65535, 65535};
+  /// Zero unless every subgroup can be made full and of exactly this size.
+  int64_t subgroupSize = 0;
+  /// How many workgroups run side by side on units of their own.
+  int64_t computeUnits = 16;
+  std::vector<std::string> features;
+  std::vector<MatrixShape> matrixShapes;
+};
+
+/// The optional features that kernels use, as descriptions name them.
+namespace feature {
+inline constexpr llvm::StringLiteral kFloat16 = "float16";
+inline constexpr llvm::StringLiteral kRoundFloat16 = "float16_round_to_nearest";
+inline constexpr llvm::StringLiteral kStorage8 = "storage_8bit";
+inline constexpr llvm::StringLiteral kStorage16 = "storage_16bit";
+inline constexpr llvm::StringLiteral kSubgroupShuffle = "subgroup_shuffle";
+inline constexpr llvm::StringLiteral kCooperativeMatrix = "cooperative_matrix";
+} // namespace feature
+
+} // namespace weft
+
+#endif // WEFT_SUPPORT_TARGET_H

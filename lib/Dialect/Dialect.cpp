@@ -1,0 +1,8 @@
+#include "weft/Dialect/Dialect.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include "weft/Dialect/Dialect.cpp.inc"
+
+void weft::WeftDialect::initialize() {}

@@ -1,0 +1,3 @@
+weft_add_library(WeftSupport
+  SOURCES Target.cpp
+  LINK MLIRIR)

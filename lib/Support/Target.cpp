@@ -1,0 +1,123 @@
+#include "weft/Support/Target.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/MathExtras.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace llvm;
+
+namespace weft {
+
+static bool fromJSON(const json::Value &value, MatrixShape &shape,
+                     json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fields && fields.map("m", shape.m) && fields.map("n", shape.n) &&
+         fields.map("k", shape.k) && fields.map("operand", shape.operand) &&
+         fields.map("accumulator", shape.accumulator);
+}
+
+static bool fromJSON(const json::Value &value, Target &target,
+                     json::Path path) {
+  json::ObjectMapper fields(value, path);
+  auto mapLimit = [&](StringLiteral key, int64_t &limit, int64_t least) {
+    if (!fields.mapOptional(key, limit))
+      return false;
+    if (limit < least)
+      path.field(key).report("less than any Vulkan device offers");
+    return limit >= least;
+  };
+  const Target least;
+  std::vector<int64_t> groups(least.maxGroups.begin(), least.maxGroups.end());
+  if (!fields || !fields.map("name", target.name) ||
+      !mapLimit("max_storage_buffers", target.maxStorageBuffers,
+                least.maxStorageBuffers) ||
+      !mapLimit("max_binding_bytes", target.maxBindingBytes,
+                least.maxBindingBytes) ||
+      !mapLimit("max_shared_bytes", target.maxSharedBytes,
+                least.maxSharedBytes) ||
+      !mapLimit("max_threads", target.maxThreads, least.maxThreads) ||
+      !mapLimit("subgroup_size", target.subgroupSize, 0) ||
+      !mapLimit("compute_units", target.computeUnits, 1) ||
+      !fields.mapOptional("max_groups", groups) ||
+      !fields.mapOptional("features", target.features) ||
+      !fields.mapOptional("matrix_shapes", target.matrixShapes))
+    return false;
+  if (groups.size() != 3 || *min_element(groups) < least.maxGroups[0]) {
+    path.field("max_groups").report("expected three counts of 65535 or more");
+    return false;
+  }
+  if (target.subgroupSize && !isPowerOf2_64(target.subgroupSize)) {
+    path.field("subgroup_size").report("expected zero or a power of two");
+    return false;
+  }
+  copy(groups, target.maxGroups.begin());
+  return true;
+}
+
+/// A data-centre or desktop GPU from Turing on.
+static Target nvidiaProfile() {
+  Target target;
+  target.name = "nvidia";
+  target.maxStorageBuffers = 1 << 20;
+  target.maxBindingBytes = UINT32_MAX;
+  target.maxSharedBytes = 49152;
+  target.maxThreads = 1024;
+  target.maxGroups = {INT32_MAX, 65535, 65535};
+  target.subgroupSize = 32;
+  target.computeUnits = 132;
+  for (StringRef name :
+       {feature::kFloat16, feature::kRoundFloat16, feature::kStorage8,
+        feature::kStorage16, feature::kSubgroupShuffle,
+        feature::kCooperativeMatrix})
+    target.features.push_back(name.str());
+  target.matrixShapes = {{16, 16, 16, "f16", "f32"}};
+  return target;
+}
+
+static Expected<Target> parseTarget(StringRef text, const Twine &origin) {
+  Expected<Target> target = json::parse<Target>(text, "target");
+  if (!target)
+    return createStringError(origin + " is not a target description: " +
+                             toString(target.takeError()));
+  return target;
+}
+
+Expected<Target> Target::resolve(StringRef spec) {
+  if (spec.equals_insensitive("baseline"))
+    return Target();
+  if (spec.equals_insensitive("nvidia"))
+    return nvidiaProfile();
+  if (spec.ltrim().starts_with("{"))
+    return parseTarget(spec, "the text given");
+  auto file = MemoryBuffer::getFile(spec);
+  if (!file)
+    return createStringError("unknown target '" + spec +
+                             "': expected baseline, nvidia or the path of a "
+                             "saved description");
+  return parseTarget((*file)->getBuffer(), "'" + spec + "'");
+}
+
+bool Target::has(StringRef feature) const {
+  return is_contained(features, feature);
+}
+
+const MatrixShape *Target::findMatrixShape(StringRef operand,
+                                           StringRef accumulator) const {
+  if (!has(feature::kCooperativeMatrix) || !subgroupSize)
+    return nullptr;
+  const MatrixShape *best = nullptr;
+  for (const MatrixShape &shape : matrixShapes) {
+    // Fragments move in 16-byte words, so their sides are multiples of eight.
+    bool usable =
+        all_of(std::array{shape.m, shape.n, shape.k},
+               [](int64_t side) { return side > 0 && side % 8 == 0; });
+    if (usable && shape.operand == operand &&
+        shape.accumulator == accumulator &&
+        (!best || shape.m * shape.n * shape.k > best->m * best->n * best->k))
+      best = &shape;
+  }
+  return best;
+}
+
+} // namespace weft

@@ -1,0 +1,9 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_file(WEFT_LIT NAMES lit llvm-lit REQUIRED
+  HINTS ${LLVM_TOOLS_BINARY_DIR})
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+add_custom_target(check-weft
+  COMMAND Python3::Interpreter ${WEFT_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
+  DEPENDS weft-opt
+  USES_TERMINAL)
