@@ -1,0 +1,202 @@
+// The C interface of Weft's compiler (libweft-compiler).
+//
+// A function that can fail returns an error, or NULL on success. A failure
+// leaves the graph and the out parameters as they were. Nothing here prints,
+// exits or aborts. One thread at a time may use a graph; separate graphs are
+// independent. Text is UTF-8. Element types are spelled as in the IR: "f32",
+// "f16", "i1", "ui8", "i8", "ui16", "i16", "ui32", "i32" and "i64". Elements
+// are dense and row-major, and an i1 takes one byte.
+
+#ifndef WEFT_C_COMPILER_H
+#define WEFT_C_COMPILER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define WEFT_COMPILER_API __attribute__((visibility("default")))
+#else
+#define WEFT_COMPILER_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// The library's release, as "MAJOR.MINOR.PATCH".
+WEFT_COMPILER_API const char *weft_compiler_version(void);
+
+//===----------------------------------------------------------------------===//
+// Errors and byte strings. The caller destroys them; NULL may be destroyed.
+//===----------------------------------------------------------------------===//
+
+typedef struct weft_compiler_error weft_compiler_error;
+
+WEFT_COMPILER_API const char *
+weft_compiler_error_message(const weft_compiler_error *error);
+WEFT_COMPILER_API void weft_compiler_error_destroy(weft_compiler_error *error);
+
+typedef struct weft_compiler_bytes weft_compiler_bytes;
+
+/// A zero byte, which the size does not count, follows the data.
+WEFT_COMPILER_API const char *
+weft_compiler_bytes_data(const weft_compiler_bytes *bytes);
+WEFT_COMPILER_API size_t
+weft_compiler_bytes_size(const weft_compiler_bytes *bytes);
+WEFT_COMPILER_API void weft_compiler_bytes_destroy(weft_compiler_bytes *bytes);
+
+//===----------------------------------------------------------------------===//
+// Graphs and their values
+//===----------------------------------------------------------------------===//
+
+/// A program of named operators.
+typedef struct weft_graph weft_graph;
+/// A tensor in a graph. It, and the text and shapes that queries return, live
+/// as long as the graph.
+typedef struct weft_value weft_value;
+
+WEFT_COMPILER_API weft_graph *weft_graph_create(void);
+/// Reads a module with one function. Messages call the text `source_name`.
+WEFT_COMPILER_API weft_compiler_error *weft_graph_parse(const char *text,
+                                                        size_t size,
+                                                        const char *source_name,
+                                                        weft_graph **graph);
+WEFT_COMPILER_API void weft_graph_destroy(weft_graph *graph);
+
+WEFT_COMPILER_API const char *weft_value_element_type(const weft_value *value);
+WEFT_COMPILER_API size_t weft_value_rank(const weft_value *value);
+WEFT_COMPILER_API const int64_t *weft_value_shape(const weft_value *value);
+
+WEFT_COMPILER_API size_t weft_graph_input_count(const weft_graph *graph);
+WEFT_COMPILER_API size_t weft_graph_output_count(const weft_graph *graph);
+/// These four give NULL for an index out of range.
+WEFT_COMPILER_API weft_value *weft_graph_input(const weft_graph *graph,
+                                               size_t index);
+WEFT_COMPILER_API weft_value *weft_graph_output(const weft_graph *graph,
+                                                size_t index);
+WEFT_COMPILER_API const char *weft_graph_input_name(const weft_graph *graph,
+                                                    size_t index);
+WEFT_COMPILER_API const char *weft_graph_output_name(const weft_graph *graph,
+                                                     size_t index);
+
+/// Prints the graph with its weights, as weft_graph_parse reads it.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_print(weft_graph *graph, weft_compiler_bytes **text);
+
+//===----------------------------------------------------------------------===//
+// Building
+//===----------------------------------------------------------------------===//
+
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_add_input(weft_graph *graph, const char *name,
+                     const char *element_type, const int64_t *shape,
+                     size_t rank, weft_value **value);
+
+/// Copies the `size` bytes at `data`, which must be exactly the tensor's.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_add_constant(weft_graph *graph, const char *element_type,
+                        const int64_t *shape, size_t rank, const void *data,
+                        size_t size, weft_value **value);
+
+/// Which member of a weft_attribute's `value` is set.
+enum {
+  WEFT_ATTRIBUTE_INT = 0,         ///< `integer`
+  WEFT_ATTRIBUTE_FLOAT = 1,       ///< `real`
+  WEFT_ATTRIBUTE_BOOL = 2,        ///< `integer`; true unless zero
+  WEFT_ATTRIBUTE_INTS = 3,        ///< `integers`, with `count`
+  WEFT_ATTRIBUTE_ENUM = 4,        ///< `text`: a case, such as "replicate"
+  WEFT_ATTRIBUTE_ELEMENT_TYPE = 5 ///< `text`: a type, such as "f16"
+};
+
+typedef struct weft_attribute {
+  const char *name;
+  int32_t kind;
+  size_t count;
+  union {
+    int64_t integer;
+    double real;
+    const int64_t *integers;
+    const char *text;
+  } value;
+} weft_attribute;
+
+/// Adds the operator `name`, such as "conv2d", and infers and verifies its
+/// results. `node` is its name in the source model, for messages, or NULL.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_add_operator(weft_graph *graph, const char *name, const char *node,
+                        weft_value *const *operands, size_t operand_count,
+                        const weft_attribute *attributes,
+                        size_t attribute_count, weft_value **results,
+                        size_t result_count);
+
+/// Adds a copy of the operators of `other`, with `operands` for its inputs.
+/// `results` receives the values of its outputs.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_add_graph(weft_graph *graph, weft_graph *other,
+                     weft_value *const *operands, size_t operand_count,
+                     weft_value **results, size_t result_count);
+
+/// Replaces the graph's outputs.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_set_outputs(weft_graph *graph, const char *const *names,
+                       weft_value *const *values, size_t count);
+
+//===----------------------------------------------------------------------===//
+// Computing on the host, with the reference interpreter
+//===----------------------------------------------------------------------===//
+
+/// Whether `value` depends on constants alone: 1 or 0.
+WEFT_COMPILER_API int weft_value_is_constant(const weft_value *value);
+
+/// Computes such a value into the `size` bytes at `data`.
+WEFT_COMPILER_API weft_compiler_error *weft_graph_evaluate(weft_graph *graph,
+                                                           weft_value *value,
+                                                           void *data,
+                                                           size_t size);
+
+/// Runs the graph. Each size, in bytes, must be exactly its tensor's.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_interpret(weft_graph *graph, const void *const *inputs,
+                     const size_t *input_sizes, size_t input_count,
+                     void *const *outputs, const size_t *output_sizes,
+                     size_t output_count);
+
+//===----------------------------------------------------------------------===//
+// Compiling
+//===----------------------------------------------------------------------===//
+
+enum {
+  WEFT_PRECISION_DEFAULT = 0, ///< Keeps the graph's types.
+  WEFT_PRECISION_F16 = 1      ///< Stores a network's inner tensors as f16.
+};
+
+enum {
+  WEFT_EMIT_PROGRAM = 0, ///< The bytes of a .weft file.
+  WEFT_EMIT_SPIRV = 1    ///< The final IR as text, without the weights.
+};
+
+/// Zero is every field's default, and later releases only append fields:
+///   weft_compile_options options = {.struct_size = sizeof options};
+typedef struct weft_compile_options {
+  size_t struct_size;
+  /// A profile's name, a description in JSON, or the path of one. NULL is
+  /// "baseline".
+  const char *target;
+  int32_t precision;
+  int32_t emit;
+  /// Unless zero, each operator gets a kernel of its own.
+  int32_t no_fuse;
+  /// Must be zero.
+  int32_t reserved;
+} weft_compile_options;
+
+/// Compiles a copy of the graph. `options` may be NULL.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_compile(weft_graph *graph, const weft_compile_options *options,
+                   weft_compiler_bytes **output);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // WEFT_C_COMPILER_H
