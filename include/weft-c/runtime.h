@@ -1,0 +1,229 @@
+// Runs compiled .weft programs on a Vulkan device.
+//
+// A function that can fail returns null on success, or else an error that the
+// caller destroys; its results are then untouched. Nothing here aborts, prints
+// or exits. Text is UTF-8.
+//
+// Objects keep alive what they need, so they may be destroyed in any order.
+// Destroying null does nothing. Devices and programs may be shared by threads;
+// an execution is used by one thread at a time.
+
+#ifndef WEFT_C_RUNTIME_H
+#define WEFT_C_RUNTIME_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define WEFT_RUNTIME_API __attribute__((visibility("default")))
+#else
+#define WEFT_RUNTIME_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// Grows by one with each release that adds to this header.
+#define WEFT_RUNTIME_VERSION 1
+
+/// The WEFT_RUNTIME_VERSION that the library was built with.
+WEFT_RUNTIME_API uint32_t weft_runtime_version(void);
+
+//===-- Errors and descriptions -------------------------------------------===//
+
+typedef struct weft_error weft_error;
+
+/// One line that names the cause. It lives as long as the error.
+WEFT_RUNTIME_API const char *weft_error_message(const weft_error *error);
+WEFT_RUNTIME_API void weft_error_destroy(weft_error *error);
+
+/// Frees what a `char **json` parameter returned.
+WEFT_RUNTIME_API void weft_json_destroy(char *json);
+
+//===-- Devices -----------------------------------------------------------===//
+
+typedef struct weft_device weft_device;
+
+/// Options start zeroed, with `struct_size` set to their size, so that later
+/// releases can append fields. Null stands for the defaults.
+typedef struct weft_device_options {
+  size_t struct_size;
+  /// A decimal index into the list of devices, or part of a device's name in
+  /// any letter case. Null or empty picks the best GPU, else a software driver.
+  const char *selector;
+} weft_device_options;
+
+/// A JSON array with weft_device_describe's object for every usable device. It
+/// opens none of them. Finding none is an error that says why.
+WEFT_RUNTIME_API weft_error *weft_describe_devices(char **json);
+
+/// Describes the device that `options` would open, without opening it.
+WEFT_RUNTIME_API weft_error *
+weft_describe_device(const weft_device_options *options, char **json);
+
+WEFT_RUNTIME_API weft_error *
+weft_device_open(const weft_device_options *options, weft_device **device);
+WEFT_RUNTIME_API void weft_device_destroy(weft_device *device);
+
+/// Lives as long as the device.
+WEFT_RUNTIME_API const char *weft_device_name(const weft_device *device);
+
+/// Nonzero if the driver computes on the CPU.
+WEFT_RUNTIME_API int weft_device_is_software(const weft_device *device);
+
+/// A JSON object that the compiler takes as a target. Beside the target's keys
+/// it has "index", "kind" ("discrete", "integrated", "virtual", "software" or
+/// "other"), "driver", "vulkan" and "memory_bytes".
+WEFT_RUNTIME_API weft_error *weft_device_describe(const weft_device *device,
+                                                  char **json);
+
+//===-- Buffers -----------------------------------------------------------===//
+
+/// Device memory that holds a dense, row-major tensor.
+typedef struct weft_buffer weft_buffer;
+
+/// The new buffer holds zeros.
+WEFT_RUNTIME_API weft_error *
+weft_buffer_create(weft_device *device, uint64_t bytes, weft_buffer **buffer);
+WEFT_RUNTIME_API void weft_buffer_destroy(weft_buffer *buffer);
+WEFT_RUNTIME_API uint64_t weft_buffer_size(const weft_buffer *buffer);
+
+/// Transfers are complete on return. Wait for a run before touching its
+/// buffers.
+WEFT_RUNTIME_API weft_error *weft_buffer_write(weft_buffer *buffer,
+                                               uint64_t offset,
+                                               const void *data, size_t bytes);
+WEFT_RUNTIME_API weft_error *weft_buffer_read(const weft_buffer *buffer,
+                                              uint64_t offset, void *data,
+                                              size_t bytes);
+
+//===-- Programs ----------------------------------------------------------===//
+
+/// The pipelines and weights of a .weft file on one device. Immutable.
+typedef struct weft_program weft_program;
+
+typedef enum weft_type {
+  WEFT_TYPE_BOOL = 0, ///< One byte, 0 or 1.
+  WEFT_TYPE_U8 = 1,
+  WEFT_TYPE_I8 = 2,
+  WEFT_TYPE_U16 = 3,
+  WEFT_TYPE_I16 = 4,
+  WEFT_TYPE_U32 = 5,
+  WEFT_TYPE_I32 = 6,
+  WEFT_TYPE_I64 = 7,
+  WEFT_TYPE_F16 = 8,
+  WEFT_TYPE_F32 = 9
+} weft_type;
+
+/// An input or output. The program owns it; later releases may append fields.
+typedef struct weft_tensor_info {
+  const char *name;
+  weft_type type;
+  size_t rank;
+  const int64_t *shape;
+  uint64_t bytes;
+} weft_tensor_info;
+
+typedef struct weft_program_options {
+  size_t struct_size;
+  /// A file that keeps the driver's compiled pipelines between processes, or
+  /// null. One that is missing, stale, damaged or unwritable only costs time.
+  const char *cache_path;
+} weft_program_options;
+
+/// Checks the bytes of a .weft file and describes them, with no device:
+///   {"version", "target", "features": [name], "matrix_shapes": [...],
+///    "inputs" and "outputs": [{"name", "type": "f32", "shape": [1, 3]}],
+///    "kernels", "dispatches", "barriers" (three counts),
+///    "arena_bytes", "peak_live_bytes", "weight_bytes",
+///    "dispatch_list": [{"kernel": name, "groups": [x, y, z], "threads",
+///      "shared_bytes", "barrier", "operators": [], "nodes": [], "schedule"}]}
+/// Types are "bool", "u8", "i8", "u16", "i16", "u32", "i32", "i64", "f16",
+/// "f32".
+WEFT_RUNTIME_API weft_error *weft_describe_program(const void *data,
+                                                   size_t bytes, char **json);
+
+/// `data` is not needed after the call.
+WEFT_RUNTIME_API weft_error *
+weft_program_load(weft_device *device, const void *data, size_t bytes,
+                  const weft_program_options *options, weft_program **program);
+WEFT_RUNTIME_API weft_error *
+weft_program_load_file(weft_device *device, const char *path,
+                       const weft_program_options *options,
+                       weft_program **program);
+WEFT_RUNTIME_API void weft_program_destroy(weft_program *program);
+
+WEFT_RUNTIME_API size_t weft_program_input_count(const weft_program *program);
+WEFT_RUNTIME_API size_t weft_program_output_count(const weft_program *program);
+
+/// Null if `index` is out of range.
+WEFT_RUNTIME_API const weft_tensor_info *
+weft_program_input(const weft_program *program, size_t index);
+WEFT_RUNTIME_API const weft_tensor_info *
+weft_program_output(const weft_program *program, size_t index);
+
+WEFT_RUNTIME_API size_t
+weft_program_dispatch_count(const weft_program *program);
+
+/// Lives as long as the program. Null if `index` is out of range.
+WEFT_RUNTIME_API const char *
+weft_program_dispatch_name(const weft_program *program, size_t index);
+
+//===-- Executions --------------------------------------------------------===//
+
+/// What one run in flight needs: an arena, bound buffers and recorded commands.
+typedef struct weft_execution weft_execution;
+
+/// Every input and output starts bound to a buffer of the execution's own.
+WEFT_RUNTIME_API weft_error *weft_execution_create(weft_program *program,
+                                                   weft_execution **execution);
+
+/// Waits for a run in flight.
+WEFT_RUNTIME_API void weft_execution_destroy(weft_execution *execution);
+
+/// The execution's own buffer, whatever is bound. The caller does not destroy
+/// it. Null if `index` is out of range.
+WEFT_RUNTIME_API weft_buffer *weft_execution_input(weft_execution *execution,
+                                                   size_t index);
+WEFT_RUNTIME_API weft_buffer *weft_execution_output(weft_execution *execution,
+                                                    size_t index);
+
+/// Later runs use `buffer`, which is at least as large as the tensor; null
+/// stands for the execution's own. A run refuses an output's buffer that is
+/// bound twice. Commands are kept for the most recent sets of buffers, so
+/// alternating between a few records nothing.
+WEFT_RUNTIME_API weft_error *
+weft_execution_bind_input(weft_execution *execution, size_t index,
+                          weft_buffer *buffer);
+WEFT_RUNTIME_API weft_error *
+weft_execution_bind_output(weft_execution *execution, size_t index,
+                           weft_buffer *buffer);
+
+/// Submits, then waits.
+WEFT_RUNTIME_API weft_error *weft_execution_run(weft_execution *execution);
+
+/// Starts a run, after waiting for this execution's previous one. It sees the
+/// results of every run submitted to the device before it.
+WEFT_RUNTIME_API weft_error *weft_execution_submit(weft_execution *execution);
+
+/// Returns at once if no run is in flight.
+WEFT_RUNTIME_API weft_error *weft_execution_wait(weft_execution *execution);
+
+/// Times the program by the device's clock. Either result may be null; each of
+/// the others costs one run. `total_seconds` is a run as weft_execution_run
+/// makes it. `dispatch_seconds` has room for every dispatch, and comes from a
+/// run in which no two overlap, so its sum may pass the total.
+WEFT_RUNTIME_API weft_error *weft_execution_time(weft_execution *execution,
+                                                 double *total_seconds,
+                                                 double *dispatch_seconds);
+
+/// For tests: fills the arena and the bound outputs with 0xFF bytes (NaN as
+/// floats), so that a value no kernel writes cannot pass for a result.
+WEFT_RUNTIME_API weft_error *weft_execution_poison(weft_execution *execution);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // WEFT_C_RUNTIME_H
