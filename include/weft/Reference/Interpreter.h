@@ -1,0 +1,31 @@
+// An obvious interpreter of the named operators, which defines what they
+// compute. It shares no code with the kernel generator, which is tested against
+// it. Sums are taken in double and each result is rounded to its element type.
+//
+// Failures arrive as located diagnostics. A result may borrow the bytes of a
+// constant or of an input, so it must not outlive them.
+
+#ifndef WEFT_REFERENCE_INTERPRETER_H
+#define WEFT_REFERENCE_INTERPRETER_H
+
+#include "weft/Reference/Tensor.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace weft::reference {
+
+/// Computes the result of a verified operator.
+mlir::FailureOr<Tensor> evaluate(mlir::Operation *op,
+                                 llvm::ArrayRef<Tensor> operands);
+
+/// Computes a value that depends on constants alone. Each intermediate is freed
+/// after its last use.
+mlir::FailureOr<Tensor> evaluateConstant(mlir::Value value);
+
+/// Computes the results of a verified function.
+mlir::FailureOr<llvm::SmallVector<Tensor>> run(mlir::func::FuncOp function,
+                                               llvm::ArrayRef<Tensor> inputs);
+
+} // namespace weft::reference
+
+#endif // WEFT_REFERENCE_INTERPRETER_H
