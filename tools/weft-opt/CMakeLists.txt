@@ -1,2 +1,6 @@
 add_executable(weft-opt weft-opt.cpp)
 target_link_libraries(weft-opt PRIVATE WeftDialect MLIROptLib MLIRTransforms)
+# MLIR's driver can write optimization remarks, in LLVM's formats.
+foreach(library LLVMRemarks LLVMBitstreamReader)
+  target_link_libraries(weft-opt PRIVATE $<TARGET_FILE:${library}>)
+endforeach()
