@@ -1,0 +1,5 @@
+import sys
+
+from weft._cli import main
+
+sys.exit(main())

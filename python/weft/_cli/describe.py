@@ -1,0 +1,68 @@
+"""weft inspect and weft devices."""
+
+import json
+from argparse import Namespace
+from collections.abc import Sequence
+
+from weft._error import concerning
+from weft._files import read_file
+from weft._runtime import Description, describe_device, describe_devices, describe_program
+from weft._types import DTYPES, format_type
+
+
+def inspect(arguments: Namespace) -> None:
+    """Describe a .weft file: its tensors, memory and dispatches."""
+    binary = read_file(arguments.program)
+    with concerning(arguments.program):
+        program = describe_program(binary)
+    if arguments.json:
+        print(json.dumps(program, indent=2))
+        return
+    rows = [("target", program["target"]), ("needs", ", ".join(program["features"]) or "nothing")]
+    for kind in ("input", "output"):
+        for tensor in program[f"{kind}s"]:
+            spelled = format_type(DTYPES[tensor["type"]], tensor["shape"])
+            rows.append((kind, f"'{tensor['name']}' {spelled}"))
+    rows += [
+        ("dispatches", "{dispatches} ({kernels} kernels, {barriers} barriers)".format(**program)),
+        ("weights", "{weight_bytes:,} bytes".format(**program)),
+        ("arena", "{arena_bytes:,} bytes ({peak_live_bytes:,} live at once)".format(**program)),
+    ]
+    print_table(rows)
+    print()
+    dispatches = [(i, *dispatch_columns(d)) for i, d in enumerate(program["dispatch_list"])]
+    print_table([("#", *DISPATCH_HEADINGS), *dispatches])
+
+
+def devices(arguments: Namespace) -> None:
+    """List the Vulkan devices."""
+    chosen = describe_device(arguments.device or "")
+    if arguments.json:
+        print(json.dumps(chosen, indent=2))
+        return
+    rows: list[Sequence[object]] = [("", "#", "name", "kind", "driver", "Vulkan", "matrix units")]
+    for device in describe_devices():
+        mark = "*" if device["index"] == chosen["index"] else ""
+        facts = (device[key] for key in ("index", "name", "kind", "driver", "vulkan"))
+        rows.append((mark, *facts, "yes" if device.get("matrix_shapes") else "no"))
+    print_table(rows)
+
+
+DISPATCH_HEADINGS = ("groups", "operators", "first node", "schedule")
+
+
+def dispatch_columns(dispatch: Description) -> tuple[str, ...]:
+    return (
+        "x".join(map(str, dispatch["groups"])),
+        " ".join(dispatch["operators"]),
+        next(iter(dispatch["nodes"]), ""),
+        dispatch["schedule"],
+    )
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    # One long cell, such as a kernel of many operators, does not widen every row.
+    widths = [min(max(len(str(cell)) for cell in column), 48) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (str(cell).ljust(width) for cell, width in zip(row, widths, strict=True))
+        print("  ".join(cells).rstrip())

@@ -1,0 +1,146 @@
+"""The commands and their options."""
+
+import math
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from weft._cli import bench, convert, describe, run
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="weft",
+        description="Compiles vision networks to fused SPIR-V and runs them on Vulkan devices.",
+        allow_abbrev=False,
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(name: str, command: Callable[[Namespace], None]) -> ArgumentParser:
+        summary = command.__doc__
+        subparser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        subparser.set_defaults(command=command)
+        return subparser
+
+    sub = add("run", run.run)
+    _add_model(sub)
+    _add_inputs(sub)
+    _add_compilation(sub)
+    sub.add_argument("--output-dir", type=Path, metavar="DIR", help="receives output_0.npy, ...")
+
+    sub = add("compile", convert.compile_model)
+    _add_model(sub)
+    _add_compilation(sub)
+    sub.add_argument("-o", "--output", metavar="FILE", help="where to write; - is standard output")
+    sub.add_argument(
+        "--emit",
+        choices=["weft", "spirv"],
+        default="weft",
+        help="a .weft file (the default), or the kernels as MLIR's SPIR-V text",
+    )
+    sub.set_defaults(usage_error=sub.error)
+
+    sub = add("import", convert.import_model)
+    _add_model(sub)
+    sub.add_argument("-o", "--output", metavar="FILE", help="the default is standard output")
+
+    sub = add("inspect", describe.inspect)
+    sub.add_argument("program", type=Path, metavar="FILE.weft")
+    sub.add_argument("--json", action="store_true", help="print JSON")
+
+    sub = add("bench", bench.bench)
+    _add_model(sub)
+    _add_inputs(sub)
+    _add_compilation(sub)
+    sub.add_argument("--runs", type=_count, metavar="N", help="the default fills about a second")
+    sub.add_argument("--profile", action="store_true", help="time each dispatch")
+    sub.add_argument("--json", action="store_true", help="print JSON")
+
+    sub = add("devices", describe.devices)
+    _add_device(sub)
+    sub.add_argument(
+        "--json", action="store_true", help="describe the chosen device, as --target reads it"
+    )
+    return parser
+
+
+def _add_model(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="an .onnx, .mlir or .weft file")
+    parser.add_argument(
+        "--shape",
+        action="append",
+        default=[],
+        type=_shape,
+        metavar="[NAME=]1x3x224x224",
+        help="fixes an input's dynamic dimensions; repeats",
+    )
+
+
+def _add_device(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--device",
+        metavar="NAME",
+        help="part of a name, an index, or 'reference' for the interpreter (default: the best GPU)",
+    )
+
+
+def _add_compilation(parser: ArgumentParser) -> None:
+    _add_device(parser)
+    parser.add_argument(
+        "--target",
+        metavar="NAME",
+        help="a profile or a saved description (default: the device, else baseline)",
+    )
+    parser.add_argument(
+        "--precision",
+        choices=["f16", "f32"],
+        help="f16 stores inner tensors as float16; f32, the default, keeps the model's types",
+    )
+    parser.add_argument("--no-fuse", action="store_true", help="one kernel for each operator")
+
+
+def _add_inputs(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--input",
+        action="append",
+        default=[],
+        metavar="[NAME=]FILE",
+        help="a .npy file or an image; repeats, in the model's order where unnamed",
+    )
+    parser.add_argument("--verify", action="store_true", help="compare with the interpreter")
+    images = parser.add_argument_group(
+        "images", "An image decodes to RGB (or grey) in the input's layout, 0 to 1 for floats."
+    )
+    for name, effect in (("--mean", "is subtracted from"), ("--std", "then divides")):
+        images.add_argument(
+            name,
+            nargs="+",
+            type=_numbers,
+            metavar="X[,X,X]",
+            help=f"{effect} the 0 to 1 values: one number, or one for each channel",
+        )
+    images.add_argument("--bgr", action="store_true", help="blue first")
+    images.add_argument("--resize", action="store_true", help="scale to the input's size")
+
+
+def _shape(text: str) -> str:
+    if not re.fullmatch(r"(.*=)?[0-9]+([xX,][0-9]+)*", text, re.DOTALL):
+        raise ArgumentTypeError(f"expected a shape such as NAME=1x3x224x224, got '{text}'")
+    return text
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"expected a positive integer, got '{text}'")
+    return int(text)
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        numbers = [float(part) for part in text.split(",") if part]
+    except ValueError:
+        numbers = []
+    if not numbers or not all(map(math.isfinite, numbers)):
+        raise ArgumentTypeError(f"expected numbers such as 0.485,0.456,0.406, got '{text}'")
+    return numbers

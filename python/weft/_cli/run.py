@@ -1,0 +1,42 @@
+"""weft run."""
+
+import io
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from weft._cli.inputs import load_model, read_inputs
+from weft._cli.verify import check_verifiable, verify
+from weft._error import Error
+from weft._files import write_file
+from weft._options import Options
+from weft._types import Array
+
+
+def run(arguments: Namespace) -> None:
+    """Run a model on .npy files or images."""
+    model = load_model(arguments)
+    check_verifiable(model, arguments)
+    inputs = read_inputs(model._inputs, arguments)
+    Options(device=arguments.device).require_device()
+    program = model.compile(*inputs)
+    outputs = program._run(inputs)
+    if arguments.output_dir:
+        _save(outputs, arguments.output_dir)
+    for index, (port, array) in enumerate(zip(program._outputs, outputs, strict=True)):
+        print(f"output_{index} '{port.name}' {port}: from {array.min():.6g} to {array.max():.6g}")
+    if arguments.verify:
+        print(verify(program, inputs, outputs))
+
+
+def _save(outputs: Sequence[Array], folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise Error(f"cannot create the folder {folder}: {error.strerror}") from None
+    for index, array in enumerate(outputs):
+        buffer = io.BytesIO()
+        np.save(buffer, array)
+        write_file(folder / f"output_{index}.npy", buffer.getbuffer())

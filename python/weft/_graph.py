@@ -1,0 +1,201 @@
+"""A graph in the compiler library: building, interpreting and compiling it."""
+
+import ctypes
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from ctypes import c_char_p, c_int64, c_size_t, c_void_p
+from typing import Any
+
+import numpy as np
+
+from weft._error import Error
+from weft._native import Attribute, CompileOptions, c_array, compiler, create, decode, encode
+from weft._tensor import Tensor
+from weft._types import DTYPES, IR_NAMES, Array, DType, Port, Shape, Typed, as_array, as_dtype
+
+# A string is a case of an enum.
+AttributeValue = bool | int | float | Shape | str | DType
+
+_active: ContextVar["Graph | None"] = ContextVar("graph", default=None)
+
+
+def is_tracing() -> bool:
+    return _active.get() is not None
+
+
+def active_graph() -> "Graph":
+    graph = _active.get()
+    if graph is None:
+        raise Error("operators work only inside a function that weft.jit traces")
+    return graph
+
+
+class Graph:
+    def __init__(self, handle: int | None = None, *, precision: str | None = None) -> None:
+        self._library = compiler()
+        self._handle = handle or self._library.weft_graph_create()
+        weakref.finalize(self, self._library.weft_graph_destroy, self._handle)
+        self.precision = precision
+        # The source node that new operators are attributed to.
+        self.node: str | None = None
+
+    @classmethod
+    def parse(cls, text: bytes, source_name: str) -> "Graph":
+        return cls(create(compiler().weft_graph_parse, text, len(text), encode(source_name)))
+
+    @contextmanager
+    def activate(self) -> Iterator["Graph"]:
+        """Makes this the graph that weft.ops adds to."""
+        token = _active.set(self)
+        try:
+            yield self
+        finally:
+            _active.reset(token)
+
+    def inputs(self) -> list[Port]:
+        return self._ports("input")
+
+    def outputs(self) -> list[Port]:
+        return self._ports("output")
+
+    def add_input(self, name: str, like: Typed) -> Tensor:
+        function = self._library.weft_graph_add_input
+        return self._tensor(create(function, self._handle, encode(name), *_c_type(like)))
+
+    def add_constant(self, array: Array) -> Tensor:
+        array = as_array(array)
+        function = self._library.weft_graph_add_constant
+        return self._tensor(
+            create(function, self._handle, *_c_type(array), array.ctypes.data, array.nbytes)
+        )
+
+    def add(self, operator: str, *operands: Tensor, **attributes: AttributeValue) -> Tensor:
+        c_attributes = [_c_attribute(name, value) for name, value in attributes.items()]
+        results = (c_void_p * 1)()
+        self._library.weft_graph_add_operator(
+            self._handle,
+            encode(operator),
+            encode(self.node) if self.node else None,
+            self._handles(operands),
+            len(operands),
+            c_array(Attribute, c_attributes),
+            len(c_attributes),
+            results,
+            len(results),
+        )
+        return self._tensor(results[0])
+
+    def add_graph(self, other: "Graph", operands: Sequence[Tensor]) -> list[Tensor]:
+        results = (c_void_p * len(other.outputs()))()
+        self._library.weft_graph_add_graph(
+            self._handle,
+            other._handle,
+            self._handles(operands),
+            len(operands),
+            results,
+            len(results),
+        )
+        return [self._tensor(handle) for handle in results]
+
+    def set_outputs(self, outputs: Sequence[tuple[str, Tensor]]) -> None:
+        names = c_array(c_char_p, [encode(name) for name, _ in outputs])
+        values = self._handles([value for _, value in outputs])
+        self._library.weft_graph_set_outputs(self._handle, names, values, len(outputs))
+
+    def is_constant(self, value: Tensor) -> bool:
+        return bool(self._library.weft_value_is_constant(value._handle))
+
+    def evaluate(self, value: Tensor) -> Array:
+        """Computes a value that depends on constants alone."""
+        array = _allocate(value)
+        self._library.weft_graph_evaluate(
+            self._handle, value._handle, array.ctypes.data, array.nbytes
+        )
+        return array
+
+    def interpret(self, inputs: Sequence[Array]) -> list[Array]:
+        outputs = [_allocate(port.spec()) for port in self.outputs()]
+        self._library.weft_graph_interpret(self._handle, *_c_buffers(inputs), *_c_buffers(outputs))
+        return outputs
+
+    def compile(self, target: str, *, fuse: bool, emit_spirv: bool = False) -> bytes:
+        """The bytes of a .weft file, or the final IR as text."""
+        options = CompileOptions(
+            struct_size=ctypes.sizeof(CompileOptions),
+            target=encode(target),
+            precision=self.precision == "f16",
+            emit=emit_spirv,
+            no_fuse=not fuse,
+        )
+        function = self._library.weft_graph_compile
+        return self._take(create(function, self._handle, ctypes.byref(options)))
+
+    def print(self) -> bytes:
+        return self._take(create(self._library.weft_graph_print, self._handle))
+
+    def _ports(self, kind: str) -> list[Port]:
+        count, get_value, get_name = (
+            getattr(self._library, f"weft_graph_{kind}{suffix}")
+            for suffix in ("_count", "", "_name")
+        )
+        values = [self._tensor(get_value(self._handle, i)) for i in range(count(self._handle))]
+        return [
+            Port(decode(get_name(self._handle, i)), value.dtype, value.shape)
+            for i, value in enumerate(values)
+        ]
+
+    def _tensor(self, handle: Any) -> Tensor:
+        rank = self._library.weft_value_rank(handle)
+        shape = tuple(self._library.weft_value_shape(handle)[:rank]) if rank else ()
+        dtype = DTYPES[decode(self._library.weft_value_element_type(handle))]
+        return Tensor(self, handle, shape, dtype)
+
+    def _handles(self, values: Sequence[Tensor]) -> object:
+        if any(value._graph is not self for value in values):
+            raise Error("a traced tensor was used outside the call that made it")
+        return c_array(c_void_p, [value._handle for value in values])
+
+    def _take(self, handle: int) -> bytes:
+        try:
+            size = self._library.weft_compiler_bytes_size(handle)
+            address = self._library.weft_compiler_bytes_data(handle)
+            return bytes((ctypes.c_char * size).from_address(address))
+        finally:
+            self._library.weft_compiler_bytes_destroy(handle)
+
+
+def _allocate(like: Typed) -> Array:
+    try:
+        return np.empty(like.shape, like.dtype)
+    except MemoryError as error:
+        raise Error(str(error)) from None
+
+
+def _c_type(like: Typed) -> tuple[bytes, object, int]:
+    return encode(IR_NAMES[as_dtype(like.dtype)]), c_array(c_int64, like.shape), len(like.shape)
+
+
+def _c_buffers(arrays: Sequence[Array]) -> tuple[object, object, int]:
+    addresses = c_array(c_void_p, [array.ctypes.data for array in arrays])
+    return addresses, c_array(c_size_t, [array.nbytes for array in arrays]), len(arrays)
+
+
+def _c_attribute(name: str, value: AttributeValue) -> Attribute:
+    attribute = Attribute(name=encode(name))
+    match value:
+        case bool():
+            attribute.kind, attribute.value.integer = Attribute.BOOL, value
+        case int():
+            attribute.kind, attribute.value.integer = Attribute.INT, value
+        case float():
+            attribute.kind, attribute.value.real = Attribute.FLOAT, value
+        case tuple():
+            attribute.kind, attribute.value.integers = Attribute.INTS, c_array(c_int64, value)
+            attribute.count = len(value)
+        case str():
+            attribute.kind, attribute.value.text = Attribute.ENUM, encode(value)
+        case _:
+            attribute.kind, attribute.value.text = Attribute.ELEMENT_TYPE, encode(IR_NAMES[value])
+    return attribute

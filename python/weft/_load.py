@@ -1,0 +1,132 @@
+"""Loading models and compiled programs from files."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from weft._arguments import as_data, as_input, cache_key
+from weft._error import Error, concerning
+from weft._files import PathLike, as_path, read_file
+from weft._graph import Graph, active_graph, is_tracing
+from weft._options import Keywords, Options
+from weft._program import Program
+from weft._tensor import Tensor
+from weft._types import Port, Typed, check_inputs
+from weft.ops._operands import as_tensor
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Source(Protocol):
+    """A model in some format."""
+
+    inputs: list[Port]
+
+    def build(self, inputs: Sequence[Tensor]) -> list[tuple[str, Tensor]]:
+        """Adds the model's operators to the active graph, and gives its named outputs."""
+
+
+class MlirSource:
+    def __init__(self, path: Path) -> None:
+        self._graph = Graph.parse(read_file(path).removeprefix(codecs.BOM_UTF8), str(path))
+        self.inputs = self._graph.inputs()
+
+    def build(self, inputs: Sequence[Tensor]) -> list[tuple[str, Tensor]]:
+        names = [port.name for port in self._graph.outputs()]
+        return list(zip(names, active_graph().add_graph(self._graph, inputs), strict=True))
+
+
+class Model:
+    """A model that is compiled and cached per input shape."""
+
+    def __init__(self, source: Source, options: Options) -> None:
+        self._source = source
+        self._options = options
+        self._inputs = source.inputs
+        self._programs: dict[Hashable, Program] = {}
+
+    def __call__(self, *inputs: Any) -> Any:
+        if is_tracing():
+            return self._inline([as_tensor(value) for value in inputs])
+        arrays = as_data(inputs)
+        check_inputs(self._inputs, arrays)
+        self._options.require_device()
+        return self.compile(*arrays)(*arrays)
+
+    def compile(self, *inputs: Any, **options: Unpack[Keywords]) -> Program:
+        """Compiles for these arrays or weft.Specs; without any, for the declared shapes.
+
+        `device`, `target`, `precision` and `fuse` override the options given to weft.load.
+        """
+        chosen = self._options.updated(options)
+        typed = [as_input(value) for value in inputs] or [port.spec() for port in self._inputs]
+        key = chosen, cache_key(typed)
+        if key not in self._programs:
+            self._programs[key] = Program(self._trace(typed, chosen), chosen)._prepare()
+        return self._programs[key]
+
+    def _trace(self, inputs: Sequence[Typed], options: Options) -> Graph:
+        check_inputs(self._inputs, inputs)
+        with Graph(precision=options.precision).activate() as graph:
+            pairs = zip(self._inputs, inputs, strict=True)
+            graph.set_outputs(self._source.build([graph.add_input(p.name, x) for p, x in pairs]))
+        return graph
+
+    def _inline(self, inputs: Sequence[Tensor]) -> Tensor | tuple[Tensor, ...]:
+        check_inputs(self._inputs, inputs)
+        precision = self._options.precision
+        if precision is not None and precision != (active_graph().precision or "f32"):
+            raise Error(
+                f"a model loaded with precision='{precision}' can only be called in a function "
+                "of the same precision: give it to weft.jit too"
+            )
+        outputs = tuple(value for _, value in self._source.build(inputs))
+        return outputs[0] if len(outputs) == 1 else outputs
+
+
+class SavedProgram(Program):
+    """A .weft file: a program that also answers `compile` as a model does."""
+
+    def __init__(self, path: Path, options: Options) -> None:
+        binary = read_file(path)
+        with concerning(path):
+            if options != Options(device=options.device):
+                raise Error("it is already compiled, so target, precision and fusion are fixed")
+            super().__init__(binary, options)
+
+    def __call__(self, *inputs: object) -> Any:
+        if is_tracing():
+            raise Error("a .weft file cannot be called in a traced function; load its model")
+        return super().__call__(*inputs)
+
+    def compile(self, *inputs: Any, **options: Unpack[Keywords]) -> Program:
+        """Checks that this program takes such inputs. Only `device` can change."""
+        if inputs:
+            check_inputs(self._inputs, [as_input(value) for value in inputs])
+        chosen = self._options.updated(options)
+        if chosen != Options(device=chosen.device):
+            raise Error("a .weft file is already compiled: target, precision and fusion are fixed")
+        return self if chosen == self._options else Program(self._binary, chosen)
+
+
+def load(path: PathLike, **options: Unpack[Keywords]) -> Model | SavedProgram:
+    """Reads an .onnx, .mlir or .weft file.
+
+    Call the result on arrays, in the model's order, to get one array or a tuple. An .onnx or
+    .mlir model can also be called inside a weft.jit function. The options are weft.jit's.
+    """
+    file, chosen = as_path(path), Options().updated(options)
+    match file.suffix.lower():
+        case ".onnx":
+            from weft._onnx import OnnxSource  # Importing onnx takes a while.
+
+            return Model(OnnxSource(file), chosen)
+        case ".mlir":
+            return Model(MlirSource(file), chosen)
+        case ".weft":
+            return SavedProgram(file, chosen)
+    raise Error(f"{file}: unknown kind of model; expected an .onnx, .mlir or .weft file")

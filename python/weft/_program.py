@@ -1,0 +1,115 @@
+"""Compiled programs."""
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from weft._arguments import as_data, cache_key, is_input, leaves
+from weft._error import Error
+from weft._files import PathLike, as_path, write_file
+from weft._graph import Graph
+from weft._native import decode
+from weft._options import Options
+from weft._runtime import Description, Execution, describe_device, describe_program, open_device
+from weft._types import DTYPES, Array, Port, check_inputs
+
+
+class Program:
+    """Kernels and weights for inputs of fixed shapes, as `compile` returns them.
+
+    Call it on arrays to get one array, or a tuple. The device is opened by the first call.
+    """
+
+    __module__ = "weft"
+
+    def __init__(
+        self,
+        source: Graph | bytes,
+        options: Options,
+        *,
+        always_tuple: bool = False,
+        constants: Sequence[object] = (),
+    ) -> None:
+        self._source = source
+        self._options = options
+        self._always_tuple = always_tuple
+        self._constants = list(constants)
+        self._lock = threading.Lock()
+        if isinstance(source, Graph):
+            self._inputs, self._outputs = source.inputs(), source.outputs()
+        else:
+            self._inputs, self._outputs = self._ports("inputs"), self._ports("outputs")
+
+    def __call__(self, *inputs: object) -> Any:
+        arguments = leaves(inputs)
+        constants = [argument for argument in arguments if not is_input(argument)]
+        if constants and cache_key(constants) != cache_key(self._constants):
+            raise Error(
+                "a program's inputs are arrays or NumPy scalars; "
+                "Python numbers are constants, and were fixed when it was compiled"
+            )
+        outputs = self._run(as_data(filter(is_input, arguments)))
+        return tuple(outputs) if self._always_tuple or len(outputs) != 1 else outputs[0]
+
+    @property
+    def dispatches(self) -> int:
+        """How many kernel launches one run takes."""
+        return int(self._description["dispatches"])
+
+    @property
+    def device(self) -> str:
+        """The name of the device that calls run on."""
+        if self._options.interprets:
+            return "reference"
+        return str(describe_device(self._options.selector)["name"])
+
+    def save(self, path: PathLike) -> None:
+        """Writes a .weft file, which runs without the compiler."""
+        write_file(as_path(path), self._binary)
+
+    def mlir(self) -> str:
+        """The graph of named operators with its weights, as weft.load and weft-opt read it."""
+        return decode(self._graph.print())
+
+    def _prepare(self) -> "Program":
+        """Compiles now, unless the interpreter may make that needless."""
+        if not self._options.interprets:
+            _ = self._binary
+        return self
+
+    def _run(self, inputs: Sequence[Array]) -> list[Array]:
+        check_inputs(self._inputs, inputs)
+        with self._lock:
+            if self._options.interprets:
+                return self._graph.interpret(inputs)
+            self._execution.write(inputs)
+            self._execution.run()
+            return self._execution.read()
+
+    def _ports(self, kind: str) -> list[Port]:
+        return [
+            Port(tensor["name"], DTYPES[tensor["type"]], tuple(tensor["shape"]))
+            for tensor in self._description[kind]
+        ]
+
+    @property
+    def _graph(self) -> Graph:
+        if not isinstance(self._source, Graph):
+            raise Error("a .weft file holds only kernels: this needs the model it was made from")
+        return self._source
+
+    @cached_property
+    def _binary(self) -> bytes:
+        if isinstance(self._source, Graph):
+            return self._source.compile(self._options.resolve_target(), fuse=self._options.fuse)
+        return self._source
+
+    @cached_property
+    def _description(self) -> Description:
+        return describe_program(self._binary)
+
+    @cached_property
+    def _execution(self) -> Execution:
+        device = open_device(self._options.selector)
+        return Execution(device, self._binary, [port.spec() for port in self._outputs])

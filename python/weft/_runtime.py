@@ -1,0 +1,111 @@
+"""Devices and executions of the runtime library."""
+
+import ctypes
+import json
+import logging
+import weakref
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from weft._native import DeviceOptions, create, decode, encode, runtime
+from weft._types import Array, Spec
+
+Description = dict[str, Any]
+
+
+def describe_devices() -> list[Description]:
+    return list(_describe(runtime().weft_describe_devices))
+
+
+@cache
+def describe_device(selector: str) -> Description:
+    return dict(_describe(runtime().weft_describe_device, _device_options(selector)))
+
+
+def describe_program(binary: bytes) -> Description:
+    return dict(_describe(runtime().weft_describe_program, binary, len(binary)))
+
+
+class Device:
+    def __init__(self, selector: str) -> None:
+        library = runtime()
+        self.handle = create(library.weft_device_open, _device_options(selector))
+        weakref.finalize(self, library.weft_device_destroy, self.handle)
+        self._announced = False
+
+    def announce_if_software(self) -> None:
+        if not self._announced and runtime().weft_device_is_software(self.handle):
+            name = decode(runtime().weft_device_name(self.handle))
+            logging.getLogger("weft").warning(
+                "weft: running on the CPU, through the software driver %s%s",
+                "lavapipe: " if name.startswith("llvmpipe") else "",
+                name,
+            )
+        self._announced = True
+
+
+@cache
+def open_device(selector: str) -> Device:
+    return Device(selector)
+
+
+class Execution:
+    """A program on a device, with buffers for its inputs and outputs. For one thread at a time."""
+
+    def __init__(self, device: Device, binary: bytes, outputs: Sequence[Spec]) -> None:
+        self._library = library = runtime()
+        self._outputs = outputs
+        program = create(library.weft_program_load, device.handle, binary, len(binary), None)
+        try:
+            self._dispatches = library.weft_program_dispatch_count(program)
+            self._handle = create(library.weft_execution_create, program)
+        finally:
+            library.weft_program_destroy(program)
+        weakref.finalize(self, library.weft_execution_destroy, self._handle)
+        device.announce_if_software()
+
+    def write(self, inputs: Sequence[Array]) -> None:
+        for index, array in enumerate(inputs):
+            buffer = self._library.weft_execution_input(self._handle, index)
+            self._library.weft_buffer_write(buffer, 0, array.ctypes.data, array.nbytes)
+
+    def run(self) -> None:
+        self._library.weft_execution_run(self._handle)
+
+    def read(self) -> list[Array]:
+        outputs = [np.empty(spec.shape, spec.dtype) for spec in self._outputs]
+        for index, array in enumerate(outputs):
+            buffer = self._library.weft_execution_output(self._handle, index)
+            self._library.weft_buffer_read(buffer, 0, array.ctypes.data, array.nbytes)
+        return outputs
+
+    def time(self) -> float:
+        """The seconds that one run takes by the device's clock."""
+        seconds = ctypes.c_double()
+        self._library.weft_execution_time(self._handle, ctypes.byref(seconds), None)
+        return seconds.value
+
+    def time_dispatches(self) -> list[float]:
+        """The seconds of each dispatch, from a run in which no two overlap."""
+        seconds = (ctypes.c_double * self._dispatches)()
+        self._library.weft_execution_time(self._handle, None, seconds)
+        return list(seconds)
+
+    def poison(self) -> None:
+        """Fills the arena and the outputs with ones, so that an unwritten value shows."""
+        self._library.weft_execution_poison(self._handle)
+
+
+def _device_options(selector: str) -> object:
+    return ctypes.byref(DeviceOptions(ctypes.sizeof(DeviceOptions), encode(selector)))
+
+
+def _describe(function: Callable[..., None], *arguments: object) -> Any:
+    text = create(function, *arguments)
+    try:
+        return json.loads(decode(ctypes.string_at(text)))
+    finally:
+        runtime().weft_json_destroy(text)

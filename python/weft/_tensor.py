@@ -1,0 +1,203 @@
+"""The values that a traced function computes with."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+import weft
+from weft._error import Error
+from weft._types import DType, Shape, as_int, format_type
+
+if TYPE_CHECKING:
+    from weft._graph import Graph
+
+
+class Tensor:
+    """A value inside a function that weft.jit traces: a shape and a type, but no data yet.
+
+    Arithmetic, `@` and basic indexing work as in NumPy, with float32 where NumPy would turn
+    integers into float64. Two tensors in one expression must have the same element type.
+    """
+
+    __module__ = "weft"
+    __slots__ = ("_dtype", "_graph", "_handle", "_shape")
+    __array_ufunc__ = None  # Makes `array + tensor` come here.
+
+    def __init__(self, graph: Graph, handle: int, shape: Shape, dtype: DType) -> None:
+        self._graph, self._handle, self._shape, self._dtype = graph, handle, shape, dtype
+
+    @property
+    def shape(self) -> Shape:
+        return self._shape
+
+    @property
+    def dtype(self) -> DType:
+        return self._dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self._shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self._shape)
+
+    @property
+    def T(self) -> Tensor:
+        return self.transpose()
+
+    def astype(self, dtype: DTypeLike) -> Tensor:
+        """Integers wrap, as in NumPy; floats truncate and saturate."""
+        return weft.ops.cast(self, dtype, overflow="wrap")
+
+    def reshape(self, *shape: Any) -> Tensor:
+        return weft.ops.reshape(self, shape[0] if len(shape) == 1 else shape)
+
+    def transpose(self, *axes: Any) -> Tensor:
+        return weft.ops.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+
+    def __getitem__(self, key: object) -> Tensor:
+        ranges: list[range] = []
+        shape = []
+        for entry in _spell_out(key, self.ndim):
+            if entry is None:
+                shape.append(1)
+                continue
+            ranges.append(_select(entry, len(ranges), self.shape[len(ranges)]))
+            if isinstance(entry, slice):
+                shape.append(len(ranges[-1]))
+        starts, sizes = [r.start for r in ranges], [len(r) for r in ranges]
+        steps = [r.step if len(r) > 1 else 1 for r in ranges]
+        return weft.ops.slice(self, starts, sizes, steps).reshape(shape)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise Error("a tensor of rank 0 has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[i] for i in range(len(self)))
+
+    def __add__(self, other: Operand) -> Tensor:
+        return weft.ops.add(self._beside(other), other)
+
+    def __radd__(self, other: Operand) -> Tensor:
+        return weft.ops.add(other, self._beside(other))
+
+    def __sub__(self, other: Operand) -> Tensor:
+        return weft.ops.sub(self._beside(other), other)
+
+    def __rsub__(self, other: Operand) -> Tensor:
+        return weft.ops.sub(other, self._beside(other))
+
+    def __mul__(self, other: Operand) -> Tensor:
+        return weft.ops.mul(self._beside(other), other)
+
+    def __rmul__(self, other: Operand) -> Tensor:
+        return weft.ops.mul(other, self._beside(other))
+
+    def __truediv__(self, other: Operand) -> Tensor:
+        return weft.ops.div(_as_float(self), _as_float(other))
+
+    def __rtruediv__(self, other: Operand) -> Tensor:
+        return weft.ops.div(_as_float(other), _as_float(self))
+
+    def __floordiv__(self, other: Operand) -> Tensor:
+        return _floor_divide(self._beside(other), other)
+
+    def __rfloordiv__(self, other: Operand) -> Tensor:
+        return _floor_divide(other, self._beside(other))
+
+    def __pow__(self, other: Operand) -> Tensor:
+        return weft.ops.pow(self._beside(other), other)
+
+    def __rpow__(self, other: Operand) -> Tensor:
+        return weft.ops.pow(other, self._beside(other))
+
+    def __matmul__(self, other: Operand) -> Tensor:
+        return weft.ops.matmul(self, other)
+
+    def __rmatmul__(self, other: Operand) -> Tensor:
+        return weft.ops.matmul(other, self)
+
+    def __neg__(self) -> Tensor:
+        return weft.ops.neg(self)
+
+    def __pos__(self) -> Tensor:
+        return self
+
+    def __abs__(self) -> Tensor:
+        return weft.ops.abs(self)
+
+    def __repr__(self) -> str:
+        return f"<weft.Tensor {format_type(self.dtype, self.shape)}>"
+
+    def _refuse_data(self, *_: object, **__: object) -> NoReturn:
+        raise Error(f"{self!r} has no data while it is traced; compute on it with weft.ops")
+
+    def _refuse_operator(self, *_: object) -> NoReturn:
+        raise Error("traced tensors have no comparison, bitwise or % operator, nor assignment")
+
+    __array__ = __bool__ = __float__ = __int__ = _refuse_data
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse_operator
+    __and__ = __or__ = __xor__ = __invert__ = __lshift__ = __rshift__ = _refuse_operator
+    __mod__ = __setitem__ = _refuse_operator
+    __hash__ = object.__hash__
+
+    def _beside(self, other: Operand) -> Operand:
+        """This tensor, as float32 if it holds integers and `other` is a float constant."""
+        if not isinstance(other, Tensor) and np.asarray(other).dtype.kind == "f":
+            return _as_float(self)
+        return self
+
+
+Operand = Tensor | ArrayLike
+
+
+def _as_float(value: Operand) -> Operand:
+    if isinstance(value, Tensor) and value.dtype.kind != "f":
+        return value.astype(np.float32)
+    return value
+
+
+def _floor_divide(a: Operand, b: Operand) -> Tensor:
+    ops = weft.ops
+    quotient = ops.div(a, b)
+    if quotient.dtype.kind == "f":
+        return ops.floor(quotient)
+    if quotient.dtype.kind == "u":
+        return quotient
+    # Truncation went up where the remainder and the divisor differ in sign.
+    remainder_sign = ops.clamp(ops.sub(a, quotient * b), -1, 1)
+    return quotient + ops.clamp(remainder_sign * ops.clamp(b, -1, 1).astype(quotient.dtype), -1, 0)
+
+
+def _spell_out(key: object, rank: int) -> Sequence[object]:
+    """The entries of an index, with whole slices for the axes that it leaves out."""
+    entries = list(key) if isinstance(key, tuple) else [key]
+    ellipses = [i for i, entry in enumerate(entries) if entry is Ellipsis]
+    indexed = sum(entry is not None for entry in entries) - len(ellipses)
+    if len(ellipses) > 1 or indexed > rank:
+        raise Error(f"too many indices for a tensor of rank {rank}")
+    at = ellipses[0] if ellipses else len(entries)
+    entries[at : at + 1] = [slice(None)] * (rank - indexed)
+    return entries
+
+
+def _select(entry: object, axis: int, extent: int) -> range:
+    if isinstance(entry, slice):
+        try:
+            return range(extent)[entry]
+        except (TypeError, ValueError) as error:
+            raise Error(str(error)) from None
+    if isinstance(entry, bool) or not isinstance(entry, int | np.integer):
+        raise Error("an index holds integers, slices, None and ...; ops.gather takes arrays")
+    index = as_int("an index", entry)
+    if not -extent <= index < extent:
+        raise Error(f"index {index} is out of range for axis {axis} of extent {extent}")
+    return range(index % extent, index % extent + 1)

@@ -1,0 +1,140 @@
+"""Element types and shapes, as NumPy and the libraries spell them."""
+
+import operator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from weft._error import Error
+
+Array = NDArray[Any]
+DType = np.dtype[Any]
+Shape = tuple[int, ...]
+
+# Each type's name in NumPy, in the IR, and in a program's description.
+_SPELLINGS = [
+    ("float32", "f32", "f32"),
+    ("float16", "f16", "f16"),
+    ("bool", "i1", "bool"),
+    ("uint8", "ui8", "u8"),
+    ("int8", "i8", "i8"),
+    ("uint16", "ui16", "u16"),
+    ("int16", "i16", "i16"),
+    ("uint32", "ui32", "u32"),
+    ("int32", "i32", "i32"),
+    ("int64", "i64", "i64"),
+]
+IR_NAMES: dict[DType, str] = {np.dtype(name): ir for name, ir, _ in _SPELLINGS}
+DTYPES: dict[str, DType] = {alias: np.dtype(row[0]) for row in _SPELLINGS for alias in row}
+
+
+class Typed(Protocol):
+    """An array, a traced tensor or a Spec."""
+
+    @property
+    def shape(self) -> Shape: ...
+    @property
+    def dtype(self) -> DType: ...
+
+
+def as_dtype(dtype: DTypeLike) -> DType:
+    """One of Weft's element types, in the host's byte order."""
+    try:
+        native = np.dtype(dtype).newbyteorder("=")
+    except (TypeError, ValueError):
+        raise Error(f"{dtype!r} is not a NumPy element type") from None
+    if native not in IR_NAMES:
+        names = ", ".join(row[0] for row in _SPELLINGS)
+        raise Error(f"the element type {native} is not supported; Weft has {names}")
+    return native
+
+
+def as_array(value: object) -> Array:
+    """A dense, row-major array in the host's byte order. Copies only if it must."""
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise Error(f"cannot make an array of this {type(value).__name__}: {error}") from None
+    if array.dtype.hasobject:
+        raise Error(f"expected an array of numbers, got {type(value).__name__}")
+    return np.asarray(array, array.dtype.newbyteorder("="), order="C")
+
+
+def as_int(name: str, value: Any) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise Error(f"{name} must be an integer, got {value!r}") from None
+    if not -(2**63) <= number < 2**63:
+        raise Error(f"{name} must fit in 64 bits, got {number}")
+    return number
+
+
+def as_ints(name: str, values: int | Iterable[int]) -> Shape:
+    """A tuple of integers, from several or from one."""
+    if isinstance(values, np.ndarray):
+        values = values.tolist()
+    if not isinstance(values, Iterable):
+        return (as_int(name, values),)
+    return tuple(as_int(f"each entry of {name}", value) for value in values)
+
+
+def format_type(dtype: DType, shape: Sequence[int | None]) -> str:
+    extents = ", ".join("?" if extent is None else str(extent) for extent in shape)
+    return f"{dtype.name}[{extents}]"
+
+
+@dataclass(frozen=True, init=False)
+class Spec:
+    """The shape and element type of an input, to compile for it without data."""
+
+    shape: Shape
+    dtype: DType
+
+    def __init__(self, shape: Iterable[int], dtype: DTypeLike = "float32") -> None:
+        object.__setattr__(self, "shape", as_ints("shape", shape))
+        object.__setattr__(self, "dtype", as_dtype(dtype))
+        if min(self.shape, default=0) < 0:
+            raise Error(f"a shape has no negative extents, got {self.shape}")
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input or output as a model declares it. None stands for what it leaves open."""
+
+    name: str
+    dtype: DType
+    shape: tuple[int | None, ...] | None
+
+    def __str__(self) -> str:
+        return self.dtype.name if self.shape is None else format_type(self.dtype, self.shape)
+
+    def check(self, value: Typed) -> None:
+        fits = self.shape is None or (
+            len(self.shape) == len(value.shape)
+            and all(want in (None, got) for want, got in zip(self.shape, value.shape, strict=True))
+        )
+        if not fits or value.dtype != self.dtype:
+            raise Error(
+                f"input '{self.name}' has the wrong {'type' if fits else 'shape'}: "
+                f"expected {self}, got {format_type(value.dtype, value.shape)}"
+            )
+
+    def spec(self) -> Spec:
+        if self.shape is None or None in self.shape:
+            raise Error(
+                f"input '{self.name}' ({self}) has dynamic dimensions: fix them with "
+                "--shape NAME=1x3x224x224, or in Python with an array or a weft.Spec"
+            )
+        return Spec([extent for extent in self.shape if extent is not None], self.dtype)
+
+
+def check_inputs(ports: Sequence[Port], values: Sequence[Typed]) -> None:
+    if len(values) != len(ports):
+        names = ", ".join(f"'{port.name}'" for port in ports)
+        raise Error(f"expected {len(ports)} input(s) ({names}), got {len(values)}")
+    for port, value in zip(ports, values, strict=True):
+        port.check(value)

@@ -1,0 +1,146 @@
+"""Operators that slide a window over an image, channels last."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from weft._graph import AttributeValue
+from weft._tensor import Operand, Tensor
+from weft._types import as_int, as_ints
+from weft.ops._operands import as_case, as_extents, as_tensor, emit
+
+Extents = int | Iterable[int]
+
+
+def conv2d(
+    x: Operand,
+    weights: Operand,
+    bias: Operand | None = None,
+    pad: Extents = (0, 0, 0, 0),
+    stride: Extents = (1, 1),
+    dilation: Extents = (1, 1),
+    groups: int = 1,
+    size_rounding: str = "floor",
+) -> Tensor:
+    """Convolution with weights [K, H, W, C / groups] and a bias [K].
+
+    `size_rounding` is "floor", "ceil" (keeps a last, partial window) or "ceil_inside" (the same,
+    unless that window starts in the padding).
+    """
+    return _emit_on_batch(
+        "conv2d",
+        *_convolution_operands(x, weights, bias),
+        **_window(pad, stride, size_rounding),
+        dilation=as_extents("dilation", dilation, 2),
+        groups=as_int("groups", groups),
+    )
+
+
+def depthwise_conv2d(
+    x: Operand,
+    weights: Operand,
+    bias: Operand | None = None,
+    pad: Extents = (0, 0, 0, 0),
+    stride: Extents = (1, 1),
+    dilation: Extents = (1, 1),
+    depth_multiplier: int = 1,
+    size_rounding: str = "floor",
+) -> Tensor:
+    """Convolves each channel alone, with weights [H, W, C * M] and a bias [C * M].
+
+    M is the depth multiplier: output channel c * M + m reads input channel c.
+    """
+    return _emit_on_batch(
+        "depthwise_conv2d",
+        *_convolution_operands(x, weights, bias),
+        **_window(pad, stride, size_rounding),
+        dilation=as_extents("dilation", dilation, 2),
+        depth_multiplier=as_int("depth_multiplier", depth_multiplier),
+    )
+
+
+def pool2d(
+    x: Operand,
+    kind: str,
+    size: Extents,
+    stride: Extents = (1, 1),
+    pad: Extents = (0, 0, 0, 0),
+    exclude_padding: bool = True,
+    size_rounding: str = "floor",
+    *,
+    dilation: Extents = (1, 1),
+    mixed_precision: bool = True,
+) -> Tensor:
+    """The "max", "avg" or "l2" (root mean square) of each window.
+
+    Padding never wins a maximum, and counts in a mean only if `exclude_padding` is false.
+    Turning `mixed_precision` off permits float16 sums.
+    """
+    return _emit_on_batch(
+        "pool2d",
+        as_tensor(x),
+        pooling=as_case("kind", kind),
+        size=as_extents("size", size, 2),
+        **_window(pad, stride, size_rounding),
+        dilation=as_extents("dilation", dilation, 2),
+        exclude_padding=bool(exclude_padding),
+        mixed_precision=bool(mixed_precision),
+    )
+
+
+def resize(
+    src: Operand,
+    size: Extents,
+    method: str = "bilinear",
+    *,
+    coordinates: str = "half_pixel",
+    nearest: str = "half_up",
+    step: Iterable[int] | None = None,
+) -> Tensor:
+    """Scales an image to `size`, by "nearest" or (for floats) "bilinear", without antialiasing.
+
+    Args:
+        coordinates: "half_pixel", "asymmetric" or "align_corners".
+        nearest: how "nearest" rounds a position: "floor", "ceil", "half_up" or "half_down".
+        step: source pixels per result pixel as two fractions, (y_numerator, y_denominator,
+            x_numerator, x_denominator), where that is not the ratio of the sizes.
+    """
+    return _emit_on_batch(
+        "resize",
+        as_tensor(src),
+        size=as_extents("size", size, 2),
+        method=as_case("method", method),
+        coordinates=as_case("coordinates", coordinates),
+        nearest=as_case("nearest", nearest),
+        **({} if step is None else {"step": as_ints("step", step)}),
+    )
+
+
+def _window(pad: Extents, stride: Extents, size_rounding: str) -> dict[str, AttributeValue]:
+    return {
+        "pad": as_extents("pad", pad, 4),
+        "stride": as_extents("stride", stride, 2),
+        "size_rounding": as_case("size_rounding", size_rounding),
+    }
+
+
+def _convolution_operands(x: Operand, weights: Operand, bias: Operand | None) -> list[Tensor]:
+    x = as_tensor(x)
+    dtype = x.dtype if x.dtype.kind == "f" else None
+    operands = [x, as_tensor(weights, dtype)]
+    if bias is not None:
+        stays_wide = getattr(bias, "dtype", None) == np.float32
+        operands.append(as_tensor(bias, None if stays_wide else dtype))
+    return operands
+
+
+def _emit_on_batch(
+    operator: str, x: Tensor, /, *rest: Tensor, **attributes: AttributeValue
+) -> Tensor:
+    """Applies an NHWC operator to an image that may lack the batch or the channel axis."""
+    if x.ndim not in (2, 3):
+        return emit(operator, x, *rest, **attributes)
+    batch = x.reshape(1, *x.shape[:2], -1)
+    result = emit(operator, batch, *rest, **attributes)
+    _, height, width, channels = result.shape
+    return result.reshape((height, width) if x.ndim == 2 and channels == 1 else result.shape[1:])
