@@ -5,4 +5,4 @@
 
 #include "weft/Dialect/Dialect.cpp.inc"
 
-void weft::WeftDialect::initialize() {}
+void weft::WeftDialect::initialize() { registerOperators(); }

@@ -1,3 +1,3 @@
 weft_add_library(WeftSupport
-  SOURCES Target.cpp
+  SOURCES Constants.cpp Target.cpp
   LINK MLIRIR)

@@ -9,6 +9,8 @@ def Weft_Dialect : Dialect {
   let summary = "Network and image operators on statically shaped tensors";
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::math::MathDialect"];
+  let hasConstantMaterializer = 1;
+  let useDefaultAttributePrinterParser = 1;
   let extraClassDeclaration = [{
   private:
     // Each is defined beside the generated code that it registers.

@@ -1,0 +1,77 @@
+#ifndef WEFT_DIALECT_ENUMS_TD
+#define WEFT_DIALECT_ENUMS_TD
+
+include "mlir/IR/EnumAttr.td"
+include "weft/Dialect/Dialect.td"
+
+class Weft_Enum<string name, string summary, list<I32EnumCase> cases>
+    : I32Enum<name, summary, cases> {
+  let cppNamespace = "::weft";
+}
+
+// The mnemonic is the name of the operators' attribute, so that a front end can
+// write `#weft.NAME<case>` without a table.
+class Weft_EnumAttr<EnumInfo info, string mnemonic>
+    : EnumAttr<Weft_Dialect, info, mnemonic> {
+  let assemblyFormat = "`<` $value `>`";
+}
+
+def Weft_SizeRounding : Weft_Enum<"SizeRounding", "rounding of a window count", [
+  I32EnumCase<"Floor", 0, "floor">,
+  I32EnumCase<"Ceil", 1, "ceil">,
+  I32EnumCase<"CeilInside", 2, "ceil_inside">]>;
+def Weft_SizeRoundingAttr : Weft_EnumAttr<Weft_SizeRounding, "size_rounding">;
+
+def Weft_PoolingKind : Weft_Enum<"PoolingKind", "kind of pooling", [
+  I32EnumCase<"Max", 0, "max">,
+  I32EnumCase<"Avg", 1, "avg">,
+  I32EnumCase<"L2", 2, "l2">]>;
+def Weft_PoolingKindAttr : Weft_EnumAttr<Weft_PoolingKind, "pooling">;
+
+def Weft_Overflow : Weft_Enum<"Overflow", "treatment of integer overflow", [
+  I32EnumCase<"Saturate", 0, "saturate">,
+  I32EnumCase<"Wrap", 1, "wrap">]>;
+def Weft_OverflowAttr : Weft_EnumAttr<Weft_Overflow, "overflow">;
+
+def Weft_ReductionKind : Weft_Enum<"ReductionKind", "kind of reduction", [
+  I32EnumCase<"Sum", 0, "sum">,
+  I32EnumCase<"Mean", 1, "mean">,
+  I32EnumCase<"Max", 2, "max">,
+  I32EnumCase<"Min", 3, "min">,
+  I32EnumCase<"Prod", 4, "prod">]>;
+def Weft_ReductionKindAttr : Weft_EnumAttr<Weft_ReductionKind, "reduction">;
+
+def Weft_ResizeMethod : Weft_Enum<"ResizeMethod", "interpolation", [
+  I32EnumCase<"Nearest", 0, "nearest">,
+  I32EnumCase<"Bilinear", 1, "bilinear">]>;
+def Weft_ResizeMethodAttr : Weft_EnumAttr<Weft_ResizeMethod, "method">;
+
+def Weft_ResizeCoordinates
+    : Weft_Enum<"ResizeCoordinates", "mapping to source positions", [
+  I32EnumCase<"HalfPixel", 0, "half_pixel">,
+  I32EnumCase<"Asymmetric", 1, "asymmetric">,
+  I32EnumCase<"AlignCorners", 2, "align_corners">]>;
+def Weft_ResizeCoordinatesAttr
+    : Weft_EnumAttr<Weft_ResizeCoordinates, "coordinates">;
+
+def Weft_NearestRounding
+    : Weft_Enum<"NearestRounding", "rounding of a source position", [
+  I32EnumCase<"Floor", 0, "floor">,
+  I32EnumCase<"Ceil", 1, "ceil">,
+  I32EnumCase<"HalfUp", 2, "half_up">,
+  I32EnumCase<"HalfDown", 3, "half_down">]>;
+def Weft_NearestRoundingAttr : Weft_EnumAttr<Weft_NearestRounding, "nearest">;
+
+def Weft_Border : Weft_Enum<"Border", "values outside a tensor", [
+  I32EnumCase<"Undefined", 0, "undefined">,
+  I32EnumCase<"Constant", 1, "constant">,
+  I32EnumCase<"Replicate", 2, "replicate">,
+  I32EnumCase<"Reflect101", 3, "reflect101">]>;
+def Weft_BorderAttr : Weft_EnumAttr<Weft_Border, "border">;
+
+def Weft_Rounding : Weft_Enum<"Rounding", "rounding to an integer", [
+  I32EnumCase<"Truncate", 0, "truncate">,
+  I32EnumCase<"Nearest", 1, "nearest">]>;
+def Weft_RoundingAttr : Weft_EnumAttr<Weft_Rounding, "rounding">;
+
+#endif // WEFT_DIALECT_ENUMS_TD

@@ -1,0 +1,61 @@
+#ifndef WEFT_DIALECT_OPERATORS_H
+#define WEFT_DIALECT_OPERATORS_H
+
+#include "weft/Dialect/Dialect.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include <array>
+
+#include "weft/Dialect/Enums.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "weft/Dialect/EnumAttrs.h.inc"
+
+namespace weft {
+
+/// Starts a diagnostic about the operator being checked.
+using ErrorEmitter = llvm::function_ref<mlir::InFlightDiagnostic()>;
+
+/// The geometry of a sliding window. Pairs are (height, width).
+struct Window {
+  int64_t padBefore(int axis) const { return pad[2 * axis]; }
+  int64_t padAfter(int axis) const { return pad[2 * axis + 1]; }
+  /// The distance from the first tap to the last, both included.
+  int64_t span(int axis) const { return dilation[axis] * (size[axis] - 1) + 1; }
+
+  std::array<int64_t, 2> size, stride, dilation;
+  /// Top, bottom, left, right.
+  std::array<int64_t, 4> pad;
+};
+
+inline mlir::RankedTensorType getTensorType(mlir::Value value) {
+  return llvm::cast<mlir::RankedTensorType>(value.getType());
+}
+
+namespace trait {
+
+/// Each element follows from the broadcast operands' elements at its index.
+template <typename Op>
+struct Pointwise : mlir::OpTrait::TraitBase<Op, Pointwise> {};
+
+/// Moves elements without computing on them.
+template <typename Op>
+struct View : mlir::OpTrait::TraitBase<Op, View> {};
+
+/// Has exactly specified pixels, so no pass may change its types.
+template <typename Op>
+struct Image : mlir::OpTrait::TraitBase<Op, Image> {};
+
+} // namespace trait
+} // namespace weft
+
+#define GET_OP_CLASSES
+#include "weft/Dialect/Operators.h.inc"
+
+#endif // WEFT_DIALECT_OPERATORS_H

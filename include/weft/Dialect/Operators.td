@@ -1,0 +1,10 @@
+#ifndef WEFT_DIALECT_OPERATORS_TD
+#define WEFT_DIALECT_OPERATORS_TD
+
+include "weft/Dialect/Operators/Elementwise.td"
+include "weft/Dialect/Operators/Image.td"
+include "weft/Dialect/Operators/Reduction.td"
+include "weft/Dialect/Operators/Shape.td"
+include "weft/Dialect/Operators/Window.td"
+
+#endif // WEFT_DIALECT_OPERATORS_TD

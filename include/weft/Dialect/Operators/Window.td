@@ -1,0 +1,161 @@
+#ifndef WEFT_DIALECT_OPERATORS_WINDOW_TD
+#define WEFT_DIALECT_OPERATORS_WINDOW_TD
+
+include "weft/Dialect/OperatorBase.td"
+
+defvar Weft_WindowAttributes = (ins
+  DefaultValuedAttr<DenseI64ArrayAttr, "{1, 1}">:$stride,
+  DefaultValuedAttr<DenseI64ArrayAttr, "{1, 1}">:$dilation,
+  DefaultValuedAttr<DenseI64ArrayAttr, "{0, 0, 0, 0}">:$pad);
+defvar Weft_SizeRoundingAttribute = (ins
+  DefaultValuedAttr<Weft_SizeRoundingAttr,
+                    "::weft::SizeRounding::Floor">:$size_rounding);
+
+// An operator that slides a window over the H and W axes of an NHWC tensor.
+class Weft_WindowOperator<string mnemonic, dag operands, dag attributes,
+                          string operandSyntax, string attributeSyntax>
+    : Weft_Operator<mnemonic> {
+  let arguments = !con(operands, Weft_WindowAttributes, attributes,
+                       Weft_SizeRoundingAttribute);
+  let assemblyFormat = operandSyntax # [{
+    oilist(`stride` $stride | `dilation` $dilation | `pad` $pad |
+  }] # attributeSyntax # [{
+    | `size_rounding` custom<Keyword>($size_rounding))
+  }] # signature;
+  let declarations = "::weft::Window getWindow();";
+  let hasCanonicalizer = 1;
+}
+
+class Weft_ConvolutionOperator<string mnemonic, dag attributes, string syntax>
+    : Weft_WindowOperator<mnemonic,
+          (ins Weft_FloatTensor:$input, Weft_FloatTensor:$filter,
+               Optional<Weft_FloatTensor>:$bias),
+          attributes, "$input `,` $filter (`,` $bias^)?", syntax>;
+
+def Weft_Conv2DOp : Weft_ConvolutionOperator<"conv2d",
+    (ins DefaultValuedAttr<Weft_IntAttr, "1">:$groups), "`groups` $groups"> {
+  let summary = "Two-dimensional convolution";
+  let description = [{
+    The input is `[N, H, W, C]`, the filter `[K, height, width, C / groups]` and
+    the bias `[K]`. Tap `(i, j)` of output `(y, x)` reads row
+    `y * stride[0] - top + i * dilation[0]` and the like column; outside the
+    input it reads 0. The filter is not flipped. Sums are in f32.
+
+    Along each axis, let `q` be the padded extent less the dilated window's.
+    The result's extent is `q / stride + 1`, rounded as `size_rounding` says:
+    `floor`, `ceil`, or `ceil_inside`, which drops a last window that starts
+    beyond the input.
+
+    ```mlir
+    %y = weft.conv2d %x, %w, %b stride [2, 2] pad [1, 1, 1, 1]
+       : tensor<1x8x8x3xf32>, tensor<16x3x3x3xf32>, tensor<16xf32> -> tensor<1x4x4x16xf32>
+    ```
+
+    - C1: the input and filter have rank 4, one element type, and are not empty.
+    - C2: `stride` and `dilation` are two positive numbers, and `pad` is four
+      that are not negative: top, bottom, left, right.
+    - C3: the result has at least one pixel.
+    - C4: `groups` divides `C` and `K`, and the filter has `C / groups` channels.
+    - C5: the bias is `[K]`, of the input's element type or f32.
+  }];
+}
+
+def Weft_DepthwiseConv2DOp : Weft_ConvolutionOperator<"depthwise_conv2d",
+    (ins DefaultValuedAttr<Weft_IntAttr, "1">:$depth_multiplier),
+    "`depth_multiplier` $depth_multiplier"> {
+  let summary = "Convolution of each channel by itself";
+  let description = [{
+    With `M` the depth multiplier, the input is `[N, H, W, C]`, the filter
+    `[height, width, C * M]` and the bias `[C * M]`. Output channel `c * M + m`
+    reads input channel `c`. Windows are those of `weft.conv2d`.
+
+    ```mlir
+    %y = weft.depthwise_conv2d %x, %w pad [1, 1, 1, 1] depth_multiplier 2
+       : tensor<1x8x8x4xf16>, tensor<3x3x8xf16> -> tensor<1x8x8x8xf16>
+    ```
+
+    - C1: the input has rank 4 and the filter rank 3. They have one element
+      type, and are not empty.
+    - C2, C3: as for `weft.conv2d`.
+    - C4: the filter has `C * M` planes.
+    - C5: the bias is `[C * M]`, of the input's element type or f32.
+  }];
+}
+
+def Weft_Pool2DOp : Weft_WindowOperator<"pool2d",
+    (ins Weft_NumericTensor:$input, Weft_PoolingKindAttr:$pooling,
+         DenseI64ArrayAttr:$size),
+    (ins DefaultValuedAttr<BoolAttr, "true">:$exclude_padding,
+         DefaultValuedAttr<BoolAttr, "true">:$mixed_precision),
+    "custom<Keyword>($pooling) $input `size` $size",
+    "`exclude_padding` $exclude_padding | `mixed_precision` $mixed_precision"> {
+  let summary = "Maximum, mean or root mean square of each window";
+  let description = [{
+    The input is `[N, H, W, C]`, and windows are those of `weft.conv2d`. `max`
+    looks at real pixels only. `avg` is `sum / n` and `l2` is
+    `sqrt(sum of squares / n)`, where `n` counts the window's real pixels. With
+    `exclude_padding false` it also counts those in `pad`, but never the
+    overhang that rounding up adds. Sums are in f32; `mixed_precision false`
+    permits f16 sums of f16.
+
+    ```mlir
+    %y = weft.pool2d max %x size [3, 3] stride [2, 2] pad [1, 1, 1, 1]
+       : tensor<1x8x8x4xf32> -> tensor<1x4x4x4xf32>
+    ```
+
+    - C1: the input has rank 4 and is not empty, and `size` is two positive
+      numbers.
+    - C2, C3: as for `weft.conv2d`.
+    - C4: every window holds a real pixel.
+    - C5: only `max` takes integers.
+  }];
+}
+
+def Weft_ResizeOp : Weft_Operator<"resize"> {
+  let summary = "Resampling to another height and width";
+  let description = [{
+    The input is `[N, H, W, C]`. Along each axis, let `r` be the exact ratio of
+    the input's extent to the result's, or the one that `step` gives as
+    `[y numerator, y denominator, x numerator, x denominator]`. Output `o` lies
+    at this position of the input:
+
+    | `coordinates` | Position |
+    |---|---|
+    | `half_pixel` | `(o + 1/2) * r - 1/2` |
+    | `asymmetric` | `o * r` |
+    | `align_corners` | `o * r`, where `r` defaults to `(in - 1) / (out - 1)`, or 0 if `out` is 1 |
+
+    Method `nearest` rounds the position as the attribute `nearest` says, and
+    `bilinear` weighs the pixels on either side. Indices clamp to the edge.
+    There is no antialiasing.
+
+    ```mlir
+    %y = weft.resize %x size [8, 8] method nearest coordinates asymmetric nearest floor
+       : tensor<1x4x4x3xf32> -> tensor<1x8x8x3xf32>
+    ```
+
+    - C1: the input has rank 4 and is not empty.
+    - C2: `size` is two positive numbers, and `step` four.
+    - C3: only `nearest` takes integers.
+  }];
+  let arguments = (ins
+    Weft_Tensor:$input,
+    DenseI64ArrayAttr:$size,
+    DefaultValuedAttr<Weft_ResizeMethodAttr,
+                      "::weft::ResizeMethod::Bilinear">:$method,
+    DefaultValuedAttr<Weft_ResizeCoordinatesAttr,
+                      "::weft::ResizeCoordinates::HalfPixel">:$coordinates,
+    DefaultValuedAttr<Weft_NearestRoundingAttr,
+                      "::weft::NearestRounding::HalfUp">:$nearest,
+    OptionalAttr<DenseI64ArrayAttr>:$step);
+  let assemblyFormat = [{
+    $input `size` $size
+    oilist(`method` custom<Keyword>($method)
+         | `coordinates` custom<Keyword>($coordinates)
+         | `nearest` custom<Keyword>($nearest)
+         | `step` $step)
+  }] # signature;
+  let hasFolder = 1;
+}
+
+#endif // WEFT_DIALECT_OPERATORS_WINDOW_TD

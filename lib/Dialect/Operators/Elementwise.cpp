@@ -1,0 +1,100 @@
+#include "Rules.h"
+
+#include "weft/Support/Constants.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace weft;
+
+/// `value`, if `constant` is everywhere `identity` and does not broadcast it.
+static Value foldIdentity(Value value, Attribute constant, double identity,
+                          Type result) {
+  auto elements = dyn_cast_or_null<ElementsAttr>(constant);
+  if (!elements || value.getType() != result ||
+      getSplatNumber(elements) != identity)
+    return {};
+  return value;
+}
+
+template <typename Op>
+static OpFoldResult foldEitherIdentity(Op op, typename Op::FoldAdaptor adaptor,
+                                       double identity) {
+  if (Value lhs =
+          foldIdentity(op.getLhs(), adaptor.getRhs(), identity, op.getType()))
+    return lhs;
+  return foldIdentity(op.getRhs(), adaptor.getLhs(), identity, op.getType());
+}
+
+OpFoldResult AddOp::fold(FoldAdaptor adaptor) {
+  return foldEitherIdentity(*this, adaptor, 0);
+}
+
+OpFoldResult SubOp::fold(FoldAdaptor adaptor) {
+  return foldIdentity(getLhs(), adaptor.getRhs(), 0, getType());
+}
+
+OpFoldResult MulOp::fold(FoldAdaptor adaptor) {
+  return foldEitherIdentity(*this, adaptor, 1);
+}
+
+OpFoldResult DivOp::fold(FoldAdaptor adaptor) {
+  return foldIdentity(getLhs(), adaptor.getRhs(), 1, getType());
+}
+
+OpFoldResult PowOp::fold(FoldAdaptor adaptor) {
+  return foldIdentity(getLhs(), adaptor.getRhs(), 1, getType());
+}
+
+InferredType ClampOp::inferType(Adaptor op, ErrorEmitter error) {
+  RankedTensorType type = getTensorType(op.getInput());
+  double min = op.getMin(), max = op.getMax();
+  if (!(min <= max))
+    return error() << "expects min <= max, got " << formatNumber(min) << " and "
+                   << formatNumber(max);
+  if (type.getElementType().isInteger() &&
+      (min != std::trunc(min) || max != std::trunc(max)))
+    return error() << "expects whole bounds for " << type.getElementType()
+                   << ", got " << formatNumber(min) << " and "
+                   << formatNumber(max);
+  return type;
+}
+
+OpFoldResult ClampOp::fold(FoldAdaptor) {
+  if (getMin() == -HUGE_VAL && getMax() == HUGE_VAL)
+    return getInput();
+  return {};
+}
+
+InferredType CastOp::inferType(Adaptor op, ErrorEmitter) {
+  return getTensorType(op.getInput()).clone(op.getTo());
+}
+
+OpFoldResult CastOp::fold(FoldAdaptor) {
+  if (getInput().getType() == getType())
+    return getInput();
+  // f32 holds every f16, so the way there and back changes nothing.
+  auto inner = getInput().getDefiningOp<CastOp>();
+  if (inner && inner.getInput().getType() == getType() && getTo().isF16() &&
+      inner.getTo().isF32())
+    return inner.getInput();
+  return {};
+}
+
+InferredType BatchNormOp::inferType(Adaptor op, ErrorEmitter error) {
+  RankedTensorType type = getTensorType(op.getInput());
+  if (failed(checkAxis(op.getAxis(), type, error)))
+    return failure();
+  for (auto [name, parameter] :
+       {std::pair{"scale", op.getScale()}, std::pair{"bias", op.getBias()},
+        std::pair{"mean", op.getMean()},
+        std::pair{"variance", op.getVariance()}})
+    if (failed(checkChannelParameter(name, parameter,
+                                     type.getDimSize(op.getAxis()),
+                                     type.getElementType(), error)))
+      return failure();
+  if (!(op.getEpsilon() >= 0))
+    return error() << "expects epsilon >= 0, got "
+                   << formatNumber(op.getEpsilon());
+  return type;
+}

@@ -1,0 +1,78 @@
+#include "weft/Support/Constants.h"
+
+#include "mlir/IR/AsmState.h"
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+using namespace mlir;
+
+static constexpr int64_t kMaxDenseElements = 64;
+
+static DenseElementsAttr makeDense(ShapedType type, ArrayRef<char> bytes) {
+  if (type.getElementType().isInteger(1))
+    return DenseElementsAttr::get(type, llvm::to_vector_of<bool>(bytes));
+  return DenseElementsAttr::getFromRawBuffer(type, bytes);
+}
+
+int64_t weft::getByteWidth(Type element) {
+  return llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
+}
+
+int64_t weft::getByteSize(ShapedType type) {
+  return type.getNumElements() * getByteWidth(type.getElementType());
+}
+
+ArrayRef<char> weft::getBytes(ElementsAttr value, std::vector<char> &storage) {
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(value))
+    return resource.getData();
+
+  auto dense = cast<DenseElementsAttr>(value);
+  if (dense.getElementType().isInteger(1)) {
+    auto bits = dense.getValues<bool>();
+    storage.assign(bits.begin(), bits.end());
+    return storage;
+  }
+  ArrayRef<char> raw = dense.getRawData();
+  size_t size = getByteSize(dense.getType());
+  if (raw.size() == size)
+    return raw;
+  storage.resize(size);
+  for (size_t offset = 0; offset < size; offset += raw.size())
+    llvm::copy(raw, storage.data() + offset);
+  return storage;
+}
+
+std::optional<double> weft::getSplatNumber(ElementsAttr value) {
+  auto dense = dyn_cast<DenseElementsAttr>(value);
+  if (!dense && value.getNumElements() == 1) {
+    std::vector<char> storage;
+    dense = makeDense(value.getShapedType(), getBytes(value, storage));
+  }
+  if (!dense || dense.empty() || !dense.isSplat())
+    return std::nullopt;
+  Type element = dense.getElementType();
+  if (isa<FloatType>(element))
+    return dense.getSplatValue<APFloat>().convertToDouble();
+  return dense.getSplatValue<APInt>().roundToDouble(
+      /*isSigned=*/!element.isUnsignedInteger() && !element.isInteger(1));
+}
+
+ElementsAttr weft::makeResource(RankedTensorType type,
+                                std::vector<char> bytes) {
+  assert(std::ssize(bytes) == getByteSize(type) &&
+         "bytes do not fill the type");
+  ArrayRef<char> data = bytes;
+  // The deleter owns the vector, whose buffer stays in place as it moves.
+  AsmResourceBlob blob(
+      data, getByteWidth(type.getElementType()),
+      [owner = std::move(bytes)](void *, size_t, size_t) {},
+      /*dataIsMutable=*/false);
+  return DenseResourceElementsAttr::get(type, "weights", std::move(blob));
+}
+
+ElementsAttr weft::makeConstant(RankedTensorType type,
+                                std::vector<char> bytes) {
+  if (type.getNumElements() <= kMaxDenseElements)
+    return makeDense(type, bytes);
+  return makeResource(type, std::move(bytes));
+}
