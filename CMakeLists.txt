@@ -27,6 +27,8 @@ add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 add_subdirectory(include/weft/Format)
+add_subdirectory(lib/Runtime)
+add_subdirectory(tools/weft-run)
 
 if(WEFT_BUILD_COMPILER)
   include(WeftCompiler)

@@ -1,0 +1,351 @@
+// The C API: checks arguments, and turns exceptions into error values.
+
+#include "weft-c/runtime.h"
+
+#include "Error.h"
+#include "Execution.h"
+#include "Files.h"
+
+#include <cstring>
+#include <functional>
+
+using namespace weft;
+using namespace weft::runtime;
+
+struct weft_error {
+  std::string message;
+};
+
+struct weft_device {
+  std::shared_ptr<const Device> device;
+};
+
+struct weft_buffer {
+  std::shared_ptr<Buffer> buffer;
+};
+
+struct weft_program {
+  std::shared_ptr<const Program> program;
+  std::vector<weft_tensor_info> inputs, outputs;
+};
+
+struct weft_execution {
+  explicit weft_execution(std::shared_ptr<const Program> program)
+      : execution(std::move(program)) {
+    size_t inputCount = execution.getProgram().getFile()->inputs()->size();
+    for (const std::shared_ptr<Buffer> &buffer : execution.getOwnBuffers())
+      (inputs.size() < inputCount ? inputs : outputs).push_back({buffer});
+  }
+
+  Execution execution;
+  std::vector<weft_buffer> inputs, outputs;
+};
+
+static_assert(WEFT_TYPE_BOOL == int(format::ElementType::Bool) &&
+                  WEFT_TYPE_F32 == int(format::ElementType::F32),
+              "weft_type follows the file's ElementType");
+
+/// The one error that can be returned without allocating.
+static weft_error outOfMemory{"out of memory"};
+
+template <typename Body>
+static weft_error *guard(Body body) noexcept {
+  try {
+    try {
+      body();
+      return nullptr;
+    } catch (const std::bad_alloc &) {
+      return &outOfMemory;
+    } catch (const std::exception &error) {
+      return new weft_error{error.what()};
+    }
+  } catch (const std::bad_alloc &) {
+    return &outOfMemory;
+  }
+}
+
+template <typename T>
+static T &require(T *pointer, const char *name) {
+  if (!pointer)
+    fail("the argument '", name, "' is null");
+  return *pointer;
+}
+#define REQUIRE(argument) require(argument, #argument)
+
+/// Runs `make` only once there is somewhere to put its result.
+template <typename T, typename Make>
+static weft_error *produce(T **result, Make make) noexcept {
+  return guard([&] {
+    T *&place = REQUIRE(result);
+    place = make();
+  });
+}
+
+template <typename Byte, typename Void>
+static std::span<Byte> toSpan(Void *data, size_t bytes) {
+  if (!data && bytes)
+    fail("the argument 'data' is null");
+  return {static_cast<Byte *>(data), bytes};
+}
+
+template <typename Vector>
+static auto *elementOrNull(Vector &vector, size_t index) {
+  return index < vector.size() ? &vector[index] : nullptr;
+}
+
+static char *toCString(const Json &json) {
+  char *text = new char[json.str().size() + 1];
+  std::memcpy(text, json.str().c_str(), json.str().size() + 1);
+  return text;
+}
+
+/// A caller built against a later header may pass fields unknown here, as long
+/// as it leaves them zero.
+template <typename Options>
+static Options readOptions(const Options *options) {
+  if (!options)
+    return {};
+  if (options->struct_size < sizeof(Options))
+    fail("the options' struct_size is ", options->struct_size, ", expected ",
+         sizeof(Options));
+  auto bytes = toSpan<const char, const void>(options, options->struct_size);
+  if (std::ranges::any_of(bytes.subspan(sizeof(Options)), std::identity()))
+    fail("the options set a field that is newer than this runtime");
+  return *options;
+}
+
+static Adapter chooseAdapter(const weft_device_options *options) {
+  const char *selector = readOptions(options).selector;
+  return selectAdapter(selector ? selector : "");
+}
+
+static weft_program *load(const weft_device &device,
+                          std::span<const std::byte> bytes,
+                          const weft_program_options *options) {
+  const char *cachePath = readOptions(options).cache_path;
+  auto program = std::make_shared<const Program>(device.device, bytes,
+                                                 cachePath ? cachePath : "");
+  auto describe = [](const auto &tensors) {
+    std::vector<weft_tensor_info> infos;
+    for (const format::Tensor *tensor : tensors)
+      infos.push_back({.name = tensor->name()->c_str(),
+                       .type = weft_type(tensor->type()),
+                       .rank = tensor->shape()->size(),
+                       .shape = tensor->shape()->data(),
+                       .bytes = getByteSize(*tensor)});
+    return infos;
+  };
+  return new weft_program{program, describe(*program->getFile()->inputs()),
+                          describe(*program->getFile()->outputs())};
+}
+
+uint32_t weft_runtime_version(void) { return WEFT_RUNTIME_VERSION; }
+
+const char *weft_error_message(const weft_error *error) {
+  return error ? error->message.c_str() : "";
+}
+
+void weft_error_destroy(weft_error *error) {
+  if (error != &outOfMemory)
+    delete error;
+}
+
+void weft_json_destroy(char *json) { delete[] json; }
+
+//===-- Devices -----------------------------------------------------------===//
+
+weft_error *weft_describe_devices(char **json) {
+  return produce(json, [] {
+    return toCString(
+        Json::array(listAdapters(), std::mem_fn(&Adapter::describe)));
+  });
+}
+
+weft_error *weft_describe_device(const weft_device_options *options,
+                                 char **json) {
+  return produce(json,
+                 [&] { return toCString(chooseAdapter(options).describe()); });
+}
+
+weft_error *weft_device_open(const weft_device_options *options,
+                             weft_device **device) {
+  return produce(device, [&] {
+    return new weft_device{
+        std::make_shared<const Device>(chooseAdapter(options))};
+  });
+}
+
+void weft_device_destroy(weft_device *device) { delete device; }
+
+const char *weft_device_name(const weft_device *device) {
+  return device ? device->device->getAdapter().getName() : "";
+}
+
+int weft_device_is_software(const weft_device *device) {
+  return device && device->device->getAdapter().isSoftware();
+}
+
+weft_error *weft_device_describe(const weft_device *device, char **json) {
+  return produce(json, [&] {
+    return toCString(REQUIRE(device).device->getAdapter().describe());
+  });
+}
+
+//===-- Buffers -----------------------------------------------------------===//
+
+weft_error *weft_buffer_create(weft_device *device, uint64_t bytes,
+                               weft_buffer **buffer) {
+  return produce(buffer, [&] {
+    return new weft_buffer{
+        std::make_shared<Buffer>(REQUIRE(device).device, bytes)};
+  });
+}
+
+void weft_buffer_destroy(weft_buffer *buffer) { delete buffer; }
+
+uint64_t weft_buffer_size(const weft_buffer *buffer) {
+  return buffer ? buffer->buffer->getSize() : 0;
+}
+
+weft_error *weft_buffer_write(weft_buffer *buffer, uint64_t offset,
+                              const void *data, size_t bytes) {
+  return guard([&] {
+    REQUIRE(buffer).buffer->write(offset, toSpan<const std::byte>(data, bytes));
+  });
+}
+
+weft_error *weft_buffer_read(const weft_buffer *buffer, uint64_t offset,
+                             void *data, size_t bytes) {
+  return guard([&] {
+    REQUIRE(buffer).buffer->read(offset, toSpan<std::byte>(data, bytes));
+  });
+}
+
+//===-- Programs ----------------------------------------------------------===//
+
+weft_error *weft_describe_program(const void *data, size_t bytes, char **json) {
+  return produce(json, [&] {
+    return toCString(
+        ProgramFile(toSpan<const std::byte>(data, bytes)).describe());
+  });
+}
+
+weft_error *weft_program_load(weft_device *device, const void *data,
+                              size_t bytes, const weft_program_options *options,
+                              weft_program **program) {
+  return produce(program, [&] {
+    return load(REQUIRE(device), toSpan<const std::byte>(data, bytes), options);
+  });
+}
+
+weft_error *weft_program_load_file(weft_device *device, const char *path,
+                                   const weft_program_options *options,
+                                   weft_program **program) {
+  return produce(program, [&] {
+    std::string file = readFile(&REQUIRE(path));
+    try {
+      return load(REQUIRE(device), std::as_bytes(std::span(file)), options);
+    } catch (const Error &error) {
+      fail("'", path, "': ", error.what());
+    }
+  });
+}
+
+void weft_program_destroy(weft_program *program) { delete program; }
+
+size_t weft_program_input_count(const weft_program *program) {
+  return program ? program->inputs.size() : 0;
+}
+
+size_t weft_program_output_count(const weft_program *program) {
+  return program ? program->outputs.size() : 0;
+}
+
+const weft_tensor_info *weft_program_input(const weft_program *program,
+                                           size_t index) {
+  return program ? elementOrNull(program->inputs, index) : nullptr;
+}
+
+const weft_tensor_info *weft_program_output(const weft_program *program,
+                                            size_t index) {
+  return program ? elementOrNull(program->outputs, index) : nullptr;
+}
+
+size_t weft_program_dispatch_count(const weft_program *program) {
+  return program ? program->program->getFile()->dispatches()->size() : 0;
+}
+
+const char *weft_program_dispatch_name(const weft_program *program,
+                                       size_t index) {
+  if (index >= weft_program_dispatch_count(program))
+    return nullptr;
+  const ProgramFile &file = program->program->getFile();
+  uint32_t kernel = file->dispatches()->Get(index)->kernel();
+  return file->kernels()->Get(kernel)->name()->c_str();
+}
+
+//===-- Executions --------------------------------------------------------===//
+
+weft_error *weft_execution_create(weft_program *program,
+                                  weft_execution **execution) {
+  return produce(execution,
+                 [&] { return new weft_execution(REQUIRE(program).program); });
+}
+
+void weft_execution_destroy(weft_execution *execution) { delete execution; }
+
+weft_buffer *weft_execution_input(weft_execution *execution, size_t index) {
+  return execution ? elementOrNull(execution->inputs, index) : nullptr;
+}
+
+weft_buffer *weft_execution_output(weft_execution *execution, size_t index) {
+  return execution ? elementOrNull(execution->outputs, index) : nullptr;
+}
+
+weft_error *weft_execution_bind_input(weft_execution *execution, size_t index,
+                                      weft_buffer *buffer) {
+  return guard([&] {
+    if (index >= REQUIRE(execution).inputs.size())
+      fail("the program has no input ", index);
+    execution->execution.bind(index, buffer ? buffer->buffer : nullptr);
+  });
+}
+
+weft_error *weft_execution_bind_output(weft_execution *execution, size_t index,
+                                       weft_buffer *buffer) {
+  return guard([&] {
+    if (index >= REQUIRE(execution).outputs.size())
+      fail("the program has no output ", index);
+    execution->execution.bind(execution->inputs.size() + index,
+                              buffer ? buffer->buffer : nullptr);
+  });
+}
+
+weft_error *weft_execution_run(weft_execution *execution) {
+  weft_error *error = weft_execution_submit(execution);
+  return error ? error : weft_execution_wait(execution);
+}
+
+weft_error *weft_execution_submit(weft_execution *execution) {
+  return guard([&] { REQUIRE(execution).execution.submit(); });
+}
+
+weft_error *weft_execution_wait(weft_execution *execution) {
+  return guard([&] { REQUIRE(execution).execution.wait(); });
+}
+
+weft_error *weft_execution_time(weft_execution *execution,
+                                double *total_seconds,
+                                double *dispatch_seconds) {
+  return guard([&] {
+    Execution &timed = REQUIRE(execution).execution;
+    if (total_seconds)
+      timed.time(Timestamps::AroundRun, total_seconds);
+    if (dispatch_seconds)
+      timed.time(Timestamps::AroundDispatches, dispatch_seconds);
+  });
+}
+
+weft_error *weft_execution_poison(weft_execution *execution) {
+  return guard([&] { REQUIRE(execution).execution.poison(); });
+}

@@ -1,0 +1,37 @@
+find_package(Threads REQUIRED)
+find_path(WEFT_VULKAN_INCLUDE vulkan/vulkan_core.h REQUIRED)
+find_path(WEFT_XXHASH_INCLUDE xxhash.h REQUIRED)
+
+# weft-run reads and writes files in the same way.
+add_library(WeftRuntimeFiles STATIC Files.cpp)
+target_include_directories(WeftRuntimeFiles INTERFACE .)
+
+add_library(weft-runtime SHARED
+  Adapter.cpp
+  AdapterQuery.cpp
+  Allocation.cpp
+  Buffer.cpp
+  CAPI.cpp
+  Checksum.cpp
+  Commands.cpp
+  Device.cpp
+  Execution.cpp
+  Instance.cpp
+  Json.cpp
+  Pipeline.cpp
+  PipelineCache.cpp
+  Program.cpp
+  ProgramFile.cpp
+  Recording.cpp
+  Requirements.cpp
+  Transfers.cpp
+  Vulkan.cpp)
+target_include_directories(weft-runtime PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(weft-runtime SYSTEM PRIVATE
+  ${WEFT_VULKAN_INCLUDE} ${WEFT_XXHASH_INCLUDE})
+target_link_libraries(weft-runtime PRIVATE
+  WeftFormat WeftRuntimeFiles Threads::Threads ${CMAKE_DL_LIBS})
+# Vulkan's structures are meant to be zero wherever they are not set.
+target_compile_options(weft-runtime PRIVATE -Wno-missing-field-initializers)
+target_link_options(weft-runtime PRIVATE LINKER:--no-undefined
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

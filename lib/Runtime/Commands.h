@@ -1,0 +1,50 @@
+#ifndef WEFT_RUNTIME_COMMANDS_H
+#define WEFT_RUNTIME_COMMANDS_H
+
+#include "Device.h"
+
+namespace weft::runtime {
+
+/// One side of a memory barrier.
+struct Access {
+  VkPipelineStageFlags stages;
+  VkAccessFlags kinds;
+};
+
+/// A command buffer with a pool of its own, so threads never share a pool.
+class CommandBuffer {
+public:
+  explicit CommandBuffer(const Device &device);
+
+  VkCommandBuffer get() const { return handle; }
+
+  /// Forgets what was recorded before.
+  void begin();
+  void barrier(Access before, Access after);
+  void end();
+
+private:
+  const Device &device;
+  Owned<VkCommandPool> pool;
+  VkCommandBuffer handle = VK_NULL_HANDLE;
+};
+
+/// Follows one submission at a time. Destroying it waits.
+class Submission {
+public:
+  explicit Submission(const Device &device);
+  ~Submission();
+
+  /// The previous submission must have been waited for.
+  void start(const CommandBuffer &commands);
+  void wait();
+
+private:
+  const Device &device;
+  Owned<VkFence> fence;
+  bool pending = false;
+};
+
+} // namespace weft::runtime
+
+#endif // WEFT_RUNTIME_COMMANDS_H

@@ -1,0 +1,46 @@
+#ifndef WEFT_RUNTIME_EXECUTION_H
+#define WEFT_RUNTIME_EXECUTION_H
+
+#include "Recording.h"
+
+#include <list>
+
+namespace weft::runtime {
+
+/// One run in flight of a program. Slots number its inputs, then its outputs.
+class Execution {
+public:
+  explicit Execution(std::shared_ptr<const Program> program);
+
+  const Program &getProgram() const { return *program; }
+  const BoundBuffers &getOwnBuffers() const { return own; }
+
+  /// Null stands for the execution's own buffer.
+  void bind(size_t slot, std::shared_ptr<Buffer> buffer);
+
+  void submit() { start(Timestamps::None); }
+  void wait();
+  /// Runs once, and gives the time between each timestamp and the next.
+  void time(Timestamps timestamps, double *seconds);
+  void poison();
+
+private:
+  const format::Tensor &getTensor(size_t slot) const;
+  void checkAliases() const;
+  const Recording &start(Timestamps timestamps);
+
+  std::shared_ptr<const Program> program;
+  size_t inputCount;
+  Buffer arena;
+  BoundBuffers own, bound;
+  /// Keeps a run's buffers alive if the caller rebinds and destroys them.
+  BoundBuffers running;
+  /// The most recently used comes first.
+  std::list<Recording> recordings;
+  /// Last, so that it waits before anything that the run uses is destroyed.
+  Submission submission;
+};
+
+} // namespace weft::runtime
+
+#endif // WEFT_RUNTIME_EXECUTION_H

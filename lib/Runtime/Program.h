@@ -1,0 +1,35 @@
+#ifndef WEFT_RUNTIME_PROGRAM_H
+#define WEFT_RUNTIME_PROGRAM_H
+
+#include "Buffer.h"
+#include "Pipeline.h"
+#include "ProgramFile.h"
+
+namespace weft::runtime {
+
+/// A .weft file made ready on one device. Immutable, so threads can share it.
+class Program {
+public:
+  /// An empty `cachePath` keeps no pipeline cache.
+  Program(std::shared_ptr<const Device> device,
+          std::span<const std::byte> bytes, const std::string &cachePath);
+
+  const std::shared_ptr<const Device> &getDevice() const { return device; }
+  const ProgramFile &getFile() const { return file; }
+  const Buffer &getWeights() const { return *weights; }
+  const Pipeline &getPipeline(const format::Dispatch &dispatch) const {
+    return pipelines[dispatch.kernel()];
+  }
+
+private:
+  void createPipelines(VkPipelineCache cache);
+
+  std::shared_ptr<const Device> device;
+  ProgramFile file;
+  std::unique_ptr<Buffer> weights;
+  std::vector<Pipeline> pipelines;
+};
+
+} // namespace weft::runtime
+
+#endif // WEFT_RUNTIME_PROGRAM_H

@@ -1,0 +1,181 @@
+#include "ProgramFile.h"
+
+#include "Checksum.h"
+#include "Error.h"
+
+#include <cstring>
+
+namespace weft::runtime {
+
+template <typename... Parts>
+[[noreturn]] static void malformed(const Parts &...parts) {
+  fail("the program is malformed: ", parts...);
+}
+
+static format::Header readHeader(std::span<const std::byte> file) {
+  format::Header header;
+  if (file.empty())
+    fail("not a .weft program: it is empty");
+  std::memcpy(&header, file.data(), std::min(file.size(), sizeof(header)));
+  if (header.magic != format::kMagic)
+    fail("not a .weft program: it does not start with \"WEFT\"");
+  if (file.size() < sizeof(header))
+    fail("the program is truncated: its header is incomplete");
+  if (header.version == 0 || header.version > format::kVersion)
+    fail("the program has format version ", header.version,
+         ", but this runtime reads versions 1 to ", format::kVersion);
+
+  if (header.programBytes >= FLATBUFFERS_MAX_BUFFER_SIZE ||
+      header.weightBytes > INT64_MAX)
+    fail("the program is damaged: its header gives impossible sizes");
+  uint64_t expected = sizeof(header) + header.programBytes + header.weightBytes;
+  if (file.size() != expected)
+    fail("the program is ", file.size() < expected ? "truncated" : "damaged",
+         ": expected ", expected, " bytes, got ", file.size());
+  if (computeChecksum(file.subspan(sizeof(header))) != header.checksum)
+    fail("the program is damaged: its checksum does not match");
+  return header;
+}
+
+ProgramFile::ProgramFile(std::span<const std::byte> file)
+    : header(readHeader(file)),
+      storage(header.programBytes / sizeof(uint64_t) + 1) {
+  std::memcpy(storage.data(), file.data() + sizeof(header),
+              header.programBytes);
+  flatbuffers::Verifier verifier(
+      reinterpret_cast<const uint8_t *>(storage.data()), header.programBytes);
+  if (!format::VerifyProgramBuffer(verifier))
+    malformed("its description is not a valid FlatBuffer");
+  checkContents();
+}
+
+uint64_t getByteSize(const format::Tensor &tensor) {
+  if (!isKnown(tensor.type()))
+    malformed("'", tensor.name()->str(), "' has an unknown element type");
+  uint64_t bytes = getTraits(tensor.type()).bytes;
+  for (int64_t extent : *tensor.shape()) {
+    if (extent < 0 || (extent && bytes > uint64_t(INT64_MAX / extent)))
+      malformed("'", tensor.name()->str(), "' has an impossible shape");
+    bytes *= extent;
+  }
+  return bytes;
+}
+
+static void checkKernel(const format::Kernel &kernel) {
+  constexpr uint32_t kSpirvMagic = 0x07230203, kSpirvHeaderWords = 5;
+  if (kernel.spirv()->size() <= kSpirvHeaderWords ||
+      kernel.spirv()->Get(0) != kSpirvMagic)
+    malformed("kernel '", kernel.name()->str(), "' is not SPIR-V");
+  uint32_t subgroup = kernel.subgroup_size();
+  if (subgroup &&
+      (!std::has_single_bit(subgroup) || kernel.threads() % subgroup))
+    malformed("kernel '", kernel.name()->str(), "' cannot divide ",
+              kernel.threads(), " threads into subgroups of ", subgroup);
+}
+
+void ProgramFile::checkBinding(const format::Binding &binding,
+                               size_t dispatch) const {
+  auto getTensorBytes = [&](const auto &tensors, const char *kind) {
+    if (binding.index() >= tensors.size())
+      malformed("dispatch ", dispatch, " binds ", kind, ' ', binding.index(),
+                " of ", tensors.size());
+    return padToWords(getByteSize(*tensors.Get(binding.index())));
+  };
+  uint64_t space = 0;
+  switch (binding.space()) {
+  case format::Space::Input:
+    space = getTensorBytes(*(*this)->inputs(), "input");
+    break;
+  case format::Space::Output:
+    space = getTensorBytes(*(*this)->outputs(), "output");
+    break;
+  case format::Space::Arena:
+    space = (*this)->arena_bytes();
+    break;
+  case format::Space::Weights:
+    space = header.weightBytes;
+    break;
+  default:
+    malformed("dispatch ", dispatch, " binds an unknown kind of memory");
+  }
+  if (!binding.size() || binding.offset() > space ||
+      binding.size() > space - binding.offset() ||
+      binding.offset() % format::kBindingAlignment)
+    malformed("dispatch ", dispatch, " binds ", binding.size(),
+              " bytes at offset ", binding.offset(), " of ", space, " in ",
+              format::EnumNameSpace(binding.space()));
+}
+
+void ProgramFile::checkContents() const {
+  const ProgramFile &program = *this;
+  for (const auto *tensors : {program->inputs(), program->outputs()})
+    for (const format::Tensor *tensor : *tensors)
+      getByteSize(*tensor);
+  for (const format::MatrixShape *shape : elementsOf(program->matrix_shapes()))
+    if (!isKnown(shape->operand()) || !isKnown(shape->accumulator()))
+      malformed("a matrix shape has an unknown element type");
+  for (const format::Kernel *kernel : *program->kernels())
+    checkKernel(*kernel);
+
+  for (uint32_t i = 0; i < program->dispatches()->size(); ++i) {
+    const format::Dispatch &dispatch = *program->dispatches()->Get(i);
+    if (dispatch.kernel() >= program->kernels()->size())
+      malformed("dispatch ", i, " runs kernel ", dispatch.kernel(), " of ",
+                program->kernels()->size());
+    uint32_t expected =
+        program->kernels()->Get(dispatch.kernel())->binding_count();
+    if (dispatch.bindings()->size() != expected)
+      malformed("dispatch ", i, " binds ", dispatch.bindings()->size(),
+                " buffers to a kernel that takes ", expected);
+    for (const format::Binding *binding : *dispatch.bindings())
+      checkBinding(*binding, i);
+  }
+}
+
+Json ProgramFile::describe() const {
+  const ProgramFile &program = *this;
+  auto strings = [](const auto *list) {
+    return Json::array(elementsOf(list), flatbuffers::GetString);
+  };
+  auto tensor = [](const format::Tensor *tensor) {
+    return Json::object({{"name", tensor->name()->str()},
+                         {"type", getTraits(tensor->type()).name},
+                         {"shape", Json::array(*tensor->shape())}});
+  };
+  auto dispatch = [&](const format::Dispatch *dispatch) {
+    const format::Kernel &kernel = *program->kernels()->Get(dispatch->kernel());
+    const format::Groups &groups = *dispatch->groups();
+    return Json::object(
+        {{"kernel", kernel.name()->str()},
+         {"groups",
+          Json::array(std::array{groups.x(), groups.y(), groups.z()})},
+         {"threads", kernel.threads()},
+         {"shared_bytes", kernel.shared_bytes()},
+         {"barrier", dispatch->barrier()},
+         {"operators", strings(dispatch->operators())},
+         {"nodes", strings(dispatch->nodes())},
+         {"schedule", flatbuffers::GetString(dispatch->schedule())}});
+  };
+  auto matrixShape = [](const auto *shape) {
+    return runtime::describe(*shape);
+  };
+  auto dispatches = elementsOf(program->dispatches());
+  return Json::object(
+      {{"version", header.version},
+       {"target", flatbuffers::GetString(program->target())},
+       {"features", strings(program->features())},
+       {"matrix_shapes",
+        Json::array(elementsOf(program->matrix_shapes()), matrixShape)},
+       {"inputs", Json::array(*program->inputs(), tensor)},
+       {"outputs", Json::array(*program->outputs(), tensor)},
+       {"kernels", program->kernels()->size()},
+       {"dispatches", dispatches.size()},
+       {"barriers",
+        std::ranges::count_if(dispatches, &format::Dispatch::barrier)},
+       {"arena_bytes", program->arena_bytes()},
+       {"peak_live_bytes", program->peak_live_bytes()},
+       {"weight_bytes", header.weightBytes},
+       {"dispatch_list", Json::array(dispatches, dispatch)}});
+}
+
+} // namespace weft::runtime

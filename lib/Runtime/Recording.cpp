@@ -1,0 +1,156 @@
+#include "Recording.h"
+
+#include "Error.h"
+
+namespace weft::runtime {
+
+Recording::Recording(const Program &program, const Buffer &arena,
+                     const BoundBuffers &buffers, Timestamps timestamps)
+    : program(program), device(*program.getDevice()), timestamps(timestamps),
+      commands(device) {
+  for (const std::shared_ptr<Buffer> &buffer : buffers)
+    identities.push_back(buffer->getIdentity());
+  if (timestamps != Timestamps::None)
+    createQueries();
+  record(bind(arena, buffers));
+}
+
+bool Recording::matches(const BoundBuffers &buffers, Timestamps wanted) const {
+  return timestamps == wanted &&
+         std::ranges::equal(identities, buffers, {}, {}, &Buffer::getIdentity);
+}
+
+void Recording::createQueries() {
+  if (!device.getAdapter().timestampBits)
+    fail(device.getAdapter().getName(), " has no timestamps");
+  queryCount = timestamps == Timestamps::AroundRun
+                   ? 2
+                   : program.getFile()->dispatches()->size() + 1;
+  queries = device.create(device.vkCreateQueryPool, device.vkDestroyQueryPool,
+                          {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                           .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                           .queryCount = queryCount},
+                          "create timestamps");
+}
+
+/// Makes one descriptor set for each dispatch.
+std::vector<VkDescriptorSet> Recording::bind(const Buffer &arena,
+                                             const BoundBuffers &buffers) {
+  const ProgramFile &file = program.getFile();
+  std::vector<VkDescriptorSetLayout> layouts;
+  // Vulkan allows no empty pool.
+  VkDescriptorPoolSize poolSize{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1};
+  for (const format::Dispatch *dispatch : *file->dispatches()) {
+    layouts.push_back(program.getPipeline(*dispatch).setLayout.get());
+    poolSize.descriptorCount += dispatch->bindings()->size();
+  }
+  std::vector<VkDescriptorSet> sets(layouts.size());
+  if (sets.empty())
+    return sets;
+
+  descriptors = device.create(
+      device.vkCreateDescriptorPool, device.vkDestroyDescriptorPool,
+      {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+       .maxSets = uint32_t(sets.size()),
+       .poolSizeCount = 1,
+       .pPoolSizes = &poolSize},
+      "allocate descriptors");
+  VkDescriptorSetAllocateInfo info{
+      .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+      .descriptorPool = descriptors.get(),
+      .descriptorSetCount = uint32_t(sets.size()),
+      .pSetLayouts = layouts.data()};
+  check(device.vkAllocateDescriptorSets(device.get(), &info, sets.data()),
+        "allocate descriptors");
+
+  auto resolve = [&](const format::Binding &binding) -> const Buffer & {
+    switch (binding.space()) {
+    case format::Space::Input:
+      return *buffers[binding.index()];
+    case format::Space::Output:
+      return *buffers[file->inputs()->size() + binding.index()];
+    case format::Space::Arena:
+      return arena;
+    default:
+      return program.getWeights();
+    }
+  };
+  for (uint32_t i = 0; i < sets.size(); ++i) {
+    uint32_t slot = 0;
+    for (const format::Binding *binding :
+         *file->dispatches()->Get(i)->bindings()) {
+      VkDescriptorBufferInfo range{resolve(*binding).get(), binding->offset(),
+                                   binding->size()};
+      VkWriteDescriptorSet write{
+          .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+          .dstSet = sets[i],
+          .dstBinding = slot++,
+          .descriptorCount = 1,
+          .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+          .pBufferInfo = &range};
+      device.vkUpdateDescriptorSets(device.get(), 1, &write, 0, nullptr);
+    }
+  }
+  return sets;
+}
+
+void Recording::record(const std::vector<VkDescriptorSet> &sets) {
+  VkCommandBuffer handle = commands.get();
+  auto awaitKernels = [&] {
+    commands.barrier(
+        {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT},
+        {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+         VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT});
+  };
+  uint32_t stamped = 0;
+  auto stamp = [&] {
+    device.vkCmdWriteTimestamp(handle, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                               queries.get(), stamped++);
+  };
+  bool oneByOne = timestamps == Timestamps::AroundDispatches;
+
+  commands.begin();
+  // Another execution's run may still be writing this one's inputs.
+  awaitKernels();
+  if (queryCount) {
+    device.vkCmdResetQueryPool(handle, queries.get(), 0, queryCount);
+    stamp();
+  }
+  const Pipeline *current = nullptr;
+  for (uint32_t i = 0; i < sets.size(); ++i) {
+    const format::Dispatch &dispatch = *program.getFile()->dispatches()->Get(i);
+    if (i > 0 && (dispatch.barrier() || oneByOne))
+      awaitKernels();
+    const Pipeline &pipeline = program.getPipeline(dispatch);
+    if (std::exchange(current, &pipeline) != &pipeline)
+      device.vkCmdBindPipeline(handle, VK_PIPELINE_BIND_POINT_COMPUTE,
+                               pipeline.handle.get());
+    device.vkCmdBindDescriptorSets(handle, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                   pipeline.layout.get(), 0, 1, &sets[i], 0,
+                                   nullptr);
+    const format::Groups &groups = *dispatch.groups();
+    device.vkCmdDispatch(handle, groups.x(), groups.y(), groups.z());
+    if (oneByOne)
+      stamp();
+  }
+  if (timestamps == Timestamps::AroundRun)
+    stamp();
+  commands.end();
+}
+
+void Recording::readSeconds(double *intervals) const {
+  std::vector<uint64_t> ticks(queryCount);
+  check(device.vkGetQueryPoolResults(
+            device.get(), queries.get(), 0, queryCount,
+            ticks.size() * sizeof(uint64_t), ticks.data(), sizeof(uint64_t),
+            VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+        "read timestamps");
+  const Adapter &adapter = device.getAdapter();
+  uint64_t validBits = UINT64_MAX >> (64 - adapter.timestampBits);
+  double secondsPerTick = adapter.properties.limits.timestampPeriod * 1e-9;
+  for (size_t i = 1; i < ticks.size(); ++i)
+    intervals[i - 1] =
+        double((ticks[i] - ticks[i - 1]) & validBits) * secondsPerTick;
+}
+
+} // namespace weft::runtime

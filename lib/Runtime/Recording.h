@@ -1,0 +1,45 @@
+#ifndef WEFT_RUNTIME_RECORDING_H
+#define WEFT_RUNTIME_RECORDING_H
+
+#include "Commands.h"
+#include "Program.h"
+
+namespace weft::runtime {
+
+/// A program's inputs, then its outputs.
+using BoundBuffers = std::vector<std::shared_ptr<Buffer>>;
+
+enum class Timestamps : uint8_t { None, AroundRun, AroundDispatches };
+
+/// The commands of one run over one set of buffers, ready to be replayed. It
+/// does not keep the buffers alive.
+class Recording {
+public:
+  Recording(const Program &program, const Buffer &arena,
+            const BoundBuffers &buffers, Timestamps timestamps);
+
+  bool matches(const BoundBuffers &buffers, Timestamps wanted) const;
+  const CommandBuffer &getCommands() const { return commands; }
+
+  /// After a run, the time from each timestamp to the next.
+  void readSeconds(double *intervals) const;
+
+private:
+  void createQueries();
+  std::vector<VkDescriptorSet> bind(const Buffer &arena,
+                                    const BoundBuffers &buffers);
+  void record(const std::vector<VkDescriptorSet> &sets);
+
+  const Program &program;
+  const Device &device;
+  std::vector<uint64_t> identities;
+  Timestamps timestamps;
+  uint32_t queryCount = 0;
+  Owned<VkQueryPool> queries;
+  Owned<VkDescriptorPool> descriptors;
+  CommandBuffer commands;
+};
+
+} // namespace weft::runtime
+
+#endif // WEFT_RUNTIME_RECORDING_H

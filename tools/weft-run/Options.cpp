@@ -1,0 +1,71 @@
+#include "Options.h"
+
+#include "Error.h"
+
+#include <charconv>
+
+namespace weft::runtime {
+
+const char *const Options::kHelp =
+    R"(usage: weft-run PROGRAM.weft --input [NAME=]FILE.npy ... --output-dir DIR
+
+Runs a compiled program and writes DIR/output_0.npy, ... in the program's order.
+
+  --input [NAME=]FILE  one for each input; unnamed ones go in the program's order
+  --output-dir DIR     made if it is missing
+  --device DEVICE      an index or part of a name; the default is the best GPU
+  --repeat N           run N more times and print the median time
+  --profile            print each dispatch's time on the device
+)";
+
+static int parseCount(const std::string &text) {
+  constexpr int kMost = 10'000'000;
+  int count = 0;
+  const char *last = text.data() + text.size();
+  if (std::from_chars(text.data(), last, count).ptr != last || count < 1 ||
+      count > kMost)
+    fail("--repeat expects a count from 1 to ", kMost, ", got '", text, "'");
+  return count;
+}
+
+Options Options::parse(std::span<char *> arguments) {
+  Options options;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    std::string argument = arguments[i];
+    std::string flag = argument.substr(0, argument.find('='));
+    auto takeValue = [&]() -> std::string {
+      if (flag != argument)
+        return argument.substr(flag.size() + 1);
+      if (++i == arguments.size())
+        fail(flag, " expects a value");
+      return arguments[i];
+    };
+    if (flag == "--input")
+      options.inputs.push_back(takeValue());
+    else if (flag == "--output-dir")
+      options.outputDir = takeValue();
+    else if (flag == "--device")
+      options.device = takeValue();
+    else if (flag == "--repeat")
+      options.repeat = parseCount(takeValue());
+    else if (argument == "--profile")
+      options.profile = true;
+    else if (argument == "--help" || argument == "-h")
+      options.help = true;
+    else if (argument.starts_with('-'))
+      fail("unknown option '", argument, "'");
+    else if (options.program.empty())
+      options.program = argument;
+    else
+      fail("unexpected argument '", argument, "'");
+  }
+  if (options.help)
+    return options;
+  if (options.program.empty())
+    fail("expected a program");
+  if (options.outputDir.empty())
+    fail("expected --output-dir");
+  return options;
+}
+
+} // namespace weft::runtime

@@ -1,0 +1,200 @@
+// Runs a .weft program on .npy files, with the runtime's C API alone.
+
+#include "Error.h"
+#include "Npy.h"
+#include "Options.h"
+#include "weft-c/runtime.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+
+using namespace weft::runtime;
+
+template <typename T>
+using Handle = std::unique_ptr<T, void (*)(T *)>;
+
+static void check(weft_error *result) {
+  if (Handle<weft_error> error{result, weft_error_destroy})
+    fail(weft_error_message(error.get()));
+}
+
+template <typename T, typename Make, typename... Arguments>
+static Handle<T> create(void (*destroy)(T *), Make make,
+                        Arguments... arguments) {
+  T *made = nullptr;
+  check(make(arguments..., &made));
+  return {made, destroy};
+}
+
+/// An array of the tensor's type, with no data yet.
+static Array makeArray(const weft_tensor_info &tensor) {
+  static constexpr auto kTypes =
+      std::to_array<std::pair<char, size_t>>({{'b', 1},
+                                              {'u', 1},
+                                              {'i', 1},
+                                              {'u', 2},
+                                              {'i', 2},
+                                              {'u', 4},
+                                              {'i', 4},
+                                              {'i', 8},
+                                              {'f', 2},
+                                              {'f', 4}});
+  auto [kind, bytes] = kTypes.at(tensor.type);
+  return {kind, bytes, {tensor.shape, tensor.shape + tensor.rank}, {}};
+}
+
+/// The path given for each of the program's inputs.
+static std::vector<std::string>
+assignInputs(const weft_program *program,
+             const std::vector<std::string> &given) {
+  std::vector<std::string> names;
+  std::string listed;
+  for (size_t i = 0; i < weft_program_input_count(program); ++i) {
+    names.emplace_back(weft_program_input(program, i)->name);
+    listed += concat(i ? ", '" : "'", names.back(), "'");
+  }
+  if (given.size() != names.size())
+    fail("the program takes ", names.size(),
+         names.size() == 1 ? " input (" : " inputs (", listed, "), got ",
+         given.size());
+
+  std::vector<std::string> paths(names.size()), unnamed;
+  for (const std::string &text : given) {
+    // Names and paths may both hold '=', so the longest known name wins.
+    size_t split = text.size();
+    auto named = names.end();
+    while (named == names.end() && split > 0 &&
+           (split = text.rfind('=', split - 1)) != std::string::npos)
+      named = std::ranges::find(names, text.substr(0, split));
+    if (named == names.end()) {
+      if (size_t equals = text.find('=');
+          equals != std::string::npos && !std::filesystem::exists(text))
+        fail("the program has no input '", text.substr(0, equals),
+             "'; it takes ", listed);
+      unnamed.push_back(text);
+      continue;
+    }
+    std::string &path = paths[named - names.begin()];
+    if (!path.empty())
+      fail("input '", *named, "' is given twice");
+    path = text.substr(split + 1);
+    if (path.empty())
+      fail("input '", *named, "' is given no file");
+  }
+  auto next = unnamed.begin();
+  for (std::string &path : paths)
+    if (path.empty())
+      path = *next++;
+  return paths;
+}
+
+static void writeInputs(const weft_program *program, weft_execution *execution,
+                        const std::vector<std::string> &given) {
+  std::vector<std::string> paths = assignInputs(program, given);
+  for (size_t i = 0; i < paths.size(); ++i) {
+    const weft_tensor_info &tensor = *weft_program_input(program, i);
+    Array array = readNpy(paths[i]);
+    std::string expected = makeArray(tensor).describeType();
+    if (array.describeType() != expected || array.data.size() != tensor.bytes)
+      fail("input '", tensor.name, "' expects ", expected, ", but '", paths[i],
+           "' holds ", array.describeType());
+    check(weft_buffer_write(weft_execution_input(execution, i), 0,
+                            array.data.data(), array.data.size()));
+  }
+}
+
+static void saveOutputs(const weft_program *program, weft_execution *execution,
+                        const std::filesystem::path &folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error)
+    fail("cannot create '", folder.string(), "': ", error.message());
+  for (size_t i = 0; i < weft_program_output_count(program); ++i) {
+    const weft_tensor_info &tensor = *weft_program_output(program, i);
+    Array array = makeArray(tensor);
+    array.data.resize(tensor.bytes);
+    check(weft_buffer_read(weft_execution_output(execution, i), 0,
+                           array.data.data(), array.data.size()));
+    writeNpy((folder / concat("output_", i, ".npy")).string(), array);
+  }
+}
+
+static double median(std::vector<double> samples) {
+  auto middle = samples.begin() + std::ssize(samples) / 2;
+  std::ranges::nth_element(samples, middle);
+  return *middle;
+}
+
+static void printRunTime(weft_execution *execution, int runs) {
+  using Clock = std::chrono::steady_clock;
+  std::vector<double> milliseconds(runs);
+  for (double &sample : milliseconds) {
+    Clock::time_point start = Clock::now();
+    check(weft_execution_run(execution));
+    sample =
+        std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+  }
+  std::printf("%.4f ms a run (median of %d, by the host's clock)\n",
+              median(milliseconds), runs);
+}
+
+static void printProfile(const weft_program *program, weft_execution *execution,
+                         int runs) {
+  size_t count = weft_program_dispatch_count(program);
+  std::vector<double> totals(runs), seconds(count);
+  std::vector<std::vector<double>> samples(count);
+  for (double &total : totals) {
+    check(weft_execution_time(execution, &total, seconds.data()));
+    for (size_t i = 0; i < count; ++i)
+      samples[i].push_back(seconds[i]);
+  }
+  std::printf("%8s %12s  %s\n", "dispatch", "us", "kernel");
+  for (size_t i = 0; i < count; ++i)
+    std::printf("%8zu %12.1f  %s\n", i, median(samples[i]) * 1e6,
+                weft_program_dispatch_name(program, i));
+  std::printf("%8s %12.1f\n", "run", median(totals) * 1e6);
+}
+
+static void run(const Options &options) {
+  weft_device_options choice{sizeof(choice), options.device.c_str()};
+  auto device = create(weft_device_destroy, weft_device_open, &choice);
+  auto program = create(weft_program_destroy, weft_program_load_file,
+                        device.get(), options.program.c_str(), nullptr);
+  auto execution =
+      create(weft_execution_destroy, weft_execution_create, program.get());
+  writeInputs(program.get(), execution.get(), options.inputs);
+  check(weft_execution_run(execution.get()));
+  if (options.repeat)
+    printRunTime(execution.get(), options.repeat);
+  if (options.profile)
+    printProfile(program.get(), execution.get(), std::max(options.repeat, 1));
+  saveOutputs(program.get(), execution.get(), options.outputDir);
+  if (weft_device_is_software(device.get()))
+    std::fprintf(
+        stderr, "weft-run: note: ran on the CPU, with the software driver %s\n",
+        weft_device_name(device.get()));
+}
+
+int main(int argc, char **argv) {
+  Options options;
+  try {
+    options = Options::parse({argv + 1, argv + argc});
+  } catch (const std::exception &error) {
+    std::fprintf(stderr, "weft-run: error: %s (see --help)\n", error.what());
+    return 2;
+  }
+  try {
+    if (options.help)
+      std::fputs(Options::kHelp, stdout);
+    else
+      run(options);
+    return 0;
+  } catch (const std::exception &error) {
+    std::fprintf(stderr, "weft-run: error: %s\n", error.what());
+    return 1;
+  }
+}
