@@ -1,0 +1,289 @@
+// Adding to a graph. Each function checks everything before it changes
+// anything.
+
+#include "Graph.h"
+
+#include "weft/Dialect/Operators.h"
+#include "weft/Support/Constants.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/Support/InterleavedRange.h"
+
+using namespace mlir;
+using namespace weft::capi;
+
+//===----------------------------------------------------------------------===//
+// Types
+//===----------------------------------------------------------------------===//
+
+static constexpr StringLiteral kElementTypes[] = {
+    "f32", "f16", "i1", "ui8", "i8", "ui16", "i16", "ui32", "i32", "i64"};
+static constexpr uint64_t kMaxElements = uint64_t{1} << 40;
+
+static Type parseElementType(Location loc, StringRef name) {
+  if (llvm::is_contained(kElementTypes, name))
+    return parseType(name, loc.getContext());
+  emitError(loc) << "unsupported element type '" << name << "': expected "
+                 << llvm::interleaved(kElementTypes).str();
+  return {};
+}
+
+static LogicalResult checkShape(Location loc, ArrayRef<int64_t> shape) {
+  uint64_t elements = 1;
+  for (int64_t extent : shape)
+    elements =
+        llvm::SaturatingMultiply<uint64_t>(elements, extent ? extent : 1);
+  if (elements <= kMaxElements)
+    return success();
+  return emitError(loc) << "expected extents that are not negative, and at "
+                           "most 2^40 elements, got shape "
+                        << llvm::interleaved_array(shape).str();
+}
+
+LogicalResult weft::capi::checkTensorType(Location loc, Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor || !tensor.hasStaticShape() || tensor.getEncoding())
+    return emitError(loc) << "expected a statically shaped tensor, got "
+                          << type;
+  return success(parseElementType(loc, spellElementType(type)) &&
+                 succeeded(checkShape(loc, tensor.getShape())));
+}
+
+static RankedTensorType makeTensorType(Location loc, StringRef elementType,
+                                       ArrayRef<int64_t> shape) {
+  Type element = parseElementType(loc, elementType);
+  if (!element || failed(checkShape(loc, shape)))
+    return {};
+  return RankedTensorType::get(shape, element);
+}
+
+//===----------------------------------------------------------------------===//
+// Inputs, constants and outputs
+//===----------------------------------------------------------------------===//
+
+static Location locate(MLIRContext *context, StringRef name) {
+  if (name.empty())
+    return UnknownLoc::get(context);
+  return NameLoc::get(StringAttr::get(context, name));
+}
+
+static DictionaryAttr makeNameAttributes(Builder &builder, StringRef name) {
+  return builder.getDictionaryAttr(
+      builder.getNamedAttr(kNameAttribute, builder.getStringAttr(name)));
+}
+
+weft_compiler_error *weft_graph_add_input(weft_graph *graph, const char *name,
+                                          const char *elementType,
+                                          const int64_t *shape, size_t rank,
+                                          weft_value **value) {
+  return graph->attempt([&]() -> LogicalResult {
+    Builder builder(&graph->context);
+    Location loc = locate(&graph->context, name);
+    Type type = makeTensorType(loc, elementType, {shape, rank});
+    if (!type)
+      return failure();
+    size_t index = weft_graph_input_count(graph);
+    for (size_t i = 0; i < index; ++i)
+      if (StringRef(name) == weft_graph_input_name(graph, i))
+        return graph->emitError()
+               << "two inputs are named '" << StringRef(name) << "'";
+    func::FuncOp function = graph->getFunction();
+    if (failed(function.insertArgument(index, type,
+                                       makeNameAttributes(builder, name), loc)))
+      return failure();
+    *value = graph->wrap(function.getArgument(index));
+    return success();
+  });
+}
+
+weft_compiler_error *weft_graph_add_constant(weft_graph *graph,
+                                             const char *elementType,
+                                             const int64_t *shape, size_t rank,
+                                             const void *data, size_t size,
+                                             weft_value **value) {
+  return graph->attempt([&] {
+    OpBuilder builder(graph->getReturn());
+    Location loc = builder.getUnknownLoc();
+    RankedTensorType type = makeTensorType(loc, elementType, {shape, rank});
+    if (!type || failed(checkBuffer(*graph, "the constant", type, data, size)))
+      return failure();
+    std::vector<char> bytes = ArrayRef(static_cast<const char *>(data), size);
+    if (type.getElementType().isInteger(1))
+      for (char &byte : bytes)
+        byte = byte != 0;
+    *value = graph->wrap(weft::ConstantOp::create(
+        builder, loc, type, weft::makeConstant(type, std::move(bytes))));
+    return success();
+  });
+}
+
+weft_compiler_error *weft_graph_set_outputs(weft_graph *graph,
+                                            const char *const *names,
+                                            weft_value *const *values,
+                                            size_t count) {
+  return graph->attempt([&] {
+    FailureOr<SmallVector<Value>> outputs = graph->unwrap({values, count});
+    if (failed(outputs))
+      return failure();
+    Builder builder(&graph->context);
+    SmallVector<DictionaryAttr> attributes;
+    for (const char *name : ArrayRef(names, count))
+      attributes.push_back(makeNameAttributes(builder, name));
+    func::FuncOp function = graph->getFunction();
+    graph->getReturn()->setOperands(*outputs);
+    function.setFunctionType(builder.getFunctionType(
+        function.getArgumentTypes(), ValueRange(*outputs).getTypes()));
+    function.setAllResultAttrs(attributes);
+    return success();
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Operators
+//===----------------------------------------------------------------------===//
+
+template <typename... Ops>
+static bool isOneOf(OperationName name) {
+  return llvm::is_contained({TypeID::get<Ops>()...}, name.getTypeID());
+}
+
+bool weft::capi::isNamedOperator(OperationName name) {
+  return isOneOf<
+#define GET_OP_LIST
+#include "weft/Dialect/Operators.cpp.inc"
+      >(name);
+}
+
+/// Null for a case that the enum lacks.
+static Attribute parseEnum(MLIRContext *context, StringRef name,
+                           StringRef word) {
+  if (!llvm::all_of(word, [](char c) { return llvm::isAlnum(c) || c == '_'; }))
+    return {};
+  ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
+  return parseAttribute(("#weft." + name + "<" + word + ">").str(), context);
+}
+
+static LogicalResult addAttribute(OperationState &state,
+                                  const weft_attribute &given) {
+  Builder builder(state.getContext());
+  StringRef name = given.name;
+  auto error = [&] {
+    return emitError(state.location) << "'" << state.name << "' op ";
+  };
+  if (!llvm::is_contained(state.name.getAttributeNames(),
+                          builder.getStringAttr(name)))
+    return error() << "has no attribute '" << name << "'";
+  if (state.attributes.get(name))
+    return error() << "got attribute '" << name << "' twice";
+
+  Attribute value;
+  switch (given.kind) {
+  case WEFT_ATTRIBUTE_INT:
+    value = builder.getI64IntegerAttr(given.value.integer);
+    break;
+  case WEFT_ATTRIBUTE_FLOAT:
+    value = builder.getF64FloatAttr(given.value.real);
+    break;
+  case WEFT_ATTRIBUTE_BOOL:
+    value = builder.getBoolAttr(given.value.integer != 0);
+    break;
+  case WEFT_ATTRIBUTE_INTS:
+    value = builder.getDenseI64ArrayAttr({given.value.integers, given.count});
+    break;
+  case WEFT_ATTRIBUTE_ENUM:
+    value = parseEnum(state.getContext(), name, given.value.text);
+    if (!value)
+      return error() << "has no " << name << " '" << StringRef(given.value.text)
+                     << "'";
+    break;
+  case WEFT_ATTRIBUTE_ELEMENT_TYPE: {
+    Type type = parseElementType(state.location, given.value.text);
+    if (!type)
+      return failure();
+    value = TypeAttr::get(type);
+    break;
+  }
+  default:
+    return error() << "got attribute '" << name << "' of unknown kind "
+                   << given.kind;
+  }
+  state.addAttribute(name, value);
+  return success();
+}
+
+weft_compiler_error *
+weft_graph_add_operator(weft_graph *graph, const char *name, const char *node,
+                        weft_value *const *operands, size_t operandCount,
+                        const weft_attribute *attributes, size_t attributeCount,
+                        weft_value **results, size_t resultCount) {
+  return graph->attempt([&]() -> LogicalResult {
+    MLIRContext *context = &graph->context;
+    Location loc = locate(context, node);
+    OperationState state(loc, ("weft." + StringRef(name)).str());
+    if (!isNamedOperator(state.name))
+      return emitError(loc) << "unknown operator '" << StringRef(name) << "'";
+    auto values = graph->unwrap({operands, operandCount});
+    if (failed(values))
+      return failure();
+    state.addOperands(*values);
+    for (const weft_attribute &attribute : ArrayRef(attributes, attributeCount))
+      if (failed(addAttribute(state, attribute)))
+        return failure();
+
+    if (failed(
+            state.name.getInterface<InferTypeOpInterface>()->inferReturnTypes(
+                context, loc, state.operands,
+                state.attributes.getDictionary(context), /*properties=*/nullptr,
+                /*regions=*/{}, state.types)))
+      return failure();
+    OwningOpRef<Operation *> op = Operation::create(state);
+    if (failed(verify(*op)))
+      return failure();
+    if (op->getNumResults() != resultCount)
+      return op->emitOpError() << "has " << op->getNumResults()
+                               << " results, got room for " << resultCount;
+
+    for (OpResult result : op->getResults())
+      results[result.getResultNumber()] = graph->wrap(result);
+    OpBuilder(graph->getReturn()).insert(op.release());
+    return success();
+  });
+}
+
+weft_compiler_error *weft_graph_add_graph(weft_graph *graph, weft_graph *other,
+                                          weft_value *const *operands,
+                                          size_t operandCount,
+                                          weft_value **results,
+                                          size_t resultCount) {
+  return graph->attempt([&]() -> LogicalResult {
+    auto values = graph->unwrap({operands, operandCount});
+    if (failed(values) ||
+        failed(checkCounts(*graph, *other, operandCount, resultCount)))
+      return failure();
+    // Operators can only pass between contexts in serialized form.
+    OwningOpRef<ModuleOp> copy = graph->parse(other->print(), "<graph>");
+    if (!copy)
+      return failure();
+    Block &body = cast<func::FuncOp>(copy->getBody()->front()).front();
+    IRMapping mapping;
+    for (auto [i, argument, value] :
+         llvm::enumerate(body.getArguments(), *values)) {
+      if (argument.getType() != value.getType())
+        return graph->emitError()
+               << "input '" << weft_graph_input_name(other, i) << "' is a "
+               << argument.getType() << ", got a " << value.getType();
+      mapping.map(argument, value);
+    }
+
+    OpBuilder builder(graph->getReturn());
+    for (Operation &op : body.without_terminator())
+      for (Value result : builder.clone(op, mapping)->getResults())
+        graph->wrap(result);
+    for (auto [i, output] :
+         llvm::enumerate(body.getTerminator()->getOperands()))
+      results[i] = graph->handles.at(mapping.lookup(output));
+    return success();
+  });
+}

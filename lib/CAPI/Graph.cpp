@@ -1,0 +1,216 @@
+#include "Graph.h"
+
+#include "weft/Dialect/Dialect.h"
+#include "weft/Support/Constants.h"
+
+#include "llvm/Support/ScopedPrinter.h"
+
+using namespace mlir;
+using namespace weft::capi;
+
+//===----------------------------------------------------------------------===//
+// Errors and byte strings
+//===----------------------------------------------------------------------===//
+
+const char *weft_compiler_version() { return WEFT_VERSION; }
+
+const char *weft_compiler_error_message(const weft_compiler_error *error) {
+  return error->message.c_str();
+}
+
+void weft_compiler_error_destroy(weft_compiler_error *error) { delete error; }
+
+const char *weft_compiler_bytes_data(const weft_compiler_bytes *bytes) {
+  return bytes->data.c_str();
+}
+
+size_t weft_compiler_bytes_size(const weft_compiler_bytes *bytes) {
+  return bytes->data.size();
+}
+
+void weft_compiler_bytes_destroy(weft_compiler_bytes *bytes) { delete bytes; }
+
+static std::string describe(const Diagnostic &diagnostic) {
+  std::string message;
+  llvm::raw_string_ostream os(message);
+  Location loc = diagnostic.getLocation();
+  if (auto place = loc->findInstanceOf<FileLineColLoc>()) {
+    os << place.getFilename().getValue();
+    if (place.getLine())
+      os << ':' << place.getLine() << ':' << place.getColumn();
+    os << ": ";
+  }
+  if (auto node = loc->findInstanceOf<NameLoc>())
+    os << "node '" << node.getName().getValue() << "': ";
+  os << diagnostic;
+  return message;
+}
+
+weft_compiler_error *weft_graph::attempt(function_ref<LogicalResult()> body) {
+  std::optional<std::string> message;
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    if (!message && diagnostic.getSeverity() == DiagnosticSeverity::Error)
+      message = describe(diagnostic);
+  });
+  if (succeeded(body()))
+    return nullptr;
+  return new weft_compiler_error{
+      message.value_or("the compiler failed without giving a reason")};
+}
+
+InFlightDiagnostic weft_graph::emitError() {
+  return mlir::emitError(UnknownLoc::get(&context));
+}
+
+LogicalResult weft::capi::checkCounts(weft_graph &graph,
+                                      const weft_graph &callee, size_t inputs,
+                                      size_t outputs) {
+  if (size_t count = weft_graph_input_count(&callee); count != inputs)
+    return graph.emitError()
+           << "the graph has " << count << " inputs, got " << inputs;
+  if (size_t count = weft_graph_output_count(&callee); count != outputs)
+    return graph.emitError()
+           << "the graph has " << count << " outputs, got room for " << outputs;
+  return success();
+}
+
+LogicalResult weft::capi::checkBuffer(weft_graph &graph, const Twine &role,
+                                      Type type, const void *data,
+                                      size_t size) {
+  size_t expected = getByteSize(cast<ShapedType>(type));
+  if (size != expected)
+    return graph.emitError() << role << " is a " << type << " of " << expected
+                             << " bytes, got " << size;
+  if (size && !data)
+    return graph.emitError() << role << " has a null pointer for its data";
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Graphs
+//===----------------------------------------------------------------------===//
+
+weft_graph::weft_graph() : context(MLIRContext::Threading::DISABLED) {
+  context.loadDialect<weft::WeftDialect, func::FuncDialect>();
+  // Printing an operator for a note would print its weights.
+  context.printOpOnDiagnostic(false);
+  OpBuilder builder(&context);
+  Location loc = builder.getUnknownLoc();
+  module = ModuleOp::create(loc);
+  builder.setInsertionPointToStart(module->getBody());
+  auto function = func::FuncOp::create(builder, loc, "main",
+                                       builder.getFunctionType({}, {}));
+  builder.setInsertionPointToStart(function.addEntryBlock());
+  func::ReturnOp::create(builder, loc);
+}
+
+func::FuncOp weft_graph::getFunction() {
+  return cast<func::FuncOp>(module->getBody()->front());
+}
+
+Operation *weft_graph::getReturn() {
+  return getFunction().front().getTerminator();
+}
+
+OwningOpRef<ModuleOp> weft_graph::cloneLive() {
+  OwningOpRef<ModuleOp> copy = module->clone();
+  Block &body = cast<func::FuncOp>(copy->getBody()->front()).front();
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
+    if (op.use_empty() && !isa<func::ReturnOp>(op))
+      op.erase();
+  return copy;
+}
+
+weft_graph *weft_graph_create() { return new weft_graph; }
+
+void weft_graph_destroy(weft_graph *graph) { delete graph; }
+
+/// MLIR's accessors are not const, though these queries change nothing.
+static func::FuncOp getFunction(const weft_graph *graph) {
+  return const_cast<weft_graph *>(graph)->getFunction();
+}
+
+size_t weft_graph_input_count(const weft_graph *graph) {
+  return getFunction(graph).getNumArguments();
+}
+
+size_t weft_graph_output_count(const weft_graph *graph) {
+  return getFunction(graph).getNumResults();
+}
+
+weft_value *weft_graph_input(const weft_graph *graph, size_t index) {
+  if (index >= weft_graph_input_count(graph))
+    return nullptr;
+  return graph->handles.at(getFunction(graph).getArgument(index));
+}
+
+weft_value *weft_graph_output(const weft_graph *graph, size_t index) {
+  if (index >= weft_graph_output_count(graph))
+    return nullptr;
+  return graph->handles.at(
+      getFunction(graph).front().getTerminator()->getOperand(index));
+}
+
+// The context ends each string attribute with a zero byte.
+const char *weft_graph_input_name(const weft_graph *graph, size_t index) {
+  if (index >= weft_graph_input_count(graph))
+    return nullptr;
+  auto name =
+      getFunction(graph).getArgAttrOfType<StringAttr>(index, kNameAttribute);
+  return name.empty() ? "" : name.data();
+}
+
+const char *weft_graph_output_name(const weft_graph *graph, size_t index) {
+  if (index >= weft_graph_output_count(graph))
+    return nullptr;
+  auto name =
+      getFunction(graph).getResultAttrOfType<StringAttr>(index, kNameAttribute);
+  return name.empty() ? "" : name.data();
+}
+
+//===----------------------------------------------------------------------===//
+// Values
+//===----------------------------------------------------------------------===//
+
+std::string weft::capi::spellElementType(Type tensor) {
+  return llvm::to_string(cast<ShapedType>(tensor).getElementType());
+}
+
+weft_value *weft_graph::wrap(Value value) {
+  Operation *op = value.getDefiningOp();
+  bool isConstant = op && llvm::all_of(op->getOperands(), [&](Value operand) {
+                      return handles.at(operand)->isConstant;
+                    });
+  storage.push_back({value, spellElementType(value.getType()), isConstant});
+  return handles[value] = &storage.back();
+}
+
+FailureOr<SmallVector<Value>>
+weft_graph::unwrap(ArrayRef<weft_value *> values) {
+  SmallVector<Value> unwrapped;
+  for (weft_value *handle : values) {
+    if (!handle)
+      return emitError() << "expected a value, got a null pointer";
+    if (handle->value.getContext() != &context)
+      return emitError() << "the " << handle->getType()
+                         << " given belongs to another graph";
+    unwrapped.push_back(handle->value);
+  }
+  return unwrapped;
+}
+
+const char *weft_value_element_type(const weft_value *value) {
+  return value->elementType.c_str();
+}
+
+size_t weft_value_rank(const weft_value *value) {
+  return value->getType().getRank();
+}
+
+const int64_t *weft_value_shape(const weft_value *value) {
+  return value->getType().getShape().data();
+}
+
+int weft_value_is_constant(const weft_value *value) {
+  return value->isConstant;
+}

@@ -1,0 +1,102 @@
+// Graphs from and to MLIR text.
+
+#include "Graph.h"
+
+#include "mlir/Parser/Parser.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace weft::capi;
+
+/// Names what has no name after its position.
+static LogicalResult nameTensors(func::FuncOp function) {
+  Builder builder(function);
+  llvm::StringSet<> inputNames;
+  for (unsigned i = 0; i < function.getNumArguments(); ++i) {
+    auto name = function.getArgAttrOfType<StringAttr>(i, kNameAttribute);
+    if (!name)
+      name = builder.getStringAttr("input_" + Twine(i));
+    if (!inputNames.insert(name).second)
+      return function.emitError() << "two inputs are named " << name;
+    function.setArgAttr(i, kNameAttribute, name);
+  }
+  for (unsigned i = 0; i < function.getNumResults(); ++i)
+    if (!function.getResultAttrOfType<StringAttr>(i, kNameAttribute))
+      function.setResultAttr(i, kNameAttribute,
+                             builder.getStringAttr("output_" + Twine(i)));
+  return success();
+}
+
+static LogicalResult checkFunction(func::FuncOp function) {
+  if (!function.getBody().hasOneBlock())
+    return function.emitError("expected a function with a body of one block");
+  for (BlockArgument argument : function.getArguments())
+    if (failed(checkTensorType(argument.getLoc(), argument.getType())))
+      return failure();
+  for (Operation &op : function.front().without_terminator())
+    if (!isNamedOperator(op.getName()))
+      return op.emitOpError("is not one of Weft's named operators");
+  return success();
+}
+
+OwningOpRef<ModuleOp> weft_graph::parse(StringRef text, StringRef sourceName) {
+  text.consume_front("\xEF\xBB\xBF"); // A byte order mark.
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBufferCopy(text, sourceName), SMLoc());
+  auto parsed = parseSourceFile<ModuleOp>(sources, ParserConfig(&context));
+  if (!parsed)
+    return nullptr;
+  Block *body = parsed->getBody();
+  if (!llvm::hasSingleElement(*body) || !isa<func::FuncOp>(body->front())) {
+    mlir::emitError(FileLineColLoc::get(&context, sourceName, 0, 0),
+                    "expected a module that holds one function and no more");
+    return nullptr;
+  }
+  auto function = cast<func::FuncOp>(body->front());
+  if (failed(checkFunction(function)) || failed(nameTensors(function)))
+    return nullptr;
+  return parsed;
+}
+
+std::string weft_graph::print() {
+  OwningOpRef<ModuleOp> live = cloneLive();
+  // Locations are clutter, unless they hold the names of a model's nodes.
+  bool hasNodeNames = false;
+  live->walk([&](Operation *op) {
+    hasNodeNames |= bool(op->getLoc()->findInstanceOf<NameLoc>());
+  });
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  live->print(os, OpPrintingFlags().enableDebugInfo(hasNodeNames));
+  return text;
+}
+
+weft_compiler_error *weft_graph_parse(const char *text, size_t size,
+                                      const char *sourceName,
+                                      weft_graph **result) {
+  auto graph = std::make_unique<weft_graph>();
+  if (weft_compiler_error *error = graph->attempt([&] {
+        graph->module =
+            graph->parse({text, size}, sourceName ? sourceName : "<text>");
+        return success(bool(graph->module));
+      }))
+    return error;
+  func::FuncOp function = graph->getFunction();
+  for (Value argument : function.getArguments())
+    graph->wrap(argument);
+  for (Operation &op : function.front())
+    for (Value value : op.getResults())
+      graph->wrap(value);
+  *result = graph.release();
+  return nullptr;
+}
+
+weft_compiler_error *weft_graph_print(weft_graph *graph,
+                                      weft_compiler_bytes **text) {
+  return graph->attempt([&] {
+    *text = new weft_compiler_bytes{graph->print()};
+    return success();
+  });
+}

@@ -1,0 +1,127 @@
+#include "Compute.h"
+
+namespace weft::reference {
+
+/// Calls `visit(at, lhsAt, rhsAt)` for each element of a broadcast result.
+template <typename Visit>
+static void forEachPair(Operands in, const Tensor &out, Visit visit) {
+  Walk lhs = Walk::broadcast(in[0].getShape(), out.getShape());
+  Walk rhs = Walk::broadcast(in[1].getShape(), out.getShape());
+  for (int64_t i = 0; i < out.size(); ++i)
+    visit(i, lhs.next(), rhs.next());
+}
+
+template <typename Function>
+static void combineReals(Operands in, Tensor &out, Function function) {
+  forEachPair(in, out, [&](int64_t at, int64_t lhs, int64_t rhs) {
+    out.setReal(at, function(in[0].getReal(lhs), in[1].getReal(rhs)));
+  });
+}
+
+template <typename OnReals, typename OnIntegers>
+static void combineNumbers(Operands in, Tensor &out, OnReals onReals,
+                           OnIntegers onIntegers) {
+  if (out.isFloat())
+    return combineReals(in, out, onReals);
+  forEachPair(in, out, [&](int64_t at, int64_t lhs, int64_t rhs) {
+    out.setInteger(at,
+                   onIntegers(in[0].getInteger(lhs), in[1].getInteger(rhs)));
+  });
+}
+
+/// Unsigned arithmetic wraps, where signed overflow is undefined.
+static int64_t negate(int64_t x) { return -static_cast<uint64_t>(x); }
+
+void compute(AddOp, Operands in, Tensor &out) {
+  combineNumbers(in, out, std::plus<double>(), std::plus<uint64_t>());
+}
+
+void compute(SubOp, Operands in, Tensor &out) {
+  combineNumbers(in, out, std::minus<double>(), std::minus<uint64_t>());
+}
+
+void compute(MulOp, Operands in, Tensor &out) {
+  combineNumbers(in, out, std::multiplies<double>(),
+                 std::multiplies<uint64_t>());
+}
+
+void compute(DivOp, Operands in, Tensor &out) {
+  combineNumbers(in, out, std::divides<double>(),
+                 [](int64_t a, int64_t b) -> int64_t {
+                   if (b == 0)
+                     return 0;
+                   return b == -1 ? negate(a) : a / b;
+                 });
+}
+
+void compute(PowOp, Operands in, Tensor &out) {
+  combineReals(in, out, [](double a, double b) { return std::pow(a, b); });
+}
+
+void compute(MaximumOp, Operands in, Tensor &out) {
+  combineNumbers(in, out, maximum,
+                 [](int64_t a, int64_t b) { return std::max(a, b); });
+}
+
+void compute(MinimumOp, Operands in, Tensor &out) {
+  combineNumbers(in, out, minimum,
+                 [](int64_t a, int64_t b) { return std::min(a, b); });
+}
+
+void compute(NegOp, Operands in, Tensor &out) {
+  mapNumbers(in[0], out, std::negate<double>(), negate);
+}
+
+void compute(AbsOp, Operands in, Tensor &out) {
+  mapNumbers(
+      in[0], out, [](double x) { return std::abs(x); },
+      [](int64_t x) { return x < 0 ? negate(x) : x; });
+}
+
+void compute(ExpOp, Operands in, Tensor &out) {
+  mapReals(in[0], out, [](double x) { return std::exp(x); });
+}
+
+void compute(LogOp, Operands in, Tensor &out) {
+  mapReals(in[0], out, [](double x) { return std::log(x); });
+}
+
+void compute(SqrtOp, Operands in, Tensor &out) {
+  mapReals(in[0], out, [](double x) { return std::sqrt(x); });
+}
+
+void compute(ReciprocalOp, Operands in, Tensor &out) {
+  mapReals(in[0], out, [](double x) { return 1 / x; });
+}
+
+void compute(ErfOp, Operands in, Tensor &out) {
+  mapReals(in[0], out, [](double x) { return std::erf(x); });
+}
+
+void compute(FloorOp, Operands in, Tensor &out) {
+  mapReals(in[0], out, [](double x) { return std::floor(x); });
+}
+
+void compute(CeilOp, Operands in, Tensor &out) {
+  mapReals(in[0], out, [](double x) { return std::ceil(x); });
+}
+
+void compute(CastOp op, Operands in, Tensor &out) {
+  const Tensor &input = in[0];
+  mlir::Type to = out.getType().getElementType();
+  if (input.isFloat() || to.isF16() || to.isInteger(1))
+    return mapReals(input, out, std::identity());
+  bool wraps = op.getOverflow() == Overflow::Wrap;
+  for (int64_t i = 0; i < out.size(); ++i) {
+    int64_t value = input.getInteger(i);
+    // By way of a double, a large i64 would be rounded twice.
+    if (out.isFloat())
+      out.setReal(i, static_cast<float>(value));
+    else if (wraps)
+      out.setInteger(i, value);
+    else
+      out.setSaturated(i, value);
+  }
+}
+
+} // namespace weft::reference

@@ -1,0 +1,146 @@
+#include "weft/Reference/Interpreter.h"
+
+#include "Compute.h"
+#include "weft/Support/Constants.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace weft::reference {
+
+template <typename Op>
+static FailureOr<Tensor> evaluateOperator(Op op, Operands in) {
+  FailureOr<Tensor> out = Tensor::allocate(op.getType(), op.getLoc());
+  if (succeeded(out) && out->size() > 0)
+    compute(op, in, *out);
+  return out;
+}
+
+static FailureOr<Tensor> evaluateOperator(ReshapeOp op, Operands in) {
+  return in[0].reshape(op.getType());
+}
+
+static FailureOr<Tensor> evaluateOperator(ConstantOp op, Operands) {
+  // A splat is expanded here, where running out of memory is only an error.
+  ElementsAttr value = op.getValue();
+  auto splat = dyn_cast<SplatElementsAttr>(value);
+  if (splat)
+    value = splat.resizeSplat(op.getType().clone(Shape()));
+  std::vector<char> storage;
+  Tensor stored = Tensor::borrow(cast<RankedTensorType>(value.getType()),
+                                 getBytes(value, storage));
+  if (!splat && storage.empty())
+    return stored;
+  FailureOr<Tensor> out = Tensor::allocate(op.getType(), op.getLoc());
+  for (int64_t i = 0; succeeded(out) && i < out->size(); ++i)
+    out->copyElement(i, stored, splat ? 0 : i);
+  return out;
+}
+
+FailureOr<Tensor> evaluate(Operation *op, ArrayRef<Tensor> operands) {
+  assert(
+      llvm::equal(op->getOperandTypes(),
+                  llvm::map_range(operands, std::mem_fn(&Tensor::getType))) &&
+      "operands of other types");
+  // An operator that lacks a `compute` function does not build.
+  return llvm::TypeSwitch<Operation *, FailureOr<Tensor>>(op)
+      .Case<
+#define GET_OP_LIST
+#include "weft/Dialect/Operators.cpp.inc"
+          >([&](auto named) { return evaluateOperator(named, operands); })
+      .Default([](Operation *other) {
+        return other->emitOpError("is not one of Weft's named operators");
+      });
+}
+
+using Tensors = llvm::DenseMap<Value, Tensor>;
+
+/// The operators that `wanted` depends on, each after its operands'. Depth
+/// first, so that few intermediates are alive at once.
+static FailureOr<SmallVector<Operation *>> schedule(ValueRange wanted,
+                                                    const Tensors &known) {
+  SmallVector<Operation *> order;
+  llvm::DenseSet<Operation *> seen;
+  // A stack rather than recursion: a chain may be longer than a thread's stack.
+  SmallVector<std::pair<Operation *, unsigned>> path;
+  auto visit = [&](Value value) -> LogicalResult {
+    Operation *op = value.getDefiningOp();
+    if (!op && !known.contains(value))
+      return emitError(value.getLoc(),
+                       "expected a constant, got a value that depends on an "
+                       "input");
+    if (op && seen.insert(op).second)
+      path.emplace_back(op, 0);
+    return success();
+  };
+  for (Value value : wanted) {
+    if (failed(visit(value)))
+      return failure();
+    while (!path.empty()) {
+      auto &[op, visited] = path.back();
+      if (visited == op->getNumOperands())
+        order.push_back(path.pop_back_val().first);
+      else if (failed(visit(op->getOperand(visited++))))
+        return failure();
+    }
+  }
+  return order;
+}
+
+static FailureOr<SmallVector<Tensor>> evaluateAll(ValueRange wanted,
+                                                  Tensors known) {
+  FailureOr<SmallVector<Operation *>> order = schedule(wanted, known);
+  if (failed(order))
+    return failure();
+  llvm::DenseMap<Value, int64_t> usesLeft;
+  for (Operation *op : *order)
+    for (Value operand : op->getOperands())
+      ++usesLeft[operand];
+  for (Value value : wanted)
+    ++usesLeft[value];
+
+  auto take = [&](ValueRange values) {
+    SmallVector<Tensor> tensors;
+    for (Value value : values) {
+      tensors.push_back(known.at(value));
+      if (--usesLeft[value] == 0)
+        known.erase(value);
+    }
+    return tensors;
+  };
+  for (Operation *op : *order) {
+    FailureOr<Tensor> result = evaluate(op, take(op->getOperands()));
+    if (failed(result))
+      return failure();
+    known.try_emplace(op->getResult(0), std::move(*result));
+  }
+  return take(wanted);
+}
+
+FailureOr<Tensor> evaluateConstant(Value value) {
+  FailureOr<SmallVector<Tensor>> results = evaluateAll(value, Tensors());
+  if (failed(results))
+    return failure();
+  return results->front();
+}
+
+FailureOr<SmallVector<Tensor>> run(func::FuncOp function,
+                                   ArrayRef<Tensor> inputs) {
+  if (!function.getBody().hasOneBlock())
+    return function.emitError("expected a function with a body of one block");
+  if (inputs.size() != function.getNumArguments())
+    return function.emitError() << "expected " << function.getNumArguments()
+                                << " inputs, got " << inputs.size();
+  Tensors known;
+  for (auto [argument, input] : llvm::zip(function.getArguments(), inputs)) {
+    if (argument.getType() != input.getType())
+      return emitError(argument.getLoc()) << "expected a " << argument.getType()
+                                          << ", got a " << input.getType();
+    known.try_emplace(argument, input);
+  }
+  return evaluateAll(function.front().getTerminator()->getOperands(),
+                     std::move(known));
+}
+
+} // namespace weft::reference
