@@ -1,0 +1,33 @@
+// The whole compiler, from named operators to a .weft file.
+
+#ifndef WEFT_PROGRAM_COMPILE_H
+#define WEFT_PROGRAM_COMPILE_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace weft {
+
+struct CompileOptions {
+  /// A profile's name, a description in JSON, or the path of one.
+  std::string target = "baseline";
+  /// Whether a network's inner tensors are stored as f16.
+  bool float16 = false;
+  /// Whether a kernel may hold more than one operator.
+  bool fuse = true;
+};
+
+void registerDialects(mlir::DialectRegistry &registry);
+/// Makes every stage, and `weft-to-spirv` for all of them, known by name.
+void registerPasses();
+
+/// Adds every stage to a pass manager for a module of one function.
+void addCompilerPasses(mlir::OpPassManager &passes,
+                       const CompileOptions &options);
+
+/// Writes the module that those passes leave as a .weft file.
+mlir::LogicalResult writeProgram(mlir::ModuleOp module, llvm::raw_ostream &os);
+
+} // namespace weft
+
+#endif // WEFT_PROGRAM_COMPILE_H
