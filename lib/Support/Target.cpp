@@ -1,5 +1,6 @@
 #include "weft/Support/Target.h"
 
+#include "mlir/IR/Operation.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MathExtras.h"
@@ -39,6 +40,7 @@ static bool fromJSON(const json::Value &value, Target &target,
       !mapLimit("max_threads", target.maxThreads, least.maxThreads) ||
       !mapLimit("subgroup_size", target.subgroupSize, 0) ||
       !mapLimit("compute_units", target.computeUnits, 1) ||
+      !mapLimit("schedule_rank", target.scheduleRank, 0) ||
       !fields.mapOptional("max_groups", groups) ||
       !fields.mapOptional("features", target.features) ||
       !fields.mapOptional("matrix_shapes", target.matrixShapes))
@@ -96,6 +98,14 @@ Expected<Target> Target::resolve(StringRef spec) {
                              "': expected baseline, nvidia or the path of a "
                              "saved description");
   return parseTarget((*file)->getBuffer(), "'" + spec + "'");
+}
+
+std::optional<Target> resolveTarget(StringRef spec, mlir::Operation *op) {
+  Expected<Target> target = Target::resolve(spec);
+  if (target)
+    return std::move(*target);
+  mlir::emitError(op->getLoc(), toString(target.takeError()));
+  return std::nullopt;
 }
 
 bool Target::has(StringRef feature) const {

@@ -6,8 +6,13 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
+
+namespace mlir {
+class Operation;
+} // namespace mlir
 
 namespace weft {
 
@@ -40,7 +45,13 @@ struct Target {
   int64_t computeUnits = 16;
   std::vector<std::string> features;
   std::vector<MatrixShape> matrixShapes;
+  /// Internal. Takes each kernel's n-th best schedule instead of the best, so
+  /// that tests and measurements reach them all.
+  int64_t scheduleRank = 0;
 };
+
+/// For passes: `Target::resolve`, with a failure reported at `op`.
+std::optional<Target> resolveTarget(llvm::StringRef spec, mlir::Operation *op);
 
 /// The optional features that kernels use, as descriptions name them.
 namespace feature {

@@ -1,0 +1,50 @@
+// What the generator hands to the program's writer.
+
+#ifndef WEFT_CODEGEN_BINARY_H
+#define WEFT_CODEGEN_BINARY_H
+
+#include "mlir/IR/Operation.h"
+#include "mlir/IR/ValueRange.h"
+
+namespace weft {
+
+/// What a SPIR-V module asks of the device, kept as an attribute of it.
+struct KernelNeeds {
+  int64_t threads = 0;
+  int64_t sharedBytes = 0;
+  /// Zero if any size will do.
+  int64_t subgroupSize = 0;
+  llvm::SmallVector<llvm::StringRef> features;
+
+  void attachTo(mlir::Operation *module) const;
+  static std::optional<KernelNeeds> of(mlir::Operation *module);
+};
+
+/// The bytes of a tensor's buffer: kernels move whole words.
+int64_t getBufferBytes(mlir::Type tensor);
+
+/// Where a kernel finds one of its operands or results.
+struct Slot {
+  unsigned binding = 0;
+  int64_t byteOffset = 0;
+};
+
+/// The order of `weft.dispatch`: the operands that are not constants, then the
+/// constants in one buffer, then the results.
+struct BindingLayout {
+  BindingLayout(mlir::ValueRange operands, size_t results);
+
+  llvm::SmallVector<Slot> operands;
+  unsigned firstResult = 0;
+  unsigned count = 0;
+  int64_t constantBytes = 0;
+};
+
+mlir::LogicalResult serializeKernel(mlir::Operation *module,
+                                    llvm::SmallVectorImpl<uint32_t> &words);
+
+void registerSpirvDialect(mlir::DialectRegistry &registry);
+
+} // namespace weft
+
+#endif // WEFT_CODEGEN_BINARY_H

@@ -1,0 +1,145 @@
+// The vocabulary in which operators say how they compute one element.
+
+#ifndef WEFT_DIALECT_ELEMENTBUILDER_H
+#define WEFT_DIALECT_ELEMENTBUILDER_H
+
+#include "weft/Dialect/ElementInterface.h"
+#include "weft/Dialect/KernelOps.h"
+
+#include "mlir/IR/Builders.h"
+
+namespace weft {
+
+/// Coordinates are affine in those of the element and of the enclosing folds.
+using Coord = mlir::AffineExpr;
+using Coords = llvm::ArrayRef<Coord>;
+
+/// A value in element code: an f32, a 32-bit integer or a boolean. Plain
+/// numbers convert to the other operand's type.
+class Scalar {
+public:
+  Scalar(ElementBuilder &builder, mlir::Value value, bool isUnsigned = false)
+      : builder(&builder), value(value), isUnsigned(isUnsigned) {}
+
+  operator mlir::Value() const { return value; }
+  bool isFloat() const { return value.getType().isF32(); }
+  /// A constant of this value's type.
+  Scalar like(double number) const;
+
+  Scalar operator+(Scalar other) const;
+  Scalar operator-(Scalar other) const;
+  Scalar operator*(Scalar other) const;
+  /// Truncates integers, and needs a divisor that is not zero.
+  Scalar operator/(Scalar other) const;
+  Scalar operator-() const;
+  Scalar operator<(Scalar other) const;
+  Scalar operator==(Scalar other) const;
+  /// True for NaN.
+  Scalar operator!=(Scalar other) const;
+  Scalar operator&(Scalar other) const;
+  Scalar operator<<(int64_t bits) const;
+  Scalar operator>>(int64_t bits) const;
+  Scalar min(Scalar other) const;
+  Scalar max(Scalar other) const;
+
+  Scalar operator+(double number) const { return *this + like(number); }
+  Scalar operator-(double number) const { return *this - like(number); }
+  Scalar operator*(double number) const { return *this * like(number); }
+  Scalar operator<(double number) const { return *this < like(number); }
+  Scalar operator==(double number) const { return *this == like(number); }
+  Scalar operator!=(double number) const { return *this != like(number); }
+  Scalar min(double number) const { return min(like(number)); }
+  Scalar max(double number) const { return max(like(number)); }
+  Scalar clamp(double low, double high) const { return max(low).min(high); }
+
+  /// This boolean's choice.
+  Scalar select(Scalar ifTrue, Scalar ifFalse) const;
+  /// An operation of the math dialect.
+  template <typename Op>
+  Scalar apply() const;
+
+  /// To an f32, from any type.
+  Scalar toFloat() const;
+  /// To the nearest value of the tensor element type `type`: a float's fraction
+  /// is dropped for an integer type, and NaN becomes zero.
+  Scalar saturate(mlir::Type type) const;
+  /// An integer's low bits, as the element type `type` keeps them. Floats pass.
+  Scalar wrap(mlir::Type type) const;
+
+private:
+  template <typename FloatOp, typename SignedOp, typename UnsignedOp = SignedOp>
+  Scalar combine(Scalar other) const;
+  Scalar floatToInteger(mlir::IntegerType type) const;
+
+  ElementBuilder *builder;
+  mlir::Value value;
+  /// Only ui32 needs this: narrower unsigned values fit a signed word.
+  bool isUnsigned;
+};
+
+enum class Combiner : uint8_t { Add, Multiply, Min, Max };
+
+/// Builds element code in front of an operator.
+class ElementBuilder : public mlir::ImplicitLocOpBuilder {
+public:
+  using ElementFn = llvm::function_ref<Scalar(Coords)>;
+
+  explicit ElementBuilder(mlir::Operation *op)
+      : ImplicitLocOpBuilder(op->getLoc(), op) {}
+
+  /// The tensor whose element at some coordinates is what `element` gives.
+  ComputeOp compute(mlir::RankedTensorType type, ElementFn element);
+  /// `tensor`'s elements, in the same order, in another shape.
+  ComputeOp reshape(mlir::Value tensor, mlir::RankedTensorType type);
+
+  Scalar read(mlir::Value tensor, Coords at, Outside outside = Outside::Never);
+  /// Gives `fallback` outside the tensor.
+  Scalar readOr(mlir::Value tensor, Coords at, Scalar fallback);
+  /// Reads as NumPy broadcasts: `at` may have more axes, and longer ones.
+  Scalar readBroadcast(mlir::Value tensor, Coords at);
+
+  /// Combines what `term` gives at every point of a box.
+  Scalar fold(Combiner combiner, mlir::Type elementType,
+              llvm::ArrayRef<int64_t> extents, ElementFn term);
+  Scalar sum(llvm::ArrayRef<int64_t> extents, ElementFn term) {
+    return fold(Combiner::Add, getF32Type(), extents, term);
+  }
+
+  /// `number` as an element of type `elementType`; infinities saturate.
+  Scalar constant(double number, mlir::Type elementType);
+  Scalar real(double number) { return constant(number, getF32Type()); }
+  /// The value that `combiner` ignores.
+  Scalar identity(Combiner combiner, mlir::Type elementType);
+
+  Coord coord(int64_t constant) { return getAffineConstantExpr(constant); }
+  /// A coordinate taken from data. Read it with a border, never `Never`.
+  Coord coord(Scalar integer);
+  Scalar position(Coord coordinate);
+
+  /// From here on each float operation rounds on its own, as written.
+  void requireExactRounding() { exact = true; }
+  bool isExact() const { return exact; }
+
+private:
+  llvm::SmallVector<Coord> enterRegion(mlir::Region &region,
+                                       llvm::ArrayRef<int64_t> extents);
+  /// The map that gives `at`, and the values of the dimensions that it uses.
+  std::pair<mlir::AffineMap, llvm::SmallVector<mlir::Value>> bind(Coords at);
+  Scalar createRead(mlir::Value tensor, Coords at, Outside outside,
+                    mlir::Value fallback);
+
+  llvm::SmallVector<mlir::Value> dims;
+  bool exact = false;
+};
+
+template <typename Op>
+Scalar Scalar::apply() const {
+  return {*builder, Op::create(*builder, value), isUnsigned};
+}
+
+/// The least and the greatest value of an element type.
+std::pair<double, double> getRange(mlir::Type elementType);
+
+} // namespace weft
+
+#endif // WEFT_DIALECT_ELEMENTBUILDER_H

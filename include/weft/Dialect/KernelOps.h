@@ -1,0 +1,24 @@
+#ifndef WEFT_DIALECT_KERNELOPS_H
+#define WEFT_DIALECT_KERNELOPS_H
+
+#include "weft/Dialect/Dialect.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "weft/Dialect/KernelEnums.h.inc"
+#define GET_ATTRDEF_CLASSES
+#include "weft/Dialect/Schedules.h.inc"
+#define GET_OP_CLASSES
+#include "weft/Dialect/KernelOps.h.inc"
+
+namespace weft {
+
+/// The type in which element code holds an element of type `stored`.
+mlir::Type getValueType(mlir::Type stored);
+
+} // namespace weft
+
+#endif // WEFT_DIALECT_KERNELOPS_H

@@ -1,0 +1,138 @@
+// The IR from element code onward. Internal: it may change in any release.
+
+#ifndef WEFT_DIALECT_KERNELOPS_TD
+#define WEFT_DIALECT_KERNELOPS_TD
+
+include "weft/Dialect/Schedules.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpAsmInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Weft_ElementValue : AnyTypeOf<[F32, I32, I1]>;
+
+def Weft_Outside : I32EnumAttr<"Outside", "what a read outside its tensor gives", [
+    I32EnumAttrCase<"Never", 0, "never">,
+    I32EnumAttrCase<"Fallback", 1, "else">,
+    I32EnumAttrCase<"Clamp", 2, "clamp">,
+    I32EnumAttrCase<"Reflect", 3, "reflect">]> {
+  let cppNamespace = "::weft";
+}
+
+def Weft_ComputeOp : Weft_Op<"compute", [
+    Pure, SingleBlock,
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmBlockArgumentNames"]>]> {
+  let summary = "a tensor defined by how one element follows from others";
+  let description = [{
+    The body takes the element's coordinates and yields its value: f32 for
+    floats, i1 for booleans and i32 for other integers. `origin` names the
+    operator whose result this is.
+
+    Inside a kernel, a tensor with a `placement` is computed once at each point
+    of the kernel, at the coordinates that the map gives, and its placed readers
+    get that element. One without is computed wherever it is read.
+  }];
+  let arguments = (ins OptionalAttr<StrAttr>:$origin,
+                       OptionalAttr<AffineMapAttr>:$placement);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    ($origin^)? (`at` $placement^)? attr-dict `:` type($result) $region
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    ::llvm::ArrayRef<int64_t> getShape() { return getType().getShape(); }
+    ::mlir::Value getElement() { return getBody()->back().getOperand(0); }
+  }];
+}
+
+def Weft_ReadOp : Weft_Op<"read", [Pure, AttrSizedOperandSegments]> {
+  let summary = "one element of a tensor, widened";
+  let description = [{
+    ```mlir
+    %pixel = weft.read %x[%n, %y * 2 + %i - 1, %c] else %zero : tensor<1x8x4xf16>
+    ```
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$tensor, Variadic<Index>:$dims,
+                       Optional<Weft_ElementValue>:$fallback,
+                       AffineMapAttr:$map, Weft_Outside:$outside);
+  let results = (outs Weft_ElementValue:$result);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+}
+
+def Weft_PositionOp : Weft_Op<"position", [Pure]> {
+  let summary = "a function of the coordinates, as a number";
+  let arguments = (ins Variadic<Index>:$dims, AffineMapAttr:$map);
+  let results = (outs I32:$result);
+  let assemblyFormat = "custom<Coordinates>($dims, $map) attr-dict";
+}
+
+def Weft_FoldOp : Weft_Op<"fold", [
+    Pure, SingleBlock, AllTypesMatch<["identities", "results"]>,
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmBlockArgumentNames"]>]> {
+  let summary = "combines the terms that a body gives at each point of a box";
+  let description = [{
+    `terms` takes the coordinates in the box and yields one term for each
+    result. `combiner` takes two lists of such values and yields one; it is
+    associative and commutative, and `identities` leave it unchanged.
+  }];
+  let arguments = (ins DenseI64ArrayAttr:$extents,
+                       Variadic<Weft_ElementValue>:$identities);
+  let results = (outs Variadic<Weft_ElementValue>:$results);
+  let regions = (region SizedRegion<1>:$terms, SizedRegion<1>:$combiner);
+  let assemblyFormat = [{
+    $extents `from` $identities attr-dict `:` type($identities) $terms
+    `with` $combiner
+  }];
+  let hasVerifier = 1;
+}
+
+def Weft_YieldOp : Weft_Op<"yield", [
+    Pure, Terminator, ParentOneOf<["ComputeOp", "FoldOp", "KernelOp"]>]> {
+  let summary = "ends a region with its values";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "$values attr-dict `:` type($values)";
+}
+
+def Weft_KernelOp : Weft_Op<"kernel", [Pure, SingleBlock, IsolatedFromAbove]> {
+  let summary = "tensors that are computed together";
+  let description = [{
+    Operands and results are in memory; every other tensor is virtual. The first
+    placed tensor is the root, and its elements are the kernel's points.
+  }];
+  let arguments = (ins
+    Variadic<AnyStaticShapeTensor>:$inputs,
+    OptionalAttr<AnyAttrOf<[Weft_ThreadTilesAttr, Weft_MatrixTilesAttr]>>:$schedule);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    `(` $inputs `)` (`schedule` $schedule^)? attr-dict `:`
+    functional-type($inputs, $results) $region
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    ComputeOp getRoot();
+    ::mlir::OperandRange getStored() { return getBody()->back().getOperands(); }
+  }];
+}
+
+def Weft_DispatchOp : Weft_Op<"dispatch", [Pure]> {
+  let summary = "one run of a SPIR-V module";
+  let description = [{
+    It binds each operand that is not a constant, then all constants as one
+    buffer, then each result. `barrier` makes it wait for all earlier
+    dispatches. `offsets` places each result in the arena, or is -1 for one of
+    the program's outputs.
+  }];
+  let arguments = (ins
+    FlatSymbolRefAttr:$kernel, Variadic<AnyStaticShapeTensor>:$inputs,
+    DenseI64ArrayAttr:$groups, StrArrayAttr:$origins, AnyAttr:$schedule,
+    UnitAttr:$barrier, OptionalAttr<DenseI64ArrayAttr>:$offsets);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let assemblyFormat = [{
+    (`after_barrier` $barrier^)? $kernel `(` $inputs `)` `groups` $groups
+    (`offsets` $offsets^)? attr-dict `:` functional-type($inputs, $results)
+  }];
+}
+
+#endif // WEFT_DIALECT_KERNELOPS_TD

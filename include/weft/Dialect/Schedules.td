@@ -1,0 +1,56 @@
+// How a kernel's work is spread over the device. Internal: these may change in
+// any release.
+
+#ifndef WEFT_DIALECT_SCHEDULES_TD
+#define WEFT_DIALECT_SCHEDULES_TD
+
+include "weft/Dialect/Dialect.td"
+include "mlir/IR/AttrTypeBase.td"
+
+class Weft_Schedule<string name, string keyword> : AttrDef<Weft_Dialect, name> {
+  let mnemonic = keyword;
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def Weft_ThreadTilesAttr : Weft_Schedule<"ThreadTiles", "thread_tiles"> {
+  let summary = "each thread, or team of threads, computes a tile in registers";
+  let description = [{
+    - `tile`: the tile's extent on each axis of the kernel. With `flat`, one
+      extent: a run of elements in row-major order, whatever axes it crosses.
+    - `unroll`: how many steps of each axis of the kernel's folds are taken at
+      once.
+    - `team`: how many threads share a tile and split its folds. They are
+      neighbours, unless `interleaved`.
+    - `columns`: how many tiles lie side by side on the last axis before the
+      next row of tiles starts; 0 means all.
+  }];
+  let parameters = (ins
+    "int64_t":$threads,
+    "::mlir::DenseI64ArrayAttr":$tile,
+    OptionalParameter<"::mlir::DenseI64ArrayAttr">:$unroll,
+    DefaultValuedParameter<"int64_t", "1">:$team,
+    DefaultValuedParameter<"int64_t", "0">:$columns,
+    DefaultValuedParameter<"bool", "false">:$interleaved,
+    DefaultValuedParameter<"bool", "false">:$flat);
+}
+
+def Weft_MatrixTilesAttr : Weft_Schedule<"MatrixTiles", "matrix_tiles"> {
+  let summary = "a contraction on the matrix units";
+  let description = [{
+    Each list is (rows, columns, depth).
+
+    - `fragment`: the shape that the matrix units multiply.
+    - `fragments`: how many of those a subgroup takes in one step.
+    - `subgroups`: the subgroups of a workgroup. Several along the depth split
+      the sum, and add their parts in shared memory.
+    - `direct`: the weights go from memory straight to the matrix units,
+      instead of through shared memory.
+  }];
+  let parameters = (ins
+    "::mlir::DenseI64ArrayAttr":$fragment,
+    "::mlir::DenseI64ArrayAttr":$fragments,
+    "::mlir::DenseI64ArrayAttr":$subgroups,
+    DefaultValuedParameter<"bool", "false">:$direct);
+}
+
+#endif // WEFT_DIALECT_SCHEDULES_TD

@@ -1,0 +1,45 @@
+// What element code reads, and in which order. Fusion and scheduling decide
+// from these facts alone, never from an operator's name.
+
+#ifndef WEFT_FUSION_ACCESS_H
+#define WEFT_FUSION_ACCESS_H
+
+#include "weft/Dialect/KernelOps.h"
+#include "weft/Support/Index.h"
+
+#include "llvm/ADT/SmallBitVector.h"
+
+namespace weft {
+
+/// Every read inside `op`, at any depth.
+llvm::SmallVector<ReadOp> getReads(mlir::Operation *op);
+
+/// Which coordinates of `block`, a compute's or a fold's, `value` depends on.
+llvm::SmallBitVector getAxesUsed(mlir::Value value, mlir::Block *block);
+
+/// Whether each element of the reader reads the element at its own coordinates.
+bool isIdentity(ReadOp read);
+
+/// If `read` pairs its reader's elements one to one with its tensor's, as an
+/// elementwise operator, a reshape or a transpose does: the coordinates of the
+/// element that reads the one at `source`.
+std::optional<Point> findReader(ReadOp read, llvm::ArrayRef<Index> source);
+bool isOneToOne(ReadOp read);
+
+/// How many elements apart in memory `read` lands when `coordinate` goes from
+/// zero to one, looking through the virtual tensors of a kernel.
+int64_t measureStride(ReadOp read, mlir::Value coordinate);
+
+/// How often `op` runs for one element of its compute.
+int64_t countRepeats(mlir::Operation *op);
+
+/// Roughly the instructions that one element's arithmetic takes. Zero for a
+/// view, which only moves data.
+int64_t estimateArithmetic(ComputeOp compute);
+
+/// Whether `tensor`, in a function or as a kernel's argument, is a constant.
+bool isConstantTensor(mlir::Value tensor);
+
+} // namespace weft
+
+#endif // WEFT_FUSION_ACCESS_H

@@ -1,0 +1,32 @@
+#ifndef WEFT_FUSION_PASSES_TD
+#define WEFT_FUSION_PASSES_TD
+
+include "weft/Support/TargetOption.td"
+
+def ExpandElements : Pass<"weft-expand-elements", "::mlir::func::FuncOp"> {
+  let summary = "Replace each operator by its element code";
+  let description = [{
+    Every operator with the element interface becomes one or more
+    `weft.compute`, which say how one element follows from the elements of other
+    tensors. Later passes see only these. Any other operator on tensors is
+    refused.
+  }];
+  let dependentDialects = ["::weft::WeftDialect"];
+}
+
+def Fuse : Pass<"weft-fuse", "::mlir::func::FuncOp"> {
+  let summary = "Group element code into kernels";
+  let description = [{
+    Views, and arithmetic that is cheaper to repeat than to store, are inlined
+    into their readers. A tensor that reads a kernel's results one to one joins
+    that kernel as its epilogue. No kernel needs more buffers than the target
+    can bind.
+  }];
+  let options = [
+    Weft_TargetOption,
+    Option<"acrossOperators", "across-operators", "bool", "true",
+           "Whether a kernel may hold more than one operator">];
+  let dependentDialects = ["::weft::WeftDialect"];
+}
+
+#endif // WEFT_FUSION_PASSES_TD

@@ -1,0 +1,250 @@
+// The shader's arithmetic, and the SPIR-V for each operation of element code.
+
+#include "Emit/Shader.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "llvm/ADT/StringMap.h"
+
+using namespace mlir;
+
+namespace weft::codegen {
+
+template <typename Op>
+constexpr StringLiteral kName = Op::getOperationName();
+
+Value Shader::integer(int64_t value) {
+  return constant(builder.getI32IntegerAttr(static_cast<int32_t>(value)));
+}
+
+Value Shader::real(float value) {
+  return constant(builder.getF32FloatAttr(value));
+}
+
+static StringRef getInstruction(IntOp op) {
+  switch (op) {
+  case IntOp::Add:
+    return kName<spirv::IAddOp>;
+  case IntOp::Mul:
+    return kName<spirv::IMulOp>;
+  case IntOp::UDiv:
+    return kName<spirv::UDivOp>;
+  case IntOp::UMod:
+    return kName<spirv::UModOp>;
+  case IntOp::SMin:
+    return kName<spirv::GLSMinOp>;
+  case IntOp::UMin:
+    return kName<spirv::GLUMinOp>;
+  case IntOp::And:
+    return kName<spirv::BitwiseAndOp>;
+  case IntOp::Or:
+    return kName<spirv::BitwiseOrOp>;
+  case IntOp::Xor:
+    return kName<spirv::BitwiseXorOp>;
+  case IntOp::ShiftLeft:
+    return kName<spirv::ShiftLeftLogicalOp>;
+  case IntOp::ShiftRight:
+    return kName<spirv::ShiftRightLogicalOp>;
+  case IntOp::ShiftRightSigned:
+    return kName<spirv::ShiftRightArithmeticOp>;
+  case IntOp::ULess:
+    return kName<spirv::ULessThanOp>;
+  case IntOp::NotEqual:
+    return kName<spirv::INotEqualOp>;
+  }
+  llvm_unreachable("unknown integer operation");
+}
+
+Value Shader::apply(IntOp op, Value lhs, Value rhs) {
+  bool zeroIsNeutral = llvm::is_contained(
+      {IntOp::Add, IntOp::Or, IntOp::ShiftLeft, IntOp::ShiftRight}, op);
+  if ((zeroIsNeutral && rhs == integer(0)) ||
+      (op == IntOp::Mul && rhs == integer(1)))
+    return lhs;
+  bool compares = op == IntOp::ULess || op == IntOp::NotEqual;
+  return emit(getInstruction(op), compares ? builder.getI1Type() : lhs.getType(),
+              {lhs, rhs}, {});
+}
+
+Value Shader::addFloats(Value lhs, Value rhs) {
+  return emit<spirv::FAddOp>(lhs.getType(), {lhs, rhs});
+}
+
+Value Shader::both(Value lhs, Value rhs) {
+  if (!lhs || !rhs)
+    return lhs ? lhs : rhs;
+  return emit<spirv::LogicalAndOp>(lhs.getType(), {lhs, rhs});
+}
+
+Value Shader::select(Value condition, Value ifTrue, Value ifFalse) {
+  if (!condition || ifTrue == ifFalse)
+    return ifTrue;
+  return emit<spirv::SelectOp>(ifTrue.getType(), {condition, ifTrue, ifFalse});
+}
+
+ValueRange Shader::matchSelect(Value value) {
+  auto op = value.getDefiningOp<spirv::SelectOp>();
+  return op ? ValueRange(op->getOperands()) : ValueRange();
+}
+
+Value Shader::bitcast(Value value, Type type) {
+  if (auto earlier = value.getDefiningOp<spirv::BitcastOp>())
+    value = earlier.getOperand();
+  return value.getType() == type ? value : emit<spirv::BitcastOp>(type, value);
+}
+
+Value Shader::extract(Value vector, int64_t position) {
+  auto type = dyn_cast<VectorType>(vector.getType());
+  if (!type)
+    return vector;
+  return emit<spirv::CompositeExtractOp>(
+      type.getElementType(), vector,
+      NamedAttribute("indices",
+                     builder.getI32ArrayAttr(static_cast<int32_t>(position))));
+}
+
+Value Shader::construct(ArrayRef<Value> parts) {
+  if (parts.size() == 1)
+    return parts[0];
+  return emit<spirv::CompositeConstructOp>(
+      VectorType::get(std::ssize(parts), parts[0].getType()), parts);
+}
+
+/// Rounds to the f32 that equals the nearest f16, so that the conversion is
+/// exact whichever way the device rounds it.
+Value Shader::roundForHalf(Value value) {
+  Type f32 = builder.getF32Type(), i32 = builder.getI32Type();
+  NamedAttribute exact("no_contraction", builder.getUnitAttr());
+  // Adding 1.5 * 2^13 times the value's power of two pushes out the bits that
+  // f16 lacks. Its exponents run from -14 to 15.
+  Value exponent = emit<spirv::GLUClampOp>(
+      i32, {apply(IntOp::And, bitcast(value, i32), 0x7F800000),
+            integer((127 - 14) << 23), integer((127 + 15) << 23)});
+  Value pusher =
+      bitcast(apply(IntOp::Add, exponent, (13 << 23) | (1 << 22)), f32);
+  Value rounded = emit<spirv::FSubOp>(
+      f32, {emit<spirv::FAddOp>(f32, {value, pusher}, exact), pusher}, exact);
+  // What passes f16's range overflows here.
+  Value scaled = emit<spirv::FMulOp>(f32, {rounded, real(0x1p112F)}, exact);
+  return emit<spirv::FMulOp>(f32, {scaled, real(0x1p-112F)}, exact);
+}
+
+Value Shader::packHalves(Value low, Value high) {
+  if (!target.has(feature::kFloat16) || !target.has(feature::kRoundFloat16))
+    return emit<spirv::GLPackHalf2x16Op>(
+        builder.getI32Type(), construct({roundForHalf(low), roundForHalf(high)}));
+  features.insert_range(std::array{feature::kFloat16, feature::kRoundFloat16});
+  return bitcast(emit<spirv::FConvertOp>(VectorType::get(2, builder.getF16Type()),
+                                         construct({low, high})),
+                 builder.getI32Type());
+}
+
+Value Shader::unpackHalves(Value word) {
+  return emit<spirv::GLUnpackHalf2x16Op>(
+      VectorType::get(2, builder.getF32Type()), word);
+}
+
+template <typename From, typename To>
+constexpr std::pair<StringRef, StringRef> kBecomes = {kName<From>, kName<To>};
+
+static StringRef findInstruction(arith::CmpIPredicate predicate) {
+  switch (predicate) {
+  case arith::CmpIPredicate::eq:
+    return kName<spirv::IEqualOp>;
+  case arith::CmpIPredicate::ne:
+    return kName<spirv::INotEqualOp>;
+  case arith::CmpIPredicate::slt:
+    return kName<spirv::SLessThanOp>;
+  case arith::CmpIPredicate::ult:
+    return kName<spirv::ULessThanOp>;
+  default:
+    return {};
+  }
+}
+
+static StringRef findInstruction(arith::CmpFPredicate predicate) {
+  switch (predicate) {
+  case arith::CmpFPredicate::OEQ:
+    return kName<spirv::FOrdEqualOp>;
+  case arith::CmpFPredicate::UNE:
+    return kName<spirv::FUnordNotEqualOp>;
+  case arith::CmpFPredicate::OLT:
+    return kName<spirv::FOrdLessThanOp>;
+  default:
+    return {};
+  }
+}
+
+static StringRef findInstruction(Operation *op) {
+  static const llvm::StringMap<StringRef> onBooleans = {
+      kBecomes<arith::AndIOp, spirv::LogicalAndOp>,
+      kBecomes<arith::OrIOp, spirv::LogicalOrOp>,
+      kBecomes<arith::XOrIOp, spirv::LogicalNotEqualOp>,
+      kBecomes<arith::SelectOp, spirv::SelectOp>};
+  static const llvm::StringMap<StringRef> onNumbers = {
+      kBecomes<arith::AddFOp, spirv::FAddOp>,
+      kBecomes<arith::SubFOp, spirv::FSubOp>,
+      kBecomes<arith::MulFOp, spirv::FMulOp>,
+      kBecomes<arith::DivFOp, spirv::FDivOp>,
+      kBecomes<arith::NegFOp, spirv::FNegateOp>,
+      kBecomes<arith::MinNumFOp, spirv::GLFMinOp>,
+      kBecomes<arith::MaxNumFOp, spirv::GLFMaxOp>,
+      kBecomes<arith::AddIOp, spirv::IAddOp>,
+      kBecomes<arith::SubIOp, spirv::ISubOp>,
+      kBecomes<arith::MulIOp, spirv::IMulOp>,
+      kBecomes<arith::DivSIOp, spirv::SDivOp>,
+      kBecomes<arith::DivUIOp, spirv::UDivOp>,
+      kBecomes<arith::MinSIOp, spirv::GLSMinOp>,
+      kBecomes<arith::MinUIOp, spirv::GLUMinOp>,
+      kBecomes<arith::MaxSIOp, spirv::GLSMaxOp>,
+      kBecomes<arith::MaxUIOp, spirv::GLUMaxOp>,
+      kBecomes<arith::AndIOp, spirv::BitwiseAndOp>,
+      kBecomes<arith::OrIOp, spirv::BitwiseOrOp>,
+      kBecomes<arith::XOrIOp, spirv::BitwiseXorOp>,
+      kBecomes<arith::ShLIOp, spirv::ShiftLeftLogicalOp>,
+      kBecomes<arith::ShRUIOp, spirv::ShiftRightLogicalOp>,
+      kBecomes<arith::ShRSIOp, spirv::ShiftRightArithmeticOp>,
+      kBecomes<arith::SIToFPOp, spirv::ConvertSToFOp>,
+      kBecomes<arith::UIToFPOp, spirv::ConvertUToFOp>,
+      kBecomes<arith::FPToSIOp, spirv::ConvertFToSOp>,
+      kBecomes<arith::FPToUIOp, spirv::ConvertFToUOp>,
+      kBecomes<math::AbsFOp, spirv::GLFAbsOp>,
+      kBecomes<math::AbsIOp, spirv::GLSAbsOp>,
+      kBecomes<math::CeilOp, spirv::GLCeilOp>,
+      kBecomes<math::FloorOp, spirv::GLFloorOp>,
+      kBecomes<math::RoundEvenOp, spirv::GLRoundEvenOp>,
+      kBecomes<math::ExpOp, spirv::GLExpOp>,
+      kBecomes<math::LogOp, spirv::GLLogOp>,
+      kBecomes<math::SqrtOp, spirv::GLSqrtOp>};
+
+  if (op->getNumOperands() == 0)
+    return {};
+  if (op->getOperand(0).getType().isInteger(1))
+    return onBooleans.lookup(op->getName().getStringRef());
+  if (auto compare = dyn_cast<arith::CmpIOp>(op))
+    return findInstruction(compare.getPredicate());
+  if (auto compare = dyn_cast<arith::CmpFOp>(op))
+    return findInstruction(compare.getPredicate());
+  return onNumbers.lookup(op->getName().getStringRef());
+}
+
+Value Shader::translate(Operation *op, ValueRange operands) {
+  Type type = op->getResult(0).getType();
+  if (!type.isF32() && !type.isSignlessInteger(32) && !type.isSignlessInteger(1))
+    return {};
+  if (auto literal = dyn_cast<arith::ConstantOp>(op))
+    return constant(literal.getValue());
+  StringRef instruction = findInstruction(op);
+  if (instruction.empty())
+    return {};
+  SmallVector<NamedAttribute, 1> decorations;
+  if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) &&
+      !bitEnumContainsAll(
+          cast<arith::ArithFastMathInterface>(op).getFastMathFlagsAttr().getValue(),
+          arith::FastMathFlags::contract))
+    decorations.emplace_back("no_contraction", builder.getUnitAttr());
+  return emit(instruction, type, operands, decorations);
+}
+
+} // namespace weft::codegen

@@ -1,0 +1,245 @@
+#include "Emit/Evaluator.h"
+#include "Emit/Fold.h"
+#include "weft/Fusion/Access.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+
+namespace weft::codegen {
+
+void Frame::bind(Block &block, ArrayRef<Point> points) {
+  for (BlockArgument argument : block.getArguments()) {
+    auto &bound = coordinates[argument];
+    bound.clear();
+    for (const Point &point : points)
+      bound.push_back(point[argument.getArgNumber()]);
+  }
+}
+
+Frame Frame::repeat(size_t times) const {
+  Frame repeated(lanes * times);
+  for (auto &[key, known] : values)
+    for (Value value : known)
+      repeated.values[key].append(times, value);
+  for (auto &[key, known] : coordinates)
+    for (const Index &index : known)
+      repeated.coordinates[key].append(times, index);
+  return repeated;
+}
+
+SmallVector<Point> enumerateBox(ArrayRef<Index> origin,
+                                ArrayRef<int64_t> extents) {
+  SmallVector<Point> points;
+  for (int64_t lane : llvm::seq(ShapedType::getNumElements(extents))) {
+    Point &point = points.emplace_back(delinearize(lane, extents));
+    for (auto [coordinate, start] : llvm::zip_equal(point, origin))
+      coordinate = coordinate + start;
+  }
+  return points;
+}
+
+Evaluator::Evaluator(KernelOp kernel, Shader &shader)
+    : kernel(kernel), shader(shader), indexer(shader), memory(shader, indexer),
+      layout(kernel.getInputs(), kernel.getNumResults()) {}
+
+Buffer Evaluator::getOperandBuffer(Value argument) const {
+  return {layout.operands[cast<BlockArgument>(argument).getArgNumber()],
+          cast<RankedTensorType>(argument.getType())};
+}
+
+Buffer Evaluator::getResultBuffer(unsigned result) {
+  return {{layout.firstResult + result, 0},
+          cast<RankedTensorType>(kernel.getResult(result).getType())};
+}
+
+SmallVector<Point> Evaluator::locate(Frame &frame, ValueRange dims,
+                                     AffineMap map) {
+  SmallVector<Point> points(frame.lanes);
+  for (Value dim : dims) {
+    if (auto fromData = dim.getDefiningOp<arith::IndexCastOp>()) {
+      Values integers = evaluate(frame, fromData.getIn());
+      for (auto [point, integer] : llvm::zip_equal(points, integers)) {
+        auto [known, isNew] = dataIndices.try_emplace(integer);
+        if (isNew)
+          known->second = indexer.makeIndex(integer, {INT32_MIN, INT32_MAX});
+        point.push_back(known->second);
+      }
+      continue;
+    }
+    for (auto [point, index] : llvm::zip_equal(points, frame.coordinates[dim]))
+      point.push_back(index);
+  }
+  for (Point &point : points)
+    point = applyMap(map, point);
+  return points;
+}
+
+Values Evaluator::readTensor(Value tensor, ArrayRef<Point> points) {
+  auto producer = tensor.getDefiningOp<ComputeOp>();
+  if (!producer) {
+    Buffer buffer = getOperandBuffer(tensor);
+    return memory.load(buffer, llvm::map_to_vector(points, [&](const Point &at) {
+                         return linearize(at, buffer.type.getShape());
+                       }));
+  }
+  if (producer.getPlacement())
+    return placed.at(tensor);
+
+  SmallVector<Point> missing;
+  for (const Point &point : points) {
+    auto [known, isNew] = inlined[tensor].try_emplace(point);
+    if (isNew || !shader.isOpen(known->second.second)) {
+      known->second.second = shader.getScope();
+      missing.push_back(point);
+    }
+  }
+  if (!missing.empty()) {
+    Frame frame(missing.size());
+    frame.bind(*producer.getBody(), missing);
+    Values values = evaluate(frame, producer.getElement());
+    for (auto [point, value] : llvm::zip_equal(missing, values))
+      inlined[tensor][point].first = value;
+  }
+  return llvm::map_to_vector(
+      points, [&](const Point &point) { return inlined[tensor][point].first; });
+}
+
+/// Mirrors `index` about the first and last elements, as often as it takes.
+static Index reflect(const Index &index, int64_t extent) {
+  if (extent == 1 || index.getBounds().within(extent))
+    return extent == 1 ? 0 : index;
+  int64_t last = extent - 1;
+  Bounds bounds = index.getBounds();
+  Index folded = bounds.min >= -last && bounds.max <= 2 * last
+                     ? index
+                     : index.mod(2 * last);
+  return folded.atLeast(0).atMost(last) * 2 - folded;
+}
+
+Values Evaluator::evaluateRead(Frame &frame, ReadOp read) {
+  ArrayRef<int64_t> shape = read.getTensor().getType().getShape();
+  SmallVector<Point> points = locate(frame, read.getDims(), read.getMap());
+  for (Point &point : points)
+    for (auto [coordinate, extent] : llvm::zip_equal(point, shape)) {
+      if (read.getOutside() == Outside::Clamp)
+        coordinate = coordinate.atLeast(0).atMost(extent - 1);
+      else if (read.getOutside() == Outside::Reflect)
+        coordinate = reflect(coordinate, extent);
+    }
+  if (!read.getFallback())
+    return readTensor(read.getTensor(), points);
+
+  // Reading outside is harmless, so the border is a choice and not a branch.
+  Values values = evaluate(frame, read.getFallback());
+  SmallVector<size_t> lanes;
+  SmallVector<Point> reachable;
+  for (auto [lane, point] : llvm::enumerate(points)) {
+    bool alwaysOutside = llvm::any_of(llvm::zip(point, shape), [](auto axis) {
+      Bounds bounds = std::get<0>(axis).getBounds();
+      return bounds.max < 0 || bounds.min >= std::get<1>(axis);
+    });
+    if (!alwaysOutside) {
+      lanes.push_back(lane);
+      reachable.push_back(point);
+    }
+  }
+  Values inside = readTensor(read.getTensor(), reachable);
+  for (auto [lane, point, value] : llvm::zip_equal(lanes, reachable, inside))
+    values[lane] =
+        shader.select(indexer.isWithin(point, shape), value, values[lane]);
+  return values;
+}
+
+Values Evaluator::evaluateScalar(Frame &frame, Operation *op) {
+  auto operands = llvm::map_to_vector(
+      op->getOperands(), [&](Value operand) { return evaluate(frame, operand); });
+  // An f16 is held as the f32 that equals it.
+  if (isa<arith::ExtFOp>(op))
+    return operands[0];
+  if (isa<arith::TruncFOp>(op) && op->getResult(0).getType().isF16())
+    return llvm::map_to_vector(
+        operands[0], [&](Value value) { return memory.roundToHalf(value); });
+
+  Values results;
+  for (size_t lane = 0; lane < frame.lanes; ++lane) {
+    Value result = shader.translate(
+        op, llvm::map_to_vector(operands, [&](Values &of) { return of[lane]; }));
+    if (!result) {
+      if (!std::exchange(failed, true))
+        op->emitOpError("is not supported in element code");
+      result = shader.constant(shader.types().getZeroAttr(
+          getValueType(op->getResult(0).getType())));
+    }
+    results.push_back(result);
+  }
+  return results;
+}
+
+Values Evaluator::evaluate(Frame &frame, Value value) {
+  if (auto known = frame.values.find(value); known != frame.values.end())
+    return known->second;
+
+  Operation *op = value.getDefiningOp();
+  Values results;
+  if (auto read = dyn_cast<ReadOp>(op)) {
+    results = evaluateRead(frame, read);
+  } else if (auto position = dyn_cast<PositionOp>(op)) {
+    for (Point &point : locate(frame, position.getDims(), position.getMap()))
+      results.push_back(indexer.compute(point[0]));
+  } else if (auto fold = dyn_cast<FoldOp>(op)) {
+    emitFold(*this, frame, fold, FoldPlan());
+    return frame.values.at(value);
+  } else {
+    results = evaluateScalar(frame, op);
+  }
+  return frame.values[value] = results;
+}
+
+static SmallVector<Point> place(ComputeOp compute, ArrayRef<Point> points) {
+  AffineMap placement = compute.getPlacementAttr().getValue();
+  return llvm::map_to_vector(
+      points, [&](const Point &point) { return applyMap(placement, point); });
+}
+
+SmallVector<Values> Evaluator::evaluateResults(Frame &root,
+                                               ArrayRef<Point> points) {
+  placed.clear();
+  for (ComputeOp compute : kernel.getOps<ComputeOp>()) {
+    if (!compute.getPlacement())
+      continue;
+    Frame own(points.size());
+    own.bind(*compute.getBody(), place(compute, points));
+    Values values = evaluate(placed.empty() ? root : own, compute.getElement());
+    placed[compute] = values;
+  }
+  return llvm::map_to_vector(kernel.getStored(),
+                             [&](Value stored) { return placed.at(stored); });
+}
+
+void Evaluator::storeResults(Frame &root, ArrayRef<Point> points,
+                             ArrayRef<Value> guards) {
+  SmallVector<Values> results = evaluateResults(root, points);
+  for (auto [number, stored] : llvm::enumerate(kernel.getStored())) {
+    auto compute = stored.getDefiningOp<ComputeOp>();
+    auto offsets = llvm::map_to_vector(place(compute, points), [&](Point &at) {
+      return linearize(at, compute.getShape());
+    });
+    memory.store(getResultBuffer(number), offsets, results[number], guards);
+  }
+}
+
+void Evaluator::prefetchEpilogue(ArrayRef<Point> points) {
+  for (ComputeOp compute : kernel.getOps<ComputeOp>()) {
+    if (!compute.getPlacement())
+      continue;
+    Frame frame(points.size());
+    frame.bind(*compute.getBody(), place(compute, points));
+    for (ReadOp read : compute.getOps<ReadOp>())
+      if (isa<BlockArgument>(read.getTensor()) && !read.getFallback() &&
+          llvm::all_of(read.getDims(), llvm::IsaPred<BlockArgument>))
+        evaluate(frame, read);
+  }
+}
+
+} // namespace weft::codegen

@@ -1,0 +1,178 @@
+#include "Emit/Fold.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace weft::codegen {
+namespace {
+
+/// Partial results are kept as one list: every lane's first result, then every
+/// lane's second, and so on.
+class FoldEmitter {
+public:
+  FoldEmitter(Evaluator &evaluator, Frame &frame, FoldOp fold,
+              const FoldPlan &plan)
+      : evaluator(evaluator), shader(evaluator.shader),
+        indexer(evaluator.indexer), frame(frame), fold(fold), team(plan.team) {
+    for (auto [axis, extent] : llvm::enumerate(fold.getExtents())) {
+      chunk.push_back(axis < plan.unroll.size()
+                          ? std::gcd(plan.unroll[axis], extent)
+                          : 1);
+      chunks.push_back(extent / chunk.back());
+    }
+  }
+
+  void emit() {
+    visitUsedValuesDefinedAbove(fold.getTerms(), [&](OpOperand *captured) {
+      if (captured->get().getType().isIntOrFloat())
+        evaluator.evaluate(frame, captured->get());
+    });
+    Values partials;
+    for (Value identity : fold.getIdentities())
+      partials.append(evaluator.evaluate(frame, identity));
+    partials = team.size == 1 ? loopAlone({}, partials)
+                              : gather(loopInTeam(partials));
+    record(frame, fold.getResults(), partials);
+  }
+
+private:
+  void record(Frame &into, ValueRange keys, ArrayRef<Value> partials) const {
+    for (auto [number, key] : llvm::enumerate(keys))
+      into.values[key] =
+          Values(partials.slice(number * frame.lanes, frame.lanes));
+  }
+
+  Values evaluateYield(Frame &in, Region &region) {
+    Values yielded;
+    for (Value value : region.front().back().getOperands())
+      yielded.append(evaluator.evaluate(in, value));
+    return yielded;
+  }
+
+  Values combine(ArrayRef<Value> lhs, ArrayRef<Value> rhs) {
+    Frame pair(frame.lanes);
+    auto arguments = fold.getCombiner().getArguments();
+    record(pair, arguments.take_front(fold.getNumResults()), lhs);
+    record(pair, arguments.drop_front(fold.getNumResults()), rhs);
+    return evaluateYield(pair, fold.getCombiner());
+  }
+
+  Values addChunk(Point origin, Values partials) {
+    for (auto [coordinate, extent] : llvm::zip_equal(origin, chunk))
+      coordinate = coordinate * extent;
+    SmallVector<Point> steps = enumerateBox(origin, chunk), points;
+    for (size_t lane = 0; lane < frame.lanes; ++lane)
+      points.append(steps);
+    Frame inner = frame.repeat(steps.size());
+    inner.bind(fold.getTerms().front(), points);
+    Values terms = evaluateYield(inner, fold.getTerms());
+
+    for (size_t step = 0; step < steps.size(); ++step) {
+      Values ofStep;
+      for (size_t at = step; at < terms.size(); at += steps.size())
+        ofStep.push_back(terms[at]);
+      partials = combine(partials, ofStep);
+    }
+    return partials;
+  }
+
+  /// One loop an axis, so that borders are tested outside the innermost.
+  Values loopAlone(const Point &outer, const Values &partials) {
+    if (outer.size() == chunks.size())
+      return addChunk(outer, partials);
+    return indexer.loop(chunks[outer.size()], partials,
+                        [&](const Index &step, const Values &carried) {
+                          Point inner = outer;
+                          inner.push_back(step);
+                          return loopAlone(inner, carried);
+                        });
+  }
+
+  Values loopInTeam(const Values &partials) {
+    int64_t total = ShapedType::getNumElements(chunks);
+    auto takeTurn = [&](const Index &turn, const Values &carried) {
+      Index mine = turn * team.size + team.getMember();
+      Values next = addChunk(delinearize(mine, chunks), carried);
+      Value exists = indexer.isWithin(mine, total);
+      for (auto [after, before] : llvm::zip_equal(next, carried))
+        after = shader.select(exists, after, before);
+      return next;
+    };
+    Values result = indexer.loop(total / team.size, partials, takeTurn);
+    return total % team.size ? takeTurn(total / team.size, result) : result;
+  }
+
+  /// Combines the members' partial results, by shuffles as far as they reach.
+  Values gather(Values partials) {
+    constexpr int64_t kMostPartners = 8;
+    int64_t distance = team.spacing, end = team.spacing * team.size;
+    int64_t reach = team.shuffles ? shader.getTarget().subgroupSize : 1;
+    for (; distance < std::min(end, reach); distance *= 2)
+      partials = combine(partials, llvm::map_to_vector(partials, [&](Value own) {
+                           return shader.shuffleXor(own, distance);
+                         }));
+    while (distance < end) {
+      int64_t partners = std::min(end / distance, kMostPartners);
+      partials = gatherInScratch(partials, distance, partners);
+      distance *= partners;
+    }
+    return partials;
+  }
+
+  Values gatherInScratch(const Values &partials, int64_t distance,
+                         int64_t partners) {
+    auto slot = [&](size_t partial, const Index &thread) {
+      return indexer.compute(thread + static_cast<int64_t>(partial) *
+                                          shader.getThreads());
+    };
+    for (auto [number, value] : llvm::enumerate(partials))
+      shader.store(team.scratch, slot(number, team.thread), toWord(value));
+    shader.barrier();
+
+    int64_t span = distance * partners;
+    Index first = team.thread.floorDiv(span) * span + team.thread.mod(distance);
+    Values total;
+    for (int64_t partner = 0; partner < partners; ++partner) {
+      Values theirs;
+      for (auto [number, own] : llvm::enumerate(partials))
+        theirs.push_back(fromWord(
+            shader.load(team.scratch, slot(number, first + partner * distance)),
+            own.getType()));
+      total = partner == 0 ? theirs : combine(total, theirs);
+    }
+    shader.barrier();
+    return total;
+  }
+
+  Value toWord(Value value) {
+    if (value.getType().isInteger(1))
+      return shader.select(value, shader.integer(1), shader.integer(0));
+    return shader.bitcast(value, team.scratch.element);
+  }
+
+  Value fromWord(Value word, Type type) {
+    return type.isInteger(1) ? shader.apply(IntOp::NotEqual, word, 0)
+                             : shader.bitcast(word, type);
+  }
+
+  Evaluator &evaluator;
+  Shader &shader;
+  Indexer &indexer;
+  Frame &frame;
+  FoldOp fold;
+  const Team &team;
+  /// The box that one step of the loop covers, and how many make up the fold.
+  SmallVector<int64_t> chunk, chunks;
+};
+
+} // namespace
+
+void emitFold(Evaluator &evaluator, Frame &frame, FoldOp fold,
+              const FoldPlan &plan) {
+  FoldEmitter(evaluator, frame, fold, plan).emit();
+}
+
+} // namespace weft::codegen

@@ -1,0 +1,95 @@
+#include "Emit/Indexer.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace weft::codegen {
+
+Value Indexer::compute(const Atom &atom) {
+  if (atom.kind == Atom::Kind::Variable)
+    return atom.value;
+  if (atom.kind == Atom::Kind::Min)
+    return shader.apply(IntOp::SMin, compute(atom.operand), atom.constant);
+
+  bool divides = atom.kind == Atom::Kind::FloorDiv;
+  if (llvm::isPowerOf2_64(atom.constant)) {
+    Value operand = compute(atom.operand);
+    if (!divides)
+      return shader.apply(IntOp::And, operand, atom.constant - 1);
+    bool negative = atom.operand.getBounds().min < 0;
+    return shader.apply(negative ? IntOp::ShiftRightSigned : IntOp::ShiftRight,
+                        operand, llvm::Log2_64(atom.constant));
+  }
+  // Unsigned division rounds down, once whole divisors make the operand positive.
+  int64_t lift = llvm::divideCeilSigned(
+      std::max<int64_t>(-atom.operand.getBounds().min, 0), atom.constant);
+  Value lifted = compute(atom.operand + lift * atom.constant);
+  if (!divides)
+    return shader.apply(IntOp::UMod, lifted, atom.constant);
+  return shader.apply(IntOp::Add,
+                      shader.apply(IntOp::UDiv, lifted, atom.constant), -lift);
+}
+
+// Terms are added oldest first and the constant last, so that loops and lanes
+// share the partial sums.
+Value Indexer::compute(const Index &index) {
+  Value sum;
+  for (auto [atom, factor] : index.getTerms()) {
+    Value term = shader.apply(IntOp::Mul, compute(*atom), factor);
+    sum = sum ? shader.apply(IntOp::Add, sum, term) : term;
+  }
+  return sum ? shader.apply(IntOp::Add, sum, index.getConstant())
+             : shader.integer(index.getConstant());
+}
+
+Value Indexer::isWithin(const Index &index, int64_t extent) {
+  if (index.getBounds().within(extent))
+    return {};
+  // The lanes of an aligned word then ask the very same question.
+  int64_t grain = std::gcd(index.getAlignment(), extent);
+  return shader.apply(IntOp::ULess, compute(index.floorDiv(grain)),
+                      extent / grain);
+}
+
+Value Indexer::isWithin(ArrayRef<Index> point, ArrayRef<int64_t> shape) {
+  Value all;
+  for (auto [coordinate, extent] : llvm::zip_equal(point, shape))
+    all = shader.both(all, isWithin(coordinate, extent));
+  return all;
+}
+
+Index Indexer::getThread(bool bySubgroup) {
+  int64_t threads = shader.getThreads();
+  if (!bySubgroup)
+    return makeIndex(shader.builtin(Builtin::Thread), {0, threads - 1});
+  int64_t size = shader.getTarget().subgroupSize;
+  Index subgroup =
+      makeIndex(shader.builtin(Builtin::Subgroup), {0, threads / size - 1});
+  return subgroup * size + makeIndex(shader.builtin(Builtin::Lane), {0, size - 1});
+}
+
+void Indexer::whenWithin(const Index &index, int64_t extent, IndexFn body) {
+  Value within = isWithin(index, extent);
+  shader.when(within, [&] {
+    body(within ? makeIndex(compute(index), {0, extent - 1}) : index);
+  });
+}
+
+std::array<int64_t, 3> Indexer::forEachGroup(int64_t count, IndexFn body) {
+  int64_t rows = llvm::divideCeilSigned(count, shader.getTarget().maxGroups[0]);
+  int64_t columns = llvm::divideCeilSigned(count, rows);
+  Index group = makeIndex(shader.builtin(Builtin::GroupX), {0, columns - 1});
+  group = group +
+          makeIndex(shader.builtin(Builtin::GroupY), {0, rows - 1}) * columns;
+  whenWithin(group, count, body);
+  return {columns, rows, 1};
+}
+
+Values Indexer::loop(int64_t count, ArrayRef<Value> initial, LoopBody body) {
+  return shader.loop(count, initial, [&](Value step, Values carried) {
+    return body(makeIndex(step, {0, count - 1}), std::move(carried));
+  });
+}
+
+} // namespace weft::codegen

@@ -1,0 +1,221 @@
+#include "Emit/Memory.h"
+#include "weft/Support/Constants.h"
+
+#include "llvm/ADT/MapVector.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace weft::codegen {
+
+constexpr int64_t kWord = 4, kWidest = 16;
+
+Value Memory::loadWords(const Buffer &buffer, const Index &byte, int64_t bytes) {
+  Array array =
+      shader.bindBuffer(buffer.slot.binding, shader.getWordsType(bytes / kWord),
+                        Array::Kind::ReadOnly);
+  Index index = byte.floorDiv(bytes);
+  int64_t count = getBufferBytes(buffer.type) / bytes;
+  int64_t first = buffer.slot.byteOffset / bytes;
+  if (index.getBounds().within(count))
+    return shader.load(array, indexer.compute(index + first));
+  // A negative index is a large unsigned one, so one minimum bounds both ends.
+  Value bounded = shader.apply(IntOp::UMin, indexer.compute(index), count - 1);
+  return shader.load(array, shader.apply(IntOp::Add, bounded, first));
+}
+
+Value Memory::unpack(Value word, Type element, const Index &lane) {
+  int64_t bits = getByteWidth(element) * 8;
+  if (bits == 32)
+    return shader.bitcast(word, element.isF32() ? element : word.getType());
+
+  auto shifted = [&] {
+    return shader.apply(IntOp::ShiftRight, word, indexer.compute(lane * bits));
+  };
+  Value value;
+  if (element.isF16()) {
+    value = lane.isConstant()
+                ? shader.extract(shader.unpackHalves(word), lane.getConstant())
+                : shader.extract(shader.unpackHalves(shifted()), 0);
+  } else if (element.isUnsignedInteger() || element.isInteger(1)) {
+    value = shader.apply(IntOp::And, shifted(), (1 << bits) - 1);
+    if (element.isInteger(1))
+      return shader.apply(IntOp::NotEqual, value, 0);
+  } else {
+    Value top = shader.apply(IntOp::ShiftLeft, word,
+                             indexer.compute(lane * -bits + (32 - bits)));
+    value = shader.apply(IntOp::ShiftRightSigned, top, 32 - bits);
+  }
+  if (lane.isConstant())
+    origins[value] = {word, element, lane.getConstant()};
+  return value;
+}
+
+Values Memory::load(const Buffer &buffer, ArrayRef<Index> offsets) {
+  Type element = buffer.type.getElementType();
+  int64_t size = getByteWidth(element);
+  Values values(offsets.size());
+
+  // The lanes that fall into each aligned block, by their byte in it.
+  std::map<Index, SmallVector<std::pair<int64_t, size_t>>> blocks;
+  for (auto [lane, offset] : llvm::enumerate(offsets)) {
+    Index byte = offset * size;
+    int64_t block = std::gcd(byte.getAlignment(), kWidest);
+    if (block < kWord) {
+      values[lane] = unpack(loadWords(buffer, byte, kWord), element,
+                            offset.mod(kWord / size));
+      continue;
+    }
+    int64_t inBlock = llvm::mod(byte.getConstant(), block);
+    blocks[byte - inBlock].emplace_back(inBlock, lane);
+  }
+
+  for (auto &[start, lanes] : blocks) {
+    int64_t first = llvm::min_element(lanes)->first;
+    int64_t last = llvm::max_element(lanes)->first;
+    int64_t bytes = kWord;
+    while (first / bytes != last / bytes)
+      bytes *= 2;
+    Value words = loadWords(buffer, start + first / bytes * bytes, bytes);
+    for (auto [byte, lane] : lanes)
+      values[lane] = unpack(shader.extract(words, byte % bytes / kWord), element,
+                            byte % kWord / size);
+  }
+  return values;
+}
+
+Value Memory::roundToHalf(Value value) {
+  Type f16 = shader.types().getF16Type();
+  if (origins.lookup(value).element == f16)
+    return value;
+  Value rounded = unpack(shader.packHalves(value, shader.real(0)), f16, 0);
+  beforeRounding[rounded] = value;
+  return rounded;
+}
+
+/// Lanes that `values` does not reach are zero.
+Value Memory::packWord(ArrayRef<Value> values, Type element) {
+  int64_t bits = getByteWidth(element) * 8;
+  if (bits == 32)
+    return shader.bitcast(values[0], shader.types().getI32Type());
+
+  Value source = origins.lookup(values[0]).word;
+  if (std::ssize(values) * bits == 32 &&
+      llvm::all_of(llvm::enumerate(values), [&](auto lane) {
+        Origin origin = origins.lookup(lane.value());
+        return origin.word == source && origin.element == element &&
+               std::cmp_equal(origin.lane, lane.index());
+      }))
+    return source;
+
+  // One choice for all lanes, as a border makes, is one choice between words.
+  Values ifTrue, ifFalse;
+  ValueRange first = Shader::matchSelect(values[0]);
+  for (Value value : values)
+    if (ValueRange choice = Shader::matchSelect(value);
+        !choice.empty() && !first.empty() && choice[0] == first[0]) {
+      ifTrue.push_back(choice[1]);
+      ifFalse.push_back(choice[2]);
+    }
+  if (values.size() > 1 && ifTrue.size() == values.size()) {
+    Value chosen = packWord(ifTrue, element);
+    return shader.select(first[0], chosen, packWord(ifFalse, element));
+  }
+
+  if (element.isF16()) {
+    Value zero = shader.real(0);
+    Value high = values.size() > 1 ? values[1] : zero;
+    if (values[0] == zero && high == zero)
+      return shader.integer(0);
+    return shader.packHalves(beforeRounding.lookup_or(values[0], values[0]),
+                             beforeRounding.lookup_or(high, high));
+  }
+  Value word;
+  for (auto [lane, value] : llvm::enumerate(values)) {
+    Value field = value;
+    if (element.isInteger(1))
+      field = shader.select(value, shader.integer(1), shader.integer(0));
+    else if (!element.isUnsignedInteger())
+      field = shader.apply(IntOp::And, value, (1 << bits) - 1);
+    field = shader.apply(IntOp::ShiftLeft, field,
+                         static_cast<int64_t>(lane) * bits);
+    word = word ? shader.apply(IntOp::Or, word, field) : field;
+  }
+  return word;
+}
+
+Value Memory::pack(ArrayRef<Value> values, Type element) {
+  size_t lanes = kWord / getByteWidth(element);
+  Values words;
+  for (size_t first = 0; first < values.size(); first += lanes)
+    words.push_back(packWord(values.slice(first, lanes), element));
+  return shader.construct(words);
+}
+
+void Memory::storeNarrow(const Buffer &buffer, const Index &byte, Value value) {
+  Type element = buffer.type.getElementType();
+  int64_t size = getByteWidth(element);
+  Value field = packWord(value, element);
+  if (shader.getTarget().has(size == 1 ? feature::kStorage8
+                                       : feature::kStorage16)) {
+    Array array = shader.bindBuffer(buffer.slot.binding,
+                                    shader.types().getIntegerType(size * 8),
+                                    Array::Kind::WriteOnly);
+    return shader.store(array, indexer.compute(byte.floorDiv(size)), field);
+  }
+  // Schedules give a thread whole words wherever the layout lets them. Here
+  // other threads own the rest of the word.
+  Array array = shader.bindBuffer(buffer.slot.binding, shader.getWordsType(1),
+                                  Array::Kind::WriteOnly);
+  Value shift = indexer.compute(byte.mod(kWord) * 8);
+  Value mask = shader.integer((1 << size * 8) - 1);
+  mask = shader.apply(IntOp::ShiftLeft, mask, shift);
+  shader.storeBits(array, indexer.compute(byte.floorDiv(kWord)), mask,
+                   shader.apply(IntOp::ShiftLeft, field, shift));
+}
+
+/// Stores `values`, keyed by their distance in bytes from `base`.
+void Memory::storeRun(const Buffer &buffer, const Index &base,
+                      const std::map<int64_t, Value> &values) {
+  Type element = buffer.type.getElementType();
+  int64_t size = getByteWidth(element);
+  int64_t widest = std::gcd(base.getAlignment(), kWidest);
+  for (auto next = values.begin(); next != values.end();) {
+    int64_t start = next->first;
+    Values run;
+    for (auto it = next; it != values.end() &&
+                         it->first == start + std::ssize(run) * size;
+         ++it)
+      run.push_back(it->second);
+    int64_t bytes = std::gcd(widest, start);
+    while (bytes > std::ssize(run) * size)
+      bytes /= 2;
+
+    if (bytes < kWord) {
+      storeNarrow(buffer, base + start, next++->second);
+      continue;
+    }
+    Value words = pack(ArrayRef(run).take_front(bytes / size), element);
+    shader.store(shader.bindBuffer(buffer.slot.binding, words.getType(),
+                                   Array::Kind::WriteOnly),
+                 indexer.compute((base + start).floorDiv(bytes)), words);
+    std::advance(next, bytes / size);
+  }
+}
+
+void Memory::store(const Buffer &buffer, ArrayRef<Index> offsets,
+                   ArrayRef<Value> values, ArrayRef<Value> guards) {
+  int64_t size = getByteWidth(buffer.type.getElementType());
+  llvm::MapVector<Value, std::map<Index, std::map<int64_t, Value>>> runs;
+  for (auto [offset, value, guard] : llvm::zip_equal(offsets, values, guards))
+    runs[guard][offset.getVariablePart() * size][offset.getConstant() * size] =
+        value;
+  for (auto &guarded : runs)
+    shader.when(guarded.first, [&] {
+      for (auto &[base, run] : guarded.second)
+        storeRun(buffer, base, run);
+    });
+}
+
+} // namespace weft::codegen

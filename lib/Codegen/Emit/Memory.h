@@ -1,0 +1,58 @@
+// The one layer that loads and stores tensors. Buffers hold 32-bit words,
+// whatever the element type; elements that share 8 or 16 aligned bytes move
+// together.
+
+#ifndef WEFT_CODEGEN_EMIT_MEMORY_H
+#define WEFT_CODEGEN_EMIT_MEMORY_H
+
+#include "Emit/Indexer.h"
+#include "weft/Codegen/Binary.h"
+
+namespace weft::codegen {
+
+struct Buffer {
+  Slot slot;
+  mlir::RankedTensorType type;
+};
+
+class Memory {
+public:
+  Memory(Shader &shader, Indexer &indexer) : shader(shader), indexer(indexer) {}
+
+  /// The widened elements at row-major `offsets`. An offset outside the tensor
+  /// gives some other element's value, and never leaves the buffer.
+  Values load(const Buffer &buffer, llvm::ArrayRef<Index> offsets);
+  /// Stores each value whose guard holds. Those offsets must be in the buffer.
+  void store(const Buffer &buffer, llvm::ArrayRef<Index> offsets,
+             llvm::ArrayRef<mlir::Value> values,
+             llvm::ArrayRef<mlir::Value> guards);
+
+  /// 4, 8 or 16 bytes of elements of type `element`, as a vector of words.
+  mlir::Value pack(llvm::ArrayRef<mlir::Value> values, mlir::Type element);
+  /// The nearest f16, as an f32.
+  mlir::Value roundToHalf(mlir::Value value);
+
+private:
+  mlir::Value loadWords(const Buffer &buffer, const Index &byte, int64_t bytes);
+  mlir::Value unpack(mlir::Value word, mlir::Type element, const Index &lane);
+  mlir::Value packWord(llvm::ArrayRef<mlir::Value> values, mlir::Type element);
+  void storeRun(const Buffer &buffer, const Index &base,
+                const std::map<int64_t, mlir::Value> &values);
+  void storeNarrow(const Buffer &buffer, const Index &byte, mlir::Value value);
+
+  /// Where an unpacked element came from, so that packing it again is free.
+  struct Origin {
+    mlir::Value word;
+    mlir::Type element;
+    int64_t lane = 0;
+  };
+
+  Shader &shader;
+  Indexer &indexer;
+  llvm::DenseMap<mlir::Value, Origin> origins;
+  llvm::DenseMap<mlir::Value, mlir::Value> beforeRounding;
+};
+
+} // namespace weft::codegen
+
+#endif // WEFT_CODEGEN_EMIT_MEMORY_H

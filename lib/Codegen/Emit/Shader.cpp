@@ -1,0 +1,363 @@
+// The module's frame, control flow, memory and matrix instructions.
+
+#include "Emit/Shader.h"
+#include "weft/Codegen/Binary.h"
+
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+
+using namespace mlir;
+using spirv::Capability;
+using spirv::Extension;
+using spirv::MemorySemantics;
+using spirv::StorageClass;
+
+namespace weft::codegen {
+
+Shader::Shader(OpBuilder at, Location loc, StringRef name, const Target &target,
+               int64_t threads, bool usesMatrixUnits)
+    : builder(at), loc(loc), target(target), threads(threads),
+      usesMatrixUnits(usesMatrixUnits) {
+  module = spirv::ModuleOp::create(builder, loc, spirv::AddressingModel::Logical,
+                                   usesMatrixUnits ? spirv::MemoryModel::Vulkan
+                                                   : spirv::MemoryModel::GLSL450,
+                                   std::nullopt, name);
+  builder.setInsertionPointToStart(&module->getRegion(0).front());
+  auto main = spirv::FuncOp::create(builder, loc, "main",
+                                    builder.getFunctionType({}, {}));
+  function = main;
+  builder.setInsertionPointToStart(main.addEntryBlock());
+  builder.setInsertionPoint(spirv::ReturnOp::create(builder, loc));
+  if (usesMatrixUnits)
+    features.insert_range(
+        std::array{feature::kCooperativeMatrix, feature::kFloat16});
+}
+
+static spirv::VerCapExtAttr getRequirements(ArrayRef<StringRef> features,
+                                            bool usesSubgroups,
+                                            MLIRContext *context) {
+  SmallVector<Capability> capabilities = {Capability::Shader};
+  SmallVector<Extension> extensions;
+  if (usesSubgroups)
+    capabilities.push_back(Capability::GroupNonUniform);
+  for (StringRef name : features) {
+    if (name == feature::kFloat16) {
+      capabilities.push_back(Capability::Float16);
+    } else if (name == feature::kRoundFloat16) {
+      capabilities.push_back(Capability::RoundingModeRTE);
+      extensions.push_back(Extension::SPV_KHR_float_controls);
+    } else if (name == feature::kStorage8) {
+      capabilities.push_back(Capability::StorageBuffer8BitAccess);
+      extensions.push_back(Extension::SPV_KHR_8bit_storage);
+    } else if (name == feature::kStorage16) {
+      capabilities.push_back(Capability::StorageBuffer16BitAccess);
+    } else if (name == feature::kSubgroupShuffle) {
+      capabilities.push_back(Capability::GroupNonUniformShuffle);
+    } else if (name == feature::kCooperativeMatrix) {
+      capabilities.append(
+          {Capability::CooperativeMatrixKHR, Capability::VulkanMemoryModel});
+      extensions.append({Extension::SPV_KHR_cooperative_matrix,
+                         Extension::SPV_KHR_vulkan_memory_model});
+    }
+  }
+  return spirv::VerCapExtAttr::get(spirv::Version::V_1_3, capabilities,
+                                   extensions, context);
+}
+
+static void eraseDeadCode(Operation *parent) {
+  for (Region &region : parent->getRegions())
+    for (Block &block : llvm::reverse(region))
+      for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+        if (op.getNumRegions())
+          eraseDeadCode(&op);
+        else if (op.use_empty() &&
+                 (isa<spirv::LoadOp>(op) || wouldOpBeTriviallyDead(&op)))
+          op.erase();
+      }
+}
+
+void Shader::finish() {
+  eraseDeadCode(function);
+  auto main = cast<spirv::FuncOp>(function);
+  builder.setInsertionPointAfter(main);
+  spirv::EntryPointOp::create(builder, loc, spirv::ExecutionModel::GLCompute,
+                              main, interface);
+  spirv::ExecutionModeOp::create(
+      builder, loc, main, spirv::ExecutionMode::LocalSize,
+      ArrayRef<int32_t>{static_cast<int32_t>(threads), 1, 1});
+  if (features.contains(feature::kRoundFloat16))
+    spirv::ExecutionModeOp::create(builder, loc, main,
+                                   spirv::ExecutionMode::RoundingModeRTE,
+                                   ArrayRef<int32_t>{16});
+  cast<spirv::ModuleOp>(module).setVceTripleAttr(getRequirements(
+      features.getArrayRef(), usesSubgroups, builder.getContext()));
+  KernelNeeds{threads, sharedBytes, usesSubgroups ? target.subgroupSize : 0,
+              SmallVector<StringRef>(features.getArrayRef())}
+      .attachTo(module);
+}
+
+Type Shader::getWordsType(int64_t count) {
+  Type word = builder.getI32Type();
+  return count == 1 ? word : VectorType::get(count, word);
+}
+
+Value Shader::emit(StringRef name, Type type, ValueRange operands,
+                   ArrayRef<NamedAttribute> attributes) {
+  SmallVector<const void *, 6> key = {name.data(), type.getAsOpaquePointer()};
+  for (NamedAttribute attribute : attributes)
+    key.push_back(attribute.getValue().getAsOpaquePointer());
+  for (Value operand : operands)
+    key.push_back(operand.getAsOpaquePointer());
+  auto &[value, madeIn] = emitted[key];
+  if (!value || !isOpen(madeIn)) {
+    value = builder.create(OperationState(loc, name, operands, type, attributes))
+                ->getResult(0);
+    madeIn = scope;
+  }
+  return value;
+}
+
+OpBuilder Shader::atEntry() {
+  return OpBuilder::atBlockBegin(&function->getRegion(0).front());
+}
+
+Value Shader::constant(TypedAttr value) {
+  Value &made = constants[value];
+  if (!made) {
+    OpBuilder entry = atEntry();
+    made = spirv::ConstantOp::create(entry, loc, value.getType(), value);
+  }
+  return made;
+}
+
+Value Shader::getAddress(Operation *global) {
+  OpBuilder entry = atEntry();
+  return spirv::AddressOfOp::create(entry, loc,
+                                    cast<spirv::GlobalVariableOp>(global));
+}
+
+Value Shader::declareVariable(Type type) {
+  OpBuilder entry = atEntry();
+  return spirv::VariableOp::create(
+      entry, loc, spirv::PointerType::get(type, StorageClass::Function),
+      StorageClass::Function, Value());
+}
+
+Value Shader::builtin(Builtin which) {
+  // Both group coordinates are components of one variable.
+  bool isGroup = which == Builtin::GroupX || which == Builtin::GroupY;
+  Value &address = builtins[isGroup ? Builtin::GroupX : which];
+  Type type = getWordsType(isGroup ? 3 : 1);
+  if (!address) {
+    spirv::BuiltIn id = isGroup ? spirv::BuiltIn::WorkgroupId
+                        : which == Builtin::Thread
+                            ? spirv::BuiltIn::LocalInvocationIndex
+                        : which == Builtin::Subgroup
+                            ? spirv::BuiltIn::SubgroupId
+                            : spirv::BuiltIn::SubgroupLocalInvocationId;
+    OpBuilder globals(function);
+    auto global = spirv::GlobalVariableOp::create(
+        globals, loc, spirv::PointerType::get(type, StorageClass::Input),
+        stringifyBuiltIn(id), id);
+    interface.push_back(SymbolRefAttr::get(global));
+    address = getAddress(global);
+  }
+  usesSubgroups |= which == Builtin::Subgroup || which == Builtin::Lane;
+  return extract(emit<spirv::LoadOp>(type, address),
+                 which == Builtin::GroupY ? 1 : 0);
+}
+
+void Shader::inNewScope(function_ref<void()> body) {
+  unsigned outer = std::exchange(scope, openScopes.size());
+  openScopes.push_back(true);
+  body();
+  openScopes[std::exchange(scope, outer)] = false;
+}
+
+// Carried values live in variables, which drivers turn into registers: upstream
+// serializes some block arguments of nested loops wrongly.
+Values Shader::loop(int64_t count, ArrayRef<Value> initial, LoopBody body) {
+  if (count <= 1)
+    return count == 1 ? body(integer(0), Values(initial)) : Values(initial);
+
+  Values variables;
+  for (Value value : initial) {
+    variables.push_back(declareVariable(value.getType()));
+    spirv::StoreOp::create(builder, loc, variables.back(), value);
+  }
+  auto loadCarried = [&] {
+    return llvm::map_to_vector(variables, [&](Value variable) -> Value {
+      return spirv::LoadOp::create(builder, loc, variable);
+    });
+  };
+  Value counter = declareVariable(builder.getI32Type());
+  spirv::StoreOp::create(builder, loc, counter, integer(0));
+
+  auto op = spirv::LoopOp::create(builder, loc, spirv::LoopControl::None);
+  op.addEntryAndMergeBlock(builder);
+  inNewScope([&] {
+    Block *header = builder.createBlock(op.getMergeBlock());
+    Block *main = builder.createBlock(op.getMergeBlock());
+    Block *latch = builder.createBlock(op.getMergeBlock());
+    builder.setInsertionPointToEnd(op.getEntryBlock());
+    spirv::BranchOp::create(builder, loc, header);
+
+    builder.setInsertionPointToEnd(header);
+    Value step = spirv::LoadOp::create(builder, loc, counter);
+    spirv::BranchConditionalOp::create(builder, loc,
+                                       apply(IntOp::ULess, step, count), main,
+                                       {}, op.getMergeBlock(), {});
+
+    builder.setInsertionPointToEnd(main);
+    Values next = body(step, loadCarried());
+    for (auto [variable, value] : llvm::zip_equal(variables, next))
+      spirv::StoreOp::create(builder, loc, variable, value);
+    spirv::BranchOp::create(builder, loc, latch);
+
+    builder.setInsertionPointToEnd(latch);
+    spirv::StoreOp::create(builder, loc, counter, apply(IntOp::Add, step, 1));
+    spirv::BranchOp::create(builder, loc, header);
+  });
+  builder.setInsertionPointAfter(op);
+  return loadCarried();
+}
+
+void Shader::when(Value condition, function_ref<void()> body) {
+  if (!condition)
+    return body();
+  spirv::SelectionOp::createIfThen(
+      loc, condition, [&](OpBuilder &) { inNewScope(body); }, builder);
+}
+
+static int64_t getByteWidth(Type element) {
+  auto vector = dyn_cast<VectorType>(element);
+  return vector ? vector.getNumElements() * 4
+                : std::max<int64_t>(element.getIntOrFloatBitWidth() / 8, 1);
+}
+
+Array Shader::bindBuffer(unsigned binding, Type element, Array::Kind kind) {
+  Array &array = buffers[{binding, element}];
+  if (array.base)
+    return array;
+  int64_t bytes = getByteWidth(element);
+  if (bytes < 4)
+    features.insert(bytes == 1 ? feature::kStorage8 : feature::kStorage16);
+  auto block = spirv::StructType::get(
+      {spirv::RuntimeArrayType::get(element, bytes)}, {0});
+  OpBuilder globals(function);
+  auto global = spirv::GlobalVariableOp::create(
+      globals, loc, spirv::PointerType::get(block, StorageClass::StorageBuffer),
+      ("buffer" + Twine(binding) + "_by" + Twine(bytes)).str(), 0, binding);
+  // A buffer may be bound in several widths, but no byte is written by two.
+  global->setAttr("restrict", builder.getUnitAttr());
+  if (kind == Array::Kind::ReadOnly)
+    global->setAttr("non_writable", builder.getUnitAttr());
+  return array = {getAddress(global), element, kind};
+}
+
+Array Shader::declareShared(Type element, int64_t count) {
+  sharedBytes += count * getByteWidth(element);
+  OpBuilder globals(function);
+  auto global = spirv::GlobalVariableOp::create(
+      globals, loc,
+      spirv::PointerType::get(spirv::ArrayType::get(element, count),
+                              StorageClass::Workgroup),
+      ("shared" + Twine(sharedArrays++)).str(), FlatSymbolRefAttr());
+  return {getAddress(global), element, Array::Kind::Shared};
+}
+
+Value Shader::getPointer(const Array &array, Value index) {
+  if (array.kind == Array::Kind::Shared)
+    return emit<spirv::AccessChainOp>(
+        spirv::PointerType::get(array.element, StorageClass::Workgroup),
+        {array.base, index});
+  return emit<spirv::AccessChainOp>(
+      spirv::PointerType::get(array.element, StorageClass::StorageBuffer),
+      {array.base, integer(0), index});
+}
+
+/// Under Vulkan's memory model a barrier orders only accesses marked as shared
+/// between threads.
+static spirv::MemoryAccessAttr getAccess(const Array &array, bool vulkanModel) {
+  if (array.kind != Array::Kind::Shared || !vulkanModel)
+    return {};
+  return spirv::MemoryAccessAttr::get(array.element.getContext(),
+                                      spirv::MemoryAccess::NonPrivatePointer);
+}
+
+Value Shader::load(const Array &array, Value index) {
+  Value pointer = getPointer(array, index);
+  if (array.kind == Array::Kind::ReadOnly)
+    return emit<spirv::LoadOp>(array.element, pointer);
+  return spirv::LoadOp::create(builder, loc, array.element, pointer,
+                               getAccess(array, usesMatrixUnits), IntegerAttr());
+}
+
+void Shader::store(const Array &array, Value index, Value value) {
+  if (value.getType() != array.element)
+    value = emit<spirv::UConvertOp>(array.element, value);
+  spirv::StoreOp::create(builder, loc, getPointer(array, index), value,
+                         getAccess(array, usesMatrixUnits), IntegerAttr());
+}
+
+void Shader::storeBits(const Array &array, Value index, Value mask, Value bits) {
+  Value pointer = getPointer(array, index);
+  auto reach = usesMatrixUnits ? spirv::Scope::QueueFamily : spirv::Scope::Device;
+  spirv::AtomicAndOp::create(builder, loc, pointer, reach, MemorySemantics::None,
+                             apply(IntOp::Xor, mask, -1));
+  spirv::AtomicOrOp::create(builder, loc, pointer, reach, MemorySemantics::None,
+                            bits);
+}
+
+void Shader::barrier() {
+  auto semantics =
+      MemorySemantics::AcquireRelease | MemorySemantics::WorkgroupMemory;
+  if (usesMatrixUnits)
+    semantics = semantics | MemorySemantics::MakeAvailable |
+                MemorySemantics::MakeVisible;
+  spirv::ControlBarrierOp::create(builder, loc, spirv::Scope::Workgroup,
+                                  spirv::Scope::Workgroup, semantics);
+}
+
+Value Shader::shuffleXor(Value value, int64_t mask) {
+  features.insert(feature::kSubgroupShuffle);
+  return spirv::GroupNonUniformShuffleXorOp::create(
+      builder, loc, spirv::Scope::Subgroup, value, integer(mask));
+}
+
+Type Shader::getFragmentType(FragmentUse use, int64_t rows, int64_t columns) {
+  using Use = spirv::CooperativeMatrixUseKHR;
+  if (use == FragmentUse::Accumulator)
+    return spirv::CooperativeMatrixType::get(builder.getF32Type(), rows, columns,
+                                             spirv::Scope::Subgroup,
+                                             Use::MatrixAcc);
+  return spirv::CooperativeMatrixType::get(
+      builder.getF16Type(), rows, columns, spirv::Scope::Subgroup,
+      use == FragmentUse::Lhs ? Use::MatrixA : Use::MatrixB);
+}
+
+Value Shader::zeroFragment(Type type) {
+  return emit<spirv::CompositeConstructOp>(type, real(0));
+}
+
+Value Shader::loadFragment(Type type, const Array &array, Value index,
+                           int64_t stride, bool columnMajor) {
+  using Layout = spirv::CooperativeMatrixLayoutKHR;
+  return spirv::KHRCooperativeMatrixLoadOp::create(
+      builder, loc, type, getPointer(array, index),
+      columnMajor ? Layout::ColumnMajor : Layout::RowMajor, integer(stride),
+      getAccess(array, true), IntegerAttr());
+}
+
+void Shader::storeFragment(Value fragment, const Array &array, Value index,
+                           int64_t stride) {
+  spirv::KHRCooperativeMatrixStoreOp::create(
+      builder, loc, getPointer(array, index), fragment,
+      spirv::CooperativeMatrixLayoutKHR::RowMajor, integer(stride),
+      getAccess(array, true), IntegerAttr());
+}
+
+Value Shader::multiplyAdd(Value lhs, Value rhs, Value sum) {
+  return spirv::KHRCooperativeMatrixMulAddOp::create(builder, loc, lhs, rhs, sum);
+}
+
+} // namespace weft::codegen

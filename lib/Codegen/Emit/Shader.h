@@ -1,0 +1,147 @@
+// Builds one SPIR-V module. This header keeps the SPIR-V dialect, whose
+// generated code is slow to compile, out of the rest of the generator.
+
+#ifndef WEFT_CODEGEN_EMIT_SHADER_H
+#define WEFT_CODEGEN_EMIT_SHADER_H
+
+#include "weft/Support/Target.h"
+
+#include "mlir/IR/Builders.h"
+#include "llvm/ADT/SetVector.h"
+
+#include <map>
+
+namespace weft::codegen {
+
+using Values = llvm::SmallVector<mlir::Value>;
+
+/// An array in a storage buffer or in shared memory.
+struct Array {
+  enum class Kind : uint8_t { ReadOnly, WriteOnly, Shared };
+  mlir::Value base;
+  mlir::Type element;
+  Kind kind = Kind::Shared;
+};
+
+enum class Builtin : uint8_t { GroupX, GroupY, Thread, Subgroup, Lane };
+enum class IntOp : uint8_t {
+  Add, Mul, UDiv, UMod, SMin, UMin, And, Xor, ShiftLeft, ShiftRight,
+  ShiftRightSigned, Or, ULess, NotEqual
+};
+enum class FragmentUse : uint8_t { Lhs, Rhs, Accumulator };
+
+class Shader {
+public:
+  /// The module is created at `builder`'s insertion point.
+  Shader(mlir::OpBuilder builder, mlir::Location loc, llvm::StringRef name,
+         const Target &target, int64_t threads, bool usesMatrixUnits);
+  /// Drops dead code, and declares the entry point and what it needs.
+  void finish();
+
+  const Target &getTarget() const { return target; }
+  int64_t getThreads() const { return threads; }
+  int64_t getSharedBytes() const { return sharedBytes; }
+  mlir::Builder &types() { return builder; }
+  /// One, two or four 32-bit words.
+  mlir::Type getWordsType(int64_t count);
+
+  // Values. Asking twice for the same one gives the same SSA value.
+  mlir::Value constant(mlir::TypedAttr value);
+  mlir::Value integer(int64_t value);
+  mlir::Value real(float value);
+  mlir::Value builtin(Builtin which);
+  mlir::Value apply(IntOp op, mlir::Value lhs, mlir::Value rhs);
+  mlir::Value apply(IntOp op, mlir::Value lhs, int64_t rhs) {
+    return apply(op, lhs, integer(rhs));
+  }
+  mlir::Value addFloats(mlir::Value lhs, mlir::Value rhs);
+  /// A null condition stands for true, here and in `when`.
+  mlir::Value both(mlir::Value lhs, mlir::Value rhs);
+  mlir::Value select(mlir::Value condition, mlir::Value ifTrue,
+                     mlir::Value ifFalse);
+  /// The operands of the `select` that gave `value`, or none.
+  static mlir::ValueRange matchSelect(mlir::Value value);
+  mlir::Value bitcast(mlir::Value value, mlir::Type type);
+  /// A scalar counts as a vector of one.
+  mlir::Value extract(mlir::Value vector, int64_t position);
+  mlir::Value construct(llvm::ArrayRef<mlir::Value> parts);
+  /// Two f32 to the nearest f16s in one word, and back.
+  mlir::Value packHalves(mlir::Value low, mlir::Value high);
+  mlir::Value unpackHalves(mlir::Value word);
+  /// What the arith or math operation `op` gives for these operands, or null
+  /// if SPIR-V has no counterpart.
+  mlir::Value translate(mlir::Operation *op, mlir::ValueRange operands);
+
+  // Control flow. A value lives until the end of the body that made it.
+  using LoopBody = llvm::function_ref<Values(mlir::Value step, Values carried)>;
+  Values loop(int64_t count, llvm::ArrayRef<mlir::Value> initial, LoopBody body);
+  void when(mlir::Value condition, llvm::function_ref<void()> body);
+  unsigned getScope() const { return scope; }
+  bool isOpen(unsigned id) const { return openScopes[id]; }
+
+  // Memory.
+  Array bindBuffer(unsigned binding, mlir::Type element, Array::Kind kind);
+  Array declareShared(mlir::Type element, int64_t count);
+  mlir::Value load(const Array &array, mlir::Value index);
+  /// Narrows an i32 to an array of 8- or 16-bit integers.
+  void store(const Array &array, mlir::Value index, mlir::Value value);
+  /// Replaces the bits of `mask`, while other threads replace other bits.
+  void storeBits(const Array &array, mlir::Value index, mlir::Value mask,
+                 mlir::Value bits);
+  /// Waits for the workgroup and for its accesses to shared memory.
+  void barrier();
+  /// `value` in the lane whose number differs from ours in the bits of `mask`.
+  mlir::Value shuffleXor(mlir::Value value, int64_t mask);
+
+  // Matrix units. Strides count the array's elements.
+  mlir::Type getFragmentType(FragmentUse use, int64_t rows, int64_t columns);
+  mlir::Value zeroFragment(mlir::Type type);
+  mlir::Value loadFragment(mlir::Type type, const Array &array,
+                           mlir::Value index, int64_t stride, bool columnMajor);
+  void storeFragment(mlir::Value fragment, const Array &array,
+                     mlir::Value index, int64_t stride);
+  mlir::Value multiplyAdd(mlir::Value lhs, mlir::Value rhs, mlir::Value sum);
+
+private:
+  template <typename Op>
+  mlir::Value emit(mlir::Type type, mlir::ValueRange operands,
+                   llvm::ArrayRef<mlir::NamedAttribute> attributes = {}) {
+    return emit(Op::getOperationName(), type, operands, attributes);
+  }
+  mlir::Value emit(llvm::StringRef name, mlir::Type type,
+                   mlir::ValueRange operands,
+                   llvm::ArrayRef<mlir::NamedAttribute> attributes);
+  mlir::Value roundForHalf(mlir::Value value);
+  mlir::OpBuilder atEntry();
+  mlir::Value declareVariable(mlir::Type type);
+  mlir::Value getAddress(mlir::Operation *global);
+  mlir::Value getPointer(const Array &array, mlir::Value index);
+  void inNewScope(llvm::function_ref<void()> body);
+
+  mlir::OpBuilder builder;
+  mlir::Location loc;
+  const Target &target;
+  int64_t threads;
+  bool usesMatrixUnits;
+  bool usesSubgroups = false;
+  int64_t sharedBytes = 0;
+  llvm::SetVector<llvm::StringRef> features;
+
+  mlir::Operation *module;
+  mlir::Operation *function;
+  llvm::SmallVector<mlir::Attribute> interface;
+  std::map<Builtin, mlir::Value> builtins;
+  llvm::DenseMap<mlir::Attribute, mlir::Value> constants;
+  llvm::DenseMap<std::pair<unsigned, mlir::Type>, Array> buffers;
+  unsigned sharedArrays = 0;
+
+  unsigned scope = 0;
+  std::vector<bool> openScopes = {true};
+  /// Each value by its operation's name, type, attributes and operands.
+  std::map<llvm::SmallVector<const void *, 6>, std::pair<mlir::Value, unsigned>>
+      emitted;
+};
+
+} // namespace weft::codegen
+
+#endif // WEFT_CODEGEN_EMIT_SHADER_H

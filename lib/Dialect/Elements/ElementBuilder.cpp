@@ -1,0 +1,166 @@
+#include "weft/Dialect/ElementBuilder.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
+
+#include <cmath>
+
+using namespace mlir;
+
+#include "weft/Dialect/ElementInterface.cpp.inc"
+
+namespace weft {
+
+std::pair<double, double> getRange(Type elementType) {
+  if (isa<FloatType>(elementType))
+    return {-INFINITY, INFINITY};
+  double count =
+      std::ldexp(1, static_cast<int>(elementType.getIntOrFloatBitWidth()));
+  if (elementType.isUnsignedInteger() || elementType.isInteger(1))
+    return {0, count - 1};
+  return {-count / 2, count / 2 - 1};
+}
+
+SmallVector<Coord> ElementBuilder::enterRegion(Region &region,
+                                               ArrayRef<int64_t> extents) {
+  Block *block = createBlock(&region);
+  SmallVector<Coord> at;
+  for (int64_t extent : extents) {
+    at.push_back(extent == 1 ? coord(0) : getAffineDimExpr(dims.size()));
+    dims.push_back(block->addArgument(getIndexType(), getLoc()));
+  }
+  return at;
+}
+
+std::pair<AffineMap, SmallVector<Value>> ElementBuilder::bind(Coords at) {
+  auto map = AffineMap::get(dims.size(), 0, at, getContext());
+  llvm::SmallBitVector unused = getUnusedDimsBitVector({map});
+  SmallVector<Value> used;
+  for (auto [position, dim] : llvm::enumerate(dims))
+    if (!unused[position])
+      used.push_back(dim);
+  return {compressDims(map, unused), used};
+}
+
+ComputeOp ElementBuilder::compute(RankedTensorType type, ElementFn element) {
+  auto op = ComputeOp::create(*this, type, StringAttr(), AffineMapAttr());
+  InsertionGuard guard(*this);
+  dims.clear();
+  Value value = element(enterRegion(op.getRegion(), type.getShape()));
+  YieldOp::create(*this, value);
+  return op;
+}
+
+ComputeOp ElementBuilder::reshape(Value tensor, RankedTensorType type) {
+  ArrayRef<int64_t> from = cast<RankedTensorType>(tensor.getType()).getShape();
+  return compute(type, [&](Coords at) {
+    Coord offset = coord(0);
+    for (auto [coordinate, extent] : llvm::zip_equal(at, type.getShape()))
+      offset = offset * extent + coordinate;
+    SmallVector<Coord> source;
+    int64_t stride = type.getNumElements();
+    for (int64_t extent : from) {
+      bool outermost = stride == type.getNumElements();
+      stride /= extent;
+      Coord digit = offset.floorDiv(stride);
+      source.push_back(outermost && extent > 1 ? digit : digit % extent);
+    }
+    return read(tensor, source);
+  });
+}
+
+Scalar ElementBuilder::createRead(Value tensor, Coords at, Outside outside,
+                                  Value fallback) {
+  Type stored = getElementTypeOrSelf(tensor);
+  bool isUnsigned = stored.isUnsignedInteger(32);
+  SplatElementsAttr splat;
+  if (!fallback && matchPattern(tensor, m_Constant(&splat))) {
+    if (isa<FloatType>(stored))
+      return real(splat.getSplatValue<APFloat>().convertToDouble());
+    APInt bits = splat.getSplatValue<APInt>();
+    return constant(bits.roundToDouble(getRange(stored).first < 0), stored);
+  }
+  auto [map, operands] = bind(at);
+  return {*this,
+          ReadOp::create(*this, getValueType(stored), tensor, operands,
+                         fallback, map, outside),
+          isUnsigned};
+}
+
+Scalar ElementBuilder::read(Value tensor, Coords at, Outside outside) {
+  return createRead(tensor, at, outside, Value());
+}
+
+Scalar ElementBuilder::readOr(Value tensor, Coords at, Scalar fallback) {
+  return createRead(tensor, at, Outside::Fallback, fallback);
+}
+
+Scalar ElementBuilder::readBroadcast(Value tensor, Coords at) {
+  ArrayRef<int64_t> shape = cast<RankedTensorType>(tensor.getType()).getShape();
+  SmallVector<Coord> source(at.take_back(shape.size()));
+  for (auto [coordinate, extent] : llvm::zip_equal(source, shape))
+    if (extent == 1)
+      coordinate = coord(0);
+  return read(tensor, source);
+}
+
+static Scalar combine(Combiner combiner, Scalar a, Scalar b) {
+  switch (combiner) {
+  case Combiner::Add:
+    return a + b;
+  case Combiner::Multiply:
+    return a * b;
+  case Combiner::Min:
+    return a.min(b);
+  case Combiner::Max:
+    return a.max(b);
+  }
+  llvm_unreachable("unknown combiner");
+}
+
+Scalar ElementBuilder::identity(Combiner combiner, Type elementType) {
+  if (combiner == Combiner::Min || combiner == Combiner::Max)
+    return constant(combiner == Combiner::Min ? INFINITY : -INFINITY,
+                    elementType);
+  return constant(combiner == Combiner::Multiply ? 1 : 0, elementType);
+}
+
+Scalar ElementBuilder::fold(Combiner combiner, Type elementType,
+                            ArrayRef<int64_t> extents, ElementFn term) {
+  Value start = identity(combiner, elementType);
+  auto op = FoldOp::create(*this, start.getType(), extents, start);
+  bool isUnsigned = elementType.isUnsignedInteger(32);
+
+  InsertionGuard guard(*this);
+  Value value = term(enterRegion(op.getTerms(), extents));
+  YieldOp::create(*this, value);
+
+  Block *block = createBlock(&op.getCombiner());
+  Scalar a(*this, block->addArgument(start.getType(), getLoc()), isUnsigned);
+  Scalar b(*this, block->addArgument(start.getType(), getLoc()), isUnsigned);
+  YieldOp::create(*this, Value(combine(combiner, a, b)));
+  return {*this, op.getResult(0), isUnsigned};
+}
+
+Scalar ElementBuilder::constant(double number, Type elementType) {
+  Type type = getValueType(elementType);
+  if (type.isF32())
+    return {*this, arith::ConstantOp::create(*this, getFloatAttr(type, number))};
+  auto [low, high] = getRange(elementType);
+  auto integer = static_cast<int64_t>(std::clamp(number, low, high));
+  APInt bits = APInt(64, integer, true).trunc(type.getIntOrFloatBitWidth());
+  return {*this, arith::ConstantOp::create(*this, getIntegerAttr(type, bits)),
+          elementType.isUnsignedInteger(32)};
+}
+
+Coord ElementBuilder::coord(Scalar integer) {
+  dims.push_back(arith::IndexCastOp::create(*this, getIndexType(), integer));
+  return getAffineDimExpr(dims.size() - 1);
+}
+
+Scalar ElementBuilder::position(Coord coordinate) {
+  auto [map, operands] = bind(coordinate);
+  return {*this, PositionOp::create(*this, getI32Type(), operands, map)};
+}
+
+} // namespace weft

@@ -1,0 +1,158 @@
+#include "weft/Dialect/ElementBuilder.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::arith;
+
+namespace weft {
+
+template <typename FloatOp, typename SignedOp, typename UnsignedOp>
+Scalar Scalar::combine(Scalar other) const {
+  if (isFloat())
+    return {*builder, FloatOp::create(*builder, value, other.value,
+                                      builder->isExact()
+                                          ? FastMathFlags::none
+                                          : FastMathFlags::contract)};
+  if (isUnsigned)
+    return {*builder, UnsignedOp::create(*builder, value, other.value), true};
+  return {*builder, SignedOp::create(*builder, value, other.value)};
+}
+
+Scalar Scalar::like(double number) const {
+  return builder->constant(number, isUnsigned
+                                       ? builder->getIntegerType(32, false)
+                                       : value.getType());
+}
+
+Scalar Scalar::operator+(Scalar other) const {
+  return combine<AddFOp, AddIOp>(other);
+}
+Scalar Scalar::operator-(Scalar other) const {
+  return combine<SubFOp, SubIOp>(other);
+}
+Scalar Scalar::operator*(Scalar other) const {
+  return combine<MulFOp, MulIOp>(other);
+}
+Scalar Scalar::operator/(Scalar other) const {
+  return combine<DivFOp, DivSIOp, DivUIOp>(other);
+}
+Scalar Scalar::min(Scalar other) const {
+  if (value.getType().isInteger(1))
+    return *this & other;
+  return combine<MinNumFOp, MinSIOp, MinUIOp>(other);
+}
+Scalar Scalar::max(Scalar other) const {
+  if (value.getType().isInteger(1))
+    return {*builder, OrIOp::create(*builder, value, other.value)};
+  return combine<MaxNumFOp, MaxSIOp, MaxUIOp>(other);
+}
+
+Scalar Scalar::operator-() const {
+  return isFloat() ? apply<NegFOp>() : like(0) - *this;
+}
+
+Scalar Scalar::operator<(Scalar other) const {
+  if (isFloat())
+    return {*builder, CmpFOp::create(*builder, CmpFPredicate::OLT, value, other)};
+  auto less = isUnsigned ? CmpIPredicate::ult : CmpIPredicate::slt;
+  return {*builder, CmpIOp::create(*builder, less, value, other)};
+}
+
+Scalar Scalar::operator==(Scalar other) const {
+  if (isFloat())
+    return {*builder, CmpFOp::create(*builder, CmpFPredicate::OEQ, value, other)};
+  return {*builder, CmpIOp::create(*builder, CmpIPredicate::eq, value, other)};
+}
+
+Scalar Scalar::operator!=(Scalar other) const {
+  if (isFloat())
+    return {*builder, CmpFOp::create(*builder, CmpFPredicate::UNE, value, other)};
+  return {*builder, CmpIOp::create(*builder, CmpIPredicate::ne, value, other)};
+}
+
+Scalar Scalar::operator&(Scalar other) const {
+  return {*builder, AndIOp::create(*builder, value, other), isUnsigned};
+}
+
+Scalar Scalar::operator<<(int64_t bits) const {
+  Value count = like(static_cast<double>(bits));
+  return {*builder, ShLIOp::create(*builder, value, count), isUnsigned};
+}
+
+Scalar Scalar::operator>>(int64_t bits) const {
+  Value count = like(static_cast<double>(bits));
+  if (isUnsigned)
+    return {*builder, ShRUIOp::create(*builder, value, count), true};
+  return {*builder, ShRSIOp::create(*builder, value, count)};
+}
+
+Scalar Scalar::select(Scalar ifTrue, Scalar ifFalse) const {
+  return {*builder, SelectOp::create(*builder, value, ifTrue, ifFalse),
+          ifTrue.isUnsigned};
+}
+
+Scalar Scalar::toFloat() const {
+  if (isFloat())
+    return *this;
+  if (value.getType().isInteger(1))
+    return select(builder->real(1), builder->real(0));
+  if (isUnsigned)
+    return {*builder, UIToFPOp::create(*builder, builder->getF32Type(), value)};
+  return {*builder, SIToFPOp::create(*builder, builder->getF32Type(), value)};
+}
+
+Scalar Scalar::floatToInteger(IntegerType type) const {
+  auto [low, high] = getRange(type);
+  Scalar inRange = (*this != *this).select(like(0), *this).max(low);
+  if (type.getWidth() < 32)
+    return {*builder, FPToSIOp::create(*builder, builder->getI32Type(),
+                                       inRange.min(high))};
+  // No f32 equals the greatest 32-bit integer, so that one is chosen instead.
+  Value below = inRange.min(std::nextafter(static_cast<float>(high), 0.0F));
+  Value converted =
+      type.isUnsigned()
+          ? Value(FPToUIOp::create(*builder, builder->getI32Type(), below))
+          : Value(FPToSIOp::create(*builder, builder->getI32Type(), below));
+  return (inRange < high)
+      .select({*builder, converted, type.isUnsigned()},
+              builder->constant(high, type));
+}
+
+Scalar Scalar::saturate(Type type) const {
+  if (type.isF32())
+    return toFloat();
+  if (type.isF16()) {
+    Value half = TruncFOp::create(*builder, type, toFloat());
+    return {*builder, ExtFOp::create(*builder, builder->getF32Type(), half)};
+  }
+  if (value.getType().isInteger(1))
+    return select(builder->constant(1, type), builder->constant(0, type));
+  if (type.isInteger(1))
+    return *this != 0;
+  if (isFloat())
+    return floatToInteger(cast<IntegerType>(type));
+
+  auto [low, high] = getRange(type);
+  auto [ownLow, ownHigh] = getRange(builder->getIntegerType(32, !isUnsigned));
+  Scalar result = low > ownLow ? max(low) : *this;
+  if (high < ownHigh)
+    result = result.min(high);
+  return {*builder, result, type.isUnsignedInteger(32)};
+}
+
+Scalar Scalar::wrap(Type type) const {
+  if (isFloat() || value.getType().isInteger(1))
+    return *this;
+  Scalar bits(*builder, value, type.isUnsignedInteger(32));
+  int64_t spare = 32 - type.getIntOrFloatBitWidth();
+  if (spare == 0)
+    return bits;
+  if (type.isUnsignedInteger())
+    return bits & bits.like(getRange(type).second);
+  return (bits << spare) >> spare;
+}
+
+} // namespace weft

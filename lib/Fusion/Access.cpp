@@ -1,0 +1,155 @@
+#include "weft/Fusion/Access.h"
+
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+
+namespace weft {
+
+SmallVector<ReadOp> getReads(Operation *op) {
+  SmallVector<ReadOp> reads;
+  op->walk([&](ReadOp read) { reads.push_back(read); });
+  return reads;
+}
+
+llvm::SmallBitVector getAxesUsed(Value value, Block *block) {
+  llvm::SmallBitVector used(block->getNumArguments());
+  SetVector<Value> reached;
+  reached.insert(value);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Value current = reached[next];
+    if (auto argument = dyn_cast<BlockArgument>(current)) {
+      if (argument.getOwner() == block)
+        used.set(argument.getArgNumber());
+    } else if (!isa<TensorType>(current.getType())) {
+      current.getDefiningOp()->walk(
+          [&](Operation *op) { reached.insert_range(op->getOperands()); });
+    }
+  }
+  return used;
+}
+
+/// Where `read` lands when its reader's element is at `at`, unless that also
+/// depends on a fold, on data or on a border.
+static std::optional<Point> locate(ReadOp read, ArrayRef<Index> at) {
+  if (read.getOutside() != Outside::Never ||
+      !isa<ComputeOp>(read->getParentOp()))
+    return std::nullopt;
+  Point dims;
+  for (Value dim : read.getDims()) {
+    auto coordinate = dyn_cast<BlockArgument>(dim);
+    if (!coordinate)
+      return std::nullopt;
+    dims.push_back(at[coordinate.getArgNumber()]);
+  }
+  return applyMap(read.getMap(), dims);
+}
+
+bool isIdentity(ReadOp read) {
+  ArrayRef<int64_t> shape = read->getParentOfType<ComputeOp>().getShape();
+  IndexContext context;
+  Point at = context.makePoint(shape);
+  return shape == read.getTensor().getType().getShape() &&
+         locate(read, at) == at;
+}
+
+std::optional<Point> findReader(ReadOp read, ArrayRef<Index> source) {
+  ArrayRef<int64_t> shape = read->getParentOfType<ComputeOp>().getShape();
+  RankedTensorType type = read.getTensor().getType();
+  IndexContext context;
+  Point at = context.makePoint(shape);
+  std::optional<Point> landing = locate(read, at);
+  if (!landing)
+    return std::nullopt;
+
+  // One to one means that the reader's coordinates, in some order, are the
+  // digits of the offset that it reads.
+  Index offset = linearize(*landing, type.getShape());
+  SmallVector<Index::Term> digits(offset.getTerms());
+  llvm::sort(digits, [](const Index::Term &a, const Index::Term &b) {
+    return a.factor < b.factor;
+  });
+  SmallVector<size_t> axes;
+  int64_t elements = 1;
+  for (auto [atom, factor] : digits) {
+    size_t axis = llvm::find(at, Index(atom)) - at.begin();
+    if (axis == at.size() || factor != elements)
+      return std::nullopt;
+    axes.insert(axes.begin(), axis);
+    elements *= shape[axis];
+  }
+  if (offset.getConstant() != 0 || elements != type.getNumElements() ||
+      elements != ShapedType::getNumElements(shape))
+    return std::nullopt;
+
+  Point ordered = delinearize(
+      linearize(source, type.getShape()),
+      llvm::map_to_vector(axes, [&](size_t axis) { return shape[axis]; }));
+  Point reader(shape.size());
+  for (auto [axis, coordinate] : llvm::zip_equal(axes, ordered))
+    reader[axis] = coordinate;
+  return reader;
+}
+
+bool isOneToOne(ReadOp read) {
+  Point origin(read.getTensor().getType().getRank());
+  return findReader(read, origin).has_value();
+}
+
+/// The offset in memory behind `read`, following each virtual tensor's first
+/// read. Coordinates that `valueOf` does not know are zero.
+static int64_t traceOffset(ReadOp read, function_ref<int64_t(Value)> valueOf) {
+  Point dims;
+  for (Value dim : read.getDims())
+    dims.push_back(valueOf(dim));
+  Point at = applyMap(read.getMap(), dims);
+  auto producer = read.getTensor().getDefiningOp<ComputeOp>();
+  SmallVector<ReadOp> inner;
+  if (producer)
+    inner = getReads(producer);
+  if (inner.empty())
+    return linearize(at, read.getTensor().getType().getShape()).getConstant();
+  return traceOffset(inner.front(), [&](Value dim) -> int64_t {
+    auto coordinate = dyn_cast<BlockArgument>(dim);
+    if (!coordinate || coordinate.getOwner() != producer.getBody())
+      return 0;
+    return std::max<int64_t>(at[coordinate.getArgNumber()].getConstant(), 0);
+  });
+}
+
+int64_t measureStride(ReadOp read, Value coordinate) {
+  return traceOffset(read, [&](Value dim) { return dim == coordinate; }) -
+         traceOffset(read, [](Value) { return 0; });
+}
+
+int64_t countRepeats(Operation *op) {
+  int64_t repeats = 1;
+  while (auto fold = dyn_cast<FoldOp>(op->getParentOp())) {
+    repeats *= ShapedType::getNumElements(fold.getExtents());
+    op = fold;
+  }
+  return repeats;
+}
+
+int64_t estimateArithmetic(ComputeOp compute) {
+  constexpr int64_t kSpecialFunctionCost = 4;
+  int64_t cost = 0;
+  compute.getBody()->walk([&](Operation *op) {
+    if (isa<WeftDialect>(op->getDialect()) || matchPattern(op, m_Constant()))
+      return;
+    bool special = op->getName().getDialectNamespace() == "math";
+    cost += countRepeats(op) * (special ? kSpecialFunctionCost : 1);
+  });
+  return cost;
+}
+
+bool isConstantTensor(Value tensor) {
+  if (auto argument = dyn_cast<BlockArgument>(tensor))
+    if (auto kernel = dyn_cast<KernelOp>(argument.getOwner()->getParentOp()))
+      tensor = kernel.getOperand(argument.getArgNumber());
+  Operation *producer = tensor.getDefiningOp();
+  return producer && producer->hasTrait<OpTrait::ConstantLike>();
+}
+
+} // namespace weft

@@ -1,0 +1,105 @@
+#include "weft/Dialect/ElementBuilder.h"
+#include "weft/Fusion/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+using namespace mlir;
+
+namespace weft {
+#define GEN_PASS_DEF_EXPANDELEMENTS
+#include "weft/Fusion/Passes.h.inc"
+
+/// Kernels index with 32 bits.
+constexpr int64_t kMostElements = (int64_t{1} << 31) - (1 << 20);
+
+static LogicalResult checkFitsKernels(Operation *op, Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor || !tensor.hasStaticShape())
+    return op->emitOpError("needs statically shaped tensors, got ") << type;
+  Type element = tensor.getElementType();
+  if (!element.isF32() && !element.isF16() &&
+      !(element.isInteger() && element.getIntOrFloatBitWidth() <= 32))
+    return op->emitOpError("cannot run on the device with elements of type ")
+           << element;
+  if (tensor.getNumElements() < 1 || tensor.getNumElements() > kMostElements)
+    return op->emitOpError("needs tensors of 1 to ")
+           << kMostElements << " elements on the device, got " << type;
+  return success();
+}
+
+static LogicalResult expand(Operation *op) {
+  auto elements = dyn_cast<ElementOpInterface>(op);
+  if (!elements)
+    return op->emitOpError("is not an operator that Weft can compile");
+  for (Type type : op->getResultTypes())
+    if (failed(checkFitsKernels(op, type)))
+      return failure();
+
+  Operation *before = op->getPrevNode();
+  ElementBuilder builder(op);
+  Value result = elements.buildElements(builder);
+  if (!result)
+    return failure();
+  // What the element code reads counts, since it may have rewritten a constant.
+  for (Operation *built = op->getPrevNode(); built != before;
+       built = built->getPrevNode()) {
+    WalkResult reads = built->walk([&](ReadOp read) -> WalkResult {
+      return checkFitsKernels(op, read.getTensor().getType());
+    });
+    if (reads.wasInterrupted())
+      return failure();
+  }
+  result.getDefiningOp<ComputeOp>().setOrigin(op->getName().stripDialect());
+  op->replaceAllUsesWith(ValueRange(result));
+  op->erase();
+  return success();
+}
+
+/// Each output is a buffer of its own, which some kernel has to write.
+static LogicalResult copyUnwrittenOutputs(Operation *terminator) {
+  DenseSet<Value> written;
+  for (OpOperand &output : terminator->getOpOperands()) {
+    Value tensor = output.get();
+    if (isa_and_nonnull<ComputeOp, KernelOp>(tensor.getDefiningOp()) &&
+        written.insert(tensor).second)
+      continue;
+    if (failed(checkFitsKernels(terminator, tensor.getType())))
+      return failure();
+    ElementBuilder builder(terminator);
+    ComputeOp copy =
+        builder.compute(cast<RankedTensorType>(tensor.getType()),
+                        [&](Coords at) { return builder.read(tensor, at); });
+    copy.setOrigin("copy");
+    output.set(copy);
+  }
+  return success();
+}
+
+static void eraseDeadOps(Block &body) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
+    if (isOpTriviallyDead(&op))
+      op.erase();
+}
+
+namespace {
+struct ExpandElementsPass : impl::ExpandElementsBase<ExpandElementsPass> {
+  void runOnOperation() override {
+    if (!getOperation().getBody().hasOneBlock()) {
+      getOperation().emitOpError("needs a body of one block");
+      return signalPassFailure();
+    }
+    Block &body = getOperation().front();
+    eraseDeadOps(body);
+    for (Operation &op : llvm::make_early_inc_range(body.without_terminator()))
+      if (!isa<ComputeOp, KernelOp>(op) &&
+          !op.hasTrait<OpTrait::ConstantLike>() && failed(expand(&op)))
+        return signalPassFailure();
+    if (failed(copyUnwrittenOutputs(body.getTerminator())))
+      return signalPassFailure();
+    eraseDeadOps(body);
+  }
+};
+} // namespace
+
+} // namespace weft

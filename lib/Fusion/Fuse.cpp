@@ -1,0 +1,71 @@
+#include "FusionGraph.h"
+#include "weft/Fusion/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+using namespace mlir;
+
+namespace weft {
+#define GEN_PASS_DEF_FUSE
+#include "weft/Fusion/Passes.h.inc"
+
+namespace fusion {
+
+FusionGraph::FusionGraph(Block &body) {
+  DenseMap<Value, unsigned> depths;
+  for (ComputeOp compute : body.getOps<ComputeOp>()) {
+    Node &node = nodes.emplace_back();
+    node.op = compute;
+    node.reads = getReads(compute);
+    node.folds = !compute.getOps<FoldOp>().empty();
+    node.returned =
+        llvm::is_contained(compute->getUsers(), body.getTerminator());
+    for (ReadOp read : node.reads)
+      node.depth = std::max(node.depth, depths.lookup(read.getTensor()));
+    node.depth += node.folds ? 1 : 0;
+    depths[compute] = node.depth;
+  }
+  // A residual add then joins its longer branch, and the shorter one is free to
+  // run beside that branch's first kernels.
+  llvm::stable_sort(
+      nodes, [](const Node &a, const Node &b) { return a.depth < b.depth; });
+  for (auto [order, node] : llvm::enumerate(nodes)) {
+    node.order = order;
+    byTensor[node.op] = &node;
+  }
+}
+
+int64_t countBindings(ArrayRef<Value> tensors) {
+  int64_t constants = llvm::count_if(tensors, isConstantTensor);
+  return std::ssize(tensors) - constants + std::min<int64_t>(constants, 1);
+}
+
+/// Past this, binding more costs more than a second kernel would.
+constexpr int64_t kMostUsefulBindings = 32;
+
+Policy::Policy(const Target &target, bool acrossOperators)
+    : maxBindings(std::min(target.maxStorageBuffers, kMostUsefulBindings)),
+      computeUnits(target.computeUnits), acrossOperators(acrossOperators) {}
+
+} // namespace fusion
+
+namespace {
+struct FusePass : impl::FuseBase<FusePass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    std::optional<Target> resolved = resolveTarget(target, getOperation());
+    if (!resolved)
+      return signalPassFailure();
+    for (Block &body : getOperation()) {
+      fusion::Policy policy(*resolved, acrossOperators);
+      fusion::FusionGraph graph(body);
+      chooseInlining(graph, policy);
+      formGroups(graph, policy);
+      outlineKernels(graph, body);
+    }
+  }
+};
+} // namespace
+
+} // namespace weft

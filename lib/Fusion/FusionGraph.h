@@ -1,0 +1,86 @@
+#ifndef WEFT_FUSION_FUSIONGRAPH_H
+#define WEFT_FUSION_FUSIONGRAPH_H
+
+#include "weft/Fusion/Access.h"
+#include "weft/Support/Target.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace weft::fusion {
+
+struct Group;
+
+/// One compute, and what fusion has decided about it.
+struct Node {
+  ComputeOp op;
+  llvm::SmallVector<ReadOp> reads;
+  /// A fold gives a kernel its loops, so a node with one is a kernel's root.
+  bool folds = false;
+  bool returned = false;
+  /// The most folds on any path from the program's inputs to here.
+  unsigned depth = 0;
+  /// Position in the graph's order.
+  size_t order = 0;
+
+  /// Whether it is computed wherever it is read, instead of once in `group`.
+  bool inlined = false;
+  /// The tensors that it reads, directly or through inlined nodes.
+  llvm::SmallSetVector<mlir::Value, 4> sources;
+  Group *group = nullptr;
+};
+
+/// A kernel in the making.
+struct Group {
+  /// Groups run in this order.
+  size_t order = 0;
+  /// A point of the root.
+  Point point;
+  /// Each tensor that is computed once a point, with its coordinates there.
+  llvm::MapVector<Node *, Point> placed;
+  llvm::SmallSetVector<mlir::Value, 4> inputs;
+};
+
+/// A function's computes, in an order in which every node follows its sources
+/// and deep nodes come last.
+class FusionGraph {
+public:
+  explicit FusionGraph(mlir::Block &body);
+
+  /// Null for an argument or a constant.
+  Node *lookup(mlir::Value tensor) const { return byTensor.lookup(tensor); }
+
+  std::vector<Node> nodes;
+  std::deque<Group> groups;
+  IndexContext indices;
+
+private:
+  llvm::DenseMap<mlir::Value, Node *> byTensor;
+};
+
+/// The buffers that `tensors` take: one each, and one for all constants.
+int64_t countBindings(llvm::ArrayRef<mlir::Value> tensors);
+
+struct Policy {
+  Policy(const Target &target, bool acrossOperators);
+
+  /// Whether `producer` may share a kernel with its readers.
+  bool mayFuse(Node &producer) const {
+    return acrossOperators || !producer.op.getOrigin();
+  }
+
+  int64_t maxBindings;
+  int64_t computeUnits;
+  bool acrossOperators;
+};
+
+/// Sets each node's `inlined` and `sources`.
+void chooseInlining(FusionGraph &graph, const Policy &policy);
+/// Gives a group to each node that is not inlined.
+void formGroups(FusionGraph &graph, const Policy &policy);
+/// Replaces the computes by one kernel a group.
+void outlineKernels(FusionGraph &graph, mlir::Block &body);
+
+} // namespace weft::fusion
+
+#endif // WEFT_FUSION_FUSIONGRAPH_H

@@ -1,0 +1,130 @@
+// Lets each stored tensor join the kernel of its latest source, as an epilogue.
+// Everything else it reads is then ready, so no cycle can form.
+
+#include "FusionGraph.h"
+
+using namespace mlir;
+
+namespace weft::fusion {
+namespace {
+
+/// Bounds the size of a kernel's code.
+constexpr size_t kMostPlacedNodes = 96;
+
+using Placements = llvm::MapVector<Node *, Point>;
+
+class Grouping {
+public:
+  Grouping(FusionGraph &graph, const Policy &policy)
+      : graph(graph), policy(policy) {
+    for (Node &node : graph.nodes)
+      if (!node.inlined)
+        for (Value source : node.sources)
+          ++outsideReaders[source];
+  }
+
+  void run() {
+    for (Node &node : graph.nodes) {
+      if (node.inlined)
+        continue;
+      Group *latest = nullptr;
+      for (Value source : node.sources)
+        if (Group *group = groupOf(source))
+          if (!latest || group->order > latest->order)
+            latest = group;
+      if (node.folds || !latest || !tryJoin(node, *latest))
+        startGroup(node);
+    }
+  }
+
+private:
+  Group *groupOf(Value tensor) const {
+    Node *node = graph.lookup(tensor);
+    return node ? node->group : nullptr;
+  }
+
+  void startGroup(Node &root) {
+    Group &group = graph.groups.emplace_back();
+    group.order = graph.groups.size();
+    group.point = graph.indices.makePoint(root.op.getShape());
+    group.placed[&root] = group.point;
+    group.inputs = root.sources;
+    root.group = &group;
+  }
+
+  bool needs(Node &node, Group &group) const {
+    if (!node.inlined)
+      return node.group == &group;
+    return llvm::any_of(node.sources,
+                        [&](Value source) { return groupOf(source) == &group; });
+  }
+
+  /// Finds the element of `node` that belongs to the group's point: the one
+  /// that reads, of every tensor of the group, just the element at that point.
+  /// The inlined nodes on the way are placed too.
+  std::optional<Point> place(Node &node, Group &group, Placements &added) const {
+    for (Placements *known : {&group.placed, &added})
+      if (auto *found = known->find(&node); found != known->end())
+        return found->second;
+
+    std::optional<Point> agreed;
+    for (ReadOp read : node.reads) {
+      Node *operand = graph.lookup(read.getTensor());
+      if (!operand || !needs(*operand, group))
+        continue;
+      std::optional<Point> at;
+      if (policy.mayFuse(*operand))
+        at = place(*operand, group, added);
+      if (at)
+        at = isIdentity(read) ? at : findReader(read, *at);
+      if (!at || (agreed && at != agreed))
+        return std::nullopt;
+      agreed = at;
+    }
+    if (agreed)
+      added[&node] = *agreed;
+    return agreed;
+  }
+
+  bool tryJoin(Node &node, Group &group) {
+    Placements added;
+    if (!place(node, group, added) ||
+        group.placed.size() + added.size() > kMostPlacedNodes)
+      return false;
+
+    auto inputs = group.inputs;
+    for (Value source : node.sources)
+      if (groupOf(source) != &group)
+        inputs.insert(source);
+    // Counts as stored whatever has a reader left, though that may yet join.
+    int64_t results = 1;
+    for (Node *member : llvm::make_first_range(group.placed))
+      if (!member->inlined &&
+          (member->returned || outsideReaders.lookup(member->op) >
+                                   node.sources.count(member->op)))
+        ++results;
+    if (countBindings(inputs.getArrayRef()) + results > policy.maxBindings)
+      return false;
+
+    for (Value source : node.sources)
+      if (groupOf(source) == &group)
+        --outsideReaders[source];
+    group.inputs = inputs;
+    for (auto &placement : added)
+      group.placed.insert(placement);
+    node.group = &group;
+    return true;
+  }
+
+  FusionGraph &graph;
+  const Policy &policy;
+  DenseMap<Value, size_t> outsideReaders;
+};
+
+} // namespace
+
+void formGroups(FusionGraph &graph, const Policy &policy) {
+  Grouping(graph, policy).run();
+}
+
+} // namespace weft::fusion

@@ -1,0 +1,73 @@
+// Writes the groups as kernels.
+
+#include "FusionGraph.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+
+namespace weft::fusion {
+
+/// The placed nodes and those inlined into them, producers first.
+static SmallVector<Node *> collectMembers(FusionGraph &graph, Group &group) {
+  SetVector<Node *> members;
+  members.insert_range(llvm::make_first_range(group.placed));
+  for (size_t next = 0; next < members.size(); ++next)
+    for (ReadOp read : members[next]->reads)
+      if (Node *operand = graph.lookup(read.getTensor());
+          operand && operand->inlined)
+        members.insert(operand);
+  SmallVector<Node *> ordered(members.takeVector());
+  llvm::sort(ordered, [](Node *a, Node *b) { return a->order < b->order; });
+  return ordered;
+}
+
+static void outlineKernel(FusionGraph &graph, Group &group,
+                          const DenseSet<Value> &stored, IRMapping &inMemory,
+                          OpBuilder builder) {
+  SmallVector<Value> results;
+  for (Node *node : llvm::make_first_range(group.placed))
+    if (!node->inlined && (node->returned || stored.contains(node->op)))
+      results.push_back(node->op);
+  if (results.empty())
+    return;
+
+  Location loc = group.placed.front().first->op.getLoc();
+  auto kernel = KernelOp::create(
+      builder, loc, ValueRange(results).getTypes(),
+      llvm::map_to_vector(
+          group.inputs, [&](Value in) { return inMemory.lookupOrDefault(in); }),
+      /*schedule=*/Attribute());
+  inMemory.map(results, kernel.getResults());
+
+  Block *body = builder.createBlock(&kernel.getRegion());
+  IRMapping inside;
+  for (Value input : group.inputs)
+    inside.map(input, body->addArgument(input.getType(), loc));
+  for (Node *node : collectMembers(graph, group)) {
+    auto copy = cast<ComputeOp>(builder.clone(*node->op, inside));
+    if (auto *at = group.placed.find(node); at != group.placed.end())
+      copy.setPlacement(toAffineMap(at->second, group.point, loc.getContext()));
+  }
+  YieldOp::create(builder, loc, llvm::map_to_vector(results, [&](Value result) {
+                    return inside.lookup(result);
+                  }));
+}
+
+void outlineKernels(FusionGraph &graph, Block &body) {
+  DenseSet<Value> stored;
+  for (Group &group : graph.groups)
+    stored.insert_range(group.inputs);
+
+  Operation *terminator = body.getTerminator();
+  IRMapping inMemory;
+  for (Group &group : graph.groups)
+    outlineKernel(graph, group, stored, inMemory, OpBuilder(terminator));
+  for (OpOperand &returned : terminator->getOpOperands())
+    returned.set(inMemory.lookupOrDefault(returned.get()));
+  for (Node &node : llvm::reverse(graph.nodes))
+    node.op.erase();
+}
+
+} // namespace weft::fusion
