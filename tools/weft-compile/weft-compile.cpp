@@ -1,0 +1,184 @@
+// Compiles a graph in MLIR text to a .weft file, through the C interface.
+
+#include "Validate.h"
+
+#include "weft-c/compiler.h"
+#include "weft-c/runtime.h"
+#include "weft/Format/Container.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace llvm;
+
+namespace {
+
+enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2 };
+
+cl::OptionCategory category("Options");
+cl::opt<std::string> inputPath(cl::Positional, cl::Required,
+                               cl::desc("<.mlir file, or .weft to validate>"),
+                               cl::cat(category));
+cl::opt<std::string>
+    outputPath("o", cl::value_desc("file"),
+               cl::desc("Where to write; - is standard output"),
+               cl::cat(category));
+cl::opt<std::string>
+    targetName("target", cl::value_desc("name|file"),
+               cl::desc("A profile or a saved description (default: the local "
+                        "device, else baseline)"),
+               cl::cat(category));
+cl::opt<std::string> deviceName("device", cl::value_desc("name|index"),
+                                cl::desc("The local device to compile for"),
+                                cl::cat(category));
+cl::opt<decltype(WEFT_PRECISION_F16)> precision(
+    "precision", cl::desc("How to store a network's inner tensors"),
+    cl::values(clEnumValN(WEFT_PRECISION_F16, "f16", "As 16-bit floats")),
+    cl::init(WEFT_PRECISION_DEFAULT), cl::cat(category));
+cl::opt<decltype(WEFT_EMIT_SPIRV)>
+    emit("emit", cl::desc("What to write in place of a .weft file"),
+         cl::values(clEnumValN(WEFT_EMIT_SPIRV, "spirv",
+                               "The kernels, in MLIR's SPIR-V dialect")),
+         cl::init(WEFT_EMIT_PROGRAM), cl::cat(category));
+cl::opt<bool> noFuse("no-fuse", cl::desc("Give each operator its own kernel"),
+                     cl::cat(category));
+cl::opt<bool> validate("validate", cl::desc("Run spirv-val on every kernel"),
+                       cl::cat(category));
+
+using Graph = std::unique_ptr<weft_graph, decltype(&weft_graph_destroy)>;
+using Bytes = std::unique_ptr<weft_compiler_bytes,
+                              decltype(&weft_compiler_bytes_destroy)>;
+
+struct TargetChoice {
+  std::string description;
+  /// What to tell a user who may have expected a GPU.
+  std::string notice;
+};
+
+} // namespace
+
+static Error takeError(weft_compiler_error *error) {
+  Error result = createStringError(Twine(weft_compiler_error_message(error)));
+  weft_compiler_error_destroy(error);
+  return result;
+}
+
+static StringRef view(const Bytes &bytes) {
+  return {weft_compiler_bytes_data(bytes.get()),
+          weft_compiler_bytes_size(bytes.get())};
+}
+
+static Expected<TargetChoice> chooseTarget() {
+  if (targetName.getNumOccurrences())
+    return TargetChoice{targetName, ""};
+
+  weft_device_options options = {};
+  options.struct_size = sizeof(options);
+  options.selector = deviceName.c_str();
+  char *text = nullptr;
+  if (weft_error *error = weft_describe_device(&options, &text)) {
+    std::string reason = weft_error_message(error);
+    weft_error_destroy(error);
+    if (deviceName.getNumOccurrences())
+      return createStringError(reason);
+    return TargetChoice{"baseline", "compiled for baseline: " + reason};
+  }
+  TargetChoice choice{text, ""};
+  weft_json_destroy(text);
+  json::Value device = cantFail(json::parse(choice.description));
+  if (device.getAsObject()->getString("kind") == "software")
+    choice.notice = "compiled for a software driver, " +
+                    device.getAsObject()->getString("name")->str();
+  return choice;
+}
+
+static Expected<Bytes> compile(const Graph &graph, const TargetChoice &target,
+                               int32_t kind) {
+  weft_compile_options options = {};
+  options.struct_size = sizeof(options);
+  options.target = target.description.c_str();
+  options.precision = precision;
+  options.emit = kind;
+  options.no_fuse = noFuse;
+  weft_compiler_bytes *bytes = nullptr;
+  if (auto *error = weft_graph_compile(graph.get(), &options, &bytes))
+    return takeError(error);
+  return Bytes(bytes, weft_compiler_bytes_destroy);
+}
+
+static Error compileText(std::unique_ptr<MemoryBuffer> text) {
+  weft_graph *parsed = nullptr;
+  if (auto *error =
+          weft_graph_parse(text->getBufferStart(), text->getBufferSize(),
+                           text->getBufferIdentifier().str().c_str(), &parsed))
+    return takeError(error);
+  Graph graph(parsed, weft_graph_destroy);
+  text.reset();
+
+  Expected<TargetChoice> target = chooseTarget();
+  if (!target)
+    return target.takeError();
+  Expected<Bytes> output =
+      compile(graph, *target, validate ? WEFT_EMIT_PROGRAM : emit.getValue());
+  if (output && validate) {
+    if (Error error = weft::validateKernels(view(*output)))
+      return error;
+    if (emit != WEFT_EMIT_PROGRAM)
+      output = compile(graph, *target, emit);
+  }
+  if (!output)
+    return output.takeError();
+
+  // writeToOutput renames a finished temporary file into place.
+  if (!outputPath.empty())
+    if (Error error = writeToOutput(outputPath, [&](raw_ostream &os) {
+          os << view(*output);
+          return Error::success();
+        }))
+      return error;
+  if (!target->notice.empty())
+    errs() << "weft-compile: " << target->notice << '\n';
+  return Error::success();
+}
+
+static Error run() {
+  auto input = MemoryBuffer::getFileOrSTDIN(inputPath);
+  if (!input)
+    return createFileError(inputPath, input.getError());
+  StringRef bytes = (*input)->getBuffer();
+  using weft::format::kMagic;
+  if (!bytes.starts_with({kMagic.data(), kMagic.size()}))
+    return compileText(std::move(*input));
+  if (!outputPath.empty() || targetName.getNumOccurrences() ||
+      deviceName.getNumOccurrences() || precision.getNumOccurrences() || noFuse)
+    return createStringError("'" + inputPath +
+                             "' is already compiled: only --validate applies");
+  if (Error error = weft::validateKernels(bytes))
+    return createFileError(inputPath, std::move(error));
+  return Error::success();
+}
+
+static int report(const Twine &message, ExitStatus status) {
+  errs() << "weft-compile: " << message << '\n';
+  return status;
+}
+
+int main(int argc, char **argv) {
+  cl::HideUnrelatedOptions(category);
+  cl::SetVersionPrinter([](raw_ostream &os) {
+    os << "weft-compile " << weft_compiler_version() << '\n';
+  });
+  if (!cl::ParseCommandLineOptions(argc, argv, "Weft compiler\n", &errs()))
+    return kWrongUsage;
+  if (targetName.getNumOccurrences() && deviceName.getNumOccurrences())
+    return report("give --target or --device, not both", kWrongUsage);
+  if (outputPath.empty() && emit == WEFT_EMIT_SPIRV)
+    outputPath = "-";
+  if (outputPath.empty() && !validate)
+    return report("name an output file with -o", kWrongUsage);
+  if (Error error = run())
+    return report(toString(std::move(error)), kFailed);
+  return kDone;
+}
