@@ -12,3 +12,5 @@ add_custom_target(check-weft
   COMMAND Python3::Interpreter ${WEFT_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS weft-opt weft-test-graph weft-test-interpret
   USES_TERMINAL)
+
+add_subdirectory(Runtime)

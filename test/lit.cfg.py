@@ -12,3 +12,9 @@ config.test_exec_root = os.path.join(config.weft_binary_dir, "test")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.weft_binary_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
+
+config.environment.update(
+    (name, value) for name, value in os.environ.items() if name.startswith("VK_")
+)
+if "VK_LAYER_KHRONOS_validation" in os.environ.get("VK_INSTANCE_LAYERS", ""):
+    config.available_features.add("validation-layers")

@@ -1,0 +1,91 @@
+// Stands in front of the Vulkan loader, and makes the device look as WEFT_MOCK
+// says, to reach code that a healthy software driver does not:
+//   gpu       a discrete Vulkan 1.1 device whose memory is not coherent
+//   lost      the device is lost in the first run
+//   pipeline  creating a pipeline "succeeds" and returns nothing
+
+#define VK_NO_PROTOTYPES
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <vulkan/vulkan_core.h>
+
+static PFN_vkGetDeviceProcAddr realGetDeviceProcAddr;
+static PFN_vkGetPhysicalDeviceProperties realGetProperties;
+static PFN_vkGetPhysicalDeviceMemoryProperties realGetMemory;
+static PFN_vkCmdDispatch realDispatch;
+static PFN_vkWaitForFences realWait;
+static atomic_bool dispatched;
+
+static void getProperties(VkPhysicalDevice device,
+                          VkPhysicalDeviceProperties *properties) {
+  realGetProperties(device, properties);
+  properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+  properties->apiVersion = VK_API_VERSION_1_1;
+}
+
+static void getMemory(VkPhysicalDevice device,
+                      VkPhysicalDeviceMemoryProperties *memory) {
+  realGetMemory(device, memory);
+  for (uint32_t i = 0; i < memory->memoryTypeCount; ++i)
+    memory->memoryTypes[i].propertyFlags &=
+        ~(VK_MEMORY_PROPERTY_HOST_COHERENT_BIT |
+          VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
+}
+
+static void dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y,
+                     uint32_t z) {
+  dispatched = 1;
+  realDispatch(commands, x, y, z);
+}
+
+static VkResult waitForFences(VkDevice device, uint32_t count,
+                              const VkFence *fences, VkBool32 all,
+                              uint64_t timeout) {
+  VkResult result = realWait(device, count, fences, all, timeout);
+  return dispatched ? VK_ERROR_DEVICE_LOST : result;
+}
+
+static VkResult createPipelines(VkDevice device, VkPipelineCache cache,
+                                uint32_t count,
+                                const VkComputePipelineCreateInfo *infos,
+                                const VkAllocationCallbacks *allocator,
+                                VkPipeline *pipelines) {
+  pipelines[0] = VK_NULL_HANDLE;
+  return VK_SUCCESS;
+}
+
+static int mocks(const char *mode) {
+  const char *chosen = getenv("WEFT_MOCK");
+  return chosen && strcmp(chosen, mode) == 0;
+}
+
+#define REPLACE(condition, function, saved, replacement)                       \
+  if ((condition) && strcmp(name, #function) == 0) {                           \
+    (saved) = (PFN_##function)real;                                            \
+    return (PFN_vkVoidFunction)(replacement);                                  \
+  }
+
+static PFN_vkVoidFunction getDeviceProcAddr(VkDevice device, const char *name) {
+  PFN_vkVoidFunction real = realGetDeviceProcAddr(device, name);
+  REPLACE(mocks("lost"), vkCmdDispatch, realDispatch, dispatch)
+  REPLACE(mocks("lost"), vkWaitForFences, realWait, waitForFences)
+  if (mocks("pipeline") && strcmp(name, "vkCreateComputePipelines") == 0)
+    return (PFN_vkVoidFunction)createPipelines;
+  return real;
+}
+
+PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance,
+                                         const char *name) {
+  // This library has taken the loader's versioned name.
+  PFN_vkGetInstanceProcAddr lookUp = (PFN_vkGetInstanceProcAddr)dlsym(
+      dlopen("libvulkan.so", RTLD_NOW), "vkGetInstanceProcAddr");
+  PFN_vkVoidFunction real = lookUp(instance, name);
+  REPLACE(1, vkGetDeviceProcAddr, realGetDeviceProcAddr, getDeviceProcAddr)
+  REPLACE(mocks("gpu"), vkGetPhysicalDeviceProperties, realGetProperties,
+          getProperties)
+  REPLACE(mocks("gpu"), vkGetPhysicalDeviceMemoryProperties, realGetMemory,
+          getMemory)
+  return real;
+}
