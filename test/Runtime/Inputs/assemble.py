@@ -1,0 +1,63 @@
+"""assemble.py OUT [STATEMENT]: writes y = (a + w) + b as a .weft file, without the compiler.
+
+It has weights, an arena and a barrier, and tensors that end inside a 16-byte word.
+The statement may change the `program`, its `kernel`, its first `dispatch` and that
+one's first `binding`.
+"""
+
+import ctypes
+import json
+import struct
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+SCHEMA = HERE.parents[2] / "include/weft/Format/Program.fbs"
+WEIGHTS = struct.pack("<6f", 0.5, 0.25, 0.5, 0.25, 0.5, 0.25)
+
+
+def tensor(name):
+    return {"name": name, "type": "F32", "shape": [2, 3]}
+
+
+def bind(space, index=0):
+    return {"space": space, "index": index, "offset": 0, "size": 24}
+
+
+def add(*bindings, barrier):
+    return {"groups": {"x": 1, "y": 1, "z": 1}, "bindings": bindings, "barrier": barrier}
+
+
+def serialize_kernel():
+    command = ["mlir-translate", "--serialize-spirv", "--no-implicit-module", HERE / "add.mlir"]
+    return list(memoryview(subprocess.check_output(command)).cast("I"))
+
+
+def serialize_program():
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "program.json").write_text(json.dumps(program))
+        subprocess.run(["flatc", "--binary", SCHEMA, "program.json"], cwd=folder, check=True)
+        return Path(folder, "program.bin").read_bytes()
+
+
+kernel = {"name": "add", "spirv": serialize_kernel(), "binding_count": 3, "threads": 32}
+binding = bind("Input")
+dispatch = add(binding, bind("Weights"), bind("Arena"), barrier=False)
+program = {
+    "inputs": [tensor("a"), tensor("b=1")],
+    "outputs": [tensor("y")],
+    "kernels": [kernel],
+    "dispatches": [dispatch, add(bind("Arena"), bind("Input", 1), bind("Output"), barrier=True)],
+    "arena_bytes": 24,
+}
+exec("\n".join(sys.argv[2:]))
+
+description = serialize_program()
+body = description + WEIGHTS
+xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+xxh3.restype = ctypes.c_uint64
+checksum = xxh3(body, ctypes.c_size_t(len(body)))
+header = struct.pack("<4sIQQQ", b"WEFT", 1, checksum, len(description), len(WEIGHTS))
+Path(sys.argv[1]).write_bytes(header + body)
