@@ -190,7 +190,8 @@ WEFT_RUNTIME_API weft_buffer *weft_execution_output(weft_execution *execution,
                                                     size_t index);
 
 /// Later runs use `buffer`, which is at least as large as the tensor; null
-/// stands for the execution's own. A run refuses an output's buffer that is
+/// stands for the execution's own. A run may overwrite the bytes that follow an
+/// output up to the next multiple of 16, and refuses an output's buffer that is
 /// bound twice. Commands are kept for the most recent sets of buffers, so
 /// alternating between a few records nothing.
 WEFT_RUNTIME_API weft_error *

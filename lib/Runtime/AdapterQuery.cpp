@@ -233,6 +233,17 @@ void Query::findComputeUnits() {
         getProperties<VkPhysicalDeviceShaderSMBuiltinsPropertiesNV>(
             VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV)
             .shaderSMCount;
+  } else if (has(VK_ARM_SHADER_CORE_BUILTINS_EXTENSION_NAME)) {
+    adapter.computeUnits =
+        getProperties<VkPhysicalDeviceShaderCoreBuiltinsPropertiesARM>(
+            VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_BUILTINS_PROPERTIES_ARM)
+            .shaderCoreCount;
+  } else if (has(VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME)) {
+    // The older extension also counts the units that are fused off.
+    adapter.computeUnits =
+        getProperties<VkPhysicalDeviceShaderCoreProperties2AMD>(
+            VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD)
+            .activeComputeUnitCount;
   } else if (has(VK_AMD_SHADER_CORE_PROPERTIES_EXTENSION_NAME)) {
     auto cores = getProperties<VkPhysicalDeviceShaderCorePropertiesAMD>(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_AMD);

@@ -80,7 +80,7 @@ std::vector<VkDescriptorSet> Recording::bind(const Buffer &arena,
     for (const format::Binding *binding :
          *file->dispatches()->Get(i)->bindings()) {
       VkDescriptorBufferInfo range{resolve(*binding).get(), binding->offset(),
-                                   binding->size()};
+                                   padToWords(binding->size())};
       VkWriteDescriptorSet write{
           .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
           .dstSet = sets[i],

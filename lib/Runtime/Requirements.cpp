@@ -50,7 +50,8 @@ static void checkLimits(const format::Dispatch &dispatch,
   atMost("max_groups", dispatch.groups()->z(),
          limits.maxComputeWorkGroupCount[2]);
   for (const format::Binding *binding : *dispatch.bindings())
-    atMost("max_binding_bytes", binding->size(), limits.maxStorageBufferRange);
+    atMost("max_binding_bytes", padToWords(binding->size()),
+           limits.maxStorageBufferRange);
 
   if (uint32_t size = kernel.subgroup_size()) {
     const Subgroups &subgroups = adapter.subgroups;

@@ -1,12 +1,16 @@
 // Stands in front of the Vulkan loader, and makes the device look as WEFT_MOCK
 // says, to reach code that a healthy software driver does not:
-//   gpu       a discrete Vulkan 1.1 device whose memory is not coherent
+//   gpu       a discrete Vulkan 1.1 device whose memory is not coherent, and
+//             which faults on a range that ends inside a 16-byte word
+//   clockless no queue has timestamps
 //   lost      the device is lost in the first run
 //   pipeline  creating a pipeline "succeeds" and returns nothing
+//   VK_...    the device has only this vendor's extension for counting cores
 
 #define VK_NO_PROTOTYPES
 #include <dlfcn.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <vulkan/vulkan_core.h>
@@ -14,6 +18,9 @@
 static PFN_vkGetDeviceProcAddr realGetDeviceProcAddr;
 static PFN_vkGetPhysicalDeviceProperties realGetProperties;
 static PFN_vkGetPhysicalDeviceMemoryProperties realGetMemory;
+static PFN_vkGetPhysicalDeviceProperties2 realGetProperties2;
+static PFN_vkGetPhysicalDeviceQueueFamilyProperties realGetQueues;
+static PFN_vkUpdateDescriptorSets realUpdate;
 static PFN_vkCmdDispatch realDispatch;
 static PFN_vkWaitForFences realWait;
 static atomic_bool dispatched;
@@ -32,6 +39,57 @@ static void getMemory(VkPhysicalDevice device,
     memory->memoryTypes[i].propertyFlags &=
         ~(VK_MEMORY_PROPERTY_HOST_COHERENT_BIT |
           VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
+}
+
+static void getQueues(VkPhysicalDevice device, uint32_t *count,
+                      VkQueueFamilyProperties *families) {
+  realGetQueues(device, count, families);
+  for (uint32_t i = 0; families && i < *count; ++i)
+    families[i].timestampValidBits = 0;
+}
+
+static void updateSets(VkDevice device, uint32_t count,
+                       const VkWriteDescriptorSet *writes, uint32_t copyCount,
+                       const VkCopyDescriptorSet *copies) {
+  for (uint32_t i = 0; i < count; ++i)
+    if (writes[i].pBufferInfo->range % 16)
+      abort();
+  realUpdate(device, count, writes, copyCount, copies);
+}
+
+static VkResult listExtensions(VkPhysicalDevice device, const char *layer,
+                               uint32_t *count, VkExtensionProperties *list) {
+  *count = 1;
+  if (list)
+    snprintf(list->extensionName, sizeof list->extensionName, "%s",
+             getenv("WEFT_MOCK"));
+  return VK_SUCCESS;
+}
+
+static void countCores(VkPhysicalDevice device,
+                       VkPhysicalDeviceProperties2 *properties) {
+  void *link = properties->pNext;
+  VkPhysicalDeviceShaderCorePropertiesAMD *amd = link;
+  switch (((VkBaseOutStructure *)link)->sType) {
+  case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV:
+    ((VkPhysicalDeviceShaderSMBuiltinsPropertiesNV *)link)->shaderSMCount = 132;
+    break;
+  case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_BUILTINS_PROPERTIES_ARM:
+    ((VkPhysicalDeviceShaderCoreBuiltinsPropertiesARM *)link)->shaderCoreCount =
+        7;
+    break;
+  case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD:
+    ((VkPhysicalDeviceShaderCoreProperties2AMD *)link)->activeComputeUnitCount =
+        72;
+    break;
+  case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_AMD:
+    amd->shaderEngineCount = 4;
+    amd->shaderArraysPerEngineCount = 2;
+    amd->computeUnitsPerShaderArray = 10;
+    break;
+  default:
+    realGetProperties2(device, properties);
+  }
 }
 
 static void dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y,
@@ -56,9 +114,9 @@ static VkResult createPipelines(VkDevice device, VkPipelineCache cache,
   return VK_SUCCESS;
 }
 
-static int mocks(const char *mode) {
+static int mocks(const char *prefix) {
   const char *chosen = getenv("WEFT_MOCK");
-  return chosen && strcmp(chosen, mode) == 0;
+  return chosen && strncmp(chosen, prefix, strlen(prefix)) == 0;
 }
 
 #define REPLACE(condition, function, saved, replacement)                       \
@@ -69,6 +127,7 @@ static int mocks(const char *mode) {
 
 static PFN_vkVoidFunction getDeviceProcAddr(VkDevice device, const char *name) {
   PFN_vkVoidFunction real = realGetDeviceProcAddr(device, name);
+  REPLACE(mocks("gpu"), vkUpdateDescriptorSets, realUpdate, updateSets)
   REPLACE(mocks("lost"), vkCmdDispatch, realDispatch, dispatch)
   REPLACE(mocks("lost"), vkWaitForFences, realWait, waitForFences)
   if (mocks("pipeline") && strcmp(name, "vkCreateComputePipelines") == 0)
@@ -87,5 +146,11 @@ PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance,
           getProperties)
   REPLACE(mocks("gpu"), vkGetPhysicalDeviceMemoryProperties, realGetMemory,
           getMemory)
+  REPLACE(mocks("clockless"), vkGetPhysicalDeviceQueueFamilyProperties,
+          realGetQueues, getQueues)
+  REPLACE(mocks("VK_"), vkGetPhysicalDeviceProperties2, realGetProperties2,
+          countCores)
+  if (mocks("VK_") && strcmp(name, "vkEnumerateDeviceExtensionProperties") == 0)
+    return (PFN_vkVoidFunction)listExtensions;
   return real;
 }
