@@ -14,8 +14,10 @@ Runs a compiled program and writes DIR/output_0.npy, ... in the program's order.
   --input [NAME=]FILE  one for each input; unnamed ones go in the program's order
   --output-dir DIR     made if it is missing
   --device DEVICE      an index or part of a name; the default is the best GPU
-  --repeat N           run N more times and print the median time
+  --repeat N           print the median time of N runs, by the host and the device
   --profile            print each dispatch's time on the device
+
+With --repeat or --profile, --output-dir may be left out, and then the inputs too.
 )";
 
 static int parseCount(const std::string &text) {
@@ -63,7 +65,7 @@ Options Options::parse(std::span<char *> arguments) {
     return options;
   if (options.program.empty())
     fail("expected a program");
-  if (options.outputDir.empty())
+  if (options.outputDir.empty() && !options.repeat && !options.profile)
     fail("expected --output-dir");
   return options;
 }

@@ -1,34 +1,16 @@
 // Runs a .weft program on .npy files, with the runtime's C API alone.
 
-#include "Error.h"
+#include "Handle.h"
 #include "Npy.h"
 #include "Options.h"
-#include "weft-c/runtime.h"
+#include "Timing.h"
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstdio>
 #include <filesystem>
-#include <memory>
 
 using namespace weft::runtime;
-
-template <typename T>
-using Handle = std::unique_ptr<T, void (*)(T *)>;
-
-static void check(weft_error *result) {
-  if (Handle<weft_error> error{result, weft_error_destroy})
-    fail(weft_error_message(error.get()));
-}
-
-template <typename T, typename Make, typename... Arguments>
-static Handle<T> create(void (*destroy)(T *), Make make,
-                        Arguments... arguments) {
-  T *made = nullptr;
-  check(make(arguments..., &made));
-  return {made, destroy};
-}
 
 /// An array of the tensor's type, with no data yet.
 static Array makeArray(const weft_tensor_info &tensor) {
@@ -123,42 +105,6 @@ static void saveOutputs(const weft_program *program, weft_execution *execution,
   }
 }
 
-static double median(std::vector<double> samples) {
-  auto middle = samples.begin() + std::ssize(samples) / 2;
-  std::ranges::nth_element(samples, middle);
-  return *middle;
-}
-
-static void printRunTime(weft_execution *execution, int runs) {
-  using Clock = std::chrono::steady_clock;
-  std::vector<double> milliseconds(runs);
-  for (double &sample : milliseconds) {
-    Clock::time_point start = Clock::now();
-    check(weft_execution_run(execution));
-    sample =
-        std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-  }
-  std::printf("%.4f ms a run (median of %d, by the host's clock)\n",
-              median(milliseconds), runs);
-}
-
-static void printProfile(const weft_program *program, weft_execution *execution,
-                         int runs) {
-  size_t count = weft_program_dispatch_count(program);
-  std::vector<double> totals(runs), seconds(count);
-  std::vector<std::vector<double>> samples(count);
-  for (double &total : totals) {
-    check(weft_execution_time(execution, &total, seconds.data()));
-    for (size_t i = 0; i < count; ++i)
-      samples[i].push_back(seconds[i]);
-  }
-  std::printf("%8s %12s  %s\n", "dispatch", "us", "kernel");
-  for (size_t i = 0; i < count; ++i)
-    std::printf("%8zu %12.1f  %s\n", i, median(samples[i]) * 1e6,
-                weft_program_dispatch_name(program, i));
-  std::printf("%8s %12.1f\n", "run", median(totals) * 1e6);
-}
-
 static void run(const Options &options) {
   weft_device_options choice{sizeof(choice), options.device.c_str()};
   auto device = create(weft_device_destroy, weft_device_open, &choice);
@@ -166,13 +112,18 @@ static void run(const Options &options) {
                         device.get(), options.program.c_str(), nullptr);
   auto execution =
       create(weft_execution_destroy, weft_execution_create, program.get());
-  writeInputs(program.get(), execution.get(), options.inputs);
+  bool onZeros = options.inputs.empty() && options.outputDir.empty();
+  if (!onZeros)
+    writeInputs(program.get(), execution.get(), options.inputs);
   check(weft_execution_run(execution.get()));
   if (options.repeat)
-    printRunTime(execution.get(), options.repeat);
+    printRunTimes(execution.get(), options.repeat);
   if (options.profile)
     printProfile(program.get(), execution.get(), std::max(options.repeat, 1));
-  saveOutputs(program.get(), execution.get(), options.outputDir);
+  if (!options.outputDir.empty())
+    saveOutputs(program.get(), execution.get(), options.outputDir);
+  if (onZeros && weft_program_input_count(program.get()))
+    std::fputs("weft-run: note: timed on inputs of zeros\n", stderr);
   if (weft_device_is_software(device.get()))
     std::fprintf(
         stderr, "weft-run: note: ran on the CPU, with the software driver %s\n",
