@@ -1,0 +1,106 @@
+"""Puts every test under spirv-val and the validation layers, with poisoned outputs."""
+
+import functools
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness", "validation")
+
+import harness  # noqa: E402
+import validation  # noqa: E402
+from weft import _cli, _graph, _runtime  # noqa: E402
+
+os.environ.update(validation.layer_settings())
+
+
+def pytest_addoption(parser):
+    parser.addoption("--forbid-skips", action="store_true", help="fail a test that is skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("forbid_skips"):
+        report.outcome, report.longrepr = "failed", f"may not be skipped: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _validated(monkeypatch, capfd):
+    compile_graph, run = _graph.Graph.compile, _runtime.Execution.run
+
+    def compile_and_validate(graph, *arguments, emit_spirv=False, **keywords):
+        output = compile_graph(graph, *arguments, emit_spirv=emit_spirv, **keywords)
+        if not emit_spirv:
+            validation.validate_program(output)
+        return output
+
+    def poison_and_run(execution):
+        execution.poison()
+        run(execution)
+
+    monkeypatch.setattr(_graph.Graph, "compile", compile_and_validate)
+    monkeypatch.setattr(_runtime.Execution, "run", poison_and_run)
+    yield
+    output = capfd.readouterr().out
+    validation.assert_layers_are_silent(output)
+    print(output, end="")
+
+
+@pytest.fixture(params=[None, "baseline"], ids=["device", "baseline"])
+def target(request):
+    return request.param
+
+
+@pytest.fixture
+def check(target):
+    """harness.check, once for the device's own target and once for `baseline`."""
+    return functools.partial(harness.check, target=target)
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if not os.environ.get("WEFT_CORPUS"):
+        pytest.skip("WEFT_CORPUS does not name the folder of third-party models")
+    return Path(os.environ["WEFT_CORPUS"])
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    def succeeded(self):
+        assert self.status == 0, self.err
+        return self.out
+
+    def refused(self, *phrases):
+        """Exit status 1, and one message that holds every phrase."""
+        assert self.status == 1
+        (message,) = self.err.splitlines()
+        assert message.startswith("weft: error: ")
+        for phrase in phrases:
+            assert phrase in message
+
+
+@pytest.fixture
+def cli(capfd, tmp_path, monkeypatch):
+    """The `weft` command, in this process, in a folder of the test's own."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, *arguments):
+        if harness.DEVICE and command in ("run", "compile", "bench", "devices"):
+            arguments = ("--device", harness.DEVICE, *arguments)
+        try:
+            status = _cli.main([command, *map(str, arguments)])
+        except SystemExit as exit:
+            status = exit.code
+        out, err = capfd.readouterr()
+        validation.assert_layers_are_silent(out)
+        return Outcome(status, out, err)
+
+    return run
