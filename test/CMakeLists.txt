@@ -7,10 +7,12 @@ add_executable(weft-test-graph CAPI/graph.c)
 add_executable(weft-test-interpret Reference/interpret.c)
 target_link_libraries(weft-test-graph PRIVATE weft-compiler)
 target_link_libraries(weft-test-interpret PRIVATE weft-compiler)
+add_executable(weft-test-compare Transforms/compare.cpp)
+target_link_libraries(weft-test-compare PRIVATE WeftReference MLIRParser)
 
 add_custom_target(check-weft
   COMMAND Python3::Interpreter ${WEFT_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS weft-opt weft-test-graph weft-test-interpret
+  DEPENDS weft-opt weft-test-compare weft-test-graph weft-test-interpret
   USES_TERMINAL)
 
 add_subdirectory(Runtime)

@@ -1,0 +1,62 @@
+#ifndef WEFT_TRANSFORMS_PASSES_TD
+#define WEFT_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class Weft_GraphPass<string name> : Pass<name, "::mlir::func::FuncOp"> {
+  let dependentDialects = ["::weft::WeftDialect"];
+}
+
+def PropagateLayout : Weft_GraphPass<"weft-propagate-layout"> {
+  let summary = "Keep tensors channels-last, and cancel transposes";
+  let description = [{
+    Elementwise operators, views, reductions, softmax and batch normalization
+    are moved into the axis order that a later window operator reads, or else
+    the one in which their largest operand is stored. Transposes then meet and
+    cancel, and remain only at a function's edges and where elements really
+    change places, as in a channel shuffle. Flattening a transposed tensor for a
+    product with constant weights reorders the weights instead.
+  }];
+}
+
+def FoldBatchNorm : Weft_GraphPass<"weft-fold-batch-norm"> {
+  let summary = "Fold per-channel scales and shifts into weights";
+  let description = [{
+    A chain of `batch_norm`, `add`, `sub`, `mul` and `div` by finite per-channel
+    constants becomes part of the weights and bias of the convolution or matrix
+    product before it. Weights in f16 are never scaled, since they could leave
+    that type's range. Every other `batch_norm` becomes arithmetic in f32.
+  }];
+}
+
+def LowerPrecision : Weft_GraphPass<"weft-lower-precision"> {
+  let summary = "Store a network's inner tensors and weights as f16";
+  let description = [{
+    Convolutions and matrix products take f16 operands, and the operators
+    between them work on f16. These stay in f32:
+
+    - inputs, outputs, biases of convolutions and image operators;
+    - what precedes the first product or follows the last, such as the
+      normalization of pixels and the decoding of boxes;
+    - divisions by a computed tensor, logarithms, rounding, and what feeds only
+      operators in f32;
+    - operators with an operand or result that may leave f16's range, such as
+      the squares of a decomposed normalization.
+
+    Ranges are estimated from the constants, taking floating-point inputs and
+    ordinary activations to lie within 256 of zero. No data is seen, so a value
+    beyond 65,504 that the constants do not foretell becomes infinite.
+  }];
+}
+
+def FoldConstants : Weft_GraphPass<"weft-fold-constants"> {
+  let summary = "Evaluate operators on constants";
+  let description = [{
+    Only the end of a chain of such operators becomes a constant, so weights are
+    copied once however many passes have rewritten them. An operator is left to
+    the device if its result has over 4,096 elements and over twice as many as
+    the constants it comes from, or if it takes over 2^26 multiplications.
+  }];
+}
+
+#endif // WEFT_TRANSFORMS_PASSES_TD

@@ -1,0 +1,15 @@
+weft_tablegen(WeftTransformsGen Transforms/Passes.td
+  Transforms/Passes.h.inc "-gen-pass-decls -name Transforms")
+
+weft_add_library(WeftTransforms
+  SOURCES
+    FoldBatchNorm.cpp
+    FoldConstants.cpp
+    Graph.cpp
+    LowerPrecision.cpp
+    Pipeline.cpp
+    PropagateLayout.cpp
+    Ranges.cpp
+    Reorder.cpp
+  LINK WeftDialect WeftReference MLIRDialectUtils MLIRPass MLIRTransforms
+  DEPENDS WeftTransformsGen)

@@ -1,0 +1,88 @@
+#include "Graph.h"
+
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+
+namespace weft::transforms {
+
+constexpr int64_t kSmallElements = 4096;
+constexpr int64_t kMostGrowth = 2;
+/// Evaluation expands a splat.
+constexpr int64_t kMostSplatElements = int64_t{1} << 24;
+constexpr double kMostMultiplications = 1 << 26;
+
+static bool isOperator(Operation *op) {
+  return isa_and_present<WeftDialect>(op->getDialect()) &&
+         isa<InferTypeOpInterface>(op) && op->getNumRegions() == 0 &&
+         op->getNumResults() == 1 &&
+         isa<RankedTensorType>(op->getResult(0).getType());
+}
+
+SmallVector<Operation *> getOperators(func::FuncOp function) {
+  SmallVector<Operation *> operators;
+  for (Operation &op : function.getOps())
+    if (isOperator(&op))
+      operators.push_back(&op);
+  return operators;
+}
+
+void eraseUnusedOperators(func::FuncOp function) {
+  SmallVector<Operation *> operators = getOperators(function);
+  for (Operation *op : llvm::reverse(operators))
+    if (op->use_empty())
+      op->erase();
+}
+
+/// How many terms make up each element, where operands are read many times.
+static int64_t countTerms(Operation *op) {
+  if (auto matmul = dyn_cast<MatmulOp>(op))
+    return matmul.getLhs().getType().getShape().back();
+  if (auto pool = dyn_cast<Pool2DOp>(op))
+    return pool.getSize()[0] * pool.getSize()[1];
+  if (!isContraction(op))
+    return 0;
+  return getTensorType(op->getOperand(1)).getNumElements() /
+         getTensorType(op->getResult(0)).getShape().back();
+}
+
+FoldableValues::FoldableValues(func::FuncOp function) {
+  // In order, so that no later question recurses far.
+  for (Operation *op : getOperators(function))
+    countSources(op->getResult(0));
+}
+
+std::optional<int64_t> FoldableValues::countSources(Value value) {
+  if (auto found = known.find(value); found != known.end())
+    return found->second;
+  Operation *op = value.getDefiningOp();
+  std::optional<int64_t> count;
+  if (op && isOperator(op))
+    count = countSources(op);
+  return known[value] = count;
+}
+
+std::optional<int64_t> FoldableValues::countSources(Operation *op) {
+  int64_t elements = getTensorType(op->getResult(0)).getNumElements();
+  if (auto constant = dyn_cast<ConstantOp>(op)) {
+    if (isa<SplatElementsAttr>(constant.getValue()) &&
+        elements > kMostSplatElements)
+      return std::nullopt;
+    return elements;
+  }
+  int64_t sources = 0;
+  for (Value operand :
+       llvm::SmallSetVector<Value, 4>(op->operand_begin(), op->operand_end())) {
+    std::optional<int64_t> count = countSources(operand);
+    if (!count)
+      return std::nullopt;
+    sources += *count;
+  }
+  if (elements > std::max(kSmallElements, kMostGrowth * sources) ||
+      static_cast<double>(elements) * static_cast<double>(countTerms(op)) >
+          kMostMultiplications)
+    return std::nullopt;
+  return std::min(sources, elements);
+}
+
+} // namespace weft::transforms

@@ -1,0 +1,41 @@
+// What the passes on named operators share.
+
+#ifndef WEFT_LIB_TRANSFORMS_GRAPH_H
+#define WEFT_LIB_TRANSFORMS_GRAPH_H
+
+#include "weft/Dialect/Operators.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace weft::transforms {
+
+/// The function's named operators, each after its operands'.
+llvm::SmallVector<mlir::Operation *> getOperators(mlir::func::FuncOp function);
+
+void eraseUnusedOperators(mlir::func::FuncOp function);
+
+/// Whether `op` sums products of its operand 0 and its weights, operand 1.
+inline bool isContraction(mlir::Operation *op) {
+  return llvm::isa<Conv2DOp, DepthwiseConv2DOp, MatmulOp>(op);
+}
+
+/// Knows which values weft-fold-constants would turn into constants. Passes
+/// rewrite weights by adding operators on them, and leave the work to it.
+/// Erasing an operator invalidates this.
+class FoldableValues {
+public:
+  explicit FoldableValues(mlir::func::FuncOp function);
+
+  bool contains(mlir::Value value) { return countSources(value).has_value(); }
+
+private:
+  /// How many elements of constants a foldable value stands for.
+  std::optional<int64_t> countSources(mlir::Value value);
+  std::optional<int64_t> countSources(mlir::Operation *op);
+
+  llvm::DenseMap<mlir::Value, std::optional<int64_t>> known;
+};
+
+} // namespace weft::transforms
+
+#endif // WEFT_LIB_TRANSFORMS_GRAPH_H

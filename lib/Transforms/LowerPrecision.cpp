@@ -1,0 +1,110 @@
+#include "Graph.h"
+#include "Ranges.h"
+#include "weft/Transforms/Passes.h"
+
+using namespace mlir;
+
+namespace weft {
+#define GEN_PASS_DEF_LOWERPRECISION
+#include "weft/Transforms/Passes.h.inc"
+} // namespace weft
+
+namespace weft::transforms {
+namespace {
+
+bool isSingle(Value value) {
+  return getTensorType(value).getElementType().isF32();
+}
+
+/// The operands that have the result's type. A bias may stay in f32.
+MutableArrayRef<OpOperand> getDataOperands(Operation *op) {
+  if (isa<BatchNormOp, GatherOp>(op))
+    return op->getOpOperands().take_front(1);
+  return isContraction(op) ? op->getOpOperands().take_front(2)
+                           : op->getOpOperands();
+}
+
+class PrecisionChoice {
+public:
+  explicit PrecisionChoice(func::FuncOp function)
+      : operators(getOperators(function)), foldable(function),
+        ranges(function, foldable) {}
+
+  /// The operators to work on f16, in order.
+  SmallVector<Operation *> run() {
+    DenseSet<Value> inNetwork;
+    for (Operation *op : operators)
+      if (isContraction(op) || llvm::any_of(op->getOperands(), [&](Value v) {
+            return inNetwork.contains(v);
+          }))
+        inNetwork.insert(op->getResult(0));
+
+    SmallVector<Operation *> chosen;
+    DenseSet<Value> readAsHalf;
+    for (Operation *op : llvm::reverse(operators)) {
+      Value result = op->getResult(0);
+      if (!inNetwork.contains(result) ||
+          !(isContraction(op) || readAsHalf.contains(result)) || !isSafe(op))
+        continue;
+      chosen.push_back(op);
+      for (OpOperand &operand : getDataOperands(op))
+        readAsHalf.insert(operand.get());
+    }
+    std::reverse(chosen.begin(), chosen.end());
+    return chosen;
+  }
+
+private:
+  /// Whether a slight change of an operand can change the result greatly.
+  bool isSensitive(Operation *op) {
+    if (auto div = dyn_cast<DivOp>(op))
+      return !foldable.contains(div.getRhs());
+    return isa<CeilOp, FloorOp, LogOp, PowOp, ReciprocalOp>(op);
+  }
+
+  bool isSafe(Operation *op) {
+    Value result = op->getResult(0);
+    if (!isSingle(result) || foldable.contains(result) || isa<CastOp>(op) ||
+        op->hasTrait<trait::Image>() || isSensitive(op))
+      return false;
+    return ranges.fitsHalf(result) &&
+           llvm::all_of(getDataOperands(op), [&](OpOperand &operand) {
+             // The estimate for a reciprocal serves only its products.
+             return ranges.fitsHalf(operand.get()) &&
+                    !isa_and_present<PowOp, ReciprocalOp>(
+                        operand.get().getDefiningOp());
+           });
+  }
+
+  SmallVector<Operation *> operators;
+  FoldableValues foldable;
+  Ranges ranges;
+};
+
+struct LowerPrecision : impl::LowerPrecisionBase<LowerPrecision> {
+  void runOnOperation() override {
+    OpBuilder builder(&getContext());
+    Type half = builder.getF16Type();
+    DenseMap<Value, Value> halves;
+    for (Operation *op : PrecisionChoice(getOperation()).run()) {
+      for (OpOperand &operand : getDataOperands(op)) {
+        Value &narrow = halves[operand.get()];
+        builder.setInsertionPointAfterValue(operand.get());
+        if (!narrow)
+          narrow = CastOp::create(builder, op->getLoc(), operand.get(), half);
+        operand.set(narrow);
+      }
+      Value result = op->getResult(0);
+      result.setType(getTensorType(result).clone(half));
+      builder.setInsertionPointAfter(op);
+      auto wide =
+          CastOp::create(builder, op->getLoc(), result, builder.getF32Type());
+      result.replaceAllUsesExcept(wide, wide);
+      halves[wide] = result;
+    }
+    eraseUnusedOperators(getOperation());
+  }
+};
+
+} // namespace
+} // namespace weft::transforms

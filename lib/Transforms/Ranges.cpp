@@ -1,0 +1,214 @@
+#include "Ranges.h"
+
+#include "weft/Reference/Interpreter.h"
+#include "weft/Support/Constants.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <cmath>
+
+using namespace mlir;
+
+namespace weft::transforms {
+
+constexpr double kLargestHalf = 65504;
+/// A tensor that lies wholly below this has few digits left in f16.
+constexpr double kLeastConstant = 0x1p-10;
+/// Larger, since most values lie far below their estimate.
+constexpr double kLeastEstimate = 0x1p-5;
+/// Keeps products of estimates finite.
+constexpr double kHuge = 1e38;
+
+/// Pixels, and the activations of a trained network. Their squares overflow.
+constexpr Range kOrdinary = {-256, 256};
+constexpr Range kUnknown = {-kHuge, kHuge};
+
+static Range hull(Range a, Range b) {
+  return {std::min(a.low, b.low), std::max(a.high, b.high)};
+}
+
+static Range clamp(Range x, double low, double high) {
+  return {std::clamp(x.low, low, high), std::clamp(x.high, low, high)};
+}
+
+static Range negate(Range x) { return {-x.high, -x.low}; }
+
+static Range multiply(Range a, Range b) {
+  auto [low, high] = std::minmax(
+      {a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
+  return {low, high};
+}
+
+static Range around(double magnitude) { return {-magnitude, magnitude}; }
+
+static bool fits(Range x, double least) {
+  double magnitude = x.magnitude();
+  return magnitude == 0 || (magnitude >= least && magnitude <= kLargestHalf);
+}
+
+/// The finite elements' range: f16 has the others too.
+static Range measure(const reference::Tensor &tensor) {
+  Range range = {HUGE_VAL, -HUGE_VAL};
+  for (int64_t i = 0; i < tensor.size(); ++i)
+    if (double x = tensor.getReal(i); std::isfinite(x))
+      range = hull(range, {x, x});
+  return range.low <= range.high ? range : Range{0, 0};
+}
+
+/// The most by which an output channel amplifies a flat or a noisy input. A
+/// channel's weights come in runs of `run` elements.
+static double measureGain(const reference::Tensor &weights, int64_t channels,
+                          int64_t run) {
+  std::vector<double> sums(channels), squares(channels);
+  for (int64_t at = 0; at < weights.size();)
+    for (int64_t channel = 0; channel < channels; ++channel)
+      for (int64_t end = at + run; at < end; ++at) {
+        double weight = weights.getReal(at);
+        sums[channel] += weight;
+        squares[channel] += weight * weight;
+      }
+  double gain = 0;
+  for (auto [sum, square] : llvm::zip_equal(sums, squares))
+    gain = std::max({gain, std::abs(sum), std::sqrt(square)});
+  return gain;
+}
+
+static Range assume(Type element) {
+  unsigned bits = element.getIntOrFloatBitWidth();
+  if (isa<FloatType>(element) || bits > 16)
+    return kOrdinary;
+  double count = std::ldexp(1, static_cast<int>(bits));
+  if (bits == 1 || element.isUnsignedInteger())
+    return {0, count - 1};
+  return around(count / 2);
+}
+
+Ranges::Ranges(func::FuncOp function, FoldableValues &foldable)
+    : foldable(foldable) {
+  for (Operation *op : getOperators(function)) {
+    Value value = op->getResult(0);
+    if (foldable.contains(value))
+      continue;
+    Range range = clamp(estimate(op), -kHuge, kHuge);
+    known[value] = range;
+  }
+}
+
+bool Ranges::fitsHalf(Value value) {
+  return fits(get(value),
+              foldable.contains(value) ? kLeastConstant : kLeastEstimate);
+}
+
+Range Ranges::get(Value value) {
+  if (auto found = known.find(value); found != known.end())
+    return found->second;
+  if (!foldable.contains(value))
+    return assume(getTensorType(value).getElementType());
+  FailureOr<reference::Tensor> tensor = reference::evaluateConstant(value);
+  return known[value] = succeeded(tensor) ? measure(*tensor) : kUnknown;
+}
+
+Range Ranges::estimateContraction(Operation *op) {
+  Value weights = op->getOperand(1);
+  double input = get(op->getOperand(0)).magnitude();
+  Range result;
+  if (foldable.contains(weights)) {
+    FailureOr<reference::Tensor> tensor = reference::evaluateConstant(weights);
+    if (failed(tensor))
+      return kUnknown;
+    known[weights] = measure(*tensor);
+    int64_t channels = getTensorType(op->getResult(0)).getShape().back();
+    int64_t run = isa<Conv2DOp>(op) ? tensor->size() / channels : 1;
+    result = around(input * measureGain(*tensor, channels, run));
+  } else if (fitsHalf(op->getOperand(0)) && fitsHalf(weights)) {
+    result = kOrdinary;
+  } else {
+    result = around(input * get(weights).magnitude());
+  }
+  if (op->getNumOperands() > 2)
+    result = hull(result, get(op->getOperand(2)));
+  // Training keeps activations ordinary, so gains do not compound.
+  return fits(result, kLeastEstimate) ? kOrdinary : result;
+}
+
+Range Ranges::estimateArithmetic(Operation *op) {
+  Value rhs = op->getOperand(1);
+  Range a = get(op->getOperand(0)), b = get(rhs);
+  bool isConstant = foldable.contains(rhs);
+  if (isa<MaximumOp>(op))
+    return {std::max(a.low, b.low), std::max(a.high, b.high)};
+  if (isa<MinimumOp>(op))
+    return {std::min(a.low, b.low), std::min(a.high, b.high)};
+  if (isa<MulOp>(op))
+    return multiply(a, b);
+  if (isa<DivOp>(op)) {
+    // Dividing by something computed is how networks normalize.
+    if (!isConstant)
+      return kOrdinary;
+    return b.low * b.high > 0 ? multiply(a, {1 / b.high, 1 / b.low}) : kUnknown;
+  }
+  if (isa<PowOp>(op))
+    return around(std::max(1.0, std::pow(a.magnitude(), b.high)));
+  if (isa<SubOp>(op))
+    b = negate(b);
+  if (isConstant || foldable.contains(op->getOperand(0)))
+    return {a.low + b.low, a.high + b.high};
+  // A long chain of residual sums stays ordinary.
+  return hull(a, b);
+}
+
+Range Ranges::estimate(Operation *op) {
+  RankedTensorType type = getTensorType(op->getResult(0));
+  if (auto constant = dyn_cast<ConstantOp>(op)) {
+    double x = getSplatNumber(constant.getValue()).value_or(kHuge);
+    return std::isfinite(x) ? Range{x, x} : Range{0, 0};
+  }
+  if (isContraction(op))
+    return estimateContraction(op);
+  if (isa<AddOp, SubOp, MulOp, DivOp, PowOp, MaximumOp, MinimumOp>(op))
+    return estimateArithmetic(op);
+
+  Range x = get(op->getOperand(0));
+  return llvm::TypeSwitch<Operation *, Range>(op)
+      .Case<BroadcastOp, CastOp, CeilOp, DilateOp, FloorOp, GatherOp, GeluOp,
+            HardSwishOp, Pool2DOp, ReshapeOp, ResizeOp, SiluOp, SliceOp,
+            TransposeOp>([&](auto) { return x; })
+      .Case<ErfOp, ReciprocalOp, TanhOp>([](auto) { return around(1); })
+      .Case<HardSigmoidOp, SigmoidOp>([](auto) { return Range{0, 1}; })
+      .Case([&](NegOp) { return negate(x); })
+      .Case([&](AbsOp) { return Range{0, x.magnitude()}; })
+      .Case([&](ReluOp) { return clamp(x, 0, kHuge); })
+      .Case([&](SqrtOp) { return Range{0, std::sqrt(x.magnitude())}; })
+      .Case([&](ExpOp) { return Range{std::exp(x.low), std::exp(x.high)}; })
+      .Case([&](ClampOp op) { return clamp(x, op.getMin(), op.getMax()); })
+      .Case([&](LeakyReluOp op) {
+        return around(x.magnitude() * std::max(1.0, std::abs(op.getAlpha())));
+      })
+      .Case([&](SoftmaxOp op) {
+        return op.getLog() ? hull(kOrdinary, around(x.magnitude()))
+                           : Range{0, 1};
+      })
+      .Case([&](PadOp op) {
+        double border = op.getBorderValue();
+        return std::isfinite(border) ? hull(x, {border, border}) : x;
+      })
+      .Case([&](ConcatOp op) {
+        for (Value input : op.getInputs())
+          x = hull(x, get(input));
+        return x;
+      })
+      .Case([&](ReduceOp op) {
+        double terms = 1;
+        for (int64_t axis : op.getAxes())
+          terms *=
+              static_cast<double>(op.getInput().getType().getDimSize(axis));
+        if (op.getReduction() == ReductionKind::Prod)
+          return around(std::pow(x.magnitude(), terms));
+        return op.getReduction() == ReductionKind::Sum
+                   ? multiply(x, {terms, terms})
+                   : x;
+      })
+      .Default([&](Operation *) { return assume(type.getElementType()); });
+}
+
+} // namespace weft::transforms
