@@ -71,7 +71,7 @@ static Location locate(MLIRContext *context, StringRef name) {
 
 static DictionaryAttr makeNameAttributes(Builder &builder, StringRef name) {
   return builder.getDictionaryAttr(
-      builder.getNamedAttr(kNameAttribute, builder.getStringAttr(name)));
+      builder.getNamedAttr(weft::kNameAttribute, builder.getStringAttr(name)));
 }
 
 weft_compiler_error *weft_graph_add_input(weft_graph *graph, const char *name,

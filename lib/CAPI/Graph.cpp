@@ -156,7 +156,7 @@ const char *weft_graph_input_name(const weft_graph *graph, size_t index) {
   if (index >= weft_graph_input_count(graph))
     return nullptr;
   auto name =
-      getFunction(graph).getArgAttrOfType<StringAttr>(index, kNameAttribute);
+      getFunction(graph).getArgAttrOfType<StringAttr>(index, weft::kNameAttribute);
   return name.empty() ? "" : name.data();
 }
 
@@ -164,7 +164,7 @@ const char *weft_graph_output_name(const weft_graph *graph, size_t index) {
   if (index >= weft_graph_output_count(graph))
     return nullptr;
   auto name =
-      getFunction(graph).getResultAttrOfType<StringAttr>(index, kNameAttribute);
+      getFunction(graph).getResultAttrOfType<StringAttr>(index, weft::kNameAttribute);
   return name.empty() ? "" : name.data();
 }
 

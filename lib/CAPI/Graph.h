@@ -63,8 +63,6 @@ struct weft_graph {
 
 namespace weft::capi {
 
-/// The attribute that names a function's argument or result.
-inline constexpr llvm::StringLiteral kNameAttribute = "weft.name";
 
 /// False for the dialect's internal operations, as for other dialects'.
 bool isNamedOperator(mlir::OperationName name);

@@ -14,16 +14,16 @@ static LogicalResult nameTensors(func::FuncOp function) {
   Builder builder(function);
   llvm::StringSet<> inputNames;
   for (unsigned i = 0; i < function.getNumArguments(); ++i) {
-    auto name = function.getArgAttrOfType<StringAttr>(i, kNameAttribute);
+    auto name = function.getArgAttrOfType<StringAttr>(i, weft::kNameAttribute);
     if (!name)
       name = builder.getStringAttr("input_" + Twine(i));
     if (!inputNames.insert(name).second)
       return function.emitError() << "two inputs are named " << name;
-    function.setArgAttr(i, kNameAttribute, name);
+    function.setArgAttr(i, weft::kNameAttribute, name);
   }
   for (unsigned i = 0; i < function.getNumResults(); ++i)
-    if (!function.getResultAttrOfType<StringAttr>(i, kNameAttribute))
-      function.setResultAttr(i, kNameAttribute,
+    if (!function.getResultAttrOfType<StringAttr>(i, weft::kNameAttribute))
+      function.setResultAttr(i, weft::kNameAttribute,
                              builder.getStringAttr("output_" + Twine(i)));
   return success();
 }

@@ -3,16 +3,34 @@ weft_tablegen(WeftDialectGen Dialect/Dialect.td
   Dialect/Dialect.cpp.inc -gen-dialect-defs)
 weft_tablegen(WeftEnumsGen Dialect/Enums.td
   Dialect/Enums.h.inc -gen-enum-decls
-  Dialect/Enums.cpp.inc -gen-enum-defs
-  Dialect/EnumAttrs.h.inc -gen-attrdef-decls
-  Dialect/EnumAttrs.cpp.inc -gen-attrdef-defs)
+  Dialect/Enums.cpp.inc -gen-enum-defs)
+weft_tablegen(WeftAttributesGen Dialect/Attributes.td
+  Dialect/Attributes.h.inc -gen-attrdef-decls
+  Dialect/Attributes.cpp.inc -gen-attrdef-defs)
+weft_tablegen(WeftElementInterfaceGen Dialect/ElementInterface.td
+  Dialect/ElementInterface.h.inc -gen-op-interface-decls
+  Dialect/ElementInterface.cpp.inc -gen-op-interface-defs)
+weft_tablegen(WeftKernelOpsGen Dialect/KernelOps.td
+  Dialect/KernelEnums.h.inc -gen-enum-decls
+  Dialect/KernelEnums.cpp.inc -gen-enum-defs
+  Dialect/KernelOps.h.inc -gen-op-decls
+  Dialect/KernelOps.cpp.inc -gen-op-defs)
 weft_tablegen(WeftOperatorsGen Dialect/Operators.td
   Dialect/Operators.h.inc -gen-op-decls
   Dialect/Operators.cpp.inc -gen-op-defs)
 
 weft_add_library(WeftDialect
   SOURCES
+    Attributes.cpp
     Dialect.cpp
+    Elements/ElementBuilder.cpp
+    Elements/Elementwise.cpp
+    Elements/Image.cpp
+    Elements/Reduction.cpp
+    Elements/Scalar.cpp
+    Elements/Shape.cpp
+    Elements/Window.cpp
+    KernelOps.cpp
     Operators/Canonicalize.cpp
     Operators/Elementwise.cpp
     Operators/Generated.cpp
@@ -22,4 +40,5 @@ weft_add_library(WeftDialect
     Operators/Shape.cpp
     Operators/Window.cpp
   LINK WeftSupport MLIRArithDialect MLIRFuncDialect MLIRMathDialect
-  DEPENDS WeftDialectGen WeftEnumsGen WeftOperatorsGen)
+  DEPENDS WeftAttributesGen WeftDialectGen WeftElementInterfaceGen WeftEnumsGen
+          WeftKernelOpsGen WeftOperatorsGen)

@@ -5,4 +5,8 @@
 
 #include "weft/Dialect/Dialect.cpp.inc"
 
-void weft::WeftDialect::initialize() { registerOperators(); }
+void weft::WeftDialect::initialize() {
+  registerAttributes();
+  registerOperators();
+  registerKernelOps();
+}

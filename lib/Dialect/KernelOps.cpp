@@ -28,8 +28,6 @@ static void printCoordinates(OpAsmPrinter &printer, Operation *,
 }
 
 #include "weft/Dialect/KernelEnums.cpp.inc"
-#define GET_ATTRDEF_CLASSES
-#include "weft/Dialect/Schedules.cpp.inc"
 #define GET_OP_CLASSES
 #include "weft/Dialect/KernelOps.cpp.inc"
 
@@ -38,7 +36,6 @@ void WeftDialect::registerKernelOps() {
 #define GET_OP_LIST
 #include "weft/Dialect/KernelOps.cpp.inc"
       >();
-  addAttributes<ThreadTilesAttr, MatrixTilesAttr>();
 }
 
 Type weft::getValueType(Type stored) {

@@ -1,3 +1,3 @@
 weft_add_library(WeftSupport
-  SOURCES Constants.cpp Target.cpp
+  SOURCES Constants.cpp Index.cpp Target.cpp
   LINK MLIRIR)

@@ -1,5 +1,5 @@
 add_executable(weft-opt weft-opt.cpp)
-target_link_libraries(weft-opt PRIVATE WeftDialect MLIROptLib MLIRTransforms)
+target_link_libraries(weft-opt PRIVATE WeftProgram MLIROptLib MLIRTransforms)
 # MLIR's driver can write optimization remarks, in LLVM's formats.
 foreach(library LLVMRemarks LLVMBitstreamReader)
   target_link_libraries(weft-opt PRIVATE $<TARGET_FILE:${library}>)

@@ -1,12 +1,12 @@
-#include "weft/Dialect/Dialect.h"
+#include "weft/Program/Compile.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
 
 int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
-  registry.insert<weft::WeftDialect, mlir::func::FuncDialect>();
+  weft::registerDialects(registry);
+  weft::registerPasses();
   mlir::registerCanonicalizerPass();
   mlir::registerCSEPass();
   return mlir::asMainReturnCode(

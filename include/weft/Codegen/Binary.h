@@ -8,6 +8,9 @@
 
 namespace weft {
 
+/// The module's attribute that names the target that it was compiled for.
+inline constexpr llvm::StringLiteral kTargetAttr = "weft.target";
+
 /// What a SPIR-V module asks of the device, kept as an attribute of it.
 struct KernelNeeds {
   int64_t threads = 0;

@@ -14,6 +14,7 @@ def Weft_Dialect : Dialect {
   let extraClassDeclaration = [{
   private:
     // Each is defined beside the generated code that it registers.
+    void registerAttributes();
     void registerOperators();
     void registerKernelOps();
   }];

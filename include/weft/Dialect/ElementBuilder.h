@@ -85,14 +85,26 @@ public:
   using ElementFn = llvm::function_ref<Scalar(Coords)>;
 
   explicit ElementBuilder(mlir::Operation *op)
-      : ImplicitLocOpBuilder(op->getLoc(), op) {}
+      : ImplicitLocOpBuilder(op->getLoc(), op) {
+    if (op->getNumResults() > 0)
+      resultType = cast<mlir::RankedTensorType>(op->getResult(0).getType());
+  }
 
   /// The tensor whose element at some coordinates is what `element` gives.
   ComputeOp compute(mlir::RankedTensorType type, ElementFn element);
+  /// The same, of the type of the operator's result.
+  ComputeOp compute(ElementFn element) { return compute(resultType, element); }
+  /// The result of an operator that maps each element, or each broadcast pair.
+  /// Integers wrap.
+  ComputeOp map(mlir::Value input, llvm::function_ref<Scalar(Scalar)> function);
+  ComputeOp map(mlir::Value lhs, mlir::Value rhs,
+                llvm::function_ref<Scalar(Scalar, Scalar)> function);
   /// `tensor`'s elements, in the same order, in another shape.
   ComputeOp reshape(mlir::Value tensor, mlir::RankedTensorType type);
 
   Scalar read(mlir::Value tensor, Coords at, Outside outside = Outside::Never);
+  /// Reads through an operator's border; `value` is that of a constant one.
+  Scalar read(mlir::Value tensor, Coords at, Border border, double value = 0);
   /// Gives `fallback` outside the tensor.
   Scalar readOr(mlir::Value tensor, Coords at, Scalar fallback);
   /// Reads as NumPy broadcasts: `at` may have more axes, and longer ones.
@@ -128,6 +140,7 @@ private:
   Scalar createRead(mlir::Value tensor, Coords at, Outside outside,
                     mlir::Value fallback);
 
+  mlir::RankedTensorType resultType;
   llvm::SmallVector<mlir::Value> dims;
   bool exact = false;
 };

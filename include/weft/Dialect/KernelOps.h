@@ -1,7 +1,7 @@
 #ifndef WEFT_DIALECT_KERNELOPS_H
 #define WEFT_DIALECT_KERNELOPS_H
 
-#include "weft/Dialect/Dialect.h"
+#include "weft/Dialect/Attributes.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinTypes.h"
@@ -9,8 +9,6 @@
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include "weft/Dialect/KernelEnums.h.inc"
-#define GET_ATTRDEF_CLASSES
-#include "weft/Dialect/Schedules.h.inc"
 #define GET_OP_CLASSES
 #include "weft/Dialect/KernelOps.h.inc"
 

@@ -106,7 +106,7 @@ def Weft_KernelOp : Weft_Op<"kernel", [Pure, SingleBlock, IsolatedFromAbove]> {
   let results = (outs Variadic<AnyStaticShapeTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    `(` $inputs `)` (`schedule` $schedule^)? attr-dict `:`
+    (`schedule` $schedule^)? `(` $inputs `)` attr-dict `:`
     functional-type($inputs, $results) $region
   }];
   let hasVerifier = 1;

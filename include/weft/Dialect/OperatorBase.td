@@ -3,6 +3,7 @@
 
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
+include "weft/Dialect/ElementInterface.td"
 include "weft/Dialect/Enums.td"
 
 class Weft_TensorOf<list<Type> elements>
@@ -48,8 +49,11 @@ class Weft_CountArguments<dag arguments, list<int> indices = !range(!size(argume
 
 // A named operator. Its one rule, `inferType`, checks the operands and
 // attributes and gives the result's type. Inference and the verifier share it.
-class Weft_Operator<string mnemonic, list<Trait> traits = []>
-    : Weft_Op<mnemonic, traits # [
+// Its `buildElements` says how to compute it.
+class Weft_Operator<string mnemonic, list<Trait> traits = [],
+                    list<Trait> computed = [
+                        DeclareOpInterfaceMethods<Weft_ElementOpInterface>]>
+    : Weft_Op<mnemonic, traits # computed # [
           Pure, DeclareOpInterfaceMethods<InferTypeOpInterface>]> {
   let results = (outs Weft_Tensor:$result);
   let hasVerifier = 1;

@@ -1,7 +1,8 @@
 #ifndef WEFT_DIALECT_OPERATORS_H
 #define WEFT_DIALECT_OPERATORS_H
 
-#include "weft/Dialect/Dialect.h"
+#include "weft/Dialect/Attributes.h"
+#include "weft/Dialect/ElementInterface.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinTypes.h"
@@ -11,11 +12,6 @@
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include <array>
-
-#include "weft/Dialect/Enums.h.inc"
-
-#define GET_ATTRDEF_CLASSES
-#include "weft/Dialect/EnumAttrs.h.inc"
 
 namespace weft {
 

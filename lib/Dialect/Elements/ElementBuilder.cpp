@@ -2,6 +2,8 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/SmallBitVector.h"
 
 #include <cmath>
 
@@ -51,6 +53,22 @@ ComputeOp ElementBuilder::compute(RankedTensorType type, ElementFn element) {
   return op;
 }
 
+ComputeOp ElementBuilder::map(Value input,
+                              function_ref<Scalar(Scalar)> function) {
+  return compute([&](Coords at) {
+    return function(read(input, at)).wrap(resultType.getElementType());
+  });
+}
+
+ComputeOp ElementBuilder::map(Value lhs, Value rhs,
+                              function_ref<Scalar(Scalar, Scalar)> function) {
+  return compute([&](Coords at) {
+    Scalar left = readBroadcast(lhs, at);
+    Scalar right = readBroadcast(rhs, at);
+    return function(left, right).wrap(resultType.getElementType());
+  });
+}
+
 ComputeOp ElementBuilder::reshape(Value tensor, RankedTensorType type) {
   ArrayRef<int64_t> from = cast<RankedTensorType>(tensor.getType()).getShape();
   return compute(type, [&](Coords at) {
@@ -89,6 +107,14 @@ Scalar ElementBuilder::createRead(Value tensor, Coords at, Outside outside,
 
 Scalar ElementBuilder::read(Value tensor, Coords at, Outside outside) {
   return createRead(tensor, at, outside, Value());
+}
+
+Scalar ElementBuilder::read(Value tensor, Coords at, Border border,
+                            double value) {
+  if (border == Border::Constant)
+    return readOr(tensor, at, constant(value, getElementTypeOrSelf(tensor)));
+  return read(tensor, at,
+              border == Border::Reflect101 ? Outside::Reflect : Outside::Clamp);
 }
 
 Scalar ElementBuilder::readOr(Value tensor, Coords at, Scalar fallback) {

@@ -131,19 +131,10 @@ void printNumber(OpAsmPrinter &printer, Operation *, FloatAttr attr) {
 } // namespace
 } // namespace weft
 
-#include "weft/Dialect/Enums.cpp.inc"
-
-#define GET_ATTRDEF_CLASSES
-#include "weft/Dialect/EnumAttrs.cpp.inc"
-
 #define GET_OP_CLASSES
 #include "weft/Dialect/Operators.cpp.inc"
 
 void weft::WeftDialect::registerOperators() {
-  addAttributes<
-#define GET_ATTRDEF_LIST
-#include "weft/Dialect/EnumAttrs.cpp.inc"
-      >();
   addOperations<
 #define GET_OP_LIST
 #include "weft/Dialect/Operators.cpp.inc"

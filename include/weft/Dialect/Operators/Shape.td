@@ -3,7 +3,7 @@
 
 include "weft/Dialect/OperatorBase.td"
 
-def Weft_ConstantOp : Weft_Operator<"constant", [ConstantLike]> {
+def Weft_ConstantOp : Weft_Operator<"constant", [ConstantLike], []> {
   let summary = "A tensor known at compile time";
   let description = [{
     Weights are `dense_resource` blobs, which passes share instead of copying.

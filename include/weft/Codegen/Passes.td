@@ -1,0 +1,35 @@
+#ifndef WEFT_CODEGEN_PASSES_TD
+#define WEFT_CODEGEN_PASSES_TD
+
+include "weft/Support/TargetOption.td"
+
+def ScheduleKernels : Pass<"weft-schedule", "::mlir::func::FuncOp"> {
+  let summary = "Choose how each kernel is spread over the device";
+  let description = [{
+    Lists the schedules that fit the kernel's access pattern and the target's
+    limits, and takes the one that a cost model expects to be fastest. A kernel
+    that has a schedule keeps it.
+  }];
+  let options = [Weft_TargetOption];
+}
+
+def PackWeights : Pass<"weft-pack-weights", "::mlir::func::FuncOp"> {
+  let summary = "Lay out weights in the order that their kernel reads them";
+  let description = [{
+    The constant operand of each contraction is rewritten in the blocks that its
+    schedule loads, padded with zeros to whole blocks.
+  }];
+  let dependentDialects = ["::weft::WeftDialect"];
+}
+
+def GenerateKernels : Pass<"weft-generate-kernels", "::mlir::ModuleOp"> {
+  let summary = "Turn each kernel into SPIR-V";
+  let description = [{
+    Each scheduled kernel becomes a `weft.dispatch` of a `spirv.module`. Equal
+    kernels share one module. A kernel that passes a limit of the target is
+    refused.
+  }];
+  let options = [Weft_TargetOption];
+}
+
+#endif // WEFT_CODEGEN_PASSES_TD

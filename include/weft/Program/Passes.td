@@ -1,0 +1,23 @@
+#ifndef WEFT_PROGRAM_PASSES_TD
+#define WEFT_PROGRAM_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def OrderDispatches : Pass<"weft-order-dispatches", "::mlir::func::FuncOp"> {
+  let summary = "Order dispatches so that independent ones share a barrier";
+  let description = [{
+    Each dispatch runs as early as its operands allow, which gives the fewest
+    barriers: one for each link of the longest chain.
+  }];
+}
+
+def PlanMemory : Pass<"weft-plan-memory", "::mlir::func::FuncOp"> {
+  let summary = "Place the tensors between kernels in one arena";
+  let description = [{
+    Two tensors share bytes only if a barrier separates the last use of one from
+    the dispatch that writes the other. The largest are placed first, each in
+    the tightest gap.
+  }];
+}
+
+#endif // WEFT_PROGRAM_PASSES_TD

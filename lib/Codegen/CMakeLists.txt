@@ -1,0 +1,26 @@
+weft_tablegen(WeftCodegenGen Codegen/Passes.td
+  Codegen/Passes.h.inc "-gen-pass-decls -name Codegen")
+
+weft_add_library(WeftCodegen
+  SOURCES
+    Binary.cpp
+    Contraction.cpp
+    Emit/Arithmetic.cpp
+    Emit/Evaluator.cpp
+    Emit/Fold.cpp
+    Emit/Indexer.cpp
+    Emit/Memory.cpp
+    Emit/Serialize.cpp
+    Emit/Shader.cpp
+    GenerateKernels.cpp
+    PackWeights.cpp
+    Schedule/Footprint.cpp
+    Schedule/MatrixCandidates.cpp
+    Schedule/Schedule.cpp
+    Schedule/ThreadCandidates.cpp
+    Skeletons/MatrixTiles.cpp
+    Skeletons/ThreadTiles.cpp
+    Tiling.cpp
+  LINK WeftFusion MLIRSPIRVDialect MLIRSPIRVSerialization MLIRTransformUtils
+  DEPENDS WeftCodegenGen)
+target_include_directories(WeftCodegen PRIVATE .)

@@ -1,0 +1,100 @@
+#include "Contraction.h"
+#include "weft/Fusion/Access.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace weft::codegen {
+
+void AxisGroup::add(size_t axis, int64_t extent) {
+  if (extent == 1)
+    return;
+  axes.push_back(axis);
+  extents.push_back(extent);
+  size *= extent;
+}
+
+void AxisGroup::scatter(const Index &index, Point &point) const {
+  for (auto [axis, digit] : llvm::zip_equal(axes, delinearize(index, extents)))
+    point[axis] = digit;
+}
+
+Index AxisGroup::gather(ArrayRef<Index> point) const {
+  return linearize(
+      llvm::map_to_vector(axes, [&](size_t axis) { return point[axis]; }),
+      extents);
+}
+
+static Value getYielded(Region &region) {
+  return region.front().back().getOperand(0);
+}
+
+std::optional<Contraction> Contraction::match(KernelOp kernel) {
+  Contraction found;
+  found.root = kernel.getRoot();
+  auto folds = llvm::to_vector(found.root.getOps<FoldOp>());
+  if (folds.size() != 1 || folds[0].getNumResults() != 1)
+    return std::nullopt;
+  FoldOp fold = found.fold = folds[0];
+  auto product = getYielded(fold.getTerms()).getDefiningOp<arith::MulFOp>();
+  if (!product ||
+      !getYielded(fold.getCombiner()).getDefiningOp<arith::AddFOp>() ||
+      !matchPattern(fold.getIdentities()[0], m_AnyZeroFloat()))
+    return std::nullopt;
+
+  found.lhs = product.getLhs();
+  found.rhs = product.getRhs();
+  llvm::SmallBitVector left = getAxesUsed(found.lhs, found.root.getBody());
+  llvm::SmallBitVector right = getAxesUsed(found.rhs, found.root.getBody());
+  for (auto [axis, extent] : llvm::enumerate(found.root.getShape())) {
+    AxisGroup &group = !right[axis] ? found.rows
+                       : left[axis] ? found.batches
+                                    : found.columns;
+    group.add(axis, extent);
+  }
+  for (auto [axis, extent] : llvm::enumerate(fold.getExtents()))
+    found.depth.add(axis, extent);
+
+  // Results are written along the columns, so those must be innermost.
+  if (found.columns.size == 1 ||
+      ShapedType::getNumElements(found.root.getShape().drop_front(
+          found.columns.axes.back() + 1)) != 1)
+    return std::nullopt;
+  return found;
+}
+
+Point Contraction::getPoint(const Index &batch, const Index &row,
+                            const Index &column) const {
+  Point point(root.getShape().size());
+  batches.scatter(batch, point);
+  rows.scatter(row, point);
+  columns.scatter(column, point);
+  return point;
+}
+
+ReadOp Contraction::getWeights() const {
+  auto read = rhs.getDefiningOp<ReadOp>();
+  if (!read || read->getParentOp() != fold || !isConstantTensor(read.getTensor()) ||
+      read.getOutside() != Outside::Never ||
+      !llvm::all_of(read.getDims(), llvm::IsaPred<BlockArgument>))
+    return {};
+  return read;
+}
+
+bool Contraction::multipliesHalves() const {
+  return llvm::all_of(std::array{lhs, rhs}, [](Value operand) {
+    auto read = operand.getDefiningOp<ReadOp>();
+    return read && read.getTensor().getType().getElementType().isF16();
+  });
+}
+
+bool Contraction::runsAlongDepth(Value operand) const {
+  auto read = operand.getDefiningOp<ReadOp>();
+  const AxisGroup &across = operand == lhs ? rows : columns;
+  return !read || across.size == 1 ||
+         measureStride(read, root.getBody()->getArgument(across.axes.back())) != 1;
+}
+
+} // namespace weft::codegen

@@ -1,0 +1,191 @@
+#include "Skeletons/Skeletons.h"
+#include "weft/Codegen/Passes.h"
+#include "weft/Fusion/Access.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/OperationSupport.h"
+
+using namespace mlir;
+
+namespace weft {
+#define GEN_PASS_DEF_GENERATEKERNELS
+#include "weft/Codegen/Passes.h.inc"
+
+using namespace codegen;
+
+static SmallVector<StringRef> getOrigins(KernelOp kernel) {
+  SmallVector<StringRef> origins;
+  for (ComputeOp compute : kernel.getOps<ComputeOp>())
+    if (compute.getOrigin())
+      origins.push_back(*compute.getOrigin());
+  return origins;
+}
+
+static StringRef getName(KernelOp kernel) {
+  for (ComputeOp compute : kernel.getOps<ComputeOp>())
+    if (compute.getPlacement() && compute.getOrigin())
+      return *compute.getOrigin();
+  return "kernel";
+}
+
+static LogicalResult checkLimit(KernelOp kernel, StringRef what, int64_t needed,
+                                const Target &target, int64_t limit) {
+  if (needed <= limit)
+    return success();
+  return emitError(kernel.getLoc())
+         << "'weft." << getName(kernel) << "' needs " << needed << " " << what
+         << ", but target '" << target.name << "' allows " << limit;
+}
+
+static LogicalResult checkBindings(KernelOp kernel, const Target &target) {
+  BindingLayout layout(kernel.getInputs(), kernel.getNumResults());
+  int64_t largest = layout.constantBytes;
+  for (TypeRange types :
+       std::array<TypeRange, 2>{kernel.getInputs(), kernel.getResults()})
+    for (Type type : types)
+      largest = std::max(largest, getBufferBytes(type));
+  // Byte offsets are signed 32-bit numbers.
+  int64_t addressable = std::min<int64_t>(target.maxBindingBytes, INT32_MAX);
+  return failure(failed(checkLimit(kernel, "buffers", layout.count, target,
+                                   target.maxStorageBuffers)) ||
+                 failed(checkLimit(kernel, "bytes in one buffer", largest, target,
+                                   addressable)));
+}
+
+/// The contraction that a matrix schedule applies to, if the stages before have
+/// prepared it.
+static std::optional<Contraction> matchScheduled(KernelOp kernel,
+                                                 MatrixTilesAttr schedule,
+                                                 const Target &target) {
+  std::optional<Contraction> contraction = Contraction::match(kernel);
+  if (!contraction || !target.findMatrixShape("f16", "f32"))
+    return std::nullopt;
+  ReadOp weights = contraction->getWeights();
+  if (weights ? weights.getTensor().getType().getShape() !=
+                    ArrayRef(getPackedShape(*contraction, schedule))
+              : schedule.getDirect())
+    return std::nullopt;
+  return contraction;
+}
+
+static bool areEqual(KernelOp a, KernelOp b) {
+  return llvm::equal(a.getInputs(), b.getInputs(),
+                     [](Value x, Value y) {
+                       return isConstantTensor(x) == isConstantTensor(y);
+                     }) &&
+         OperationEquivalence::isRegionEquivalentTo(
+             &a.getRegion(), &b.getRegion(), OperationEquivalence::IgnoreLocations);
+}
+
+namespace {
+
+struct Generated {
+  KernelOp source;
+  FlatSymbolRefAttr symbol;
+  Grid grid;
+};
+
+class Generator {
+public:
+  Generator(ModuleOp module, const Target &target)
+      : module(module), target(target) {}
+
+  FailureOr<Generated> getOrGenerate(KernelOp kernel) {
+    auto &alike = generated[{FunctionType::get(kernel.getContext(),
+                                               kernel.getOperandTypes(),
+                                               kernel.getResultTypes()),
+                             kernel.getScheduleAttr()}];
+    for (Generated &earlier : alike)
+      if (areEqual(earlier.source, kernel))
+        return earlier;
+    FailureOr<Generated> made = generate(kernel);
+    if (succeeded(made))
+      alike.push_back(*made);
+    return made;
+  }
+
+private:
+  FailureOr<Generated> generate(KernelOp kernel) {
+    if (!kernel.getSchedule())
+      return kernel.emitOpError("has no schedule");
+    if (failed(checkBindings(kernel, target)))
+      return failure();
+    auto threadTiles = dyn_cast<ThreadTilesAttr>(kernel.getScheduleAttr());
+    auto matrixTiles = dyn_cast<MatrixTilesAttr>(kernel.getScheduleAttr());
+    std::optional<Contraction> contraction;
+    if (matrixTiles)
+      contraction = matchScheduled(kernel, matrixTiles, target);
+    if (matrixTiles && !contraction)
+      return kernel.emitOpError("needs matrix units and a contraction with "
+                                "packed weights for its schedule");
+
+    std::string name = (getName(kernel) + "_" + Twine(count++)).str();
+    Shader shader(OpBuilder::atBlockEnd(module.getBody()), kernel.getLoc(), name,
+                  target,
+                  threadTiles ? threadTiles.getThreads()
+                              : product(matrixTiles.getSubgroups()) *
+                                    target.subgroupSize,
+                  /*usesMatrixUnits=*/!threadTiles);
+    Evaluator evaluator(kernel, shader);
+    Grid grid = contraction
+                    ? emitMatrixTiles(evaluator, *contraction, matrixTiles)
+                    : emitThreadTiles(evaluator, threadTiles);
+    shader.finish();
+    if (evaluator.hasFailed() ||
+        failed(checkLimit(kernel, "threads", shader.getThreads(), target,
+                          target.maxThreads)) ||
+        failed(checkLimit(kernel, "bytes of shared memory",
+                          shader.getSharedBytes(), target, target.maxSharedBytes)))
+      return failure();
+    return Generated{kernel, FlatSymbolRefAttr::get(kernel.getContext(), name),
+                     grid};
+  }
+
+  ModuleOp module;
+  const Target &target;
+  DenseMap<std::pair<Type, Attribute>, SmallVector<Generated, 1>> generated;
+  int64_t count = 0;
+};
+
+struct GenerateKernelsPass : impl::GenerateKernelsBase<GenerateKernelsPass> {
+  using Base::Base;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registerSpirvDialect(registry);
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    std::optional<Target> resolved = resolveTarget(target, module);
+    if (!resolved)
+      return signalPassFailure();
+    Generator generator(module, *resolved);
+    SmallVector<std::pair<KernelOp, Generated>> replacements;
+    for (auto function : llvm::to_vector(module.getOps<func::FuncOp>()))
+      for (KernelOp kernel : function.getOps<KernelOp>()) {
+        FailureOr<Generated> generated = generator.getOrGenerate(kernel);
+        if (failed(generated))
+          return signalPassFailure();
+        replacements.emplace_back(kernel, *generated);
+      }
+    for (auto &[kernel, generated] : replacements)
+      replace(kernel, generated);
+    module->setAttr(kTargetAttr, StringAttr::get(&getContext(), resolved->name));
+  }
+
+  static void replace(KernelOp kernel, const Generated &generated) {
+    OpBuilder builder(kernel);
+    Location sources = builder.getFusedLoc(llvm::map_to_vector(
+        kernel.getOps<ComputeOp>(), [](ComputeOp op) { return op.getLoc(); }));
+    auto dispatch = DispatchOp::create(
+        builder, sources, kernel.getResultTypes(), generated.symbol,
+        kernel.getInputs(), builder.getDenseI64ArrayAttr(generated.grid),
+        builder.getStrArrayAttr(getOrigins(kernel)), kernel.getScheduleAttr(),
+        UnitAttr(), DenseI64ArrayAttr());
+    kernel.replaceAllUsesWith(dispatch);
+    kernel.erase();
+  }
+};
+
+} // namespace
+} // namespace weft

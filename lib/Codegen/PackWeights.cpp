@@ -1,0 +1,142 @@
+#include "Tiling.h"
+#include "weft/Codegen/Passes.h"
+#include "weft/Dialect/Operators.h"
+#include "weft/Support/Constants.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Matchers.h"
+
+#include <cstring>
+
+using namespace mlir;
+
+namespace weft {
+#define GEN_PASS_DEF_PACKWEIGHTS
+#include "weft/Codegen/Passes.h.inc"
+
+using namespace codegen;
+
+namespace {
+
+/// The offset in the weights' tensor of each batch, column and depth. An
+/// element lies at the sum of its three.
+struct WeightOffsets {
+  WeightOffsets(const Contraction &contraction, ReadOp read) {
+    auto locate = [&](int64_t batch, int64_t column, int64_t depth) {
+      Point point = contraction.getPoint(batch, 0, column);
+      Point term = delinearize(depth, contraction.fold.getExtents());
+      Point dims;
+      for (Value dim : read.getDims()) {
+        auto axis = cast<BlockArgument>(dim);
+        bool ofRoot = axis.getOwner() == contraction.root.getBody();
+        dims.push_back((ofRoot ? point : term)[axis.getArgNumber()]);
+      }
+      return linearize(applyMap(read.getMap(), dims),
+                       read.getTensor().getType().getShape())
+          .getConstant();
+    };
+    int64_t origin = locate(0, 0, 0);
+    for (int64_t batch : llvm::seq(contraction.batches.size))
+      batches.push_back(locate(batch, 0, 0));
+    for (int64_t column : llvm::seq(contraction.columns.size))
+      columns.push_back(locate(0, column, 0) - origin);
+    for (int64_t depth : llvm::seq(contraction.depth.size))
+      depths.push_back(locate(0, 0, depth) - origin);
+  }
+
+  auto operator<=>(const WeightOffsets &) const = default;
+
+  std::vector<int64_t> batches, columns, depths;
+};
+
+template <size_t Width>
+std::vector<char> pack(ArrayRef<char> weights, const WeightOffsets &offsets,
+                       ArrayRef<int64_t> shape) {
+  std::vector<char> packed(product(shape) * Width);
+  std::vector<int64_t> depthPlaces;
+  for (int64_t depth : llvm::seq(std::ssize(offsets.depths)))
+    depthPlaces.push_back(depth / shape[4] * shape[3] * shape[4] +
+                          depth % shape[4]);
+  for (int64_t batch : llvm::seq(shape[0]))
+    for (int64_t column : llvm::seq(std::ssize(offsets.columns))) {
+      int64_t to = linearize({batch, column / shape[3], 0, column % shape[3], 0},
+                             shape).getConstant();
+      int64_t from = offsets.batches[batch] + offsets.columns[column];
+      for (auto [place, offset] : llvm::zip_equal(depthPlaces, offsets.depths))
+        std::memcpy(&packed[(to + place) * Width],
+                    &weights[(from + offset) * Width], Width);
+    }
+  return packed;
+}
+
+/// Makes `read` find the same elements in `packed`.
+void redirect(ReadOp read, const Contraction &contraction, Value packed) {
+  ArrayRef<int64_t> shape = getTensorType(packed).getShape();
+  IndexContext indices;
+  Point point = indices.makePoint(contraction.root.getShape());
+  Point term = indices.makePoint(contraction.fold.getExtents());
+  Index column = contraction.columns.gather(point);
+  Index depth = contraction.depth.gather(term);
+  Point at = {contraction.batches.gather(point), column.floorDiv(shape[3]),
+              depth.floorDiv(shape[4]), column.mod(shape[3]), depth.mod(shape[4])};
+
+  point.append(term);
+  AffineMap map = toAffineMap(at, point, read.getContext());
+  llvm::SmallBitVector unused = getUnusedDimsBitVector({map});
+  SmallVector<Value> dims;
+  size_t position = 0;
+  for (Block *block : {contraction.root.getBody(), read->getBlock()})
+    for (Value coordinate : block->getArguments())
+      if (!unused[position++])
+        dims.push_back(coordinate);
+  read.getTensorMutable().set(packed);
+  read.getDimsMutable().assign(dims);
+  read.setMap(compressDims(map, unused));
+}
+
+struct PackWeightsPass : impl::PackWeightsBase<PackWeightsPass> {
+  void runOnOperation() override {
+    for (KernelOp kernel : getOperation().getOps<KernelOp>())
+      if (std::optional<Contraction> contraction = Contraction::match(kernel);
+          contraction && contraction->getWeights() && kernel.getSchedule())
+        packWeights(kernel, *contraction);
+    packings.clear();
+    for (ConstantOp constant :
+         llvm::make_early_inc_range(getOperation().getOps<ConstantOp>()))
+      if (constant.use_empty())
+        constant.erase();
+  }
+
+  void packWeights(KernelOp kernel, const Contraction &contraction) {
+    ReadOp read = contraction.getWeights();
+    auto argument = cast<BlockArgument>(read.getTensor());
+    unsigned operand = argument.getArgNumber();
+    auto constant = kernel.getOperand(operand).getDefiningOp<ConstantOp>();
+    RankedTensorType type = constant.getType().clone(
+        getPackedShape(contraction, kernel.getScheduleAttr()));
+    WeightOffsets offsets(contraction, read);
+
+    Value &packed = packings[{constant, type.getAsOpaquePointer(), offsets}];
+    if (!packed) {
+      std::vector<char> storage;
+      ArrayRef<char> bytes = getBytes(constant.getValue(), storage);
+      auto *packer = type.getElementType().isF16() ? pack<2> : pack<4>;
+      OpBuilder builder(kernel);
+      packed = ConstantOp::create(
+          builder, constant.getLoc(),
+          makeResource(type, packer(bytes, offsets, type.getShape())));
+    }
+    kernel.getInputsMutable().append(packed);
+    redirect(read, contraction,
+             kernel.getBody()->addArgument(type, constant.getLoc()));
+    if (argument.use_empty()) {
+      kernel.getBody()->eraseArgument(operand);
+      kernel.getInputsMutable().erase(operand);
+    }
+  }
+
+  std::map<std::tuple<Operation *, const void *, WeightOffsets>, Value> packings;
+};
+
+} // namespace
+} // namespace weft

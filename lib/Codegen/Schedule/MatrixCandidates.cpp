@@ -1,0 +1,157 @@
+#include "Schedule/Candidates.h"
+#include "Schedule/Footprint.h"
+#include "weft/Fusion/Access.h"
+
+using namespace mlir;
+
+namespace weft::codegen {
+namespace {
+
+// What one compute unit gets done in a cycle.
+constexpr double kProductsPerCycle = 1300;
+constexpr double kGlobalBytesPerCycle = 36;
+constexpr double kSharedBytesPerCycle = 128;
+constexpr double kInstructionsPerCycle = 100;
+// Cycles that a workgroup waits, with nothing else to do.
+constexpr double kLoadLatency = 700;
+constexpr double kBarrierLatency = 80;
+constexpr double kMultiplyLatency = 35;
+
+constexpr int64_t kMostRegisters = 200;
+/// Below this on any side, most of each fragment would be padding.
+constexpr int64_t kLeastExtent = 8;
+
+class MatrixCandidates {
+public:
+  MatrixCandidates(KernelOp kernel, const Contraction &contraction,
+                   const Target &target, const MatrixShape &shape)
+      : context(kernel.getContext()), contraction(contraction), target(target),
+        fragment{shape.m, shape.n, shape.k},
+        extents{contraction.rows.size, contraction.columns.size,
+                contraction.depth.size},
+        hasWeights(contraction.getWeights()),
+        lhsAlongDepth(contraction.runsAlongDepth(contraction.lhs)),
+        rhsAlongDepth(hasWeights || contraction.runsAlongDepth(contraction.rhs)),
+        lhsFetch(estimateFetch(contraction.lhs, lhsAlongDepth)),
+        rhsFetch(hasWeights ? 4 : estimateFetch(contraction.rhs, rhsAlongDepth)) {
+    for (ComputeOp compute : kernel.getOps<ComputeOp>())
+      if (compute.getPlacement() && compute != contraction.root)
+        epilogue += static_cast<double>(estimateArithmetic(compute));
+  }
+
+  std::vector<Candidate> list() {
+    for (int64_t m : {1, 2, 4})
+      for (int64_t n : {1, 2, 4})
+        for (int64_t k : {1, 2, 4, 8, 16})
+          if (m * n * k >= 2 && m * n * k <= 16 &&
+              m * n * k * target.subgroupSize <= target.maxThreads)
+            addFragmentCounts({m, n, k});
+    if (candidates.empty())
+      addFragmentCounts({1, 1, 1});
+    return std::move(candidates);
+  }
+
+private:
+  using Three = std::array<int64_t, 3>;
+
+  /// The instructions that fetching a word of `operand` takes.
+  double estimateFetch(Value operand, bool alongDepth) const {
+    Stream stream = Stream::ofRead(operand.getDefiningOp<ReadOp>(), contraction.root);
+    bool contiguous = !alongDepth || stream.foldStrides[contraction.depth.axes.back()] == 1;
+    int64_t loads = MatrixTiling::kHalvesPerWord / (contiguous ? stream.wordElements : 1);
+    return static_cast<double>(loads * (contraction.depth.axes.size() > 1 ? 20 : 6));
+  }
+
+  void addFragmentCounts(Three subgroups) {
+    for (int64_t m : {1, 2, 4})
+      for (int64_t n : {1, 2, 3, 4})
+        for (int64_t k : {1, 2, 3, 4, 6, 8})
+          for (bool direct : {false, true})
+            if (!direct || hasWeights)
+              add(subgroups, {m, n, k}, direct);
+  }
+
+  /// Whether a smaller tile would cover an axis in one piece too.
+  bool overshoots(Three subgroups, Three fragments) const {
+    return llvm::any_of(llvm::seq(3), [&](int axis) {
+      int64_t needed = ceilDiv(extents[axis], fragment[axis]);
+      return subgroups[axis] * (fragments[axis] - 1) >= needed ||
+             subgroups[axis] / 2 * fragments[axis] >= needed;
+    });
+  }
+
+  void add(Three subgroups, Three fragments, bool direct) {
+    if (overshoots(subgroups, fragments))
+      return;
+    auto list = [&](Three values) { return DenseI64ArrayAttr::get(context, values); };
+    auto schedule = MatrixTilesAttr::get(context, list(fragment), list(fragments),
+                                         list(subgroups), direct);
+    MatrixTiling tiling(contraction, schedule, target, lhsAlongDepth, rhsAlongDepth);
+    int64_t registers = countRegisters(tiling, fragments, direct);
+    if (tiling.sharedWords * 16 <= target.maxSharedBytes && registers <= kMostRegisters)
+      candidates.push_back({schedule, estimate(tiling, subgroups, fragments, direct, registers)});
+  }
+
+  int64_t countRegisters(const MatrixTiling &tiling, Three fragments, bool direct) const {
+    auto held = [&](int a, int b) {
+      return fragments[a] * fragment[a] * fragments[b] * fragment[b] / target.subgroupSize;
+    };
+    int64_t fetched = (tiling.lhs.getWords() + tiling.rhs.getWords()) * 4 / tiling.threads;
+    // Two halves share a register, but direct weights are held for two steps.
+    int64_t weights = direct ? held(1, 2) : held(1, 2) / fragments[2] / 2;
+    return 32 + held(0, 1) + fetched + weights;
+  }
+
+  double estimate(const MatrixTiling &tiling, Three subgroups, Three fragments,
+                  bool direct, int64_t registers) const {
+    auto real = [](int64_t number) { return static_cast<double>(number); };
+    double lhsBytes = real(2 * tiling.rows * tiling.depth);
+    double rhsBytes = real(2 * tiling.columns * tiling.depth);
+    double results = real(tiling.rows * tiling.columns);
+    double sharedBytes = lhsBytes * real(1 + subgroups[1]) +
+                         rhsBytes * real((direct ? 0 : 1) + subgroups[0]) * (direct ? 2 : 1);
+    double instructions = (lhsBytes * lhsFetch + (direct ? 0 : rhsBytes * rhsFetch)) / 16;
+    double multiplying = results * real(tiling.depth) / kProductsPerCycle;
+    double loading = (lhsBytes + rhsBytes) / kGlobalBytesPerCycle;
+    double moving = sharedBytes / kSharedBytesPerCycle + instructions / kInstructionsPerCycle;
+    double stepWork = std::hypot(multiplying, loading, moving);
+    double finishWork = results * (real(subgroups[2]) * 8 / kSharedBytesPerCycle +
+                                   (epilogue + 4) / kInstructionsPerCycle +
+                                   2 / kGlobalBytesPerCycle);
+
+    double chain = real(fragments[2]) * kMultiplyLatency + real(product(fragments)) * 16 +
+                   instructions / real(tiling.threads) * 4;
+    double stepWait = kLoadLatency + 2 * kBarrierLatency + chain;
+    double rounds = real(fragments[0] / tiling.fragmentRowsPerRound);
+    double finishWait = rounds * (kLoadLatency / 2 + 2 * kBarrierLatency) +
+                        results / real(tiling.threads) * (epilogue + 4 + real(subgroups[2])) * 4;
+
+    Occupancy occupancy(target, tiling.groups, tiling.threads, registers,
+                        tiling.sharedWords * 16);
+    double work = occupancy.groupsPerUnit * (real(tiling.steps) * stepWork + finishWork);
+    double wait = occupancy.waves * (real(tiling.steps) * stepWait + finishWait);
+    return std::hypot(work, wait);
+  }
+
+  MLIRContext *context;
+  const Contraction &contraction;
+  const Target &target;
+  Three fragment, extents;
+  bool hasWeights, lhsAlongDepth, rhsAlongDepth;
+  double lhsFetch, rhsFetch, epilogue = 0;
+  std::vector<Candidate> candidates;
+};
+
+} // namespace
+
+std::vector<Candidate> listMatrixTiles(KernelOp kernel, const Target &target) {
+  const MatrixShape *shape = target.findMatrixShape("f16", "f32");
+  std::optional<Contraction> contraction = Contraction::match(kernel);
+  if (!shape || !contraction || !contraction->multipliesHalves() ||
+      std::min({contraction->rows.size, contraction->columns.size,
+                contraction->depth.size}) < kLeastExtent)
+    return {};
+  return MatrixCandidates(kernel, *contraction, target, *shape).list();
+}
+
+} // namespace weft::codegen

@@ -1,0 +1,147 @@
+// Maps, windows, reductions and register-tiled contractions are one skeleton: a
+// team of threads takes a tile of the root, folds, and stores the results.
+
+#include "Emit/Fold.h"
+#include "Skeletons/Skeletons.h"
+#include "weft/Support/Constants.h"
+
+using namespace mlir;
+
+namespace weft::codegen {
+namespace {
+
+class ThreadTiles {
+public:
+  ThreadTiles(Evaluator &evaluator, ThreadTilesAttr schedule)
+      : evaluator(evaluator), shader(evaluator.shader),
+        indexer(evaluator.indexer), schedule(schedule),
+        root(evaluator.kernel.getRoot()),
+        tiling(root, findSweptAxes(root), schedule, shader.getTarget()) {}
+
+  Grid emit() {
+    Team &team = plan.team;
+    team = {schedule.getTeam(), tiling.spacing,
+            indexer.getThread(tiling.shuffles), tiling.shuffles, Array()};
+    if (tiling.scratchWords)
+      team.scratch =
+          shader.declareShared(shader.getWordsType(1), tiling.scratchWords);
+    if (schedule.getUnroll())
+      plan.unroll = schedule.getUnroll();
+
+    return indexer.forEachGroup(tiling.groups, [&](const Index &group) {
+      Index inGroup = schedule.getInterleaved()
+                          ? team.thread.mod(tiling.teamsPerGroup)
+                          : team.thread.floorDiv(team.size);
+      Index number = group * tiling.teamsPerGroup + inGroup;
+      int64_t count = product(tiling.foldTiles);
+      // A team without a tile must still reach the shuffles and barriers.
+      if (team.size > 1)
+        return emitTile(number.atMost(count - 1), indexer.isWithin(number, count));
+      indexer.whenWithin(number, count,
+                         [&](const Index &tile) { emitTile(tile, Value()); });
+    });
+  }
+
+private:
+  Point locateTile(const Index &number) const {
+    Extents counts = tiling.foldTiles;
+    int64_t columns = schedule.getColumns();
+    if (!columns)
+      return scale(delinearize(number, counts), tiling.foldTile);
+    counts.insert(counts.begin(), counts.back() / columns);
+    counts.back() = columns;
+    Point tile = delinearize(number, counts);
+    tile.back() = tile.front() * columns + tile.back();
+    return scale(ArrayRef(tile).drop_front(), tiling.foldTile);
+  }
+
+  static Point scale(ArrayRef<Index> tile, ArrayRef<int64_t> extents) {
+    Point origin;
+    for (auto [coordinate, extent] : llvm::zip_equal(tile, extents))
+      origin.push_back(coordinate * extent);
+    return origin;
+  }
+
+  void emitTile(const Index &number, Value exists) {
+    SmallVector<Point> box = enumerateBox(locateTile(number), tiling.foldTile);
+    SmallVector<Point> points = box;
+    if (schedule.getFlat())
+      for (Point &point : points)
+        point = delinearize(point[0], root.getShape());
+    Frame frame(points.size());
+    frame.bind(*root.getBody(), points);
+    if (product(tiling.sweepTiles) * product(tiling.sweepTile) == 1 &&
+        std::ssize(points) <= kMostPrefetched)
+      evaluator.prefetchEpilogue(points);
+    for (FoldOp fold : root.getOps<FoldOp>())
+      emitFold(evaluator, frame, fold, plan);
+
+    if (schedule.getFlat())
+      return storeRun(frame, points, box.front()[0], exists);
+    int64_t tiles = product(tiling.sweepTiles);
+    indexer.loop(ceilDiv(tiles, plan.team.size), {},
+                 [&](const Index &turn, const Values &) {
+                   shader.when(exists, [&] {
+                     indexer.whenWithin(
+                         turn * plan.team.size + plan.team.getMember(), tiles,
+                         [&](const Index &tile) { storeTile(frame, box, tile); });
+                   });
+                   return Values();
+                 });
+  }
+
+  void storeTile(const Frame &folded, ArrayRef<Point> box, const Index &tile) {
+    Point shift = scale(delinearize(tile, tiling.sweepTiles), tiling.sweepTile);
+    SmallVector<Point> points;
+    for (Point origin : box) {
+      for (auto [coordinate, distance] : llvm::zip_equal(origin, shift))
+        coordinate = coordinate + distance;
+      points.append(enumerateBox(origin, tiling.sweepTile));
+    }
+    Frame frame = folded.repeat(product(tiling.sweepTile));
+    frame.bind(*root.getBody(), points);
+    evaluator.storeResults(frame, points,
+                           llvm::map_to_vector(points, [&](const Point &point) {
+                             return indexer.isWithin(point, root.getShape());
+                           }));
+  }
+
+  /// A run may end in its buffer's padding, so that words stay whole.
+  void storeRun(Frame &frame, ArrayRef<Point> points, const Index &first,
+                Value exists) {
+    SmallVector<Values> results = evaluator.evaluateResults(frame, points);
+    exists = shader.both(exists, indexer.isWithin(plan.team.getMember(), 1));
+    for (auto [number, values] : llvm::enumerate(results)) {
+      Buffer buffer = evaluator.getResultBuffer(number);
+      int64_t capacity = getBufferBytes(buffer.type) /
+                         getByteWidth(buffer.type.getElementType());
+      SmallVector<Index> offsets;
+      Values guards;
+      for (int64_t lane : llvm::seq(std::ssize(points))) {
+        offsets.push_back(first + lane);
+        guards.push_back(
+            shader.both(exists, indexer.isWithin(offsets.back(), capacity)));
+      }
+      evaluator.memory.store(buffer, offsets, values, guards);
+    }
+  }
+
+  /// Loading a larger tile's epilogue early would cost too many registers.
+  static constexpr int64_t kMostPrefetched = 16;
+
+  Evaluator &evaluator;
+  Shader &shader;
+  Indexer &indexer;
+  ThreadTilesAttr schedule;
+  ComputeOp root;
+  ThreadTiling tiling;
+  FoldPlan plan;
+};
+
+} // namespace
+
+Grid emitThreadTiles(Evaluator &evaluator, ThreadTilesAttr schedule) {
+  return ThreadTiles(evaluator, schedule).emit();
+}
+
+} // namespace weft::codegen

@@ -1,0 +1,117 @@
+#include "Tiling.h"
+#include "weft/Fusion/Access.h"
+
+using namespace mlir;
+
+namespace weft::codegen {
+
+llvm::SmallBitVector findSweptAxes(ComputeOp root) {
+  bool folds = !root.getOps<FoldOp>().empty();
+  llvm::SmallBitVector swept(root.getShape().size(), folds);
+  for (FoldOp fold : root.getOps<FoldOp>())
+    swept.reset(getAxesUsed(fold.getResult(0), root.getBody()));
+  for (auto [axis, extent] : llvm::enumerate(root.getShape()))
+    if (extent == 1)
+      swept.reset(axis);
+  return swept;
+}
+
+ThreadTiling::ThreadTiling(ComputeOp root, const llvm::SmallBitVector &swept,
+                           ThreadTilesAttr schedule, const Target &target) {
+  Extents shape(root.getShape());
+  if (schedule.getFlat())
+    shape = {product(shape)};
+  for (auto [axis, extent, tile] :
+       llvm::enumerate(shape, schedule.getTile().asArrayRef())) {
+    bool sweeps = !schedule.getFlat() && swept[axis];
+    foldTile.push_back(sweeps ? 1 : tile);
+    foldTiles.push_back(sweeps ? 1 : ceilDiv(extent, tile));
+    sweepTile.push_back(sweeps ? tile : 1);
+    sweepTiles.push_back(sweeps ? ceilDiv(extent, tile) : 1);
+  }
+  int64_t team = schedule.getTeam();
+  teamsPerGroup = schedule.getThreads() / team;
+  groups = ceilDiv(product(foldTiles), teamsPerGroup);
+  spacing = schedule.getInterleaved() ? teamsPerGroup : 1;
+  shuffles = team > 1 && spacing < target.subgroupSize &&
+             schedule.getThreads() % target.subgroupSize == 0 &&
+             target.has(feature::kSubgroupShuffle);
+  if (team > 1 && !(shuffles && spacing * team <= target.subgroupSize))
+    for (FoldOp fold : root.getOps<FoldOp>())
+      scratchWords = std::max(scratchWords, fold.getNumResults() *
+                                                product(foldTile) *
+                                                schedule.getThreads());
+}
+
+static int64_t getGroupExtent(MatrixTilesAttr schedule, size_t axis) {
+  return schedule.getFragment()[axis] * schedule.getFragments()[axis] *
+         schedule.getSubgroups()[axis];
+}
+
+MatrixTiling::MatrixTiling(const Contraction &contraction,
+                           MatrixTilesAttr schedule, const Target &target,
+                           bool lhsAlongDepth, bool rhsAlongDepth)
+    : rows(getGroupExtent(schedule, 0)), columns(getGroupExtent(schedule, 1)),
+      depth(getGroupExtent(schedule, 2)),
+      rowTiles(ceilDiv(contraction.rows.size, rows)),
+      columnTiles(ceilDiv(contraction.columns.size, columns)),
+      steps(ceilDiv(contraction.depth.size, depth)),
+      groups(contraction.batches.size * rowTiles * columnTiles),
+      threads(product(schedule.getSubgroups()) * target.subgroupSize),
+      sumStride(columns / kSumsPerWord + 1) {
+  auto makePanel = [&](int64_t across, bool alongDepth, int64_t offset) {
+    return Panel{alongDepth, alongDepth ? across : depth,
+                 (alongDepth ? depth : across) / kHalvesPerWord, offset};
+  };
+  lhs = makePanel(rows, lhsAlongDepth, 0);
+  if (!schedule.getDirect())
+    rhs = makePanel(columns, rhsAlongDepth, lhs.getWords());
+
+  // More rounds cost barriers, and more shared memory costs occupancy.
+  int64_t panelWords = lhs.getWords() + rhs.getWords();
+  int64_t budget = std::max(panelWords, target.maxSharedBytes / 16 / 2);
+  int64_t fragmentRows = schedule.getFragments()[0];
+  auto getSumWords = [&] {
+    rowsPerRound = rows / fragmentRows * fragmentRowsPerRound;
+    return schedule.getSubgroups()[2] * rowsPerRound * sumStride;
+  };
+  fragmentRowsPerRound = fragmentRows;
+  while (fragmentRowsPerRound > 1 &&
+         (fragmentRows % fragmentRowsPerRound || getSumWords() > budget))
+    --fragmentRowsPerRound;
+  sharedWords = std::max(panelWords, getSumWords());
+  run = rowsPerRound * columns >= threads * kHalvesPerWord ? kHalvesPerWord
+                                                           : kSumsPerWord;
+}
+
+std::array<int64_t, 2> getWeightBlock(const Contraction &contraction,
+                                      Attribute schedule) {
+  if (auto matrix = dyn_cast<MatrixTilesAttr>(schedule)) {
+    if (matrix.getDirect())
+      return {matrix.getFragment()[1], matrix.getFragment()[2]};
+    return {getGroupExtent(matrix, 1), getGroupExtent(matrix, 2)};
+  }
+  // Neighbouring threads read neighbouring words: along the depth in a team
+  // that splits it, and otherwise along the columns.
+  auto threads = cast<ThreadTilesAttr>(schedule);
+  auto wholeWords = [](int64_t size) -> int64_t {
+    return llvm::alignTo(size, MatrixTiling::kHalvesPerWord);
+  };
+  if (threads.getTeam() > 1 && !threads.getInterleaved())
+    return {1, wholeWords(contraction.depth.size)};
+  return {wholeWords(contraction.columns.size), 1};
+}
+
+Extents getPackedShape(const Contraction &contraction, Attribute schedule) {
+  auto [columns, depth] = getWeightBlock(contraction, schedule);
+  int64_t allColumns = contraction.columns.size;
+  int64_t allDepth = contraction.depth.size;
+  if (auto matrix = dyn_cast<MatrixTilesAttr>(schedule)) {
+    allColumns = llvm::alignTo(allColumns, getGroupExtent(matrix, 1));
+    allDepth = llvm::alignTo(allDepth, getGroupExtent(matrix, 2));
+  }
+  return {contraction.batches.size, ceilDiv(allColumns, columns),
+          ceilDiv(allDepth, depth), columns, depth};
+}
+
+} // namespace weft::codegen

@@ -1,0 +1,82 @@
+#include "weft/Dialect/ElementBuilder.h"
+#include "weft/Dialect/Operators.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+
+namespace weft {
+
+Value MatmulOp::buildElements(ElementBuilder &b) {
+  return b.compute([&](Coords at) {
+    return b.sum(getLhs().getType().getShape().back(), [&](Coords k) {
+      SmallVector<Coord> left(at), right(at);
+      left.back() = right[at.size() - 2] = k[0];
+      Scalar lhs = b.readBroadcast(getLhs(), left);
+      return lhs * b.readBroadcast(getRhs(), right);
+    });
+  });
+}
+
+static Combiner getCombiner(ReductionKind reduction) {
+  switch (reduction) {
+  case ReductionKind::Sum:
+  case ReductionKind::Mean:
+    return Combiner::Add;
+  case ReductionKind::Prod:
+    return Combiner::Multiply;
+  case ReductionKind::Max:
+    return Combiner::Max;
+  case ReductionKind::Min:
+    return Combiner::Min;
+  }
+  llvm_unreachable("unknown reduction");
+}
+
+Value ReduceOp::buildElements(ElementBuilder &b) {
+  ArrayRef<int64_t> shape = getInput().getType().getShape();
+  auto isReduced = [&](size_t axis) { return llvm::is_contained(getAxes(), axis); };
+  SmallVector<int64_t> extents;
+  for (auto [axis, extent] : llvm::enumerate(shape))
+    if (isReduced(axis))
+      extents.push_back(extent);
+  Type element = getType().getElementType();
+  return b.compute([&](Coords at) {
+    Scalar total =
+        b.fold(getCombiner(getReduction()), element, extents, [&](Coords k) {
+          SmallVector<Coord> source;
+          const Coord *kept = at.begin(), *reduced = k.begin();
+          for (size_t axis = 0; axis < shape.size(); ++axis) {
+            source.push_back(isReduced(axis) ? *reduced++ : *kept);
+            if (!isReduced(axis) || getKeepDims())
+              ++kept;
+          }
+          return b.read(getInput(), source);
+        });
+    if (getReduction() != ReductionKind::Mean)
+      return total.wrap(element);
+    return total * (1 / static_cast<double>(ShapedType::getNumElements(extents)));
+  });
+}
+
+Value SoftmaxOp::buildElements(ElementBuilder &b) {
+  int64_t extent = getType().getDimSize(getAxis());
+  return b.compute([&](Coords at) {
+    auto logit = [&](Coord position) {
+      SmallVector<Coord> source(at);
+      source[getAxis()] = position;
+      Scalar x = b.read(getInput(), source);
+      return getBeta() == 1 ? x : x * getBeta();
+    };
+    Scalar greatest = b.fold(Combiner::Max, b.getF32Type(), extent,
+                             [&](Coords k) { return logit(k[0]); });
+    Scalar sum = b.sum(extent, [&](Coords k) {
+      return (logit(k[0]) - greatest).apply<math::ExpOp>();
+    });
+    Scalar z = logit(at[getAxis()]) - greatest;
+    return getLog() ? z - sum.apply<math::LogOp>()
+                    : z.apply<math::ExpOp>() / sum;
+  });
+}
+
+} // namespace weft

@@ -1,0 +1,59 @@
+#include "weft/Program/Compile.h"
+#include "weft/Codegen/Binary.h"
+#include "weft/Codegen/Passes.h"
+#include "weft/Dialect/Dialect.h"
+#include "weft/Fusion/Passes.h"
+#include "weft/Program/Passes.h"
+#include "weft/Transforms/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+using namespace mlir;
+
+namespace weft {
+
+void addCompilerPasses(OpPassManager &passes, const CompileOptions &options) {
+  OpPassManager &kernels = passes.nest<func::FuncOp>();
+  addGraphPasses(kernels, options.float16);
+  kernels.addPass(createExpandElements());
+  kernels.addPass(createFuse({options.target, options.fuse}));
+  kernels.addPass(createScheduleKernels({options.target}));
+  kernels.addPass(createPackWeights());
+
+  passes.addPass(createGenerateKernels({options.target}));
+
+  OpPassManager &program = passes.nest<func::FuncOp>();
+  program.addPass(createOrderDispatches());
+  program.addPass(createPlanMemory());
+}
+
+void registerDialects(DialectRegistry &registry) {
+  registry.insert<WeftDialect, func::FuncDialect>();
+  registerSpirvDialect(registry);
+}
+
+namespace {
+struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
+  Option<std::string> target{
+      *this, "target", llvm::cl::init("baseline"),
+      llvm::cl::desc("A profile's name, or the path of a saved description")};
+  Option<bool> float16{*this, "f16",
+                       llvm::cl::desc("Store a network's inner tensors as f16")};
+  Option<bool> fuse{*this, "fuse", llvm::cl::init(true),
+                    llvm::cl::desc("Let a kernel hold several operators")};
+};
+} // namespace
+
+void registerPasses() {
+  registerGraphPasses();
+  registerFusionPasses();
+  registerCodegenPasses();
+  registerProgramPasses();
+  PassPipelineRegistration<PipelineOptions>(
+      "weft-to-spirv", "Compile named operators to dispatches of SPIR-V kernels",
+      [](OpPassManager &passes, const PipelineOptions &options) {
+        addCompilerPasses(passes, {options.target, options.float16, options.fuse});
+      });
+}
+
+} // namespace weft
