@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -26,7 +26,6 @@ class Tensor:
 
     __module__ = "weft"
     __slots__ = ("_dtype", "_graph", "_handle", "_shape")
-    __array_ufunc__ = None  # Makes `array + tensor` come here.
 
     def __init__(self, graph: Graph, handle: int, shape: Shape, dtype: DType) -> None:
         self._graph, self._handle, self._shape, self._dtype = graph, handle, shape, dtype
@@ -134,6 +133,13 @@ class Tensor:
     def __abs__(self) -> Tensor:
         return weft.ops.abs(self)
 
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        """NumPy hands `array + tensor` over here, and also `numpy.exp(tensor)`."""
+        reflected = _REFLECTED.get(ufunc)
+        if reflected is None or method != "__call__" or options or inputs[1] is not self:
+            raise Error(f"numpy.{ufunc.__name__} cannot take a traced tensor; use weft.ops")
+        return reflected(self, inputs[0])
+
     def __repr__(self) -> str:
         return f"<weft.Tensor {format_type(self.dtype, self.shape)}>"
 
@@ -157,6 +163,16 @@ class Tensor:
 
 
 Operand = Tensor | ArrayLike
+
+_REFLECTED: dict[np.ufunc, Callable[[Tensor, Operand], Tensor]] = {
+    np.add: Tensor.__radd__,
+    np.subtract: Tensor.__rsub__,
+    np.multiply: Tensor.__rmul__,
+    np.divide: Tensor.__rtruediv__,
+    np.floor_divide: Tensor.__rfloordiv__,
+    np.power: Tensor.__rpow__,
+    np.matmul: Tensor.__rmatmul__,
+}
 
 
 def _as_float(value: Operand) -> Operand:

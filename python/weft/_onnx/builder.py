@@ -81,7 +81,7 @@ class Builder:
                 results = CONVERTERS[proto.op_type](node)
         except Error as error:
             # The compiler names the node too; once is enough.
-            raise Error(str(error).removeprefix(f"{graph.node}: ")) from None
+            raise Error(str(error).removeprefix(f"node '{graph.node}': ")) from None
         finally:
             graph.node = outer
         if node.unread:

@@ -13,12 +13,17 @@ def matmul(node: Node) -> Value:
 @converts("Gemm")
 def gemm(node: Node) -> Value:
     a, b = node.input(0), node.input(1)
-    if a.ndim != 2 or b.ndim != 2:
+    if b.ndim != 2 or (a.ndim != 2 and node.opset < 29):
         raise Error(f"expected two matrices, got the shapes {a.shape} and {b.shape}")
-    product = (a.T if node.integer("transA", 0) else a) @ (b.T if node.integer("transB", 0) else b)
+    if node.integer("transA", 0) and a.ndim > 1:
+        a = a.transpose(*range(a.ndim - 2), -1, -2)
+    product = a @ (b.T if node.integer("transB", 0) else b)
     alpha, beta = node.real("alpha", 1.0), node.real("beta", 1.0)
     if alpha != 1:
         product = ops.mul(product, alpha)
     if not node.has_input(2) or beta == 0:
         return product
-    return product + (node.input(2) if beta == 1 else ops.mul(node.input(2), beta))
+    total = product + (node.input(2) if beta == 1 else ops.mul(node.input(2), beta))
+    if total.shape != product.shape:
+        raise Error(f"C of shape {node.value(2).shape} does not broadcast to {product.shape}")
+    return total

@@ -17,7 +17,7 @@ from weft._types import Port
 _DOMAINS = ("", "ai.onnx")
 _OLDEST_OPSET = 7
 # The converters follow the definitions up to this opset. Later ones pass where unchanged.
-_NEWEST_KNOWN_OPSET = 25
+_NEWEST_KNOWN_OPSET = 29
 _NODES_LISTED = 3
 
 

@@ -87,8 +87,13 @@ def pad(node: Node) -> Value:
     crop, before, after = [slice(None)] * x.ndim, [0] * x.ndim, [0] * x.ndim
     for i, axis in enumerate(axes):
         low, high = pads[i :: len(axes)]
+        extent = x.shape[axis]
+        if extent + low + high < 0:
+            raise Error(f"the pads {pads} remove more than the shape {x.shape} holds")
         crop[axis] = slice(max(-low, 0), high if high < 0 else None)
-        before[axis], after[axis] = max(low, 0), max(high, 0)
+        # A crop that passes the far edge eats into the padding there.
+        before[axis] = max(low + min(extent + high, 0), 0)
+        after[axis] = max(high + min(extent + low, 0), 0)
     x = x[tuple(crop)]
     return ops.pad(x, before, after, border, value) if any(before + after) else x
 
@@ -129,5 +134,6 @@ def depth_to_space(node: Node) -> Value:
 def space_to_depth(node: Node) -> Value:
     x, block = _read_blocks(node)
     n, c, h, w = x.shape
-    blocks = x.reshape(n, c, h // block, block, w // block, block).transpose(0, 3, 5, 1, 2, 4)
+    order = (3, 5, 1) if node.choice("mode", "DCR", "CRD") == "DCR" else (1, 3, 5)
+    blocks = x.reshape(n, c, h // block, block, w // block, block).transpose(0, *order, 2, 4)
     return blocks.reshape(n, -1, h // block, w // block)

@@ -45,6 +45,12 @@ def as_case(name: str, value: object) -> str:
     return value
 
 
+def as_flag(name: str, value: object) -> bool:
+    if not isinstance(value, int | np.bool_) or value not in (0, 1):
+        raise Error(f"{name} must be True or False, got {value!r}")
+    return bool(value)
+
+
 def as_extents(name: str, value: int | Iterable[int], count: int) -> Shape:
     """`count` integers, for which a single one may stand."""
     return as_ints(name, value) * (1 if np.iterable(value) else count)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from weft._tensor import Operand, Tensor
 from weft._types import as_ints
-from weft.ops._operands import alike, as_axis, as_case, as_real, as_tensor, emit
+from weft.ops._operands import alike, as_axis, as_case, as_flag, as_real, as_tensor, emit
 
 
 def matmul(a: Operand, b: Operand) -> Tensor:
@@ -28,11 +28,17 @@ def reduce(
         x,
         reduction=as_case("kind", kind),
         axes=tuple(sorted(as_axis(axis, x.ndim) for axis in chosen)),
-        keep_dims=bool(keep_dims),
+        keep_dims=as_flag("keep_dims", keep_dims),
     )
 
 
 def softmax(x: Operand, axis: int = -1, beta: float = 1.0, log: bool = False) -> Tensor:
     """exp(beta * x) over its sum along `axis`, or with `log` the logarithm of that."""
     x = as_tensor(x)
-    return emit("softmax", x, axis=as_axis(axis, x.ndim), beta=as_real("beta", beta), log=bool(log))
+    return emit(
+        "softmax",
+        x,
+        axis=as_axis(axis, x.ndim),
+        beta=as_real("beta", beta),
+        log=as_flag("log", log),
+    )

@@ -7,7 +7,7 @@ import numpy as np
 from weft._graph import AttributeValue
 from weft._tensor import Operand, Tensor
 from weft._types import as_int, as_ints
-from weft.ops._operands import as_case, as_extents, as_tensor, emit
+from weft.ops._operands import as_case, as_extents, as_flag, as_tensor, emit
 
 Extents = int | Iterable[int]
 
@@ -83,8 +83,8 @@ def pool2d(
         size=as_extents("size", size, 2),
         **_window(pad, stride, size_rounding),
         dilation=as_extents("dilation", dilation, 2),
-        exclude_padding=bool(exclude_padding),
-        mixed_precision=bool(mixed_precision),
+        exclude_padding=as_flag("exclude_padding", exclude_padding),
+        mixed_precision=as_flag("mixed_precision", mixed_precision),
     )
 
 
