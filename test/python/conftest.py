@@ -2,7 +2,6 @@
 
 import functools
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -68,25 +67,6 @@ def corpus():
     return Path(os.environ["WEFT_CORPUS"])
 
 
-@dataclass
-class Outcome:
-    status: int
-    out: str
-    err: str
-
-    def succeeded(self):
-        assert self.status == 0, self.err
-        return self.out
-
-    def refused(self, *phrases):
-        """Exit status 1, and one message that holds every phrase."""
-        assert self.status == 1
-        (message,) = self.err.splitlines()
-        assert message.startswith("weft: error: ")
-        for phrase in phrases:
-            assert phrase in message
-
-
 @pytest.fixture
 def cli(capfd, tmp_path, monkeypatch):
     """The `weft` command, in this process, in a folder of the test's own."""
@@ -101,6 +81,6 @@ def cli(capfd, tmp_path, monkeypatch):
             status = exit.code
         out, err = capfd.readouterr()
         validation.assert_layers_are_silent(out)
-        return Outcome(status, out, err)
+        return harness.Outcome(status, out, err)
 
     return run

@@ -3,6 +3,7 @@
 import math
 import os
 import zlib
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -94,3 +95,24 @@ def describe(program):
 def device_description():
     """The device as a target. Change it, and give json.dumps of it as `target`."""
     return dict(describe_device(DEVICE or ""))
+
+
+@dataclass
+class Outcome:
+    """How a command ended."""
+
+    status: int
+    out: str
+    err: str
+
+    def succeeded(self):
+        assert self.status == 0, self.err
+        return self.out
+
+    def refused(self, *phrases):
+        """Exit status 1, and one message that holds every phrase."""
+        assert self.status == 1
+        (message,) = self.err.splitlines()
+        assert message.startswith("weft: error: ")
+        for phrase in phrases:
+            assert phrase in message
