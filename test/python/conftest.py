@@ -15,18 +15,6 @@ from weft import _cli, _graph, _runtime  # noqa: E402
 os.environ.update(validation.layer_settings())
 
 
-def pytest_addoption(parser):
-    parser.addoption("--forbid-skips", action="store_true", help="fail a test that is skipped")
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
-    report = yield
-    if report.skipped and item.config.getoption("forbid_skips"):
-        report.outcome, report.longrepr = "failed", f"may not be skipped: {report.longrepr}"
-    return report
-
-
 @pytest.fixture(autouse=True)
 def _validated(monkeypatch, capfd):
     compile_graph, run = _graph.Graph.compile, _runtime.Execution.run

@@ -58,9 +58,7 @@ def _choose_layout(port: Port, image: Image.Image) -> tuple[str, dict[str, int |
 
 def _read_pixels(image: Image.Image, channels: int, size: tuple[int, int]) -> tuple[Array, int]:
     """The pixels as [H, W, C], and the value of white."""
-    if image.mode in ("I", "F"):
-        raise Error("an image of 32-bit values has no known range: save it as a .npy file")
-    if image.mode.startswith("I;16"):
+    if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):
         # Pillow's own conversion would clip these to 255.
         grey = Image.fromarray(np.asarray(image, np.float32)).resize(
             size, Image.Resampling.BILINEAR
@@ -68,6 +66,8 @@ def _read_pixels(image: Image.Image, channels: int, size: tuple[int, int]) -> tu
         pixels = np.repeat(np.asarray(grey)[..., None], channels, axis=2)
         pixels[..., 3:] = 65535
         return pixels, 65535
+    if image.mode in ("I", "F"):
+        raise Error("an image of 32-bit values has no known range: save it as a .npy file")
     try:
         coloured = image.convert("RGBA") if image.mode == "P" else image
         converted = coloured.convert(_MODES[channels])
