@@ -1,0 +1,29 @@
+"""docs/python.md says what the package does."""
+
+import re
+
+import harness
+from weft import ops
+from weft._onnx.node import CONVERTERS
+
+TEXT = (harness.ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+
+
+def table_column(section):
+    rows = re.findall(r"^\|.*", TEXT.split(f"## {section}\n")[1].split("\n## ")[0], re.MULTILINE)
+    return " ".join(row.split("|")[2] for row in rows[2:])
+
+
+def test_the_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", TEXT, re.DOTALL)[1], names)
+    assert names["program"].dispatches == 1
+
+
+def test_every_operator_is_listed():
+    assert set(re.findall(r"`([a-z]\w*)[(`]", table_column("Operators"))) == set(ops.__all__)
+
+
+def test_every_onnx_operator_is_listed():
+    assert set(re.findall(r"\w+", table_column("ONNX"))) == set(CONVERTERS)
