@@ -2,6 +2,8 @@
 
 #include "Graph.h"
 
+#include "weft/Dialect/Dialect.h"
+
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/SourceMgr.h"

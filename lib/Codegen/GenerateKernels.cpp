@@ -41,7 +41,7 @@ static LogicalResult checkBindings(KernelOp kernel, const Target &target) {
   BindingLayout layout(kernel.getInputs(), kernel.getNumResults());
   int64_t largest = layout.constantBytes;
   for (TypeRange types :
-       std::array<TypeRange, 2>{kernel.getInputs(), kernel.getResults()})
+       std::array<TypeRange, 2>{kernel.getOperandTypes(), kernel.getResultTypes()})
     for (Type type : types)
       largest = std::max(largest, getBufferBytes(type));
   // Byte offsets are signed 32-bit numbers.

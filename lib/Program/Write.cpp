@@ -14,6 +14,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -150,7 +151,7 @@ private:
 
     features.insert_range(needs->features);
     if (auto matrix = dyn_cast<MatrixTilesAttr>(dispatch.getSchedule()))
-      fragments.insert(matrix.getFragment());
+      fragments.insert(matrix.getFragment().asArrayRef().vec());
     auto name = addString(dispatch.getKernel());
     kernels.push_back(format::CreateKernel(
         builder, name, builder.CreateVector(words.data(), words.size()), bindings,
@@ -215,7 +216,7 @@ private:
 
   auto addMatrixShapes() {
     std::vector<format::MatrixShape> shapes;
-    for (DenseI64ArrayAttr shape : fragments)
+    for (ArrayRef<int64_t> shape : fragments)
       shapes.emplace_back(shape[0], shape[1], shape[2], format::ElementType::F16,
                           format::ElementType::F32);
     return builder.CreateVectorOfStructs(shapes);
@@ -245,7 +246,7 @@ private:
   std::vector<Offset<format::Dispatch>> dispatches;
   DenseMap<Operation *, uint32_t> kernelNumbers;
   SetVector<StringRef> features;
-  SetVector<DenseI64ArrayAttr> fragments;
+  std::set<std::vector<int64_t>> fragments;
   uint64_t arenaBytes = 0;
 };
 

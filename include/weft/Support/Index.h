@@ -63,7 +63,7 @@ private:
   const Atom *getSoleAtom() const;
   Index rejoinDigits() const;
 
-  llvm::SmallVector<Term, 3> terms;
+  llvm::SmallVector<Term, 2> terms;
   int64_t constant = 0;
 };
 
