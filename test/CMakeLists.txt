@@ -12,7 +12,7 @@ target_link_libraries(weft-test-compare PRIVATE WeftReference MLIRParser)
 
 add_custom_target(check-weft
   COMMAND Python3::Interpreter ${WEFT_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS weft-opt weft-test-compare weft-test-graph weft-test-interpret
+  DEPENDS weft-compile weft-opt weft-test-compare weft-test-graph weft-test-interpret
   USES_TERMINAL)
 
 add_subdirectory(Runtime)

@@ -90,7 +90,8 @@ private:
     if (repeats == 1)
       return 1;
     int64_t sharers = 1;
-    for (unsigned axis : (~getAxesUsed(read, reader.getBody())).set_bits())
+    llvm::SmallBitVector unused = ~getAxesUsed(read, reader.getBody());
+    for (unsigned axis : unused.set_bits())
       sharers *= reader.getShape()[axis];
     return static_cast<double>(repeats) /
            static_cast<double>(std::min(sharers, kTileReuse));
