@@ -69,10 +69,7 @@ private:
       return false;
     return ranges.fitsHalf(result) &&
            llvm::all_of(getDataOperands(op), [&](OpOperand &operand) {
-             // The estimate for a reciprocal serves only its products.
-             return ranges.fitsHalf(operand.get()) &&
-                    !isa_and_present<PowOp, ReciprocalOp>(
-                        operand.get().getDefiningOp());
+             return ranges.fitsHalf(operand.get());
            });
   }
 

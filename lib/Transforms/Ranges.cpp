@@ -21,6 +21,8 @@ constexpr double kHuge = 1e38;
 
 /// Pixels, and the activations of a trained network. Their squares overflow.
 constexpr Range kOrdinary = {-256, 256};
+/// Training keeps activations ordinary, so gains up to this do not compound.
+constexpr double kUsualGain = 32;
 constexpr Range kUnknown = {-kHuge, kHuge};
 
 static Range hull(Range a, Range b) {
@@ -91,11 +93,18 @@ Ranges::Ranges(func::FuncOp function, FoldableValues &foldable)
       continue;
     Range range = clamp(estimate(op), -kHuge, kHuge);
     known[value] = range;
+    if (isa<PowOp, ReciprocalOp>(op) ||
+        (op->hasTrait<trait::View>() &&
+         llvm::any_of(op->getOperands(), [&](Value operand) {
+           return factors.contains(operand);
+         })))
+      factors.insert(value);
   }
 }
 
 bool Ranges::fitsHalf(Value value) {
-  return fits(get(value),
+  return !factors.contains(value) &&
+         fits(get(value),
               foldable.contains(value) ? kLeastConstant : kLeastEstimate);
 }
 
@@ -127,8 +136,9 @@ Range Ranges::estimateContraction(Operation *op) {
   }
   if (op->getNumOperands() > 2)
     result = hull(result, get(op->getOperand(2)));
-  // Training keeps activations ordinary, so gains do not compound.
-  return fits(result, kLeastEstimate) ? kOrdinary : result;
+  if (!fits(result, kLeastEstimate))
+    return result;
+  return hull(kOrdinary, around(result.magnitude() / kUsualGain));
 }
 
 Range Ranges::estimateArithmetic(Operation *op) {

@@ -30,6 +30,9 @@ private:
 
   FoldableValues &foldable;
   llvm::DenseMap<mlir::Value, Range> known;
+  /// Reciprocals and powers. Their estimates hold only for the products that
+  /// they normalize, and not for themselves.
+  llvm::DenseSet<mlir::Value> factors;
 };
 
 } // namespace weft::transforms

@@ -1,0 +1,140 @@
+// RUN: weft-opt %s --weft-lower-precision --weft-fold-constants --canonicalize -o %t
+// RUN: FileCheck %s < %t
+// RUN: weft-test-compare %s 3e-3 < %t
+
+!x = tensor<8x2xf32>
+!w = tensor<2x2xf32>
+!column = tensor<8x1xf32>
+!scalar = tensor<f32>
+!image = tensor<1x4x4x2xf32>
+
+// CHECK-LABEL: @detector
+// CHECK: weft.resize %arg0 {{.*}} -> tensor<1x4x4x2xf32>
+// CHECK-NEXT: weft.cast {{.*}} to f16
+// CHECK-NEXT: weft.conv2d {{.*}} tensor<2x1x1x2xf16>, tensor<2xf32> -> tensor<1x4x4x2xf16>
+// CHECK-NEXT: weft.relu {{.*}}xf16>
+// CHECK-NEXT: weft.add {{.*}}xf16>
+// CHECK-NEXT: weft.conv2d {{.*}}xf16>
+// CHECK-NEXT: weft.cast {{.*}} to f32
+// CHECK-NEXT: weft.sigmoid {{.*}}xf32>
+// CHECK-NEXT: weft.add {{.*}}xf32>
+func.func @detector(%x: tensor<1x8x8x2xf32> {test.range = array<f64: 0.0, 255.0>}) -> !image {
+  %w = weft.constant dense<[[[[0.01, -0.02]]], [[[0.03, 0.01]]]]> : tensor<2x1x1x2xf32>
+  %b = weft.constant dense<[0.1, 0.2]> : tensor<2xf32>
+  %anchors = weft.constant dense<[4000.5, 3000.25]> : tensor<2xf32>
+  %0 = weft.resize %x size [4, 4] : tensor<1x8x8x2xf32> -> !image
+  %1 = weft.conv2d %0, %w, %b : !image, tensor<2x1x1x2xf32>, tensor<2xf32> -> !image
+  %2 = weft.relu %1 : !image
+  %3 = weft.add %1, %2 : !image, !image -> !image
+  %4 = weft.conv2d %3, %w : !image, tensor<2x1x1x2xf32> -> !image
+  %5 = weft.sigmoid %4 : !image
+  %6 = weft.add %5, %anchors : !image, tensor<2xf32> -> !image
+  return %6 : !image
+}
+
+// The squares reach a million.
+// CHECK-LABEL: @decomposed_normalization
+// CHECK: weft.matmul {{.*}}xf16>
+// CHECK-NEXT: weft.cast {{.*}} to f32
+// CHECK-NOT: weft.cast
+// CHECK: weft.div {{.*}}xf32>
+// CHECK-NEXT: weft.cast {{.*}} to f16
+// CHECK-NEXT: weft.matmul {{.*}}xf16>
+func.func @decomposed_normalization(%x: !x {test.range = array<f64: 0.0, 255.0>}) -> !x {
+  %w = weft.constant dense<[[1.0, 2.0], [3.0, -4.0]]> : !w
+  %epsilon = weft.constant dense<1.0e-12> : !scalar
+  %0 = weft.matmul %x, %w : !x, !w -> !x
+  %1 = weft.mul %0, %0 : !x, !x -> !x
+  %2 = weft.reduce mean %1 axes [1] keep_dims true : !x -> !column
+  %3 = weft.add %2, %epsilon : !column, !scalar -> !column
+  %4 = weft.sqrt %3 : !column
+  %5 = weft.div %0, %4 : !x, !column -> !x
+  %6 = weft.matmul %5, %w : !x, !w -> !x
+  return %6 : !x
+}
+
+// The reciprocal is a million.
+// CHECK-LABEL: @reciprocal
+// CHECK: weft.reciprocal {{.*}}xf32>
+// CHECK-NEXT: weft.reshape {{.*}}xf32>
+// CHECK-NEXT: weft.mul {{.*}}xf32>
+// CHECK-NEXT: weft.cast {{.*}} to f16
+// CHECK-NEXT: weft.matmul {{.*}}xf16>
+func.func @reciprocal(%x: !x {test.range = array<f64: 0.0, 0.0>}) -> !x {
+  %w = weft.constant dense<[[1.0, 2.0], [3.0, -4.0]]> : !w
+  %epsilon = weft.constant dense<1.0e-06> : !scalar
+  %0 = weft.matmul %x, %w : !x, !w -> !x
+  %1 = weft.reduce max %0 axes [1] : !x -> tensor<8xf32>
+  %2 = weft.add %1, %epsilon : tensor<8xf32>, !scalar -> tensor<8xf32>
+  %3 = weft.reciprocal %2 : tensor<8xf32>
+  %4 = weft.reshape %3 shape [8, 1] : tensor<8xf32> -> !column
+  %5 = weft.mul %0, %4 : !x, !column -> !x
+  %6 = weft.matmul %5, %w : !x, !w -> !x
+  return %6 : !x
+}
+
+// CHECK-LABEL: @large_values
+// CHECK-NOT: weft.cast
+// CHECK: weft.tanh
+// CHECK-NEXT: weft.cast {{.*}} to f16
+// CHECK-NEXT: weft.matmul {{.*}}xf16>
+func.func @large_values(%x: !x {test.range = array<f64: 0.0, 255.0>}) -> !x {
+  %large = weft.constant dense<[[1000.0, 2000.0], [3000.0, 4000.0]]> : !w
+  %w = weft.constant dense<[[1.0, 2.0], [3.0, -4.0]]> : !w
+  %0 = weft.matmul %x, %large : !x, !w -> !x
+  %1 = weft.matmul %0, %w : !x, !w -> !x
+  %2 = weft.tanh %1 : !x
+  %3 = weft.matmul %2, %w : !x, !w -> !x
+  return %3 : !x
+}
+
+// CHECK-LABEL: @gains_that_compound
+// CHECK: weft.matmul {{.*}}xf16>
+// CHECK: weft.matmul {{.*}}xf32>
+func.func @gains_that_compound(%x: !x {test.range = array<f64: 0.0, 255.0>}) -> !x {
+  %w = weft.constant dense<[[50.0, 60.0], [70.0, 80.0]]> : !w
+  %0 = weft.matmul %x, %w : !x, !w -> !x
+  %1 = weft.matmul %0, %w : !x, !w -> !x
+  return %1 : !x
+}
+
+// CHECK-LABEL: @tiny_weights
+// CHECK-NOT: f16
+func.func @tiny_weights(%x: !x) -> !x {
+  %tiny = weft.constant dense<[[1.0e-08, 2.0e-08], [3.0e-08, 4.0e-08]]> : !w
+  %scale = weft.constant dense<1.0e+08> : !scalar
+  %0 = weft.matmul %x, %tiny : !x, !w -> !x
+  %1 = weft.mul %0, %scale : !x, !scalar -> !x
+  return %1 : !x
+}
+
+// CHECK-LABEL: @deep_pixels
+// CHECK-NOT: f16
+func.func @deep_pixels(%x: tensor<8x2xui16> {test.range = array<f64: 65500.0, 65535.0>}) -> !x {
+  %w = weft.constant dense<[[0.1, 0.2], [0.3, 0.4]]> : !w
+  %0 = weft.cast %x to f32 : tensor<8x2xui16> -> !x
+  %1 = weft.matmul %0, %w : !x, !w -> !x
+  return %1 : !x
+}
+
+// CHECK-LABEL: @exact_operators
+// CHECK: weft.dilate {{.*}}xf32>
+// CHECK: weft.floor {{.*}}xf32>
+func.func @exact_operators(%x: !x {test.range = array<f64: 0.0, 0.1>}) -> !x {
+  %w = weft.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : !w
+  %0 = weft.matmul %x, %w : !x, !w -> !x
+  %1 = weft.dilate %0 : !x
+  %2 = weft.matmul %1, %w : !x, !w -> !x
+  %3 = weft.floor %0 : !x
+  %4 = weft.add %2, %3 : !x, !x -> !x
+  %5 = weft.matmul %4, %w : !x, !w -> !x
+  return %5 : !x
+}
+
+// CHECK-LABEL: @no_network
+// CHECK-NOT: f16
+func.func @no_network(%x: !image) -> !image {
+  %0 = weft.pool2d avg %x size [3, 3] pad [1, 1, 1, 1] : !image -> !image
+  %1 = weft.relu %0 : !image
+  return %1 : !image
+}
