@@ -18,3 +18,4 @@ config.environment.update(
 )
 if "VK_LAYER_KHRONOS_validation" in os.environ.get("VK_INSTANCE_LAYERS", ""):
     config.available_features.add("validation-layers")
+config.substitutions.append(("%llvm_prefix", os.path.dirname(config.llvm_tools_dir)))
