@@ -152,8 +152,8 @@ def Weft_ResizeOp : Weft_Operator<"resize"> {
     $input `size` $size
     oilist(`method` custom<Keyword>($method)
          | `coordinates` custom<Keyword>($coordinates)
-         | `nearest` custom<Keyword>($nearest)
-         | `step` $step)
+         | `nearest` custom<Keyword>($nearest))
+    (`step` $step^)?
   }] # signature;
   let hasFolder = 1;
 }
