@@ -17,6 +17,7 @@ using namespace mlir;
 using weft::reference::Tensor;
 
 static SmallVector<Tensor> makeInputs(func::FuncOp function) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   std::mt19937 random(1);
   SmallVector<Tensor> inputs;
   for (auto [i, type] : llvm::enumerate(function.getArgumentTypes())) {
