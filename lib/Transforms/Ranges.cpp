@@ -23,6 +23,8 @@ constexpr double kHuge = 1e38;
 constexpr Range kOrdinary = {-256, 256};
 /// Training keeps activations ordinary, so gains up to this do not compound.
 constexpr double kUsualGain = 32;
+/// The share of their sizes that is left of weights that barely cancel.
+constexpr double kOneSign = 0.9;
 constexpr Range kUnknown = {-kHuge, kHuge};
 
 static Range hull(Range a, Range b) {
@@ -57,21 +59,25 @@ static Range measure(const reference::Tensor &tensor) {
   return range.low <= range.high ? range : Range{0, 0};
 }
 
-/// The most by which an output channel amplifies a flat or a noisy input. A
-/// channel's weights come in runs of `run` elements.
+/// The most by which an output channel amplifies noise or, if its weights are
+/// nearly all of one sign, a flat input. Trained weights of mixed signs have
+/// large sums too, but never meet a large flat input. A channel's weights come
+/// in runs of `run` elements.
 static double measureGain(const reference::Tensor &weights, int64_t channels,
                           int64_t run) {
-  std::vector<double> sums(channels), squares(channels);
+  std::vector<double> sums(channels), sizes(channels), squares(channels);
   for (int64_t at = 0; at < weights.size();)
     for (int64_t channel = 0; channel < channels; ++channel)
       for (int64_t end = at + run; at < end; ++at) {
         double weight = weights.getReal(at);
         sums[channel] += weight;
+        sizes[channel] += std::abs(weight);
         squares[channel] += weight * weight;
       }
   double gain = 0;
-  for (auto [sum, square] : llvm::zip_equal(sums, squares))
-    gain = std::max({gain, std::abs(sum), std::sqrt(square)});
+  for (auto [sum, size, square] : llvm::zip_equal(sums, sizes, squares))
+    gain = std::max(gain,
+                    std::abs(sum) > kOneSign * size ? size : std::sqrt(square));
   return gain;
 }
 

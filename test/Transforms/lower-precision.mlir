@@ -98,6 +98,20 @@ func.func @gains_that_compound(%x: !x {test.range = array<f64: 0.0, 255.0>}) -> 
   return %1 : !x
 }
 
+// Both sums of weights pass 256, as some in a trained ResNet do.
+// CHECK-LABEL: @signs_of_weights
+// CHECK: weft.matmul {{.*}}xf32>
+// CHECK: weft.matmul {{.*}}xf16>
+func.func @signs_of_weights(%flat: tensor<8x512xf32> {test.range = array<f64: 200.0, 255.0>},
+                            %x: tensor<8x1536xf32>) -> (!column, !column) {
+  %ones = weft.constant dense<1.0> : tensor<512x1xf32>
+  %minus = weft.constant dense<-1.0> : tensor<1024x1xf32>
+  %mixed = weft.concat %ones, %minus axis 0 : tensor<512x1xf32>, tensor<1024x1xf32> -> tensor<1536x1xf32>
+  %0 = weft.matmul %flat, %ones : tensor<8x512xf32>, tensor<512x1xf32> -> !column
+  %1 = weft.matmul %x, %mixed : tensor<8x1536xf32>, tensor<1536x1xf32> -> !column
+  return %0, %1 : !column, !column
+}
+
 // CHECK-LABEL: @tiny_weights
 // CHECK-NOT: f16
 func.func @tiny_weights(%x: !x) -> !x {
