@@ -1,5 +1,6 @@
 # ruff: noqa: F821
 import os
+import shutil
 
 import lit.formats
 
@@ -19,3 +20,5 @@ config.environment.update(
 if "VK_LAYER_KHRONOS_validation" in os.environ.get("VK_INSTANCE_LAYERS", ""):
     config.available_features.add("validation-layers")
 config.substitutions.append(("%llvm_prefix", os.path.dirname(config.llvm_tools_dir)))
+if shutil.which("spirv-val", path=config.environment["PATH"]):
+    config.available_features.add("spirv-val")

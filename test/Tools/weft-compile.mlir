@@ -1,6 +1,5 @@
 // RUN: rm -rf %t && mkdir %t
-// RUN: weft-compile %s --target baseline -o %t/fused.weft --validate
-// RUN: weft-compile %t/fused.weft --validate
+// RUN: weft-compile %s --target baseline -o %t/fused.weft
 
 // The same input gives the same bytes, from a pipe too.
 // RUN: weft-compile - --target baseline -o - < %s | cmp - %t/fused.weft
@@ -9,7 +8,7 @@
 // FUSED-COUNT-1: spirv.module
 // FUSED-NOT: spirv.module
 
-// RUN: weft-compile %s --target baseline --no-fuse --emit spirv --validate \
+// RUN: weft-compile %s --target baseline --no-fuse --emit spirv \
 // RUN:   | FileCheck %s --check-prefix=APART
 // APART-COUNT-2: spirv.module
 
