@@ -9,7 +9,7 @@ from weft import ops
 from weft._error import Error
 from weft._onnx.node import Node, Value, converts, required
 from weft._tensor import Tensor
-from weft.ops._operands import as_axis
+from weft.ops._operands import as_axis, as_tensor
 
 _BORDERS = {"constant": "constant", "edge": "replicate", "reflect": "reflect101"}
 
@@ -95,6 +95,9 @@ def pad(node: Node) -> Value:
         before[axis] = max(low + min(extent + high, 0), 0)
         after[axis] = max(high + min(extent + low, 0), 0)
     x = x[tuple(crop)]
+    if not x.size and border == "constant":
+        shape = map(sum, zip(before, x.shape, after, strict=True))
+        return ops.broadcast(as_tensor(value, x.dtype), shape)
     return ops.pad(x, before, after, border, value) if any(before + after) else x
 
 
