@@ -17,8 +17,22 @@ config.environment["PATH"] = os.pathsep.join(
 config.environment.update(
     (name, value) for name, value in os.environ.items() if name.startswith("VK_")
 )
-if "VK_LAYER_KHRONOS_validation" in os.environ.get("VK_INSTANCE_LAYERS", ""):
+
+# Where VK_LAYER_PATH has the validation layers, a complaint stops the process that drew it.
+if any(
+    os.path.exists(os.path.join(folder, "VkLayer_khronos_validation.json"))
+    for folder in os.environ.get("VK_LAYER_PATH", "").split(os.pathsep)
+):
     config.available_features.add("validation-layers")
+    config.environment.update(
+        VK_INSTANCE_LAYERS="VK_LAYER_KHRONOS_validation",
+        VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING="false",
+        VK_KHRONOS_VALIDATION_DEBUG_ACTION="VK_DBG_LAYER_ACTION_LOG_MSG,VK_DBG_LAYER_ACTION_BREAK",
+        VK_KHRONOS_VALIDATION_REPORT_FLAGS="error,warn",
+        VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC="true",
+        VK_KHRONOS_VALIDATION_VALIDATE_SYNC="true",
+    )
+
 config.substitutions.append(("%llvm_prefix", os.path.dirname(config.llvm_tools_dir)))
 if shutil.which("spirv-val", path=config.environment["PATH"]):
     config.available_features.add("spirv-val")
