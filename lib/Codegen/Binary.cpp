@@ -41,7 +41,8 @@ int64_t getBufferBytes(Type tensor) {
 
 BindingLayout::BindingLayout(ValueRange tensors, size_t results) {
   constexpr int64_t kCacheLineBytes = 128;
-  unsigned variables = tensors.size() - llvm::count_if(tensors, isConstantTensor);
+  unsigned variables =
+      tensors.size() - llvm::count_if(tensors, isConstantTensor);
   unsigned next = 0;
   for (Value tensor : tensors) {
     if (!isConstantTensor(tensor)) {

@@ -12,6 +12,7 @@ weft_add_library(WeftCodegen
     Emit/Memory.cpp
     Emit/Serialize.cpp
     Emit/Shader.cpp
+    Emit/WideIntegers.cpp
     GenerateKernels.cpp
     PackWeights.cpp
     Schedule/Footprint.cpp

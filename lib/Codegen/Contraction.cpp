@@ -59,8 +59,8 @@ std::optional<Contraction> Contraction::match(KernelOp kernel) {
 
   // Results are written along the columns, so those must be innermost.
   if (found.columns.size == 1 ||
-      ShapedType::getNumElements(found.root.getShape().drop_front(
-          found.columns.axes.back() + 1)) != 1)
+      ShapedType::getNumElements(
+          found.root.getShape().drop_front(found.columns.axes.back() + 1)) != 1)
     return std::nullopt;
   return found;
 }
@@ -76,7 +76,8 @@ Point Contraction::getPoint(const Index &batch, const Index &row,
 
 ReadOp Contraction::getWeights() const {
   auto read = rhs.getDefiningOp<ReadOp>();
-  if (!read || read->getParentOp() != fold || !isConstantTensor(read.getTensor()) ||
+  if (!read || read->getParentOp() != fold ||
+      !isConstantTensor(read.getTensor()) ||
       read.getOutside() != Outside::Never ||
       !llvm::all_of(read.getDims(), llvm::IsaPred<BlockArgument>))
     return {};
@@ -94,7 +95,8 @@ bool Contraction::runsAlongDepth(Value operand) const {
   auto read = operand.getDefiningOp<ReadOp>();
   const AxisGroup &across = operand == lhs ? rows : columns;
   return !read || across.size == 1 ||
-         measureStride(read, root.getBody()->getArgument(across.axes.back())) != 1;
+         measureStride(read, root.getBody()->getArgument(across.axes.back())) !=
+             1;
 }
 
 } // namespace weft::codegen

@@ -40,16 +40,16 @@ static LogicalResult checkLimit(KernelOp kernel, StringRef what, int64_t needed,
 static LogicalResult checkBindings(KernelOp kernel, const Target &target) {
   BindingLayout layout(kernel.getInputs(), kernel.getNumResults());
   int64_t largest = layout.constantBytes;
-  for (TypeRange types :
-       std::array<TypeRange, 2>{kernel.getOperandTypes(), kernel.getResultTypes()})
+  for (TypeRange types : std::array<TypeRange, 2>{kernel.getOperandTypes(),
+                                                  kernel.getResultTypes()})
     for (Type type : types)
       largest = std::max(largest, getBufferBytes(type));
   // Byte offsets are signed 32-bit numbers.
   int64_t addressable = std::min<int64_t>(target.maxBindingBytes, INT32_MAX);
   return failure(failed(checkLimit(kernel, "buffers", layout.count, target,
                                    target.maxStorageBuffers)) ||
-                 failed(checkLimit(kernel, "bytes in one buffer", largest, target,
-                                   addressable)));
+                 failed(checkLimit(kernel, "bytes in one buffer", largest,
+                                   target, addressable)));
 }
 
 /// The contraction that a matrix schedule applies to, if the stages before have
@@ -74,7 +74,8 @@ static bool areEqual(KernelOp a, KernelOp b) {
                        return isConstantTensor(x) == isConstantTensor(y);
                      }) &&
          OperationEquivalence::isRegionEquivalentTo(
-             &a.getRegion(), &b.getRegion(), OperationEquivalence::IgnoreLocations);
+             &a.getRegion(), &b.getRegion(),
+             OperationEquivalence::IgnoreLocations);
 }
 
 namespace {
@@ -120,12 +121,11 @@ private:
                                 "packed weights for its schedule");
 
     std::string name = (getName(kernel) + "_" + Twine(count++)).str();
-    Shader shader(OpBuilder::atBlockEnd(module.getBody()), kernel.getLoc(), name,
-                  target,
-                  threadTiles ? threadTiles.getThreads()
-                              : product(matrixTiles.getSubgroups()) *
-                                    target.subgroupSize,
-                  /*usesMatrixUnits=*/!threadTiles);
+    Shader shader(
+        OpBuilder::atBlockEnd(module.getBody()), kernel.getLoc(), name, target,
+        threadTiles ? threadTiles.getThreads()
+                    : product(matrixTiles.getSubgroups()) * target.subgroupSize,
+        /*usesMatrixUnits=*/!threadTiles);
     Evaluator evaluator(kernel, shader);
     Grid grid = contraction
                     ? emitMatrixTiles(evaluator, *contraction, matrixTiles)
@@ -135,7 +135,8 @@ private:
         failed(checkLimit(kernel, "threads", shader.getThreads(), target,
                           target.maxThreads)) ||
         failed(checkLimit(kernel, "bytes of shared memory",
-                          shader.getSharedBytes(), target, target.maxSharedBytes)))
+                          shader.getSharedBytes(), target,
+                          target.maxSharedBytes)))
       return failure();
     return Generated{kernel, FlatSymbolRefAttr::get(kernel.getContext(), name),
                      grid};
@@ -170,7 +171,8 @@ struct GenerateKernelsPass : impl::GenerateKernelsBase<GenerateKernelsPass> {
       }
     for (auto &[kernel, generated] : replacements)
       replace(kernel, generated);
-    module->setAttr(kTargetAttr, StringAttr::get(&getContext(), resolved->name));
+    module->setAttr(kTargetAttr,
+                    StringAttr::get(&getContext(), resolved->name));
   }
 
   static void replace(KernelOp kernel, const Generated &generated) {

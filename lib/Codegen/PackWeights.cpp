@@ -59,8 +59,9 @@ std::vector<char> pack(ArrayRef<char> weights, const WeightOffsets &offsets,
                           depth % shape[4]);
   for (int64_t batch : llvm::seq(shape[0]))
     for (int64_t column : llvm::seq(std::ssize(offsets.columns))) {
-      int64_t to = linearize({batch, column / shape[3], 0, column % shape[3], 0},
-                             shape).getConstant();
+      int64_t to =
+          linearize({batch, column / shape[3], 0, column % shape[3], 0}, shape)
+              .getConstant();
       int64_t from = offsets.batches[batch] + offsets.columns[column];
       for (auto [place, offset] : llvm::zip_equal(depthPlaces, offsets.depths))
         std::memcpy(&packed[(to + place) * Width],
@@ -78,7 +79,8 @@ void redirect(ReadOp read, const Contraction &contraction, Value packed) {
   Index column = contraction.columns.gather(point);
   Index depth = contraction.depth.gather(term);
   Point at = {contraction.batches.gather(point), column.floorDiv(shape[3]),
-              depth.floorDiv(shape[4]), column.mod(shape[3]), depth.mod(shape[4])};
+              depth.floorDiv(shape[4]), column.mod(shape[3]),
+              depth.mod(shape[4])};
 
   point.append(term);
   AffineMap map = toAffineMap(at, point, read.getContext());
@@ -135,7 +137,8 @@ struct PackWeightsPass : impl::PackWeightsBase<PackWeightsPass> {
     }
   }
 
-  std::map<std::tuple<Operation *, const void *, WeightOffsets>, Value> packings;
+  std::map<std::tuple<Operation *, const void *, WeightOffsets>, Value>
+      packings;
 };
 
 } // namespace

@@ -37,10 +37,13 @@ ThreadTiling::ThreadTiling(ComputeOp root, const llvm::SmallBitVector &swept,
              schedule.getThreads() % target.subgroupSize == 0 &&
              target.has(feature::kSubgroupShuffle);
   if (team > 1 && !(shuffles && spacing * team <= target.subgroupSize))
-    for (FoldOp fold : root.getOps<FoldOp>())
-      scratchWords = std::max(scratchWords, fold.getNumResults() *
-                                                product(foldTile) *
+    for (FoldOp fold : root.getOps<FoldOp>()) {
+      int64_t words = 0;
+      for (Type partial : fold.getResultTypes())
+        words += partial.isInteger(64) ? 2 : 1;
+      scratchWords = std::max(scratchWords, words * product(foldTile) *
                                                 schedule.getThreads());
+    }
 }
 
 static int64_t getGroupExtent(MatrixTilesAttr schedule, size_t axis) {

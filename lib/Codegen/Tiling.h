@@ -65,10 +65,12 @@ struct MatrixTiling {
   int64_t sharedWords;
 };
 
-/// Packed weights are `[batch][columns / c][depth / d][c][d]`, for these `c, d`.
+/// Packed weights are `[batch][columns / c][depth / d][c][d]`, for these `c,
+/// d`.
 std::array<int64_t, 2> getWeightBlock(const Contraction &contraction,
                                       mlir::Attribute schedule);
-Extents getPackedShape(const Contraction &contraction, mlir::Attribute schedule);
+Extents getPackedShape(const Contraction &contraction,
+                       mlir::Attribute schedule);
 
 } // namespace weft::codegen
 

@@ -27,6 +27,7 @@ weft_add_library(WeftDialect
     Elements/Elementwise.cpp
     Elements/Image.cpp
     Elements/Reduction.cpp
+    Elements/Resize.cpp
     Elements/Scalar.cpp
     Elements/Shape.cpp
     Elements/Window.cpp

@@ -41,7 +41,9 @@ void WeftDialect::registerKernelOps() {
 Type weft::getValueType(Type stored) {
   if (isa<FloatType>(stored))
     return Float32Type::get(stored.getContext());
-  return IntegerType::get(stored.getContext(), stored.isInteger(1) ? 1 : 32);
+  if (stored.isInteger(1) || stored.isInteger(64))
+    return stored;
+  return IntegerType::get(stored.getContext(), 32);
 }
 
 static LogicalResult verifyRegion(Operation *op, Region &region,

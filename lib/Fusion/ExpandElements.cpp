@@ -1,4 +1,5 @@
 #include "weft/Dialect/ElementBuilder.h"
+#include "weft/Dialect/Operators.h"
 #include "weft/Fusion/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -8,6 +9,7 @@ using namespace mlir;
 
 namespace weft {
 #define GEN_PASS_DEF_EXPANDELEMENTS
+#include "weft/Dialect/Operators.h"
 #include "weft/Fusion/Passes.h.inc"
 
 /// Kernels index with 32 bits.
@@ -18,38 +20,38 @@ static LogicalResult checkFitsKernels(Operation *op, Type type) {
   if (!tensor || !tensor.hasStaticShape())
     return op->emitOpError("needs statically shaped tensors, got ") << type;
   Type element = tensor.getElementType();
-  if (!element.isF32() && !element.isF16() &&
-      !(element.isInteger() && element.getIntOrFloatBitWidth() <= 32))
+  if (!element.isF32() && !element.isF16() && !element.isInteger())
     return op->emitOpError("cannot run on the device with elements of type ")
            << element;
-  if (tensor.getNumElements() < 1 || tensor.getNumElements() > kMostElements)
-    return op->emitOpError("needs tensors of 1 to ")
+  if (tensor.getNumElements() > kMostElements)
+    return op->emitOpError("needs tensors of at most ")
            << kMostElements << " elements on the device, got " << type;
   return success();
+}
+
+static bool isEmpty(Value tensor) {
+  return getTensorType(tensor).getNumElements() == 0;
 }
 
 static LogicalResult expand(Operation *op) {
   auto elements = dyn_cast<ElementOpInterface>(op);
   if (!elements)
     return op->emitOpError("is not an operator that Weft can compile");
-  for (Type type : op->getResultTypes())
+  for (Type type :
+       llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
     if (failed(checkFitsKernels(op, type)))
       return failure();
 
-  Operation *before = op->getPrevNode();
   ElementBuilder builder(op);
+  if (isEmpty(op->getResult(0))) {
+    auto type = cast<ShapedType>(op->getResult(0).getType());
+    op->replaceAllUsesWith(ConstantOp::create(
+        builder, DenseElementsAttr::get(type, ArrayRef<Attribute>())));
+    return success();
+  }
   Value result = elements.buildElements(builder);
   if (!result)
     return failure();
-  // What the element code reads counts, since it may have rewritten a constant.
-  for (Operation *built = op->getPrevNode(); built != before;
-       built = built->getPrevNode()) {
-    WalkResult reads = built->walk([&](ReadOp read) -> WalkResult {
-      return checkFitsKernels(op, read.getTensor().getType());
-    });
-    if (reads.wasInterrupted())
-      return failure();
-  }
   result.getDefiningOp<ComputeOp>().setOrigin(op->getName().stripDialect());
   op->replaceAllUsesWith(ValueRange(result));
   op->erase();
@@ -66,6 +68,8 @@ static LogicalResult copyUnwrittenOutputs(Operation *terminator) {
       continue;
     if (failed(checkFitsKernels(terminator, tensor.getType())))
       return failure();
+    if (isEmpty(tensor))
+      continue;
     ElementBuilder builder(terminator);
     ComputeOp copy =
         builder.compute(cast<RankedTensorType>(tensor.getType()),

@@ -55,14 +55,15 @@ private:
   bool needs(Node &node, Group &group) const {
     if (!node.inlined)
       return node.group == &group;
-    return llvm::any_of(node.sources,
-                        [&](Value source) { return groupOf(source) == &group; });
+    return llvm::any_of(
+        node.sources, [&](Value source) { return groupOf(source) == &group; });
   }
 
   /// Finds the element of `node` that belongs to the group's point: the one
   /// that reads, of every tensor of the group, just the element at that point.
   /// The inlined nodes on the way are placed too.
-  std::optional<Point> place(Node &node, Group &group, Placements &added) const {
+  std::optional<Point> place(Node &node, Group &group,
+                             Placements &added) const {
     for (Placements *known : {&group.placed, &added})
       if (auto *found = known->find(&node); found != known->end())
         return found->second;
@@ -100,8 +101,8 @@ private:
     int64_t results = 1;
     for (Node *member : llvm::make_first_range(group.placed))
       if (!member->inlined &&
-          (member->returned || outsideReaders.lookup(member->op) >
-                                   node.sources.count(member->op)))
+          (member->returned ||
+           outsideReaders.lookup(member->op) > node.sources.count(member->op)))
         ++results;
     if (countBindings(inputs.getArrayRef()) + results > policy.maxBindings)
       return false;

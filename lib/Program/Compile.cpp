@@ -37,8 +37,8 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
   Option<std::string> target{
       *this, "target", llvm::cl::init("baseline"),
       llvm::cl::desc("A profile's name, or the path of a saved description")};
-  Option<bool> float16{*this, "f16",
-                       llvm::cl::desc("Store a network's inner tensors as f16")};
+  Option<bool> float16{
+      *this, "f16", llvm::cl::desc("Store a network's inner tensors as f16")};
   Option<bool> fuse{*this, "fuse", llvm::cl::init(true),
                     llvm::cl::desc("Let a kernel hold several operators")};
 };
@@ -50,9 +50,11 @@ void registerPasses() {
   registerCodegenPasses();
   registerProgramPasses();
   PassPipelineRegistration<PipelineOptions>(
-      "weft-to-spirv", "Compile named operators to dispatches of SPIR-V kernels",
+      "weft-to-spirv",
+      "Compile named operators to dispatches of SPIR-V kernels",
       [](OpPassManager &passes, const PipelineOptions &options) {
-        addCompilerPasses(passes, {options.target, options.float16, options.fuse});
+        addCompilerPasses(passes,
+                          {options.target, options.float16, options.fuse});
       });
 }
 

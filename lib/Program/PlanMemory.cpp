@@ -24,7 +24,8 @@ std::vector<Lifetime> findLifetimes(func::FuncOp function) {
     for (Value result : dispatch.getResults())
       if (llvm::none_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>)) {
         positions[result] = lifetimes.size();
-        lifetimes.push_back({result, getBufferBytes(result.getType()), now, now});
+        lifetimes.push_back(
+            {result, getBufferBytes(result.getType()), now, now});
       }
   }
   return lifetimes;
@@ -74,9 +75,10 @@ struct PlanMemoryPass : impl::PlanMemoryBase<PlanMemoryPass> {
           placed.emplace(findGap(lifetime, placed), &lifetime)->first;
 
     for (DispatchOp dispatch : getOperation().getOps<DispatchOp>())
-      dispatch.setOffsets(llvm::map_to_vector(
-          dispatch.getResults(),
-          [&](Value result) { return offsets.lookup_or(result, -1); }));
+      dispatch.setOffsets(
+          llvm::map_to_vector(dispatch.getResults(), [&](Value result) {
+            return offsets.lookup_or(result, -1);
+          }));
   }
 };
 } // namespace

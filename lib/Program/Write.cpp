@@ -93,8 +93,9 @@ public:
         return failure();
     describeProgram();
 
-    ArrayRef description(reinterpret_cast<const char *>(builder.GetBufferPointer()),
-                         builder.GetSize());
+    ArrayRef description(
+        reinterpret_cast<const char *>(builder.GetBufferPointer()),
+        builder.GetSize());
     std::vector<ArrayRef<char>> pieces = {description};
     llvm::append_range(pieces, weights.pieces);
     XXH3_state_t hash;
@@ -133,8 +134,9 @@ private:
     for (OpOperand &use : tensor.getUses())
       if (isa<func::ReturnOp>(use.getOwner()))
         return {format::Space::Output, use.getOperandNumber(), 0, bytes};
-    uint64_t offset = tensor.getDefiningOp<DispatchOp>().getOffsetsAttr()
-                          [cast<OpResult>(tensor).getResultNumber()];
+    uint64_t offset =
+        tensor.getDefiningOp<DispatchOp>()
+            .getOffsetsAttr()[cast<OpResult>(tensor).getResultNumber()];
     arenaBytes = std::max(arenaBytes, offset + bytes);
     return {format::Space::Arena, 0, offset, bytes};
   }
@@ -154,8 +156,8 @@ private:
       fragments.insert(matrix.getFragment().asArrayRef().vec());
     auto name = addString(dispatch.getKernel());
     kernels.push_back(format::CreateKernel(
-        builder, name, builder.CreateVector(words.data(), words.size()), bindings,
-        needs->threads, needs->sharedBytes, needs->subgroupSize));
+        builder, name, builder.CreateVector(words.data(), words.size()),
+        bindings, needs->threads, needs->sharedBytes, needs->subgroupSize));
     return kernelNumbers[shader] = kernels.size() - 1;
   }
 
@@ -169,7 +171,8 @@ private:
         bindings.push_back(bind(input));
     if (layout.constantBytes)
       bindings.emplace_back(format::Space::Weights, 0,
-                            weights.place(dispatch, layout), layout.constantBytes);
+                            weights.place(dispatch, layout),
+                            layout.constantBytes);
     for (Value result : dispatch.getResults())
       bindings.push_back(bind(result));
     FailureOr<uint32_t> kernel = addKernel(dispatch, layout.count);
@@ -187,13 +190,14 @@ private:
     ArrayRef<int64_t> grid = dispatch.getGroups();
     format::Groups groups(grid[0], grid[1], grid[2]);
     // A list's elements are evaluated in order, so files are reproducible.
-    std::tuple fields{*kernel,
-                      &groups,
-                      builder.CreateVectorOfStructs(bindings),
-                      dispatch.getBarrier(),
-                      addStrings(dispatch.getOrigins().getAsValueRange<StringAttr>()),
-                      addStrings(nodes.getArrayRef()),
-                      addString(schedule)};
+    std::tuple fields{
+        *kernel,
+        &groups,
+        builder.CreateVectorOfStructs(bindings),
+        dispatch.getBarrier(),
+        addStrings(dispatch.getOrigins().getAsValueRange<StringAttr>()),
+        addStrings(nodes.getArrayRef()),
+        addString(schedule)};
     dispatches.push_back(std::apply(
         std::bind_front(format::CreateDispatch, std::ref(builder)), fields));
     return success();
@@ -205,7 +209,8 @@ private:
       auto tensor = cast<RankedTensorType>(type);
       StringAttr given;
       if (attributes)
-        given = cast<DictionaryAttr>(attributes[number]).getAs<StringAttr>(kNameAttribute);
+        given = cast<DictionaryAttr>(attributes[number])
+                    .getAs<StringAttr>(kNameAttribute);
       auto name = addString(given ? given.getValue() : "");
       tensors.push_back(format::CreateTensor(
           builder, name, getElementType(tensor.getElementType()),
@@ -217,8 +222,8 @@ private:
   auto addMatrixShapes() {
     std::vector<format::MatrixShape> shapes;
     for (ArrayRef<int64_t> shape : fragments)
-      shapes.emplace_back(shape[0], shape[1], shape[2], format::ElementType::F16,
-                          format::ElementType::F32);
+      shapes.emplace_back(shape[0], shape[1], shape[2],
+                          format::ElementType::F16, format::ElementType::F32);
     return builder.CreateVectorOfStructs(shapes);
   }
 

@@ -14,8 +14,8 @@ namespace weft {
 using Coord = mlir::AffineExpr;
 using Coords = llvm::ArrayRef<Coord>;
 
-/// A value in element code: an f32, a 32-bit integer or a boolean. Plain
-/// numbers convert to the other operand's type.
+/// A value in element code: an f32, an integer of 32 or 64 bits, or a boolean.
+/// Plain numbers convert to the other operand's type.
 class Scalar {
 public:
   Scalar(ElementBuilder &builder, mlir::Value value, bool isUnsigned = false)
@@ -69,6 +69,8 @@ public:
 private:
   template <typename FloatOp, typename SignedOp, typename UnsignedOp = SignedOp>
   Scalar combine(Scalar other) const;
+  /// To the width in which an integer element type is held.
+  Scalar resize(mlir::Type type) const;
   Scalar floatToInteger(mlir::IntegerType type) const;
 
   ElementBuilder *builder;
@@ -102,6 +104,14 @@ public:
   /// `tensor`'s elements, in the same order, in another shape.
   ComputeOp reshape(mlir::Value tensor, mlir::RankedTensorType type);
 
+  /// A constant vector, to be made before the compute that reads it.
+  template <typename T>
+  mlir::Value table(llvm::ArrayRef<T> values, mlir::Type elementType) {
+    return createTable({reinterpret_cast<const char *>(values.data()),
+                        values.size() * sizeof(T)},
+                       elementType);
+  }
+
   Scalar read(mlir::Value tensor, Coords at, Outside outside = Outside::Never);
   /// Reads through an operator's border; `value` is that of a constant one.
   Scalar read(mlir::Value tensor, Coords at, Border border, double value = 0);
@@ -119,6 +129,7 @@ public:
 
   /// `number` as an element of type `elementType`; infinities saturate.
   Scalar constant(double number, mlir::Type elementType);
+  Scalar integer(int64_t number, mlir::Type elementType);
   Scalar real(double number) { return constant(number, getF32Type()); }
   /// The value that `combiner` ignores.
   Scalar identity(Combiner combiner, mlir::Type elementType);
@@ -137,6 +148,7 @@ private:
                                        llvm::ArrayRef<int64_t> extents);
   /// The map that gives `at`, and the values of the dimensions that it uses.
   std::pair<mlir::AffineMap, llvm::SmallVector<mlir::Value>> bind(Coords at);
+  mlir::Value createTable(llvm::ArrayRef<char> bytes, mlir::Type elementType);
   Scalar createRead(mlir::Value tensor, Coords at, Outside outside,
                     mlir::Value fallback);
 

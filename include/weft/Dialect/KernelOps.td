@@ -8,7 +8,7 @@ include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpAsmInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
-def Weft_ElementValue : AnyTypeOf<[F32, I32, I1]>;
+def Weft_ElementValue : AnyTypeOf<[F32, I32, I64, I1]>;
 
 def Weft_Outside : I32EnumAttr<"Outside", "what a read outside its tensor gives", [
     I32EnumAttrCase<"Never", 0, "never">,
@@ -24,7 +24,7 @@ def Weft_ComputeOp : Weft_Op<"compute", [
   let summary = "a tensor defined by how one element follows from others";
   let description = [{
     The body takes the element's coordinates and yields its value: f32 for
-    floats, i1 for booleans and i32 for other integers. `origin` names the
+    floats, i1 and i64 for themselves, and i32 for other integers. `origin` names the
     operator whose result this is.
 
     Inside a kernel, a tensor with a `placement` is computed once at each point

@@ -50,6 +50,8 @@ static StringRef getInstruction(IntOp op) {
     return kName<spirv::ShiftRightArithmeticOp>;
   case IntOp::ULess:
     return kName<spirv::ULessThanOp>;
+  case IntOp::SLess:
+    return kName<spirv::SLessThanOp>;
   case IntOp::NotEqual:
     return kName<spirv::INotEqualOp>;
   }
@@ -62,9 +64,26 @@ Value Shader::apply(IntOp op, Value lhs, Value rhs) {
   if ((zeroIsNeutral && rhs == integer(0)) ||
       (op == IntOp::Mul && rhs == integer(1)))
     return lhs;
-  bool compares = op == IntOp::ULess || op == IntOp::NotEqual;
-  return emit(getInstruction(op), compares ? builder.getI1Type() : lhs.getType(),
-              {lhs, rhs}, {});
+  bool compares = op >= IntOp::ULess;
+  return emit(getInstruction(op),
+              compares ? builder.getI1Type() : lhs.getType(), {lhs, rhs}, {});
+}
+
+Value Shader::multiplyHigh(Value lhs, Value rhs) {
+  Type word = builder.getI32Type();
+  return emit<spirv::CompositeExtractOp>(
+      word,
+      emit<spirv::UMulExtendedOp>(spirv::StructType::get({word, word}),
+                                  {lhs, rhs}),
+      NamedAttribute("indices", builder.getI32ArrayAttr(1)));
+}
+
+Value Shader::findTopBit(Value word) {
+  return emit<spirv::GLFindUMsbOp>(word.getType(), word);
+}
+
+Value Shader::convertUnsigned(Value word) {
+  return emit<spirv::ConvertUToFOp>(builder.getF32Type(), word);
 }
 
 Value Shader::addFloats(Value lhs, Value rhs) {
@@ -80,6 +99,9 @@ Value Shader::both(Value lhs, Value rhs) {
 Value Shader::select(Value condition, Value ifTrue, Value ifFalse) {
   if (!condition || ifTrue == ifFalse)
     return ifTrue;
+  // Before SPIR-V 1.4, each component takes a condition of its own.
+  if (auto vector = dyn_cast<VectorType>(ifTrue.getType()))
+    condition = construct(Values(vector.getNumElements(), condition));
   return emit<spirv::SelectOp>(ifTrue.getType(), {condition, ifTrue, ifFalse});
 }
 
@@ -98,6 +120,8 @@ Value Shader::extract(Value vector, int64_t position) {
   auto type = dyn_cast<VectorType>(vector.getType());
   if (!type)
     return vector;
+  if (auto parts = vector.getDefiningOp<spirv::CompositeConstructOp>())
+    return parts.getOperand(position);
   return emit<spirv::CompositeExtractOp>(
       type.getElementType(), vector,
       NamedAttribute("indices",
@@ -133,11 +157,13 @@ Value Shader::roundForHalf(Value value) {
 Value Shader::packHalves(Value low, Value high) {
   if (!target.has(feature::kFloat16) || !target.has(feature::kRoundFloat16))
     return emit<spirv::GLPackHalf2x16Op>(
-        builder.getI32Type(), construct({roundForHalf(low), roundForHalf(high)}));
+        builder.getI32Type(),
+        construct({roundForHalf(low), roundForHalf(high)}));
   features.insert_range(std::array{feature::kFloat16, feature::kRoundFloat16});
-  return bitcast(emit<spirv::FConvertOp>(VectorType::get(2, builder.getF16Type()),
-                                         construct({low, high})),
-                 builder.getI32Type());
+  return bitcast(
+      emit<spirv::FConvertOp>(VectorType::get(2, builder.getF16Type()),
+                              construct({low, high})),
+      builder.getI32Type());
 }
 
 Value Shader::unpackHalves(Value word) {
@@ -231,7 +257,11 @@ static StringRef findInstruction(Operation *op) {
 
 Value Shader::translate(Operation *op, ValueRange operands) {
   Type type = op->getResult(0).getType();
-  if (!type.isF32() && !type.isSignlessInteger(32) && !type.isSignlessInteger(1))
+  if (type.isInteger(64) ||
+      (!operands.empty() && op->getOperand(0).getType().isInteger(64)))
+    return translateWide(op, operands);
+  if (!type.isF32() && !type.isSignlessInteger(32) &&
+      !type.isSignlessInteger(1))
     return {};
   if (auto literal = dyn_cast<arith::ConstantOp>(op))
     return constant(literal.getValue());
@@ -240,9 +270,10 @@ Value Shader::translate(Operation *op, ValueRange operands) {
     return {};
   SmallVector<NamedAttribute, 1> decorations;
   if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) &&
-      !bitEnumContainsAll(
-          cast<arith::ArithFastMathInterface>(op).getFastMathFlagsAttr().getValue(),
-          arith::FastMathFlags::contract))
+      !bitEnumContainsAll(cast<arith::ArithFastMathInterface>(op)
+                              .getFastMathFlagsAttr()
+                              .getValue(),
+                          arith::FastMathFlags::contract))
     decorations.emplace_back("no_contraction", builder.getUnitAttr());
   return emit(instruction, type, operands, decorations);
 }

@@ -79,7 +79,8 @@ Values Evaluator::readTensor(Value tensor, ArrayRef<Point> points) {
   auto producer = tensor.getDefiningOp<ComputeOp>();
   if (!producer) {
     Buffer buffer = getOperandBuffer(tensor);
-    return memory.load(buffer, llvm::map_to_vector(points, [&](const Point &at) {
+    return memory.load(buffer,
+                       llvm::map_to_vector(points, [&](const Point &at) {
                          return linearize(at, buffer.type.getShape());
                        }));
   }
@@ -152,8 +153,9 @@ Values Evaluator::evaluateRead(Frame &frame, ReadOp read) {
 }
 
 Values Evaluator::evaluateScalar(Frame &frame, Operation *op) {
-  auto operands = llvm::map_to_vector(
-      op->getOperands(), [&](Value operand) { return evaluate(frame, operand); });
+  auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+    return evaluate(frame, operand);
+  });
   // An f16 is held as the f32 that equals it.
   if (isa<arith::ExtFOp>(op))
     return operands[0];
@@ -164,12 +166,15 @@ Values Evaluator::evaluateScalar(Frame &frame, Operation *op) {
   Values results;
   for (size_t lane = 0; lane < frame.lanes; ++lane) {
     Value result = shader.translate(
-        op, llvm::map_to_vector(operands, [&](Values &of) { return of[lane]; }));
+        op,
+        llvm::map_to_vector(operands, [&](Values &of) { return of[lane]; }));
     if (!result) {
       if (!std::exchange(failed, true))
         op->emitOpError("is not supported in element code");
-      result = shader.constant(shader.types().getZeroAttr(
-          getValueType(op->getResult(0).getType())));
+      Type type = getValueType(op->getResult(0).getType());
+      result = type.isInteger(64)
+                   ? shader.construct({shader.integer(0), shader.integer(0)})
+                   : shader.constant(shader.types().getZeroAttr(type));
     }
     results.push_back(result);
   }

@@ -18,9 +18,8 @@ public:
       : evaluator(evaluator), shader(evaluator.shader),
         indexer(evaluator.indexer), frame(frame), fold(fold), team(plan.team) {
     for (auto [axis, extent] : llvm::enumerate(fold.getExtents())) {
-      chunk.push_back(axis < plan.unroll.size()
-                          ? std::gcd(plan.unroll[axis], extent)
-                          : 1);
+      chunk.push_back(
+          axis < plan.unroll.size() ? std::gcd(plan.unroll[axis], extent) : 1);
       chunks.push_back(extent / chunk.back());
     }
   }
@@ -33,8 +32,8 @@ public:
     Values partials;
     for (Value identity : fold.getIdentities())
       partials.append(evaluator.evaluate(frame, identity));
-    partials = team.size == 1 ? loopAlone({}, partials)
-                              : gather(loopInTeam(partials));
+    partials =
+        team.size == 1 ? loopAlone({}, partials) : gather(loopInTeam(partials));
     record(frame, fold.getResults(), partials);
   }
 
@@ -111,9 +110,10 @@ private:
     int64_t distance = team.spacing, end = team.spacing * team.size;
     int64_t reach = team.shuffles ? shader.getTarget().subgroupSize : 1;
     for (; distance < std::min(end, reach); distance *= 2)
-      partials = combine(partials, llvm::map_to_vector(partials, [&](Value own) {
-                           return shader.shuffleXor(own, distance);
-                         }));
+      partials =
+          combine(partials, llvm::map_to_vector(partials, [&](Value own) {
+                    return shader.shuffleXor(own, distance);
+                  }));
     while (distance < end) {
       int64_t partners = std::min(end / distance, kMostPartners);
       partials = gatherInScratch(partials, distance, partners);
@@ -124,38 +124,46 @@ private:
 
   Values gatherInScratch(const Values &partials, int64_t distance,
                          int64_t partners) {
-    auto slot = [&](size_t partial, const Index &thread) {
-      return indexer.compute(thread + static_cast<int64_t>(partial) *
-                                          shader.getThreads());
+    auto slot = [&](int64_t word, const Index &thread) {
+      return indexer.compute(thread + word * shader.getThreads());
     };
-    for (auto [number, value] : llvm::enumerate(partials))
-      shader.store(team.scratch, slot(number, team.thread), toWord(value));
+    int64_t words = 0;
+    for (Value value : partials)
+      for (Value word : toWords(value))
+        shader.store(team.scratch, slot(words++, team.thread), word);
     shader.barrier();
 
     int64_t span = distance * partners;
     Index first = team.thread.floorDiv(span) * span + team.thread.mod(distance);
     Values total;
     for (int64_t partner = 0; partner < partners; ++partner) {
-      Values theirs;
-      for (auto [number, own] : llvm::enumerate(partials))
-        theirs.push_back(fromWord(
-            shader.load(team.scratch, slot(number, first + partner * distance)),
-            own.getType()));
+      words = 0;
+      auto loadNext = [&] {
+        return shader.load(team.scratch,
+                           slot(words++, first + partner * distance));
+      };
+      Values theirs = llvm::map_to_vector(partials, [&](Value own) {
+        return fromWords(loadNext, own.getType());
+      });
       total = partner == 0 ? theirs : combine(total, theirs);
     }
     shader.barrier();
     return total;
   }
 
-  Value toWord(Value value) {
+  Values toWords(Value value) {
+    if (isa<VectorType>(value.getType()))
+      return {shader.extract(value, 0), shader.extract(value, 1)};
     if (value.getType().isInteger(1))
-      return shader.select(value, shader.integer(1), shader.integer(0));
-    return shader.bitcast(value, team.scratch.element);
+      return {shader.select(value, shader.integer(1), shader.integer(0))};
+    return {shader.bitcast(value, team.scratch.element)};
   }
 
-  Value fromWord(Value word, Type type) {
-    return type.isInteger(1) ? shader.apply(IntOp::NotEqual, word, 0)
-                             : shader.bitcast(word, type);
+  Value fromWords(function_ref<Value()> next, Type type) {
+    if (isa<VectorType>(type))
+      return shader.construct({next(), next()});
+    return type.isInteger(1) ? shader.apply(IntOp::NotEqual, next(), 0)
+                             : shader.bitcast(next(), type);
   }
 
   Evaluator &evaluator;

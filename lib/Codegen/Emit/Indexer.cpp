@@ -21,7 +21,8 @@ Value Indexer::compute(const Atom &atom) {
     return shader.apply(negative ? IntOp::ShiftRightSigned : IntOp::ShiftRight,
                         operand, llvm::Log2_64(atom.constant));
   }
-  // Unsigned division rounds down, once whole divisors make the operand positive.
+  // Unsigned division rounds down, once whole divisors make the operand
+  // positive.
   int64_t lift = llvm::divideCeilSigned(
       std::max<int64_t>(-atom.operand.getBounds().min, 0), atom.constant);
   Value lifted = compute(atom.operand + lift * atom.constant);
@@ -66,7 +67,8 @@ Index Indexer::getThread(bool bySubgroup) {
   int64_t size = shader.getTarget().subgroupSize;
   Index subgroup =
       makeIndex(shader.builtin(Builtin::Subgroup), {0, threads / size - 1});
-  return subgroup * size + makeIndex(shader.builtin(Builtin::Lane), {0, size - 1});
+  return subgroup * size +
+         makeIndex(shader.builtin(Builtin::Lane), {0, size - 1});
 }
 
 void Indexer::whenWithin(const Index &index, int64_t extent, IndexFn body) {

@@ -32,8 +32,10 @@ public:
   /// Runs `body` in `count` workgroups, and returns the grid to launch.
   std::array<int64_t, 3> forEachGroup(int64_t count, IndexFn body);
 
-  using LoopBody = llvm::function_ref<Values(const Index &step, Values carried)>;
-  Values loop(int64_t count, llvm::ArrayRef<mlir::Value> initial, LoopBody body);
+  using LoopBody =
+      llvm::function_ref<Values(const Index &step, Values carried)>;
+  Values loop(int64_t count, llvm::ArrayRef<mlir::Value> initial,
+              LoopBody body);
 
 private:
   mlir::Value compute(const Atom &atom);

@@ -11,7 +11,8 @@ namespace weft::codegen {
 
 constexpr int64_t kWord = 4, kWidest = 16;
 
-Value Memory::loadWords(const Buffer &buffer, const Index &byte, int64_t bytes) {
+Value Memory::loadWords(const Buffer &buffer, const Index &byte,
+                        int64_t bytes) {
   Array array =
       shader.bindBuffer(buffer.slot.binding, shader.getWordsType(bytes / kWord),
                         Array::Kind::ReadOnly);
@@ -74,13 +75,18 @@ Values Memory::load(const Buffer &buffer, ArrayRef<Index> offsets) {
   for (auto &[start, lanes] : blocks) {
     int64_t first = llvm::min_element(lanes)->first;
     int64_t last = llvm::max_element(lanes)->first;
-    int64_t bytes = kWord;
+    int64_t bytes = std::max(kWord, size);
     while (first / bytes != last / bytes)
       bytes *= 2;
     Value words = loadWords(buffer, start + first / bytes * bytes, bytes);
-    for (auto [byte, lane] : lanes)
-      values[lane] = unpack(shader.extract(words, byte % bytes / kWord), element,
-                            byte % kWord / size);
+    for (auto [byte, lane] : lanes) {
+      int64_t position = byte % bytes / kWord;
+      Value word = shader.extract(words, position);
+      values[lane] =
+          size > kWord
+              ? shader.construct({word, shader.extract(words, position + 1)})
+              : unpack(word, element, byte % kWord / size);
+    }
   }
   return values;
 }
@@ -146,8 +152,13 @@ Value Memory::packWord(ArrayRef<Value> values, Type element) {
 }
 
 Value Memory::pack(ArrayRef<Value> values, Type element) {
-  size_t lanes = kWord / getByteWidth(element);
   Values words;
+  if (element.isInteger(64)) {
+    for (Value value : values)
+      words.append({shader.extract(value, 0), shader.extract(value, 1)});
+    return shader.construct(words);
+  }
+  size_t lanes = kWord / getByteWidth(element);
   for (size_t first = 0; first < values.size(); first += lanes)
     words.push_back(packWord(values.slice(first, lanes), element));
   return shader.construct(words);
@@ -184,8 +195,8 @@ void Memory::storeRun(const Buffer &buffer, const Index &base,
   for (auto next = values.begin(); next != values.end();) {
     int64_t start = next->first;
     Values run;
-    for (auto it = next; it != values.end() &&
-                         it->first == start + std::ssize(run) * size;
+    for (auto it = next;
+         it != values.end() && it->first == start + std::ssize(run) * size;
          ++it)
       run.push_back(it->second);
     int64_t bytes = std::gcd(widest, start);

@@ -17,10 +17,11 @@ Shader::Shader(OpBuilder at, Location loc, StringRef name, const Target &target,
                int64_t threads, bool usesMatrixUnits)
     : builder(at), loc(loc), target(target), threads(threads),
       usesMatrixUnits(usesMatrixUnits) {
-  module = spirv::ModuleOp::create(builder, loc, spirv::AddressingModel::Logical,
-                                   usesMatrixUnits ? spirv::MemoryModel::Vulkan
-                                                   : spirv::MemoryModel::GLSL450,
-                                   std::nullopt, name);
+  module =
+      spirv::ModuleOp::create(builder, loc, spirv::AddressingModel::Logical,
+                              usesMatrixUnits ? spirv::MemoryModel::Vulkan
+                                              : spirv::MemoryModel::GLSL450,
+                              std::nullopt, name);
   builder.setInsertionPointToStart(&module->getRegion(0).front());
   auto main = spirv::FuncOp::create(builder, loc, "main",
                                     builder.getFunctionType({}, {}));
@@ -109,8 +110,9 @@ Value Shader::emit(StringRef name, Type type, ValueRange operands,
     key.push_back(operand.getAsOpaquePointer());
   auto &[value, madeIn] = emitted[key];
   if (!value || !isOpen(madeIn)) {
-    value = builder.create(OperationState(loc, name, operands, type, attributes))
-                ->getResult(0);
+    value =
+        builder.create(OperationState(loc, name, operands, type, attributes))
+            ->getResult(0);
     madeIn = scope;
   }
   return value;
@@ -289,7 +291,8 @@ Value Shader::load(const Array &array, Value index) {
   if (array.kind == Array::Kind::ReadOnly)
     return emit<spirv::LoadOp>(array.element, pointer);
   return spirv::LoadOp::create(builder, loc, array.element, pointer,
-                               getAccess(array, usesMatrixUnits), IntegerAttr());
+                               getAccess(array, usesMatrixUnits),
+                               IntegerAttr());
 }
 
 void Shader::store(const Array &array, Value index, Value value) {
@@ -299,10 +302,13 @@ void Shader::store(const Array &array, Value index, Value value) {
                          getAccess(array, usesMatrixUnits), IntegerAttr());
 }
 
-void Shader::storeBits(const Array &array, Value index, Value mask, Value bits) {
+void Shader::storeBits(const Array &array, Value index, Value mask,
+                       Value bits) {
   Value pointer = getPointer(array, index);
-  auto reach = usesMatrixUnits ? spirv::Scope::QueueFamily : spirv::Scope::Device;
-  spirv::AtomicAndOp::create(builder, loc, pointer, reach, MemorySemantics::None,
+  auto reach =
+      usesMatrixUnits ? spirv::Scope::QueueFamily : spirv::Scope::Device;
+  spirv::AtomicAndOp::create(builder, loc, pointer, reach,
+                             MemorySemantics::None,
                              apply(IntOp::Xor, mask, -1));
   spirv::AtomicOrOp::create(builder, loc, pointer, reach, MemorySemantics::None,
                             bits);
@@ -327,8 +333,8 @@ Value Shader::shuffleXor(Value value, int64_t mask) {
 Type Shader::getFragmentType(FragmentUse use, int64_t rows, int64_t columns) {
   using Use = spirv::CooperativeMatrixUseKHR;
   if (use == FragmentUse::Accumulator)
-    return spirv::CooperativeMatrixType::get(builder.getF32Type(), rows, columns,
-                                             spirv::Scope::Subgroup,
+    return spirv::CooperativeMatrixType::get(builder.getF32Type(), rows,
+                                             columns, spirv::Scope::Subgroup,
                                              Use::MatrixAcc);
   return spirv::CooperativeMatrixType::get(
       builder.getF16Type(), rows, columns, spirv::Scope::Subgroup,
@@ -357,7 +363,8 @@ void Shader::storeFragment(Value fragment, const Array &array, Value index,
 }
 
 Value Shader::multiplyAdd(Value lhs, Value rhs, Value sum) {
-  return spirv::KHRCooperativeMatrixMulAddOp::create(builder, loc, lhs, rhs, sum);
+  return spirv::KHRCooperativeMatrixMulAddOp::create(builder, loc, lhs, rhs,
+                                                     sum);
 }
 
 } // namespace weft::codegen

@@ -25,8 +25,21 @@ struct Array {
 
 enum class Builtin : uint8_t { GroupX, GroupY, Thread, Subgroup, Lane };
 enum class IntOp : uint8_t {
-  Add, Mul, UDiv, UMod, SMin, UMin, And, Xor, ShiftLeft, ShiftRight,
-  ShiftRightSigned, Or, ULess, NotEqual
+  Add,
+  Mul,
+  UDiv,
+  UMod,
+  SMin,
+  UMin,
+  And,
+  Xor,
+  ShiftLeft,
+  ShiftRight,
+  ShiftRightSigned,
+  Or,
+  ULess,
+  SLess,
+  NotEqual
 };
 enum class FragmentUse : uint8_t { Lhs, Rhs, Accumulator };
 
@@ -54,6 +67,10 @@ public:
   mlir::Value apply(IntOp op, mlir::Value lhs, int64_t rhs) {
     return apply(op, lhs, integer(rhs));
   }
+  /// These three take their operands as unsigned.
+  mlir::Value multiplyHigh(mlir::Value lhs, mlir::Value rhs);
+  mlir::Value findTopBit(mlir::Value word);
+  mlir::Value convertUnsigned(mlir::Value word);
   mlir::Value addFloats(mlir::Value lhs, mlir::Value rhs);
   /// A null condition stands for true, here and in `when`.
   mlir::Value both(mlir::Value lhs, mlir::Value rhs);
@@ -74,7 +91,8 @@ public:
 
   // Control flow. A value lives until the end of the body that made it.
   using LoopBody = llvm::function_ref<Values(mlir::Value step, Values carried)>;
-  Values loop(int64_t count, llvm::ArrayRef<mlir::Value> initial, LoopBody body);
+  Values loop(int64_t count, llvm::ArrayRef<mlir::Value> initial,
+              LoopBody body);
   void when(mlir::Value condition, llvm::function_ref<void()> body);
   unsigned getScope() const { return scope; }
   bool isOpen(unsigned id) const { return openScopes[id]; }
@@ -111,6 +129,7 @@ private:
   mlir::Value emit(llvm::StringRef name, mlir::Type type,
                    mlir::ValueRange operands,
                    llvm::ArrayRef<mlir::NamedAttribute> attributes);
+  mlir::Value translateWide(mlir::Operation *op, mlir::ValueRange operands);
   mlir::Value roundForHalf(mlir::Value value);
   mlir::OpBuilder atEntry();
   mlir::Value declareVariable(mlir::Type type);

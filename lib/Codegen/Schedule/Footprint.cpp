@@ -8,7 +8,8 @@ using namespace mlir;
 
 namespace weft::codegen {
 
-int64_t countGranules(SmallVector<Progression, 8> progressions, int64_t granule) {
+int64_t countGranules(SmallVector<Progression, 8> progressions,
+                      int64_t granule) {
   llvm::sort(progressions, [](Progression a, Progression b) {
     return std::abs(a.stride) < std::abs(b.stride);
   });
@@ -37,7 +38,8 @@ int64_t countGranules(SmallVector<Progression, 8> progressions, int64_t granule)
 static void findAlignment(Stream &stream, Type element) {
   stream.elementBytes = getByteWidth(element);
   stream.wordElements = 16 / stream.elementBytes;
-  for (int64_t stride : llvm::concat<int64_t>(stream.rootStrides, stream.foldStrides))
+  for (int64_t stride :
+       llvm::concat<int64_t>(stream.rootStrides, stream.foldStrides))
     if (stride != 1)
       stream.wordElements = std::gcd(stream.wordElements, stride);
 }

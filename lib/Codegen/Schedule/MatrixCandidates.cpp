@@ -31,9 +31,11 @@ public:
                 contraction.depth.size},
         hasWeights(contraction.getWeights()),
         lhsAlongDepth(contraction.runsAlongDepth(contraction.lhs)),
-        rhsAlongDepth(hasWeights || contraction.runsAlongDepth(contraction.rhs)),
+        rhsAlongDepth(hasWeights ||
+                      contraction.runsAlongDepth(contraction.rhs)),
         lhsFetch(estimateFetch(contraction.lhs, lhsAlongDepth)),
-        rhsFetch(hasWeights ? 4 : estimateFetch(contraction.rhs, rhsAlongDepth)) {
+        rhsFetch(hasWeights ? 4
+                            : estimateFetch(contraction.rhs, rhsAlongDepth)) {
     for (ComputeOp compute : kernel.getOps<ComputeOp>())
       if (compute.getPlacement() && compute != contraction.root)
         epilogue += static_cast<double>(estimateArithmetic(compute));
@@ -56,10 +58,14 @@ private:
 
   /// The instructions that fetching a word of `operand` takes.
   double estimateFetch(Value operand, bool alongDepth) const {
-    Stream stream = Stream::ofRead(operand.getDefiningOp<ReadOp>(), contraction.root);
-    bool contiguous = !alongDepth || stream.foldStrides[contraction.depth.axes.back()] == 1;
-    int64_t loads = MatrixTiling::kHalvesPerWord / (contiguous ? stream.wordElements : 1);
-    return static_cast<double>(loads * (contraction.depth.axes.size() > 1 ? 20 : 6));
+    Stream stream =
+        Stream::ofRead(operand.getDefiningOp<ReadOp>(), contraction.root);
+    bool contiguous =
+        !alongDepth || stream.foldStrides[contraction.depth.axes.back()] == 1;
+    int64_t loads =
+        MatrixTiling::kHalvesPerWord / (contiguous ? stream.wordElements : 1);
+    return static_cast<double>(loads *
+                               (contraction.depth.axes.size() > 1 ? 20 : 6));
   }
 
   void addFragmentCounts(Three subgroups) {
@@ -83,20 +89,28 @@ private:
   void add(Three subgroups, Three fragments, bool direct) {
     if (overshoots(subgroups, fragments))
       return;
-    auto list = [&](Three values) { return DenseI64ArrayAttr::get(context, values); };
-    auto schedule = MatrixTilesAttr::get(context, list(fragment), list(fragments),
-                                         list(subgroups), direct);
-    MatrixTiling tiling(contraction, schedule, target, lhsAlongDepth, rhsAlongDepth);
+    auto list = [&](Three values) {
+      return DenseI64ArrayAttr::get(context, values);
+    };
+    auto schedule = MatrixTilesAttr::get(
+        context, list(fragment), list(fragments), list(subgroups), direct);
+    MatrixTiling tiling(contraction, schedule, target, lhsAlongDepth,
+                        rhsAlongDepth);
     int64_t registers = countRegisters(tiling, fragments, direct);
-    if (tiling.sharedWords * 16 <= target.maxSharedBytes && registers <= kMostRegisters)
-      candidates.push_back({schedule, estimate(tiling, subgroups, fragments, direct, registers)});
+    if (tiling.sharedWords * 16 <= target.maxSharedBytes &&
+        registers <= kMostRegisters)
+      candidates.push_back({schedule, estimate(tiling, subgroups, fragments,
+                                               direct, registers)});
   }
 
-  int64_t countRegisters(const MatrixTiling &tiling, Three fragments, bool direct) const {
+  int64_t countRegisters(const MatrixTiling &tiling, Three fragments,
+                         bool direct) const {
     auto held = [&](int a, int b) {
-      return fragments[a] * fragment[a] * fragments[b] * fragment[b] / target.subgroupSize;
+      return fragments[a] * fragment[a] * fragments[b] * fragment[b] /
+             target.subgroupSize;
     };
-    int64_t fetched = (tiling.lhs.getWords() + tiling.rhs.getWords()) * 4 / tiling.threads;
+    int64_t fetched =
+        (tiling.lhs.getWords() + tiling.rhs.getWords()) * 4 / tiling.threads;
     // Two halves share a register, but direct weights are held for two steps.
     int64_t weights = direct ? held(1, 2) : held(1, 2) / fragments[2] / 2;
     return 32 + held(0, 1) + fetched + weights;
@@ -108,28 +122,36 @@ private:
     double lhsBytes = real(2 * tiling.rows * tiling.depth);
     double rhsBytes = real(2 * tiling.columns * tiling.depth);
     double results = real(tiling.rows * tiling.columns);
-    double sharedBytes = lhsBytes * real(1 + subgroups[1]) +
-                         rhsBytes * real((direct ? 0 : 1) + subgroups[0]) * (direct ? 2 : 1);
-    double instructions = (lhsBytes * lhsFetch + (direct ? 0 : rhsBytes * rhsFetch)) / 16;
+    double sharedBytes =
+        lhsBytes * real(1 + subgroups[1]) +
+        rhsBytes * real((direct ? 0 : 1) + subgroups[0]) * (direct ? 2 : 1);
+    double instructions =
+        (lhsBytes * lhsFetch + (direct ? 0 : rhsBytes * rhsFetch)) / 16;
     double multiplying = results * real(tiling.depth) / kProductsPerCycle;
     double loading = (lhsBytes + rhsBytes) / kGlobalBytesPerCycle;
-    double moving = sharedBytes / kSharedBytesPerCycle + instructions / kInstructionsPerCycle;
+    double moving = sharedBytes / kSharedBytesPerCycle +
+                    instructions / kInstructionsPerCycle;
     double stepWork = std::hypot(multiplying, loading, moving);
-    double finishWork = results * (real(subgroups[2]) * 8 / kSharedBytesPerCycle +
-                                   (epilogue + 4) / kInstructionsPerCycle +
-                                   2 / kGlobalBytesPerCycle);
+    double finishWork =
+        results *
+        (real(subgroups[2]) * 8 / kSharedBytesPerCycle +
+         (epilogue + 4) / kInstructionsPerCycle + 2 / kGlobalBytesPerCycle);
 
-    double chain = real(fragments[2]) * kMultiplyLatency + real(product(fragments)) * 16 +
+    double chain = real(fragments[2]) * kMultiplyLatency +
+                   real(product(fragments)) * 16 +
                    instructions / real(tiling.threads) * 4;
     double stepWait = kLoadLatency + 2 * kBarrierLatency + chain;
     double rounds = real(fragments[0] / tiling.fragmentRowsPerRound);
     double finishWait = rounds * (kLoadLatency / 2 + 2 * kBarrierLatency) +
-                        results / real(tiling.threads) * (epilogue + 4 + real(subgroups[2])) * 4;
+                        results / real(tiling.threads) *
+                            (epilogue + 4 + real(subgroups[2])) * 4;
 
     Occupancy occupancy(target, tiling.groups, tiling.threads, registers,
                         tiling.sharedWords * 16);
-    double work = occupancy.groupsPerUnit * (real(tiling.steps) * stepWork + finishWork);
-    double wait = occupancy.waves * (real(tiling.steps) * stepWait + finishWait);
+    double work =
+        occupancy.groupsPerUnit * (real(tiling.steps) * stepWork + finishWork);
+    double wait =
+        occupancy.waves * (real(tiling.steps) * stepWait + finishWait);
     return std::hypot(work, wait);
   }
 

@@ -16,9 +16,10 @@ Occupancy::Occupancy(const Target &target, int64_t groups, int64_t threads,
   // Vulkan does not tell what a unit holds. These are typical.
   constexpr int64_t kRegisters = 65536, kThreads = 2048, kGroups = 32;
   constexpr int64_t kGroupsOfFullSharedMemory = 4;
-  int64_t resident = std::min(
-      {kGroups, kThreads / threads, kRegisters / (registers * threads),
-       kGroupsOfFullSharedMemory * target.maxSharedBytes / (sharedBytes + 1024)});
+  int64_t resident =
+      std::min({kGroups, kThreads / threads, kRegisters / (registers * threads),
+                kGroupsOfFullSharedMemory * target.maxSharedBytes /
+                    (sharedBytes + 1024)});
   groupsPerUnit = static_cast<double>(ceilDiv(groups, target.computeUnits));
   waves = std::max(
       1.0, groupsPerUnit / static_cast<double>(std::max<int64_t>(resident, 1)));

@@ -46,15 +46,18 @@ public:
           .push_back(Stream::ofRead(read, root));
     }
     for (Value stored : kernel.getStored())
-      results.push_back(Stream::ofResult(stored.getDefiningOp<ComputeOp>(), root));
+      results.push_back(
+          Stream::ofResult(stored.getDefiningOp<ComputeOp>(), root));
     for (ComputeOp compute : kernel.getOps<ComputeOp>()) {
       auto arithmetic = static_cast<double>(estimateArithmetic(compute));
       if (compute == root && folds)
-        termArithmetic += arithmetic / static_cast<double>(product(foldExtents)) / 3;
+        termArithmetic +=
+            arithmetic / static_cast<double>(product(foldExtents)) / 3;
       else if (!compute.getPlacement() && folds)
         termArithmetic += arithmetic / 4;
       else
-        ownArithmetic += arithmetic + 2 * static_cast<double>(getReads(compute).size());
+        ownArithmetic +=
+            arithmetic + 2 * static_cast<double>(getReads(compute).size());
     }
   }
 
@@ -69,7 +72,9 @@ public:
 
 private:
   int64_t getExtentFromLast(size_t position) {
-    return position < axes.size() ? root.getShape()[axes[axes.size() - 1 - position]] : 1;
+    return position < axes.size()
+               ? root.getShape()[axes[axes.size() - 1 - position]]
+               : 1;
   }
 
   SmallVector<Extents> listTiles() {
@@ -81,14 +86,18 @@ private:
         for (int64_t outer : {1, 2}) {
           int64_t elements = inner * middle * outer;
           bool ragged = last % inner != 0;
-          if ((ragged && (!contraction || inner % 4 != 0 || inner > last + 3)) ||
-              (inner % 3 == 0 && inner != last) || (inner == 16 && !onlyMoves) ||
-              middle > getExtentFromLast(1) || outer > getExtentFromLast(2) ||
-              outer > middle || elements > kMostTileElements ||
-              (elements > 4 && static_cast<double>(elements) * ownArithmetic > kMostInstructions))
+          if ((ragged &&
+               (!contraction || inner % 4 != 0 || inner > last + 3)) ||
+              (inner % 3 == 0 && inner != last) ||
+              (inner == 16 && !onlyMoves) || middle > getExtentFromLast(1) ||
+              outer > getExtentFromLast(2) || outer > middle ||
+              elements > kMostTileElements ||
+              (elements > 4 && static_cast<double>(elements) * ownArithmetic >
+                                   kMostInstructions))
             continue;
           Extents &tile = tiles.emplace_back(root.getShape().size(), 1);
-          for (auto [axis, extent] : llvm::zip(llvm::reverse(axes), Extents{inner, middle, outer}))
+          for (auto [axis, extent] :
+               llvm::zip(llvm::reverse(axes), Extents{inner, middle, outer}))
             tile[axis] = extent;
         }
     return tiles;
@@ -103,7 +112,8 @@ private:
              auto stored = result.getDefiningOp<ComputeOp>();
              IndexContext indices;
              Point at = indices.makePoint(root.getShape());
-             return linearize(applyMap(*stored.getPlacement(), at), stored.getShape()) ==
+             return linearize(applyMap(*stored.getPlacement(), at),
+                              stored.getShape()) ==
                     linearize(at, root.getShape());
            });
   }
@@ -116,9 +126,11 @@ private:
       int64_t extent = foldExtents[axis];
       for (int64_t steps : llvm::seq<int64_t>(2, 17)) {
         unroll[axis] = steps;
-        if (extent % steps == 0 && (steps == extent || steps == 7 || llvm::isPowerOf2_64(steps)) &&
+        if (extent % steps == 0 &&
+            (steps == extent || steps == 7 || llvm::isPowerOf2_64(steps)) &&
             product(unroll) * lanes <= kMostUnrolledTerms &&
-            static_cast<double>(product(unroll) * lanes) * termArithmetic <= kMostInstructions)
+            static_cast<double>(product(unroll) * lanes) * termArithmetic <=
+                kMostInstructions)
           unrolls.push_back(unroll);
       }
       if (unrolls.back()[axis] != extent)
@@ -134,11 +146,14 @@ private:
   void addTeams(const Extents &tile, bool flat) {
     for (const Extents &unroll : listUnrolls(product(tile))) {
       int64_t turns = product(foldExtents) / product(unroll);
-      for (int64_t team = 1; team < 2 * turns && team <= std::min<int64_t>(256, target.maxThreads); team *= 2) {
+      for (int64_t team = 1; team < 2 * turns &&
+                             team <= std::min<int64_t>(256, target.maxThreads);
+           team *= 2) {
         int64_t threads = std::max<int64_t>(team, 128);
         add(threads, tile, unroll, team, 0, false, flat);
         if (team > 1 && team <= 32)
-          add(std::min(team > 8 ? int64_t{256} : threads, threads * (target.maxThreads >= 256 ? 2 : 1)),
+          add(std::min(team > 8 ? int64_t{256} : threads,
+                       threads * (target.maxThreads >= 256 ? 2 : 1)),
               tile, unroll, team, 0, true, flat);
       }
       constexpr int64_t kColumns = 8;
@@ -150,8 +165,8 @@ private:
     }
   }
 
-  void add(int64_t threads, const Extents &tile, const Extents &unroll, int64_t team,
-           int64_t columns, bool interleaved, bool flat) {
+  void add(int64_t threads, const Extents &tile, const Extents &unroll,
+           int64_t team, int64_t columns, bool interleaved, bool flat) {
     MLIRContext *context = kernel.getContext();
     auto schedule = ThreadTilesAttr::get(
         context, threads, DenseI64ArrayAttr::get(context, tile),
@@ -178,11 +193,12 @@ private:
     Extents box, neighbours;
   };
 
-  void addAccess(const Stream &stream, const Coverage &ofRoot, const Coverage &ofFold,
-                 bool stores, Effort &effort) const {
+  void addAccess(const Stream &stream, const Coverage &ofRoot,
+                 const Coverage &ofFold, bool stores, Effort &effort) const {
     SmallVector<Progression, 8> own, across;
     auto cover = [&](ArrayRef<int64_t> strides, const Coverage &coverage) {
-      for (auto [stride, extent, threads] : llvm::zip(strides, coverage.box, coverage.neighbours)) {
+      for (auto [stride, extent, threads] :
+           llvm::zip(strides, coverage.box, coverage.neighbours)) {
         own.push_back({stride, extent});
         across.push_back({stride * extent, threads});
       }
@@ -191,14 +207,21 @@ private:
     cover(stream.foldStrides, ofFold);
     auto words = static_cast<double>(countGranules(own, stream.wordElements));
     auto elements = static_cast<double>(countGranules(own, 1));
-    auto lines = static_cast<double>(countGranules(across, kLineBytes / stream.elementBytes));
+    auto lines = static_cast<double>(
+        countGranules(across, kLineBytes / stream.elementBytes));
     auto bytes = elements * static_cast<double>(stream.elementBytes);
     // Part of a word is stored with two atomic operations, where it must be.
     bool atomic = stores && bytes < 4 * words &&
-                  !target.has(stream.elementBytes == 1 ? feature::kStorage8 : feature::kStorage16);
-    effort.lines += words * std::max(lines, bytes / words * kWarp / kLineBytes / 2) * (atomic ? 32 : stores ? 2 : 1);
+                  !target.has(stream.elementBytes == 1 ? feature::kStorage8
+                                                       : feature::kStorage16);
+    effort.lines += words *
+                    std::max(lines, bytes / words * kWarp / kLineBytes / 2) *
+                    (atomic   ? 32
+                     : stores ? 2
+                              : 1);
     effort.instructions += words * (stream.bordered ? 6 : 3) +
-                           elements * ((stream.elementBytes < 4 ? 1 : 0) + (stream.bordered ? 1 : 0));
+                           elements * ((stream.elementBytes < 4 ? 1 : 0) +
+                                       (stream.bordered ? 1 : 0));
     effort.registers += std::max(words, bytes / 4);
   }
 
@@ -206,7 +229,8 @@ private:
   Stream packWeights(ThreadTilesAttr schedule) const {
     Stream stream = foldReads[*weights];
     auto [columns, depth] = getWeightBlock(*contraction, schedule);
-    auto setStrides = [](const AxisGroup &group, int64_t stride, Extents &strides) {
+    auto setStrides = [](const AxisGroup &group, int64_t stride,
+                         Extents &strides) {
       for (size_t i = group.axes.size(); i-- > 0; stride *= group.extents[i])
         strides[group.axes[i]] = stride;
     };
@@ -216,10 +240,13 @@ private:
     return stream;
   }
 
-  double estimate(ThreadTilesAttr schedule, const ThreadTiling &tiling, const Extents &unroll) {
+  double estimate(ThreadTilesAttr schedule, const ThreadTiling &tiling,
+                  const Extents &unroll) {
     auto real = [](int64_t number) { return static_cast<double>(number); };
     int64_t team = schedule.getTeam();
-    int64_t teamsInWarp = schedule.getInterleaved() ? std::min(tiling.teamsPerGroup, kWarp) : ceilDiv(kWarp, team);
+    int64_t teamsInWarp = schedule.getInterleaved()
+                              ? std::min(tiling.teamsPerGroup, kWarp)
+                              : ceilDiv(kWarp, team);
     Extents counts = tiling.foldTiles, chunks;
     if (schedule.getColumns())
       counts.back() = schedule.getColumns();
@@ -228,7 +255,8 @@ private:
     Coverage ofRoot{tiling.foldTile, spread(teamsInWarp, counts)};
     Coverage ofFold{unroll, spread(kWarp / teamsInWarp, chunks)};
     if (schedule.getFlat()) {
-      ofRoot = {Extents(root.getShape().size(), 1), Extents(root.getShape().size(), 1)};
+      ofRoot = {Extents(root.getShape().size(), 1),
+                Extents(root.getShape().size(), 1)};
       if (!axes.empty()) {
         ofRoot.box[axes.back()] = tiling.foldTile[0];
         ofRoot.neighbours[axes.back()] = teamsInWarp;
@@ -236,9 +264,11 @@ private:
     }
 
     double lanes = real(product(tiling.foldTile));
-    Effort turn{lanes * real(product(unroll)) * termArithmetic + (team > 1 ? 12 : 4)};
+    Effort turn{lanes * real(product(unroll)) * termArithmetic +
+                (team > 1 ? 12 : 4)};
     for (auto [number, stream] : llvm::enumerate(foldReads))
-      addAccess(number == weights ? packWeights(schedule) : stream, ofRoot, ofFold, false, turn);
+      addAccess(number == weights ? packWeights(schedule) : stream, ofRoot,
+                ofFold, false, turn);
     double turns = folds ? real(ceilDiv(product(chunks), team)) : 0;
 
     if (swept.any()) {
@@ -248,7 +278,9 @@ private:
         ofRoot.neighbours[axis] = members[axis];
       }
     }
-    Effort finish{real(product(schedule.getTile())) * (ownArithmetic + (schedule.getFlat() ? 2 : 0)) + 30};
+    Effort finish{real(product(schedule.getTile())) *
+                      (ownArithmetic + (schedule.getFlat() ? 2 : 0)) +
+                  30};
     for (const Stream &stream : ownReads)
       addAccess(stream, ofRoot, {}, false, finish);
     for (Stream stream : results) {
@@ -259,18 +291,26 @@ private:
     double sweeps = real(ceilDiv(product(tiling.sweepTiles), team));
     double exchanges = std::log2(real(team)) * real(folds);
 
-    double instructions = turns * turn.instructions + sweeps * finish.instructions +
+    double instructions = turns * turn.instructions +
+                          sweeps * finish.instructions +
                           exchanges * lanes * (tiling.scratchWords ? 6 : 3);
     double lines = turns * turn.lines + sweeps * finish.lines;
-    auto registers = static_cast<int64_t>(std::min(24 + lanes + turn.registers, 255.0));
-    Occupancy occupancy(target, tiling.groups, schedule.getThreads(), registers, tiling.scratchWords * 4);
-    double warps = real(std::min(ceilDiv(schedule.getThreads(), kWarp),
-                                 ceilDiv(product(tiling.foldTiles) * tiling.spacing * team, kWarp)));
+    auto registers =
+        static_cast<int64_t>(std::min(24 + lanes + turn.registers, 255.0));
+    Occupancy occupancy(target, tiling.groups, schedule.getThreads(), registers,
+                        tiling.scratchWords * 4);
+    double warps = real(std::min(
+        ceilDiv(schedule.getThreads(), kWarp),
+        ceilDiv(product(tiling.foldTiles) * tiling.spacing * team, kWarp)));
     double work = occupancy.groupsPerUnit *
-                  (kCyclesPerGroup + warps * std::hypot(instructions / kWarpInstructionsPerCycle, lines * kCyclesPerLine));
-    double wait = occupancy.waves *
-                  ((turns * real(folds) + sweeps) * kLoadLatency + instructions * kInstructionLatency +
-                   exchanges * kShuffleLatency + (tiling.scratchWords ? kBarrierLatency * real(folds) : 0));
+                  (kCyclesPerGroup +
+                   warps * std::hypot(instructions / kWarpInstructionsPerCycle,
+                                      lines * kCyclesPerLine));
+    double wait =
+        occupancy.waves *
+        ((turns * real(folds) + sweeps) * kLoadLatency +
+         instructions * kInstructionLatency + exchanges * kShuffleLatency +
+         (tiling.scratchWords ? kBarrierLatency * real(folds) : 0));
     return std::hypot(work, wait);
   }
 

@@ -2,7 +2,8 @@
 // of each operand into shared memory, so an operand may be any element code: a
 // convolution's window, a border, a cast. The next slice is fetched into
 // registers while this one is multiplied. The sums then pass through shared
-// memory, where a split depth is added up, to the threads that run the epilogue.
+// memory, where a split depth is added up, to the threads that run the
+// epilogue.
 
 #include "Skeletons/Skeletons.h"
 
@@ -27,21 +28,23 @@ public:
   MatrixTiles(Evaluator &evaluator, const Contraction &contraction,
               MatrixTilesAttr schedule)
       : evaluator(evaluator), shader(evaluator.shader),
-        indexer(evaluator.indexer), contraction(contraction), schedule(schedule),
+        indexer(evaluator.indexer), contraction(contraction),
+        schedule(schedule),
         tiling(contraction, schedule, shader.getTarget(),
                contraction.runsAlongDepth(contraction.lhs),
                contraction.getWeights() ||
                    contraction.runsAlongDepth(contraction.rhs)),
         fragment(schedule.getFragment()), fragments(schedule.getFragments()),
-        shared(shader.declareShared(shader.getWordsType(4), tiling.sharedWords)),
+        shared(
+            shader.declareShared(shader.getWordsType(4), tiling.sharedWords)),
         thread(indexer.getThread(/*bySubgroup=*/true)),
         subgroup(delinearize(thread.floorDiv(shader.getTarget().subgroupSize),
                              schedule.getSubgroups())) {}
 
   Grid emit() {
     return indexer.forEachGroup(tiling.groups, [&](const Index &group) {
-      Point tile = delinearize(
-          group, {contraction.batches.size, tiling.rowTiles, tiling.columnTiles});
+      Point tile = delinearize(group, {contraction.batches.size,
+                                       tiling.rowTiles, tiling.columnTiles});
       batch = tile[0];
       firstRow = tile[1] * tiling.rows;
       firstColumn = tile[2] * tiling.columns;
@@ -119,8 +122,8 @@ private:
       points.push_back(isLhs ? contraction.getPoint(batch, across, 0)
                              : contraction.getPoint(batch, 0, across));
       terms.push_back(delinearize(depth, contraction.fold.getExtents()));
-      inDepth.push_back(padded ? Value()
-                               : indexer.isWithin(depth, contraction.depth.size));
+      inDepth.push_back(
+          padded ? Value() : indexer.isWithin(depth, contraction.depth.size));
     }
     Frame frame(kHalves);
     frame.bind(*contraction.root.getBody(), points);
@@ -134,9 +137,10 @@ private:
   Values fetchWeights(const Index &step) {
     Buffer weights =
         evaluator.getOperandBuffer(contraction.getWeights().getTensor());
-    Array words = shader.bindBuffer(weights.slot.binding, shader.getWordsType(4),
-                                    Array::Kind::ReadOnly);
-    Type type = shader.getFragmentType(FragmentUse::Rhs, fragment.k, fragment.n);
+    Array words = shader.bindBuffer(
+        weights.slot.binding, shader.getWordsType(4), Array::Kind::ReadOnly);
+    Type type =
+        shader.getFragmentType(FragmentUse::Rhs, fragment.k, fragment.n);
     Values loaded;
     for (int64_t k : llvm::seq(fragments.k))
       for (int64_t n : llvm::seq(fragments.n)) {
@@ -144,10 +148,11 @@ private:
             {batch, (firstColumn + getColumn(n)).floorDiv(fragment.n),
              (step * tiling.depth + getDepth(k)).floorDiv(fragment.k), 0, 0},
             weights.type.getShape());
-        loaded.push_back(shader.loadFragment(
-            type, words,
-            indexer.compute(first.floorDiv(kHalves) + weights.slot.byteOffset / 16),
-            fragment.k / kHalves, /*columnMajor=*/true));
+        loaded.push_back(
+            shader.loadFragment(type, words,
+                                indexer.compute(first.floorDiv(kHalves) +
+                                                weights.slot.byteOffset / 16),
+                                fragment.k / kHalves, /*columnMajor=*/true));
       }
     return loaded;
   }
@@ -159,9 +164,9 @@ private:
       Index word = thread + turn * tiling.threads;
       Index place = word.floorDiv(panel.wordsPerLine) * panel.getStride() +
                     word.mod(panel.wordsPerLine) + panel.offset;
-      shader.when(indexer.isWithin(word, panel.lines * panel.wordsPerLine), [&] {
-        shader.store(shared, indexer.compute(place), fetched[turn]);
-      });
+      shader.when(
+          indexer.isWithin(word, panel.lines * panel.wordsPerLine),
+          [&] { shader.store(shared, indexer.compute(place), fetched[turn]); });
     }
     return fetched.drop_front(turns);
   }
@@ -218,7 +223,8 @@ private:
     return tiling.rowsPerRound * tiling.columns / tiling.run;
   }
 
-  void forEachRun(function_ref<void(int64_t round, const Index &number)> visit) {
+  void
+  forEachRun(function_ref<void(int64_t round, const Index &number)> visit) {
     for (int64_t round : llvm::seq(fragments.m / tiling.fragmentRowsPerRound))
       for (int64_t turn : llvm::seq(ceilDiv(countRuns(), tiling.threads)))
         visit(round, thread + turn * tiling.threads);
@@ -228,7 +234,8 @@ private:
     int64_t perSubgroup = tiling.fragmentRowsPerRound * fragment.m;
     Index line = number.floorDiv(tiling.columns / tiling.run);
     Index start = number.mod(tiling.columns / tiling.run) * tiling.run;
-    Index row = firstRow + line.floorDiv(perSubgroup) * fragments.m * fragment.m +
+    Index row = firstRow +
+                line.floorDiv(perSubgroup) * fragments.m * fragment.m +
                 line.mod(perSubgroup) + round * perSubgroup;
     Value exists = shader.both(indexer.isWithin(number, countRuns()),
                                indexer.isWithin(row, contraction.rows.size));
@@ -236,8 +243,8 @@ private:
     for (int64_t lane : llvm::seq(tiling.run)) {
       Index column = firstColumn + start + lane;
       run.points.push_back(contraction.getPoint(batch, row, column));
-      run.guards.push_back(
-          shader.both(exists, indexer.isWithin(column, contraction.columns.size)));
+      run.guards.push_back(shader.both(
+          exists, indexer.isWithin(column, contraction.columns.size)));
     }
     return run;
   }
@@ -248,10 +255,11 @@ private:
       for (int64_t n : llvm::seq(fragments.n)) {
         Index line = subgroup.k * tiling.rowsPerRound +
                      (subgroup.m * count + m) * fragment.m;
-        shader.storeFragment(
-            sums[(round * count + m) * fragments.n + n], shared,
-            indexer.compute(line * tiling.sumStride + getColumn(n).floorDiv(kSums)),
-            tiling.sumStride);
+        shader.storeFragment(sums[(round * count + m) * fragments.n + n],
+                             shared,
+                             indexer.compute(line * tiling.sumStride +
+                                             getColumn(n).floorDiv(kSums)),
+                             tiling.sumStride);
       }
   }
 

@@ -36,7 +36,8 @@ public:
       int64_t count = product(tiling.foldTiles);
       // A team without a tile must still reach the shuffles and barriers.
       if (team.size > 1)
-        return emitTile(number.atMost(count - 1), indexer.isWithin(number, count));
+        return emitTile(number.atMost(count - 1),
+                        indexer.isWithin(number, count));
       indexer.whenWithin(number, count,
                          [&](const Index &tile) { emitTile(tile, Value()); });
     });
@@ -82,9 +83,11 @@ private:
     indexer.loop(ceilDiv(tiles, plan.team.size), {},
                  [&](const Index &turn, const Values &) {
                    shader.when(exists, [&] {
-                     indexer.whenWithin(
-                         turn * plan.team.size + plan.team.getMember(), tiles,
-                         [&](const Index &tile) { storeTile(frame, box, tile); });
+                     indexer.whenWithin(turn * plan.team.size +
+                                            plan.team.getMember(),
+                                        tiles, [&](const Index &tile) {
+                                          storeTile(frame, box, tile);
+                                        });
                    });
                    return Values();
                  });

@@ -1,4 +1,6 @@
 #include "weft/Dialect/ElementBuilder.h"
+#include "weft/Dialect/Operators.h"
+#include "weft/Support/Constants.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
@@ -87,6 +89,12 @@ ComputeOp ElementBuilder::reshape(Value tensor, RankedTensorType type) {
   });
 }
 
+Value ElementBuilder::createTable(ArrayRef<char> bytes, Type elementType) {
+  auto type = RankedTensorType::get(
+      std::ssize(bytes) / getByteWidth(elementType), elementType);
+  return ConstantOp::create(*this, makeConstant(type, bytes.vec()));
+}
+
 Scalar ElementBuilder::createRead(Value tensor, Coords at, Outside outside,
                                   Value fallback) {
   Type stored = getElementTypeOrSelf(tensor);
@@ -96,7 +104,10 @@ Scalar ElementBuilder::createRead(Value tensor, Coords at, Outside outside,
     if (isa<FloatType>(stored))
       return real(splat.getSplatValue<APFloat>().convertToDouble());
     APInt bits = splat.getSplatValue<APInt>();
-    return constant(bits.roundToDouble(getRange(stored).first < 0), stored);
+    return integer(getRange(stored).first < 0
+                       ? bits.getSExtValue()
+                       : static_cast<int64_t>(bits.getZExtValue()),
+                   stored);
   }
   auto [map, operands] = bind(at);
   return {*this,
@@ -171,16 +182,24 @@ Scalar ElementBuilder::fold(Combiner combiner, Type elementType,
 Scalar ElementBuilder::constant(double number, Type elementType) {
   Type type = getValueType(elementType);
   if (type.isF32())
-    return {*this, arith::ConstantOp::create(*this, getFloatAttr(type, number))};
+    return {*this,
+            arith::ConstantOp::create(*this, getFloatAttr(type, number))};
   auto [low, high] = getRange(elementType);
-  auto integer = static_cast<int64_t>(std::clamp(number, low, high));
-  APInt bits = APInt(64, integer, true).trunc(type.getIntOrFloatBitWidth());
+  number = std::clamp(number, low, high);
+  return integer(number < 0x1p63 ? static_cast<int64_t>(number) : INT64_MAX,
+                 elementType);
+}
+
+Scalar ElementBuilder::integer(int64_t number, Type elementType) {
+  Type type = getValueType(elementType);
+  APInt bits = APInt(64, number, true).trunc(type.getIntOrFloatBitWidth());
   return {*this, arith::ConstantOp::create(*this, getIntegerAttr(type, bits)),
           elementType.isUnsignedInteger(32)};
 }
 
 Coord ElementBuilder::coord(Scalar integer) {
-  dims.push_back(arith::IndexCastOp::create(*this, getIndexType(), integer));
+  dims.push_back(arith::IndexCastOp::create(*this, getIndexType(),
+                                            integer.wrap(getI32Type())));
   return getAffineDimExpr(dims.size() - 1);
 }
 

@@ -81,7 +81,8 @@ Value PowOp::buildElements(ElementBuilder &b) {
   if (matchPattern(getRhs(), m_Constant(&constant)))
     exponent = getSplatNumber(constant).value_or(NAN);
   return b.map(getLhs(), getRhs(), [&](Scalar x, Scalar y) {
-    if (exponent == std::floor(exponent) && std::abs(exponent) <= kMostMultiplied)
+    if (exponent == std::floor(exponent) &&
+        std::abs(exponent) <= kMostMultiplied)
       return raiseToWhole(x, static_cast<int>(exponent));
     return exponent == 0.5 ? x.apply<math::SqrtOp>() : raise(x, y);
   });
@@ -122,7 +123,8 @@ Value ReciprocalOp::buildElements(ElementBuilder &b) {
 Value ErfOp::buildElements(ElementBuilder &b) {
   return b.map(getInput(), [](Scalar x) {
     // Near zero the subtraction would cancel, and two terms of the series do.
-    Scalar series = x * (x * x * (-1.0 / 3) + 1) * (2 * std::numbers::inv_sqrtpi);
+    Scalar series =
+        x * (x * x * (-1.0 / 3) + 1) * (2 * std::numbers::inv_sqrtpi);
     Scalar negated = erfTail(x) - 1;
     return (abs(x) < 0.06).select(series, (x < 0).select(negated, -negated));
   });
@@ -192,6 +194,9 @@ Value CastOp::buildElements(ElementBuilder &b) {
                holdsNumbers(getInput().getType().getElementType());
   return b.compute([&](Coords at) {
     Scalar x = b.read(getInput(), at);
+    // Fused f16 arithmetic keeps more bits, but they stop here.
+    if (Type from = getInput().getType().getElementType(); from.isF16())
+      x = x.saturate(from);
     return wraps ? x.wrap(getTo()) : x.saturate(getTo());
   });
 }

@@ -35,7 +35,9 @@ static Combiner getCombiner(ReductionKind reduction) {
 
 Value ReduceOp::buildElements(ElementBuilder &b) {
   ArrayRef<int64_t> shape = getInput().getType().getShape();
-  auto isReduced = [&](size_t axis) { return llvm::is_contained(getAxes(), axis); };
+  auto isReduced = [&](size_t axis) {
+    return llvm::is_contained(getAxes(), axis);
+  };
   SmallVector<int64_t> extents;
   for (auto [axis, extent] : llvm::enumerate(shape))
     if (isReduced(axis))
@@ -55,7 +57,8 @@ Value ReduceOp::buildElements(ElementBuilder &b) {
         });
     if (getReduction() != ReductionKind::Mean)
       return total.wrap(element);
-    return total * (1 / static_cast<double>(ShapedType::getNumElements(extents)));
+    return total *
+           (1 / static_cast<double>(ShapedType::getNumElements(extents)));
   });
 }
 

@@ -12,10 +12,10 @@ namespace weft {
 template <typename FloatOp, typename SignedOp, typename UnsignedOp>
 Scalar Scalar::combine(Scalar other) const {
   if (isFloat())
-    return {*builder, FloatOp::create(*builder, value, other.value,
-                                      builder->isExact()
-                                          ? FastMathFlags::none
-                                          : FastMathFlags::contract)};
+    return {*builder,
+            FloatOp::create(*builder, value, other.value,
+                            builder->isExact() ? FastMathFlags::none
+                                               : FastMathFlags::contract)};
   if (isUnsigned)
     return {*builder, UnsignedOp::create(*builder, value, other.value), true};
   return {*builder, SignedOp::create(*builder, value, other.value)};
@@ -56,20 +56,23 @@ Scalar Scalar::operator-() const {
 
 Scalar Scalar::operator<(Scalar other) const {
   if (isFloat())
-    return {*builder, CmpFOp::create(*builder, CmpFPredicate::OLT, value, other)};
+    return {*builder,
+            CmpFOp::create(*builder, CmpFPredicate::OLT, value, other)};
   auto less = isUnsigned ? CmpIPredicate::ult : CmpIPredicate::slt;
   return {*builder, CmpIOp::create(*builder, less, value, other)};
 }
 
 Scalar Scalar::operator==(Scalar other) const {
   if (isFloat())
-    return {*builder, CmpFOp::create(*builder, CmpFPredicate::OEQ, value, other)};
+    return {*builder,
+            CmpFOp::create(*builder, CmpFPredicate::OEQ, value, other)};
   return {*builder, CmpIOp::create(*builder, CmpIPredicate::eq, value, other)};
 }
 
 Scalar Scalar::operator!=(Scalar other) const {
   if (isFloat())
-    return {*builder, CmpFOp::create(*builder, CmpFPredicate::UNE, value, other)};
+    return {*builder,
+            CmpFOp::create(*builder, CmpFPredicate::UNE, value, other)};
   return {*builder, CmpIOp::create(*builder, CmpIPredicate::ne, value, other)};
 }
 
@@ -104,18 +107,29 @@ Scalar Scalar::toFloat() const {
   return {*builder, SIToFPOp::create(*builder, builder->getF32Type(), value)};
 }
 
+Scalar Scalar::resize(Type type) const {
+  Type held = getValueType(type);
+  Value resized = value;
+  if (held.isInteger(32) && value.getType() != held)
+    resized = TruncIOp::create(*builder, held, value);
+  else if (value.getType() != held)
+    resized = isUnsigned ? Value(ExtUIOp::create(*builder, held, value))
+                         : Value(ExtSIOp::create(*builder, held, value));
+  return {*builder, resized, type.isUnsignedInteger(32)};
+}
+
 Scalar Scalar::floatToInteger(IntegerType type) const {
   auto [low, high] = getRange(type);
   Scalar inRange = (*this != *this).select(like(0), *this).max(low);
   if (type.getWidth() < 32)
     return {*builder, FPToSIOp::create(*builder, builder->getI32Type(),
                                        inRange.min(high))};
-  // No f32 equals the greatest 32-bit integer, so that one is chosen instead.
+  // No f32 equals the type's greatest integer, so that one is chosen instead.
   Value below = inRange.min(std::nextafter(static_cast<float>(high), 0.0F));
   Value converted =
       type.isUnsigned()
           ? Value(FPToUIOp::create(*builder, builder->getI32Type(), below))
-          : Value(FPToSIOp::create(*builder, builder->getI32Type(), below));
+          : Value(FPToSIOp::create(*builder, type, below));
   return (inRange < high)
       .select({*builder, converted, type.isUnsigned()},
               builder->constant(high, type));
@@ -136,19 +150,20 @@ Scalar Scalar::saturate(Type type) const {
     return floatToInteger(cast<IntegerType>(type));
 
   auto [low, high] = getRange(type);
-  auto [ownLow, ownHigh] = getRange(builder->getIntegerType(32, !isUnsigned));
+  auto [ownLow, ownHigh] = getRange(
+      isUnsigned ? builder->getIntegerType(32, false) : value.getType());
   Scalar result = low > ownLow ? max(low) : *this;
   if (high < ownHigh)
     result = result.min(high);
-  return {*builder, result, type.isUnsignedInteger(32)};
+  return result.resize(type);
 }
 
 Scalar Scalar::wrap(Type type) const {
   if (isFloat() || value.getType().isInteger(1))
     return *this;
-  Scalar bits(*builder, value, type.isUnsignedInteger(32));
-  int64_t spare = 32 - type.getIntOrFloatBitWidth();
-  if (spare == 0)
+  Scalar bits = resize(type);
+  int64_t spare = 32 - int64_t{type.getIntOrFloatBitWidth()};
+  if (spare <= 0)
     return bits;
   if (type.isUnsignedInteger())
     return bits & bits.like(getRange(type).second);

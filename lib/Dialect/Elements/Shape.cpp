@@ -1,9 +1,5 @@
 #include "weft/Dialect/ElementBuilder.h"
 #include "weft/Dialect/Operators.h"
-#include "weft/Support/Constants.h"
-
-#include "mlir/IR/Matchers.h"
-#include "llvm/Support/Endian.h"
 
 using namespace mlir;
 
@@ -73,31 +69,11 @@ Value ConcatOp::buildElements(ElementBuilder &b) {
   return join(b, parts, getAxis());
 }
 
-/// Kernels have no 64-bit integers, and indices that are known need none.
-static Value narrowIndices(ElementBuilder &b, Value indices) {
-  ElementsAttr wide;
-  RankedTensorType type = getTensorType(indices);
-  if (!type.getElementType().isInteger(64) ||
-      !matchPattern(indices, m_Constant(&wide)))
-    return indices;
-  using namespace llvm::support::endian;
-  std::vector<char> storage, narrow(type.getNumElements() * sizeof(int32_t));
-  ArrayRef<char> bytes = getBytes(wide, storage);
-  for (int64_t i = 0; i < type.getNumElements(); ++i) {
-    auto index = static_cast<int64_t>(read64le(&bytes[i * sizeof(int64_t)]));
-    write32le(&narrow[i * sizeof(int32_t)],
-              std::clamp<int64_t>(index, INT32_MIN, INT32_MAX));
-  }
-  return ConstantOp::create(
-      b, makeConstant(type.clone(b.getI32Type()), std::move(narrow)));
-}
-
 Value GatherOp::buildElements(ElementBuilder &b) {
-  Value indices = narrowIndices(b, getIndices());
-  size_t axis = getAxis(), rank = getTensorType(indices).getRank();
+  size_t axis = getAxis(), rank = getIndices().getType().getRank();
   auto extent = static_cast<double>(getInput().getType().getDimSize(axis));
   return b.compute([&](Coords at) {
-    Scalar index = b.read(indices, at.slice(axis, rank));
+    Scalar index = b.read(getIndices(), at.slice(axis, rank));
     index = (index < 0).select(index + extent, index).clamp(0, extent - 1);
     SmallVector<Coord> source(at.take_front(axis));
     source.push_back(b.coord(index));

@@ -3,14 +3,13 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
-#include <numeric>
-
 using namespace mlir;
 
 namespace weft {
 
 /// The input's row (axis 0) or column under a tap of an output's window.
-static Coord locateTap(const Window &window, int axis, Coord output, Coord tap) {
+static Coord locateTap(const Window &window, int axis, Coord output,
+                       Coord tap) {
   return output * window.stride[axis] + tap * window.dilation[axis] -
          window.padBefore(axis);
 }
@@ -35,9 +34,9 @@ Value Conv2DOp::buildElements(ElementBuilder &b) {
     Coord group = grouped ? at[3] : b.coord(0);
     Coord filter = group * filtersPerGroup + at.back();
     Scalar sum = b.sum(taps, [&](Coords tap) {
-      Scalar pixel =
-          b.read(getInput(), locateTap(window, at, tap, group * taps[2] + tap[2]),
-                 Border::Constant);
+      Scalar pixel = b.read(
+          getInput(), locateTap(window, at, tap, group * taps[2] + tap[2]),
+          Border::Constant);
       return pixel * b.read(getFilter(), {filter, tap[0], tap[1], tap[2]});
     });
     return getBias() ? sum + b.read(getBias(), filter) : sum;
@@ -59,7 +58,8 @@ Value DepthwiseConv2DOp::buildElements(ElementBuilder &b) {
 }
 
 /// How many taps of an output's window count toward its mean, along one axis.
-static Scalar countTaps(ElementBuilder &b, Pool2DOp op, int axis, Coord output) {
+static Scalar countTaps(ElementBuilder &b, Pool2DOp op, int axis,
+                        Coord output) {
   Window window = op.getWindow();
   int64_t begin = 0, end = op.getInput().getType().getDimSize(axis + 1);
   if (!op.getExcludePadding()) {
@@ -67,8 +67,9 @@ static Scalar countTaps(ElementBuilder &b, Pool2DOp op, int axis, Coord output) 
     end += window.padAfter(axis);
   }
   auto size = static_cast<double>(window.size[axis]);
-  int64_t reach = (op.getType().getDimSize(axis + 1) - 1) * window.stride[axis] +
-                  window.span(axis) - window.padBefore(axis);
+  int64_t reach =
+      (op.getType().getDimSize(axis + 1) - 1) * window.stride[axis] +
+      window.span(axis) - window.padBefore(axis);
   if (begin <= -window.padBefore(axis) && reach <= end)
     return b.real(size);
   Coord start = locateTap(window, axis, output, b.coord(0));
@@ -97,69 +98,6 @@ Value Pool2DOp::buildElements(ElementBuilder &b) {
     Scalar rows = countTaps(b, *this, 0, at[1]);
     Scalar mean = total / (rows * countTaps(b, *this, 1, at[2]));
     return squares ? mean.apply<math::SqrtOp>() : mean;
-  });
-}
-
-namespace {
-/// Output pixel `o` lies at `(o * scale + offset) / unit` in the input. The unit
-/// is even, so that a half is a whole number of its parts.
-struct Sampling {
-  Sampling(ResizeOp op, int axis) {
-    int64_t from = op.getInput().getType().getDimSize(axis + 1);
-    int64_t to = op.getSize()[axis];
-    if (std::optional<ArrayRef<int64_t>> step = op.getStep()) {
-      from = (*step)[2 * axis];
-      to = (*step)[2 * axis + 1];
-    } else if (op.getCoordinates() == ResizeCoordinates::AlignCorners && to > 1) {
-      --from;
-      --to;
-    }
-    int64_t common = std::gcd(from, to);
-    scale = 2 * from / common;
-    unit = 2 * to / common;
-    if (op.getCoordinates() == ResizeCoordinates::HalfPixel)
-      offset = (scale - unit) / 2;
-    fitsWord = (op.getSize()[axis] + 1) * scale + 2 * unit <= INT32_MAX;
-  }
-
-  Coord round(Coord pixel, NearestRounding rule) const {
-    int64_t bias = rule == NearestRounding::Floor    ? 0
-                   : rule == NearestRounding::Ceil   ? unit - 1
-                   : rule == NearestRounding::HalfUp ? unit / 2
-                                                     : unit / 2 - 1;
-    return (pixel * scale + offset + bias).floorDiv(unit);
-  }
-
-  Scalar interpolate(ElementBuilder &b, Coord pixel,
-                     function_ref<Scalar(Coord)> read) const {
-    Coord first = round(pixel, NearestRounding::Floor);
-    Scalar fraction = b.position((pixel * scale + offset) % unit).toFloat() *
-                      (1 / static_cast<double>(unit));
-    Scalar low = read(first);
-    return low + (read(first + 1) - low) * fraction;
-  }
-
-  int64_t scale, offset = 0, unit;
-  bool fitsWord;
-};
-} // namespace
-
-Value ResizeOp::buildElements(ElementBuilder &b) {
-  Sampling rows(*this, 0), columns(*this, 1);
-  if (!rows.fitsWord || !columns.fitsWord) {
-    emitOpError("has a ratio of sizes whose terms are too large for the device");
-    return {};
-  }
-  return b.compute([&](Coords at) {
-    auto pixel = [&](Coord y, Coord x) {
-      return b.read(getInput(), {at[0], y, x, at[3]}, Outside::Clamp);
-    };
-    if (getMethod() == ResizeMethod::Nearest)
-      return pixel(rows.round(at[1], getNearest()),
-                   columns.round(at[2], getNearest()));
-    return rows.interpolate(b, at[1], [&](Coord y) {
-      return columns.interpolate(b, at[2], [&](Coord x) { return pixel(y, x); });
-    });
   });
 }
 
