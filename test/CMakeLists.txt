@@ -3,8 +3,10 @@ find_file(WEFT_LIT NAMES lit llvm-lit REQUIRED
   HINTS ${LLVM_TOOLS_BINARY_DIR})
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
+add_executable(weft-test-compile CAPI/compile.c)
 add_executable(weft-test-graph CAPI/graph.c)
 add_executable(weft-test-interpret Reference/interpret.c)
+target_link_libraries(weft-test-compile PRIVATE weft-compiler)
 target_link_libraries(weft-test-graph PRIVATE weft-compiler)
 target_link_libraries(weft-test-interpret PRIVATE weft-compiler)
 add_executable(weft-test-compare Transforms/compare.cpp)
@@ -12,7 +14,8 @@ target_link_libraries(weft-test-compare PRIVATE WeftReference MLIRParser)
 
 add_custom_target(check-weft
   COMMAND Python3::Interpreter ${WEFT_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS weft-compile weft-opt weft-test-compare weft-test-graph weft-test-interpret
+  DEPENDS weft-compile weft-opt weft-test-compare weft-test-compile weft-test-graph
+          weft-test-interpret
   USES_TERMINAL)
 
 add_subdirectory(Runtime)
