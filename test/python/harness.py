@@ -17,8 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 DEVICE = os.environ.get("WEFT_TEST_DEVICE") or None
 
 FLOATS = ["float32", "float16"]
-# Not int64, which is for constants and the interpreter only.
-INTEGERS = ["uint8", "int8", "uint16", "int16", "uint32", "int32"]
+INTEGERS = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "int64"]
 NUMBERS = FLOATS + INTEGERS
 
 _TOLERANCES = {"float32": 1e-5, "float16": 2e-3}

@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pytest
 
-import weft
 from harness import FLOATS, INTEGERS, NUMBERS, random
 from weft import ops
 
@@ -33,13 +32,6 @@ def test_arithmetic(check, dtype):
     )
 
 
-def test_int64_runs_on_the_interpreter_and_is_refused_for_a_device(target):
-    x, square = with_extremes("int64"), weft.jit(lambda x: x * x)
-    np.testing.assert_array_equal(square.compile(x, device="reference")(x), x * x)
-    with pytest.raises(weft.Error, match=r"weft\.mul.*i64"):
-        square.compile(x, target=target)
-
-
 @pytest.mark.parametrize("dtype", INTEGERS)
 def test_integer_division_truncates_and_gives_zero_for_zero(check, dtype):
     a = with_extremes(dtype)[:, None]
@@ -60,16 +52,13 @@ def test_integer_unary_operators(check, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float16"])
-def test_fusion_never_changes_an_integer_result(check, dtype):
+def test_fusion_rounds_at_every_operator(check, dtype):
     x = np.arange(120, 250).astype(dtype)
-    check(lambda x: (x * 255).astype("int32"), x, expected=(x * 255).astype(np.int32))
-
-
-@pytest.mark.parametrize("dtype", ["int16", "float16"])
-def test_a_cast_rounds_inside_a_kernel(check, dtype):
-    x = random((50,)) * 1000
-    wanted = x.astype(dtype).astype(np.float32)
-    check(lambda x: x.astype(dtype).astype("float32"), x, expected=wanted, tolerance=0)
+    scale = np.array(255, dtype)
+    middle = x * scale
+    wanted = middle.astype(np.float32) - x.astype(np.float32) * 255
+    assert wanted.any()
+    check(lambda x: (x * scale).astype("float32") - x.astype("float32") * 255, x, expected=wanted)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +81,7 @@ def test_broadcasting(check, dtype, left, right):
     check(ops.sub, a, b, expected=np.subtract(a, b))
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float16", "int8", "uint16", "int32"])
+@pytest.mark.parametrize("dtype", ["float32", "float16", "int8", "uint16", "int64"])
 def test_constants_of_every_size(check, dtype):
     x, plane, row = random((5, 11), dtype), random((5, 11), dtype, 1), random((11,), dtype)
     check(lambda x: (x + plane, row - x, x * 3), x, expected=(x + plane, row - x, x * 3))

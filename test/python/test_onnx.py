@@ -30,7 +30,7 @@ def resize(*constants, **attributes):
 
 
 _UNARY = "Abs Ceil Elu Erf Exp Floor HardSigmoid HardSwish Identity Dropout LeakyRelu Mish Neg Relu"
-_UNARY += " Selu Sigmoid Softplus Softsign Tanh GlobalAveragePool GlobalMaxPool"
+_UNARY += " Selu Sigmoid Softplus Softsign Tanh GlobalAveragePool GlobalMaxPool Shape Size"
 _REDUCTIONS = ["L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "SumSquare"]
 _HALVE = {"kernel_shape": [3, 2], "strides": [2, 2]}
 
@@ -127,7 +127,7 @@ def test_node(tmp_path, operator, x, constants, attributes):
 
 
 def test_every_converter_has_a_case():
-    in_shape_arithmetic = {"Constant", "ConstantOfShape", "Shape", "Size"}
+    in_shape_arithmetic = {"Constant", "ConstantOfShape"}
     assert {node.values[0] for node in NODES} | in_shape_arithmetic == set(CONVERTERS)
 
 
@@ -141,9 +141,7 @@ def test_shape_arithmetic_folds_for_each_input_shape(tmp_path):
     model = ModelBuilder()
     x = model.input("x", ("batch", 4, None))
     shape = model.Shape(x)
-    length = model.Div(
-        model.Size(x), model.Mul(model.Gather(shape, 0), model.Constant(value_int=2))
-    )
+    length = model.Mul(model.Gather(shape, 2), model.Constant(value_int=2))
     flat = model.Concat(model.Slice(shape, [0], [1]), [2], model.Unsqueeze(length, [0]), axis=0)
     fill = model.ConstantOfShape(flat, value=onnx.numpy_helper.from_array(np.float32([1.5])))
     path = model.save(tmp_path / "dynamic.onnx", model.Add(model.Reshape(x, flat), fill))

@@ -110,7 +110,7 @@ def test_gather(check, dtype, axis):
     check(lambda x: ops.gather(x, indices.astype(np.int64), axis), x, expected=wanted, tolerance=0)
 
 
-@pytest.mark.parametrize("dtype", ["uint8", "int16", "uint32", "int32"])
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "uint32", "int32", "int64"])
 def test_gather_clamps_indices(check, dtype):
     x, limits = random((10,)), np.iinfo(dtype)
     indices = np.array([limits.min, 3, 9, 10, limits.max], dtype)

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import oracles
-import weft
 from harness import FLOATS, random
 from weft import ops
 
@@ -206,11 +205,6 @@ def test_nearest_resize(check, dtype, shape, size, nearest):
 
 
 def test_resize_of_a_long_row_keeps_its_positions(check):
-    x = random((1, 1, 8191, 1))
-    check(lambda x: ops.resize(x, (1, 7681)), x, expected=oracles.resize(x, (1, 7681)))
-
-
-def test_a_ratio_whose_positions_would_overflow_is_refused(target):
-    resize = weft.jit(lambda x: ops.resize(x, (1, 49999)), target=target)
-    with pytest.raises(weft.Error, match=r"weft\.resize.*too large"):
-        resize.compile(weft.Spec((1, 50021)))
+    x = random((1, 1, 50021, 1))
+    wanted = oracles.resize(x, (1, 49999))
+    check(lambda x: ops.resize(x, (1, 49999)), x, expected=wanted)
