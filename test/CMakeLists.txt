@@ -11,6 +11,8 @@ target_link_libraries(weft-test-graph PRIVATE weft-compiler)
 target_link_libraries(weft-test-interpret PRIVATE weft-compiler)
 add_executable(weft-test-compare Transforms/compare.cpp)
 target_link_libraries(weft-test-compare PRIVATE WeftReference MLIRParser)
+add_executable(weft-test-index Support/index.cpp)
+target_link_libraries(weft-test-index PRIVATE WeftSupport)
 
 add_custom_target(check-weft
   COMMAND Python3::Interpreter ${WEFT_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}

@@ -6,7 +6,9 @@
 #include "weft/Program/Passes.h"
 #include "weft/Transforms/Passes.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 
@@ -28,7 +30,8 @@ void addCompilerPasses(OpPassManager &passes, const CompileOptions &options) {
 }
 
 void registerDialects(DialectRegistry &registry) {
-  registry.insert<WeftDialect, func::FuncDialect>();
+  registry.insert<WeftDialect, arith::ArithDialect, func::FuncDialect,
+                  math::MathDialect>();
   registerSpirvDialect(registry);
 }
 
