@@ -76,7 +76,7 @@ def download_model() -> tuple[ResNet, dict[str, str]]:
     try:
         config = json.loads(Path(hf_hub_download(MODEL, "config.json")).read_bytes())
         weights = load_file(hf_hub_download(MODEL, "model.safetensors"))
-    except OSError as error:
+    except Exception as error:  # The hub's client passes on its HTTP library's own errors.
         sys.exit(f"cannot download {MODEL} from the Hugging Face hub: {error}")
     return ResNet(weights, config["depths"]), config["id2label"]
 

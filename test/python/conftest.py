@@ -13,6 +13,8 @@ import validation  # noqa: E402
 from weft import _cli, _graph, _runtime  # noqa: E402
 
 os.environ.update(validation.layer_settings())
+# Most of the tests' time is lavapipe compiling kernels, which this halves.
+os.environ.setdefault("GALLIVM_PERF", "nopt")
 
 
 @pytest.fixture(autouse=True)

@@ -19,7 +19,12 @@ def demo(monkeypatch, capfd):
     def run(*arguments):
         device = ["--device", harness.DEVICE] if harness.DEVICE else []
         monkeypatch.setattr(sys, "argv", ["classify.py", *device, *map(str, arguments)])
-        runpy.run_path(str(harness.ROOT / "examples" / "classify.py"), run_name="__main__")
+        try:
+            runpy.run_path(str(harness.ROOT / "examples" / "classify.py"), run_name="__main__")
+        except SystemExit as exit:
+            if str(exit).startswith("cannot download"):
+                pytest.skip(str(exit))
+            raise
         out = capfd.readouterr().out
         validation.assert_layers_are_silent(out)
         return out
