@@ -17,7 +17,7 @@ target_link_libraries(weft-test-index PRIVATE WeftSupport)
 add_custom_target(check-weft
   COMMAND Python3::Interpreter ${WEFT_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS weft-compile weft-opt weft-test-compare weft-test-compile weft-test-graph
-          weft-test-interpret
+          weft-test-index weft-test-interpret
   USES_TERMINAL)
 
 add_subdirectory(Runtime)

@@ -3,6 +3,7 @@
 #include "weft/Fusion/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 using namespace mlir;
@@ -33,7 +34,29 @@ static bool isEmpty(Value tensor) {
   return getTensorType(tensor).getNumElements() == 0;
 }
 
-static LogicalResult expand(Operation *op) {
+/// Fused f16 arithmetic keeps more bits than f16 has. These operators may not,
+/// since an integer depends on them, and fusion never changes an integer.
+static DenseSet<Operation *> findRoundingOps(Block &body) {
+  DenseSet<Operation *> rounding;
+  auto needsRounded = [&](Operation *user) {
+    return rounding.contains(user) ||
+           (user->getNumResults() == 1 &&
+            getElementTypeOrSelf(user->getResult(0)).isInteger());
+  };
+  for (Operation &op : llvm::reverse(body))
+    if (llvm::any_of(op.getUsers(), needsRounded))
+      rounding.insert(&op);
+  return rounding;
+}
+
+static void roundElement(ComputeOp compute, ElementBuilder &builder) {
+  Operation *yield = compute.getBody()->getTerminator();
+  builder.setInsertionPoint(yield);
+  yield->setOperand(
+      0, Scalar(builder, compute.getElement()).saturate(builder.getF16Type()));
+}
+
+static LogicalResult expand(Operation *op, bool rounds) {
   auto elements = dyn_cast<ElementOpInterface>(op);
   if (!elements)
     return op->emitOpError("is not an operator that Weft can compile");
@@ -52,7 +75,11 @@ static LogicalResult expand(Operation *op) {
   Value result = elements.buildElements(builder);
   if (!result)
     return failure();
-  result.getDefiningOp<ComputeOp>().setOrigin(op->getName().stripDialect());
+  auto compute = result.getDefiningOp<ComputeOp>();
+  compute.setOrigin(op->getName().stripDialect());
+  if (rounds && compute.getType().getElementType().isF16() &&
+      !op->hasTrait<trait::View>())
+    roundElement(compute, builder);
   op->replaceAllUsesWith(ValueRange(result));
   op->erase();
   return success();
@@ -95,9 +122,11 @@ struct ExpandElementsPass : impl::ExpandElementsBase<ExpandElementsPass> {
     }
     Block &body = getOperation().front();
     eraseDeadOps(body);
+    DenseSet<Operation *> rounding = findRoundingOps(body);
     for (Operation &op : llvm::make_early_inc_range(body.without_terminator()))
       if (!isa<ComputeOp, KernelOp>(op) &&
-          !op.hasTrait<OpTrait::ConstantLike>() && failed(expand(&op)))
+          !op.hasTrait<OpTrait::ConstantLike>() &&
+          failed(expand(&op, rounding.contains(&op))))
         return signalPassFailure();
     if (failed(copyUnwrittenOutputs(body.getTerminator())))
       return signalPassFailure();

@@ -10,6 +10,8 @@ using namespace llvm;
 
 namespace weft {
 
+constexpr int64_t kLargeGpuUnrollLimit = 64, kSoftwareUnrollLimit = 2;
+
 static bool fromJSON(const json::Value &value, MatrixShape &shape,
                      json::Path path) {
   json::ObjectMapper fields(value, path);
@@ -30,7 +32,14 @@ static bool fromJSON(const json::Value &value, Target &target,
   };
   const Target least;
   std::vector<int64_t> groups(least.maxGroups.begin(), least.maxGroups.end());
-  if (!fields || !fields.map("name", target.name) ||
+  std::string kind;
+  if (!fields || !fields.mapOptional("kind", kind))
+    return false;
+  if (kind == "discrete" || kind == "software")
+    target.unrollLimit =
+        kind == "software" ? kSoftwareUnrollLimit : kLargeGpuUnrollLimit;
+  if (!fields.map("name", target.name) ||
+      !mapLimit("unroll_limit", target.unrollLimit, 1) ||
       !mapLimit("max_storage_buffers", target.maxStorageBuffers,
                 least.maxStorageBuffers) ||
       !mapLimit("max_binding_bytes", target.maxBindingBytes,
@@ -68,6 +77,7 @@ static Target nvidiaProfile() {
   target.maxGroups = {INT32_MAX, 65535, 65535};
   target.subgroupSize = 32;
   target.computeUnits = 132;
+  target.unrollLimit = kLargeGpuUnrollLimit;
   for (StringRef name :
        {feature::kFloat16, feature::kRoundFloat16, feature::kStorage8,
         feature::kStorage16, feature::kSubgroupShuffle,

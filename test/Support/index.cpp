@@ -3,7 +3,9 @@
 
 #include "weft/Support/Index.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/MathExtras.h"
+#include "llvm/Support/raw_ostream.h"
 
 #include <random>
 
@@ -54,7 +56,8 @@ Expression combine(const Expression &a, const Expression &b, uint64_t choice,
   };
   switch (choice % 7) {
   case 0:
-    return apply(a.index * n + b.index, [=](auto x, auto y) { return x * n + y; });
+    return apply(a.index * n + b.index,
+                 [=](auto x, auto y) { return x * n + y; });
   case 1:
     return apply(a.index - b.index + (n - 9),
                  [=](auto x, auto y) { return x - y + n - 9; });
@@ -64,9 +67,11 @@ Expression combine(const Expression &a, const Expression &b, uint64_t choice,
   case 3:
     return apply(a.index.mod(n), [=](auto x, auto) { return llvm::mod(x, n); });
   case 4:
-    return apply(a.index.atMost(n), [=](auto x, auto) { return std::min(x, n); });
+    return apply(a.index.atMost(n),
+                 [=](auto x, auto) { return std::min(x, n); });
   case 5:
-    return apply(a.index.atLeast(n), [=](auto x, auto) { return std::max(x, n); });
+    return apply(a.index.atLeast(n),
+                 [=](auto x, auto) { return std::max(x, n); });
   default:
     std::array<int64_t, 3> shape = {7, n, 4};
     return apply(linearize(delinearize(a.index, shape), shape),
@@ -86,7 +91,8 @@ bool holds(const Expression &expression) {
 } // namespace
 
 int main() {
-  constexpr std::array<int64_t, 10> kNumbers = {1, 2, 3, 4, 5, 6, 8, 12, 16, 48};
+  constexpr std::array<int64_t, 10> kNumbers = {1, 2, 3,  4,  5,
+                                                6, 8, 12, 16, 48};
   for (uint64_t seed = 0; seed < 5000; ++seed) {
     std::mt19937_64 random(seed);
     IndexContext context;
@@ -100,7 +106,8 @@ int main() {
       const Expression &a = pool[pool.size() - 1 - random() % 2];
       const Expression &b = pool[random() % pool.size()];
       uint64_t choice = random();
-      pool.push_back(combine(a, b, choice, kNumbers[random() % kNumbers.size()]));
+      pool.push_back(
+          combine(a, b, choice, kNumbers[random() % kNumbers.size()]));
       if (!holds(pool.back())) {
         llvm::errs() << "wrong at step " << step << " of seed " << seed << "\n";
         return 1;

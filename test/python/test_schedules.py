@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 
@@ -95,6 +96,17 @@ def test_matrix_units(name):
         pytest.skip("the device has no matrix units")
     schedules = check_ranks(CONTRACTIONS[name], "float16", description)
     assert all("matrix_tiles" in schedule for schedule in schedules)
+
+
+def test_several_fragments_a_subgroup():
+    """A software driver's own limit allows two, since it compiles each one slowly."""
+    description = harness.device_description() | {"unroll_limit": 8, "compute_units": 1}
+    if "cooperative_matrix" not in description["features"]:
+        pytest.skip("the device has no matrix units")
+    function, inputs = with_weights("float16", (250, 40), (40, 250))
+    program = harness.check(function, *inputs, target=json.dumps(description))
+    (dispatch,) = harness.describe(program)["dispatch_list"]
+    assert re.search(r"fragments = \[[24], [234],", dispatch["schedule"])
 
 
 @pytest.mark.parametrize("name", CONTRACTIONS | OTHERS)

@@ -45,6 +45,10 @@ struct Target {
   int64_t computeUnits = 16;
   std::vector<std::string> features;
   std::vector<MatrixShape> matrixShapes;
+  /// How far kernels may be unrolled, in matrix multiplications a step or the
+  /// like amount of other code. It is low for small GPUs, which have few
+  /// registers, and lowest for software drivers, which compile slowly.
+  int64_t unrollLimit = 16;
   /// Internal. Takes each kernel's n-th best schedule instead of the best, so
   /// that tests and measurements reach them all.
   int64_t scheduleRank = 0;

@@ -135,8 +135,6 @@ Value Shader::construct(ArrayRef<Value> parts) {
       VectorType::get(std::ssize(parts), parts[0].getType()), parts);
 }
 
-/// Rounds to the f32 that equals the nearest f16, so that the conversion is
-/// exact whichever way the device rounds it.
 Value Shader::roundForHalf(Value value) {
   Type f32 = builder.getF32Type(), i32 = builder.getI32Type();
   NamedAttribute exact("no_contraction", builder.getUnitAttr());

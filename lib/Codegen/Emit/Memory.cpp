@@ -9,7 +9,7 @@ using namespace mlir;
 
 namespace weft::codegen {
 
-constexpr int64_t kWord = 4, kWidest = 16;
+constexpr int64_t kWord = 4, kWidest = 16, kUnknownLane = -1;
 
 Value Memory::loadWords(const Buffer &buffer, const Index &byte,
                         int64_t bytes) {
@@ -48,8 +48,8 @@ Value Memory::unpack(Value word, Type element, const Index &lane) {
                              indexer.compute(lane * -bits + (32 - bits)));
     value = shader.apply(IntOp::ShiftRightSigned, top, 32 - bits);
   }
-  if (lane.isConstant())
-    origins[value] = {word, element, lane.getConstant()};
+  origins[value] = {word, element,
+                    lane.isConstant() ? lane.getConstant() : kUnknownLane};
   return value;
 }
 
@@ -95,7 +95,9 @@ Value Memory::roundToHalf(Value value) {
   Type f16 = shader.types().getF16Type();
   if (origins.lookup(value).element == f16)
     return value;
-  Value rounded = unpack(shader.packHalves(value, shader.real(0)), f16, 0);
+  // Drivers drop a conversion to f16 and back.
+  Value rounded = shader.roundForHalf(value);
+  origins[rounded] = {Value(), f16, kUnknownLane};
   beforeRounding[rounded] = value;
   return rounded;
 }

@@ -82,6 +82,8 @@ public:
   /// A scalar counts as a vector of one.
   mlir::Value extract(mlir::Value vector, int64_t position);
   mlir::Value construct(llvm::ArrayRef<mlir::Value> parts);
+  /// The f32 that equals the nearest f16, however the device converts.
+  mlir::Value roundForHalf(mlir::Value value);
   /// Two f32 to the nearest f16s in one word, and back.
   mlir::Value packHalves(mlir::Value low, mlir::Value high);
   mlir::Value unpackHalves(mlir::Value word);
@@ -130,7 +132,6 @@ private:
                    mlir::ValueRange operands,
                    llvm::ArrayRef<mlir::NamedAttribute> attributes);
   mlir::Value translateWide(mlir::Operation *op, mlir::ValueRange operands);
-  mlir::Value roundForHalf(mlir::Value value);
   mlir::OpBuilder atEntry();
   mlir::Value declareVariable(mlir::Type type);
   mlir::Value getAddress(mlir::Operation *global);

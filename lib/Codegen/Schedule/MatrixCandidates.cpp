@@ -87,7 +87,8 @@ private:
   }
 
   void add(Three subgroups, Three fragments, bool direct) {
-    if (overshoots(subgroups, fragments))
+    if (product(fragments) > target.unrollLimit ||
+        overshoots(subgroups, fragments))
       return;
     auto list = [&](Three values) {
       return DenseI64ArrayAttr::get(context, values);

@@ -17,10 +17,11 @@ constexpr double kLoadLatency = 500, kInstructionLatency = 3;
 constexpr double kShuffleLatency = 30, kBarrierLatency = 120;
 constexpr double kCyclesPerGroup = 30;
 
-// These bound a kernel's code and registers.
+// These bound a kernel's code and registers; the last two for each unit of the
+// target's unroll limit.
 constexpr int64_t kMostTileElements = 32;
-constexpr int64_t kMostUnrolledTerms = 400;
-constexpr int64_t kMostInstructions = 2000;
+constexpr int64_t kMostUnrolledTerms = 7;
+constexpr int64_t kMostInstructions = 40;
 
 /// What a thread spends on one pass over some code.
 struct Effort {
@@ -92,8 +93,9 @@ private:
               (inner == 16 && !onlyMoves) || middle > getExtentFromLast(1) ||
               outer > getExtentFromLast(2) || outer > middle ||
               elements > kMostTileElements ||
-              (elements > 4 && static_cast<double>(elements) * ownArithmetic >
-                                   kMostInstructions))
+              (elements > 4 &&
+               static_cast<double>(elements) * ownArithmetic >
+                   static_cast<double>(kMostInstructions * target.unrollLimit)))
             continue;
           Extents &tile = tiles.emplace_back(root.getShape().size(), 1);
           for (auto [axis, extent] :
@@ -128,9 +130,10 @@ private:
         unroll[axis] = steps;
         if (extent % steps == 0 &&
             (steps == extent || steps == 7 || llvm::isPowerOf2_64(steps)) &&
-            product(unroll) * lanes <= kMostUnrolledTerms &&
+            product(unroll) * lanes <=
+                kMostUnrolledTerms * target.unrollLimit &&
             static_cast<double>(product(unroll) * lanes) * termArithmetic <=
-                kMostInstructions)
+                static_cast<double>(kMostInstructions * target.unrollLimit))
           unrolls.push_back(unroll);
       }
       if (unrolls.back()[axis] != extent)
