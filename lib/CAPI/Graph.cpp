@@ -155,16 +155,16 @@ weft_value *weft_graph_output(const weft_graph *graph, size_t index) {
 const char *weft_graph_input_name(const weft_graph *graph, size_t index) {
   if (index >= weft_graph_input_count(graph))
     return nullptr;
-  auto name =
-      getFunction(graph).getArgAttrOfType<StringAttr>(index, weft::kNameAttribute);
+  auto name = getFunction(graph).getArgAttrOfType<StringAttr>(
+      index, weft::kNameAttribute);
   return name.empty() ? "" : name.data();
 }
 
 const char *weft_graph_output_name(const weft_graph *graph, size_t index) {
   if (index >= weft_graph_output_count(graph))
     return nullptr;
-  auto name =
-      getFunction(graph).getResultAttrOfType<StringAttr>(index, weft::kNameAttribute);
+  auto name = getFunction(graph).getResultAttrOfType<StringAttr>(
+      index, weft::kNameAttribute);
   return name.empty() ? "" : name.data();
 }
 

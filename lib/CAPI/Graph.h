@@ -63,7 +63,6 @@ struct weft_graph {
 
 namespace weft::capi {
 
-
 /// False for the dialect's internal operations, as for other dialects'.
 bool isNamedOperator(mlir::OperationName name);
 

@@ -1,4 +1,5 @@
-// Uses the runtime from C on the program of assemble.py, and prints what api.test checks.
+// Uses the runtime from C on the program of assemble.py, and prints what
+// api.test checks.
 //   weft-runtime-client PROGRAM CACHE
 
 #include "weft-c/runtime.h"
