@@ -6,6 +6,7 @@ weft_add_library(WeftCodegen
     Binary.cpp
     Contraction.cpp
     Emit/Arithmetic.cpp
+    Emit/Border.cpp
     Emit/Evaluator.cpp
     Emit/Fold.cpp
     Emit/Indexer.cpp
@@ -14,12 +15,16 @@ weft_add_library(WeftCodegen
     Emit/Shader.cpp
     Emit/WideIntegers.cpp
     GenerateKernels.cpp
+    Histogram.cpp
     PackWeights.cpp
     Schedule/Footprint.cpp
     Schedule/MatrixCandidates.cpp
     Schedule/Schedule.cpp
     Schedule/ThreadCandidates.cpp
+    Schedule/ThreadCost.cpp
+    Schedule/Workload.cpp
     Skeletons/MatrixTiles.cpp
+    Skeletons/SharedBins.cpp
     Skeletons/ThreadTiles.cpp
     Tiling.cpp
   LINK WeftFusion MLIRSPIRVDialect MLIRSPIRVSerialization MLIRTransformUtils

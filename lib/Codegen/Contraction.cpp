@@ -2,7 +2,6 @@
 #include "weft/Fusion/Access.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -27,10 +26,6 @@ Index AxisGroup::gather(ArrayRef<Index> point) const {
       extents);
 }
 
-static Value getYielded(Region &region) {
-  return region.front().back().getOperand(0);
-}
-
 std::optional<Contraction> Contraction::match(KernelOp kernel) {
   Contraction found;
   found.root = kernel.getRoot();
@@ -38,10 +33,8 @@ std::optional<Contraction> Contraction::match(KernelOp kernel) {
   if (folds.size() != 1 || folds[0].getNumResults() != 1)
     return std::nullopt;
   FoldOp fold = found.fold = folds[0];
-  auto product = getYielded(fold.getTerms()).getDefiningOp<arith::MulFOp>();
-  if (!product ||
-      !getYielded(fold.getCombiner()).getDefiningOp<arith::AddFOp>() ||
-      !matchPattern(fold.getIdentities()[0], m_AnyZeroFloat()))
+  auto product = fold.getTerm().getDefiningOp<arith::MulFOp>();
+  if (!product || !fold.isSum())
     return std::nullopt;
 
   found.lhs = product.getLhs();

@@ -68,6 +68,37 @@ static std::optional<Contraction> matchScheduled(KernelOp kernel,
   return contraction;
 }
 
+namespace {
+struct Skeleton {
+  int64_t threads = 0;
+  bool usesMatrixUnits = false;
+  std::function<Grid(Evaluator &)> emit;
+};
+} // namespace
+
+/// Null unless the kernel has a schedule that suits it and the target.
+static std::optional<Skeleton> findSkeleton(KernelOp kernel,
+                                            const Target &target) {
+  Attribute schedule = kernel.getScheduleAttr();
+  if (auto tiles = dyn_cast_or_null<ThreadTilesAttr>(schedule))
+    return Skeleton{tiles.getThreads(), false, [=](Evaluator &into) {
+                      return emitThreadTiles(into, tiles);
+                    }};
+  if (auto bins = dyn_cast_or_null<SharedBinsAttr>(schedule))
+    if (std::optional<Histogram> histogram = Histogram::match(kernel))
+      return Skeleton{bins.getThreads(), false, [=](Evaluator &into) {
+                        return emitSharedBins(into, *histogram, bins);
+                      }};
+  if (auto tiles = dyn_cast_or_null<MatrixTilesAttr>(schedule))
+    if (std::optional<Contraction> contraction =
+            matchScheduled(kernel, tiles, target))
+      return Skeleton{product(tiles.getSubgroups()) * target.subgroupSize, true,
+                      [=](Evaluator &into) {
+                        return emitMatrixTiles(into, *contraction, tiles);
+                      }};
+  return std::nullopt;
+}
+
 static bool areEqual(KernelOp a, KernelOp b) {
   return llvm::equal(a.getInputs(), b.getInputs(),
                      [](Value x, Value y) {
@@ -107,29 +138,18 @@ public:
 
 private:
   FailureOr<Generated> generate(KernelOp kernel) {
-    if (!kernel.getSchedule())
-      return kernel.emitOpError("has no schedule");
+    std::optional<Skeleton> skeleton = findSkeleton(kernel, target);
+    if (!skeleton)
+      return kernel.emitOpError("needs a schedule that suits it and the "
+                                "target, and weights packed for it");
     if (failed(checkBindings(kernel, target)))
       return failure();
-    auto threadTiles = dyn_cast<ThreadTilesAttr>(kernel.getScheduleAttr());
-    auto matrixTiles = dyn_cast<MatrixTilesAttr>(kernel.getScheduleAttr());
-    std::optional<Contraction> contraction;
-    if (matrixTiles)
-      contraction = matchScheduled(kernel, matrixTiles, target);
-    if (matrixTiles && !contraction)
-      return kernel.emitOpError("needs matrix units and a contraction with "
-                                "packed weights for its schedule");
 
     std::string name = (getName(kernel) + "_" + Twine(count++)).str();
-    Shader shader(
-        OpBuilder::atBlockEnd(module.getBody()), kernel.getLoc(), name, target,
-        threadTiles ? threadTiles.getThreads()
-                    : product(matrixTiles.getSubgroups()) * target.subgroupSize,
-        /*usesMatrixUnits=*/!threadTiles);
+    Shader shader(OpBuilder::atBlockEnd(module.getBody()), kernel.getLoc(),
+                  name, target, skeleton->threads, skeleton->usesMatrixUnits);
     Evaluator evaluator(kernel, shader);
-    Grid grid = contraction
-                    ? emitMatrixTiles(evaluator, *contraction, matrixTiles)
-                    : emitThreadTiles(evaluator, threadTiles);
+    Grid grid = skeleton->emit(evaluator);
     shader.finish();
     if (evaluator.hasFailed() ||
         failed(checkLimit(kernel, "threads", shader.getThreads(), target,

@@ -5,6 +5,7 @@
 #define WEFT_CODEGEN_TILING_H
 
 #include "Contraction.h"
+#include "weft/Dialect/Schedules.h"
 #include "weft/Support/Target.h"
 
 namespace weft::codegen {

@@ -1,4 +1,5 @@
 #include "weft/Dialect/Attributes.h"
+#include "weft/Dialect/Schedules.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"

@@ -3,9 +3,11 @@ weft_tablegen(WeftDialectGen Dialect/Dialect.td
   Dialect/Dialect.cpp.inc -gen-dialect-defs)
 weft_tablegen(WeftEnumsGen Dialect/Enums.td
   Dialect/Enums.h.inc -gen-enum-decls
-  Dialect/Enums.cpp.inc -gen-enum-defs)
+  Dialect/Enums.cpp.inc -gen-enum-defs
+  Dialect/EnumAttrs.h.inc -gen-attrdef-decls)
+weft_tablegen(WeftSchedulesGen Dialect/Schedules.td
+  Dialect/Schedules.h.inc -gen-attrdef-decls)
 weft_tablegen(WeftAttributesGen Dialect/Attributes.td
-  Dialect/Attributes.h.inc -gen-attrdef-decls
   Dialect/Attributes.cpp.inc -gen-attrdef-defs)
 weft_tablegen(WeftElementInterfaceGen Dialect/ElementInterface.td
   Dialect/ElementInterface.h.inc -gen-op-interface-decls
@@ -42,4 +44,4 @@ weft_add_library(WeftDialect
     Operators/Window.cpp
   LINK WeftSupport MLIRArithDialect MLIRFuncDialect MLIRMathDialect
   DEPENDS WeftAttributesGen WeftDialectGen WeftElementInterfaceGen WeftEnumsGen
-          WeftKernelOpsGen WeftOperatorsGen)
+          WeftKernelOpsGen WeftOperatorsGen WeftSchedulesGen)

@@ -1,7 +1,9 @@
 #include "weft/Dialect/KernelOps.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -143,6 +145,17 @@ LogicalResult FoldOp::verify() {
                           getCoordinateTypes(*this, getExtents().size()),
                           getResultTypes())) ||
       failed(verifyRegion(*this, getCombiner(), pair, getResultTypes())));
+}
+
+bool FoldOp::isSum() {
+  Operation *combined =
+      getCombiner().front().back().getOperand(0).getDefiningOp();
+  Value identity = getIdentities()[0];
+  return getNumResults() == 1 &&
+         isa_and_nonnull<arith::AddFOp, arith::AddIOp>(combined) &&
+         llvm::equal(combined->getOperands(), getCombiner().getArguments()) &&
+         (matchPattern(identity, m_AnyZeroFloat()) ||
+          matchPattern(identity, m_Zero()));
 }
 
 void FoldOp::getAsmBlockArgumentNames(Region &region,

@@ -31,10 +31,9 @@ llvm::SmallBitVector getAxesUsed(Value value, Block *block) {
 }
 
 /// Where `read` lands when its reader's element is at `at`, unless that also
-/// depends on a fold, on data or on a border.
+/// depends on a fold or on data.
 static std::optional<Point> locate(ReadOp read, ArrayRef<Index> at) {
-  if (read.getOutside() != Outside::Never ||
-      !isa<ComputeOp>(read->getParentOp()))
+  if (!isa<ComputeOp>(read->getParentOp()))
     return std::nullopt;
   Point dims;
   for (Value dim : read.getDims()) {
@@ -46,12 +45,46 @@ static std::optional<Point> locate(ReadOp read, ArrayRef<Index> at) {
   return applyMap(read.getMap(), dims);
 }
 
-bool isIdentity(ReadOp read) {
-  ArrayRef<int64_t> shape = read->getParentOfType<ComputeOp>().getShape();
+std::optional<SmallVector<int64_t>> getShift(ReadOp read) {
   IndexContext context;
-  Point at = context.makePoint(shape);
-  return shape == read.getTensor().getType().getShape() &&
-         locate(read, at) == at;
+  Point at = context.makePoint(read->getParentOfType<ComputeOp>().getShape());
+  std::optional<Point> landing = locate(read, at);
+  if (!landing || landing->size() != at.size())
+    return std::nullopt;
+  SmallVector<int64_t> shift;
+  for (auto [to, from] : llvm::zip_equal(*landing, at)) {
+    if (!(to - from).isConstant())
+      return std::nullopt;
+    shift.push_back((to - from).getConstant());
+  }
+  return shift;
+}
+
+Halo Halo::shifted(ArrayRef<int64_t> shift) const {
+  Halo result = *this;
+  for (auto [bounds, distance] : llvm::zip_equal(result.reach, shift))
+    bounds = {bounds.min + distance, bounds.max + distance};
+  return result;
+}
+
+Halo Halo::united(const Halo &other) const {
+  Halo result = other;
+  for (auto [bounds, own] : llvm::zip(result.reach, reach))
+    bounds = {std::min(bounds.min, own.min), std::max(bounds.max, own.max)};
+  return result;
+}
+
+SmallVector<int64_t> Halo::getSpans() const {
+  return llvm::map_to_vector(
+      reach, [](Bounds bounds) { return bounds.max - bounds.min; });
+}
+
+bool isIdentity(ReadOp read) {
+  std::optional<SmallVector<int64_t>> shift = getShift(read);
+  return shift && llvm::count(*shift, 0) == std::ssize(*shift) &&
+         read.getOutside() == Outside::Never &&
+         read->getParentOfType<ComputeOp>().getShape() ==
+             read.getTensor().getType().getShape();
 }
 
 std::optional<Point> findReader(ReadOp read, ArrayRef<Index> source) {
@@ -60,7 +93,7 @@ std::optional<Point> findReader(ReadOp read, ArrayRef<Index> source) {
   IndexContext context;
   Point at = context.makePoint(shape);
   std::optional<Point> landing = locate(read, at);
-  if (!landing)
+  if (!landing || read.getOutside() != Outside::Never)
     return std::nullopt;
 
   // One to one means that the reader's coordinates, in some order, are the

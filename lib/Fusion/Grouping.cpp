@@ -1,5 +1,6 @@
 // Lets each stored tensor join the kernel of its latest source, as an epilogue.
-// Everything else it reads is then ready, so no cycle can form.
+// Everything else it reads is then ready, so no cycle can form. Failing that, a
+// map may join a later map of its shape that reads the same tensors.
 
 #include "FusionGraph.h"
 
@@ -32,8 +33,12 @@ public:
         if (Group *group = groupOf(source))
           if (!latest || group->order > latest->order)
             latest = group;
-      if (node.folds || !latest || !tryJoin(node, *latest))
+      if (node.folds ||
+          !(tryEpilogue(node, latest) || trySibling(node, latest)))
         startGroup(node);
+      for (Value source : node.sources)
+        if (!isConstantTensor(source))
+          lastReaders[source] = node.group;
     }
   }
 
@@ -87,10 +92,28 @@ private:
     return agreed;
   }
 
-  bool tryJoin(Node &node, Group &group) {
+  bool tryEpilogue(Node &node, Group *latest) {
     Placements added;
-    if (!place(node, group, added) ||
-        group.placed.size() + added.size() > kMostPlacedNodes)
+    return latest && place(node, *latest, added) &&
+           tryJoin(node, *latest, added);
+  }
+
+  bool trySibling(Node &node, Group *latest) {
+    return policy.acrossOperators &&
+           llvm::any_of(node.sources, [&](Value source) {
+             Group *group = lastReaders.lookup(source);
+             if (!group || (latest && group->order <= latest->order))
+               return false;
+             Node &root = *group->placed.front().first;
+             Placements added;
+             added[&node] = group->point;
+             return !root.folds && root.op.getShape() == node.op.getShape() &&
+                    tryJoin(node, *group, added);
+           });
+  }
+
+  bool tryJoin(Node &node, Group &group, const Placements &added) {
+    if (group.placed.size() + added.size() > kMostPlacedNodes)
       return false;
 
     auto inputs = group.inputs;
@@ -120,6 +143,7 @@ private:
   FusionGraph &graph;
   const Policy &policy;
   DenseMap<Value, size_t> outsideReaders;
+  DenseMap<Value, Group *> lastReaders;
 };
 
 } // namespace

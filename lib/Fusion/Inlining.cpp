@@ -13,20 +13,40 @@ namespace {
 
 /// What one compute unit gets done in the time that a dependent dispatch takes.
 constexpr double kDispatchCostPerUnit = 100'000;
-constexpr double kCostPerByte = 4;
+constexpr double kCostPerByte = 8;
 constexpr double kCostPerRead = 4;
 /// About how many elements of a tile share one read of a fold's operand.
 constexpr int64_t kTileReuse = 32;
 
-// These bound the size of a kernel's code.
-constexpr size_t kMostCopiesOfMoves = 16;
-constexpr size_t kMostCopiesOfWork = 2;
-constexpr size_t kMostInlinedNodes = 48;
+/// About the side of the tile in which a thread shares a stencil's elements.
+constexpr double kTileSide = 8;
 
-/// The copies of a node's code that inlining would make. A copy is named by the
-/// last read on its way that changes coordinates, and by the copy that this
-/// read belongs to. Each has a number of evaluations.
-using Copies = llvm::SmallMapVector<unsigned, double, 2>;
+// These bound a kernel's code and registers.
+constexpr double kMostCopies = 16;
+constexpr double kMostCopiedWork = 256;
+constexpr int64_t kMostHaloSpan = 6;
+constexpr size_t kMostInlinedNodes = 64;
+
+/// A copy of a node's code that inlining would make. Reads that differ only by
+/// a shift share one, which then has a halo.
+struct Copy {
+  /// The elements that are computed for each one that a reader asks for.
+  double getGrowth() const {
+    double growth = 1;
+    for (int64_t span : halo.getSpans())
+      growth *= 1 + static_cast<double>(span) / (tiled ? kTileSide : 1);
+    return growth;
+  }
+
+  Halo halo;
+  double requests = 0;
+  /// Whether its kernel takes neighbouring elements together.
+  bool tiled = false;
+};
+
+/// A copy is named by the last read on its way that is not a shift, and by the
+/// copy that this read belongs to.
+using Copies = llvm::SmallMapVector<unsigned, Copy, 2>;
 
 class InliningChoice {
 public:
@@ -70,18 +90,32 @@ private:
     auto work = static_cast<double>(estimateArithmetic(node.op));
     if (anchored && work > 0)
       return false;
-    if (node.reads.size() > 1)
-      work += kCostPerRead * static_cast<double>(node.reads.size() - 1);
-    if (own.size() > (work > 0 ? kMostCopiesOfWork : kMostCopiesOfMoves))
+    llvm::SmallDenseSet<Value> operands;
+    for (ReadOp read : node.reads)
+      if (!operands.insert(read.getTensor()).second ? !getShift(read)
+                                                    : operands.size() > 1)
+        work += kCostPerRead;
+    double count = 0, evaluations = 0;
+    for (const Copy &copy : llvm::make_second_range(own)) {
+      count += copy.tiled ? 1 : copy.getGrowth();
+      evaluations += copy.requests * copy.getGrowth();
+      if (work > 0 && copy.tiled && !fitsRegisters(copy.halo))
+        return false;
+    }
+    if (count > kMostCopies || (count > 2 && count * work > kMostCopiedWork))
       return false;
 
     RankedTensorType type = node.op.getType();
     auto elements = static_cast<double>(type.getNumElements());
-    double evaluations = llvm::sum_of(llvm::make_second_range(own), 0.0);
     double bytes = elements * type.getElementTypeBitWidth() / 8;
     return (evaluations - elements) * work <=
            kDispatchCostPerUnit * static_cast<double>(policy.computeUnits) +
                2 * bytes * kCostPerByte;
+  }
+
+  static bool fitsRegisters(const Halo &halo) {
+    return llvm::all_of(halo.getSpans(),
+                        [](int64_t span) { return span <= kMostHaloSpan; });
   }
 
   /// How often `read` runs for each element of its reader.
@@ -100,18 +134,32 @@ private:
   void passCopiesToSources(Node &node) {
     Copies &own = copies[node.order];
     if (!node.inlined) {
+      // Maps of one shape that share a source will share a kernel too.
+      unsigned name = nextCopy++;
+      if (!node.folds)
+        name = mapCopies.try_emplace(node.op.getShape(), name).first->second;
       own.clear();
-      own[nextCopy++] = static_cast<double>(node.op.getType().getNumElements());
+      own[name] = {Halo(node.op.getShape().size()),
+                   static_cast<double>(node.op.getType().getNumElements()),
+                   !node.folds};
     }
     for (ReadOp read : node.reads) {
       Node *source = graph.lookup(read.getTensor());
       if (!source)
         continue;
-      bool identity = isIdentity(read);
+      std::optional<SmallVector<int64_t>> shift = getShift(read);
       double factor = countEvaluations(read, node.op);
-      for (auto [copy, evaluations] : own)
-        copies[source->order][identity ? copy : nextCopy++] =
-            evaluations * factor;
+      for (auto &[name, copy] : own) {
+        if (!shift) {
+          copies[source->order][nextCopy++] = {
+              Halo(source->op.getShape().size()),
+              copy.requests * copy.getGrowth() * factor, false};
+          continue;
+        }
+        Copy &shared = copies[source->order][name];
+        shared = {shared.halo.united(copy.halo.shifted(*shift)),
+                  std::max(shared.requests, copy.requests), copy.tiled};
+      }
     }
   }
 
@@ -150,6 +198,7 @@ private:
   FusionGraph &graph;
   const Policy &policy;
   std::vector<Copies> copies;
+  DenseMap<ArrayRef<int64_t>, unsigned> mapCopies;
   unsigned nextCopy = 0;
 };
 

@@ -4,6 +4,7 @@
 #include "weft/Codegen/Binary.h"
 #include "weft/Dialect/KernelOps.h"
 #include "weft/Dialect/Operators.h"
+#include "weft/Dialect/Schedules.h"
 #include "weft/Format/Container.h"
 #include "weft/Format/Program_generated.h"
 #include "weft/Fusion/Access.h"

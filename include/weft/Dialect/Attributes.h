@@ -9,6 +9,6 @@
 #include "weft/Dialect/Enums.h.inc"
 
 #define GET_ATTRDEF_CLASSES
-#include "weft/Dialect/Attributes.h.inc"
+#include "weft/Dialect/EnumAttrs.h.inc"
 
 #endif // WEFT_DIALECT_ATTRIBUTES_H

@@ -3,7 +3,7 @@
 #ifndef WEFT_DIALECT_KERNELOPS_TD
 #define WEFT_DIALECT_KERNELOPS_TD
 
-include "weft/Dialect/Schedules.td"
+include "weft/Dialect/Dialect.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpAsmInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -85,6 +85,12 @@ def Weft_FoldOp : Weft_Op<"fold", [
     `with` $combiner
   }];
   let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// The first result's term.
+    ::mlir::Value getTerm() { return getTerms().front().back().getOperand(0); }
+    /// Whether it has one result, the sum of its terms.
+    bool isSum();
+  }];
 }
 
 def Weft_YieldOp : Weft_Op<"yield", [
@@ -102,7 +108,7 @@ def Weft_KernelOp : Weft_Op<"kernel", [Pure, SingleBlock, IsolatedFromAbove]> {
   }];
   let arguments = (ins
     Variadic<AnyStaticShapeTensor>:$inputs,
-    OptionalAttr<AnyAttrOf<[Weft_ThreadTilesAttr, Weft_MatrixTilesAttr]>>:$schedule);
+    OptionalAttr<AnyAttr>:$schedule);
   let results = (outs Variadic<AnyStaticShapeTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{

@@ -53,4 +53,12 @@ def Weft_MatrixTilesAttr : Weft_Schedule<"MatrixTiles", "matrix_tiles"> {
     DefaultValuedParameter<"bool", "false">:$direct);
 }
 
+def Weft_SharedBinsAttr : Weft_Schedule<"SharedBins", "shared_bins"> {
+  let summary = "a workgroup counts its terms into bins in shared memory";
+  let description = [{
+    Each thread takes `run` neighbouring terms at a time.
+  }];
+  let parameters = (ins "int64_t":$threads, "int64_t":$run);
+}
+
 #endif // WEFT_DIALECT_SCHEDULES_TD

@@ -20,6 +20,24 @@ llvm::SmallBitVector getAxesUsed(mlir::Value value, mlir::Block *block);
 /// Whether each element of the reader reads the element at its own coordinates.
 bool isIdentity(ReadOp read);
 
+/// If `read` lands at its reader's own coordinates plus constants, as a
+/// stencil's taps do: those constants. Neighbouring readers then share
+/// elements.
+std::optional<llvm::SmallVector<int64_t>> getShift(ReadOp read);
+
+/// How far, on each axis, the elements needed for one element lie from it.
+struct Halo {
+  Halo() = default;
+  explicit Halo(size_t rank) : reach(rank) {}
+
+  Halo shifted(llvm::ArrayRef<int64_t> shift) const;
+  Halo united(const Halo &other) const;
+  /// The elements that it adds to a tile on each axis.
+  llvm::SmallVector<int64_t> getSpans() const;
+
+  llvm::SmallVector<Bounds, 4> reach;
+};
+
 /// If `read` pairs its reader's elements one to one with its tensor's, as an
 /// elementwise operator, a reshape or a transpose does: the coordinates of the
 /// element that reads the one at `source`.

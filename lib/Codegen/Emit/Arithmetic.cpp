@@ -52,6 +52,8 @@ static StringRef getInstruction(IntOp op) {
     return kName<spirv::ULessThanOp>;
   case IntOp::SLess:
     return kName<spirv::SLessThanOp>;
+  case IntOp::Equal:
+    return kName<spirv::IEqualOp>;
   case IntOp::NotEqual:
     return kName<spirv::INotEqualOp>;
   }

@@ -1,4 +1,5 @@
 #include "Emit/Evaluator.h"
+#include "Emit/Border.h"
 #include "Emit/Fold.h"
 #include "weft/Fusion/Access.h"
 
@@ -106,50 +107,15 @@ Values Evaluator::readTensor(Value tensor, ArrayRef<Point> points) {
       points, [&](const Point &point) { return inlined[tensor][point].first; });
 }
 
-/// Mirrors `index` about the first and last elements, as often as it takes.
-static Index reflect(const Index &index, int64_t extent) {
-  if (extent == 1 || index.getBounds().within(extent))
-    return extent == 1 ? 0 : index;
-  int64_t last = extent - 1;
-  Bounds bounds = index.getBounds();
-  Index folded = bounds.min >= -last && bounds.max <= 2 * last
-                     ? index
-                     : index.mod(2 * last);
-  return folded.atLeast(0).atMost(last) * 2 - folded;
-}
-
 Values Evaluator::evaluateRead(Frame &frame, ReadOp read) {
-  ArrayRef<int64_t> shape = read.getTensor().getType().getShape();
   SmallVector<Point> points = locate(frame, read.getDims(), read.getMap());
-  for (Point &point : points)
-    for (auto [coordinate, extent] : llvm::zip_equal(point, shape)) {
-      if (read.getOutside() == Outside::Clamp)
-        coordinate = coordinate.atLeast(0).atMost(extent - 1);
-      else if (read.getOutside() == Outside::Reflect)
-        coordinate = reflect(coordinate, extent);
-    }
-  if (!read.getFallback())
-    return readTensor(read.getTensor(), points);
-
-  // Reading outside is harmless, so the border is a choice and not a branch.
-  Values values = evaluate(frame, read.getFallback());
-  SmallVector<size_t> lanes;
-  SmallVector<Point> reachable;
-  for (auto [lane, point] : llvm::enumerate(points)) {
-    bool alwaysOutside = llvm::any_of(llvm::zip(point, shape), [](auto axis) {
-      Bounds bounds = std::get<0>(axis).getBounds();
-      return bounds.max < 0 || bounds.min >= std::get<1>(axis);
-    });
-    if (!alwaysOutside) {
-      lanes.push_back(lane);
-      reachable.push_back(point);
-    }
-  }
-  Values inside = readTensor(read.getTensor(), reachable);
-  for (auto [lane, point, value] : llvm::zip_equal(lanes, reachable, inside))
-    values[lane] =
-        shader.select(indexer.isWithin(point, shape), value, values[lane]);
-  return values;
+  Values fallbacks;
+  if (read.getFallback())
+    fallbacks = evaluate(frame, read.getFallback());
+  return readWithBorder(shader, indexer, read, points, fallbacks,
+                        [&](ArrayRef<Point> inside) {
+                          return readTensor(read.getTensor(), inside);
+                        });
 }
 
 Values Evaluator::evaluateScalar(Frame &frame, Operation *op) {

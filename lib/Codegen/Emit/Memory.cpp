@@ -59,7 +59,7 @@ Values Memory::load(const Buffer &buffer, ArrayRef<Index> offsets) {
   Values values(offsets.size());
 
   // The lanes that fall into each aligned block, by their byte in it.
-  std::map<Index, SmallVector<std::pair<int64_t, size_t>>> blocks;
+  std::map<Index, Lanes> blocks;
   for (auto [lane, offset] : llvm::enumerate(offsets)) {
     Index byte = offset * size;
     int64_t block = std::gcd(byte.getAlignment(), kWidest);
@@ -72,23 +72,40 @@ Values Memory::load(const Buffer &buffer, ArrayRef<Index> offsets) {
     blocks[byte - inBlock].emplace_back(inBlock, lane);
   }
 
-  for (auto &[start, lanes] : blocks) {
-    int64_t first = llvm::min_element(lanes)->first;
-    int64_t last = llvm::max_element(lanes)->first;
-    int64_t bytes = std::max(kWord, size);
+  for (auto &[start, lanes] : blocks)
+    loadBlock(buffer, start, lanes, values);
+  return values;
+}
+
+void Memory::loadBlock(const Buffer &buffer, const Index &start,
+                       const Lanes &lanes, Values &values) {
+  Type element = buffer.type.getElementType();
+  int64_t size = getByteWidth(element);
+  auto wordAt = [&](int64_t byte) -> auto & {
+    return loaded[{buffer.slot.binding, buffer.slot.byteOffset,
+                   start + byte / kWord * kWord}];
+  };
+  int64_t first = kWidest, last = -1;
+  for (int64_t byte : llvm::make_first_range(lanes))
+    if (auto [word, scope] = wordAt(byte); !word || !shader.isOpen(scope)) {
+      first = std::min(first, byte);
+      last = std::max(last, byte + size - 1);
+    }
+  if (first <= last) {
+    int64_t bytes = kWord;
     while (first / bytes != last / bytes)
       bytes *= 2;
-    Value words = loadWords(buffer, start + first / bytes * bytes, bytes);
-    for (auto [byte, lane] : lanes) {
-      int64_t position = byte % bytes / kWord;
-      Value word = shader.extract(words, position);
-      values[lane] =
-          size > kWord
-              ? shader.construct({word, shader.extract(words, position + 1)})
-              : unpack(word, element, byte % kWord / size);
-    }
+    first = first / bytes * bytes;
+    Value words = loadWords(buffer, start + first, bytes);
+    for (int64_t word : llvm::seq(bytes / kWord))
+      wordAt(first + word * kWord) = {shader.extract(words, word),
+                                      shader.getScope()};
   }
-  return values;
+  for (auto [byte, lane] : lanes)
+    values[lane] =
+        size > kWord
+            ? shader.construct({wordAt(byte).first, wordAt(byte + kWord).first})
+            : unpack(wordAt(byte).first, element, byte % kWord / size);
 }
 
 Value Memory::roundToHalf(Value value) {

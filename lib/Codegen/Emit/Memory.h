@@ -34,6 +34,10 @@ public:
 
 private:
   mlir::Value loadWords(const Buffer &buffer, const Index &byte, int64_t bytes);
+  /// Lanes of an aligned block: each one's byte in it, and its number.
+  using Lanes = llvm::SmallVector<std::pair<int64_t, size_t>>;
+  void loadBlock(const Buffer &buffer, const Index &start, const Lanes &lanes,
+                 Values &values);
   mlir::Value unpack(mlir::Value word, mlir::Type element, const Index &lane);
   mlir::Value packWord(llvm::ArrayRef<mlir::Value> values, mlir::Type element);
   void storeRun(const Buffer &buffer, const Index &base,
@@ -49,6 +53,10 @@ private:
 
   Shader &shader;
   Indexer &indexer;
+  /// The words loaded so far, by slot and byte, with their scopes.
+  std::map<std::tuple<unsigned, int64_t, Index>,
+           std::pair<mlir::Value, unsigned>>
+      loaded;
   llvm::DenseMap<mlir::Value, Origin> origins;
   llvm::DenseMap<mlir::Value, mlir::Value> beforeRounding;
 };

@@ -314,6 +314,12 @@ void Shader::storeBits(const Array &array, Value index, Value mask,
                             bits);
 }
 
+void Shader::increment(const Array &array, Value index) {
+  spirv::AtomicIAddOp::create(builder, loc, getPointer(array, index),
+                              spirv::Scope::Workgroup, MemorySemantics::None,
+                              integer(1));
+}
+
 void Shader::barrier() {
   auto semantics =
       MemorySemantics::AcquireRelease | MemorySemantics::WorkgroupMemory;

@@ -39,6 +39,7 @@ enum class IntOp : uint8_t {
   Or,
   ULess,
   SLess,
+  Equal,
   NotEqual
 };
 enum class FragmentUse : uint8_t { Lhs, Rhs, Accumulator };
@@ -108,6 +109,8 @@ public:
   /// Replaces the bits of `mask`, while other threads replace other bits.
   void storeBits(const Array &array, mlir::Value index, mlir::Value mask,
                  mlir::Value bits);
+  /// Adds one to a word of shared memory, while other threads do too.
+  void increment(const Array &array, mlir::Value index);
   /// Waits for the workgroup and for its accesses to shared memory.
   void barrier();
   /// `value` in the lane whose number differs from ours in the bits of `mask`.

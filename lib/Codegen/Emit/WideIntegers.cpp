@@ -54,7 +54,7 @@ public:
     Value differing = op(IntOp::Or, op(IntOp::Xor, a.low, b.low),
                          op(IntOp::Xor, a.high, b.high));
     if (predicate == arith::CmpIPredicate::eq)
-      return op(IntOp::ULess, differing, 1);
+      return op(IntOp::Equal, differing, 0);
     return predicate == arith::CmpIPredicate::ne
                ? op(IntOp::NotEqual, differing, 0)
                : Value();

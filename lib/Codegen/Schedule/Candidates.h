@@ -8,6 +8,8 @@
 
 namespace weft::codegen {
 
+inline double real(int64_t number) { return static_cast<double>(number); }
+
 struct Candidate {
   mlir::Attribute schedule;
   double cycles;

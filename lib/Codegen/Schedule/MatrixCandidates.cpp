@@ -119,7 +119,6 @@ private:
 
   double estimate(const MatrixTiling &tiling, Three subgroups, Three fragments,
                   bool direct, int64_t registers) const {
-    auto real = [](int64_t number) { return static_cast<double>(number); };
     double lhsBytes = real(2 * tiling.rows * tiling.depth);
     double rhsBytes = real(2 * tiling.columns * tiling.depth);
     double results = real(tiling.rows * tiling.columns);

@@ -1,7 +1,10 @@
+#include "Histogram.h"
 #include "Schedule/Candidates.h"
 #include "weft/Codegen/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <numeric>
 
 using namespace mlir;
 
@@ -26,6 +29,14 @@ Occupancy::Occupancy(const Target &target, int64_t groups, int64_t threads,
 }
 
 static Attribute chooseSchedule(KernelOp kernel, const Target &target) {
+  if (std::optional<Histogram> histogram = Histogram::match(kernel);
+      histogram &&
+      histogram->root.getShape().back() * 4 <= target.maxSharedBytes)
+    return SharedBinsAttr::get(kernel.getContext(),
+                               std::min<int64_t>(target.maxThreads, 256),
+                               std::gcd(histogram->fold.getExtents().back(),
+                                        target.unrollLimit < 16 ? 4 : 16));
+
   std::vector<Candidate> candidates = listMatrixTiles(kernel, target);
   if (candidates.empty())
     candidates = listThreadTiles(kernel, target);

@@ -5,6 +5,7 @@
 #define WEFT_CODEGEN_SKELETONS_SKELETONS_H
 
 #include "Emit/Evaluator.h"
+#include "Histogram.h"
 #include "Tiling.h"
 
 namespace weft::codegen {
@@ -12,6 +13,8 @@ namespace weft::codegen {
 using Grid = std::array<int64_t, 3>;
 
 Grid emitThreadTiles(Evaluator &evaluator, ThreadTilesAttr schedule);
+Grid emitSharedBins(Evaluator &evaluator, const Histogram &histogram,
+                    SharedBinsAttr schedule);
 Grid emitMatrixTiles(Evaluator &evaluator, const Contraction &contraction,
                      MatrixTilesAttr schedule);
 

@@ -69,6 +69,8 @@ private:
     if (schedule.getFlat())
       for (Point &point : points)
         point = delinearize(point[0], root.getShape());
+    if (root.getOps<FoldOp>().empty() && !schedule.getFlat())
+      return storeRows(points);
     Frame frame(points.size());
     frame.bind(*root.getBody(), points);
     if (product(tiling.sweepTiles) * product(tiling.sweepTile) == 1 &&
@@ -102,6 +104,23 @@ private:
       points.append(enumerateBox(origin, tiling.sweepTile));
     }
     Frame frame = folded.repeat(product(tiling.sweepTile));
+    store(frame, points);
+  }
+
+  /// Row by row, a chain of stencils keeps only a few rows of each stage alive.
+  void storeRows(ArrayRef<Point> points) {
+    size_t row = points.size();
+    const int64_t *outermost = llvm::find_if(
+        tiling.foldTile, [](int64_t extent) { return extent > 1; });
+    if (std::ssize(points) > kWidestRun)
+      row /= *outermost;
+    for (; !points.empty(); points = points.drop_front(row)) {
+      Frame frame(row);
+      store(frame, points.take_front(row));
+    }
+  }
+
+  void store(Frame &frame, ArrayRef<Point> points) {
     frame.bind(*root.getBody(), points);
     evaluator.storeResults(frame, points,
                            llvm::map_to_vector(points, [&](const Point &point) {
@@ -131,6 +150,7 @@ private:
 
   /// Loading a larger tile's epilogue early would cost too many registers.
   static constexpr int64_t kMostPrefetched = 16;
+  static constexpr int64_t kWidestRun = 16;
 
   Evaluator &evaluator;
   Shader &shader;

@@ -1,0 +1,214 @@
+// The time of a kernel in thread tiles: the work of its busiest compute unit,
+// against the chain of waits in one thread.
+
+#include "Schedule/Candidates.h"
+#include "Schedule/Workload.h"
+
+using namespace mlir;
+
+namespace weft::codegen {
+namespace {
+
+/// Threads that issue an instruction together, and the bytes of a cache line.
+constexpr int64_t kWarp = 32, kLineBytes = 128;
+constexpr double kWarpInstructionsPerCycle = 3;
+constexpr double kCyclesPerLine = 1.5;
+constexpr double kLoadLatency = 500, kInstructionLatency = 3;
+constexpr double kShuffleLatency = 30, kBarrierLatency = 120;
+constexpr double kCyclesPerGroup = 30;
+
+/// What a thread spends on one pass over some code.
+struct Effort {
+  double instructions = 0, lines = 0, registers = 0;
+};
+
+/// A box of coordinates for each thread, and how many threads of a warp lie
+/// side by side on each axis.
+struct Coverage {
+  Extents box, neighbours;
+};
+
+/// Spreads `threads` neighbours over a box of `counts`, last axis first.
+Extents spread(int64_t threads, ArrayRef<int64_t> counts) {
+  Extents spans(counts.size());
+  for (size_t axis = counts.size(); axis-- > 0;) {
+    spans[axis] = std::min(threads, counts[axis]);
+    threads = ceilDiv(threads, spans[axis]);
+  }
+  return spans;
+}
+
+class ThreadCost {
+public:
+  ThreadCost(const Workload &work, ThreadTilesAttr schedule,
+             const ThreadTiling &tiling, const Target &target)
+      : work(work), schedule(schedule), tiling(tiling), target(target),
+        team(schedule.getTeam()),
+        teamsInWarp(schedule.getInterleaved()
+                        ? std::min(tiling.teamsPerGroup, kWarp)
+                        : ceilDiv(kWarp, team)),
+        unroll(work.foldExtents.size(), 1) {
+    if (schedule.getUnroll())
+      unroll = Extents(schedule.getUnroll().asArrayRef());
+    for (auto [extent, steps] : llvm::zip_equal(work.foldExtents, unroll))
+      chunks.push_back(extent / steps);
+  }
+
+  double estimate() const {
+    double lanes = real(product(tiling.foldTile)), folds = real(work.folds);
+    Effort turn = estimateTurn(), finish = estimateFinish();
+    double turns = work.folds ? real(ceilDiv(product(chunks), team)) : 0;
+    double sweeps = real(ceilDiv(product(tiling.sweepTiles), team));
+    double exchanges = std::log2(real(team)) * folds;
+    double instructions = turns * turn.instructions +
+                          sweeps * finish.instructions +
+                          exchanges * lanes * (tiling.scratchWords ? 6 : 3);
+    double lines = turns * turn.lines + sweeps * finish.lines;
+
+    double registers =
+        24 + (work.folds ? lanes + turn.registers : countStencilRegisters());
+    Occupancy occupancy(target, tiling.groups, schedule.getThreads(),
+                        static_cast<int64_t>(std::min(registers, 255.0)),
+                        tiling.scratchWords * 4);
+    double warps =
+        real(ceilDiv(std::min(schedule.getThreads(), product(tiling.foldTiles) *
+                                                         tiling.spacing * team),
+                     kWarp));
+    double busy = occupancy.groupsPerUnit *
+                  (kCyclesPerGroup +
+                   warps * std::hypot(instructions / kWarpInstructionsPerCycle,
+                                      lines * kCyclesPerLine));
+    double waiting =
+        occupancy.waves *
+        ((turns * folds + sweeps) * kLoadLatency +
+         instructions * kInstructionLatency + exchanges * kShuffleLatency +
+         (tiling.scratchWords ? kBarrierLatency * folds : 0));
+    return std::hypot(busy, waiting);
+  }
+
+private:
+  Coverage coverRoot() const {
+    size_t rank = work.root.getShape().size();
+    if (!schedule.getFlat()) {
+      Extents counts = tiling.foldTiles;
+      if (schedule.getColumns())
+        counts.back() = schedule.getColumns();
+      return {tiling.foldTile, spread(teamsInWarp, counts)};
+    }
+    Coverage run{Extents(rank, 1), Extents(rank, 1)};
+    if (!work.axes.empty()) {
+      run.box[work.axes.back()] = tiling.foldTile[0];
+      run.neighbours[work.axes.back()] = teamsInWarp;
+    }
+    return run;
+  }
+
+  Effort estimateTurn() const {
+    Coverage ofRoot = coverRoot(),
+             ofFold{unroll, spread(kWarp / teamsInWarp, chunks)};
+    Effort turn{real(product(tiling.foldTile) * product(unroll)) *
+                    work.termArithmetic +
+                (team > 1 ? 12 : 4)};
+    for (auto [number, stream] : llvm::enumerate(work.foldReads))
+      addAccess(number == work.weights ? packWeights() : stream, ofRoot, ofFold,
+                {}, false, turn);
+    return turn;
+  }
+
+  Effort estimateFinish() const {
+    Coverage ofRoot = coverRoot();
+    Extents members = spread(kWarp / teamsInWarp, tiling.sweepTiles);
+    if (!schedule.getFlat())
+      for (unsigned axis : work.swept.set_bits()) {
+        ofRoot.box[axis] = tiling.sweepTile[axis];
+        ofRoot.neighbours[axis] = members[axis];
+      }
+    Effort finish{30 + work.countArithmetic(ofRoot.box)};
+    for (const Workload::Load &load : work.loads)
+      addAccess(load.stream, ofRoot, {}, load.spans, false, finish);
+    for (Stream stream : work.results) {
+      if (schedule.getFlat())
+        stream.wordElements = 16 / stream.elementBytes;
+      addAccess(stream, ofRoot, {}, {}, true, finish);
+    }
+    return finish;
+  }
+
+  /// A chain keeps about as many rows alive as its halo has.
+  double countStencilRegisters() const {
+    if (schedule.getFlat())
+      return real(tiling.foldTile[0]);
+    int64_t alive = 1;
+    bool foundRows = false;
+    for (auto [extent, span] : llvm::zip_equal(tiling.foldTile, work.spans))
+      alive *= extent > 1 && !std::exchange(foundRows, true) ? span + 1
+                                                             : extent + span;
+    return real(alive);
+  }
+
+  void addAccess(const Stream &stream, const Coverage &ofRoot,
+                 const Coverage &ofFold, ArrayRef<int64_t> halo, bool stores,
+                 Effort &effort) const {
+    SmallVector<Progression, 8> own, across;
+    auto cover = [&](ArrayRef<int64_t> strides, const Coverage &coverage) {
+      for (auto [stride, extent, threads] :
+           llvm::zip(strides, coverage.box, coverage.neighbours)) {
+        own.push_back({stride, extent});
+        across.push_back({stride * extent, threads});
+      }
+    };
+    cover(stream.rootStrides, ofRoot);
+    for (auto [progression, span] : llvm::zip(own, halo))
+      progression.count += span;
+    cover(stream.foldStrides, ofFold);
+    double words = real(countGranules(own, stream.wordElements));
+    double elements = real(countGranules(own, 1));
+    double lines =
+        real(countGranules(across, kLineBytes / stream.elementBytes));
+    double bytes = elements * real(stream.elementBytes);
+    // Part of a word is stored with two atomic operations, where it must be.
+    bool atomic = stores && bytes < 4 * words &&
+                  !target.has(stream.elementBytes == 1 ? feature::kStorage8
+                                                       : feature::kStorage16);
+    effort.lines += words *
+                    std::max(lines, bytes / words * kWarp / kLineBytes / 2) *
+                    (atomic   ? 32
+                     : stores ? 2
+                              : 1);
+    effort.instructions += words * (stream.bordered ? 6 : 3) +
+                           elements * ((stream.elementBytes < 4 ? 1 : 0) +
+                                       (stream.bordered ? 1 : 0));
+    effort.registers += std::max(words, bytes / 4);
+  }
+
+  /// The weights as packing will lay them out.
+  Stream packWeights() const {
+    Stream stream = work.foldReads[*work.weights];
+    auto [columns, depth] = getWeightBlock(*work.contraction, schedule);
+    auto setStrides = [](const AxisGroup &group, int64_t stride,
+                         Extents &strides) {
+      for (size_t i = group.axes.size(); i-- > 0; stride *= group.extents[i])
+        strides[group.axes[i]] = stride;
+    };
+    setStrides(work.contraction->columns, depth, stream.rootStrides);
+    setStrides(work.contraction->depth, columns, stream.foldStrides);
+    stream.wordElements = 16 / stream.elementBytes;
+    return stream;
+  }
+
+  const Workload &work;
+  ThreadTilesAttr schedule;
+  const ThreadTiling &tiling;
+  const Target &target;
+  int64_t team, teamsInWarp;
+  Extents unroll, chunks;
+};
+
+} // namespace
+
+double estimateCycles(const Workload &work, ThreadTilesAttr schedule,
+                      const ThreadTiling &tiling, const Target &target) {
+  return ThreadCost(work, schedule, tiling, target).estimate();
+}
+
+} // namespace weft::codegen

@@ -1,0 +1,51 @@
+#ifndef WEFT_CODEGEN_SCHEDULE_WORKLOAD_H
+#define WEFT_CODEGEN_SCHEDULE_WORKLOAD_H
+
+#include "Schedule/Footprint.h"
+
+namespace weft::codegen {
+
+/// What a kernel's element code does, reduced to what its cost depends on.
+struct Workload {
+  explicit Workload(KernelOp kernel);
+
+  /// The instructions of arithmetic outside the folds, for a whole tile.
+  double countArithmetic(llvm::ArrayRef<int64_t> tile) const;
+
+  /// Arithmetic, or a read, for a tile and a halo that adds `spans` to it.
+  struct Stage {
+    double arithmetic;
+    Extents spans;
+  };
+  struct Load {
+    Stream stream;
+    Extents spans;
+  };
+
+  mutable ComputeOp root;
+  std::optional<Contraction> contraction;
+  llvm::SmallBitVector swept;
+  /// The root's axes that have more than one element.
+  llvm::SmallVector<size_t> axes;
+
+  int64_t folds = 0;
+  Extents foldExtents;
+  double termArithmetic = 0;
+  llvm::SmallVector<Stream, 2> foldReads;
+  /// Which of those are weights that packing will lay out.
+  std::optional<size_t> weights;
+
+  llvm::SmallVector<Stage, 4> stages;
+  llvm::SmallVector<Load, 2> loads;
+  llvm::SmallVector<Stream, 2> results;
+  /// The largest halo on each axis.
+  Extents spans;
+};
+
+/// The cycles that a kernel takes under a schedule.
+double estimateCycles(const Workload &work, ThreadTilesAttr schedule,
+                      const ThreadTiling &tiling, const Target &target);
+
+} // namespace weft::codegen
+
+#endif // WEFT_CODEGEN_SCHEDULE_WORKLOAD_H
