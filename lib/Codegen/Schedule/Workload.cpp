@@ -46,8 +46,8 @@ Workload::Workload(KernelOp kernel)
 
   llvm::MapVector<Value, Demand> demands;
   double scattered = 0;
-  for (ComputeOp compute :
-       llvm::reverse(llvm::to_vector(kernel.getOps<ComputeOp>()))) {
+  auto computes = llvm::to_vector(kernel.getOps<ComputeOp>());
+  for (ComputeOp compute : llvm::reverse(computes)) {
     Demand own = demands.lookup(compute);
     if (compute.getPlacement())
       own = liesAtRoot(compute, root) ? Demand{Halo(spans.size()), 0, 0, {}}
