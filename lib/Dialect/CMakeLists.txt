@@ -25,22 +25,34 @@ weft_add_library(WeftDialect
   SOURCES
     Attributes.cpp
     Dialect.cpp
+    Elements/Color.cpp
     Elements/ElementBuilder.cpp
     Elements/Elementwise.cpp
-    Elements/Image.cpp
+    Elements/Filter.cpp
+    Elements/FixedPoint.cpp
+    Elements/Gradient.cpp
+    Elements/Logic.cpp
+    Elements/Pixel.cpp
+    Elements/Rank.cpp
     Elements/Reduction.cpp
     Elements/Resize.cpp
     Elements/Scalar.cpp
     Elements/Shape.cpp
+    Elements/Stages.cpp
+    Elements/Statistics.cpp
+    Elements/Warp.cpp
     Elements/Window.cpp
     KernelOps.cpp
     Operators/Canonicalize.cpp
+    Operators/Color.cpp
     Operators/Elementwise.cpp
     Operators/Generated.cpp
-    Operators/Image.cpp
+    Operators/Geometry.cpp
+    Operators/Pixel.cpp
     Operators/Reduction.cpp
     Operators/Rules.cpp
     Operators/Shape.cpp
+    Operators/Stencil.cpp
     Operators/Window.cpp
   LINK WeftSupport MLIRArithDialect MLIRFuncDialect MLIRMathDialect
   DEPENDS WeftAttributesGen WeftDialectGen WeftElementInterfaceGen WeftEnumsGen

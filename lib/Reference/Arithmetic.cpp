@@ -18,15 +18,19 @@ static void combineReals(Operands in, Tensor &out, Function function) {
   });
 }
 
+template <typename Function>
+static void combineIntegers(Operands in, Tensor &out, Function function) {
+  forEachPair(in, out, [&](int64_t at, int64_t lhs, int64_t rhs) {
+    out.setInteger(at, function(in[0].getInteger(lhs), in[1].getInteger(rhs)));
+  });
+}
+
 template <typename OnReals, typename OnIntegers>
 static void combineNumbers(Operands in, Tensor &out, OnReals onReals,
                            OnIntegers onIntegers) {
   if (out.isFloat())
     return combineReals(in, out, onReals);
-  forEachPair(in, out, [&](int64_t at, int64_t lhs, int64_t rhs) {
-    out.setInteger(at,
-                   onIntegers(in[0].getInteger(lhs), in[1].getInteger(rhs)));
-  });
+  combineIntegers(in, out, onIntegers);
 }
 
 /// Unsigned arithmetic wraps, where signed overflow is undefined.
@@ -106,6 +110,10 @@ void compute(CeilOp, Operands in, Tensor &out) {
   mapReals(in[0], out, [](double x) { return std::ceil(x); });
 }
 
+void compute(RoundOp, Operands in, Tensor &out) {
+  mapReals(in[0], out, [](double x) { return std::nearbyint(x); });
+}
+
 void compute(CastOp op, Operands in, Tensor &out) {
   const Tensor &input = in[0];
   mlir::Type to = out.getType().getElementType();
@@ -122,6 +130,69 @@ void compute(CastOp op, Operands in, Tensor &out) {
     else
       out.setSaturated(i, value);
   }
+}
+
+static bool satisfies(std::partial_ordering order, Predicate predicate) {
+  switch (predicate) {
+  case Predicate::Equal:
+    return std::is_eq(order);
+  case Predicate::NotEqual:
+    return std::is_neq(order);
+  case Predicate::Less:
+    return std::is_lt(order);
+  case Predicate::LessEqual:
+    return std::is_lteq(order);
+  case Predicate::Greater:
+    return std::is_gt(order);
+  case Predicate::GreaterEqual:
+    return std::is_gteq(order);
+  }
+  llvm_unreachable("unknown predicate");
+}
+
+void compute(CompareOp op, Operands in, Tensor &out) {
+  Predicate predicate = op.getPredicate();
+  forEachPair(in, out, [&](int64_t at, int64_t lhs, int64_t rhs) {
+    std::partial_ordering order =
+        in[0].isFloat() ? in[0].getReal(lhs) <=> in[1].getReal(rhs)
+                        : in[0].getInteger(lhs) <=> in[1].getInteger(rhs);
+    out.setInteger(at, satisfies(order, predicate));
+  });
+}
+
+void compute(WhereOp, Operands in, Tensor &out) {
+  Walk condition = Walk::broadcast(in[0].getShape(), out.getShape());
+  forEachPair(in.drop_front(), out, [&](int64_t at, int64_t lhs, int64_t rhs) {
+    bool holds = in[0].getInteger(condition.next());
+    out.copyElement(at, in[holds ? 1 : 2], holds ? lhs : rhs);
+  });
+}
+
+void compute(BitwiseAndOp, Operands in, Tensor &out) {
+  combineIntegers(in, out, std::bit_and<>());
+}
+
+void compute(BitwiseOrOp, Operands in, Tensor &out) {
+  combineIntegers(in, out, std::bit_or<>());
+}
+
+void compute(BitwiseXorOp, Operands in, Tensor &out) {
+  combineIntegers(in, out, std::bit_xor<>());
+}
+
+/// The operands have 32 bits at most, so this many shift all of them out.
+static uint64_t limitCount(uint64_t count) {
+  return std::min<uint64_t>(count, 32);
+}
+
+void compute(ShiftLeftOp, Operands in, Tensor &out) {
+  combineIntegers(in, out,
+                  [](uint64_t x, int64_t n) { return x << limitCount(n); });
+}
+
+void compute(ShiftRightOp, Operands in, Tensor &out) {
+  combineIntegers(in, out,
+                  [](int64_t x, int64_t n) { return x >> limitCount(n); });
 }
 
 } // namespace weft::reference

@@ -2,9 +2,12 @@ weft_add_library(WeftReference
   SOURCES
     Activations.cpp
     Arithmetic.cpp
-    Images.cpp
+    Geometry.cpp
     Interpreter.cpp
+    Pixels.cpp
     Reductions.cpp
+    Statistics.cpp
+    Stencils.cpp
     Tensor.cpp
     Views.cpp
     Windows.cpp

@@ -31,7 +31,15 @@ void compute(ReciprocalOp op, Operands in, Tensor &out);
 void compute(ErfOp op, Operands in, Tensor &out);
 void compute(FloorOp op, Operands in, Tensor &out);
 void compute(CeilOp op, Operands in, Tensor &out);
+void compute(RoundOp op, Operands in, Tensor &out);
 void compute(CastOp op, Operands in, Tensor &out);
+void compute(CompareOp op, Operands in, Tensor &out);
+void compute(WhereOp op, Operands in, Tensor &out);
+void compute(BitwiseAndOp op, Operands in, Tensor &out);
+void compute(BitwiseOrOp op, Operands in, Tensor &out);
+void compute(BitwiseXorOp op, Operands in, Tensor &out);
+void compute(ShiftLeftOp op, Operands in, Tensor &out);
+void compute(ShiftRightOp op, Operands in, Tensor &out);
 
 // Activations.cpp
 void compute(ReluOp op, Operands in, Tensor &out);
@@ -63,12 +71,32 @@ void compute(PadOp op, Operands in, Tensor &out);
 void compute(ConcatOp op, Operands in, Tensor &out);
 void compute(GatherOp op, Operands in, Tensor &out);
 
-// Images.cpp
+// Geometry.cpp
 void compute(ResizeOp op, Operands in, Tensor &out);
+void compute(RemapOp op, Operands in, Tensor &out);
+void compute(WarpOp op, Operands in, Tensor &out);
+
+// Pixels.cpp
 void compute(AccumulateOp op, Operands in, Tensor &out);
 void compute(AccumulateWeightedOp op, Operands in, Tensor &out);
 void compute(AccumulateSquaredOp op, Operands in, Tensor &out);
+void compute(AbsDiffOp op, Operands in, Tensor &out);
+void compute(ThresholdOp op, Operands in, Tensor &out);
+void compute(MagnitudeOp op, Operands in, Tensor &out);
+void compute(PhaseOp op, Operands in, Tensor &out);
+void compute(YuvToRgbOp op, Operands in, Tensor &out);
+void compute(RgbToYuvOp op, Operands in, Tensor &out);
+
+// Stencils.cpp
 void compute(DilateOp op, Operands in, Tensor &out);
+void compute(ErodeOp op, Operands in, Tensor &out);
+void compute(MedianOp op, Operands in, Tensor &out);
+void compute(FilterOp op, Operands in, Tensor &out);
+
+// Statistics.cpp
+void compute(CumsumOp op, Operands in, Tensor &out);
+void compute(HistogramOp op, Operands in, Tensor &out);
+void compute(MeanStdDevOp op, Operands in, Tensor &out);
 
 /// Fills `out` with a function of each element, taken as a real number.
 template <typename Function>
@@ -96,6 +124,13 @@ inline double maximum(double a, double b) {
 }
 inline double minimum(double a, double b) {
   return a < b || std::isnan(a) ? a : b;
+}
+
+/// A quotient truncated toward zero, or rounded with ties up.
+inline int64_t divide(int64_t sum, int64_t divisor, Rounding rounding) {
+  if (rounding == Rounding::Truncate)
+    return sum / divisor;
+  return llvm::divideFloorSigned(2 * sum + divisor, 2 * divisor);
 }
 
 /// The position of the largest of some elements, or of a NaN among them.

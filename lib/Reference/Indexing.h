@@ -78,9 +78,12 @@ struct AroundAxis {
 
 /// The shape of a batch of images, channels last.
 struct Images {
+  /// Sees `[H, W]` and `[H, W, C]` as `[N, H, W, C]`.
   explicit Images(Shape shape)
-      : count(shape[0]), height(shape[1]), width(shape[2]), channels(shape[3]) {
-  }
+      : count(shape.size() == 4 ? shape[0] : 1),
+        height(shape[shape.size() == 4 ? 1 : 0]),
+        width(shape[shape.size() == 4 ? 2 : 1]),
+        channels(shape.size() > 2 ? shape.back() : 1) {}
 
   int64_t at(int64_t n, int64_t y, int64_t x, int64_t c) const {
     return ((n * height + y) * width + x) * channels + c;

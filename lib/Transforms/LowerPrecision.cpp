@@ -20,6 +20,8 @@ bool isSingle(Value value) {
 MutableArrayRef<OpOperand> getDataOperands(Operation *op) {
   if (isa<BatchNormOp, GatherOp>(op))
     return op->getOpOperands().take_front(1);
+  if (isa<WhereOp>(op))
+    return op->getOpOperands().drop_front();
   return isContraction(op) ? op->getOpOperands().take_front(2)
                            : op->getOpOperands();
 }
@@ -59,7 +61,8 @@ private:
   bool isSensitive(Operation *op) {
     if (auto div = dyn_cast<DivOp>(op))
       return !foldable.contains(div.getRhs());
-    return isa<CeilOp, FloorOp, LogOp, PowOp, ReciprocalOp>(op);
+    return isa<CeilOp, CumsumOp, FloorOp, LogOp, PowOp, ReciprocalOp, RoundOp>(
+        op);
   }
 
   bool isSafe(Operation *op) {

@@ -186,9 +186,9 @@ Range Ranges::estimate(Operation *op) {
 
   Range x = get(op->getOperand(0));
   return llvm::TypeSwitch<Operation *, Range>(op)
-      .Case<BroadcastOp, CastOp, CeilOp, DilateOp, FloorOp, GatherOp, GeluOp,
-            HardSwishOp, Pool2DOp, ReshapeOp, ResizeOp, SiluOp, SliceOp,
-            TransposeOp>([&](auto) { return x; })
+      .Case<BroadcastOp, CastOp, CeilOp, DilateOp, ErodeOp, FloorOp, GatherOp,
+            GeluOp, HardSwishOp, MedianOp, Pool2DOp, ReshapeOp, ResizeOp,
+            RoundOp, SiluOp, SliceOp, TransposeOp>([&](auto) { return x; })
       .Case<ErfOp, ReciprocalOp, TanhOp>([](auto) { return around(1); })
       .Case<HardSigmoidOp, SigmoidOp>([](auto) { return Range{0, 1}; })
       .Case([&](NegOp) { return negate(x); })
@@ -208,10 +208,24 @@ Range Ranges::estimate(Operation *op) {
         double border = op.getBorderValue();
         return std::isfinite(border) ? hull(x, {border, border}) : x;
       })
+      .Case([&](WhereOp op) {
+        return hull(get(op.getIfTrue()), get(op.getIfFalse()));
+      })
       .Case([&](ConcatOp op) {
         for (Value input : op.getInputs())
           x = hull(x, get(input));
         return x;
+      })
+      .Case([&](CumsumOp op) {
+        auto terms = static_cast<double>(type.getDimSize(op.getAxis()));
+        return multiply(x, {1, terms});
+      })
+      .Case([&](FilterOp op) {
+        double gain = 0;
+        for (int64_t weight : op.getWeights())
+          gain += static_cast<double>(std::abs(weight));
+        return around(x.magnitude() * gain /
+                      static_cast<double>(op.getDivisor()));
       })
       .Case([&](ReduceOp op) {
         double terms = 1;

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Tensor:
     """A value inside a function that weft.jit traces: a shape and a type, but no data yet.
 
-    Arithmetic, `@` and basic indexing work as in NumPy, with float32 where NumPy would turn
+    Python's operators and basic indexing work as in NumPy, with float32 where NumPy would turn
     integers into float64. Two tensors in one expression must have the same element type.
     """
 
@@ -124,6 +124,63 @@ class Tensor:
     def __rmatmul__(self, other: Operand) -> Tensor:
         return weft.ops.matmul(other, self)
 
+    def __mod__(self, other: Operand) -> Tensor:
+        return self._beside(other) - self // other * other
+
+    def __rmod__(self, other: Operand) -> Tensor:
+        return other - self.__rfloordiv__(other) * self._beside(other)
+
+    def __and__(self, other: Operand) -> Tensor:
+        return weft.ops.bitwise_and(self, other)
+
+    def __rand__(self, other: Operand) -> Tensor:
+        return weft.ops.bitwise_and(other, self)
+
+    def __or__(self, other: Operand) -> Tensor:
+        return weft.ops.bitwise_or(self, other)
+
+    def __ror__(self, other: Operand) -> Tensor:
+        return weft.ops.bitwise_or(other, self)
+
+    def __xor__(self, other: Operand) -> Tensor:
+        return weft.ops.bitwise_xor(self, other)
+
+    def __rxor__(self, other: Operand) -> Tensor:
+        return weft.ops.bitwise_xor(other, self)
+
+    def __lshift__(self, other: Operand) -> Tensor:
+        return weft.ops.shift_left(self, other)
+
+    def __rlshift__(self, other: Operand) -> Tensor:
+        return weft.ops.shift_left(other, self)
+
+    def __rshift__(self, other: Operand) -> Tensor:
+        return weft.ops.shift_right(self, other)
+
+    def __rrshift__(self, other: Operand) -> Tensor:
+        return weft.ops.shift_right(other, self)
+
+    def __eq__(self, other: Operand) -> Tensor:  # type: ignore[override]
+        return _compare(self, "equal", other)
+
+    def __ne__(self, other: Operand) -> Tensor:  # type: ignore[override]
+        return _compare(self, "not_equal", other)
+
+    def __lt__(self, other: Operand) -> Tensor:
+        return _compare(self, "less", other)
+
+    def __le__(self, other: Operand) -> Tensor:
+        return _compare(self, "less_equal", other)
+
+    def __gt__(self, other: Operand) -> Tensor:
+        return _compare(self, "greater", other)
+
+    def __ge__(self, other: Operand) -> Tensor:
+        return _compare(self, "greater_equal", other)
+
+    def __invert__(self) -> Tensor:
+        return weft.ops.bitwise_not(self)
+
     def __neg__(self) -> Tensor:
         return weft.ops.neg(self)
 
@@ -146,13 +203,10 @@ class Tensor:
     def _refuse_data(self, *_: object, **__: object) -> NoReturn:
         raise Error(f"{self!r} has no data while it is traced; compute on it with weft.ops")
 
-    def _refuse_operator(self, *_: object) -> NoReturn:
-        raise Error("traced tensors have no comparison, bitwise or % operator, nor assignment")
+    def __setitem__(self, key: object, value: object) -> NoReturn:
+        raise Error("a traced tensor takes no assignment; ops.where chooses between two")
 
     __array__ = __bool__ = __float__ = __int__ = _refuse_data
-    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse_operator
-    __and__ = __or__ = __xor__ = __invert__ = __lshift__ = __rshift__ = _refuse_operator
-    __mod__ = __setitem__ = _refuse_operator
     __hash__ = object.__hash__
 
     def _beside(self, other: Operand) -> Operand:
@@ -172,7 +226,28 @@ _REFLECTED: dict[np.ufunc, Callable[[Tensor, Operand], Tensor]] = {
     np.floor_divide: Tensor.__rfloordiv__,
     np.power: Tensor.__rpow__,
     np.matmul: Tensor.__rmatmul__,
+    np.remainder: Tensor.__rmod__,
+    np.bitwise_and: Tensor.__rand__,
+    np.bitwise_or: Tensor.__ror__,
+    np.bitwise_xor: Tensor.__rxor__,
+    np.left_shift: Tensor.__rlshift__,
+    np.right_shift: Tensor.__rrshift__,
+    np.equal: Tensor.__eq__,
+    np.not_equal: Tensor.__ne__,
+    np.less: Tensor.__gt__,
+    np.less_equal: Tensor.__ge__,
+    np.greater: Tensor.__lt__,
+    np.greater_equal: Tensor.__le__,
 }
+
+
+def _compare(tensor: Tensor, predicate: str, other: Operand) -> Tensor:
+    """An integer tensor is widened for a number that its own type lacks."""
+    if isinstance(other, int) and tensor.dtype.kind in "iu":
+        limits = np.iinfo(tensor.dtype)
+        if not limits.min <= other <= limits.max:
+            tensor = tensor.astype(np.int64)
+    return weft.ops.compare(tensor._beside(other), predicate, other)
 
 
 def _as_float(value: Operand) -> Operand:

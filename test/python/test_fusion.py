@@ -45,7 +45,9 @@ def test_many_operands_fit_the_targets_bindings(check):
 
 def shuffle(x):
     n, h, w, c = x.shape
-    return ops.reshape(ops.transpose(ops.reshape(x, (n, h, w, 2, c // 2)), (0, 1, 2, 4, 3)), x.shape)
+    return ops.reshape(
+        ops.transpose(ops.reshape(x, (n, h, w, 2, c // 2)), (0, 1, 2, 4, 3)), x.shape
+    )
 
 
 STEPS = [

@@ -158,7 +158,7 @@ def leak_a_tensor():
         (lambda x: x.astype("float16") * 1e6, "does not fit the type float16"),
         (lambda x: x.astype("float64"), "float64 is not supported"),
         (lambda x: x if x else -x, "has no data while it is traced"),
-        (lambda x: x > 0, "no comparison"),
+        (lambda x: x if x > 0 else -x, "has no data"),
         (lambda x: np.exp(x), "numpy.exp cannot take a traced tensor"),
         (lambda x: x[3], "index 3 is out of range"),
         (lambda x: x[[0, 1]], "ops.gather takes arrays"),

@@ -57,7 +57,9 @@ def of_one(function, shape):
 
 CONTRACTIONS = {
     "3x3": lambda t: convolution(t, (1, 9, 11, 16), 24, 3, pad=(1, 1, 1, 1)),
-    "few_channels": lambda t: convolution(t, (2, 13, 12, 3), 17, 3, stride=(2, 2), pad=(0, 1, 0, 1)),
+    "few_channels": lambda t: convolution(
+        t, (2, 13, 12, 3), 17, 3, stride=(2, 2), pad=(0, 1, 0, 1)
+    ),
     "grouped": lambda t: convolution(t, (1, 6, 7, 16), 32, 3, groups=2, dilation=(2, 1)),
     "residual": residual,
     "deep": lambda t: with_weights(t, (19, 600), (600, 21)),

@@ -61,9 +61,76 @@ def test_dilate(check):
     check(lambda x: ops.dilate(x, "undefined")[1, 1:3], image, expected=[90, 70])
 
 
+def test_erosion_by_a_zero_border(check):
+    image = u8([[1, 2, 3, 4], [5, 6, 70, 8], [90, 10, 11, 12]])
+    check(lambda x: ops.erode(x, "constant"), image, expected=[[0] * 4, [0, 1, 2, 0], [0] * 4])
+
+
+IMAGE = u8([[10, 200, 30, 40], [50, 60, 255, 80], [90, 0, 110, 121]])
+
+
+def test_smoothing_truncates(check):
+    check(
+        lambda x: (ops.box3x3(x), ops.gaussian3x3(x), ops.gaussian5x5(x), ops.median3x3(x)),
+        IMAGE,
+        expected=(
+            [[66, 93, 103, 70], [62, 89, 99, 97], [57, 85, 95, 124]],
+            [[56, 109, 96, 59], [57, 93, 121, 100], [63, 64, 104, 119]],
+            [[61, 91, 91, 70], [64, 87, 101, 95], [67, 75, 97, 109]],
+            [[50, 50, 60, 40], [50, 60, 80, 80], [60, 90, 110, 121]],
+        ),
+    )
+
+
+def test_sobel_is_positive_to_the_right_and_down(check):
+    gx = [[460, 245, -300, -315], [320, 450, 1, -650], [60, 245, 262, -475]]
+    gy = [[160, 425, 650, 415], [-40, -240, 41, 242], [-160, -425, -650, -415]]
+    check(lambda x: ops.sobel3x3(x, "constant"), IMAGE, expected=(gx, gy))
+
+
+def test_convolution_is_not_flipped_and_divides_toward_zero(check):
+    check(
+        lambda x: ops.convolve(x, [[-1, 0, 0], [0, 0, 0], [0, 0, 3]], scale=0, dtype="int16"),
+        IMAGE,
+        expected=[[85, 377, 20, 105], [-5, 160, 81, 166], [-25, 140, 151, 54]],
+    )
+
+
+def test_magnitude_and_phase(check):
+    check(
+        lambda gx, gy: (ops.magnitude(gx, gy, "l1"), ops.magnitude(gx, gy), ops.phase(gx, gy)),
+        s16([0, 1, 0, -1, 0, 1, 1000, -32768, 3]),
+        s16([0, 0, 1, 0, -1, 1, -1, -32768, -4]),
+        expected=(
+            [0, 1, 1, 1, 1, 2, 1001, 32767, 7],
+            [0, 1, 1, 1, 1, 1, 1000, 32767, 5],
+            [0, 0, 64, 128, 192, 32, 0, 160, 218],
+        ),
+    )
+
+
+def test_a_threshold_is_strict_and_a_range_is_not(check):
+    check(
+        lambda x: (ops.threshold(x, 100), ops.threshold(x, 100, upper=200)),
+        u8([0, 99, 100, 101, 200, 201]),
+        expected=([0, 0, 0, 255, 255, 255], [0, 0, 255, 255, 255, 0]),
+    )
+
+
+def test_nv12_is_full_range_bt709_and_truncated(check):
+    check(
+        lambda y, uv: ops.convert_color((y, uv), "nv12", "rgb"),
+        u8([[0, 16], [128, 255]]),
+        u8([[[90, 240]]]),
+        expected=[[[176, 0, 0], [192, 0, 0]], [[255, 82, 57], [255, 209, 184]]],
+    )
+
+
 def test_narrowing_saturates_or_wraps(check):
     check(
-        lambda x: tuple(ops.cast(x // 2, "uint8", policy) for policy in ("saturate", "wrap")),
+        lambda x: tuple(
+            ops.convert_depth(x, "uint8", 1, policy) for policy in ("saturate", "wrap")
+        ),
         s16([-32768, -3, -1, 0, 511, 512, 32767]),
         expected=([0, 0, 0, 0, 255, 255, 255], [0, 254, 255, 0, 255, 0, 255]),
     )

@@ -37,6 +37,11 @@ public:
   /// True for NaN.
   Scalar operator!=(Scalar other) const;
   Scalar operator&(Scalar other) const;
+  /// Neither these nor shifts take 64 bits. A shift is by 0 to 31.
+  Scalar operator|(Scalar other) const;
+  Scalar operator^(Scalar other) const;
+  Scalar operator<<(Scalar bits) const;
+  Scalar operator>>(Scalar bits) const;
   Scalar operator<<(int64_t bits) const;
   Scalar operator>>(int64_t bits) const;
   Scalar min(Scalar other) const;
@@ -52,6 +57,9 @@ public:
   Scalar max(double number) const { return max(like(number)); }
   Scalar clamp(double low, double high) const { return max(low).min(high); }
 
+  /// Wraps for the least integer.
+  Scalar abs() const;
+
   /// This boolean's choice.
   Scalar select(Scalar ifTrue, Scalar ifFalse) const;
   /// An operation of the math dialect.
@@ -60,6 +68,10 @@ public:
 
   /// To an f32, from any type.
   Scalar toFloat() const;
+  /// The whole part of a float that an i32 is known to hold.
+  Scalar truncate() const;
+  /// The same bits as an f32 if this is an i32, and the reverse.
+  Scalar bitcast() const;
   /// To the nearest value of the tensor element type `type`: a float's fraction
   /// is dropped for an integer type, and NaN becomes zero.
   Scalar saturate(mlir::Type type) const;
@@ -80,6 +92,17 @@ private:
 };
 
 enum class Combiner : uint8_t { Add, Multiply, Min, Max };
+
+/// The first stage of a fold with too many terms for one group of threads.
+struct Chunking {
+  /// The axes that are folded. Their elements are taken in row-major order.
+  llvm::ArrayRef<int64_t> axes;
+  /// How many of them make a chunk, and what fills up the last one.
+  int64_t length;
+  double padding;
+  /// How many folds each chunk has. Zero means one, without an axis for it.
+  int64_t variants = 0;
+};
 
 /// Builds element code in front of an operator.
 class ElementBuilder : public mlir::ImplicitLocOpBuilder {
@@ -127,9 +150,20 @@ public:
     return fold(Combiner::Add, getF32Type(), extents, term);
   }
 
+  /// Folds each chunk of `tensor`, over what `term` makes of an element for a
+  /// variant. The result's axes are the kept ones, the chunks, and the
+  /// variants.
+  ComputeOp
+  foldChunks(Combiner combiner, mlir::Type elementType, mlir::Value tensor,
+             const Chunking &chunking,
+             llvm::function_ref<Scalar(Scalar element, Coord variant)> term);
+  /// The running sums of `tensor` along an axis, as elements of `elementType`.
+  ComputeOp scan(mlir::Value tensor, int64_t axis, mlir::Type elementType);
+
   /// `number` as an element of type `elementType`; infinities saturate.
   Scalar constant(double number, mlir::Type elementType);
   Scalar integer(int64_t number, mlir::Type elementType);
+  Scalar word(int64_t number) { return integer(number, getI32Type()); }
   Scalar real(double number) { return constant(number, getF32Type()); }
   /// The value that `combiner` ignores.
   Scalar identity(Combiner combiner, mlir::Type elementType);
@@ -164,6 +198,12 @@ Scalar Scalar::apply() const {
 
 /// The least and the greatest value of an element type.
 std::pair<double, double> getRange(mlir::Type elementType);
+
+/// The number that `combiner` ignores.
+double getIdentity(Combiner combiner);
+
+/// The type in which to store partial sums of an element type.
+mlir::Type getAccumulatorType(mlir::Type elementType);
 
 } // namespace weft
 

@@ -43,7 +43,8 @@ def Weft_ReductionKindAttr : Weft_EnumAttr<Weft_ReductionKind, "reduction">;
 
 def Weft_ResizeMethod : Weft_Enum<"ResizeMethod", "interpolation", [
   I32EnumCase<"Nearest", 0, "nearest">,
-  I32EnumCase<"Bilinear", 1, "bilinear">]>;
+  I32EnumCase<"Bilinear", 1, "bilinear">,
+  I32EnumCase<"Area", 2, "area">]>;
 def Weft_ResizeMethodAttr : Weft_EnumAttr<Weft_ResizeMethod, "method">;
 
 def Weft_ResizeCoordinates
@@ -73,5 +74,34 @@ def Weft_Rounding : Weft_Enum<"Rounding", "rounding to an integer", [
   I32EnumCase<"Truncate", 0, "truncate">,
   I32EnumCase<"Nearest", 1, "nearest">]>;
 def Weft_RoundingAttr : Weft_EnumAttr<Weft_Rounding, "rounding">;
+
+def Weft_Predicate : Weft_Enum<"Predicate", "comparison", [
+  I32EnumCase<"Equal", 0, "equal">,
+  I32EnumCase<"NotEqual", 1, "not_equal">,
+  I32EnumCase<"Less", 2, "less">,
+  I32EnumCase<"LessEqual", 3, "less_equal">,
+  I32EnumCase<"Greater", 4, "greater">,
+  I32EnumCase<"GreaterEqual", 5, "greater_equal">]>;
+def Weft_PredicateAttr : Weft_EnumAttr<Weft_Predicate, "predicate">;
+
+def Weft_Norm : Weft_Enum<"Norm", "length of a vector", [
+  I32EnumCase<"L1", 0, "l1">,
+  I32EnumCase<"L2", 1, "l2">]>;
+def Weft_NormAttr : Weft_EnumAttr<Weft_Norm, "norm">;
+
+def Weft_Angles : Weft_Enum<"Angles", "encoding of a direction", [
+  I32EnumCase<"Signed", 0, "signed">,
+  I32EnumCase<"Unsigned", 1, "unsigned">]>;
+def Weft_AnglesAttr : Weft_EnumAttr<Weft_Angles, "angles">;
+
+def Weft_ColorMatrix : Weft_Enum<"ColorMatrix", "standard that defines YUV", [
+  I32EnumCase<"BT601", 0, "bt601">,
+  I32EnumCase<"BT709", 1, "bt709">]>;
+def Weft_ColorMatrixAttr : Weft_EnumAttr<Weft_ColorMatrix, "matrix">;
+
+def Weft_ColorRange : Weft_Enum<"ColorRange", "levels that YUV uses", [
+  I32EnumCase<"Full", 0, "full">,
+  I32EnumCase<"Limited", 1, "limited">]>;
+def Weft_ColorRangeAttr : Weft_EnumAttr<Weft_ColorRange, "range">;
 
 #endif // WEFT_DIALECT_ENUMS_TD

@@ -22,6 +22,15 @@ def Weft_IntegerTensor : Weft_TensorOf<[Weft_Integer]>;
 def Weft_NumericTensor : Weft_TensorOf<[Weft_Numeric]>;
 def Weft_Tensor : Weft_TensorOf<[Weft_Element]>;
 
+// The integers that images are made of. Sums of them fit a kernel's 32 bits.
+defvar Weft_Levels = [UI8, I8, UI16, I16];
+def Weft_PixelTensor : Weft_TensorOf<Weft_Levels # [F32, F16]>;
+
+class Weft_TypeAttrOf<Type allowed> : ConfinedAttr<TypeAttr, [AttrConstraint<
+    SubstLeaves<"$_self", "::llvm::cast<::mlir::TypeAttr>($_self).getValue()",
+                allowed.predicate>,
+    !strconcat("that is ", allowed.summary)>]>;
+
 // I64Attr and F64Attr, read as int64_t and double.
 def Weft_IntAttr : TypedSignlessIntegerAttrBase<I64, "int64_t", "integer"> {
   let convertFromStorage = "$_self.getInt()";
@@ -30,6 +39,12 @@ def Weft_NumberAttr : FloatAttrBase<F64, "number"> {
   let returnType = "double";
   let convertFromStorage = "$_self.getValueAsDouble()";
 }
+
+defvar Weft_BorderAttributes = (ins
+  DefaultValuedAttr<Weft_BorderAttr, "::weft::Border::Replicate">:$border,
+  DefaultValuedAttr<Weft_NumberAttr, "0.0">:$border_value);
+defvar Weft_RoundingAttribute = (ins
+  DefaultValuedAttr<Weft_RoundingAttr, "::weft::Rounding::Truncate">:$rounding);
 
 class Weft_Trait<string name> : NativeOpTrait<name> {
   let cppNamespace = "::weft::trait";
@@ -60,6 +75,10 @@ class Weft_Operator<string mnemonic, list<Trait> traits = [],
 
   // Operators are written `operands name value ... : operand types -> type`.
   string signature = " attr-dict `:` type(operands) `->` type(results)";
+  string borderSyntax = [{
+    `border` custom<Keyword>($border) | `border_value` custom<Number>($border_value)
+  }];
+  string roundingSyntax = "`rounding` custom<Keyword>($rounding)";
   code declarations = "";
   code definitions = "";
   Weft_CountArguments counts = Weft_CountArguments<arguments>;

@@ -30,6 +30,20 @@ struct Window {
   std::array<int64_t, 4> pad;
 };
 
+/// A conversion between RGB and YUV in fixed point. Channel `c` of the result
+/// is `(dot(weights[c], input) + offsets[c]) >> shift`, saturated.
+struct ColorTransform {
+  std::array<std::array<int32_t, 3>, 3> weights;
+  std::array<int32_t, 3> offsets;
+  int shift;
+  /// The first channel of the input is raised to this level beforehand.
+  int32_t black;
+};
+
+/// Where the rows of an `[H, W]`, `[H, W, C]` or `[N, H, W, C]` image are. Its
+/// columns are the next axis.
+inline int64_t getRowAxis(int64_t rank) { return rank == 4 ? 1 : 0; }
+
 inline mlir::RankedTensorType getTensorType(mlir::Value value) {
   return llvm::cast<mlir::RankedTensorType>(value.getType());
 }

@@ -235,6 +235,7 @@ static StringRef findInstruction(Operation *op) {
       kBecomes<arith::UIToFPOp, spirv::ConvertUToFOp>,
       kBecomes<arith::FPToSIOp, spirv::ConvertFToSOp>,
       kBecomes<arith::FPToUIOp, spirv::ConvertFToUOp>,
+      kBecomes<arith::BitcastOp, spirv::BitcastOp>,
       kBecomes<math::AbsFOp, spirv::GLFAbsOp>,
       kBecomes<math::AbsIOp, spirv::GLSAbsOp>,
       kBecomes<math::CeilOp, spirv::GLCeilOp>,

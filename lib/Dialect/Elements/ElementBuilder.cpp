@@ -155,11 +155,14 @@ static Scalar combine(Combiner combiner, Scalar a, Scalar b) {
   llvm_unreachable("unknown combiner");
 }
 
-Scalar ElementBuilder::identity(Combiner combiner, Type elementType) {
+double getIdentity(Combiner combiner) {
   if (combiner == Combiner::Min || combiner == Combiner::Max)
-    return constant(combiner == Combiner::Min ? INFINITY : -INFINITY,
-                    elementType);
-  return constant(combiner == Combiner::Multiply ? 1 : 0, elementType);
+    return combiner == Combiner::Min ? INFINITY : -INFINITY;
+  return combiner == Combiner::Multiply ? 1 : 0;
+}
+
+Scalar ElementBuilder::identity(Combiner combiner, Type elementType) {
+  return constant(getIdentity(combiner), elementType);
 }
 
 Scalar ElementBuilder::fold(Combiner combiner, Type elementType,

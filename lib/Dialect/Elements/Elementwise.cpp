@@ -17,9 +17,7 @@ static Scalar floor(Scalar x) { return x.apply<math::FloorOp>(); }
 static Scalar reciprocal(Scalar x) { return x.like(1) / x; }
 static Scalar sigmoid(Scalar x) { return reciprocal(exp(-x) + 1); }
 
-static Scalar abs(Scalar x) {
-  return x.isFloat() ? x.apply<math::AbsFOp>() : (x < 0).select(-x, x);
-}
+static Scalar abs(Scalar x) { return x.abs(); }
 
 /// `1 - erf(|x|)` within 1.5e-7: Abramowitz and Stegun, formula 7.1.26.
 static Scalar erfTail(Scalar x) {
@@ -136,6 +134,11 @@ Value FloorOp::buildElements(ElementBuilder &b) {
 
 Value CeilOp::buildElements(ElementBuilder &b) {
   return b.map(getInput(), [](Scalar x) { return x.apply<math::CeilOp>(); });
+}
+
+Value RoundOp::buildElements(ElementBuilder &b) {
+  return b.map(getInput(),
+               [](Scalar x) { return x.apply<math::RoundEvenOp>(); });
 }
 
 Value SigmoidOp::buildElements(ElementBuilder &b) {

@@ -33,6 +33,11 @@ static Combiner getCombiner(ReductionKind reduction) {
   llvm_unreachable("unknown reduction");
 }
 
+/// Each result of a fold is the work of one group of threads at most.
+static bool needsTwoStages(int64_t results, int64_t terms) {
+  return results < 512 && terms >= 32768;
+}
+
 Value ReduceOp::buildElements(ElementBuilder &b) {
   ArrayRef<int64_t> shape = getInput().getType().getShape();
   auto isReduced = [&](size_t axis) {
@@ -42,24 +47,43 @@ Value ReduceOp::buildElements(ElementBuilder &b) {
   for (auto [axis, extent] : llvm::enumerate(shape))
     if (isReduced(axis))
       extents.push_back(extent);
+  int64_t terms = ShapedType::getNumElements(extents);
   Type element = getType().getElementType();
+  Combiner combiner = getCombiner(getReduction());
+
+  ComputeOp partials;
+  if (needsTwoStages(getType().getNumElements(), terms)) {
+    constexpr int64_t kChunk = 4096;
+    partials = b.foldChunks(combiner, getAccumulatorType(element), getInput(),
+                            {getAxes(), kChunk, getIdentity(combiner)},
+                            [](Scalar term, Coord) { return term; });
+    extents = {partials.getShape().back()};
+  }
   return b.compute([&](Coords at) {
-    Scalar total =
-        b.fold(getCombiner(getReduction()), element, extents, [&](Coords k) {
-          SmallVector<Coord> source;
-          const Coord *kept = at.begin(), *reduced = k.begin();
-          for (size_t axis = 0; axis < shape.size(); ++axis) {
-            source.push_back(isReduced(axis) ? *reduced++ : *kept);
-            if (!isReduced(axis) || getKeepDims())
-              ++kept;
-          }
-          return b.read(getInput(), source);
-        });
+    Scalar total = b.fold(combiner, element, extents, [&](Coords k) {
+      SmallVector<Coord> source;
+      const Coord *kept = at.begin(), *reduced = k.begin();
+      for (size_t axis = 0; axis < shape.size(); ++axis) {
+        if (!isReduced(axis))
+          source.push_back(*kept);
+        else if (!partials)
+          source.push_back(*reduced++);
+        if (!isReduced(axis) || getKeepDims())
+          ++kept;
+      }
+      if (!partials)
+        return b.read(getInput(), source);
+      source.push_back(k[0]);
+      return b.read(partials, source);
+    });
     if (getReduction() != ReductionKind::Mean)
       return total.wrap(element);
-    return total *
-           (1 / static_cast<double>(ShapedType::getNumElements(extents)));
+    return total * (1 / static_cast<double>(terms));
   });
+}
+
+Value CumsumOp::buildElements(ElementBuilder &b) {
+  return b.scan(getInput(), getAxis(), getType().getElementType());
 }
 
 Value SoftmaxOp::buildElements(ElementBuilder &b) {

@@ -1,4 +1,5 @@
-#include "weft/Dialect/ElementBuilder.h"
+#include "FixedPoint.h"
+#include "Stencil.h"
 #include "weft/Dialect/Operators.h"
 
 #include <numeric>
@@ -7,6 +8,94 @@ using namespace mlir;
 
 namespace weft {
 namespace {
+
+/// Along one axis, an output pixel is a weighted sum of `count` consecutive
+/// input pixels, whose weights add up to `total`.
+struct Taps {
+  int64_t count, total;
+  std::function<Coord(Coord pixel)> first;
+  /// Not called when all weights are 1.
+  std::function<Scalar(Coord pixel, Coord tap)> weight;
+};
+
+/// In units of which an input pixel has `to`, an output pixel covers `from`.
+Taps getAreaTaps(ElementBuilder &b, int64_t from, int64_t to) {
+  int64_t common = std::gcd(from, to);
+  from /= common;
+  to /= common;
+  if (from < to)
+    return {
+        1, 1,
+        [=](Coord pixel) { return ((pixel * 2 + 1) * from).floorDiv(2 * to); },
+        nullptr};
+  auto first = [=](Coord pixel) { return (pixel * from).floorDiv(to); };
+  if (to == 1)
+    return {from, from, first, nullptr};
+  return {llvm::divideCeilSigned(from + to - 1, to), from, first,
+          [=, &b](Coord pixel, Coord tap) {
+            Scalar start = b.position(tap * to - pixel * from % to);
+            Scalar end = (start + b.word(to)).min(b.word(from));
+            return (end - start.max(0)).max(0);
+          }};
+}
+
+/// The weighted sum for `pixel`, of values that `read` gives in type `type`.
+Scalar sumTaps(ElementBuilder &b, const Taps &taps, Coord pixel, Type type,
+               function_ref<Scalar(Coord)> read) {
+  auto term = [&](Coord tap) {
+    Scalar value = read(taps.first(pixel) + tap);
+    if (taps.count == 1 || !taps.weight)
+      return value;
+    return value * taps.weight(pixel, tap).saturate(type);
+  };
+  if (taps.count * taps.count > kMostUnrolledTaps)
+    return b.fold(Combiner::Add, type, taps.count,
+                  [&](Coords tap) { return term(tap[0]); });
+  Scalar sum = term(b.coord(0));
+  for (int64_t tap = 1; tap < taps.count; ++tap)
+    sum = sum + term(b.coord(tap));
+  return sum;
+}
+
+/// Divides once, at the end, so that an integer result is exact.
+Value resample(ElementBuilder &b, ResizeOp op, const Taps &rows,
+               const Taps &columns) {
+  Type element = op.getType().getElementType();
+  int64_t total = rows.total * columns.total;
+  Type rowType = b.getF32Type(), sumType = rowType;
+  if (element.isInteger()) {
+    rowType = getSumType(b, getBounds(element), columns.total);
+    sumType = getSumType(b, getBounds(element), total);
+  }
+  auto sumRow = [&](Coords at, Coord y) {
+    return sumTaps(b, columns, at[2], rowType, [&](Coord x) {
+      return b.read(op.getInput(), {at[0], y, x, at[3]}, Outside::Clamp)
+          .saturate(rowType);
+    });
+  };
+  // Large windows make few results, which a first pass spreads over the device.
+  Value narrowed;
+  if (std::max(rows.count * rows.count, columns.count * columns.count) >
+      kMostUnrolledTaps) {
+    SmallVector<int64_t> shape(op.getInput().getType().getShape());
+    shape[2] = op.getSize()[1];
+    narrowed = b.compute(RankedTensorType::get(shape, rowType),
+                         [&](Coords at) { return sumRow(at, at[1]); });
+  }
+  return b.compute([&](Coords at) {
+    Scalar sum = sumTaps(b, rows, at[1], sumType, [&](Coord y) {
+      Scalar row =
+          narrowed ? b.read(narrowed, {at[0], y, at[2], at[3]}, Outside::Clamp)
+                   : sumRow(at, y);
+      return row.saturate(sumType);
+    });
+    if (sum.isFloat())
+      return sum * (1 / static_cast<double>(total));
+    Bounds pixels = getBounds(element);
+    return divideExactly(b, sum, {pixels.min * total, pixels.max * total},
+                         total, op.getRounding(), element);
+  });
+}
 
 /// Output pixel `o` lies at `(o * scale + offset) / unit` in the input. The
 /// unit is even, so that a half is a whole number of its parts.
@@ -32,6 +121,20 @@ public:
       offset += getBias(op.getNearest());
     if ((pixels + 1) * scale + 2 * unit > INT32_MAX)
       tabulate(pixels);
+  }
+
+  /// Bilinear interpolation with whole weights.
+  Taps getTaps() const {
+    int64_t common = std::gcd(std::gcd(scale, offset), unit);
+    int64_t parts = unit / common;
+    auto position = [step = scale / common, start = offset / common](
+                        Coord pixel) { return pixel * step + start; };
+    return {parts == 1 ? 1 : 2, parts,
+            [=](Coord pixel) { return position(pixel).floorDiv(parts); },
+            [=, &b = b](Coord pixel, Coord tap) {
+              Coord rest = position(pixel) % parts;
+              return b.position(tap == 0 ? parts - rest : rest);
+            }};
   }
 
   /// The input pixel at or before the position, or the nearest one.
@@ -81,7 +184,15 @@ private:
 } // namespace
 
 Value ResizeOp::buildElements(ElementBuilder &b) {
+  if (getMethod() == ResizeMethod::Area) {
+    ArrayRef<int64_t> shape = getInput().getType().getShape();
+    return resample(b, *this, getAreaTaps(b, shape[1], getSize()[0]),
+                    getAreaTaps(b, shape[2], getSize()[1]));
+  }
   Sampling rows(b, *this, 0), columns(b, *this, 1);
+  if (getMethod() == ResizeMethod::Bilinear &&
+      getType().getElementType().isInteger())
+    return resample(b, *this, rows.getTaps(), columns.getTaps());
   return b.compute([&](Coords at) {
     auto pixel = [&](Coord y, Coord x) {
       return b.read(getInput(), {at[0], y, x, at[3]}, Outside::Clamp);

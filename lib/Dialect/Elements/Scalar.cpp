@@ -1,6 +1,7 @@
 #include "weft/Dialect/ElementBuilder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 #include <cmath>
 
@@ -46,7 +47,7 @@ Scalar Scalar::min(Scalar other) const {
 }
 Scalar Scalar::max(Scalar other) const {
   if (value.getType().isInteger(1))
-    return {*builder, OrIOp::create(*builder, value, other.value)};
+    return *this | other;
   return combine<MaxNumFOp, MaxSIOp, MaxUIOp>(other);
 }
 
@@ -80,16 +81,38 @@ Scalar Scalar::operator&(Scalar other) const {
   return {*builder, AndIOp::create(*builder, value, other), isUnsigned};
 }
 
+Scalar Scalar::operator|(Scalar other) const {
+  return {*builder, OrIOp::create(*builder, value, other), isUnsigned};
+}
+
+Scalar Scalar::operator^(Scalar other) const {
+  return {*builder, XOrIOp::create(*builder, value, other), isUnsigned};
+}
+
+Scalar Scalar::operator<<(Scalar bits) const {
+  return {*builder, ShLIOp::create(*builder, value, bits), isUnsigned};
+}
+
+Scalar Scalar::operator>>(Scalar bits) const {
+  if (isUnsigned)
+    return {*builder, ShRUIOp::create(*builder, value, bits), true};
+  return {*builder, ShRSIOp::create(*builder, value, bits)};
+}
+
 Scalar Scalar::operator<<(int64_t bits) const {
-  Value count = like(static_cast<double>(bits));
-  return {*builder, ShLIOp::create(*builder, value, count), isUnsigned};
+  return bits == 0 ? *this : *this << builder->word(bits);
 }
 
 Scalar Scalar::operator>>(int64_t bits) const {
-  Value count = like(static_cast<double>(bits));
-  if (isUnsigned)
-    return {*builder, ShRUIOp::create(*builder, value, count), true};
-  return {*builder, ShRSIOp::create(*builder, value, count)};
+  return bits == 0 ? *this : *this >> builder->word(bits);
+}
+
+Scalar Scalar::abs() const {
+  if (isFloat())
+    return apply<math::AbsFOp>();
+  if (value.getType().isInteger(64))
+    return (*this < 0).select(-*this, *this);
+  return isUnsigned ? *this : apply<math::AbsIOp>();
 }
 
 Scalar Scalar::select(Scalar ifTrue, Scalar ifFalse) const {
@@ -107,6 +130,15 @@ Scalar Scalar::toFloat() const {
   return {*builder, SIToFPOp::create(*builder, builder->getF32Type(), value)};
 }
 
+Scalar Scalar::truncate() const {
+  return {*builder, FPToSIOp::create(*builder, builder->getI32Type(), value)};
+}
+
+Scalar Scalar::bitcast() const {
+  Type type = isFloat() ? Type(builder->getI32Type()) : builder->getF32Type();
+  return {*builder, BitcastOp::create(*builder, type, value)};
+}
+
 Scalar Scalar::resize(Type type) const {
   Type held = getValueType(type);
   Value resized = value;
@@ -122,8 +154,7 @@ Scalar Scalar::floatToInteger(IntegerType type) const {
   auto [low, high] = getRange(type);
   Scalar inRange = (*this != *this).select(like(0), *this).max(low);
   if (type.getWidth() < 32)
-    return {*builder, FPToSIOp::create(*builder, builder->getI32Type(),
-                                       inRange.min(high))};
+    return inRange.min(high).truncate();
   // No f32 equals the type's greatest integer, so that one is chosen instead.
   Value below = inRange.min(std::nextafter(static_cast<float>(high), 0.0F));
   Value converted =

@@ -81,6 +81,25 @@ OpFoldResult CastOp::fold(FoldAdaptor) {
   return {};
 }
 
+InferredType CompareOp::inferType(Adaptor op, ErrorEmitter error) {
+  InferredType type = inferBroadcastType(op.getLhs(), op.getRhs(), error);
+  if (failed(type))
+    return failure();
+  return type->clone(IntegerType::get(type->getContext(), 1));
+}
+
+InferredType WhereOp::inferType(Adaptor op, ErrorEmitter error) {
+  InferredType type =
+      inferBroadcastType(op.getIfTrue(), op.getIfFalse(), error);
+  if (failed(type))
+    return failure();
+  auto shape = broadcastShapes(getTensorType(op.getCondition()).getShape(),
+                               type->getShape(), error);
+  if (failed(shape))
+    return failure();
+  return makeTensorType(*shape, type->getElementType(), error);
+}
+
 InferredType BatchNormOp::inferType(Adaptor op, ErrorEmitter error) {
   RankedTensorType type = getTensorType(op.getInput());
   if (failed(checkAxis(op.getAxis(), type, error)))

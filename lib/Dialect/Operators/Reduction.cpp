@@ -73,3 +73,47 @@ InferredType SoftmaxOp::inferType(Adaptor op, ErrorEmitter error) {
                    << formatNumber(op.getBeta());
   return type;
 }
+
+InferredType CumsumOp::inferType(Adaptor op, ErrorEmitter error) {
+  RankedTensorType type = getTensorType(op.getInput());
+  if (failed(checkAxis(op.getAxis(), type, error)))
+    return failure();
+  return type;
+}
+
+/// The type that holds `count` values for each channel of each image.
+static InferredType inferStatisticsType(Value src, int64_t count, Type element,
+                                        ErrorEmitter error) {
+  if (failed(checkImage("src", src, error)))
+    return failure();
+  SmallVector<int64_t> shape(getTensorType(src).getShape());
+  auto *rows = shape.begin() + getRowAxis(std::ssize(shape));
+  shape.erase(rows, rows + 2);
+  shape.push_back(count);
+  return makeTensorType(shape, element, error);
+}
+
+InferredType HistogramOp::inferType(Adaptor op, ErrorEmitter error) {
+  constexpr int64_t kMostBins = 4096, kWidestRange = 65536;
+  if (op.getRange() < 1 || op.getRange() > kWidestRange)
+    return error() << "expects range from 1 to " << kWidestRange << ", got "
+                   << op.getRange();
+  int64_t most = std::min(op.getRange(), kMostBins);
+  if (op.getBins() < 1 || op.getBins() > most)
+    return error() << "expects bins from 1 to " << most << ", got "
+                   << op.getBins();
+  Type element = getTensorType(op.getSrc()).getElementType();
+  unsigned bits = element.getIntOrFloatBitWidth();
+  if (element.isUnsignedInteger() ? !llvm::isUIntN(bits, op.getOffset())
+                                  : !llvm::isIntN(bits, op.getOffset()))
+    return error() << "expects an offset that " << element << " can hold, got "
+                   << op.getOffset();
+  return inferStatisticsType(
+      op.getSrc(), op.getBins(),
+      IntegerType::get(element.getContext(), 32, IntegerType::Unsigned), error);
+}
+
+InferredType MeanStdDevOp::inferType(Adaptor op, ErrorEmitter error) {
+  return inferStatisticsType(op.getSrc(), 2,
+                             Float32Type::get(op.getSrc().getContext()), error);
+}

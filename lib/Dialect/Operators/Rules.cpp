@@ -118,6 +118,16 @@ LogicalResult weft::checkBorderValue(double value, Type element,
   return success();
 }
 
+LogicalResult weft::checkImage(StringRef name, Value value,
+                               ErrorEmitter error) {
+  RankedTensorType type = getTensorType(value);
+  if (type.getRank() < 2 || type.getRank() > 4 || type.getNumElements() == 0)
+    return error() << "expects " << name
+                   << " to be a non-empty image of rank 2, 3 or 4, got "
+                   << type;
+  return success();
+}
+
 FailureOr<SmallVector<int64_t>> weft::broadcastShapes(ArrayRef<int64_t> a,
                                                       ArrayRef<int64_t> b,
                                                       ErrorEmitter error) {

@@ -52,6 +52,10 @@ mlir::LogicalResult checkChannelParameter(llvm::StringRef name,
 mlir::LogicalResult checkBorderValue(double value, mlir::Type element,
                                      ErrorEmitter error);
 
+/// `value` is `[H, W]`, `[H, W, C]` or `[N, H, W, C]`, and is not empty.
+mlir::LogicalResult checkImage(llvm::StringRef name, mlir::Value value,
+                               ErrorEmitter error);
+
 /// NumPy's broadcasting.
 mlir::FailureOr<llvm::SmallVector<int64_t>>
 broadcastShapes(llvm::ArrayRef<int64_t> a, llvm::ArrayRef<int64_t> b,

@@ -150,25 +150,3 @@ InferredType Pool2DOp::inferType(Adaptor op, ErrorEmitter error) {
 }
 
 Window Pool2DOp::getWindow() { return makeWindow(*this, getSize()); }
-
-InferredType ResizeOp::inferType(Adaptor op, ErrorEmitter error) {
-  ArrayRef<int64_t> size = op.getSize();
-  if (failed(checkRank("input", op.getInput(), 4, error)) ||
-      failed(checkList("size", size, 2, 1, error)) ||
-      (op.getStep() && failed(checkList("step", *op.getStep(), 4, 1, error))))
-    return failure();
-  RankedTensorType input = getTensorType(op.getInput());
-  Type element = input.getElementType();
-  if (op.getMethod() == ResizeMethod::Bilinear && element.isInteger())
-    return error() << "expects floats for bilinear interpolation, got "
-                   << element;
-  return makeTensorType(
-      {input.getDimSize(0), size[0], size[1], input.getDimSize(3)}, element,
-      error);
-}
-
-OpFoldResult ResizeOp::fold(FoldAdaptor) {
-  if (getInput().getType() == getType() && !getStep())
-    return getInput();
-  return {};
-}

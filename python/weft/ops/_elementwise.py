@@ -89,6 +89,11 @@ def ceil(x: Operand) -> Tensor:
     return emit("ceil", x)
 
 
+def round(x: Operand) -> Tensor:
+    """Rounds to nearest, with ties to even."""
+    return emit("round", x)
+
+
 def relu(x: Operand) -> Tensor:
     """max(x, 0)."""
     return emit("relu", x)

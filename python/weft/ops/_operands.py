@@ -1,11 +1,12 @@
 """Turns what users pass to an operator into operands and attributes."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from numbers import Real
 
 import numpy as np
 
-from weft._error import Error
+from weft._error import Error, concerning
 from weft._graph import AttributeValue, active_graph
 from weft._tensor import Operand, Tensor
 from weft._types import Array, DType, Shape, as_array, as_int, as_ints
@@ -13,6 +14,22 @@ from weft._types import Array, DType, Shape, as_array, as_int, as_ints
 
 def emit(operator: str, *operands: Operand, **attributes: AttributeValue) -> Tensor:
     return active_graph().add(operator, *map(as_tensor, operands), **attributes)
+
+
+def emit_named(
+    operator: str, operands: Mapping[str, Operand], /, **attributes: AttributeValue
+) -> Tensor:
+    """Like emit, but an error calls an operand what the user's call does."""
+    tensors = []
+    for name, operand in operands.items():
+        with concerning(name):
+            tensors.append(as_tensor(operand))
+    try:
+        return emit(operator, *tensors, **attributes)
+    except Error as error:
+        names = list(operands)
+        error.args = (re.sub(r"operand #(\d+)", lambda at: names[int(at[1])], str(error)),)
+        raise
 
 
 def as_tensor(value: Operand, dtype: DType | None = None) -> Tensor:
@@ -33,6 +50,45 @@ def alike(*values: Operand) -> list[Tensor]:
     return [as_tensor(value, dtype) for value in values]
 
 
+def as_image(name: str, value: Operand) -> Tensor:
+    with concerning(name):
+        image = as_tensor(value)
+    if image.ndim not in (2, 3, 4) or image.size == 0:
+        raise Error(
+            f"{name} must be a non-empty image, [H, W], [H, W, C] or [N, H, W, C], "
+            f"got the shape {image.shape}"
+        )
+    return image
+
+
+def row_axis(image: Tensor) -> int:
+    """Where an image's rows are. Its columns are the next axis."""
+    return 1 if image.ndim == 4 else 0
+
+
+def image_size(image: Tensor) -> tuple[int, int]:
+    rows = row_axis(image)
+    return image.shape[rows], image.shape[rows + 1]
+
+
+def with_size(image: Tensor, size: Iterable[int], others: int) -> Shape:
+    """One number for each axis: `size` for the rows and columns, and `others` for the rest."""
+    rows = row_axis(image)
+    return (*[others] * rows, *size, *[others] * (image.ndim - rows - 2))
+
+
+def check_type(name: str, value: Tensor, *allowed: str) -> None:
+    if value.dtype.name not in allowed:
+        raise Error(f"{name} must hold {' or '.join(allowed)}, got {value.dtype}")
+
+
+def border_attributes(border: str, border_value: float) -> dict[str, AttributeValue]:
+    return {
+        "border": as_case("border", border),
+        "border_value": as_real("border_value", border_value),
+    }
+
+
 def as_real(name: str, value: object) -> float:
     if not isinstance(value, Real):
         raise Error(f"{name} must be a Python number, got {value!r}")
@@ -43,6 +99,12 @@ def as_case(name: str, value: object) -> str:
     if not isinstance(value, str):
         raise Error(f"{name} must be a string, got {value!r}")
     return value
+
+
+def as_choice(name: str, value: object, choices: Iterable[str]) -> str:
+    if as_case(name, value) not in choices:
+        raise Error(f"{name} must be one of {', '.join(choices)}, got {value!r}")
+    return str(value)
 
 
 def as_flag(name: str, value: object) -> bool:

@@ -42,3 +42,9 @@ def softmax(x: Operand, axis: int = -1, beta: float = 1.0, log: bool = False) ->
         beta=as_real("beta", beta),
         log=as_flag("log", log),
     )
+
+
+def cumsum(x: Operand, axis: int = -1) -> Tensor:
+    """The running sum along an axis, which includes each element itself. Integers wrap."""
+    x = as_tensor(x)
+    return emit("cumsum", x, axis=as_axis(axis, x.ndim))

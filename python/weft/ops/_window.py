@@ -6,7 +6,7 @@ import numpy as np
 
 from weft._graph import AttributeValue
 from weft._tensor import Operand, Tensor
-from weft._types import as_int, as_ints
+from weft._types import as_int
 from weft.ops._operands import as_case, as_extents, as_flag, as_tensor, emit
 
 Extents = int | Iterable[int]
@@ -27,7 +27,7 @@ def conv2d(
     `size_rounding` is "floor", "ceil" (keeps a last, partial window) or "ceil_inside" (the same,
     unless that window starts in the padding).
     """
-    return _emit_on_batch(
+    return emit_on_batch(
         "conv2d",
         *_convolution_operands(x, weights, bias),
         **_window(pad, stride, size_rounding),
@@ -50,7 +50,7 @@ def depthwise_conv2d(
 
     M is the depth multiplier: output channel c * M + m reads input channel c.
     """
-    return _emit_on_batch(
+    return emit_on_batch(
         "depthwise_conv2d",
         *_convolution_operands(x, weights, bias),
         **_window(pad, stride, size_rounding),
@@ -76,7 +76,7 @@ def pool2d(
     Padding never wins a maximum, and counts in a mean only if `exclude_padding` is false.
     Turning `mixed_precision` off permits float16 sums.
     """
-    return _emit_on_batch(
+    return emit_on_batch(
         "pool2d",
         as_tensor(x),
         pooling=as_case("kind", kind),
@@ -85,34 +85,6 @@ def pool2d(
         dilation=as_extents("dilation", dilation, 2),
         exclude_padding=as_flag("exclude_padding", exclude_padding),
         mixed_precision=as_flag("mixed_precision", mixed_precision),
-    )
-
-
-def resize(
-    src: Operand,
-    size: Extents,
-    method: str = "bilinear",
-    *,
-    coordinates: str = "half_pixel",
-    nearest: str = "half_up",
-    step: Iterable[int] | None = None,
-) -> Tensor:
-    """Scales an image to `size`, by "nearest" or (for floats) "bilinear", without antialiasing.
-
-    Args:
-        coordinates: "half_pixel", "asymmetric" or "align_corners".
-        nearest: how "nearest" rounds a position: "floor", "ceil", "half_up" or "half_down".
-        step: source pixels per result pixel as two fractions, (y_numerator, y_denominator,
-            x_numerator, x_denominator), where that is not the ratio of the sizes.
-    """
-    return _emit_on_batch(
-        "resize",
-        as_tensor(src),
-        size=as_extents("size", size, 2),
-        method=as_case("method", method),
-        coordinates=as_case("coordinates", coordinates),
-        nearest=as_case("nearest", nearest),
-        **({} if step is None else {"step": as_ints("step", step)}),
     )
 
 
@@ -134,7 +106,7 @@ def _convolution_operands(x: Operand, weights: Operand, bias: Operand | None) ->
     return operands
 
 
-def _emit_on_batch(
+def emit_on_batch(
     operator: str, x: Tensor, /, *rest: Tensor, **attributes: AttributeValue
 ) -> Tensor:
     """Applies an NHWC operator to an image that may lack the batch or the channel axis."""

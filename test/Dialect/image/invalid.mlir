@@ -1,7 +1,7 @@
 // RUN: weft-opt %s --split-input-file --verify-diagnostics
 
 func.func @accumulate_c1(%a: tensor<4xi16>, %b: tensor<1xui8>) {
-  // expected-error @+1 {{accumulator's shape ([4]), got [1]}}
+  // expected-error @+1 {{src to have the shape of acc ([4]), got [1]}}
   %0 = weft.accumulate %a, %b : tensor<4xi16>, tensor<1xui8> -> tensor<4xi16>
   return
 }

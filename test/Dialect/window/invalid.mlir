@@ -104,8 +104,8 @@ func.func @resize_c2(%x: tensor<1x4x4x2xf32>) {
 
 // -----
 
-func.func @resize_c3(%x: tensor<1x1x1x1xui8>) {
-  // expected-error @+1 {{floats for bilinear}}
-  %0 = weft.resize %x size [2, 2] : tensor<1x1x1x1xui8> -> tensor<1x2x2x1xui8>
+func.func @resize_c3(%x: tensor<1x1x1x1xi32>) {
+  // expected-error @+1 {{8 or 16 bits for method bilinear}}
+  %0 = weft.resize %x size [2, 2] : tensor<1x1x1x1xi32> -> tensor<1x2x2x1xi32>
   return
 }

@@ -4,12 +4,13 @@
 include "weft/Dialect/OperatorBase.td"
 
 class Weft_BinaryOperator<string mnemonic, string meaning,
-                          Type tensor = Weft_NumericTensor>
+                          Type tensor = Weft_NumericTensor, string element = "f32">
     : Weft_Operator<mnemonic, [Weft_Pointwise]> {
   let description = meaning # [{
 
 ```mlir
-%y = weft.}] # mnemonic # [{ %a, %b : tensor<2x3xf32>, tensor<3xf32> -> tensor<2x3xf32>
+%y = weft.}] # mnemonic # " %a, %b : tensor<2x3x" # element # ">, tensor<3x" #
+      element # "> -> tensor<2x3x" # element # [{>
 ```
 
 - C1: the operands have one element type.
@@ -107,6 +108,10 @@ def Weft_CeilOp
     : Weft_UnaryOperator<"ceil", "The least whole number not below `x`."> {
   let summary = "Rounding up";
 }
+def Weft_RoundOp : Weft_UnaryOperator<"round",
+    "The whole number nearest to `x`; of two, the even one."> {
+  let summary = "Rounding to nearest";
+}
 def Weft_SigmoidOp : Weft_UnaryOperator<"sigmoid", "`1 / (1 + exp(-x))`."> {
   let summary = "Logistic function";
 }
@@ -176,10 +181,7 @@ def Weft_CastOp : Weft_Operator<"cast", [Weft_Pointwise]> {
   }];
   let arguments = (ins
     Weft_Tensor:$input,
-    ConfinedAttr<TypeAttr, [AttrConstraint<
-        SubstLeaves<"$_self", "::llvm::cast<::mlir::TypeAttr>($_self).getValue()",
-                    Weft_Element.predicate>,
-        !strconcat("that is ", Weft_Element.summary)>]>:$to,
+    Weft_TypeAttrOf<Weft_Element>:$to,
     DefaultValuedAttr<Weft_OverflowAttr, "::weft::Overflow::Saturate">:$overflow);
   let assemblyFormat =
       "$input `to` $to oilist(`overflow` custom<Keyword>($overflow))" # signature;

@@ -46,6 +46,22 @@ def Weft_ReduceOp : Weft_Operator<"reduce"> {
   let hasFolder = 1;
 }
 
+def Weft_CumsumOp : Weft_Operator<"cumsum"> {
+  let summary = "Running sum along an axis";
+  let description = [{
+    Each element is the sum of itself and of all before it along `axis`. Floats
+    are summed in f32. Integers wrap.
+
+    ```mlir
+    %y = weft.cumsum %x axis 1 : tensor<4x100xui32>
+    ```
+
+    - C1: `axis` is an axis of the input.
+  }];
+  let arguments = (ins Weft_NumericTensor:$input, Weft_IntAttr:$axis);
+  let assemblyFormat = "$input `axis` $axis attr-dict `:` type($input)";
+}
+
 def Weft_SoftmaxOp : Weft_Operator<"softmax"> {
   let summary = "Normalized exponential along an axis";
   let description = [{

@@ -1,0 +1,103 @@
+"""Operators that sum up a whole image. Each channel of each image of a batch has its own result."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from weft._error import Error
+from weft._tensor import Operand, Tensor
+from weft._types import as_int
+from weft.ops._elementwise import cast, sqrt
+from weft.ops._logic import compare, where
+from weft.ops._operands import as_image, check_type, emit_named, image_size, row_axis, with_size
+from weft.ops._pixels import LEVELS
+from weft.ops._reduction import cumsum, reduce
+from weft.ops._views import concat
+
+# Beyond every pixel's number, and small enough that adding one to it does not overflow.
+_NOWHERE = 2**30
+
+
+class Extremes(NamedTuple):
+    """A location is (row, column), of the first such pixel in row-major order."""
+
+    min: Tensor
+    max: Tensor
+    min_location: Tensor
+    max_location: Tensor
+    min_count: Tensor
+    max_count: Tensor
+
+
+def histogram(src: Operand, bins: int = 256, offset: int = 0, range: int = 256) -> Tensor:
+    """uint32 counts of the pixels from `offset` to below `offset + range`, in equal bins.
+
+    The result is [bins], [C, bins] or [N, C, bins].
+    """
+    return emit_named(
+        "histogram",
+        {"src": src},
+        bins=as_int("bins", bins),
+        offset=as_int("offset", offset),
+        range=as_int("range", range),
+    )
+
+
+def mean_stddev(src: Operand) -> tuple[Tensor, Tensor]:
+    """The mean and the standard deviation (over N, not N - 1), as float32 [], [C] or [N, C]."""
+    image = as_image("src", src)
+    check_type("src", image, *LEVELS, "float32", "float16")
+    if image.dtype.kind != "f":
+        both = emit_named("mean_stddev", {"src": image})
+        return both[..., 0], both[..., 1]
+    image = cast(image, np.float32)
+    mean = reduce(image, "mean", _pixel_axes(image))
+    deviations = image - _spread(mean, image)
+    return mean, sqrt(reduce(deviations * deviations, "mean", _pixel_axes(image)))
+
+
+def min_max_location(src: Operand) -> Extremes:
+    """The least and the greatest pixel, where each first is, and how often it occurs.
+
+    Locations and counts are int32. What the function does not return is not computed.
+    """
+    image = as_image("src", src)
+    if image.dtype.kind == "b" or np.prod(image_size(image)) >= _NOWHERE:
+        raise Error(f"src must be an image of numbers with fewer than 2**30 pixels, got {image!r}")
+    axes = _pixel_axes(image)
+    low, high = (reduce(image, kind, axes) for kind in ("min", "max"))
+    is_low, is_high = (compare(image, "equal", _spread(value, image)) for value in (low, high))
+    low_count, high_count = (reduce(cast(x, np.int32), "sum", axes) for x in (is_low, is_high))
+    return Extremes(low, high, _find_first(is_low), _find_first(is_high), low_count, high_count)
+
+
+def integral(src: Operand) -> Tensor:
+    """For each pixel, the sum of those above and to the left of it, itself included.
+
+    Unsigned images give uint32 and signed ones int32, which wrap; floats give float32.
+    """
+    image = as_image("src", src)
+    check_type("src", image, *LEVELS, "uint32", "int32", "float32", "float16")
+    rows, columns = _pixel_axes(image)
+    return cumsum(cumsum(cast(image, f"{image.dtype.kind}4"), columns), rows)
+
+
+def _pixel_axes(image: Tensor) -> tuple[int, int]:
+    return row_axis(image), row_axis(image) + 1
+
+
+def _spread(statistic: Tensor, image: Tensor) -> Tensor:
+    """A value for each channel of each image, in a shape that broadcasts over the pixels."""
+    rows = row_axis(image)
+    return statistic.reshape(*image.shape[:rows], 1, 1, *image.shape[rows + 2 :])
+
+
+def _find_first(mask: Tensor) -> Tensor:
+    height, width = image_size(mask)
+    rows, columns = _pixel_axes(mask)
+    x = np.arange(width, dtype=np.int32).reshape(with_size(mask, (1, width), 1))
+    row_starts = np.arange(height).reshape(with_size(mask, (height, 1), 1)) * width
+    in_row = reduce(where(mask, x, np.int32(_NOWHERE)), "min", columns, keep_dims=True)
+    first = reduce(in_row + row_starts, "min", (rows, columns))[..., None]
+    row = first // width
+    return concat([row, first - row * width], -1)
