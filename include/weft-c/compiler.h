@@ -141,6 +141,14 @@ WEFT_COMPILER_API weft_compiler_error *
 weft_graph_set_outputs(weft_graph *graph, const char *const *names,
                        weft_value *const *values, size_t count);
 
+/// Makes a state of an input and an output of one type: each run of the
+/// compiled program reads what the run before it wrote, and it lists neither
+/// among its inputs and outputs. The first run reads a copy of `initial`, or
+/// zeros if that is NULL. Setting the outputs again undoes this.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_tie_state(weft_graph *graph, size_t input, size_t output,
+                     const void *initial, size_t size);
+
 //===----------------------------------------------------------------------===//
 // Computing on the host, with the reference interpreter
 //===----------------------------------------------------------------------===//
@@ -172,7 +180,10 @@ enum {
 
 enum {
   WEFT_EMIT_PROGRAM = 0, ///< The bytes of a .weft file.
-  WEFT_EMIT_SPIRV = 1    ///< The final IR as text, without the weights.
+  WEFT_EMIT_SPIRV = 1,   ///< The final IR as text, without the weights.
+  /// The graph after folding, layout and precision, as weft_graph_parse reads
+  /// it.
+  WEFT_EMIT_SIMPLIFIED = 2
 };
 
 /// Zero is every field's default, and later releases only append fields:

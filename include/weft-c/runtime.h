@@ -98,6 +98,33 @@ WEFT_RUNTIME_API weft_error *weft_buffer_read(const weft_buffer *buffer,
                                               uint64_t offset, void *data,
                                               size_t bytes);
 
+//===-- States ------------------------------------------------------------===//
+
+/// A tensor that each run reads and replaces, such as a running average. Runs
+/// of several executions may share one, submitted by one thread at a time.
+typedef struct weft_state weft_state;
+
+/// It starts with, and resets to, a copy of `initial`, or zeros if that is
+/// null.
+WEFT_RUNTIME_API weft_error *weft_state_create(weft_device *device,
+                                               const void *initial,
+                                               size_t bytes,
+                                               weft_state **state);
+/// A state whose value is in `buffer` between runs, at the price of a copy on
+/// the device in each. It resets to zeros.
+WEFT_RUNTIME_API weft_error *weft_state_borrow(weft_buffer *buffer,
+                                               weft_state **state);
+WEFT_RUNTIME_API void weft_state_destroy(weft_state *state);
+
+/// As for buffers.
+WEFT_RUNTIME_API weft_error *weft_state_write(weft_state *state,
+                                              uint64_t offset, const void *data,
+                                              size_t bytes);
+WEFT_RUNTIME_API weft_error *weft_state_read(const weft_state *state,
+                                             uint64_t offset, void *data,
+                                             size_t bytes);
+WEFT_RUNTIME_API weft_error *weft_state_reset(weft_state *state);
+
 //===-- Programs ----------------------------------------------------------===//
 
 /// The pipelines and weights of a .weft file on one device. Immutable.
@@ -116,7 +143,8 @@ typedef enum weft_type {
   WEFT_TYPE_F32 = 9
 } weft_type;
 
-/// An input or output. The program owns it; later releases may append fields.
+/// An input, output or state. The program owns it; later releases may append
+/// fields.
 typedef struct weft_tensor_info {
   const char *name;
   weft_type type;
@@ -134,7 +162,7 @@ typedef struct weft_program_options {
 
 /// Checks the bytes of a .weft file and describes them, with no device:
 ///   {"version", "target", "features": [name], "matrix_shapes": [...],
-///    "inputs" and "outputs": [{"name", "type": "f32", "shape": [1, 3]}],
+///    "inputs", "outputs", "states": [{"name", "type": "f32", "shape": [3]}],
 ///    "kernels", "dispatches", "barriers" (three counts),
 ///    "arena_bytes", "peak_live_bytes", "weight_bytes",
 ///    "dispatch_list": [{"kernel": name, "groups": [x, y, z], "threads",
@@ -156,8 +184,11 @@ WEFT_RUNTIME_API void weft_program_destroy(weft_program *program);
 
 WEFT_RUNTIME_API size_t weft_program_input_count(const weft_program *program);
 WEFT_RUNTIME_API size_t weft_program_output_count(const weft_program *program);
+WEFT_RUNTIME_API size_t weft_program_state_count(const weft_program *program);
 
 /// Null if `index` is out of range.
+WEFT_RUNTIME_API const weft_tensor_info *
+weft_program_state(const weft_program *program, size_t index);
 WEFT_RUNTIME_API const weft_tensor_info *
 weft_program_input(const weft_program *program, size_t index);
 WEFT_RUNTIME_API const weft_tensor_info *
@@ -200,6 +231,16 @@ weft_execution_bind_input(weft_execution *execution, size_t index,
 WEFT_RUNTIME_API weft_error *
 weft_execution_bind_output(weft_execution *execution, size_t index,
                            weft_buffer *buffer);
+
+/// The execution's own state, which starts with the value that the program was
+/// compiled with. The caller does not destroy it. Null if `index` is out of
+/// range.
+WEFT_RUNTIME_API weft_state *weft_execution_state(weft_execution *execution,
+                                                  size_t index);
+/// Later runs use `state`; null stands for the execution's own.
+WEFT_RUNTIME_API weft_error *
+weft_execution_bind_state(weft_execution *execution, size_t index,
+                          weft_state *state);
 
 /// Submits, then waits.
 WEFT_RUNTIME_API weft_error *weft_execution_run(weft_execution *execution);

@@ -4,6 +4,7 @@
 #include "Graph.h"
 
 #include "weft/Dialect/Operators.h"
+#include "weft/Program/States.h"
 #include "weft/Support/Constants.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -98,6 +99,15 @@ weft_compiler_error *weft_graph_add_input(weft_graph *graph, const char *name,
   });
 }
 
+static ElementsAttr copyElements(RankedTensorType type, const void *data,
+                                 size_t size) {
+  std::vector<char> bytes = ArrayRef(static_cast<const char *>(data), size);
+  if (type.getElementType().isInteger(1))
+    for (char &byte : bytes)
+      byte = byte != 0;
+  return weft::makeConstant(type, std::move(bytes));
+}
+
 weft_compiler_error *weft_graph_add_constant(weft_graph *graph,
                                              const char *elementType,
                                              const int64_t *shape, size_t rank,
@@ -109,12 +119,8 @@ weft_compiler_error *weft_graph_add_constant(weft_graph *graph,
     RankedTensorType type = makeTensorType(loc, elementType, {shape, rank});
     if (!type || failed(checkBuffer(*graph, "the constant", type, data, size)))
       return failure();
-    std::vector<char> bytes = ArrayRef(static_cast<const char *>(data), size);
-    if (type.getElementType().isInteger(1))
-      for (char &byte : bytes)
-        byte = byte != 0;
     *value = graph->wrap(weft::ConstantOp::create(
-        builder, loc, type, weft::makeConstant(type, std::move(bytes))));
+        builder, loc, type, copyElements(type, data, size)));
     return success();
   });
 }
@@ -137,6 +143,32 @@ weft_compiler_error *weft_graph_set_outputs(weft_graph *graph,
         function.getArgumentTypes(), ValueRange(*outputs).getTypes()));
     function.setAllResultAttrs(attributes);
     return success();
+  });
+}
+
+weft_compiler_error *weft_graph_tie_state(weft_graph *graph, size_t input,
+                                          size_t output, const void *initial,
+                                          size_t size) {
+  return graph->attempt([&]() -> LogicalResult {
+    func::FuncOp function = graph->getFunction();
+    if (output >= function.getNumResults())
+      return graph->emitError() << "the graph has no output " << output;
+    auto type = cast<RankedTensorType>(function.getResultTypes()[output]);
+    if (initial &&
+        failed(checkBuffer(*graph, "the initial value", type, initial, size)))
+      return failure();
+    DictionaryAttr before = function.getResultAttrDict(output);
+    NamedAttrList tied(before);
+    tied.set(weft::kFeedsAttribute,
+             Builder(function).getI64IntegerAttr(static_cast<int64_t>(input)));
+    tied.erase(weft::kInitialAttribute);
+    if (initial)
+      tied.set(weft::kInitialAttribute, copyElements(type, initial, size));
+    function.setResultAttrs(output, tied.getAttrs());
+    if (succeeded(weft::findStates(function)))
+      return success();
+    function.setResultAttrs(output, before);
+    return failure();
   });
 }
 

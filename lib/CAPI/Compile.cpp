@@ -1,6 +1,7 @@
 #include "Graph.h"
 
 #include "weft/Program/Compile.h"
+#include "weft/Transforms/Passes.h"
 
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -60,7 +61,7 @@ readOptions(weft_graph &graph, const weft_compile_options *given) {
   if (options.precision != WEFT_PRECISION_DEFAULT &&
       options.precision != WEFT_PRECISION_F16)
     return graph.emitError() << "unknown precision " << options.precision;
-  if (options.emit != WEFT_EMIT_PROGRAM && options.emit != WEFT_EMIT_SPIRV)
+  if (options.emit < WEFT_EMIT_PROGRAM || options.emit > WEFT_EMIT_SIMPLIFIED)
     return graph.emitError() << "unknown kind of output " << options.emit;
   return options;
 }
@@ -81,14 +82,19 @@ static LogicalResult compile(weft_graph &graph,
   BlobScope blobs(&graph.context);
   OwningOpRef<ModuleOp> module = graph.cloneLive();
   auto passes = PassManager::on<ModuleOp>(&graph.context);
-  weft::addCompilerPasses(passes, pipeline);
+  if (options.emit == WEFT_EMIT_SIMPLIFIED)
+    weft::addGraphPasses(passes.nest<func::FuncOp>(), pipeline.float16);
+  else
+    weft::addCompilerPasses(passes, pipeline);
   if (failed(passes.run(*module)))
     return failure();
   if (options.emit == WEFT_EMIT_PROGRAM)
     return weft::writeProgram(*module, os);
-  module->print(
-      os,
-      OpPrintingFlags().elideLargeElementsAttrs().elideLargeResourceString(0));
+  module->print(os, options.emit == WEFT_EMIT_SIMPLIFIED
+                        ? OpPrintingFlags().enableDebugInfo()
+                        : OpPrintingFlags()
+                              .elideLargeElementsAttrs()
+                              .elideLargeResourceString(0));
   return success();
 }
 

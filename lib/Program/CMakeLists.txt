@@ -6,6 +6,8 @@ weft_add_library(WeftProgram
     Compile.cpp
     OrderDispatches.cpp
     PlanMemory.cpp
+    States.cpp
+    Weights.cpp
     Write.cpp
   LINK WeftCodegen WeftFormat WeftTransforms
   DEPENDS WeftProgramGen)

@@ -1,20 +1,17 @@
 // Writes dispatches, kernels and weights as a .weft file.
 
 #include "Lifetimes.h"
-#include "weft/Codegen/Binary.h"
-#include "weft/Dialect/KernelOps.h"
-#include "weft/Dialect/Operators.h"
+#include "Weights.h"
 #include "weft/Dialect/Schedules.h"
 #include "weft/Format/Container.h"
 #include "weft/Format/Program_generated.h"
 #include "weft/Fusion/Access.h"
 #include "weft/Program/Compile.h"
+#include "weft/Program/States.h"
 #include "weft/Support/Constants.h"
 
 #include "llvm/ADT/SetVector.h"
 
-#include <deque>
-#include <map>
 #include <set>
 
 #define XXH_INLINE_ALL
@@ -45,48 +42,19 @@ format::ElementType getElementType(Type type) {
   }
 }
 
-/// The weights' bytes, as pieces that stay where they are until written.
-class Weights {
-public:
-  /// Where the constants of `dispatch` start, in the order of `layout`.
-  uint64_t place(DispatchOp dispatch, const BindingLayout &layout) {
-    auto constants = llvm::make_filter_range(
-        llvm::zip_equal(dispatch.getInputs(), layout.operands),
-        [](auto operand) { return isConstantTensor(std::get<0>(operand)); });
-    std::vector<Operation *> key;
-    for (auto [constant, slot] : constants)
-      key.push_back(constant.getDefiningOp());
-    uint64_t start = llvm::alignTo(size, format::kBindingAlignment);
-    if (auto [known, isNew] = starts.try_emplace(key, start); !isNew)
-      return known->second;
-
-    for (auto [constant, slot] : constants) {
-      padTo(start + slot.byteOffset);
-      append(getBytes(constant.getDefiningOp<ConstantOp>().getValue(),
-                      storage.emplace_back()));
-    }
-    padTo(start + layout.constantBytes);
-    return start;
-  }
-
-  std::vector<ArrayRef<char>> pieces;
-  uint64_t size = 0;
-
-private:
-  void append(ArrayRef<char> bytes) {
-    pieces.push_back(bytes);
-    size += bytes.size();
-  }
-  void padTo(uint64_t end) { append(storage.emplace_back(end - size)); }
-
-  std::deque<std::vector<char>> storage;
-  std::map<std::vector<Operation *>, uint64_t> starts;
-};
-
 class Writer {
 public:
-  Writer(ModuleOp module, func::FuncOp function)
-      : module(module), function(function), symbols(module) {}
+  Writer(ModuleOp module, func::FuncOp function, ArrayRef<State> states)
+      : module(module), function(function), states(states), symbols(module) {
+    for (unsigned argument : llvm::seq(function.getNumArguments()))
+      if (llvm::none_of(
+              states, [&](State state) { return state.argument == argument; }))
+        inputs.push_back(argument);
+    for (unsigned result : llvm::seq(function.getNumResults()))
+      if (llvm::none_of(states,
+                        [&](State state) { return state.result == result; }))
+        outputs.push_back(result);
+  }
 
   LogicalResult write(raw_ostream &os) {
     for (DispatchOp dispatch : function.getOps<DispatchOp>())
@@ -120,21 +88,38 @@ private:
     return builder.CreateSharedString(text.data(), text.size());
   }
 
+  template <typename Range, typename Add>
+  auto addEach(const Range &range, Add add) {
+    auto offsets = llvm::map_to_vector(range, add);
+    return builder.CreateVector(offsets.data(), offsets.size());
+  }
+
   template <typename Range>
   auto addStrings(Range texts) {
-    std::vector<Offset<flatbuffers::String>> strings;
-    for (StringRef text : texts)
-      strings.push_back(addString(text));
-    return builder.CreateVector(strings);
+    return addEach(texts, [&](StringRef text) { return addString(text); });
   }
 
   format::Binding bind(Value tensor) {
     uint64_t bytes = getBufferBytes(tensor.getType());
+    // An argument or a result that is not in `plain` belongs to a state.
+    auto bindPort = [&](unsigned number, ArrayRef<unsigned> plain,
+                        format::Space ofPlain, unsigned State::*side,
+                        format::Space ofState) -> format::Binding {
+      if (const unsigned *found = llvm::find(plain, number);
+          found != plain.end())
+        return {ofPlain, static_cast<uint32_t>(found - plain.begin()), 0,
+                bytes};
+      const State *state = llvm::find_if(
+          states, [&](State tied) { return tied.*side == number; });
+      return {ofState, static_cast<uint32_t>(state - states.begin()), 0, bytes};
+    };
     if (auto argument = dyn_cast<BlockArgument>(tensor))
-      return {format::Space::Input, argument.getArgNumber(), 0, bytes};
+      return bindPort(argument.getArgNumber(), inputs, format::Space::Input,
+                      &State::argument, format::Space::State);
     for (OpOperand &use : tensor.getUses())
       if (isa<func::ReturnOp>(use.getOwner()))
-        return {format::Space::Output, use.getOperandNumber(), 0, bytes};
+        return bindPort(use.getOperandNumber(), outputs, format::Space::Output,
+                        &State::result, format::Space::NextState);
     uint64_t offset =
         tensor.getDefiningOp<DispatchOp>()
             .getOffsetsAttr()[cast<OpResult>(tensor).getResultNumber()];
@@ -204,24 +189,32 @@ private:
     return success();
   }
 
-  auto addTensors(TypeRange types, ArrayAttr attributes) {
-    std::vector<Offset<format::Tensor>> tensors;
-    for (auto [number, type] : llvm::enumerate(types)) {
-      auto tensor = cast<RankedTensorType>(type);
-      StringAttr given;
-      if (attributes)
-        given = cast<DictionaryAttr>(attributes[number])
-                    .getAs<StringAttr>(kNameAttribute);
-      auto name = addString(given ? given.getValue() : "");
-      tensors.push_back(format::CreateTensor(
-          builder, name, getElementType(tensor.getElementType()),
-          builder.CreateVector(tensor.getShape().vec())));
+  Offset<format::Tensor> addTensor(Type type, DictionaryAttr attributes,
+                                   ElementsAttr initial = {}) {
+    auto tensor = cast<RankedTensorType>(type);
+    StringAttr given =
+        attributes ? attributes.getAs<StringAttr>(kNameAttribute) : nullptr;
+    auto name = addString(given ? given.getValue() : "");
+    auto shape = builder.CreateVector(tensor.getShape().vec());
+    Offset<flatbuffers::Vector<uint8_t>> first;
+    if (initial) {
+      std::vector<char> storage;
+      ArrayRef<char> bytes = getBytes(initial, storage);
+      first = builder.CreateVector(
+          reinterpret_cast<const uint8_t *>(bytes.data()), bytes.size());
     }
-    return builder.CreateVector(tensors);
+    return format::CreateTensor(
+        builder, name, getElementType(tensor.getElementType()), shape, first);
+  }
+
+  Offset<format::Tensor> addInput(unsigned number, ElementsAttr initial = {}) {
+    return addTensor(function.getArgumentTypes()[number],
+                     function.getArgAttrDict(number), initial);
   }
 
   auto addMatrixShapes() {
     std::vector<format::MatrixShape> shapes;
+    shapes.reserve(fragments.size());
     for (ArrayRef<int64_t> shape : fragments)
       shapes.emplace_back(shape[0], shape[1], shape[2],
                           format::ElementType::F16, format::ElementType::F32);
@@ -233,18 +226,28 @@ private:
         addString(module->getAttrOfType<StringAttr>(kTargetAttr)),
         addStrings(features.getArrayRef()),
         addMatrixShapes(),
-        addTensors(function.getArgumentTypes(), function.getArgAttrsAttr()),
-        addTensors(function.getResultTypes(), function.getResAttrsAttr()),
+        addEach(inputs, [&](unsigned number) { return addInput(number); }),
+        addEach(outputs,
+                [&](unsigned number) {
+                  return addTensor(function.getResultTypes()[number],
+                                   function.getResultAttrDict(number));
+                }),
         builder.CreateVector(kernels),
         builder.CreateVector(dispatches),
         arenaBytes,
-        findPeakBytes(findLifetimes(function))};
+        findPeakBytes(findLifetimes(function)),
+        addEach(states, [&](State state) {
+          return addInput(state.argument, state.initial);
+        })};
     builder.Finish(std::apply(
         std::bind_front(format::CreateProgram, std::ref(builder)), fields));
   }
 
   ModuleOp module;
   func::FuncOp function;
+  ArrayRef<State> states;
+  /// The numbers of the other arguments and results.
+  SmallVector<unsigned> inputs, outputs;
   SymbolTable symbols;
   flatbuffers::FlatBufferBuilder builder;
   Weights weights;
@@ -262,7 +265,10 @@ LogicalResult writeProgram(ModuleOp module, raw_ostream &os) {
   auto functions = module.getOps<func::FuncOp>();
   if (!llvm::hasSingleElement(functions) || !module->hasAttr(kTargetAttr))
     return module.emitError("expected a compiled module of one function");
-  return Writer(module, *functions.begin()).write(os);
+  FailureOr<SmallVector<State>> states = findStates(*functions.begin());
+  if (failed(states))
+    return failure();
+  return Writer(module, *functions.begin(), *states).write(os);
 }
 
 } // namespace weft

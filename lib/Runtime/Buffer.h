@@ -14,6 +14,7 @@ public:
 
   VkBuffer get() const { return allocation.get(); }
   const Device &getDevice() const { return *device; }
+  const std::shared_ptr<const Device> &shareDevice() const { return device; }
   uint64_t getSize() const { return size; }
   /// Unlike an address or a handle, this is never given to another buffer.
   uint64_t getIdentity() const { return identity; }

@@ -24,9 +24,13 @@ struct weft_buffer {
   std::shared_ptr<Buffer> buffer;
 };
 
+struct weft_state {
+  std::shared_ptr<State> state;
+};
+
 struct weft_program {
   std::shared_ptr<const Program> program;
-  std::vector<weft_tensor_info> inputs, outputs;
+  std::vector<weft_tensor_info> inputs, outputs, states;
 };
 
 struct weft_execution {
@@ -35,10 +39,13 @@ struct weft_execution {
     size_t inputCount = execution.getProgram().getFile()->inputs()->size();
     for (const std::shared_ptr<Buffer> &buffer : execution.getOwnBuffers())
       (inputs.size() < inputCount ? inputs : outputs).push_back({buffer});
+    for (const std::shared_ptr<State> &state : execution.getOwnStates())
+      states.push_back({state});
   }
 
   Execution execution;
   std::vector<weft_buffer> inputs, outputs;
+  std::vector<weft_state> states;
 };
 
 static_assert(WEFT_TYPE_BOOL == int(format::ElementType::Bool) &&
@@ -136,7 +143,8 @@ static weft_program *load(const weft_device &device,
     return infos;
   };
   return new weft_program{program, describe(*program->getFile()->inputs()),
-                          describe(*program->getFile()->outputs())};
+                          describe(*program->getFile()->outputs()),
+                          describe(elementsOf(program->getFile()->states()))};
 }
 
 uint32_t weft_runtime_version(void) { return WEFT_RUNTIME_VERSION; }
@@ -221,6 +229,45 @@ weft_error *weft_buffer_read(const weft_buffer *buffer, uint64_t offset,
   });
 }
 
+//===-- States ------------------------------------------------------------===//
+
+weft_error *weft_state_create(weft_device *device, const void *initial,
+                              size_t bytes, weft_state **state) {
+  return produce(state, [&] {
+    return new weft_state{std::make_shared<State>(
+        REQUIRE(device).device, bytes,
+        toSpan<const std::byte>(initial, initial ? bytes : 0))};
+  });
+}
+
+weft_error *weft_state_borrow(weft_buffer *buffer, weft_state **state) {
+  return produce(state, [&] {
+    return new weft_state{std::make_shared<State>(REQUIRE(buffer).buffer)};
+  });
+}
+
+void weft_state_destroy(weft_state *state) { delete state; }
+
+weft_error *weft_state_write(weft_state *state, uint64_t offset,
+                             const void *data, size_t bytes) {
+  return guard([&] {
+    REQUIRE(state).state->getCurrent()->write(
+        offset, toSpan<const std::byte>(data, bytes));
+  });
+}
+
+weft_error *weft_state_read(const weft_state *state, uint64_t offset,
+                            void *data, size_t bytes) {
+  return guard([&] {
+    REQUIRE(state).state->getCurrent()->read(offset,
+                                             toSpan<std::byte>(data, bytes));
+  });
+}
+
+weft_error *weft_state_reset(weft_state *state) {
+  return guard([&] { REQUIRE(state).state->reset(); });
+}
+
 //===-- Programs ----------------------------------------------------------===//
 
 weft_error *weft_describe_program(const void *data, size_t bytes, char **json) {
@@ -271,6 +318,15 @@ const weft_tensor_info *weft_program_output(const weft_program *program,
   return program ? elementOrNull(program->outputs, index) : nullptr;
 }
 
+size_t weft_program_state_count(const weft_program *program) {
+  return program ? program->states.size() : 0;
+}
+
+const weft_tensor_info *weft_program_state(const weft_program *program,
+                                           size_t index) {
+  return program ? elementOrNull(program->states, index) : nullptr;
+}
+
 size_t weft_program_dispatch_count(const weft_program *program) {
   return program ? program->program->getFile()->dispatches()->size() : 0;
 }
@@ -318,6 +374,19 @@ weft_error *weft_execution_bind_output(weft_execution *execution, size_t index,
       fail("the program has no output ", index);
     execution->execution.bind(execution->inputs.size() + index,
                               buffer ? buffer->buffer : nullptr);
+  });
+}
+
+weft_state *weft_execution_state(weft_execution *execution, size_t index) {
+  return execution ? elementOrNull(execution->states, index) : nullptr;
+}
+
+weft_error *weft_execution_bind_state(weft_execution *execution, size_t index,
+                                      weft_state *state) {
+  return guard([&] {
+    if (index >= REQUIRE(execution).states.size())
+      fail("the program has no state ", index);
+    execution->execution.bindState(index, state ? state->state : nullptr);
   });
 }
 

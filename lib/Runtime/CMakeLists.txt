@@ -24,6 +24,7 @@ add_library(weft-runtime SHARED
   ProgramFile.cpp
   Recording.cpp
   Requirements.cpp
+  State.cpp
   Transfers.cpp
   Vulkan.cpp)
 target_include_directories(weft-runtime PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -17,51 +17,93 @@ Execution::Execution(std::shared_ptr<const Program> loaded)
     own.push_back(std::make_shared<Buffer>(program->getDevice(),
                                            getByteSize(getTensor(slot))));
   bound = own;
+  for (const format::Tensor *state : elementsOf(program->getFile()->states())) {
+    std::span<const uint8_t> initial;
+    if (state->initial())
+      initial = {state->initial()->data(), state->initial()->size()};
+    ownStates.push_back(std::make_shared<State>(
+        program->getDevice(), getByteSize(*state), std::as_bytes(initial)));
+  }
+  states = ownStates;
 }
 
 const format::Tensor &Execution::getTensor(size_t slot) const {
   const ProgramFile &file = program->getFile();
+  if (slot >= inputCount + file->outputs()->size())
+    return *file->states()->Get((slot - own.size()) / 2);
   return *(slot < inputCount ? file->inputs()->Get(slot)
                              : file->outputs()->Get(slot - inputCount));
+}
+
+void Execution::checkFits(const Buffer &buffer,
+                          const format::Tensor &tensor) const {
+  const char *name = tensor.name()->c_str();
+  if (&buffer.getDevice() != program->getDevice().get())
+    fail("the buffer for '", name, "' belongs to another device");
+  if (buffer.getSize() < getByteSize(tensor))
+    fail("'", name, "' needs a buffer of ", getByteSize(tensor), " bytes, got ",
+         buffer.getSize());
 }
 
 void Execution::bind(size_t slot, std::shared_ptr<Buffer> buffer) {
   if (!buffer)
     buffer = own[slot];
-  const char *name = getTensor(slot).name()->c_str();
-  if (&buffer->getDevice() != program->getDevice().get())
-    fail("the buffer for '", name, "' belongs to another device");
-  if (buffer->getSize() < own[slot]->getSize())
-    fail("'", name, "' needs a buffer of ", own[slot]->getSize(),
-         " bytes, got ", buffer->getSize());
+  checkFits(*buffer, getTensor(slot));
   bound[slot] = std::move(buffer);
 }
 
-/// Barriers were planned on the premise that outputs overlap nothing.
+void Execution::bindState(size_t index, std::shared_ptr<State> state) {
+  if (!state)
+    state = ownStates[index];
+  const format::Tensor &tensor = *program->getFile()->states()->Get(index);
+  checkFits(*state->getCurrent(), tensor);
+  // Alternating buffers would lose the bytes that a run does not write.
+  if (!state->isBorrowed() &&
+      state->getCurrent()->getSize() != getByteSize(tensor))
+    fail("'", tensor.name()->str(), "' needs a state of exactly ",
+         getByteSize(tensor), " bytes, got ", state->getCurrent()->getSize());
+  states[index] = std::move(state);
+}
+
+void Execution::collectBuffers() {
+  running = bound;
+  for (const std::shared_ptr<State> &state : states)
+    running.insert(running.end(), {state->getCurrent(), state->getSpare()});
+}
+
+/// Barriers were planned on the premise that what is written overlaps nothing.
 void Execution::checkAliases() const {
-  for (size_t output = inputCount; output < bound.size(); ++output)
-    for (size_t other = 0; other < output; ++other)
-      if (bound[other] == bound[output])
-        fail("output '", getTensor(output).name()->str(),
-             "' cannot share a buffer with '", getTensor(other).name()->str(),
-             "'");
+  for (size_t written = inputCount; written < running.size(); ++written)
+    for (size_t other = 0; other < written; ++other)
+      if (running[other] == running[written])
+        fail(written < own.size() ? "output '" : "state '",
+             getTensor(written).name()->str(), "' cannot share a buffer with '",
+             getTensor(other).name()->str(), "'");
 }
 
 const Recording &Execution::start(Timestamps timestamps) {
   wait();
+  collectBuffers();
   auto found = std::ranges::find_if(recordings, [&](const Recording &known) {
-    return known.matches(bound, timestamps);
+    return known.matches(running, timestamps);
   });
   if (found != recordings.end()) {
     recordings.splice(recordings.begin(), recordings, found);
   } else {
     checkAliases();
-    recordings.emplace_front(*program, arena, bound, timestamps);
+    std::vector<Copy> copies;
+    for (size_t index = 0; index < states.size(); ++index)
+      if (uint64_t bytes = ownStates[index]->getCurrent()->getSize();
+          bytes && states[index]->isBorrowed())
+        copies.push_back({states[index]->getSpare()->get(),
+                          states[index]->getCurrent()->get(), bytes});
+    recordings.emplace_front(*program, arena, running, copies, timestamps);
     if (recordings.size() > kMaxRecordings)
       recordings.pop_back();
   }
-  running = bound;
   submission.start(recordings.front().getCommands());
+  for (const std::shared_ptr<State> &state : states)
+    state->advance();
   return recordings.front();
 }
 
@@ -78,8 +120,11 @@ void Execution::time(Timestamps timestamps, double *seconds) {
 
 void Execution::poison() {
   wait();
+  collectBuffers();
   checkAliases();
   arena.fill(UINT32_MAX);
+  for (const std::shared_ptr<State> &state : states)
+    state->getSpare()->fill(UINT32_MAX);
   for (size_t output = inputCount; output < bound.size(); ++output)
     bound[output]->fill(UINT32_MAX);
 }

@@ -2,6 +2,7 @@
 #define WEFT_RUNTIME_EXECUTION_H
 
 #include "Recording.h"
+#include "State.h"
 
 #include <list>
 
@@ -15,8 +16,13 @@ public:
   const Program &getProgram() const { return *program; }
   const BoundBuffers &getOwnBuffers() const { return own; }
 
-  /// Null stands for the execution's own buffer.
+  const std::vector<std::shared_ptr<State>> &getOwnStates() const {
+    return ownStates;
+  }
+
+  /// Null stands for the execution's own buffer, or state.
   void bind(size_t slot, std::shared_ptr<Buffer> buffer);
+  void bindState(size_t index, std::shared_ptr<State> state);
 
   void submit() { start(Timestamps::None); }
   void wait();
@@ -26,6 +32,8 @@ public:
 
 private:
   const format::Tensor &getTensor(size_t slot) const;
+  void checkFits(const Buffer &buffer, const format::Tensor &tensor) const;
+  void collectBuffers();
   void checkAliases() const;
   const Recording &start(Timestamps timestamps);
 
@@ -33,6 +41,7 @@ private:
   size_t inputCount;
   Buffer arena;
   BoundBuffers own, bound;
+  std::vector<std::shared_ptr<State>> ownStates, states;
   /// Keeps a run's buffers alive if the caller rebinds and destroys them.
   BoundBuffers running;
   /// The most recently used comes first.

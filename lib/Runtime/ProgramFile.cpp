@@ -89,6 +89,12 @@ void ProgramFile::checkBinding(const format::Binding &binding,
   case format::Space::Output:
     space = getTensorBytes(*(*this)->outputs(), "output");
     break;
+  case format::Space::State:
+  case format::Space::NextState:
+    if (!(*this)->states())
+      malformed("dispatch ", dispatch, " binds a state, but there are none");
+    space = getTensorBytes(*(*this)->states(), "state");
+    break;
   case format::Space::Arena:
     space = (*this)->arena_bytes();
     break;
@@ -111,6 +117,11 @@ void ProgramFile::checkContents() const {
   for (const auto *tensors : {program->inputs(), program->outputs()})
     for (const format::Tensor *tensor : *tensors)
       getByteSize(*tensor);
+  for (const format::Tensor *state : elementsOf(program->states()))
+    if (uint64_t bytes = getByteSize(*state);
+        state->initial() && state->initial()->size() != bytes)
+      malformed("the first value of '", state->name()->str(),
+                "' has the wrong size");
   for (const format::MatrixShape *shape : elementsOf(program->matrix_shapes()))
     if (!isKnown(shape->operand()) || !isKnown(shape->accumulator()))
       malformed("a matrix shape has an unknown element type");
@@ -168,6 +179,7 @@ Json ProgramFile::describe() const {
         Json::array(elementsOf(program->matrix_shapes()), matrixShape)},
        {"inputs", Json::array(*program->inputs(), tensor)},
        {"outputs", Json::array(*program->outputs(), tensor)},
+       {"states", Json::array(elementsOf(program->states()), tensor)},
        {"kernels", program->kernels()->size()},
        {"dispatches", dispatches.size()},
        {"barriers",

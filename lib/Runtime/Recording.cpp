@@ -5,14 +5,15 @@
 namespace weft::runtime {
 
 Recording::Recording(const Program &program, const Buffer &arena,
-                     const BoundBuffers &buffers, Timestamps timestamps)
+                     const BoundBuffers &buffers, std::span<const Copy> copies,
+                     Timestamps timestamps)
     : program(program), device(*program.getDevice()), timestamps(timestamps),
       commands(device) {
   for (const std::shared_ptr<Buffer> &buffer : buffers)
     identities.push_back(buffer->getIdentity());
   if (timestamps != Timestamps::None)
     createQueries();
-  record(bind(arena, buffers));
+  record(bind(arena, buffers), copies);
 }
 
 bool Recording::matches(const BoundBuffers &buffers, Timestamps wanted) const {
@@ -69,6 +70,11 @@ std::vector<VkDescriptorSet> Recording::bind(const Buffer &arena,
       return *buffers[binding.index()];
     case format::Space::Output:
       return *buffers[file->inputs()->size() + binding.index()];
+    case format::Space::State:
+    case format::Space::NextState:
+      return *buffers[file->inputs()->size() + file->outputs()->size() +
+                      2 * binding.index() +
+                      (binding.space() == format::Space::NextState ? 1 : 0)];
     case format::Space::Arena:
       return arena;
     default:
@@ -94,7 +100,26 @@ std::vector<VkDescriptorSet> Recording::bind(const Buffer &arena,
   return sets;
 }
 
-void Recording::record(const std::vector<VkDescriptorSet> &sets) {
+void Recording::recordCopies(std::span<const Copy> copies) {
+  if (copies.empty())
+    return;
+  constexpr VkAccessFlags kTransfers =
+      VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
+  commands.barrier(
+      {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT},
+      {VK_PIPELINE_STAGE_TRANSFER_BIT, kTransfers});
+  for (const Copy &copy : copies) {
+    VkBufferCopy region{.size = copy.bytes};
+    device.vkCmdCopyBuffer(commands.get(), copy.from, copy.to, 1, &region);
+  }
+  commands.barrier(
+      {VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT},
+      {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
+       VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT | kTransfers});
+}
+
+void Recording::record(const std::vector<VkDescriptorSet> &sets,
+                       std::span<const Copy> copies) {
   VkCommandBuffer handle = commands.get();
   auto awaitKernels = [&] {
     commands.barrier(
@@ -133,6 +158,7 @@ void Recording::record(const std::vector<VkDescriptorSet> &sets) {
     if (oneByOne)
       stamp();
   }
+  recordCopies(copies);
   if (timestamps == Timestamps::AroundRun)
     stamp();
   commands.end();

@@ -6,8 +6,14 @@
 
 namespace weft::runtime {
 
-/// A program's inputs, then its outputs.
+/// A program's inputs, its outputs, then each state's current and spare buffer.
 using BoundBuffers = std::vector<std::shared_ptr<Buffer>>;
+
+/// A transfer that ends a run.
+struct Copy {
+  VkBuffer from, to;
+  uint64_t bytes;
+};
 
 enum class Timestamps : uint8_t { None, AroundRun, AroundDispatches };
 
@@ -16,7 +22,8 @@ enum class Timestamps : uint8_t { None, AroundRun, AroundDispatches };
 class Recording {
 public:
   Recording(const Program &program, const Buffer &arena,
-            const BoundBuffers &buffers, Timestamps timestamps);
+            const BoundBuffers &buffers, std::span<const Copy> copies,
+            Timestamps timestamps);
 
   bool matches(const BoundBuffers &buffers, Timestamps wanted) const;
   const CommandBuffer &getCommands() const { return commands; }
@@ -28,7 +35,9 @@ private:
   void createQueries();
   std::vector<VkDescriptorSet> bind(const Buffer &arena,
                                     const BoundBuffers &buffers);
-  void record(const std::vector<VkDescriptorSet> &sets);
+  void record(const std::vector<VkDescriptorSet> &sets,
+              std::span<const Copy> copies);
+  void recordCopies(std::span<const Copy> copies);
 
   const Program &program;
   const Device &device;

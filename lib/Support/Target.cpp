@@ -49,7 +49,7 @@ static bool fromJSON(const json::Value &value, Target &target,
       !mapLimit("max_threads", target.maxThreads, least.maxThreads) ||
       !mapLimit("subgroup_size", target.subgroupSize, 0) ||
       !mapLimit("compute_units", target.computeUnits, 1) ||
-      !mapLimit("schedule_rank", target.scheduleRank, 0) ||
+      !fields.mapOptional("schedule_rank", target.scheduleRank) ||
       !fields.mapOptional("max_groups", groups) ||
       !fields.mapOptional("features", target.features) ||
       !fields.mapOptional("matrix_shapes", target.matrixShapes))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from ctypes import c_char_p, c_int64, c_size_t, c_void_p
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,11 @@ from weft._error import Error
 from weft._native import Attribute, CompileOptions, c_array, compiler, create, decode, encode
 from weft._tensor import Tensor
 from weft._types import DTYPES, IR_NAMES, Array, DType, Port, Shape, Typed, as_array, as_dtype
+
+if TYPE_CHECKING:
+    from weft._state import State
+
+_EMIT_SIMPLIFIED = 2
 
 # A string is a case of an enum.
 AttributeValue = bool | int | float | Shape | str | DType
@@ -40,6 +45,8 @@ class Graph:
         self.precision = precision
         # The source node that new operators are attributed to.
         self.node: str | None = None
+        # The latest value of each state in use. They follow the other inputs and outputs.
+        self.states: dict[State, Tensor] = {}
 
     @classmethod
     def parse(cls, text: bytes, source_name: str) -> "Graph":
@@ -55,10 +62,12 @@ class Graph:
             _active.reset(token)
 
     def inputs(self) -> list[Port]:
-        return self._ports("input")
+        ports = self._ports("input")
+        return ports[: len(ports) - len(self.states)]
 
     def outputs(self) -> list[Port]:
-        return self._ports("output")
+        ports = self._ports("output")
+        return ports[: len(ports) - len(self.states)]
 
     def add_input(self, name: str, like: Typed) -> Tensor:
         function = self._library.weft_graph_add_input
@@ -100,9 +109,18 @@ class Graph:
         return [self._tensor(handle) for handle in results]
 
     def set_outputs(self, outputs: Sequence[tuple[str, Tensor]]) -> None:
-        names = c_array(c_char_p, [encode(name) for name, _ in outputs])
-        values = self._handles([value for _, value in outputs])
-        self._library.weft_graph_set_outputs(self._handle, names, values, len(outputs))
+        states = [(f"weft.state_{i}", value) for i, value in enumerate(self.states.values())]
+        named = [*outputs, *states]
+        names = c_array(c_char_p, [encode(name) for name, _ in named])
+        values = self._handles([value for _, value in named])
+        self._library.weft_graph_set_outputs(self._handle, names, values, len(named))
+        first_input = len(self.inputs())
+        for i, state in enumerate(self.states):
+            initial = state._initial
+            data = initial.ctypes.data if initial.reshape(-1).view(np.uint8).any() else None
+            self._library.weft_graph_tie_state(
+                self._handle, first_input + i, len(outputs) + i, data, initial.nbytes
+            )
 
     def is_constant(self, value: Tensor) -> bool:
         return bool(self._library.weft_value_is_constant(value._handle))
@@ -116,18 +134,22 @@ class Graph:
         return array
 
     def interpret(self, inputs: Sequence[Array]) -> list[Array]:
-        outputs = [_allocate(port.spec()) for port in self.outputs()]
+        """The states' values follow the inputs, and their next values the outputs."""
+        outputs = [_allocate(port.spec()) for port in self._ports("output")]
         self._library.weft_graph_interpret(self._handle, *_c_buffers(inputs), *_c_buffers(outputs))
         return outputs
 
     def compile(self, target: str, *, fuse: bool, emit_spirv: bool = False) -> bytes:
         """The bytes of a .weft file, or the final IR as text."""
+        return self._compile(target=encode(target), emit=emit_spirv, no_fuse=not fuse)
+
+    def simplify(self) -> "Graph":
+        """A graph in which this one's precision is spelled out as element types."""
+        return Graph.parse(self._compile(emit=_EMIT_SIMPLIFIED), "the simplified model")
+
+    def _compile(self, **fields: object) -> bytes:
         options = CompileOptions(
-            struct_size=ctypes.sizeof(CompileOptions),
-            target=encode(target),
-            precision=self.precision == "f16",
-            emit=emit_spirv,
-            no_fuse=not fuse,
+            struct_size=ctypes.sizeof(CompileOptions), precision=self.precision == "f16", **fields
         )
         function = self._library.weft_graph_compile
         return self._take(create(function, self._handle, ctypes.byref(options)))

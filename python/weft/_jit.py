@@ -77,9 +77,11 @@ class Function:
 
         with graph.activate():
             returned = self._apply(call, add_input)
+            if returned is None and graph.states:
+                returned = ()
             several = isinstance(returned, tuple | list)
             results = list(returned) if several else [returned]
-            if not results or not all(map(is_input, results)):
+            if not (results or graph.states) or not all(map(is_input, results)):
                 raise Error(f"a traced function returns a tensor or a tuple of them: {returned!r}")
             graph.set_outputs([(f"output_{i}", as_tensor(x)) for i, x in enumerate(results)])
         return Program(graph, options, always_tuple=several, constants=constants)

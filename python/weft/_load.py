@@ -78,13 +78,17 @@ class Model:
 
     def _inline(self, inputs: Sequence[Tensor]) -> Tensor | tuple[Tensor, ...]:
         check_inputs(self._inputs, inputs)
-        precision = self._options.precision
-        if precision is not None and precision != (active_graph().precision or "f32"):
+        precision, graph = self._options.precision, active_graph()
+        if precision == "f32" and graph.precision == "f16":
             raise Error(
-                f"a model loaded with precision='{precision}' can only be called in a function "
-                "of the same precision: give it to weft.jit too"
+                "a model loaded with precision='f32' cannot be called in a function of "
+                "precision='f16', which covers all that it calls: give 'f16' to the other models"
             )
-        outputs = tuple(value for _, value in self._source.build(inputs))
+        if precision == "f16" and graph.precision != "f16":
+            alone = self._trace(inputs, self._options).simplify()
+            outputs = tuple(graph.add_graph(alone, inputs))
+        else:
+            outputs = tuple(value for _, value in self._source.build(inputs))
         return outputs[0] if len(outputs) == 1 else outputs
 
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
 
@@ -36,6 +37,7 @@ class Program:
         self._always_tuple = always_tuple
         self._constants = list(constants)
         self._lock = threading.Lock()
+        self._states = list(source.states) if isinstance(source, Graph) else []
         if isinstance(source, Graph):
             self._inputs, self._outputs = source.inputs(), source.outputs()
         else:
@@ -80,12 +82,25 @@ class Program:
 
     def _run(self, inputs: Sequence[Array]) -> list[Array]:
         check_inputs(self._inputs, inputs)
-        with self._lock:
+        with self._lock, ExitStack() as held:
+            # Locks are taken in one order, since programs may share states.
+            for state in sorted(self._states, key=id):
+                held.enter_context(state._lock)
             if self._options.interprets:
-                return self._graph.interpret(inputs)
-            self._execution.write(inputs)
-            self._execution.run()
-            return self._execution.read()
+                return self._interpret(inputs)
+            execution = self._execution
+            for index, state in enumerate(self._states):
+                execution.bind_state(index, state._on(execution.device))
+            execution.write(inputs)
+            execution.run()
+            return execution.read()
+
+    def _interpret(self, inputs: Sequence[Array]) -> list[Array]:
+        results = self._graph.interpret([*inputs, *(state.numpy() for state in self._states)])
+        count = len(self._outputs)
+        for state, value in zip(self._states, results[count:], strict=True):
+            state.assign(value)
+        return results[:count]
 
     def _ports(self, kind: str) -> list[Port]:
         return [

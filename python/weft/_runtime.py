@@ -52,11 +52,27 @@ def open_device(selector: str) -> Device:
     return Device(selector)
 
 
+class DeviceState:
+    def __init__(self, device: Device, array: Array) -> None:
+        self.device = device
+        self.handle = create(runtime().weft_state_create, device.handle, None, array.nbytes)
+        weakref.finalize(self, runtime().weft_state_destroy, self.handle)
+        self.write(array)
+
+    def write(self, array: Array) -> None:
+        runtime().weft_state_write(self.handle, 0, array.ctypes.data, array.nbytes)
+
+    def read(self, into: Array) -> Array:
+        runtime().weft_state_read(self.handle, 0, into.ctypes.data, into.nbytes)
+        return into
+
+
 class Execution:
     """A program on a device, with buffers for its inputs and outputs. For one thread at a time."""
 
     def __init__(self, device: Device, binary: bytes, outputs: Sequence[Spec]) -> None:
         self._library = library = runtime()
+        self.device = device
         self._outputs = outputs
         program = create(library.weft_program_load, device.handle, binary, len(binary), None)
         try:
@@ -71,6 +87,9 @@ class Execution:
         for index, array in enumerate(inputs):
             buffer = self._library.weft_execution_input(self._handle, index)
             self._library.weft_buffer_write(buffer, 0, array.ctypes.data, array.nbytes)
+
+    def bind_state(self, index: int, state: DeviceState) -> None:
+        self._library.weft_execution_bind_state(self._handle, index, state.handle)
 
     def run(self) -> None:
         self._library.weft_execution_run(self._handle)

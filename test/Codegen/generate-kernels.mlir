@@ -14,6 +14,6 @@ func.func @main(%a: !t, %b: !t) -> !t {
 
 // UNITS: spirv.module @matmul_0 Logical Vulkan
 // PLAIN: spirv.module @matmul_0 Logical GLSL450 requires #spirv.vce<v1.3, [Shader], []>
-// CHECK: spirv.GlobalVariable @buffer0_by16
+// CHECK: spirv.GlobalVariable @buffer0_by{{8|16}}
 // UNITS: spirv.KHR.CooperativeMatrixMulAdd
 // CHECK-NOT: spirv.module

@@ -1,5 +1,7 @@
 add_executable(weft-runtime-client Inputs/Client.c)
 target_link_libraries(weft-runtime-client PRIVATE weft-runtime Threads::Threads)
+add_executable(weft-state-client Inputs/StateClient.c)
+target_link_libraries(weft-state-client PRIVATE weft-runtime)
 
 add_library(WeftMockLoader MODULE Inputs/MockLoader.c)
 target_include_directories(WeftMockLoader SYSTEM PRIVATE ${WEFT_VULKAN_INCLUDE})
@@ -8,4 +10,4 @@ set_target_properties(WeftMockLoader PROPERTIES
   OUTPUT_NAME vulkan SUFFIX .so.1 C_VISIBILITY_PRESET default
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/mock)
 
-add_dependencies(check-weft weft-run weft-runtime-client WeftMockLoader)
+add_dependencies(check-weft weft-run weft-runtime-client weft-state-client WeftMockLoader)

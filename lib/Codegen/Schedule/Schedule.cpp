@@ -43,7 +43,8 @@ static Attribute chooseSchedule(KernelOp kernel, const Target &target) {
   llvm::stable_sort(candidates, [](const Candidate &a, const Candidate &b) {
     return a.cycles < b.cycles;
   });
-  return candidates[target.scheduleRank % std::ssize(candidates)].schedule;
+  return candidates[llvm::mod(target.scheduleRank, std::ssize(candidates))]
+      .schedule;
 }
 
 namespace {

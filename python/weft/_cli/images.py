@@ -1,4 +1,4 @@
-"""Decodes an image into the layout, size and type of a model's input."""
+"""Images, to the layout, size and type of a model's input and from its output."""
 
 import io
 from argparse import Namespace
@@ -29,6 +29,25 @@ def decode_image(data: bytes, port: Port, options: Namespace) -> Array:
     axes = ["NHWC".index(letter) for letter in layout]
     moved = np.moveaxis(values, axes, range(len(axes)))
     return as_array(moved.reshape(moved.shape[: len(axes)]))
+
+
+def encode_png(array: Array, *, bgr: bool) -> bytes | None:
+    """None unless the array is one image, of uint8, bool, or floats from 0 to 1."""
+    pixels = array[0] if array.ndim == 4 and len(array) == 1 else array
+    if pixels.ndim == 3 and pixels.shape[2] not in _MODES:
+        pixels = np.moveaxis(pixels, 0, 2)
+    if pixels.dtype.kind in "fb":
+        pixels = np.rint(np.nan_to_num(pixels).clip(0, 1) * 255).astype(np.uint8)
+    if pixels.ndim not in (2, 3) or pixels.dtype != np.uint8 or not pixels.size:
+        return None
+    pixels = np.array(np.atleast_3d(pixels))
+    if pixels.shape[2] not in _MODES:
+        return None
+    if bgr and pixels.shape[2] >= 3:
+        pixels[..., :3] = pixels[..., 2::-1].copy()
+    buffer = io.BytesIO()
+    Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(buffer, "PNG")
+    return buffer.getvalue()
 
 
 def _open(data: bytes) -> Image.Image:

@@ -28,6 +28,8 @@ def build_parser() -> ArgumentParser:
     _add_inputs(sub)
     _add_compilation(sub)
     sub.add_argument("--output-dir", type=Path, metavar="DIR", help="receives output_0.npy, ...")
+    sub.add_argument("--png", action="store_true", help="also write each image as output_N.png")
+    sub.set_defaults(usage_error=sub.error)
 
     sub = add("compile", convert.compile_model)
     _add_model(sub)

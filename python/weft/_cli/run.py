@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from weft._cli.images import encode_png
 from weft._cli.inputs import load_model, read_inputs
 from weft._cli.verify import check_verifiable, verify
 from weft._error import Error
@@ -17,6 +18,8 @@ from weft._types import Array
 
 def run(arguments: Namespace) -> None:
     """Run a model on .npy files or images."""
+    if arguments.png and not arguments.output_dir:
+        arguments.usage_error("--png needs --output-dir")
     model = load_model(arguments)
     check_verifiable(model, arguments)
     inputs = read_inputs(model._inputs, arguments)
@@ -25,6 +28,8 @@ def run(arguments: Namespace) -> None:
     outputs = program._run(inputs)
     if arguments.output_dir:
         _save(outputs, arguments.output_dir)
+    if arguments.png:
+        _save_images(outputs, arguments.output_dir, bgr=arguments.bgr)
     for index, (port, array) in enumerate(zip(program._outputs, outputs, strict=True)):
         print(f"output_{index} '{port.name}' {port}: from {array.min():.6g} to {array.max():.6g}")
     if arguments.verify:
@@ -40,3 +45,12 @@ def _save(outputs: Sequence[Array], folder: Path) -> None:
         buffer = io.BytesIO()
         np.save(buffer, array)
         write_file(folder / f"output_{index}.npy", buffer.getbuffer())
+
+
+def _save_images(outputs: Sequence[Array], folder: Path, *, bgr: bool) -> None:
+    encoded = [encode_png(array, bgr=bgr) for array in outputs]
+    if not any(encoded):
+        raise Error("--png: no output is one image of 1, 3 or 4 channels of bytes or floats")
+    for index, data in enumerate(encoded):
+        if data:
+            write_file(folder / f"output_{index}.png", data)

@@ -1,0 +1,31 @@
+#ifndef WEFT_PROGRAM_WEIGHTS_H
+#define WEFT_PROGRAM_WEIGHTS_H
+
+#include "weft/Codegen/Binary.h"
+#include "weft/Dialect/KernelOps.h"
+
+#include <deque>
+#include <map>
+
+namespace weft {
+
+/// The weights' bytes, as pieces that stay where they are until written.
+class Weights {
+public:
+  /// Where the constants of `dispatch` start, in the order of `layout`.
+  uint64_t place(DispatchOp dispatch, const BindingLayout &layout);
+
+  std::vector<llvm::ArrayRef<char>> pieces;
+  uint64_t size = 0;
+
+private:
+  void append(llvm::ArrayRef<char> bytes);
+  void padTo(uint64_t end) { append(storage.emplace_back(end - size)); }
+
+  std::deque<std::vector<char>> storage;
+  std::map<std::vector<mlir::Operation *>, uint64_t> starts;
+};
+
+} // namespace weft
+
+#endif // WEFT_PROGRAM_WEIGHTS_H
