@@ -10,7 +10,8 @@ static constexpr int64_t kMaxDenseElements = 64;
 
 static DenseElementsAttr makeDense(ShapedType type, ArrayRef<char> bytes) {
   if (type.getElementType().isInteger(1))
-    return DenseElementsAttr::get(type, llvm::to_vector_of<bool>(bytes));
+    return DenseElementsAttr::get(
+        type, SmallVector<bool>(bytes.begin(), bytes.end()));
   return DenseElementsAttr::getFromRawBuffer(type, bytes);
 }
 
