@@ -21,16 +21,25 @@ def build(name: str) -> torch.nn.Module:
             # At their initial 1 and 0, a mistake in folding these would not show.
             torch.nn.init.uniform_(module.weight, 0.4, 0.6)
             torch.nn.init.uniform_(module.bias, 0.2, 0.8)
-    with torch.no_grad():
-        network(_images(_CALIBRATION_IMAGES, seed=0))
+        elif isinstance(module, torch.nn.LayerNorm):
+            torch.nn.init.uniform_(module.weight, 0.8, 1.2)
+    for path, parameter in network.named_parameters():
+        if path.endswith("layer_scale"):  # It starts so small that its block would not show.
+            torch.nn.init.uniform_(parameter, 0.2, 0.6)
+        elif not parameter.any():
+            torch.nn.init.normal_(parameter, std=0.02)
+    if any(module.training for module in network.modules()):
+        with torch.no_grad():
+            network(_images(_CALIBRATION_IMAGES, seed=0))
     return network.eval()
 
 
 def export(name: str, batch: int, model_path: Path, sample_path: Path) -> None:
     """Writes the model, then an input with the output that PyTorch gives for it in float32."""
     network, images = build(name), _images(batch, seed=1)
-    with torch.no_grad(), warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)
+    # With gradients off, attention takes a fused path that cannot be exported.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         torch.onnx.export(
             network,
             (images,),
@@ -40,6 +49,7 @@ def export(name: str, batch: int, model_path: Path, sample_path: Path) -> None:
             opset_version=17,
             dynamo=False,
         )
+    with torch.no_grad():
         output = network(images)
     partial = sample_path.with_suffix(".partial.npz")
     np.savez(partial, input=images.numpy(), output=output.numpy())

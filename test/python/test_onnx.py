@@ -32,6 +32,7 @@ def resize(*constants, **attributes):
 _UNARY = "Abs Ceil Elu Erf Exp Floor HardSigmoid HardSwish Identity Dropout LeakyRelu Mish Neg Relu"
 _UNARY += " Selu Sigmoid Softplus Softsign Tanh GlobalAveragePool GlobalMaxPool Shape Size"
 _REDUCTIONS = ["L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "SumSquare"]
+_COMPARISONS = "Equal Greater GreaterOrEqual Less LessOrEqual"
 _HALVE = {"kernel_shape": [3, 2], "strides": [2, 2]}
 
 NODES = [
@@ -43,6 +44,17 @@ NODES = [
     case("Mean", MATRIX, MATRIX * 2, MATRIX * 5),
     case("Div", INTEGERS, np.int32(-7)),
     case("Pow", IMAGE, 3),
+    *(case(name, IMAGE.round(), random((9,)).round()) for name in _COMPARISONS.split()),
+    *(case(name, IMAGE > 0, random((7, 1)) > 0) for name in ("And", "Or", "Xor")),
+    case("Not", IMAGE > 0),
+    case("Equal", np.int64([-1, 2**32 - 1, 3]), -1),
+    case("Where", IMAGE > 0, random((9,)), random((7, 1))),
+    case("Mod", np.int32([[-14], [-5], [0], [5], [14]]), np.int32([-7, -3, 3, 7])),
+    case("Mod", np.int64([[-14], [-5], [0], [5], [14]]), [-7, -3, 3, 7]),
+    case("Mod", INTEGERS, np.int32(-7), fmod=1),
+    case("Mod", random((3, 8), "uint8"), np.uint8(7)),
+    case("LayerNormalization", IMAGE + 20, random((9,)), random((9,), seed=1)),
+    case("LayerNormalization", IMAGE, random((7, 9)), axis=2, epsilon=0.1),
     case("ReduceMean", IMAGE, opset=11, axes=[2, 3], keepdims=0),
     case("ReduceSum", IMAGE, keepdims=0),
     case("ReduceSum", IMAGE, noop_with_empty_axes=1),

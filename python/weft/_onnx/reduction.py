@@ -1,9 +1,10 @@
-"""Reductions, global pooling and softmax."""
+"""Reductions, global pooling, softmax and layer normalization."""
 
 import math
 from collections.abc import Callable
 
 from weft import ops
+from weft._error import Error
 from weft._onnx.node import Node, Value, converts
 from weft._tensor import Tensor
 from weft.ops._operands import as_axis
@@ -77,3 +78,19 @@ def softmax(node: Node) -> Value:
     axis = as_axis(node.integer("axis", 1), x.ndim)
     rows = x.reshape(*x.shape[:axis], math.prod(x.shape[axis:]))
     return ops.softmax(rows, log=log).reshape(x.shape)
+
+
+@converts("LayerNormalization")
+def layer_normalization(node: Node) -> Value:
+    node.require("stash_type", 1)
+    x = _widened(node.input())
+    axes = range(as_axis(node.integer("axis", -1), x.ndim), x.ndim)
+    centered = x - ops.reduce(x, "mean", axes, keep_dims=True)
+    variance = ops.reduce(centered * centered, "mean", axes, keep_dims=True)
+    normalized = centered / ops.sqrt(variance + node.real("epsilon", 1e-5))
+    result = normalized.astype(node.value(0).dtype) * node.input(1)
+    if node.has_input(2):
+        result = result + node.input(2)
+    if result.shape != x.shape:
+        raise Error(f"the scale and the bias must broadcast to the shape {x.shape}")
+    return result
