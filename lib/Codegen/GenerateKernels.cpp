@@ -17,14 +17,14 @@ static SmallVector<StringRef> getOrigins(KernelOp kernel) {
   SmallVector<StringRef> origins;
   for (ComputeOp compute : kernel.getOps<ComputeOp>())
     if (compute.getOrigin())
-      origins.push_back(*compute.getOrigin());
+      compute.getOrigin()->split(origins, ' ');
   return origins;
 }
 
 static StringRef getName(KernelOp kernel) {
   for (ComputeOp compute : kernel.getOps<ComputeOp>())
     if (compute.getPlacement() && compute.getOrigin())
-      return *compute.getOrigin();
+      return compute.getOrigin()->split(' ').first;
   return "kernel";
 }
 
@@ -204,6 +204,7 @@ struct GenerateKernelsPass : impl::GenerateKernelsBase<GenerateKernelsPass> {
         kernel.getInputs(), builder.getDenseI64ArrayAttr(generated.grid),
         builder.getStrArrayAttr(getOrigins(kernel)), kernel.getScheduleAttr(),
         UnitAttr(), DenseI64ArrayAttr());
+    dispatch->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
     kernel.replaceAllUsesWith(dispatch);
     kernel.erase();
   }

@@ -4,10 +4,12 @@ weft_tablegen(WeftFusionGen Fusion/Passes.td
 weft_add_library(WeftFusion
   SOURCES
     Access.cpp
+    Chains.cpp
     ExpandElements.cpp
     Fuse.cpp
     Grouping.cpp
     Inlining.cpp
+    MergeRowFolds.cpp
     Outline.cpp
-  LINK WeftDialect MLIRPass
+  LINK WeftDialect MLIRPass MLIRTransforms
   DEPENDS WeftFusionGen)

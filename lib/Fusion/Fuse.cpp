@@ -1,5 +1,6 @@
 #include "FusionGraph.h"
 #include "weft/Fusion/Passes.h"
+#include "weft/Support/Constants.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -44,8 +45,16 @@ int64_t countBindings(ArrayRef<Value> tensors) {
 constexpr int64_t kMostUsefulBindings = 32;
 
 Policy::Policy(const Target &target, bool acrossOperators)
-    : maxBindings(std::min(target.maxStorageBuffers, kMostUsefulBindings)),
-      computeUnits(target.computeUnits), acrossOperators(acrossOperators) {}
+    : target(target), maxBindings(std::min(target.maxStorageBuffers, kMostUsefulBindings)),
+      acrossOperators(acrossOperators) {}
+
+double Policy::estimateStoring(RankedTensorType type) const {
+  // What one compute unit gets done in the time of a dependent dispatch.
+  constexpr int64_t kDispatchCostPerUnit = 100'000;
+  constexpr int64_t kCostPerByte = 8;
+  return static_cast<double>(kDispatchCostPerUnit * target.computeUnits +
+                             2 * getByteSize(type) * kCostPerByte);
+}
 
 } // namespace fusion
 
@@ -60,6 +69,7 @@ struct FusePass : impl::FuseBase<FusePass> {
     for (Block &body : getOperation()) {
       fusion::Policy policy(*resolved, acrossOperators);
       fusion::FusionGraph graph(body);
+      chooseChains(graph, policy);
       chooseInlining(graph, policy);
       formGroups(graph, policy);
       outlineKernels(graph, body);

@@ -23,6 +23,10 @@ struct Node {
   /// Position in the graph's order.
   size_t order = 0;
 
+  /// The key of an optional fusion that it takes part in.
+  std::string fusion;
+  /// Whether such a fusion inlines it.
+  bool chained = false;
   /// Whether it is computed wherever it is read, instead of once in `group`.
   bool inlined = false;
   /// The tensors that it reads, directly or through inlined nodes.
@@ -69,11 +73,17 @@ struct Policy {
     return acrossOperators || !producer.op.getOrigin();
   }
 
+  /// The instructions, summed over all threads, that a dispatch and a trip
+  /// through memory are worth.
+  double estimateStoring(mlir::RankedTensorType type) const;
+
+  const Target &target;
   int64_t maxBindings;
-  int64_t computeUnits;
   bool acrossOperators;
 };
 
+/// Sets each node's `fusion` and `chained`.
+void chooseChains(FusionGraph &graph, const Policy &policy);
 /// Sets each node's `inlined` and `sources`.
 void chooseInlining(FusionGraph &graph, const Policy &policy);
 /// Gives a group to each node that is not inlined.

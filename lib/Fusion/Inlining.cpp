@@ -11,10 +11,9 @@ namespace {
 
 // Costs are in instructions, summed over all threads.
 
-/// What one compute unit gets done in the time that a dependent dispatch takes.
-constexpr double kDispatchCostPerUnit = 100'000;
-constexpr double kCostPerByte = 8;
 constexpr double kCostPerRead = 4;
+/// More, for an element that is loaded by itself instead of in a word.
+constexpr double kCostPerScatteredRead = 8;
 /// About how many elements of a tile share one read of a fold's operand.
 constexpr int64_t kTileReuse = 32;
 
@@ -56,7 +55,7 @@ public:
   void run() {
     llvm::BitVector anchored = findAnchored();
     for (Node &node : llvm::reverse(graph.nodes)) {
-      node.inlined = shouldInline(node, anchored[node.order]);
+      node.inlined = node.chained || shouldInline(node, anchored[node.order]);
       passCopiesToSources(node);
     }
     std::vector<llvm::SmallPtrSet<Node *, 4>> absorbed(graph.nodes.size());
@@ -105,12 +104,21 @@ private:
     if (count > kMostCopies || (count > 2 && count * work > kMostCopiedWork))
       return false;
 
+    if (llvm::any_of(node.reads, breaksWords))
+      work += kCostPerScatteredRead;
     RankedTensorType type = node.op.getType();
-    auto elements = static_cast<double>(type.getNumElements());
-    double bytes = elements * type.getElementTypeBitWidth() / 8;
-    return (evaluations - elements) * work <=
-           kDispatchCostPerUnit * static_cast<double>(policy.computeUnits) +
-               2 * bytes * kCostPerByte;
+    return (evaluations - static_cast<double>(type.getNumElements())) * work <=
+           policy.estimateStoring(type);
+  }
+
+  /// Whether the reader's rows are whole words, but what it reads for one is not.
+  static bool breaksWords(ReadOp read) {
+    auto reader = read->getParentOfType<ComputeOp>();
+    ArrayRef<int64_t> shape = reader.getShape();
+    if (shape.empty() || shape.back() * reader.getType().getElementTypeBitWidth() % 128 != 0)
+      return false;
+    int64_t stride = measureStride(read, reader.getBody()->getArguments().back());
+    return stride != 0 && (stride != 1 || read.getTensor().getType().getShape().back() % 4 != 0);
   }
 
   static bool fitsRegisters(const Halo &halo) {

@@ -18,6 +18,8 @@ void addCompilerPasses(OpPassManager &passes, const CompileOptions &options) {
   OpPassManager &kernels = passes.nest<func::FuncOp>();
   addGraphPasses(kernels, options.float16);
   kernels.addPass(createExpandElements());
+  if (options.fuse)
+    kernels.addPass(createMergeRowFolds());
   kernels.addPass(createFuse({options.target, options.fuse}));
   kernels.addPass(createScheduleKernels({options.target}));
   kernels.addPass(createPackWeights());

@@ -6,6 +6,7 @@
 #include "weft/Format/Container.h"
 #include "weft/Format/Program_generated.h"
 #include "weft/Fusion/Access.h"
+#include "weft/Fusion/Notes.h"
 #include "weft/Program/Compile.h"
 #include "weft/Program/States.h"
 #include "weft/Support/Constants.h"
@@ -175,6 +176,12 @@ private:
     llvm::raw_string_ostream(schedule) << dispatch.getSchedule();
     ArrayRef<int64_t> grid = dispatch.getGroups();
     format::Groups groups(grid[0], grid[1], grid[2]);
+    auto key = dispatch->getAttrOfType<StringAttr>(note::kKey);
+    auto fusions = dispatch->getAttrOfType<ArrayAttr>(note::kFusions);
+    auto getNote = [&](StringRef name) {
+      auto number = dispatch->getAttrOfType<IntegerAttr>(name);
+      return number ? number.getInt() : 0;
+    };
     // A list's elements are evaluated in order, so files are reproducible.
     std::tuple fields{
         *kernel,
@@ -183,7 +190,11 @@ private:
         dispatch.getBarrier(),
         addStrings(dispatch.getOrigins().getAsValueRange<StringAttr>()),
         addStrings(nodes.getArrayRef()),
-        addString(schedule)};
+        addString(schedule),
+        addString(key ? key.getValue() : ""),
+        getNote(note::kChoices),
+        addStrings((fusions ? fusions : ArrayAttr::get(module.getContext(), {})).getAsValueRange<StringAttr>()),
+        getNote(note::kFlops)};
     dispatches.push_back(std::apply(
         std::bind_front(format::CreateDispatch, std::ref(builder)), fields));
     return success();

@@ -156,6 +156,9 @@ Json ProgramFile::describe() const {
   auto dispatch = [&](const format::Dispatch *dispatch) {
     const format::Kernel &kernel = *program->kernels()->Get(dispatch->kernel());
     const format::Groups &groups = *dispatch->groups();
+    uint64_t bytes = 0;
+    for (const format::Binding *binding : *dispatch->bindings())
+      bytes += binding->size();
     return Json::object(
         {{"kernel", kernel.name()->str()},
          {"groups",
@@ -165,7 +168,12 @@ Json ProgramFile::describe() const {
          {"barrier", dispatch->barrier()},
          {"operators", strings(dispatch->operators())},
          {"nodes", strings(dispatch->nodes())},
-         {"schedule", flatbuffers::GetString(dispatch->schedule())}});
+         {"schedule", flatbuffers::GetString(dispatch->schedule())},
+         {"key", flatbuffers::GetString(dispatch->key())},
+         {"choices", dispatch->choices()},
+         {"fusions", strings(dispatch->fusions())},
+         {"flops", dispatch->flops()},
+         {"bytes", bytes}});
   };
   auto matrixShape = [](const auto *shape) {
     return runtime::describe(*shape);

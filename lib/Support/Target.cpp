@@ -50,6 +50,9 @@ static bool fromJSON(const json::Value &value, Target &target,
       !mapLimit("subgroup_size", target.subgroupSize, 0) ||
       !mapLimit("compute_units", target.computeUnits, 1) ||
       !fields.mapOptional("schedule_rank", target.scheduleRank) ||
+      !fields.mapOptional("schedules", target.schedules) ||
+      !fields.mapOptional("fusions", target.fusions) ||
+      !fields.mapOptional("fuse_optional", target.fuseOptional) ||
       !fields.mapOptional("max_groups", groups) ||
       !fields.mapOptional("features", target.features) ||
       !fields.mapOptional("matrix_shapes", target.matrixShapes))

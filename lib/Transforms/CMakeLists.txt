@@ -3,6 +3,7 @@ weft_tablegen(WeftTransformsGen Transforms/Passes.td
 
 weft_add_library(WeftTransforms
   SOURCES
+    AlignChannels.cpp
     FoldBatchNorm.cpp
     FoldConstants.cpp
     Graph.cpp

@@ -29,8 +29,10 @@ void addGraphPasses(OpPassManager &funcPasses, bool float16) {
   funcPasses.addPass(createPropagateLayout());
   addCleanup(funcPasses);
   funcPasses.addPass(createFoldBatchNorm());
-  if (float16)
+  if (float16) {
     funcPasses.addPass(createLowerPrecision());
+    funcPasses.addPass(createAlignChannels());
+  }
   addCleanup(funcPasses);
   // Once, and last: a context keeps every blob that is made in it.
   funcPasses.addPass(createFoldConstants());

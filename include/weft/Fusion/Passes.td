@@ -14,12 +14,22 @@ def ExpandElements : Pass<"weft-expand-elements", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::weft::WeftDialect"];
 }
 
+def MergeRowFolds : Pass<"weft-merge-row-folds", "::mlir::func::FuncOp"> {
+  let summary = "Join reductions of rows with the map that uses them";
+  let description = [{
+    Where the results of reductions along rows are needed only to map those
+    rows, as in a decomposed normalization or softmax, the reductions become
+    folds of the map. A team of threads then takes a row through all of it.
+  }];
+}
+
 def Fuse : Pass<"weft-fuse", "::mlir::func::FuncOp"> {
   let summary = "Group element code into kernels";
   let description = [{
     Views, and arithmetic that is cheaper to repeat than to store, are inlined
     into their readers. A tensor that reads a kernel's results one to one joins
-    that kernel as its epilogue. No kernel needs more buffers than the target
+    that kernel as its epilogue. A small window, such as a depthwise convolution,
+    may become the prologue of a product on the matrix units. No kernel needs more buffers than the target
     can bind.
   }];
   let options = [

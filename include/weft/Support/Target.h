@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -49,6 +50,12 @@ struct Target {
   /// like amount of other code. It is low for small GPUs, which have few
   /// registers, and lowest for software drivers, which compile slowly.
   int64_t unrollLimit = 16;
+  /// What tuning found, by key: the text of a kernel's schedule, and whether to
+  /// take an optional fusion. For fusions not listed, `fuseOptional` overrides
+  /// the cost model.
+  std::map<std::string, std::string> schedules;
+  std::map<std::string, bool> fusions;
+  std::optional<bool> fuseOptional;
   /// Internal. Takes each kernel's n-th best schedule instead of the best, so
   /// that tests and measurements reach them all.
   int64_t scheduleRank = 0;

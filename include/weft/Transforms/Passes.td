@@ -19,6 +19,16 @@ def PropagateLayout : Weft_GraphPass<"weft-propagate-layout"> {
   }];
 }
 
+def AlignChannels : Weft_GraphPass<"weft-align-channels"> {
+  let summary = "Make a convolution of few channels read whole words";
+  let description = [{
+    For an f16 convolution of fewer than 8 channels, such as a network's first,
+    the pixels of one stride become one pixel, with its channels padded to a
+    multiple of 8. The filter is regrouped alike, and padded with zeros. An
+    infinite pixel can therefore reach a result just beside its windows.
+  }];
+}
+
 def FoldBatchNorm : Weft_GraphPass<"weft-fold-batch-norm"> {
   let summary = "Fold per-channel scales and shifts into weights";
   let description = [{

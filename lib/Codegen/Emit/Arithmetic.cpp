@@ -104,7 +104,15 @@ Value Shader::select(Value condition, Value ifTrue, Value ifFalse) {
   // Before SPIR-V 1.4, each component takes a condition of its own.
   if (auto vector = dyn_cast<VectorType>(ifTrue.getType()))
     condition = construct(Values(vector.getNumElements(), condition));
-  return emit<spirv::SelectOp>(ifTrue.getType(), {condition, ifTrue, ifFalse});
+  Value chosen = emit<spirv::SelectOp>(ifTrue.getType(), {condition, ifTrue, ifFalse});
+  auto getLevel = [&](Value value) {
+    auto literal = value.getDefiningOp<spirv::ConstantOp>();
+    auto number = literal ? dyn_cast<IntegerAttr>(literal.getValue()) : nullptr;
+    return number && number.getValue().isStrictlyPositive() ? value : maskLevels.lookup(value);
+  };
+  if (Value level = getLevel(ifTrue); level && (ifFalse == integer(0) || level == getLevel(ifFalse)))
+    maskLevels[chosen] = level;
+  return chosen;
 }
 
 ValueRange Shader::matchSelect(Value value) {
@@ -206,8 +214,7 @@ static StringRef findInstruction(Operation *op) {
   static const llvm::StringMap<StringRef> onBooleans = {
       kBecomes<arith::AndIOp, spirv::LogicalAndOp>,
       kBecomes<arith::OrIOp, spirv::LogicalOrOp>,
-      kBecomes<arith::XOrIOp, spirv::LogicalNotEqualOp>,
-      kBecomes<arith::SelectOp, spirv::SelectOp>};
+      kBecomes<arith::XOrIOp, spirv::LogicalNotEqualOp>};
   static const llvm::StringMap<StringRef> onNumbers = {
       kBecomes<arith::AddFOp, spirv::FAddOp>,
       kBecomes<arith::SubFOp, spirv::FSubOp>,
@@ -266,6 +273,15 @@ Value Shader::translate(Operation *op, ValueRange operands) {
     return {};
   if (auto literal = dyn_cast<arith::ConstantOp>(op))
     return constant(literal.getValue());
+  // Between masks these are bitwise, which GPUs do for three operands at once.
+  if (isa<arith::MinSIOp, arith::MaxSIOp>(op))
+    if (Value level = maskLevels.lookup(operands[0]); level && level == maskLevels.lookup(operands[1])) {
+      Value mask = apply(isa<arith::MinSIOp>(op) ? IntOp::And : IntOp::Or, operands[0], operands[1]);
+      maskLevels[mask] = level;
+      return mask;
+    }
+  if (isa<arith::SelectOp>(op))
+    return select(operands[0], operands[1], operands[2]);
   StringRef instruction = findInstruction(op);
   if (instruction.empty())
     return {};

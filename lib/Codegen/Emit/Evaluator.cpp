@@ -159,7 +159,11 @@ Values Evaluator::evaluate(Frame &frame, Value value) {
     for (Point &point : locate(frame, position.getDims(), position.getMap()))
       results.push_back(indexer.compute(point[0]));
   } else if (auto fold = dyn_cast<FoldOp>(op)) {
-    emitFold(*this, frame, fold, FoldPlan());
+    // A fold that no skeleton has scheduled is a small window.
+    FoldPlan plan;
+    if (ShapedType::getNumElements(fold.getExtents()) <= shader.getTarget().unrollLimit)
+      plan.unroll = fold.getExtents();
+    emitFold(*this, frame, fold, plan);
     return frame.values.at(value);
   } else {
     results = evaluateScalar(frame, op);

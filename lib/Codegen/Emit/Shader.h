@@ -157,6 +157,8 @@ private:
   llvm::DenseMap<mlir::Attribute, mlir::Value> constants;
   llvm::DenseMap<std::pair<unsigned, mlir::Type>, Array> buffers;
   unsigned sharedArrays = 0;
+  /// For a value that is zero or one positive constant, that constant.
+  llvm::DenseMap<mlir::Value, mlir::Value> maskLevels;
 
   unsigned scope = 0;
   std::vector<bool> openScopes = {true};

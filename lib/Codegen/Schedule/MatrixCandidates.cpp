@@ -2,6 +2,8 @@
 #include "Schedule/Footprint.h"
 #include "weft/Fusion/Access.h"
 
+#include "llvm/ADT/SetVector.h"
+
 using namespace mlir;
 
 namespace weft::codegen {
@@ -17,7 +19,8 @@ constexpr double kLoadLatency = 700;
 constexpr double kBarrierLatency = 80;
 constexpr double kMultiplyLatency = 35;
 
-constexpr int64_t kMostRegisters = 200;
+constexpr int64_t kMostRegisters = 200, kRegistersPerUnit = 65536;
+constexpr double kMostFetchInstructions = 1600;
 /// Below this on any side, most of each fragment would be padding.
 constexpr int64_t kLeastExtent = 8;
 
@@ -64,8 +67,24 @@ private:
         !alongDepth || stream.foldStrides[contraction.depth.axes.back()] == 1;
     int64_t loads =
         MatrixTiling::kHalvesPerWord / (contiguous ? stream.wordElements : 1);
-    return static_cast<double>(loads *
-                               (contraction.depth.axes.size() > 1 ? 20 : 6));
+    return real(loads * (contraction.depth.axes.size() > 1 ? 14 : 6) +
+                MatrixTiling::kHalvesPerWord * countInlinedWork(operand.getDefiningOp<ReadOp>()));
+  }
+
+  /// The instructions that the virtual tensors behind `read` take for an element.
+  static int64_t countInlinedWork(ReadOp read) {
+    SetVector<Value> tensors;
+    tensors.insert(read.getTensor());
+    int64_t work = 0;
+    for (size_t next = 0; next < tensors.size(); ++next)
+      if (auto compute = tensors[next].getDefiningOp<ComputeOp>()) {
+        work += estimateArithmetic(compute);
+        for (ReadOp inner : getReads(compute)) {
+          work += countRepeats(inner) - 1;
+          tensors.insert(inner.getTensor());
+        }
+      }
+    return work;
   }
 
   void addFragmentCounts(Three subgroups) {
@@ -98,7 +117,10 @@ private:
     MatrixTiling tiling(contraction, schedule, target, lhsAlongDepth,
                         rhsAlongDepth);
     int64_t registers = countRegisters(tiling, fragments, direct);
+    double fetchCode = real(ceilDiv(tiling.lhs.lines * tiling.lhs.wordsPerLine, tiling.threads)) * lhsFetch;
     if (tiling.sharedWords * 16 <= target.maxSharedBytes &&
+        (fetchCode <= kMostFetchInstructions || product(fragments) == 1) &&
+        registers * tiling.threads <= kRegistersPerUnit &&
         registers <= kMostRegisters)
       candidates.push_back({schedule, estimate(tiling, subgroups, fragments,
                                                direct, registers)});
@@ -114,7 +136,9 @@ private:
         (tiling.lhs.getWords() + tiling.rhs.getWords()) * 4 / tiling.threads;
     // Two halves share a register, but direct weights are held for two steps.
     int64_t weights = direct ? held(1, 2) : held(1, 2) / fragments[2] / 2;
-    return 32 + held(0, 1) + fetched + weights;
+    // A costly operand keeps its own loads in registers too.
+    auto prologue = static_cast<int64_t>(std::min(lhsFetch / 6, 64.0));
+    return 32 + held(0, 1) + fetched + weights + prologue;
   }
 
   double estimate(const MatrixTiling &tiling, Three subgroups, Three fragments,

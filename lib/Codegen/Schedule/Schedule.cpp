@@ -1,8 +1,14 @@
 #include "Histogram.h"
 #include "Schedule/Candidates.h"
 #include "weft/Codegen/Passes.h"
+#include "weft/Fusion/Access.h"
+#include "weft/Fusion/Notes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/AsmState.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ScopedPrinter.h"
+#include "llvm/Support/xxhash.h"
 
 #include <numeric>
 
@@ -28,23 +34,49 @@ Occupancy::Occupancy(const Target &target, int64_t groups, int64_t threads,
       1.0, groupsPerUnit / static_cast<double>(std::max<int64_t>(resident, 1)));
 }
 
-static Attribute chooseSchedule(KernelOp kernel, const Target &target) {
+static std::vector<Candidate> listCandidates(KernelOp kernel, const Target &target) {
   if (std::optional<Histogram> histogram = Histogram::match(kernel);
-      histogram &&
-      histogram->root.getShape().back() * 4 <= target.maxSharedBytes)
-    return SharedBinsAttr::get(kernel.getContext(),
-                               std::min<int64_t>(target.maxThreads, 256),
-                               std::gcd(histogram->fold.getExtents().back(),
-                                        target.unrollLimit < 16 ? 4 : 16));
-
+      histogram && histogram->root.getShape().back() * 4 <= target.maxSharedBytes) {
+    int64_t run = std::gcd(histogram->fold.getExtents().back(), target.unrollLimit < 16 ? 4 : 16);
+    return {{SharedBinsAttr::get(kernel.getContext(), std::min<int64_t>(target.maxThreads, 256), run), 0}};
+  }
   std::vector<Candidate> candidates = listMatrixTiles(kernel, target);
   if (candidates.empty())
     candidates = listThreadTiles(kernel, target);
-  llvm::stable_sort(candidates, [](const Candidate &a, const Candidate &b) {
-    return a.cycles < b.cycles;
-  });
-  return candidates[llvm::mod(target.scheduleRank, std::ssize(candidates))]
-      .schedule;
+  llvm::stable_sort(candidates, [](const Candidate &a, const Candidate &b) { return a.cycles < b.cycles; });
+  return candidates;
+}
+
+/// A hash of the kernel's text, which holds its shapes but no weights or names.
+static std::string makeKey(KernelOp kernel) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  for (Value input : kernel.getInputs())
+    os << input.getType() << isConstantTensor(input);
+  AsmState names(kernel, OpPrintingFlags().useLocalScope().assumeVerified());
+  for (Operation &op : *kernel.getBody())
+    op.print(os, names);
+  return llvm::utohexstr(llvm::xxh3_64bits(text), /*LowerCase=*/true);
+}
+
+static int64_t countFlops(KernelOp kernel) {
+  int64_t flops = 0;
+  for (ComputeOp compute : kernel.getOps<ComputeOp>())
+    compute.walk([&](Operation *op) {
+      if (!isa<WeftDialect>(op->getDialect()) && op->getNumOperands() > 0)
+        flops += countRepeats(op) * compute.getType().getNumElements();
+    });
+  return flops;
+}
+
+/// A tuned schedule counts only while it is a candidate, so a file from another
+/// release or another device cannot make a kernel wrong.
+static Attribute choose(ArrayRef<Candidate> candidates, const std::string &key, const Target &target) {
+  if (auto tuned = target.schedules.find(key); tuned != target.schedules.end())
+    for (const Candidate &candidate : candidates)
+      if (llvm::to_string(candidate.schedule) == tuned->second)
+        return candidate.schedule;
+  return candidates[llvm::mod(target.scheduleRank, std::ssize(candidates))].schedule;
 }
 
 namespace {
@@ -55,9 +87,20 @@ struct ScheduleKernelsPass : impl::ScheduleKernelsBase<ScheduleKernelsPass> {
     std::optional<Target> resolved = resolveTarget(target, getOperation());
     if (!resolved)
       return signalPassFailure();
-    for (KernelOp kernel : getOperation().getOps<KernelOp>())
-      if (!kernel.getSchedule())
-        kernel.setScheduleAttr(chooseSchedule(kernel, *resolved));
+    Builder builder(&getContext());
+    llvm::StringMap<std::vector<Candidate>> listed;
+    for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
+      if (kernel.getSchedule())
+        continue;
+      std::string key = makeKey(kernel);
+      std::vector<Candidate> &candidates = listed[key];
+      if (candidates.empty())
+        candidates = listCandidates(kernel, *resolved);
+      kernel.setScheduleAttr(choose(candidates, key, *resolved));
+      kernel->setAttr(note::kKey, builder.getStringAttr(key));
+      kernel->setAttr(note::kChoices, builder.getI64IntegerAttr(std::ssize(candidates)));
+      kernel->setAttr(note::kFlops, builder.getI64IntegerAttr(countFlops(kernel)));
+    }
   }
 };
 } // namespace

@@ -1,0 +1,22 @@
+// Attributes in which a kernel, and later its dispatch, keeps what the profiler
+// and the tuner need to know of it.
+
+#ifndef WEFT_FUSION_NOTES_H
+#define WEFT_FUSION_NOTES_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace weft::note {
+
+/// Names the kernel, whatever model it is in.
+inline constexpr llvm::StringLiteral kKey = "weft.key";
+/// How many schedules it could have.
+inline constexpr llvm::StringLiteral kChoices = "weft.choices";
+/// Its arithmetic, without what fusion repeats.
+inline constexpr llvm::StringLiteral kFlops = "weft.flops";
+/// The keys of the optional fusions that concern it, taken or not.
+inline constexpr llvm::StringLiteral kFusions = "weft.fusions";
+
+} // namespace weft::note
+
+#endif // WEFT_FUSION_NOTES_H

@@ -1,0 +1,200 @@
+#include "weft/Fusion/Access.h"
+#include "weft/Fusion/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/Transforms/CSE.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+
+namespace weft {
+#define GEN_PASS_DEF_MERGEROWFOLDS
+#include "weft/Fusion/Passes.h.inc"
+
+namespace {
+
+constexpr size_t kMostMerged = 20;
+
+int64_t countElements(ComputeOp compute) { return compute.getType().getNumElements(); }
+
+/// The length of the rows that `compute` reduces, if it reads each of their
+/// elements once and nothing else. Otherwise zero.
+int64_t getRowLength(ComputeOp compute) {
+  SmallVector<ReadOp> reads = getReads(compute);
+  if (reads.size() != 1)
+    return 0;
+  int64_t length = countRepeats(reads[0]);
+  bool isWhole = reads[0].getTensor().getType().getNumElements() == length * countElements(compute);
+  return length > 1 && isWhole ? length : 0;
+}
+
+/// `first` and what follows from it, up to the last tensor of whole rows through
+/// which all of that passes.
+SmallVector<ComputeOp> findNormalization(ComputeOp first) {
+  int64_t rows = countElements(first), length = getRowLength(first);
+  SmallVector<ComputeOp> members;
+  SetVector<Operation *> waiting;
+  size_t closed = 0;
+  for (Operation *next = first; length && members.size() < kMostMerged;) {
+    auto compute = dyn_cast<ComputeOp>(next);
+    if (!compute)
+      break;
+    bool folds = !compute.getOps<FoldOp>().empty();
+    bool isWhole = !folds && countElements(compute) == rows * length;
+    if (!isWhole && (countElements(compute) != rows || (folds && getRowLength(compute) != length)))
+      break;
+    members.push_back(compute);
+    waiting.remove(compute);
+    if (isWhole && waiting.empty())
+      closed = members.size();
+    for (Operation *user : compute->getUsers())
+      waiting.insert(first->getBlock()->findAncestorOpInBlock(*user));
+    if (waiting.empty())
+      break;
+    next = *llvm::min_element(waiting, std::mem_fn(&Operation::isBeforeInBlock));
+  }
+  members.resize(closed);
+  return members;
+}
+
+/// The coordinates in scope at `op`, outermost first, each with its extent.
+SmallVector<std::pair<Value, int64_t>> getScope(Operation *op) {
+  SmallVector<std::pair<Value, int64_t>> scope;
+  auto fold = dyn_cast<FoldOp>(op->getParentOp());
+  if (fold)
+    scope = getScope(fold);
+  ArrayRef<int64_t> extents = fold ? fold.getExtents() : op->getParentOfType<ComputeOp>().getShape();
+  for (auto [coordinate, extent] : llvm::zip_equal(op->getBlock()->getArguments(), extents))
+    scope.emplace_back(coordinate, extent);
+  return scope;
+}
+
+/// Rewrites the coordinates of `op`, cloned from the producer that `through`
+/// reads, in terms of its new scope. Equal coordinates get equal maps.
+template <typename Op>
+void rebase(Op op, ReadOp through) {
+  IndexContext indices;
+  DenseMap<Value, Index> known;
+  Point variables;
+  SmallVector<Value> dims;
+  for (auto [coordinate, extent] : getScope(op)) {
+    variables.push_back(known[coordinate] = indices.makeVariable({0, extent - 1}));
+    dims.push_back(coordinate);
+  }
+  auto apply = [&](auto user) {
+    return applyMap(user.getMap(),
+                    llvm::map_to_vector(user.getDims(), [&](Value dim) { return known.at(dim); }));
+  };
+  Block *producer = through.getTensor().getDefiningOp<ComputeOp>().getBody();
+  for (auto [coordinate, index] : llvm::zip_equal(producer->getArguments(), apply(through)))
+    known[coordinate] = index;
+
+  AffineMap map = toAffineMap(apply(op), variables, op.getContext());
+  llvm::SmallBitVector unused = getUnusedDimsBitVector({map});
+  SmallVector<Value> used;
+  for (auto [position, dim] : llvm::enumerate(dims))
+    if (!unused[position])
+      used.push_back(dim);
+  op.getDimsMutable().assign(used);
+  op.setMap(compressDims(map, unused));
+}
+
+void inlineProducer(ReadOp read) {
+  auto producer = read.getTensor().getDefiningOp<ComputeOp>();
+  OpBuilder builder(read);
+  IRMapping mapping;
+  for (Operation &op : producer.getBody()->without_terminator())
+    builder.clone(op, mapping)->walk([&](Operation *copy) {
+      if (auto inner = dyn_cast<ReadOp>(copy))
+        rebase(inner, read);
+      else if (auto position = dyn_cast<PositionOp>(copy))
+        rebase(position, read);
+    });
+  read.replaceAllUsesWith(mapping.lookup(producer.getElement()));
+  read.erase();
+}
+
+void hoistOutOfFolds(ComputeOp compute) {
+  for (FoldOp fold : llvm::to_vector(compute.getOps<FoldOp>()))
+    for (Operation &op : llvm::make_early_inc_range(fold.getTerms().front().without_terminator())) {
+      SetVector<Value> needed(op.operand_begin(), op.operand_end());
+      getUsedValuesDefinedAbove(op.getRegions(), needed);
+      if (areValuesDefinedAbove(needed, fold.getTerms()))
+        op.moveBefore(fold);
+    }
+}
+
+/// Whether every fold runs once a row.
+bool foldsOnceARow(ComputeOp compute, int64_t rows) {
+  return !compute.walk([&](FoldOp fold) {
+    int64_t runs = countRepeats(fold);
+    llvm::SmallBitVector used = getAxesUsed(fold.getResult(0), compute.getBody());
+    for (unsigned axis : used.set_bits())
+      runs *= compute.getShape()[axis];
+    return runs == rows ? WalkResult::advance() : WalkResult::interrupt();
+  }).wasInterrupted();
+}
+
+bool hasPlainReads(ComputeOp member, ArrayRef<ComputeOp> members) {
+  return llvm::all_of(getReads(member), [&](ReadOp read) {
+    return llvm::all_of(read.getDims(), llvm::IsaPred<BlockArgument>) &&
+           (read.getOutside() == Outside::Never ||
+            !llvm::is_contained(members, read.getTensor().getDefiningOp<ComputeOp>()));
+  });
+}
+
+/// Replaces `members` by one compute, unless that would repeat their folds.
+bool merge(MutableArrayRef<ComputeOp> members) {
+  if (!llvm::all_of(members, [&](ComputeOp member) { return hasPlainReads(member, members); }))
+    return false;
+  IRRewriter rewriter(members.back());
+  auto merged = cast<ComputeOp>(rewriter.clone(*members.back()));
+  for (ComputeOp member : llvm::reverse(members.drop_back())) {
+    for (ReadOp read : getReads(merged))
+      if (read.getTensor() == member.getResult())
+        inlineProducer(read);
+    hoistOutOfFolds(merged);
+    DominanceInfo dominance;
+    eliminateCommonSubExpressions(rewriter, dominance, merged);
+  }
+  if (!foldsOnceARow(merged, countElements(members.front()))) {
+    merged.erase();
+    return false;
+  }
+
+  SmallVector<StringRef> origins;
+  for (ComputeOp member : members)
+    if (member.getOrigin())
+      origins.push_back(*member.getOrigin());
+  merged.setOrigin(llvm::join(origins, " "));
+  merged->setLoc(rewriter.getFusedLoc(
+      llvm::map_to_vector(members, [](ComputeOp member) { return member.getLoc(); })));
+  members.back().replaceAllUsesWith(merged.getResult());
+  for (ComputeOp member : llvm::reverse(members))
+    member.erase();
+  return true;
+}
+
+struct MergeRowFoldsPass : impl::MergeRowFoldsBase<MergeRowFoldsPass> {
+  void runOnOperation() override {
+    // Collected first, since a merged compute is not merged again.
+    SmallVector<ComputeOp> reductions;
+    for (ComputeOp compute : getOperation().getOps<ComputeOp>())
+      if (getRowLength(compute))
+        reductions.push_back(compute);
+    DenseSet<Operation *> erased;
+    for (ComputeOp first : reductions) {
+      if (erased.contains(first))
+        continue;
+      SmallVector<ComputeOp> members = findNormalization(first);
+      if (!members.empty() && merge(members))
+        erased.insert_range(members);
+    }
+  }
+};
+
+} // namespace
+} // namespace weft
