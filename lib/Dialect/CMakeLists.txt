@@ -57,3 +57,6 @@ weft_add_library(WeftDialect
   LINK WeftSupport MLIRArithDialect MLIRFuncDialect MLIRMathDialect
   DEPENDS WeftAttributesGen WeftDialectGen WeftElementInterfaceGen WeftEnumsGen
           WeftKernelOpsGen WeftOperatorsGen WeftSchedulesGen)
+# Optimizing the generated parsers and printers takes long, and gains nothing.
+set_source_files_properties(Operators/Generated.cpp PROPERTIES
+  COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -7,6 +7,7 @@ weft_add_library(WeftTransforms
     FoldBatchNorm.cpp
     FoldConstants.cpp
     Graph.cpp
+    InferValidRegions.cpp
     LowerPrecision.cpp
     Pipeline.cpp
     PropagateLayout.cpp

@@ -25,7 +25,8 @@ void addCleanup(OpPassManager &funcPasses) {
 } // namespace
 
 void addGraphPasses(OpPassManager &funcPasses, bool float16) {
-  // First, since canonicalization turns some transposes into reshapes.
+  funcPasses.addPass(createInferValidRegions());
+  // Early, since canonicalization turns some transposes into reshapes.
   funcPasses.addPass(createPropagateLayout());
   addCleanup(funcPasses);
   funcPasses.addPass(createFoldBatchNorm());

@@ -7,6 +7,15 @@ class Weft_GraphPass<string name> : Pass<name, "::mlir::func::FuncOp"> {
   let dependentDialects = ["::weft::WeftDialect"];
 }
 
+def InferValidRegions : Weft_GraphPass<"weft-infer-valid-regions"> {
+  let summary = "Find which part of each output no undefined border has reached";
+  let description = [{
+    An output that is not valid throughout gets the attribute
+    `weft.valid_region`: a start and an end for each axis, or an empty list if no
+    element is known to be valid. [Images](images.md#borders) has the rules.
+  }];
+}
+
 def PropagateLayout : Weft_GraphPass<"weft-propagate-layout"> {
   let summary = "Keep tensors channels-last, and cancel transposes";
   let description = [{

@@ -28,7 +28,10 @@ def emit_named(
         return emit(operator, *tensors, **attributes)
     except Error as error:
         names = list(operands)
-        error.args = (re.sub(r"operand #(\d+)", lambda at: names[int(at[1])], str(error)),)
+        message = re.sub(r"operand #(\d+)", lambda at: names[int(at[1])], str(error))
+        message = re.sub(r"(\d+)-bit (?:(u)nsigned|signless) integer", r"\2int\1", message)
+        message = re.sub(r"(\d+)-bit float", r"float\1", message)
+        error.args = (message.replace("statically shaped tensor", "a tensor"),)
         raise
 
 

@@ -13,8 +13,8 @@ where it is 0. Pixels outside the image follow `border`, as for `weft.pad`;
 `undefined` shrinks the [valid region](images.md#borders).
 
 ```mlir
-%y = weft.}] # mnemonic # [{ %x border constant border_value 255.0 : tensor<4x4xui8>
-%z = weft.}] # mnemonic # [{ %x size [1, 3] mask [1, 0, 1] : tensor<4x4xui8>
+%y = weft.}] # mnemonic # [{ %x size [1, 3] mask [1, 0, 1] border constant border_value 255.0
+   : tensor<4x4xui8>
 ```
 
 - C1: the image is `[H, W]`, `[H, W, C]` or `[N, H, W, C]`, and is not empty.
