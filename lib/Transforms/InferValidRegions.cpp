@@ -101,9 +101,8 @@ Box passPad(PadOp op, Box box) {
   for (auto [axis, before] : llvm::enumerate(op.getBefore())) {
     auto shift = [&](Span x) { return Span{x.start + before, x.end + before}; };
     auto along = static_cast<int64_t>(axis);
-    if (op.getBorder() == Border::Undefined ||
-        (op.getBorder() == Border::Reflect101 &&
-         !isWhole(box, op.getInput(), along)))
+    if (op.getBorder() == Border::Reflect101 &&
+        !isWhole(box, op.getInput(), along))
       box[axis] = shift(box[axis]);
     else
       mapInnerSides(box, op.getInput(), op, along, shift);

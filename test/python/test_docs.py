@@ -27,3 +27,9 @@ def test_every_operator_is_listed():
 
 def test_every_onnx_operator_is_listed():
     assert set(re.findall(r"\w+", table_column("ONNX"))) == set(CONVERTERS)
+
+
+def test_the_image_example_runs():
+    text, names = (harness.ROOT / "docs" / "images.md").read_text(encoding="utf-8"), {}
+    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
+    assert names["mask"].shape == (48, 64)

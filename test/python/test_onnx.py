@@ -200,6 +200,7 @@ def test_nodes_that_no_output_needs_are_not_converted(tmp_path):
     [
         ("Resize", IMAGE, ["", [1.0, 1, 2, 2]], {"mode": "cubic"}, "mode = 'cubic'"),
         ("Resize", IMAGE, ["", [1, 1, 0.5, 1]], {"mode": "linear", "antialias": 1}, "antialias"),
+        ("Resize", IMAGE.astype("int8"), ["", [1.0, 1, 2, 2]], {"mode": "linear"}, "takes floats"),
         ("Pad", MATRIX, [[1, 1, 1, 1]], {"mode": "wrap"}, "mode = 'wrap'"),
         ("Pad", MATRIX, [[-4, 0, -4, 0]], {}, "remove more than"),
         ("Relu", MATRIX, [], {"slope": 2.0}, "the attribute slope is not supported"),

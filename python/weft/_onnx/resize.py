@@ -36,6 +36,9 @@ class _Axis:
 def resize(node: Node) -> Value:
     x = node.input()
     method = "nearest" if node.choice("mode", "nearest", "linear") == "nearest" else "bilinear"
+    if method == "bilinear" and x.dtype.kind != "f":
+        # Weft's exact result is not what ONNX's arithmetic in floats gives.
+        raise Error(f"mode = 'linear' takes floats, got {x.dtype}")
     if node.operator == "Upsample" or node.opset < 11:
         axes = _read_early_axes(node, x)
     else:

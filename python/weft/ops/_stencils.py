@@ -131,7 +131,7 @@ def gaussian3x3(
     src: Operand, border: str = "replicate", border_value: float = 0, rounding: str = "truncate"
 ) -> Tensor:
     """Blurs by [1, 2, 1] / 4 along both axes. With rounding="nearest" it equals OpenCV's."""
-    weights = np.outer(*[(1, 2, 1)] * 2)
+    weights = np.outer((1, 2, 1), (1, 2, 1))
     return convolve(src, weights, border, border_value, scale=0, rounding=rounding)
 
 
@@ -139,7 +139,7 @@ def gaussian5x5(
     src: Operand, border: str = "replicate", border_value: float = 0, rounding: str = "truncate"
 ) -> Tensor:
     """Blurs by [1, 4, 6, 4, 1] / 16 along both axes."""
-    weights = np.outer(*[(1, 4, 6, 4, 1)] * 2)
+    weights = np.outer((1, 4, 6, 4, 1), (1, 4, 6, 4, 1))
     return convolve(src, weights, border, border_value, scale=0, rounding=rounding)
 
 

@@ -93,3 +93,19 @@ func.func @batch_norm_c4(%x: tensor<2xf32>, %a: tensor<2xf32>, %b: tensor<2xf32>
   %0 = weft.batch_norm %x, %a, %b, %c, %d epsilon -0.1 axis 0 : tensor<2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<2xf32> -> tensor<2xf32>
   return
 }
+
+// -----
+
+func.func @compare_c1(%a: tensor<4x4xui8>, %b: tensor<4x4xi16>) {
+  // expected-error @+1 {{one element type}}
+  %0 = weft.compare less %a, %b : tensor<4x4xui8>, tensor<4x4xi16> -> tensor<4x4xi1>
+  return
+}
+
+// -----
+
+func.func @where_c2(%a: tensor<3xi1>, %b: tensor<4x4xui8>, %c: tensor<4x4xui8>) {
+  // expected-error @+1 {{shapes that broadcast}}
+  %0 = weft.where %a, %b, %c : tensor<3xi1>, tensor<4x4xui8>, tensor<4x4xui8> -> tensor<4x4xui8>
+  return
+}

@@ -61,3 +61,11 @@ func.func @softmax_c2(%x: tensor<2xf32>) {
   %0 = weft.softmax %x axis 0 beta inf : tensor<2xf32>
   return
 }
+
+// -----
+
+func.func @cumsum_c1(%a: tensor<4x4xui8>) {
+  // expected-error @+1 {{rank 2, got 2}}
+  %0 = weft.cumsum %a axis 2 : tensor<4x4xui8>
+  return
+}
