@@ -214,8 +214,14 @@ private:
       first = builder.CreateVector(
           reinterpret_cast<const uint8_t *>(bytes.data()), bytes.size());
     }
-    return format::CreateTensor(
-        builder, name, getElementType(tensor.getElementType()), shape, first);
+    Offset<flatbuffers::Vector<int64_t>> region;
+    if (auto bounds = attributes ? attributes.getAs<DenseI64ArrayAttr>(
+                                       kValidRegionAttribute)
+                                 : nullptr)
+      region = builder.CreateVector(bounds.asArrayRef().vec());
+    return format::CreateTensor(builder, name,
+                                getElementType(tensor.getElementType()), shape,
+                                first, region);
   }
 
   Offset<format::Tensor> addInput(unsigned number, ElementsAttr initial = {}) {

@@ -15,6 +15,7 @@ public:
   Json(std::string_view string);
   Json(const std::string &string) : Json(std::string_view(string)) {}
   Json(const char *string) : Json(std::string_view(string)) {}
+  Json(std::nullptr_t) : text("null") {}
   Json(bool flag) : text(flag ? "true" : "false") {}
   Json(std::integral auto number) : text(std::to_string(number)) {}
 

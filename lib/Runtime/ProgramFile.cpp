@@ -117,6 +117,12 @@ void ProgramFile::checkContents() const {
   for (const auto *tensors : {program->inputs(), program->outputs()})
     for (const format::Tensor *tensor : *tensors)
       getByteSize(*tensor);
+  for (const format::Tensor *output : *program->outputs())
+    if (const auto *region = output->valid_region();
+        region && region->size() != 0 &&
+        region->size() != 2 * output->shape()->size())
+      malformed("the valid region of '", output->name()->str(),
+                "' has the wrong rank");
   for (const format::Tensor *state : elementsOf(program->states()))
     if (uint64_t bytes = getByteSize(*state);
         state->initial() && state->initial()->size() != bytes)
@@ -143,6 +149,19 @@ void ProgramFile::checkContents() const {
   }
 }
 
+/// A start and an end for each axis, or null if nothing is valid.
+static Json describeValidRegion(const format::Tensor &tensor) {
+  const auto *region = tensor.valid_region();
+  if (region && region->size() == 0)
+    return nullptr;
+  std::vector<std::array<int64_t, 2>> spans;
+  for (uint32_t axis = 0; axis < tensor.shape()->size(); ++axis)
+    spans.push_back(
+        {region ? region->Get(2 * axis) : 0,
+         region ? region->Get(2 * axis + 1) : tensor.shape()->Get(axis)});
+  return Json::array(spans, [](const auto &span) { return Json::array(span); });
+}
+
 Json ProgramFile::describe() const {
   const ProgramFile &program = *this;
   auto strings = [](const auto *list) {
@@ -152,6 +171,12 @@ Json ProgramFile::describe() const {
     return Json::object({{"name", tensor->name()->str()},
                          {"type", getTraits(tensor->type()).name},
                          {"shape", Json::array(*tensor->shape())}});
+  };
+  auto output = [](const format::Tensor *tensor) {
+    return Json::object({{"name", tensor->name()->str()},
+                         {"type", getTraits(tensor->type()).name},
+                         {"shape", Json::array(*tensor->shape())},
+                         {"valid_region", describeValidRegion(*tensor)}});
   };
   auto dispatch = [&](const format::Dispatch *dispatch) {
     const format::Kernel &kernel = *program->kernels()->Get(dispatch->kernel());
@@ -186,7 +211,7 @@ Json ProgramFile::describe() const {
        {"matrix_shapes",
         Json::array(elementsOf(program->matrix_shapes()), matrixShape)},
        {"inputs", Json::array(*program->inputs(), tensor)},
-       {"outputs", Json::array(*program->outputs(), tensor)},
+       {"outputs", Json::array(*program->outputs(), output)},
        {"states", Json::array(elementsOf(program->states()), tensor)},
        {"kernels", program->kernels()->size()},
        {"dispatches", dispatches.size()},

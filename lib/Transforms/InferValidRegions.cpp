@@ -210,20 +210,48 @@ bool leavesUndefined(Operation *op) {
 struct InferValidRegions : impl::InferValidRegionsBase<InferValidRegions> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
+    if (!function.getBody().hasOneBlock())
+      return;
+    ValueRange outputs = function.front().getTerminator()->getOperands();
     partial.clear();
-    for (Operation *op : getOperators(function))
-      visit(op);
-    function.walk([&](func::ReturnOp exit) {
-      for (auto [number, output] : llvm::enumerate(exit.getOperands())) {
-        function.removeResultAttr(
-            number, StringAttr::get(&getContext(), kValidRegionAttribute));
-        if (partial.contains(output))
-          function.setResultAttr(number, kValidRegionAttribute, spell(output));
-      }
-    });
+    do {
+      for (Operation *op : getOperators(function))
+        visit(op);
+    } while (feedStates(outputs));
+
+    auto name = StringAttr::get(&getContext(), kValidRegionAttribute);
+    for (auto [number, output] : llvm::enumerate(outputs)) {
+      function.removeResultAttr(number, name);
+      if (partial.contains(output))
+        function.setResultAttr(number, name, spell(output));
+    }
   }
 
 private:
+  /// Gives each state the region of its next value, and says if any changed.
+  /// One that shrinks again is taken to go on until nothing is left.
+  bool feedStates(ValueRange outputs) {
+    func::FuncOp function = getOperation();
+    bool changed = false;
+    for (auto [number, output] : llvm::enumerate(outputs)) {
+      auto feeds =
+          function.getResultAttrOfType<IntegerAttr>(number, kFeedsAttribute);
+      if (!feeds || !partial.contains(output) ||
+          feeds.getValue().uge(function.getNumArguments()))
+        continue;
+      Value state = function.getArgument(feeds.getValue().getZExtValue());
+      if (state.getType() != output.getType())
+        continue;
+      MaybeBox next = partial.at(output);
+      auto [known, isNew] = partial.try_emplace(state, next);
+      bool shrinks = known->second && known->second != next;
+      if (shrinks)
+        known->second.reset();
+      changed |= isNew || shrinks;
+    }
+    return changed;
+  }
+
   void visit(Operation *op) {
     Value result = op->getResult(0);
     bool allWhole = llvm::none_of(op->getOperands(), [&](Value value) {

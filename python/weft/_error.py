@@ -1,7 +1,10 @@
 """The one exception that Weft raises."""
 
-from collections.abc import Iterator
+import inspect
+import traceback
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from types import FrameType
 
 
 class Error(Exception):
@@ -18,3 +21,28 @@ def concerning(subject: object) -> Iterator[None]:
     except Error as error:
         error.args = (f"{subject}: {error}",)
         raise
+
+
+@contextmanager
+def blaming_the_user() -> Iterator[None]:
+    """Puts the user's innermost file and line in front of the message of an error raised inside."""
+    try:
+        yield
+    except Error as error:
+        place = _find_user(reversed(list(traceback.walk_tb(error.__traceback__))))
+        if not str(error).startswith(place):
+            error.args = (f"{place}{error}",)
+        raise
+
+
+def locate_the_user() -> str:
+    """The start of a message about the line of the user's that is running."""
+    return _find_user(traceback.walk_stack(inspect.currentframe()))
+
+
+def _find_user(innermost_first: Iterable[tuple[FrameType, int]]) -> str:
+    for frame, line in innermost_first:
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if package not in ("weft", "numpy", "contextlib"):
+            return f"{frame.f_code.co_filename}:{line}: "
+    return ""

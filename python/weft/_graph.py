@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from weft._error import Error
+from weft._error import Error, locate_the_user
 from weft._native import Attribute, CompileOptions, c_array, compiler, create, decode, encode
 from weft._tensor import Tensor
 from weft._types import DTYPES, IR_NAMES, Array, DType, Port, Shape, Typed, as_array, as_dtype
@@ -47,6 +47,8 @@ class Graph:
         self.node: str | None = None
         # The latest value of each state in use. They follow the other inputs and outputs.
         self.states: dict[State, Tensor] = {}
+        # What to say of each input, by its index, if a run finds it outside [0, 1].
+        self._fractions: dict[int, str] = {}
 
     @classmethod
     def parse(cls, text: bytes, source_name: str) -> "Graph":
@@ -121,6 +123,19 @@ class Graph:
             self._library.weft_graph_tie_state(
                 self._handle, first_input + i, len(outputs) + i, data, initial.nbytes
             )
+
+    def require_fraction(self, argument: str, value: Tensor) -> None:
+        """Has each run check that the scalar `value` is from 0 to 1, if it is an input."""
+        for index, port in enumerate(self.inputs()):
+            if self._library.weft_graph_input(self._handle, index) == value._handle:
+                self._fractions[index] = (
+                    f"{locate_the_user()}{argument} must be from 0 to 1, but the input '{port.name}' is"
+                )
+
+    def check_fractions(self, inputs: Sequence[Array]) -> None:
+        for index, complaint in self._fractions.items():
+            if not 0 <= inputs[index] <= 1:
+                raise Error(f"{complaint} {inputs[index]:g}")
 
     def is_constant(self, value: Tensor) -> bool:
         return bool(self._library.weft_value_is_constant(value._handle))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, cast, overload
 
 from weft._arguments import as_data, as_input, cache_key, is_input, leaves, map_leaves
-from weft._error import Error, concerning
+from weft._error import Error, blaming_the_user, concerning
 from weft._graph import Graph, is_tracing
 from weft._options import Keywords, Options
 from weft._program import Program
@@ -94,7 +94,8 @@ class Function:
                 parameter,
                 argument,
             )
-        return self._function(*call.args, **call.kwargs)
+        with blaming_the_user():
+            return self._function(*call.args, **call.kwargs)
 
 
 @overload

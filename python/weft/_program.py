@@ -66,6 +66,16 @@ class Program:
             return "reference"
         return str(describe_device(self._options.selector)["name"])
 
+    @property
+    def valid_regions(self) -> tuple[tuple[slice, ...], ...]:
+        """For each output, the slices that select what no undefined border has reached."""
+        return tuple(
+            tuple(
+                slice(*span) for span in output["valid_region"] or [(0, 0)] * len(output["shape"])
+            )
+            for output in self._description["outputs"]
+        )
+
     def save(self, path: PathLike) -> None:
         """Writes a .weft file, which runs without the compiler."""
         write_file(as_path(path), self._binary)
@@ -82,6 +92,8 @@ class Program:
 
     def _run(self, inputs: Sequence[Array]) -> list[Array]:
         check_inputs(self._inputs, inputs)
+        if isinstance(self._source, Graph):
+            self._source.check_fractions(inputs)
         with self._lock, ExitStack() as held:
             # Locks are taken in one order, since programs may share states.
             for state in sorted(self._states, key=id):

@@ -45,3 +45,15 @@ func.func @nothing_valid(%x: !image) -> (tensor<2xf32>, !image) {
   %2 = weft.erode %0 size [9, 1] border undefined : !image
   return %1, %2 : tensor<2xf32>, !image
 }
+
+// What a state has lost stays lost, and a stencil on it loses more each run.
+// CHECK-LABEL: @states(
+// CHECK-SAME: -> (tensor<10x20xui8> {weft.valid_region = array<i64: 1, 9, 1, 19>},
+// CHECK-SAME: tensor<10x20xui8> {weft.valid_region = array<i64>},
+func.func @states(%x: !image, %mean: !image, %trail: !image)
+    -> (!image, !image, !image {weft.feeds = 1}, !image {weft.feeds = 2}) {
+  %0 = weft.dilate %x border undefined : !image
+  %1 = weft.accumulate_weighted %mean, %0 alpha 0.5 : !image, !image -> !image
+  %2 = weft.dilate %trail border undefined : !image
+  return %mean, %trail, %1, %2 : !image, !image, !image, !image
+}

@@ -8,11 +8,12 @@
 #ifndef WEFT_PROGRAM_STATES_H
 #define WEFT_PROGRAM_STATES_H
 
+#include "weft/Dialect/Dialect.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace weft {
 
-inline constexpr llvm::StringLiteral kFeedsAttribute = "weft.feeds";
 inline constexpr llvm::StringLiteral kInitialAttribute = "weft.initial";
 
 struct State {

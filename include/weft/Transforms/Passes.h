@@ -8,10 +8,6 @@ namespace weft {
 #define GEN_PASS_DECL
 #include "weft/Transforms/Passes.h.inc"
 
-/// The attribute of a function's result that is valid only in part.
-inline constexpr llvm::StringLiteral kValidRegionAttribute =
-    "weft.valid_region";
-
 /// Adds the passes that simplify a function of named operators.
 void addGraphPasses(mlir::OpPassManager &funcPasses, bool float16);
 

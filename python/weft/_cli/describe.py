@@ -22,7 +22,7 @@ def inspect(arguments: Namespace) -> None:
     for kind in ("input", "output"):
         for tensor in program[f"{kind}s"]:
             spelled = format_type(DTYPES[tensor["type"]], tensor["shape"])
-            rows.append((kind, f"'{tensor['name']}' {spelled}"))
+            rows.append((kind, f"'{tensor['name']}' {spelled}{_describe_validity(tensor)}"))
     rows += [
         ("dispatches", "{dispatches} ({kernels} kernels, {barriers} barriers)".format(**program)),
         ("weights", "{weight_bytes:,} bytes".format(**program)),
@@ -32,6 +32,15 @@ def inspect(arguments: Namespace) -> None:
     print()
     dispatches = [(i, *dispatch_columns(d)) for i, d in enumerate(program["dispatch_list"])]
     print_table([("#", *DISPATCH_HEADINGS), *dispatches])
+
+
+def _describe_validity(tensor: Description) -> str:
+    whole = [[0, extent] for extent in tensor["shape"]]
+    region = tensor.get("valid_region", whole)
+    if region is None:
+        return ", valid nowhere"
+    spans = ", ".join(f"{start}:{end}" for start, end in region)
+    return "" if region == whole else f", valid in [{spans}]"
 
 
 def devices(arguments: Namespace) -> None:

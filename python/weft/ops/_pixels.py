@@ -43,6 +43,7 @@ def accumulate_weighted(
     attributes: dict[str, AttributeValue] = {"rounding": as_case("rounding", rounding)}
     if isinstance(alpha, Tensor) and not active_graph().is_constant(alpha):
         operands["alpha"] = cast(alpha, np.float32)
+        active_graph().require_fraction("alpha", alpha)
     else:
         number = active_graph().evaluate(alpha) if isinstance(alpha, Tensor) else alpha
         attributes["alpha"] = as_real("alpha", np.asarray(number)[()])

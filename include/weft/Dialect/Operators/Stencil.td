@@ -25,7 +25,8 @@ where it is 0. Pixels outside the image follow `border`, as for `weft.pad`;
   let arguments = !con((ins Weft_NumericTensor:$src), Weft_BorderAttributes, (ins
       DefaultValuedAttr<DenseI64ArrayAttr, "{3, 3}">:$size,
       OptionalAttr<DenseI64ArrayAttr>:$mask));
-  let assemblyFormat = "$src oilist(`size` $size | `mask` $mask | " #
+  let assemblyFormat =
+      "$src oilist(`size` $size) (`mask` $mask^)? oilist(" #
       borderSyntax # ") attr-dict `:` type($src)";
 }
 
