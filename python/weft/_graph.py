@@ -128,9 +128,8 @@ class Graph:
         """Has each run check that the scalar `value` is from 0 to 1, if it is an input."""
         for index, port in enumerate(self.inputs()):
             if self._library.weft_graph_input(self._handle, index) == value._handle:
-                self._fractions[index] = (
-                    f"{locate_the_user()}{argument} must be from 0 to 1, but the input '{port.name}' is"
-                )
+                rule = f"{locate_the_user()}{argument} must be from 0 to 1"
+                self._fractions[index] = f"{rule}, but the input '{port.name}' is"
 
     def check_fractions(self, inputs: Sequence[Array]) -> None:
         for index, complaint in self._fractions.items():

@@ -67,12 +67,13 @@ class Program:
         return str(describe_device(self._options.selector)["name"])
 
     @property
-    def valid_regions(self) -> tuple[tuple[slice, ...], ...]:
-        """For each output, the slices that select what no undefined border has reached."""
+    def valid_regions(self) -> tuple[tuple[slice | bool, ...], ...]:
+        """For each output, the index that selects what no undefined border has reached."""
         return tuple(
-            tuple(
-                slice(*span) for span in output["valid_region"] or [(0, 0)] * len(output["shape"])
-            )
+            tuple(slice(*span) for span in output["valid_region"])
+            if output["valid_region"] is not None
+            # No slice selects nothing of a scalar.
+            else (slice(0, 0),) * len(output["shape"]) or (False,)
             for output in self._description["outputs"]
         )
 

@@ -145,13 +145,14 @@ def test_a_program_reports_its_valid_regions(cli):
     def edges(x):
         smooth = ops.gaussian5x5(ops.convert_color(x, "rgb", "grey"), "undefined")
         mask = ops.threshold(ops.magnitude(*ops.sobel3x3(smooth, "undefined")), 40)
-        return mask, ops.dilate(x), ops.histogram(smooth)
+        return mask, ops.dilate(x), ops.histogram(smooth), ops.mean_stddev(smooth)[0]
 
     edges.compile(weft.Spec((10, 20, 3), "uint8"), target="baseline").save("edges.weft")
     assert weft.load("edges.weft").valid_regions == (
         np.s_[3:7, 3:17],
         np.s_[0:10, 0:20, 0:3],
         (np.s_[0:0],),
+        (False,),
     )
     text = cli("inspect", "edges.weft").succeeded()
     assert "'output_0' uint8[10, 20], valid in [3:7, 3:17]\n" in text

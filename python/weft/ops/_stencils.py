@@ -15,8 +15,10 @@ from weft.ops._operands import (
     as_extents,
     as_image,
     border_attributes,
+    check_type,
     emit_named,
 )
+from weft.ops._pixels import LEVELS
 from weft.ops._window import Extents
 
 _MOST_TAPS = 65536
@@ -91,6 +93,10 @@ def convolve(
         rounding: "truncate" (toward zero) or "nearest" (ties up).
     """
     image, matrix = as_image("src", src), _as_matrix("weights", weights)
+    check_type("src", image, *LEVELS, "float32", "float16")
+    to = image.dtype if dtype is None else as_dtype(dtype)
+    results = ("float32", "float16") if image.dtype.kind == "f" else (*LEVELS, "int32")
+    as_choice("dtype", to.name, results)
     if not np.array_equal(matrix, np.trunc(matrix.astype(float))) or np.isinf(matrix).any():
         raise Error("weights must be whole numbers; put their common denominator in scale")
     entries = as_ints("weights", map(int, matrix.flat))
@@ -102,7 +108,7 @@ def convolve(
         {"src": image},
         size=matrix.shape,
         weights=entries,
-        to=image.dtype if dtype is None else as_dtype(dtype),
+        to=to,
         divisor=divisor,
         rounding=as_case("rounding", rounding),
         **border_attributes(border, border_value),
