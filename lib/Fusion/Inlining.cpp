@@ -87,7 +87,7 @@ private:
       return false;
     const Copies &own = copies[node.order];
     auto work = static_cast<double>(estimateArithmetic(node.op));
-    if (anchored && work > 0)
+    if (anchored && work > 0 && !onlyWidens(node))
       return false;
     llvm::SmallDenseSet<Value> operands;
     for (ReadOp read : node.reads)
@@ -111,14 +111,26 @@ private:
            policy.estimateStoring(type);
   }
 
-  /// Whether the reader's rows are whole words, but what it reads for one is not.
+  /// Such a node's operand is the smaller tensor to store.
+  static bool onlyWidens(Node &node) {
+    return node.reads.size() == 1 && estimateArithmetic(node.op) <= 2 &&
+           node.reads[0].getTensor().getType().getElementTypeBitWidth() <
+               node.op.getType().getElementTypeBitWidth();
+  }
+
+  /// Whether the reader's rows are whole words, but what it reads for one is
+  /// not.
   static bool breaksWords(ReadOp read) {
     auto reader = read->getParentOfType<ComputeOp>();
     ArrayRef<int64_t> shape = reader.getShape();
-    if (shape.empty() || shape.back() * reader.getType().getElementTypeBitWidth() % 128 != 0)
+    if (shape.empty() ||
+        shape.back() * reader.getType().getElementTypeBitWidth() % 128 != 0)
       return false;
-    int64_t stride = measureStride(read, reader.getBody()->getArguments().back());
-    return stride != 0 && (stride != 1 || read.getTensor().getType().getShape().back() % 4 != 0);
+    int64_t stride =
+        measureStride(read, reader.getBody()->getArguments().back());
+    return stride != 0 &&
+           (stride != 1 ||
+            read.getTensor().getType().getShape().back() % 4 != 0);
   }
 
   static bool fitsRegisters(const Halo &halo) {
