@@ -49,7 +49,7 @@ class Function:
     def compile(self, *args: Any, **kwargs: Any) -> Program:
         """Compiles for arguments like these, where a weft.Spec may stand for an array.
 
-        `device`, `target`, `precision` and `fuse` override the options given to weft.jit.
+        Options, such as `device` and `target`, override those given to weft.jit.
         """
         keywords = {name: kwargs.pop(name) for name in Keywords.__annotations__ if name in kwargs}
         options = self._options.updated(cast(Keywords, keywords))
@@ -115,6 +115,7 @@ def jit(
         target: a profile such as "baseline", or a saved description. The default is the device.
         precision: "f16" stores a network's inner tensors as float16.
         fuse: False gives each operator a kernel of its own.
+        tuning: a file written by `weft tune`.
     """
     decorate = functools.partial(Function, options=Options().updated(options))
     return decorate if function is None else decorate(function)

@@ -60,7 +60,7 @@ class Model:
     def compile(self, *inputs: Any, **options: Unpack[Keywords]) -> Program:
         """Compiles for these arrays or weft.Specs; without any, for the declared shapes.
 
-        `device`, `target`, `precision` and `fuse` override the options given to weft.load.
+        Options, such as `device` and `target`, override those given to weft.load.
         """
         chosen = self._options.updated(options)
         typed = [as_input(value) for value in inputs] or [port.spec() for port in self._inputs]
@@ -99,7 +99,9 @@ class SavedProgram(Program):
         binary = read_file(path)
         with concerning(path):
             if options != Options(device=options.device):
-                raise Error("it is already compiled, so target, precision and fusion are fixed")
+                raise Error(
+                    "it is already compiled, so tuning, target, precision and fusion are fixed"
+                )
             super().__init__(binary, options)
 
     def __call__(self, *inputs: object) -> Any:
@@ -113,7 +115,9 @@ class SavedProgram(Program):
             check_inputs(self._inputs, [as_input(value) for value in inputs])
         chosen = self._options.updated(options)
         if chosen != Options(device=chosen.device):
-            raise Error("a .weft file is already compiled: target, precision and fusion are fixed")
+            raise Error(
+                "a .weft file is already compiled: tuning, target, precision and fusion are fixed"
+            )
         return self if chosen == self._options else Program(self._binary, chosen)
 
 

@@ -55,6 +55,10 @@ class DeviceOptions(ctypes.Structure):
     _fields_ = (("struct_size", c_size_t), ("selector", c_char_p))
 
 
+class ProgramOptions(ctypes.Structure):
+    _fields_ = (("struct_size", c_size_t), ("cache_path", c_char_p))
+
+
 # Each function's result, then its parameters. One that gives _ERROR raises it instead.
 _ERROR = object()
 _PTR, _TEXT, _SIZE = c_void_p, c_char_p, c_size_t
@@ -110,12 +114,16 @@ _RUNTIME = {
     "program_load": (_ERROR, _PTR, _PTR, _SIZE, _PTR, _PTR),
     "program_destroy": (None, _PTR),
     "program_dispatch_count": (_SIZE, _PTR),
+    "program_state_count": (_SIZE, _PTR),
     "execution_create": (_ERROR, _PTR, _PTR),
     "execution_destroy": (None, _PTR),
     "execution_input": (_PTR, _PTR, _SIZE),
     "execution_output": (_PTR, _PTR, _SIZE),
+    "execution_state": (_PTR, _PTR, _SIZE),
     "execution_bind_state": (_ERROR, _PTR, _SIZE, _PTR),
     "execution_run": (_ERROR, _PTR),
+    "execution_submit": (_ERROR, _PTR),
+    "execution_wait": (_ERROR, _PTR),
     "execution_time": (_ERROR, _PTR, _PTR, _PTR),
     "execution_poison": (_ERROR, _PTR),
 }

@@ -1,13 +1,16 @@
 """The options that load, jit and compile share."""
 
 import json
+import logging
 import os
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import TypedDict
 
 from weft._error import Error
-from weft._files import PathLike
-from weft._runtime import describe_device
+from weft._files import PathLike, read_file
+from weft._runtime import Description, describe_device
+from weft._tuning.file import read_tuning
 
 
 class Keywords(TypedDict, total=False):
@@ -15,6 +18,7 @@ class Keywords(TypedDict, total=False):
     target: PathLike | None
     precision: str | None
     fuse: bool | None
+    tuning: PathLike | None
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Options:
     target: PathLike | None = None
     precision: str | None = None
     fuse: bool = True
+    tuning: PathLike | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.device, bool) or not isinstance(self.device, str | int | None):
@@ -33,6 +38,8 @@ class Options:
             raise Error(f"precision must be 'f16', 'f32' or None, got {self.precision!r}")
         if not isinstance(self.fuse, bool):
             raise Error(f"fuse must be True or False, got {self.fuse!r}")
+        if not isinstance(self.tuning, str | os.PathLike | None):
+            raise Error(f"tuning must be a path, got {self.tuning!r}")
 
     def updated(self, keywords: Keywords) -> "Options":
         """These options, with those of `keywords` that are not None."""
@@ -56,6 +63,32 @@ class Options:
             describe_device(self.selector)
 
     def resolve_target(self) -> str:
+        """The target as the compiler takes it, with the tuning file's choices."""
+        if self.tuning is None:
+            return self._untuned_target()
+        devices, target = read_tuning(Path(self.tuning)), self.describe_target()
+        name = str(target.get("name"))
+        if name in devices:
+            return json.dumps(devices[name].apply(target))
+        logging.getLogger("weft").warning(
+            "weft: %s holds nothing for %s, so the program is untuned", self.tuning, name
+        )
+        return json.dumps(target)
+
+    def describe_target(self) -> Description:
+        text = self._untuned_target()
+        is_json = text.lstrip().startswith("{")
+        if not is_json and not Path(text).is_file():
+            raise Error(
+                "tuning needs a device, or a target saved by `weft devices --json`, "
+                f"but the target is '{text}'"
+            )
+        try:
+            return dict(json.loads(text if is_json else read_file(Path(text))))
+        except (ValueError, TypeError) as error:
+            raise Error(f"'{text}' is not a target description: {error}") from None
+
+    def _untuned_target(self) -> str:
         if self.target is not None:
             return os.fspath(self.target)
         if self.interprets:

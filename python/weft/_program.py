@@ -1,19 +1,21 @@
 """Compiled programs."""
 
 import threading
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any
 
 from weft._arguments import as_data, cache_key, is_input, leaves
+from weft._cache import pipeline_cache_path
 from weft._error import Error
 from weft._files import PathLike, as_path, write_file
 from weft._graph import Graph
 from weft._native import decode
 from weft._options import Options
 from weft._runtime import Description, Execution, describe_device, describe_program, open_device
-from weft._types import DTYPES, Array, Port, check_inputs
+from weft._types import DTYPES, Array, Port, as_int, check_inputs
 
 
 class Program:
@@ -44,15 +46,19 @@ class Program:
             self._inputs, self._outputs = self._ports("inputs"), self._ports("outputs")
 
     def __call__(self, *inputs: object) -> Any:
-        arguments = leaves(inputs)
-        constants = [argument for argument in arguments if not is_input(argument)]
-        if constants and cache_key(constants) != cache_key(self._constants):
-            raise Error(
-                "a program's inputs are arrays or NumPy scalars; "
-                "Python numbers are constants, and were fixed when it was compiled"
-            )
-        outputs = self._run(as_data(filter(is_input, arguments)))
-        return tuple(outputs) if self._always_tuple or len(outputs) != 1 else outputs[0]
+        return self._result(self._run(self._arrays(inputs)))
+
+    def stream(self, frames: Iterable[object], in_flight: int = 2) -> Iterator[Any]:
+        """Yields the result for each frame in turn, while the device works on the next ones.
+
+        A frame is one input, or a tuple of them. It is copied when it is taken.
+        """
+        if as_int("in_flight", in_flight) < 1:
+            raise Error(f"in_flight must be at least 1, got {in_flight}")
+        inputs = (self._arrays([frame]) for frame in frames)
+        if self._options.interprets:
+            return map(self._result, map(self._run, inputs))
+        return map(self._result, self._stream(inputs, in_flight))
 
     @property
     def dispatches(self) -> int:
@@ -91,21 +97,67 @@ class Program:
             _ = self._binary
         return self
 
-    def _run(self, inputs: Sequence[Array]) -> list[Array]:
+    def _arrays(self, inputs: Sequence[object]) -> Sequence[Array]:
+        arguments = leaves(inputs)
+        constants = [argument for argument in arguments if not is_input(argument)]
+        if constants and cache_key(constants) != cache_key(self._constants):
+            raise Error(
+                "a program's inputs are arrays or NumPy scalars; "
+                "Python numbers are constants, and were fixed when it was compiled"
+            )
+        return as_data(filter(is_input, arguments))
+
+    def _result(self, outputs: list[Array]) -> Any:
+        return tuple(outputs) if self._always_tuple or len(outputs) != 1 else outputs[0]
+
+    def _check(self, inputs: Sequence[Array]) -> None:
         check_inputs(self._inputs, inputs)
         if isinstance(self._source, Graph):
             self._source.check_fractions(inputs)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
         with self._lock, ExitStack() as held:
             # Locks are taken in one order, since programs may share states.
             for state in sorted(self._states, key=id):
                 held.enter_context(state._lock)
+            yield
+
+    def _run(self, inputs: Sequence[Array]) -> list[Array]:
+        self._check(inputs)
+        with self._locked():
             if self._options.interprets:
                 return self._interpret(inputs)
             execution = self._execution
-            for index, state in enumerate(self._states):
-                execution.bind_state(index, state._on(execution.device))
-            execution.write(inputs)
+            self._bind(execution, inputs)
             execution.run()
+            return execution.read()
+
+    def _bind(self, execution: Execution, inputs: Sequence[Array]) -> None:
+        for index, state in enumerate(self._states):
+            execution.bind_state(index, state._on(execution.device))
+        execution.write(inputs)
+
+    def _stream(self, frames: Iterable[Sequence[Array]], in_flight: int) -> Iterator[list[Array]]:
+        running: deque[Execution] = deque()
+        idle: Execution | None = None
+        for inputs in frames:
+            self._check(inputs)
+            with self._locked():
+                execution = idle or self._execution.sibling()
+                self._bind(execution, inputs)
+                execution.submit()
+                for state in self._states:
+                    state._on(execution.device).last_run = execution
+            running.append(execution)
+            if len(running) == in_flight:
+                idle = running.popleft()
+                yield self._finish(idle)
+        yield from map(self._finish, running)
+
+    def _finish(self, execution: Execution) -> list[Array]:
+        with self._locked():
+            execution.wait()
             return execution.read()
 
     def _interpret(self, inputs: Sequence[Array]) -> list[Array]:
@@ -140,4 +192,5 @@ class Program:
     @cached_property
     def _execution(self) -> Execution:
         device = open_device(self._options.selector)
-        return Execution(device, self._binary, [port.spec() for port in self._outputs])
+        cache_path = pipeline_cache_path(device.name, self._description)
+        return Execution(device, self._binary, [port.spec() for port in self._outputs], cache_path)

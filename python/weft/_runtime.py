@@ -1,16 +1,19 @@
 """Devices and executions of the runtime library."""
 
+import copy
 import ctypes
 import json
 import logging
+import os
 import weakref
 from collections.abc import Callable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from weft._native import DeviceOptions, create, decode, encode, runtime
+from weft._native import DeviceOptions, ProgramOptions, create, decode, encode, runtime
 from weft._types import Array, Spec
 
 Description = dict[str, Any]
@@ -34,15 +37,16 @@ class Device:
         library = runtime()
         self.handle = create(library.weft_device_open, _device_options(selector))
         weakref.finalize(self, library.weft_device_destroy, self.handle)
+        self.name = decode(library.weft_device_name(self.handle))
+        self.is_software = bool(library.weft_device_is_software(self.handle))
         self._announced = False
 
     def announce_if_software(self) -> None:
-        if not self._announced and runtime().weft_device_is_software(self.handle):
-            name = decode(runtime().weft_device_name(self.handle))
+        if not self._announced and self.is_software:
             logging.getLogger("weft").warning(
                 "weft: running on the CPU, through the software driver %s%s",
-                "lavapipe: " if name.startswith("llvmpipe") else "",
-                name,
+                "lavapipe: " if self.name.startswith("llvmpipe") else "",
+                self.name,
             )
         self._announced = True
 
@@ -57,31 +61,60 @@ class DeviceState:
         self.device = device
         self.handle = create(runtime().weft_state_create, device.handle, None, array.nbytes)
         weakref.finalize(self, runtime().weft_state_destroy, self.handle)
+        # The last run of a stream to use this state, which may not have ended.
+        self.last_run: Execution | None = None
         self.write(array)
 
     def write(self, array: Array) -> None:
+        self._settle()
         runtime().weft_state_write(self.handle, 0, array.ctypes.data, array.nbytes)
 
     def read(self, into: Array) -> Array:
+        self._settle()
         runtime().weft_state_read(self.handle, 0, into.ctypes.data, into.nbytes)
         return into
+
+    def _settle(self) -> None:
+        if self.last_run:
+            self.last_run.wait()
+            self.last_run = None
+
+
+class _Program:
+    def __init__(self, device: Device, binary: bytes, cache_path: Path | None) -> None:
+        path = os.fsencode(cache_path) if cache_path else None
+        options = ctypes.byref(ProgramOptions(ctypes.sizeof(ProgramOptions), path))
+        load = runtime().weft_program_load
+        self.handle = create(load, device.handle, binary, len(binary), options)
+        weakref.finalize(self, runtime().weft_program_destroy, self.handle)
 
 
 class Execution:
     """A program on a device, with buffers for its inputs and outputs. For one thread at a time."""
 
-    def __init__(self, device: Device, binary: bytes, outputs: Sequence[Spec]) -> None:
+    def __init__(
+        self, device: Device, binary: bytes, outputs: Sequence[Spec], cache_path: Path | None = None
+    ) -> None:
         self._library = library = runtime()
         self.device = device
         self._outputs = outputs
-        program = create(library.weft_program_load, device.handle, binary, len(binary), None)
-        try:
-            self._dispatches = library.weft_program_dispatch_count(program)
-            self._handle = create(library.weft_execution_create, program)
-        finally:
-            library.weft_program_destroy(program)
-        weakref.finalize(self, library.weft_execution_destroy, self._handle)
+        self._program = _Program(device, binary, cache_path)
+        self._dispatches = library.weft_program_dispatch_count(self._program.handle)
+        self._create()
         device.announce_if_software()
+
+    def sibling(self) -> "Execution":
+        """Another run in flight: it shares the pipelines, the weights and the states."""
+        other = copy.copy(self)
+        other._create()
+        for index in range(self._library.weft_program_state_count(self._program.handle)):
+            state = self._library.weft_execution_state(self._handle, index)
+            self._library.weft_execution_bind_state(other._handle, index, state)
+        return other
+
+    def _create(self) -> None:
+        self._handle = create(self._library.weft_execution_create, self._program.handle)
+        weakref.finalize(self, self._library.weft_execution_destroy, self._handle)
 
     def write(self, inputs: Sequence[Array]) -> None:
         for index, array in enumerate(inputs):
@@ -93,6 +126,13 @@ class Execution:
 
     def run(self) -> None:
         self._library.weft_execution_run(self._handle)
+
+    def submit(self) -> None:
+        """Starts a run, once this execution's previous one has ended."""
+        self._library.weft_execution_submit(self._handle)
+
+    def wait(self) -> None:
+        self._library.weft_execution_wait(self._handle)
 
     def read(self) -> list[Array]:
         outputs = [np.empty(spec.shape, spec.dtype) for spec in self._outputs]

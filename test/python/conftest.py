@@ -15,6 +15,7 @@ from weft import _cli, _graph, _runtime  # noqa: E402
 os.environ.update(validation.layer_settings())
 # Most of the tests' time is lavapipe compiling kernels, which this halves.
 os.environ.setdefault("GALLIVM_PERF", "nopt")
+os.environ["WEFT_CACHE_DIR"] = ""
 
 
 @pytest.fixture(autouse=True)
@@ -63,7 +64,7 @@ def cli(capfd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(command, *arguments):
-        if harness.DEVICE and command in ("run", "compile", "bench", "devices"):
+        if harness.DEVICE and command in ("run", "compile", "bench", "tune", "devices"):
             arguments = ("--device", harness.DEVICE, *arguments)
         try:
             status = _cli.main([command, *map(str, arguments)])

@@ -7,17 +7,18 @@ from collections.abc import Callable
 from statistics import median
 from typing import TypeVar
 
-from weft._cli.describe import DISPATCH_HEADINGS, dispatch_columns, print_table
+from weft._cli.describe import print_table
 from weft._cli.inputs import load_model, read_inputs
+from weft._cli.profile import make_profile, print_profile, write_trace
 from weft._cli.verify import check_verifiable, verify
 from weft._error import Error
 from weft._options import Options
 from weft._program import Program
 from weft._runtime import Description
+from weft._timing import raise_clocks
 
 _Sample = TypeVar("_Sample")
 
-_WARM_UP_SECONDS = 0.2  # Lets a GPU raise its clocks.
 _MEASURING_SECONDS = 0.4
 
 
@@ -33,10 +34,14 @@ def bench(arguments: Namespace) -> None:
     program = model.compile(*inputs)
     outputs = program._run(inputs)
     verdict = verify(program, inputs, outputs) if arguments.verify else None
-    report = _measure(program, arguments.runs, arguments.profile)
+    report = _measure(program, arguments.runs, arguments.profile or bool(arguments.trace))
+    if arguments.trace:
+        write_trace(report, arguments.trace)
     if arguments.json:
         print(json.dumps(report, indent=2))
         return
+    if arguments.profile:
+        print_profile(report)
     _print_report(report)
     if verdict:
         print(verdict)
@@ -50,8 +55,7 @@ def _measure(program: Program, runs: int | None, profile: bool) -> Description:
         execution.run()
         return time.perf_counter() - start
 
-    if runs is None:
-        _repeat(execution.run, None, _WARM_UP_SECONDS)
+    raise_clocks([execution])
     host = _repeat(time_on_host, runs)
     report: Description = {
         "device": program.device,
@@ -63,21 +67,14 @@ def _measure(program: Program, runs: int | None, profile: bool) -> Description:
     }
     if profile:
         samples = zip(*_repeat(execution.time_dispatches, runs), strict=True)
-        report["dispatch_list"] = [
-            dispatch | {"device_us": median(seconds) * 1e6}
-            for dispatch, seconds in zip(
-                program._description["dispatch_list"], samples, strict=True
-            )
-        ]
+        report |= make_profile(program, list(map(median, samples)))
     return report
 
 
-def _repeat(
-    sample: Callable[[], _Sample], runs: int | None, seconds: float = _MEASURING_SECONDS
-) -> list[_Sample]:
+def _repeat(sample: Callable[[], _Sample], runs: int | None) -> list[_Sample]:
     if runs is not None:
         return [sample() for _ in range(runs)]
-    deadline = time.perf_counter() + seconds
+    deadline = time.perf_counter() + _MEASURING_SECONDS
     samples = [sample()]
     while time.perf_counter() < deadline:
         samples.append(sample())
@@ -85,14 +82,6 @@ def _repeat(
 
 
 def _print_report(report: Description) -> None:
-    if dispatches := report.get("dispatch_list"):
-        total = sum(dispatch["device_us"] for dispatch in dispatches) or 1
-        rows = [
-            (i, f"{d['device_us']:9.1f}", f"{d['device_us'] / total:6.1%}", *dispatch_columns(d))
-            for i, d in enumerate(dispatches)
-        ]
-        print_table([("#", "time (us)", " share", *DISPATCH_HEADINGS), *rows])
-        print()
     host = "{median_ms:.3f} ms (median of {runs}; the fastest took {min_ms:.3f} ms)"
     print_table(
         [

@@ -23,6 +23,7 @@ def load_model(arguments: Namespace) -> Model | SavedProgram:
         target=arguments.target,
         precision=arguments.precision,
         fuse=not arguments.no_fuse,
+        tuning=arguments.tuning,
     )
 
 

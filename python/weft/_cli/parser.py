@@ -6,7 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from weft._cli import bench, convert, describe, run
+from weft._cli import bench, convert, describe, run, tune
 
 
 def build_parser() -> ArgumentParser:
@@ -57,7 +57,21 @@ def build_parser() -> ArgumentParser:
     _add_compilation(sub)
     sub.add_argument("--runs", type=_count, metavar="N", help="the default fills about a second")
     sub.add_argument("--profile", action="store_true", help="time each dispatch")
+    sub.add_argument("--trace", type=Path, metavar="FILE", help="write the profile for Perfetto")
     sub.add_argument("--json", action="store_true", help="print JSON")
+
+    sub = add("tune", tune.tune)
+    _add_model(sub)
+    _add_inputs(sub)
+    _add_compilation(sub, takes_tuning=False)
+    sub.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FILE", help="the file to add to"
+    )
+    sub.add_argument(
+        "--seconds", type=_seconds, default=60.0, metavar="N", help="the budget (default: 60)"
+    )
+    sub.add_argument("--json", action="store_true", help="print JSON")
+    sub.set_defaults(tuning=None)
 
     sub = add("devices", describe.devices)
     _add_device(sub)
@@ -87,7 +101,7 @@ def _add_device(parser: ArgumentParser) -> None:
     )
 
 
-def _add_compilation(parser: ArgumentParser) -> None:
+def _add_compilation(parser: ArgumentParser, *, takes_tuning: bool = True) -> None:
     _add_device(parser)
     parser.add_argument(
         "--target",
@@ -100,6 +114,8 @@ def _add_compilation(parser: ArgumentParser) -> None:
         help="f16 stores inner tensors as float16; f32, the default, keeps the model's types",
     )
     parser.add_argument("--no-fuse", action="store_true", help="one kernel for each operator")
+    if takes_tuning:
+        parser.add_argument("--tuning", type=Path, metavar="FILE", help="written by weft tune")
 
 
 def _add_inputs(parser: ArgumentParser) -> None:
@@ -136,6 +152,12 @@ def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError(f"expected a positive integer, got '{text}'")
     return int(text)
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"[0-9]*\.?[0-9]+", text) or not float(text):
+        raise ArgumentTypeError(f"expected a positive number of seconds, got '{text}'")
+    return float(text)
 
 
 def _numbers(text: str) -> list[float]:

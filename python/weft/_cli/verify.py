@@ -1,18 +1,13 @@
 """--verify: compares a device's results with the interpreter's."""
 
-import math
 from argparse import Namespace
 from collections.abc import Sequence
 
-import numpy as np
-
+from weft._agreement import check_agreement
 from weft._error import Error
 from weft._load import Model, SavedProgram
 from weft._program import Program
 from weft._types import Array
-
-_FLOAT32_TOLERANCE = 1e-4
-_FLOAT16_TOLERANCE = 2e-2
 
 
 def check_verifiable(model: Model | SavedProgram, arguments: Namespace) -> None:
@@ -22,29 +17,5 @@ def check_verifiable(model: Model | SavedProgram, arguments: Namespace) -> None:
 
 def verify(program: Program, inputs: Sequence[Array], outputs: Sequence[Array]) -> str:
     """Raises for the first output that differs, and otherwise gives a line to print."""
-    expected = program._graph.interpret(inputs)
-    narrow = program._options.precision == "f16" or any(
-        array.dtype == np.float16 for array in (*inputs, *outputs)
-    )
-    tolerance = _FLOAT16_TOLERANCE if narrow else _FLOAT32_TOLERANCE
-    worst = 0.0
-    for port, got, want in zip(program._outputs, outputs, expected, strict=True):
-        mismatch = f"output '{port.name}' differs from the interpreter's"
-        if got.dtype.kind == "f":
-            error = _relative_error(got, want)
-            if error >= tolerance:
-                raise Error(f"{mismatch}: relative error {error:.2g}, tolerance {tolerance:g}")
-            worst = max(worst, error)
-        elif wrong := np.count_nonzero(got != want):
-            raise Error(f"{mismatch} in {wrong} of {got.size} elements")
+    worst = check_agreement(program, outputs, program._graph.interpret(inputs), "the interpreter's")
     return f"verified against the interpreter: relative error {worst:.2g}"
-
-
-def _relative_error(got: Array, want: Array) -> float:
-    """Infinities and NaN must match exactly, and are left out of the norms."""
-    finite = np.isfinite(got) & np.isfinite(want)
-    if not np.array_equal(got[~finite], want[~finite], equal_nan=True):
-        return math.inf
-    got, want = got[finite].astype(np.float64), want[finite].astype(np.float64)
-    scale = max(float(np.linalg.norm(want)), 0.01 * math.sqrt(finite.size))
-    return float(np.linalg.norm(got - want)) / scale

@@ -1,0 +1,46 @@
+"""weft tune."""
+
+import json
+from argparse import Namespace
+from dataclasses import asdict
+
+from weft._cli.describe import print_table
+from weft._cli.inputs import load_model, read_inputs
+from weft._cli.verify import verify
+from weft._error import Error
+from weft._load import SavedProgram
+from weft._tuning import search
+
+_BAR = "tuning {percentage:3.0f}%|{bar}| {elapsed}"
+
+
+def tune(arguments: Namespace) -> None:
+    """Time a model's schedules and fusions on the device, and add the best to a tuning file."""
+    from tqdm import tqdm  # It is slow to import.
+
+    model = load_model(arguments)
+    if isinstance(model, SavedProgram):
+        raise Error(f"{arguments.model}: it is already compiled; give the model it was made from")
+    inputs = read_inputs(model._inputs, arguments, random_if_missing=True)
+    if arguments.verify:
+        program = model.compile(*inputs)
+        verdict = verify(program, inputs, program._run(inputs))
+    with tqdm(total=1.0, bar_format=_BAR, leave=False, disable=None) as bar:
+        result = search.tune(
+            model, inputs, arguments.output, arguments.seconds, lambda at: bar.update(at - bar.n)
+        )
+    if arguments.json:
+        print(json.dumps(asdict(result), indent=2))
+        return
+    ending = "every schedule was tried" if result.complete else "more time may find more"
+    print_table(
+        [
+            ("device", result.device),
+            ("kernels", result.kernels),
+            ("candidates", f"{result.candidates}, of which {result.rejected} rejected; {ending}"),
+            ("untuned", f"{result.untuned_ms:.3f} ms"),
+            ("tuned", f"{result.tuned_ms:.3f} ms"),
+        ]
+    )
+    if arguments.verify:
+        print(verdict)

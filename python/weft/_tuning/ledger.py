@@ -1,0 +1,47 @@
+"""What the search has measured, and what follows from it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import median
+
+from weft._runtime import Description
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self._samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+
+    def record(self, dispatches: Sequence[Description], seconds: Iterable[float]) -> None:
+        for dispatch, time in zip(dispatches, seconds, strict=True):
+            self._samples[dispatch["key"]][dispatch["schedule"]].append(float(time))
+
+    def ranking(self, key: str) -> list[str]:
+        """The schedules that were timed, fastest first."""
+        samples = self._samples[key]
+        return sorted(samples, key=lambda schedule: median(samples[schedule]))
+
+    def best_schedules(self) -> dict[str, str]:
+        return {key: self.ranking(key)[0] for key in self._samples}
+
+    def microseconds(self) -> dict[str, dict[str, float]]:
+        return {
+            key: {schedule: round(median(times) * 1e6, 3) for schedule, times in samples.items()}
+            for key, samples in self._samples.items()
+        }
+
+    def choose_fusions(
+        self, apart: Sequence[Description], fused: Sequence[Description], timestamp: float
+    ) -> dict[str, bool]:
+        """Compares the dispatches that each fusion concerns in two programs, at their best."""
+        without, within = (self._time_by_fusion(x, timestamp) for x in (apart, fused))
+        return {key: within[key] < without[key] for key in without if key in within}
+
+    def _time_by_fusion(
+        self, dispatches: Sequence[Description], timestamp: float
+    ) -> dict[str, float]:
+        totals: dict[str, float] = {}
+        for dispatch in dispatches:
+            seconds = min(map(median, self._samples[dispatch["key"]].values())) - timestamp
+            for key in set(dispatch["fusions"]):
+                totals[key] = totals.get(key, 0.0) + seconds
+        return totals

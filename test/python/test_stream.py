@@ -1,0 +1,100 @@
+"""Frames in flight, and the pipeline cache."""
+
+import os
+
+import numpy as np
+import pytest
+
+import harness
+import weft
+from weft import _cache
+
+FRAMES = [np.full(5, value, np.int32) for value in range(1, 8)]
+
+
+@pytest.fixture(params=[harness.DEVICE, "reference"], ids=["device", "interpreter"])
+def jit(request):
+    return weft.jit(device=request.param)
+
+
+def running_total(jit):
+    total = weft.State(np.zeros(5, np.int32))
+
+    @jit
+    def add(x):
+        total.assign(total.value + x)
+        return total.value
+
+    return add.compile(FRAMES[0]), total
+
+
+@pytest.mark.parametrize("in_flight", [1, 3, 20])
+def test_results_come_in_order_from_a_reused_array(jit, in_flight):
+    def camera(frame):
+        for frame[:] in FRAMES:
+            yield frame, FRAMES[1]
+
+    program = jit(lambda a, b: (a - b, a * b)).compile(*FRAMES[:2])
+    results = list(program.stream(camera(FRAMES[0].copy()), in_flight))
+    np.testing.assert_array_equal(results, [(x - 2, x * 2) for x in FRAMES])
+
+
+def test_frames_are_taken_ahead_and_a_state_follows_them():
+    program, total = running_total(weft.jit(device=harness.DEVICE))
+    results = program.stream(FRAMES, in_flight=3)
+    assert (next(results)[0], total.numpy()[0]) == (1, 1 + 2 + 3)
+    total.reset()
+    assert [result[0] for result in results] == [3, 6, 4, 9, 15, 22]
+
+
+def test_a_saved_program_has_one_state_for_calls_and_streams(tmp_path):
+    running_total(weft.jit(device=harness.DEVICE))[0].save(tmp_path / "total.weft")
+    program = weft.load(tmp_path / "total.weft", device=harness.DEVICE)
+    results = [program(FRAMES[0]), *program.stream(FRAMES[1:-1], 2), program(FRAMES[-1])]
+    np.testing.assert_array_equal(results, np.cumsum(FRAMES, axis=0))
+
+
+def test_a_stream_refuses_what_a_call_does(jit):
+    program, _ = running_total(jit)
+    with pytest.raises(weft.Error, match="in_flight must be at least 1"):
+        program.stream(FRAMES, 0)
+    with pytest.raises(weft.Error, match="int32"):
+        list(program.stream([FRAMES[0], np.zeros(5, np.float32)]))
+
+
+def negate(size=5):
+    result = weft.jit(lambda x: -x, device=harness.DEVICE)(np.ones(size, np.float32))
+    np.testing.assert_array_equal(result, np.full(size, -1))
+
+
+def test_the_cache_holds_a_file_for_each_program_and_survives_damage(tmp_path, monkeypatch):
+    monkeypatch.delenv("WEFT_CACHE_DIR")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    negate()
+    (file,) = (tmp_path / "weft").iterdir()
+    file.write_bytes(b"damaged")
+    negate()
+    assert file.read_bytes() != b"damaged"
+    negate(size=6)
+    assert len(list((tmp_path / "weft").iterdir())) == 2
+
+
+@pytest.mark.parametrize("folder", ["", "file/folder"], ids=["off", "unwritable"])
+def test_programs_run_without_a_cache(tmp_path, monkeypatch, folder):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("WEFT_CACHE_DIR", folder)
+    (tmp_path / "file").touch()
+    negate()
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_the_oldest_pipelines_are_evicted_and_nothing_else(tmp_path, monkeypatch):
+    monkeypatch.setenv("WEFT_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(_cache, "_MOST_BYTES", 15)
+    files = [tmp_path / name for name in ("notes.txt", "old.pipelines", "new.pipelines")]
+    for used, file in enumerate(files):
+        file.write_bytes(bytes(10))
+        os.utime(file, (used, used))
+    negate()
+    assert [file.exists() for file in files] == [True, False, True]
