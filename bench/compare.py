@@ -1,118 +1,106 @@
 #!/usr/bin/env python3
-"""Times Weft and PyTorch side by side in float16, after checking Weft's results.
+"""Times Weft beside PyTorch and ncnn in float16, after checking Weft's results.
 
 A case is one of torchvision's classifiers, `matmul` (two inputs) or `matmul_weights` (the right
 operand is a constant). A time is the median by the host's clock, from submission to completion,
-with one run in flight and the inputs already on the device.
+with one run in flight and the inputs already on the device. Against ncnn, both times include the
+upload and the download. Everything is compiled side by side, and then timed one at a time.
 """
 
 import argparse
 import json
+import math
+import os
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import asdict
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+import peers
+import report
 import weft
+from cases import NETWORKS, PRODUCTS, Case, load_case, network_files, operands
 from measure import median_seconds, relative_error
+from weft._runtime import describe_device
+from weft._tuning.search import tune
 
-_DEFAULT_CASES = ["mobilenet_v2", "resnet50", "matmul", "matmul_weights"]
-_NETWORK_TOLERANCE = 2e-2
-_MATMUL_TOLERANCE = 1e-3  # Only the result is rounded to float16.
-_COLUMNS = {
-    "case": ("case", "<18", ""),
-    "weft_ms": ("Weft ms", ">9", ".3f"),
-    "pytorch_ms": ("PyTorch ms", ">11", ".3f"),
-    "speedup": ("speed-up", ">9", ".2f"),
-    "weft_tflops": ("Weft TFLOP/s", ">13", ".1f"),
-    "pytorch_tflops": ("PyTorch's", ">10", ".1f"),
-    "weft_error": ("Weft error", ">11", ".1e"),
-    "pytorch_error": ("PyTorch's", ">10", ".1e"),
-    "dispatches": ("dispatches", ">11", ""),
-    "compile_s": ("compile s", ">10", ".1f"),
-}
+_PYTORCH_WAYS = ("graph", "compiled")
+
+# A case's name, and its batch if it is a network.
+Job = tuple[str, int | None]
 
 
-@dataclass
-class Case:
-    model: Any
-    inputs: list[np.ndarray]
-    expected: np.ndarray
-    tolerance: float
-    time_pytorch: Callable[[Any], tuple[float, np.ndarray]]
-    flops: int | None = None
+def start_peers(job: Job, device: str, options: argparse.Namespace) -> dict[str, peers.Peer]:
+    name, batch = job
+    ways = [way for way in _PYTORCH_WAYS if not {way, "pytorch"} & set(options.skip)]
+    started = {}
+    if batch is None and "graph" in ways:
+        started["PyTorch"] = peers.Peer("pytorch.prepare_matmul", *operands(options.matmul_size))
+    if batch is not None and ways:
+        threads = math.ceil(2 * os.cpu_count() / (len(options.cases) * len(options.batch)))
+        lock = options.cache / "autotuning.lock"
+        started["PyTorch"] = peers.Peer("pytorch.prepare_network", *job, ways, lock, threads)
+    if batch == 1 and "ncnn" not in options.skip and find_spec("ncnn") and find_spec("pnnx"):
+        started["ncnn"] = peers.Peer("ncnn_vulkan.prepare_network", name, options.cache, device)
+    return started
 
 
-def network_case(name: str, options: argparse.Namespace) -> Case:
-    model_path = options.cache / f"{name}-batch{options.batch}.onnx"
-    sample_path = model_path.with_suffix(".npz")
-    if not (model_path.exists() and sample_path.exists()):
-        import networks  # With the cache filled, --no-pytorch does not need PyTorch.
-
-        options.cache.mkdir(parents=True, exist_ok=True)
-        networks.export(name, options.batch, model_path, sample_path)
-    with np.load(sample_path) as sample:
-        images, expected = sample["input"], sample["output"]
-    return Case(
-        weft.load(model_path, precision="f16"),
-        [images],
-        expected,
-        _NETWORK_TOLERANCE,
-        lambda pytorch: pytorch.time_network(name, images, options.runs),
-    )
+def prepare_weft(job: Job, options: argparse.Namespace) -> Case:
+    name, batch = job
+    if batch is not None:
+        files = network_files(name, batch, options.cache)
+        if not all(path.exists() for path in files):  # Otherwise, Weft needs no PyTorch.
+            with peers.processes(1) as process:
+                process.submit(peers.call, "networks.export", name, batch, *files).result()
+    case = load_case(name, batch, options)
+    case.model(*case.inputs)
+    return case
 
 
-def matmul_case(name: str, options: argparse.Namespace) -> Case:
-    side = options.matmul_size
-    a, b = np.random.default_rng(0).standard_normal((2, side, side), np.float32).astype(np.float16)
-    constant = name == "matmul_weights"
-    return Case(
-        weft.jit((lambda a: a @ b) if constant else (lambda a, b: a @ b)),
-        [a] if constant else [a, b],
-        a.astype(np.float32) @ b.astype(np.float32),
-        _MATMUL_TOLERANCE,
-        lambda pytorch: pytorch.time_matmul(a, b, options.runs),
-        flops=2 * side**3,
-    )
+def time_weft(program: weft.Program, case: Case, limit: float, runs: int) -> tuple[float, float]:
+    """Milliseconds and the error, if the result is right and every replay gives the same bits."""
+    execution = program._execution
+    execution.poison()
+    first = program(*case.inputs)
+    error = relative_error(first, case.expected)
+    if not error <= limit:
+        raise weft.Error(f"wrong result: relative error {error:.2g}, over {limit:.2g}")
+    for replay in range(runs):
+        execution.poison()
+        execution.run()
+        if not np.array_equal(execution.read()[0].view(np.uint8), first.view(np.uint8)):
+            raise weft.Error(f"replay {replay + 1} gave other bits than the first run")
+    return median_seconds(execution.run, runs) * 1e3, error
 
 
-def measure(name: str, options: argparse.Namespace) -> dict[str, Any]:
-    case = (matmul_case if name in ("matmul", "matmul_weights") else network_case)(name, options)
-    start = time.perf_counter()
-    program = case.model.compile(*case.inputs, device=options.device, target=options.target)
-    row = {"case": name, "compile_s": time.perf_counter() - start}
-    row |= {"device": program.device, "dispatches": program.dispatches}
+def measure(
+    job: Job, case: Case, timings: peers.Timings, options: argparse.Namespace
+) -> report.Row:
+    name, batch = job
+    row: report.Row = {"case": name} | ({"batch": batch} if batch else {})
+    for way, (seconds, output) in timings.items():
+        row |= {f"{way}_ms": seconds * 1e3, f"{way}_error": relative_error(output, case.expected)}
+    errors = [row[f"{way}_error"] for way in _PYTORCH_WAYS if way in timings]
+    limit = max(case.tolerance, min(errors, default=0))
 
-    program._execution.poison()
-    row["weft_error"] = error = relative_error(program(*case.inputs), case.expected)
-    if not error < case.tolerance:
-        raise weft.Error(f"wrong result: relative error {error:.2g}, over {case.tolerance:g}")
-
-    def record(side: str, seconds: float) -> None:
-        row[f"{side}_ms"] = seconds * 1e3
-        if case.flops:
-            row[f"{side}_tflops"] = case.flops / seconds / 1e12
-
-    record("weft", median_seconds(program._execution.run, options.runs))
-    if not options.no_pytorch:
-        import pytorch
-
-        seconds, output = case.time_pytorch(pytorch)
-        record("pytorch", seconds)
-        row["pytorch_error"] = relative_error(output, case.expected)
-        row["speedup"] = row["pytorch_ms"] / row["weft_ms"]
+    program = case.model.compile(*case.inputs)
+    if options.tune and batch:
+        row["tuner"] = asdict(tune(case.model, case.inputs, options.tuning, options.tune))
+    if options.tuning and batch:
+        row["untuned_ms"], row["untuned_error"] = time_weft(program, case, limit, options.runs)
+        program = case.model.compile(*case.inputs, tuning=options.tuning)
+    row["weft_ms"], row["weft_error"] = time_weft(program, case, limit, options.runs)
+    row["dispatches"] = program.dispatches
+    if batch == 1:
+        row["weft_transfers_ms"] = median_seconds(lambda: program(*case.inputs), options.runs) * 1e3
+    if case.flops:
+        row["weft_tflops"] = case.flops / row["weft_ms"] / 1e9
+    report.add_ratios(row)
     return row
-
-
-def format_row(row: dict[str, Any]) -> str:
-    return " ".join(
-        format(format(row[key], digits) if key in row else "-", alignment)
-        for key, (_, alignment, digits) in _COLUMNS.items()
-    )
 
 
 def positive(text: str) -> int:
@@ -124,11 +112,19 @@ def positive(text: str) -> int:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("cases", nargs="*", default=_DEFAULT_CASES, help=f"default: {' '.join(_DEFAULT_CASES)}")
-    add("--batch", type=positive, default=1, help="of the networks (default: 1)")
+    add("cases", nargs="*", default=list(NETWORKS), help=f"default: {' '.join(NETWORKS)}")
+    add("--batch", type=positive, nargs="+", default=[1, 32], help="default: 1 32")
     add("--matmul-size", type=positive, default=4096, metavar="N", help="default: 4096")
-    add("--runs", type=positive, default=200, help="timed runs of each side (default: 200)")
-    add("--no-pytorch", action="store_true", help="time Weft alone")
+    add("--runs", type=positive, default=200, help="timed runs and replays (default: 200)")
+    add(
+        "--skip",
+        nargs="+",
+        default=[],
+        choices=["pytorch", *_PYTORCH_WAYS, "ncnn"],
+        help="peers to leave out; ncnn runs at batch 1, if it and pnnx are installed",
+    )
+    add("--tuning", type=Path, metavar="FILE", help="also time the networks with this file")
+    add("--tune", type=positive, metavar="SECONDS", help="first tune each network into that file")
     add("--device", help="Weft's device (default: the best GPU)")
     add("--target", help="Weft's target (default: the device)")
     add("--json", type=Path, metavar="FILE", help="also write the results here")
@@ -139,24 +135,51 @@ def parse_options() -> argparse.Namespace:
         metavar="DIR",
         help="keeps the exported models (default: .cache/bench)",
     )
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.tune and not options.tuning:
+        options.tuning = options.cache / "tuning.json"
+    return options
 
 
 def main() -> int:
-    options = parse_options()
-    print(" ".join(format(heading, alignment) for heading, alignment, _ in _COLUMNS.values()))
-    rows = []
-    for name in options.cases:
+    options, start = parse_options(), time.perf_counter()
+    options.cache.mkdir(parents=True, exist_ok=True)
+    device = describe_device(options.device or "")["name"]
+    jobs: list[Job] = [(n, b) for b in options.batch for n in options.cases if n not in PRODUCTS]
+    jobs += [(name, None) for name in options.cases if name in PRODUCTS]
+    others = {job: start_peers(job, device, options) for job in jobs}
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        cases: dict[Job, Future[Case]] = {
+            j: threads.submit(prepare_weft, j, options) for j in others
+        }
+    wait([peer.ready for started in others.values() for peer in started.values()])
+    print(f"{device}; prepared in {time.perf_counter() - start:.0f} s; median of {options.runs}\n")
+
+    print(report.format_heading(), flush=True)
+    rows, failures = [], []
+
+    def fail(job: Job, side: str, error: Exception) -> None:
+        failures.append(f"{job[0]}{f' at batch {job[1]}' if job[1] else ''}, {side}: {error}")
+        print(failures[-1], file=sys.stderr, flush=True)
+
+    for job, started in others.items():
+        timings: peers.Timings = {}
+        for side, peer in started.items():
+            try:
+                timings |= peer.time(options.runs)
+            except Exception as error:  # One peer's fault should not cost the other results.
+                fail(job, side, error)
         try:
-            rows.append(measure(name, options))
-            print(format_row(rows[-1]), flush=True)
-        except weft.Error as error:
-            print(f"{name}: {error}", file=sys.stderr, flush=True)
-    if rows:
-        print(f"\n{rows[0]['device']}; networks at batch {options.batch}; median of {options.runs}")
-    if options.json:
-        options.json.write_text(json.dumps(rows, indent=2) + "\n")
-    return 0 if len(rows) == len(options.cases) else 1
+            rows.append(measure(job, cases.pop(job).result(), timings, options))
+            print(report.format_row(rows[-1]), flush=True)
+        except Exception as error:
+            fail(job, "Weft", error)
+        means = report.geometric_means(rows)
+        if options.json:
+            results = {"device": device, "runs": options.runs, "cases": rows, "failures": failures}
+            options.json.write_text(json.dumps(results | {"means": means}, indent=2) + "\n")
+    print("", *map(report.format_mean, means), sep="\n")
+    return 1 if failures else 0
 
 
 if __name__ == "__main__":

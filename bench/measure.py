@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-_WARM_UP_SECONDS = 0.3  # Lets the GPU raise its clocks.
+_WARM_UP_SECONDS = 0.5  # A GPU needs this much continuous work to raise its clocks.
 
 
 def median_seconds(run_to_completion: Callable[[], object], runs: int) -> float:

@@ -9,6 +9,8 @@ import torchvision
 
 _CALIBRATION_IMAGES = 8
 
+torch.set_num_threads(min(4, torch.get_num_threads()))  # Many processes work side by side.
+
 
 def build(name: str) -> torch.nn.Module:
     """An untrained network whose batch norms have seen data. Without that, some output zeros."""
@@ -36,7 +38,7 @@ def build(name: str) -> torch.nn.Module:
 
 def export(name: str, batch: int, model_path: Path, sample_path: Path) -> None:
     """Writes the model, then an input with the output that PyTorch gives for it in float32."""
-    network, images = build(name), _images(batch, seed=1)
+    network, images = build(name), sample_images(batch)
     # With gradients off, attention takes a fused path that cannot be exported.
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -54,6 +56,10 @@ def export(name: str, batch: int, model_path: Path, sample_path: Path) -> None:
     partial = sample_path.with_suffix(".partial.npz")
     np.savez(partial, input=images.numpy(), output=output.numpy())
     partial.replace(sample_path)
+
+
+def sample_images(batch: int) -> torch.Tensor:
+    return _images(batch, seed=1)
 
 
 def _images(count: int, seed: int) -> torch.Tensor:

@@ -1,29 +1,49 @@
 """PyTorch's side: float16, channels last, batch norm folded, cuDNN autotuned, as a CUDA graph."""
 
+import fcntl
 import statistics
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+import torch._inductor.config
 from torch.fx.experimental.optimization import fuse
 
 import networks
 from measure import median_seconds
+from peers import Timings
 
 torch.backends.cudnn.benchmark = True
 
 
-def time_network(name: str, images: np.ndarray, runs: int) -> tuple[float, np.ndarray]:
+def prepare_network(
+    name: str, batch: int, ways: list[str], lock: Path, compile_threads: int
+) -> Callable[[int], Timings]:
+    """The ways are "graph" and "compiled", which is the default mode with frozen weights."""
+    network = networks.build(name)
+    if any(isinstance(module, torch.nn.BatchNorm2d) for module in network.modules()):
+        network = fuse(network)
     layout = {"device": "cuda", "dtype": torch.float16, "memory_format": torch.channels_last}
-    network = fuse(networks.build(name)).to(**layout)
-    on_device = torch.from_numpy(images).to(**layout)
-    return _time_graph(lambda: network(on_device), runs)
+    network, images = network.to(**layout), networks.sample_images(batch).to(**layout)
+    torch.nn.functional.conv2d(images[:1], images[:1, :, :1, :1])  # Loads cuDNN before the lock.
+    with lock.open("w") as file:
+        # cuDNN picks its kernels by timing them, which it must not do beside another process.
+        fcntl.flock(file, fcntl.LOCK_EX)
+        graphs = {"graph": _Replay(lambda: network(images))}
+    if "compiled" in ways:
+        torch._inductor.config.freezing = True
+        torch._inductor.config.compile_threads = compile_threads
+        compiled = torch.compile(network, dynamic=False)
+        graphs["compiled"] = _Replay(lambda: compiled(images))
+    return lambda runs: {way: graphs[way].time(runs) for way in ways}
 
 
-def time_matmul(a: np.ndarray, b: np.ndarray, runs: int) -> tuple[float, np.ndarray]:
+def prepare_matmul(a: np.ndarray, b: np.ndarray) -> Callable[[int], Timings]:
     left, right = torch.from_numpy(a).cuda(), torch.from_numpy(b).cuda()
-    return _time_graph(lambda: left @ right, runs)
+    graph = _Replay(lambda: left @ right)
+    return lambda runs: {"graph": graph.time(runs)}
 
 
 def time_compiled(
@@ -61,12 +81,14 @@ def _capture(compute: Callable[[], Any]) -> tuple[torch.cuda.CUDAGraph, Any]:
     return graph, result
 
 
-def _time_graph(compute: Callable[[], torch.Tensor], runs: int) -> tuple[float, np.ndarray]:
-    """The seconds that a replay takes, and its result."""
-    graph, result = _capture(compute)
+class _Replay:
+    def __init__(self, compute: Callable[[], torch.Tensor]) -> None:
+        self._compute = compute  # It owns the tensors that the graph reads.
+        self._graph, self._result = _capture(compute)
 
-    def replay() -> None:
-        graph.replay()
-        torch.cuda.synchronize()
+    def time(self, runs: int) -> tuple[float, np.ndarray]:
+        def replay() -> None:
+            self._graph.replay()
+            torch.cuda.synchronize()
 
-    return median_seconds(replay, runs), result.cpu().numpy()
+        return median_seconds(replay, runs), self._result.cpu().numpy()

@@ -3,12 +3,14 @@
 import json
 import runpy
 import sys
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 import harness
 from onnx_models import one_node
+from weft._runtime import Execution
 
 
 @pytest.fixture
@@ -17,11 +19,12 @@ def compare(monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(harness.ROOT / "bench")
 
     def run(*arguments):
-        options = ["--no-pytorch", "--runs=1", f"--cache={tmp_path}", f"--json={tmp_path}/out"]
+        options = ["--runs=2", f"--cache={tmp_path}", f"--json={tmp_path}/out"]
+        options += ["--batch", "1", "--skip", "pytorch", "ncnn"]
         device = ["--device", harness.DEVICE] if harness.DEVICE else []
         monkeypatch.setattr(sys, "argv", ["compare.py", *arguments, *options, *device])
         status = runpy.run_path(str(harness.ROOT / "bench" / "compare.py"))["main"]()
-        return status, json.loads((tmp_path / "out").read_text())
+        return status, json.loads((tmp_path / "out").read_text())["cases"]
 
     return run
 
@@ -39,3 +42,31 @@ def test_a_wrong_result_is_not_timed(compare, tmp_path):
         np.savez(tmp_path / f"{name}-batch1.npz", input=x, output=output)
     status, rows = compare("wrong", "right")
     assert (status, [row["case"] for row in rows]) == (1, ["right"])
+
+
+def test_a_replay_with_other_bits_is_not_timed(compare, monkeypatch):
+    read, results = Execution.read, []
+
+    def read_and_spoil_the_third(execution):
+        results.append(read(execution))
+        results[-1][0].view(np.uint16)[0, 0] ^= len(results) == 3
+        return results[-1]
+
+    monkeypatch.setattr(Execution, "read", read_and_spoil_the_third)
+    assert compare("matmul", "--matmul-size=8") == (1, [])
+
+
+def test_ratios_means_and_the_chart(monkeypatch):
+    monkeypatch.syspath_prepend(harness.ROOT / "bench")
+    import chart
+    import report
+
+    rows = [
+        {"case": "a<b", "batch": 1, "weft_ms": 1.0, "graph_ms": 3.0, "compiled_ms": 2.0},
+        {"case": "resnet18", "batch": 1, "weft_ms": 0.5, "graph_ms": 4.0, "compiled_ms": 5.0},
+    ]
+    for row in rows:
+        report.add_ratios(row)
+    assert [mean["mean"] for mean in report.geometric_means(rows)] == pytest.approx([4.0])
+    drawing = ElementTree.fromstring(chart.draw({"device": "GPU", "cases": rows}))
+    assert {"a<b", "ResNet-18", "1.000 (2.00x)", "0.500 (8.00x)"} <= set(drawing.itertext())

@@ -1,0 +1,56 @@
+"""What compare.py times: a model for Weft, its inputs, and what it should give."""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import weft
+
+NETWORKS = {
+    "mobilenet_v2": "MobileNetV2",
+    "efficientnet_b0": "EfficientNet-B0",
+    "resnet18": "ResNet-18",
+    "resnet50": "ResNet-50",
+    "convnext_tiny": "ConvNeXt-T",
+    "vit_b_16": "ViT-B/16",
+}
+PRODUCTS = ("matmul", "matmul_weights")
+
+
+@dataclass
+class Case:
+    model: Any
+    inputs: list[np.ndarray]
+    expected: np.ndarray
+    tolerance: float
+    flops: int | None = None
+
+
+def network_files(name: str, batch: int, cache: Path) -> tuple[Path, Path]:
+    """The model, and the sample that is written after it."""
+    return cache / f"{name}-batch{batch}.onnx", cache / f"{name}-batch{batch}.npz"
+
+
+def operands(side: int) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal((2, side, side), np.float32).astype(np.float16)
+
+
+def load_case(name: str, batch: int | None, options: argparse.Namespace) -> Case:
+    where = {"device": options.device, "target": options.target}
+    if batch is not None:
+        model_path, sample_path = network_files(name, batch, options.cache)
+        with np.load(sample_path) as sample:
+            model = weft.load(model_path, precision="f16", **where)
+            return Case(model, [sample["input"]], sample["output"], 1e-2)
+    a, b = operands(options.matmul_size)
+    constant = name == "matmul_weights"
+    return Case(
+        weft.jit((lambda a: a @ b) if constant else (lambda a, b: a @ b), **where),
+        [a] if constant else [a, b],
+        a.astype(np.float32) @ b.astype(np.float32),
+        1e-3,  # Only the result is rounded to float16.
+        flops=2 * options.matmul_size**3,
+    )
