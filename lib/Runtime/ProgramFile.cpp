@@ -155,6 +155,7 @@ static Json describeValidRegion(const format::Tensor &tensor) {
   if (region && region->size() == 0)
     return nullptr;
   std::vector<std::array<int64_t, 2>> spans;
+  spans.reserve(tensor.shape()->size());
   for (uint32_t axis = 0; axis < tensor.shape()->size(); ++axis)
     spans.push_back(
         {region ? region->Get(2 * axis) : 0,

@@ -116,14 +116,16 @@ Value MedianOp::buildElements(ElementBuilder &b) {
 
   // With each row of three sorted, the median of nine is that of the greatest
   // minimum, the middle median and the least maximum.
-  auto sortRows = [&](function_ref<Scalar(Scalars)> choose) {
+  auto sortRows = [&](function_ref<Scalar(const Scalars &)> choose) {
     Value rows = b.compute(
         [&](Coords at) { return choose(readAll(b, box.getRow(), {}, at)); });
     return box.getColumn(rows, box.borderValue);
   };
-  auto least = [](Scalars x) { return findExtreme(Combiner::Min, x); };
-  auto middle = [](Scalars x) { return findMedian(x[0], x[1], x[2]); };
-  auto greatest = [](Scalars x) { return findExtreme(Combiner::Max, x); };
+  auto least = [](const Scalars &x) { return findExtreme(Combiner::Min, x); };
+  auto middle = [](const Scalars &x) { return findMedian(x[0], x[1], x[2]); };
+  auto greatest = [](const Scalars &x) {
+    return findExtreme(Combiner::Max, x);
+  };
   Stencil lows = sortRows(least), middles = sortRows(middle),
           highs = sortRows(greatest);
   return b.compute([&](Coords at) {
