@@ -12,6 +12,7 @@ import weft
 from harness import random
 from onnx_models import ModelBuilder
 from weft import _timing
+from weft._graph import Graph
 from weft._runtime import Execution, describe_program
 from weft._tuning import search, trials
 from weft._tuning.ledger import Ledger
@@ -129,6 +130,36 @@ def test_the_untuned_program_stays_if_it_is_faster_as_a_whole(clock, monkeypatch
     monkeypatch.setattr(trials.Execution, "time", lambda x: 1 if untuned in x.schedules else 2)
     tune()
     assert schedule(tuning="t.json") == untuned
+
+
+@pytest.mark.parametrize("pays", [True, False])
+def test_a_fusion_is_taken_if_it_pays_whatever_the_cost_model_says(clock, monkeypatch, pays):
+    """All of fusion plays the part of one optional fusion."""
+    model = ModelBuilder()
+    model.save("model.onnx", model.Relu(model.MatMul(model.input("x", X.shape), WEIGHTS)))
+    compile_graph, describe = Graph.compile, trials.describe_program
+
+    def compile_with_option(graph, target, fuse):
+        knobs = json.loads(target)
+        taken = knobs.get("fusions", {}).get("all", knobs.get("fuse_optional", not pays))
+        return compile_graph(graph, target, fuse=taken)
+
+    def describe_with_option(binary):
+        description = describe(binary)
+        for dispatch in description["dispatch_list"]:
+            dispatch["fusions"] = ["all"]
+        return description
+
+    def time_dispatches(execution):
+        return [4, 4] if len(execution.schedules) == 2 else [7 if pays else 9]
+
+    monkeypatch.setattr(Graph, "compile", compile_with_option)
+    monkeypatch.setattr(trials, "describe_program", describe_with_option)
+    monkeypatch.setattr(trials.Execution, "time_dispatches", time_dispatches)
+    monkeypatch.setattr(trials.Execution, "time", lambda x: sum(time_dispatches(x)))
+    result = tune()
+    assert (result.untuned_ms, result.tuned_ms) == ((8000, 7000) if pays else (9000, 8000))
+    assert len(dispatches(tuning="t.json")) == (1 if pays else 2)
 
 
 def test_a_fusion_is_judged_by_best_times_without_the_timestamps():
