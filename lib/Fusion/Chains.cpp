@@ -39,7 +39,8 @@ ReadOp findRowsRead(Node &product) {
   ReadOp left = product.reads[0], right = product.reads[1];
   int64_t columns = countSharers(left, product.op);
   int64_t rows = countElements(product.op) / columns;
-  bool suits = left->getParentOp() == right->getParentOp() && std::min(rows, columns) >= kLeastSide &&
+  bool suits = left->getParentOp() == right->getParentOp() &&
+               std::min(rows, columns) >= kLeastSide &&
                countSharers(right, product.op) == rows &&
                left.getTensor().getType().getElementType().isF16() &&
                rows * countRepeats(left) == countElements(left.getTensor());
@@ -48,31 +49,39 @@ ReadOp findRowsRead(Node &product) {
 
 /// A small fold whose first read is not shared along its innermost axis.
 bool isWindow(Node &node) {
-  return !node.reads.empty() && llvm::hasSingleElement(node.op.getOps<FoldOp>()) &&
-         countRepeats(node.reads[0]) <= kMostWindowTerms && countSharers(node.reads[0], node.op) == 1;
+  return !node.reads.empty() &&
+         llvm::hasSingleElement(node.op.getOps<FoldOp>()) &&
+         countRepeats(node.reads[0]) <= kMostWindowTerms &&
+         countSharers(node.reads[0], node.op) == 1;
 }
 
-/// The nodes from `last` back to one window, if only `reader` needs any of them.
+/// The nodes from `last` back to one window, if only `reader` needs any of
+/// them.
 SmallVector<Node *> findChain(FusionGraph &graph, Node *last, Node &reader) {
   SetVector<Node *> chain;
   chain.insert(last);
-  for (size_t next = 0; next < chain.size() && chain.size() <= kMostChainNodes; ++next)
+  for (size_t next = 0; next < chain.size() && chain.size() <= kMostChainNodes;
+       ++next)
     if (!chain[next]->folds)
       for (ReadOp read : chain[next]->reads)
-        if (Node *operand = graph.lookup(read.getTensor()); operand && operand->depth == last->depth) {
+        if (Node *operand = graph.lookup(read.getTensor());
+            operand && operand->depth == last->depth) {
           if (!isIdentity(read))
             return {};
           chain.insert(operand);
         }
   auto isPrivate = [&](Node *node) {
-    return !node->returned && llvm::all_of(node->op->getUsers(), [&](Operation *user) {
-      Node *owner = graph.lookup(user->getParentOfType<ComputeOp>());
-      return owner == &reader ? user == reader.reads[0] : chain.contains(owner);
-    });
+    return !node->returned &&
+           llvm::all_of(node->op->getUsers(), [&](Operation *user) {
+             Node *owner = graph.lookup(user->getParentOfType<ComputeOp>());
+             return owner == &reader ? user == reader.reads[0]
+                                     : chain.contains(owner);
+           });
   };
   SmallVector<Node *> ordered(chain.getArrayRef());
   llvm::sort(ordered, [](Node *a, Node *b) { return a->order < b->order; });
-  if (ordered.size() > kMostChainNodes || llvm::count_if(ordered, std::mem_fn(&Node::folds)) != 1 ||
+  if (ordered.size() > kMostChainNodes ||
+      llvm::count_if(ordered, std::mem_fn(&Node::folds)) != 1 ||
       !isWindow(*ordered[0]) || !llvm::all_of(ordered, isPrivate))
     return {};
   return ordered;
@@ -86,15 +95,18 @@ std::string makeKey(Node &window, Node &product) {
     for (ReadOp read : node->reads)
       os << read.getTensor().getType() << read.getMap();
   }
-  return "window-" + llvm::utohexstr(llvm::xxh3_64bits(text), /*LowerCase=*/true);
+  return "window-" +
+         llvm::utohexstr(llvm::xxh3_64bits(text), /*LowerCase=*/true);
 }
 
 bool isWorthwhile(Node &window, Node &product, const Policy &policy) {
   auto elements = static_cast<double>(countElements(window.op));
-  auto columns = static_cast<double>(countSharers(product.reads[0], product.op));
+  auto columns =
+      static_cast<double>(countSharers(product.reads[0], product.op));
   // Even once, it costs more than in a kernel whose threads share their taps.
   double extra = std::ceil(columns / kTileColumns) - 0.5;
-  return extra * elements * static_cast<double>(countRepeats(window.reads[0])) * kCostPerTerm <=
+  return extra * elements * static_cast<double>(countRepeats(window.reads[0])) *
+             kCostPerTerm <=
          2 * policy.estimateStoring(window.op.getType());
 }
 
@@ -107,14 +119,17 @@ void chooseChains(FusionGraph &graph, const Policy &policy) {
   for (Node &product : graph.nodes) {
     ReadOp read = findRowsRead(product);
     Node *last = read ? graph.lookup(read.getTensor()) : nullptr;
-    SmallVector<Node *> chain = last ? findChain(graph, last, product) : SmallVector<Node *>();
+    SmallVector<Node *> chain =
+        last ? findChain(graph, last, product) : SmallVector<Node *>();
     if (chain.empty())
       continue;
-    std::string key = product.fusion = chain[0]->fusion = makeKey(*chain[0], product);
+    std::string key = product.fusion = chain[0]->fusion =
+        makeKey(*chain[0], product);
     auto tuned = target.fusions.find(key);
     if (tuned != target.fusions.end()
             ? tuned->second
-            : target.fuseOptional.value_or(isWorthwhile(*chain[0], product, policy)))
+            : target.fuseOptional.value_or(
+                  isWorthwhile(*chain[0], product, policy)))
       for (Node *node : chain)
         node->chained = true;
   }

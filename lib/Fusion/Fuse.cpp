@@ -45,7 +45,8 @@ int64_t countBindings(ArrayRef<Value> tensors) {
 constexpr int64_t kMostUsefulBindings = 32;
 
 Policy::Policy(const Target &target, bool acrossOperators)
-    : target(target), maxBindings(std::min(target.maxStorageBuffers, kMostUsefulBindings)),
+    : target(target),
+      maxBindings(std::min(target.maxStorageBuffers, kMostUsefulBindings)),
       acrossOperators(acrossOperators) {}
 
 double Policy::estimateStoring(RankedTensorType type) const {

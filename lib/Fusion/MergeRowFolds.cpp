@@ -18,7 +18,9 @@ namespace {
 
 constexpr size_t kMostMerged = 20;
 
-int64_t countElements(ComputeOp compute) { return compute.getType().getNumElements(); }
+int64_t countElements(ComputeOp compute) {
+  return compute.getType().getNumElements();
+}
 
 /// The length of the rows that `compute` reduces, if it reads each of their
 /// elements once and nothing else. Otherwise zero.
@@ -27,12 +29,13 @@ int64_t getRowLength(ComputeOp compute) {
   if (reads.size() != 1)
     return 0;
   int64_t length = countRepeats(reads[0]);
-  bool isWhole = reads[0].getTensor().getType().getNumElements() == length * countElements(compute);
+  bool isWhole = reads[0].getTensor().getType().getNumElements() ==
+                 length * countElements(compute);
   return length > 1 && isWhole ? length : 0;
 }
 
-/// `first` and what follows from it, up to the last tensor of whole rows through
-/// which all of that passes.
+/// `first` and what follows from it, up to the last tensor of whole rows
+/// through which all of that passes.
 SmallVector<ComputeOp> findNormalization(ComputeOp first) {
   int64_t rows = countElements(first), length = getRowLength(first);
   SmallVector<ComputeOp> members;
@@ -44,7 +47,8 @@ SmallVector<ComputeOp> findNormalization(ComputeOp first) {
       break;
     bool folds = !compute.getOps<FoldOp>().empty();
     bool isWhole = !folds && countElements(compute) == rows * length;
-    if (!isWhole && (countElements(compute) != rows || (folds && getRowLength(compute) != length)))
+    if (!isWhole && (countElements(compute) != rows ||
+                     (folds && getRowLength(compute) != length)))
       break;
     members.push_back(compute);
     waiting.remove(compute);
@@ -54,7 +58,8 @@ SmallVector<ComputeOp> findNormalization(ComputeOp first) {
       waiting.insert(first->getBlock()->findAncestorOpInBlock(*user));
     if (waiting.empty())
       break;
-    next = *llvm::min_element(waiting, std::mem_fn(&Operation::isBeforeInBlock));
+    next =
+        *llvm::min_element(waiting, std::mem_fn(&Operation::isBeforeInBlock));
   }
   members.resize(closed);
   return members;
@@ -66,8 +71,10 @@ SmallVector<std::pair<Value, int64_t>> getScope(Operation *op) {
   auto fold = dyn_cast<FoldOp>(op->getParentOp());
   if (fold)
     scope = getScope(fold);
-  ArrayRef<int64_t> extents = fold ? fold.getExtents() : op->getParentOfType<ComputeOp>().getShape();
-  for (auto [coordinate, extent] : llvm::zip_equal(op->getBlock()->getArguments(), extents))
+  ArrayRef<int64_t> extents =
+      fold ? fold.getExtents() : op->getParentOfType<ComputeOp>().getShape();
+  for (auto [coordinate, extent] :
+       llvm::zip_equal(op->getBlock()->getArguments(), extents))
     scope.emplace_back(coordinate, extent);
   return scope;
 }
@@ -81,15 +88,19 @@ void rebase(Op op, ReadOp through) {
   Point variables;
   SmallVector<Value> dims;
   for (auto [coordinate, extent] : getScope(op)) {
-    variables.push_back(known[coordinate] = indices.makeVariable({0, extent - 1}));
+    variables.push_back(known[coordinate] =
+                            indices.makeVariable({0, extent - 1}));
     dims.push_back(coordinate);
   }
   auto apply = [&](auto user) {
     return applyMap(user.getMap(),
-                    llvm::map_to_vector(user.getDims(), [&](Value dim) { return known.at(dim); }));
+                    llvm::map_to_vector(user.getDims(), [&](Value dim) {
+                      return known.at(dim);
+                    }));
   };
   Block *producer = through.getTensor().getDefiningOp<ComputeOp>().getBody();
-  for (auto [coordinate, index] : llvm::zip_equal(producer->getArguments(), apply(through)))
+  for (auto [coordinate, index] :
+       llvm::zip_equal(producer->getArguments(), apply(through)))
     known[coordinate] = index;
 
   AffineMap map = toAffineMap(apply(op), variables, op.getContext());
@@ -119,7 +130,8 @@ void inlineProducer(ReadOp read) {
 
 void hoistOutOfFolds(ComputeOp compute) {
   for (FoldOp fold : llvm::to_vector(compute.getOps<FoldOp>()))
-    for (Operation &op : llvm::make_early_inc_range(fold.getTerms().front().without_terminator())) {
+    for (Operation &op : llvm::make_early_inc_range(
+             fold.getTerms().front().without_terminator())) {
       SetVector<Value> needed(op.operand_begin(), op.operand_end());
       getUsedValuesDefinedAbove(op.getRegions(), needed);
       if (areValuesDefinedAbove(needed, fold.getTerms()))
@@ -129,26 +141,33 @@ void hoistOutOfFolds(ComputeOp compute) {
 
 /// Whether every fold runs once a row.
 bool foldsOnceARow(ComputeOp compute, int64_t rows) {
-  return !compute.walk([&](FoldOp fold) {
-    int64_t runs = countRepeats(fold);
-    llvm::SmallBitVector used = getAxesUsed(fold.getResult(0), compute.getBody());
-    for (unsigned axis : used.set_bits())
-      runs *= compute.getShape()[axis];
-    return runs == rows ? WalkResult::advance() : WalkResult::interrupt();
-  }).wasInterrupted();
+  return !compute
+              .walk([&](FoldOp fold) {
+                int64_t runs = countRepeats(fold);
+                llvm::SmallBitVector used =
+                    getAxesUsed(fold.getResult(0), compute.getBody());
+                for (unsigned axis : used.set_bits())
+                  runs *= compute.getShape()[axis];
+                return runs == rows ? WalkResult::advance()
+                                    : WalkResult::interrupt();
+              })
+              .wasInterrupted();
 }
 
 bool hasPlainReads(ComputeOp member, ArrayRef<ComputeOp> members) {
   return llvm::all_of(getReads(member), [&](ReadOp read) {
     return llvm::all_of(read.getDims(), llvm::IsaPred<BlockArgument>) &&
            (read.getOutside() == Outside::Never ||
-            !llvm::is_contained(members, read.getTensor().getDefiningOp<ComputeOp>()));
+            !llvm::is_contained(members,
+                                read.getTensor().getDefiningOp<ComputeOp>()));
   });
 }
 
 /// Replaces `members` by one compute, unless that would repeat their folds.
 bool merge(MutableArrayRef<ComputeOp> members) {
-  if (!llvm::all_of(members, [&](ComputeOp member) { return hasPlainReads(member, members); }))
+  if (!llvm::all_of(members, [&](ComputeOp member) {
+        return hasPlainReads(member, members);
+      }))
     return false;
   IRRewriter rewriter(members.back());
   auto merged = cast<ComputeOp>(rewriter.clone(*members.back()));
@@ -170,8 +189,8 @@ bool merge(MutableArrayRef<ComputeOp> members) {
     if (member.getOrigin())
       origins.push_back(*member.getOrigin());
   merged.setOrigin(llvm::join(origins, " "));
-  merged->setLoc(rewriter.getFusedLoc(
-      llvm::map_to_vector(members, [](ComputeOp member) { return member.getLoc(); })));
+  merged->setLoc(rewriter.getFusedLoc(llvm::map_to_vector(
+      members, [](ComputeOp member) { return member.getLoc(); })));
   members.back().replaceAllUsesWith(merged.getResult());
   for (ComputeOp member : llvm::reverse(members))
     member.erase();

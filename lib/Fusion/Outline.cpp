@@ -55,7 +55,8 @@ static void outlineKernel(FusionGraph &graph, Group &group,
       copy.setPlacement(toAffineMap(at->second, group.point, loc.getContext()));
   }
   if (!fusions.empty())
-    kernel->setAttr(note::kFusions, builder.getStrArrayAttr(fusions.getArrayRef()));
+    kernel->setAttr(note::kFusions,
+                    builder.getStrArrayAttr(fusions.getArrayRef()));
   YieldOp::create(builder, loc, llvm::map_to_vector(results, [&](Value result) {
                     return inside.lookup(result);
                   }));

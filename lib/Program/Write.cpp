@@ -193,7 +193,8 @@ private:
         addString(schedule),
         addString(key ? key.getValue() : ""),
         getNote(note::kChoices),
-        addStrings((fusions ? fusions : ArrayAttr::get(module.getContext(), {})).getAsValueRange<StringAttr>()),
+        addStrings((fusions ? fusions : ArrayAttr::get(module.getContext(), {}))
+                       .getAsValueRange<StringAttr>()),
         getNote(note::kFlops)};
     dispatches.push_back(std::apply(
         std::bind_front(format::CreateDispatch, std::ref(builder)), fields));

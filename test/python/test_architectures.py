@@ -28,7 +28,14 @@ def test_dispatches_and_arena(model_path, target, precision):
     for dispatch in description["dispatch_list"]:
         operators = {name.removeprefix("weft.") for name in dispatch["operators"]}
         # Only the caller's image may need a kernel just to change its layout.
-        assert operators & _HEAVY_OPERATORS or operators <= {"transpose", "cast"}, dispatch
+        # The input may be rearranged for the first convolution.
+        is_layout = "transpose" in operators and operators <= {
+            "transpose",
+            "cast",
+            "reshape",
+            "pad",
+        }
+        assert operators & _HEAVY_OPERATORS or is_layout, dispatch
     assert 0 < description["arena_bytes"] <= 1.25 * description["peak_live_bytes"]
     assert bool(description["matrix_shapes"]) == (precision == "f16")
 

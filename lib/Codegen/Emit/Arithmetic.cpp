@@ -104,13 +104,17 @@ Value Shader::select(Value condition, Value ifTrue, Value ifFalse) {
   // Before SPIR-V 1.4, each component takes a condition of its own.
   if (auto vector = dyn_cast<VectorType>(ifTrue.getType()))
     condition = construct(Values(vector.getNumElements(), condition));
-  Value chosen = emit<spirv::SelectOp>(ifTrue.getType(), {condition, ifTrue, ifFalse});
+  Value chosen =
+      emit<spirv::SelectOp>(ifTrue.getType(), {condition, ifTrue, ifFalse});
   auto getLevel = [&](Value value) {
     auto literal = value.getDefiningOp<spirv::ConstantOp>();
     auto number = literal ? dyn_cast<IntegerAttr>(literal.getValue()) : nullptr;
-    return number && number.getValue().isStrictlyPositive() ? value : maskLevels.lookup(value);
+    return number && number.getValue().isStrictlyPositive()
+               ? value
+               : maskLevels.lookup(value);
   };
-  if (Value level = getLevel(ifTrue); level && (ifFalse == integer(0) || level == getLevel(ifFalse)))
+  if (Value level = getLevel(ifTrue);
+      level && (ifFalse == integer(0) || level == getLevel(ifFalse)))
     maskLevels[chosen] = level;
   return chosen;
 }
@@ -275,8 +279,10 @@ Value Shader::translate(Operation *op, ValueRange operands) {
     return constant(literal.getValue());
   // Between masks these are bitwise, which GPUs do for three operands at once.
   if (isa<arith::MinSIOp, arith::MaxSIOp>(op))
-    if (Value level = maskLevels.lookup(operands[0]); level && level == maskLevels.lookup(operands[1])) {
-      Value mask = apply(isa<arith::MinSIOp>(op) ? IntOp::And : IntOp::Or, operands[0], operands[1]);
+    if (Value level = maskLevels.lookup(operands[0]);
+        level && level == maskLevels.lookup(operands[1])) {
+      Value mask = apply(isa<arith::MinSIOp>(op) ? IntOp::And : IntOp::Or,
+                         operands[0], operands[1]);
       maskLevels[mask] = level;
       return mask;
     }

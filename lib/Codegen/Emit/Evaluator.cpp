@@ -161,7 +161,8 @@ Values Evaluator::evaluate(Frame &frame, Value value) {
   } else if (auto fold = dyn_cast<FoldOp>(op)) {
     // A fold that no skeleton has scheduled is a small window.
     FoldPlan plan;
-    if (ShapedType::getNumElements(fold.getExtents()) <= shader.getTarget().unrollLimit)
+    if (ShapedType::getNumElements(fold.getExtents()) <=
+        shader.getTarget().unrollLimit)
       plan.unroll = fold.getExtents();
     emitFold(*this, frame, fold, plan);
     return frame.values.at(value);

@@ -68,10 +68,12 @@ private:
     int64_t loads =
         MatrixTiling::kHalvesPerWord / (contiguous ? stream.wordElements : 1);
     return real(loads * (contraction.depth.axes.size() > 1 ? 14 : 6) +
-                MatrixTiling::kHalvesPerWord * countInlinedWork(operand.getDefiningOp<ReadOp>()));
+                MatrixTiling::kHalvesPerWord *
+                    countInlinedWork(operand.getDefiningOp<ReadOp>()));
   }
 
-  /// The instructions that the virtual tensors behind `read` take for an element.
+  /// The instructions that the virtual tensors behind `read` take for an
+  /// element.
   static int64_t countInlinedWork(ReadOp read) {
     SetVector<Value> tensors;
     tensors.insert(read.getTensor());
@@ -117,7 +119,9 @@ private:
     MatrixTiling tiling(contraction, schedule, target, lhsAlongDepth,
                         rhsAlongDepth);
     int64_t registers = countRegisters(tiling, fragments, direct);
-    double fetchCode = real(ceilDiv(tiling.lhs.lines * tiling.lhs.wordsPerLine, tiling.threads)) * lhsFetch;
+    double fetchCode = real(ceilDiv(tiling.lhs.lines * tiling.lhs.wordsPerLine,
+                                    tiling.threads)) *
+                       lhsFetch;
     if (tiling.sharedWords * 16 <= target.maxSharedBytes &&
         (fetchCode <= kMostFetchInstructions || product(fragments) == 1) &&
         registers * tiling.threads <= kRegistersPerUnit &&

@@ -34,16 +34,24 @@ Occupancy::Occupancy(const Target &target, int64_t groups, int64_t threads,
       1.0, groupsPerUnit / static_cast<double>(std::max<int64_t>(resident, 1)));
 }
 
-static std::vector<Candidate> listCandidates(KernelOp kernel, const Target &target) {
+static std::vector<Candidate> listCandidates(KernelOp kernel,
+                                             const Target &target) {
   if (std::optional<Histogram> histogram = Histogram::match(kernel);
-      histogram && histogram->root.getShape().back() * 4 <= target.maxSharedBytes) {
-    int64_t run = std::gcd(histogram->fold.getExtents().back(), target.unrollLimit < 16 ? 4 : 16);
-    return {{SharedBinsAttr::get(kernel.getContext(), std::min<int64_t>(target.maxThreads, 256), run), 0}};
+      histogram &&
+      histogram->root.getShape().back() * 4 <= target.maxSharedBytes) {
+    int64_t run = std::gcd(histogram->fold.getExtents().back(),
+                           target.unrollLimit < 16 ? 4 : 16);
+    return {
+        {SharedBinsAttr::get(kernel.getContext(),
+                             std::min<int64_t>(target.maxThreads, 256), run),
+         0}};
   }
   std::vector<Candidate> candidates = listMatrixTiles(kernel, target);
   if (candidates.empty())
     candidates = listThreadTiles(kernel, target);
-  llvm::stable_sort(candidates, [](const Candidate &a, const Candidate &b) { return a.cycles < b.cycles; });
+  llvm::stable_sort(candidates, [](const Candidate &a, const Candidate &b) {
+    return a.cycles < b.cycles;
+  });
   return candidates;
 }
 
@@ -71,12 +79,14 @@ static int64_t countFlops(KernelOp kernel) {
 
 /// A tuned schedule counts only while it is a candidate, so a file from another
 /// release or another device cannot make a kernel wrong.
-static Attribute choose(ArrayRef<Candidate> candidates, const std::string &key, const Target &target) {
+static Attribute choose(ArrayRef<Candidate> candidates, const std::string &key,
+                        const Target &target) {
   if (auto tuned = target.schedules.find(key); tuned != target.schedules.end())
     for (const Candidate &candidate : candidates)
       if (llvm::to_string(candidate.schedule) == tuned->second)
         return candidate.schedule;
-  return candidates[llvm::mod(target.scheduleRank, std::ssize(candidates))].schedule;
+  return candidates[llvm::mod(target.scheduleRank, std::ssize(candidates))]
+      .schedule;
 }
 
 namespace {
@@ -98,8 +108,10 @@ struct ScheduleKernelsPass : impl::ScheduleKernelsBase<ScheduleKernelsPass> {
         candidates = listCandidates(kernel, *resolved);
       kernel.setScheduleAttr(choose(candidates, key, *resolved));
       kernel->setAttr(note::kKey, builder.getStringAttr(key));
-      kernel->setAttr(note::kChoices, builder.getI64IntegerAttr(std::ssize(candidates)));
-      kernel->setAttr(note::kFlops, builder.getI64IntegerAttr(countFlops(kernel)));
+      kernel->setAttr(note::kChoices,
+                      builder.getI64IntegerAttr(std::ssize(candidates)));
+      kernel->setAttr(note::kFlops,
+                      builder.getI64IntegerAttr(countFlops(kernel)));
     }
   }
 };

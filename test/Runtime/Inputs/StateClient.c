@@ -37,11 +37,13 @@ int main(int argc, char **argv) {
   ok(weft_device_open(NULL, &device));
   ok(weft_program_load_file(device, argv[argc - 1], NULL, &program));
   ok(weft_execution_create(program, &execution));
-  printf("%zu input, %zu outputs, %zu state '%s'\n", weft_program_input_count(program),
-         weft_program_output_count(program), weft_program_state_count(program),
+  printf("%zu input, %zu outputs, %zu state '%s'\n",
+         weft_program_input_count(program), weft_program_output_count(program),
+         weft_program_state_count(program),
          weft_program_state(program, 0)->name);
   const int32_t step = 10, values[4] = {100, 200, 300, 400};
-  ok(weft_buffer_write(weft_execution_input(execution, 0), 0, &step, sizeof step));
+  ok(weft_buffer_write(weft_execution_input(execution, 0), 0, &step,
+                       sizeof step));
 
   weft_state *own = weft_execution_state(execution, 0);
   run(execution, 3);
