@@ -17,13 +17,16 @@ weft_add_library(WeftCodegen
     GenerateKernels.cpp
     Histogram.cpp
     PackWeights.cpp
+    Schedule/AttentionCandidates.cpp
     Schedule/Footprint.cpp
     Schedule/MatrixCandidates.cpp
     Schedule/Schedule.cpp
     Schedule/ThreadCandidates.cpp
     Schedule/ThreadCost.cpp
     Schedule/Workload.cpp
+    Skeletons/AttentionTiles.cpp
     Skeletons/MatrixTiles.cpp
+    Skeletons/Panels.cpp
     Skeletons/SharedBins.cpp
     Skeletons/ThreadTiles.cpp
     Tiling.cpp

@@ -89,6 +89,13 @@ static std::optional<Skeleton> findSkeleton(KernelOp kernel,
       return Skeleton{bins.getThreads(), false, [=](Evaluator &into) {
                         return emitSharedBins(into, *histogram, bins);
                       }};
+  if (auto tiles = dyn_cast_or_null<AttentionTilesAttr>(schedule))
+    if (std::optional<Attention> attention =
+            Attention::match(kernel.getRoot(), target))
+      return Skeleton{tiles.getSubgroups() * target.subgroupSize, true,
+                      [=](Evaluator &into) {
+                        return emitAttentionTiles(into, *attention, tiles);
+                      }};
   if (auto tiles = dyn_cast_or_null<MatrixTilesAttr>(schedule))
     if (std::optional<Contraction> contraction =
             matchScheduled(kernel, tiles, target))

@@ -100,7 +100,9 @@ struct PackWeightsPass : impl::PackWeightsBase<PackWeightsPass> {
   void runOnOperation() override {
     for (KernelOp kernel : getOperation().getOps<KernelOp>())
       if (std::optional<Contraction> contraction = Contraction::match(kernel);
-          contraction && contraction->getWeights() && kernel.getSchedule())
+          contraction && contraction->getWeights() &&
+          isa_and_nonnull<ThreadTilesAttr, MatrixTilesAttr>(
+              kernel.getScheduleAttr()))
         packWeights(kernel, *contraction);
     packings.clear();
     for (ConstantOp constant :

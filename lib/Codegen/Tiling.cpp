@@ -87,6 +87,34 @@ MatrixTiling::MatrixTiling(const Contraction &contraction,
                                                            : kSumsPerWord;
 }
 
+AttentionTiling::AttentionTiling(const Attention &attention,
+                                 AttentionTilesAttr schedule,
+                                 const Target &target)
+    : threads(schedule.getSubgroups() * target.subgroupSize),
+      steps(ceilDiv(attention.output.getDepth(), schedule.getKeys())) {
+  constexpr int64_t kHalves = MatrixTiling::kHalvesPerWord,
+                    kSums = MatrixTiling::kSumsPerWord;
+  ArrayRef<int64_t> shape = attention.output.compute.getShape();
+  int64_t rows = schedule.getSubgroups() * schedule.getFragment()[0];
+  int64_t side = schedule.getFragment()[1], block = schedule.getKeys();
+  int64_t depth = ceilDiv(attention.scores.getDepth(), side) * side;
+  int64_t columns = ceilDiv(shape.back(), side) * side;
+  rowTiles = ceilDiv(shape[shape.size() - 2], rows);
+  groups = product(shape.drop_back(2)) * rowTiles;
+
+  keys = {true, block, depth / kHalves, 0};
+  weights = {true, rows, block / kHalves, 0};
+  values = {false, block, columns / kHalves,
+            std::max(keys.getWords(), weights.getWords())};
+  factors = {false, rows, side / kSums, values.offset + values.getWords()};
+  int64_t last = factors.offset + factors.getWords();
+  queries = {true, rows, depth / kHalves, last};
+  scores = {false, rows, block / kSums, last};
+  sums = {false, rows, columns / kSums, last};
+  sharedWords =
+      last + std::max({queries.getWords(), scores.getWords(), sums.getWords()});
+}
+
 std::array<int64_t, 2> getWeightBlock(const Contraction &contraction,
                                       Attribute schedule) {
   if (auto matrix = dyn_cast<MatrixTilesAttr>(schedule)) {

@@ -6,7 +6,7 @@
 
 #include "Contraction.h"
 #include "weft/Dialect/Schedules.h"
-#include "weft/Support/Target.h"
+#include "weft/Fusion/Attention.h"
 
 namespace weft::codegen {
 
@@ -63,6 +63,17 @@ struct MatrixTiling {
   int64_t fragmentRowsPerRound, rowsPerRound, sumStride;
   /// The neighbouring results that a thread finishes at once.
   int64_t run;
+  int64_t sharedWords;
+};
+
+struct AttentionTiling {
+  AttentionTiling(const Attention &attention, AttentionTilesAttr schedule,
+                  const Target &target);
+
+  int64_t threads, rowTiles, groups, steps;
+  /// The weights replace the keys. The queries, the scores and the final sums
+  /// take one place in turn.
+  MatrixTiling::Panel keys, weights, values, factors, queries, scores, sums;
   int64_t sharedWords;
 };
 

@@ -4,6 +4,7 @@ weft_tablegen(WeftFusionGen Fusion/Passes.td
 weft_add_library(WeftFusion
   SOURCES
     Access.cpp
+    Attention.cpp
     Chains.cpp
     ExpandElements.cpp
     Fuse.cpp

@@ -1,8 +1,9 @@
-// A small window, such as a depthwise convolution, can be computed where a
-// product on the matrix units fetches its left operand. That saves a dispatch
-// and a tensor, but the window is computed again for each tile of columns.
+// The optional fusions, which put folds into the left operand of a product on
+// the matrix units: a small window, such as a depthwise convolution, or the
+// scores and softmax of an attention. Either may lose, so the tuner can choose.
 
 #include "FusionGraph.h"
+#include "weft/Fusion/Attention.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
@@ -16,8 +17,12 @@ constexpr int64_t kMostWindowTerms = 25;
 constexpr size_t kMostChainNodes = 8;
 /// Fewer rows or columns than this stay off the matrix units.
 constexpr int64_t kLeastSide = 8;
-/// About the columns of a tile, and the instructions of a window's term.
-constexpr double kTileColumns = 64, kCostPerTerm = 4;
+/// With more columns, small tiles compute the window too often, and large ones
+/// are too few to fill a device.
+constexpr int64_t kMostCheapColumns = 32;
+constexpr int64_t kCostPerTerm = 4;
+/// Attention's kernel is large, however small its tiles.
+constexpr int64_t kLeastAttentionUnrollLimit = 16;
 
 int64_t countElements(Value tensor) {
   return cast<ShapedType>(tensor.getType()).getNumElements();
@@ -55,9 +60,24 @@ bool isWindow(Node &node) {
          countSharers(node.reads[0], node.op) == 1;
 }
 
-/// The nodes from `last` back to one window, if only `reader` needs any of
-/// them.
-SmallVector<Node *> findChain(FusionGraph &graph, Node *last, Node &reader) {
+/// Whether only the left operand of `product` needs any node of `chain`.
+bool isPrivate(FusionGraph &graph, ArrayRef<Node *> chain, Node &product) {
+  return llvm::all_of(chain, [&](Node *node) {
+    return !node->returned &&
+           llvm::all_of(node->op->getUsers(), [&](Operation *user) {
+             Node *owner = graph.lookup(user->getParentOfType<ComputeOp>());
+             return owner == &product ? user == product.reads[0]
+                                      : llvm::is_contained(chain, owner);
+           });
+  });
+}
+
+/// The nodes from one window to the left operand of `product`.
+SmallVector<Node *> findWindowChain(FusionGraph &graph, Node &product) {
+  ReadOp rows = findRowsRead(product);
+  Node *last = rows ? graph.lookup(rows.getTensor()) : nullptr;
+  if (!last)
+    return {};
   SetVector<Node *> chain;
   chain.insert(last);
   for (size_t next = 0; next < chain.size() && chain.size() <= kMostChainNodes;
@@ -70,44 +90,33 @@ SmallVector<Node *> findChain(FusionGraph &graph, Node *last, Node &reader) {
             return {};
           chain.insert(operand);
         }
-  auto isPrivate = [&](Node *node) {
-    return !node->returned &&
-           llvm::all_of(node->op->getUsers(), [&](Operation *user) {
-             Node *owner = graph.lookup(user->getParentOfType<ComputeOp>());
-             return owner == &reader ? user == reader.reads[0]
-                                     : chain.contains(owner);
-           });
-  };
   SmallVector<Node *> ordered(chain.getArrayRef());
   llvm::sort(ordered, [](Node *a, Node *b) { return a->order < b->order; });
   if (ordered.size() > kMostChainNodes ||
       llvm::count_if(ordered, std::mem_fn(&Node::folds)) != 1 ||
-      !isWindow(*ordered[0]) || !llvm::all_of(ordered, isPrivate))
+      !isWindow(*ordered[0]))
     return {};
   return ordered;
 }
 
-std::string makeKey(Node &window, Node &product) {
+std::string makeKey(Node &first, Node &product) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  for (Node *node : {&window, &product}) {
+  for (Node *node : {&first, &product}) {
     os << node->op.getType();
     for (ReadOp read : node->reads)
       os << read.getTensor().getType() << read.getMap();
   }
-  return "window-" +
-         llvm::utohexstr(llvm::xxh3_64bits(text), /*LowerCase=*/true);
+  return llvm::utohexstr(llvm::xxh3_64bits(text), /*LowerCase=*/true);
 }
 
+/// Threads of the product share no taps, so only a small window pays.
 bool isWorthwhile(Node &window, Node &product, const Policy &policy) {
-  auto elements = static_cast<double>(countElements(window.op));
-  auto columns =
-      static_cast<double>(countSharers(product.reads[0], product.op));
-  // Even once, it costs more than in a kernel whose threads share their taps.
-  double extra = std::ceil(columns / kTileColumns) - 0.5;
-  return extra * elements * static_cast<double>(countRepeats(window.reads[0])) *
-             kCostPerTerm <=
-         2 * policy.estimateStoring(window.op.getType());
+  int64_t cost =
+      countElements(window.op) * countRepeats(window.reads[0]) * kCostPerTerm;
+  return countSharers(product.reads[0], product.op) <= kMostCheapColumns &&
+         static_cast<double>(cost) <=
+             policy.estimateStoring(window.op.getType());
 }
 
 } // namespace
@@ -117,19 +126,21 @@ void chooseChains(FusionGraph &graph, const Policy &policy) {
   if (!policy.acrossOperators || !target.findMatrixShape("f16", "f32"))
     return;
   for (Node &product : graph.nodes) {
-    ReadOp read = findRowsRead(product);
-    Node *last = read ? graph.lookup(read.getTensor()) : nullptr;
+    std::optional<Attention> attention = Attention::match(product.op, target);
     SmallVector<Node *> chain =
-        last ? findChain(graph, last, product) : SmallVector<Node *>();
-    if (chain.empty())
+        attention ? llvm::map_to_vector(
+                        attention->inner,
+                        [&](ComputeOp op) { return graph.lookup(op); })
+                  : findWindowChain(graph, product);
+    if (chain.empty() || !isPrivate(graph, chain, product))
       continue;
+    bool pays = attention ? target.unrollLimit >= kLeastAttentionUnrollLimit
+                          : isWorthwhile(*chain[0], product, policy);
     std::string key = product.fusion = chain[0]->fusion =
         makeKey(*chain[0], product);
     auto tuned = target.fusions.find(key);
-    if (tuned != target.fusions.end()
-            ? tuned->second
-            : target.fuseOptional.value_or(
-                  isWorthwhile(*chain[0], product, policy)))
+    if (tuned != target.fusions.end() ? tuned->second
+                                      : target.fuseOptional.value_or(pays))
       for (Node *node : chain)
         node->chained = true;
   }

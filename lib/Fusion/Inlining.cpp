@@ -153,15 +153,16 @@ private:
 
   void passCopiesToSources(Node &node) {
     Copies &own = copies[node.order];
-    if (!node.inlined) {
+    if (!node.inlined || node.chained) {
       // Maps of one shape that share a source will share a kernel too.
       unsigned name = nextCopy++;
-      if (!node.folds)
+      bool isMap = !node.folds && !node.chained;
+      if (isMap)
         name = mapCopies.try_emplace(node.op.getShape(), name).first->second;
       own.clear();
       own[name] = {Halo(node.op.getShape().size()),
                    static_cast<double>(node.op.getType().getNumElements()),
-                   !node.folds};
+                   isMap};
     }
     for (ReadOp read : node.reads) {
       Node *source = graph.lookup(read.getTensor());

@@ -141,6 +141,8 @@ private:
     features.insert_range(needs->features);
     if (auto matrix = dyn_cast<MatrixTilesAttr>(dispatch.getSchedule()))
       fragments.insert(matrix.getFragment().asArrayRef().vec());
+    if (auto attention = dyn_cast<AttentionTilesAttr>(dispatch.getSchedule()))
+      fragments.insert(attention.getFragment().asArrayRef().vec());
     auto name = addString(dispatch.getKernel());
     kernels.push_back(format::CreateKernel(
         builder, name, builder.CreateVector(words.data(), words.size()),

@@ -53,6 +53,17 @@ def Weft_MatrixTilesAttr : Weft_Schedule<"MatrixTiles", "matrix_tiles"> {
     DefaultValuedParameter<"bool", "false">:$direct);
 }
 
+def Weft_AttentionTilesAttr
+    : Weft_Schedule<"AttentionTiles", "attention_matrix_tiles"> {
+  let summary = "attention on the matrix units, with an online softmax";
+  let description = [{
+    Each subgroup takes the rows of one `fragment` of queries past all keys,
+    `keys` at a time.
+  }];
+  let parameters = (ins "::mlir::DenseI64ArrayAttr":$fragment,
+                        "int64_t":$subgroups, "int64_t":$keys);
+}
+
 def Weft_SharedBinsAttr : Weft_Schedule<"SharedBins", "shared_bins"> {
   let summary = "a workgroup counts its terms into bins in shared memory";
   let description = [{

@@ -29,7 +29,8 @@ def Fuse : Pass<"weft-fuse", "::mlir::func::FuncOp"> {
     Views, and arithmetic that is cheaper to repeat than to store, are inlined
     into their readers. A tensor that reads a kernel's results one to one joins
     that kernel as its epilogue. A small window, such as a depthwise convolution,
-    may become the prologue of a product on the matrix units. No kernel needs more buffers than the target
+    may become the prologue of a product on the matrix units, and so may the
+    scores and softmax of an attention. No kernel needs more buffers than the target
     can bind.
   }];
   let options = [

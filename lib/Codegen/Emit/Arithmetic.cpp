@@ -88,8 +88,16 @@ Value Shader::convertUnsigned(Value word) {
   return emit<spirv::ConvertUToFOp>(builder.getF32Type(), word);
 }
 
-Value Shader::addFloats(Value lhs, Value rhs) {
-  return emit<spirv::FAddOp>(lhs.getType(), {lhs, rhs});
+Value Shader::apply(FloatOp op, Value lhs, Value rhs) {
+  constexpr std::array kInstructions = {
+      kName<spirv::FAddOp>, kName<spirv::FSubOp>, kName<spirv::FMulOp>,
+      kName<spirv::FDivOp>, kName<spirv::GLFMaxOp>};
+  return emit(kInstructions[static_cast<size_t>(op)], lhs.getType(), {lhs, rhs},
+              {});
+}
+
+Value Shader::exp(Value value) {
+  return emit<spirv::GLExpOp>(value.getType(), value);
 }
 
 Value Shader::both(Value lhs, Value rhs) {

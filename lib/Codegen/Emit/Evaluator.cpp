@@ -107,6 +107,17 @@ Values Evaluator::readTensor(Value tensor, ArrayRef<Point> points) {
       points, [&](const Point &point) { return inlined[tensor][point].first; });
 }
 
+void Evaluator::provideFold(FoldOp fold, ArrayRef<Point> points,
+                            const Values &results) {
+  auto compute = cast<ComputeOp>(fold->getParentOp());
+  Frame frame(points.size());
+  frame.bind(*compute.getBody(), points);
+  frame.values[fold.getResult(0)] = results;
+  for (auto [point, value] :
+       llvm::zip_equal(points, evaluate(frame, compute.getElement())))
+    inlined[compute][point] = {value, shader.getScope()};
+}
+
 Values Evaluator::evaluateRead(Frame &frame, ReadOp read) {
   SmallVector<Point> points = locate(frame, read.getDims(), read.getMap());
   Values fallbacks;

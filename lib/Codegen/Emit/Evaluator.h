@@ -35,6 +35,12 @@ public:
   /// Emits what `value` needs and `frame` does not have yet.
   Values evaluate(Frame &frame, mlir::Value value);
 
+  Values readTensor(mlir::Value tensor, llvm::ArrayRef<Point> points);
+  /// Tells what `fold` gives at these points of its compute, an inlined one, so
+  /// that reading that there does not run the fold.
+  void provideFold(FoldOp fold, llvm::ArrayRef<Point> points,
+                   const Values &results);
+
   /// Each of the kernel's results at these points of its root, whose element
   /// `root` gives.
   llvm::SmallVector<Values> evaluateResults(Frame &root,
@@ -61,7 +67,6 @@ private:
                                   mlir::AffineMap map);
   Values evaluateRead(Frame &frame, ReadOp read);
   Values evaluateScalar(Frame &frame, mlir::Operation *op);
-  Values readTensor(mlir::Value tensor, llvm::ArrayRef<Point> points);
 
   BindingLayout layout;
   /// The placed tensors' elements at the points in hand.

@@ -42,6 +42,7 @@ enum class IntOp : uint8_t {
   Equal,
   NotEqual
 };
+enum class FloatOp : uint8_t { Add, Sub, Mul, Div, Max };
 enum class FragmentUse : uint8_t { Lhs, Rhs, Accumulator };
 
 class Shader {
@@ -72,7 +73,8 @@ public:
   mlir::Value multiplyHigh(mlir::Value lhs, mlir::Value rhs);
   mlir::Value findTopBit(mlir::Value word);
   mlir::Value convertUnsigned(mlir::Value word);
-  mlir::Value addFloats(mlir::Value lhs, mlir::Value rhs);
+  mlir::Value apply(FloatOp op, mlir::Value lhs, mlir::Value rhs);
+  mlir::Value exp(mlir::Value value);
   /// A null condition stands for true, here and in `when`.
   mlir::Value both(mlir::Value lhs, mlir::Value rhs);
   mlir::Value select(mlir::Value condition, mlir::Value ifTrue,

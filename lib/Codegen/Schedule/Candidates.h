@@ -16,16 +16,22 @@ struct Candidate {
 };
 
 std::vector<Candidate> listThreadTiles(KernelOp kernel, const Target &target);
-/// Empty unless the kernel suits the target's matrix units.
+/// These two are empty unless the kernel suits the target's matrix units.
 std::vector<Candidate> listMatrixTiles(KernelOp kernel, const Target &target);
+std::vector<Candidate> listAttentionTiles(KernelOp kernel,
+                                          const Target &target);
 
 /// How a grid's workgroups share the compute units.
 struct Occupancy {
   Occupancy(const Target &target, int64_t groups, int64_t threads,
             int64_t registers, int64_t sharedBytes);
 
-  /// The groups that the busiest unit runs, and in how many waves.
-  double groupsPerUnit, waves;
+  /// The cycles of the busiest unit, if a group keeps it busy for `work` cycles
+  /// and has a chain of `wait`. Groups that are resident together hide each
+  /// other's waits.
+  double estimate(double work, double wait) const;
+
+  int64_t groupsPerUnit, resident;
 };
 
 } // namespace weft::codegen

@@ -9,15 +9,17 @@ using namespace mlir;
 namespace weft::codegen {
 namespace {
 
-// What one compute unit gets done in a cycle.
-constexpr double kProductsPerCycle = 1300;
-constexpr double kGlobalBytesPerCycle = 36;
-constexpr double kSharedBytesPerCycle = 128;
-constexpr double kInstructionsPerCycle = 100;
-// Cycles that a workgroup waits, with nothing else to do.
-constexpr double kLoadLatency = 700;
-constexpr double kBarrierLatency = 80;
-constexpr double kMultiplyLatency = 35;
+// These are fitted to the times of 5,000 schedules of six networks on an H200.
+// What one compute unit gets done in a cycle:
+constexpr double kProductsPerCycle = 1540, kInstructionsPerCycle = 77;
+constexpr double kGlobalBytesPerCycle = 27, kSharedBytesPerCycle = 150;
+// Cycles that a workgroup waits, with nothing else to do:
+constexpr double kStepLatency = 580, kRoundLatency = 30,
+                 kInstructionLatency = 5;
+// What a byte of direct weights, and a result, are worth in other units:
+constexpr double kDirectSharedBytes = 5.4;
+constexpr double kResultSharedBytes = 10.5, kResultGlobalBytes = 5.8,
+                 kResultInstructions = 4.5;
 
 constexpr int64_t kMostRegisters = 200, kRegistersPerUnit = 65536;
 constexpr double kMostFetchInstructions = 1600;
@@ -149,38 +151,36 @@ private:
                   bool direct, int64_t registers) const {
     double lhsBytes = real(2 * tiling.rows * tiling.depth);
     double rhsBytes = real(2 * tiling.columns * tiling.depth);
-    double results = real(tiling.rows * tiling.columns);
+    double results = real(tiling.rows * tiling.columns),
+           threads = real(tiling.threads);
     double sharedBytes =
         lhsBytes * real(1 + subgroups[1]) +
-        rhsBytes * real((direct ? 0 : 1) + subgroups[0]) * (direct ? 2 : 1);
-    double instructions =
-        (lhsBytes * lhsFetch + (direct ? 0 : rhsBytes * rhsFetch)) / 16;
-    double multiplying = results * real(tiling.depth) / kProductsPerCycle;
-    double loading = (lhsBytes + rhsBytes) / kGlobalBytesPerCycle;
-    double moving = sharedBytes / kSharedBytesPerCycle +
-                    instructions / kInstructionsPerCycle;
-    double stepWork = std::hypot(multiplying, loading, moving);
+        rhsBytes * (direct ? real(subgroups[0]) * kDirectSharedBytes
+                           : real(1 + subgroups[0]));
+    double fetching =
+        std::ceil(lhsBytes / 16 / threads) * lhsFetch +
+        (direct ? 0 : std::ceil(rhsBytes / 16 / threads) * rhsFetch);
+    double stepWork =
+        std::hypot(results * real(tiling.depth) / kProductsPerCycle,
+                   (lhsBytes + rhsBytes) / kGlobalBytesPerCycle,
+                   sharedBytes / kSharedBytesPerCycle +
+                       fetching * threads / kInstructionsPerCycle);
+    double stepWait = kStepLatency + fetching * kInstructionLatency;
+
+    double finishing = epilogue + kResultInstructions,
+           parts = real(subgroups[2]);
     double finishWork =
-        results *
-        (real(subgroups[2]) * 8 / kSharedBytesPerCycle +
-         (epilogue + 4) / kInstructionsPerCycle + 2 / kGlobalBytesPerCycle);
+        results * (parts * kResultSharedBytes / kSharedBytesPerCycle +
+                   finishing / kInstructionsPerCycle +
+                   kResultGlobalBytes / kGlobalBytesPerCycle);
+    double finishWait =
+        real(fragments[0] / tiling.fragmentRowsPerRound) * kRoundLatency +
+        results / threads * (finishing + parts) * kInstructionLatency;
 
-    double chain = real(fragments[2]) * kMultiplyLatency +
-                   real(product(fragments)) * 16 +
-                   instructions / real(tiling.threads) * 4;
-    double stepWait = kLoadLatency + 2 * kBarrierLatency + chain;
-    double rounds = real(fragments[0] / tiling.fragmentRowsPerRound);
-    double finishWait = rounds * (kLoadLatency / 2 + 2 * kBarrierLatency) +
-                        results / real(tiling.threads) *
-                            (epilogue + 4 + real(subgroups[2])) * 4;
-
-    Occupancy occupancy(target, tiling.groups, tiling.threads, registers,
-                        tiling.sharedWords * 16);
-    double work =
-        occupancy.groupsPerUnit * (real(tiling.steps) * stepWork + finishWork);
-    double wait =
-        occupancy.waves * (real(tiling.steps) * stepWait + finishWait);
-    return std::hypot(work, wait);
+    double steps = real(tiling.steps);
+    return Occupancy(target, tiling.groups, tiling.threads, registers,
+                     tiling.sharedWords * 16)
+        .estimate(steps * stepWork + finishWork, steps * stepWait + finishWait);
   }
 
   MLIRContext *context;

@@ -24,14 +24,22 @@ Occupancy::Occupancy(const Target &target, int64_t groups, int64_t threads,
                      int64_t registers, int64_t sharedBytes) {
   // Vulkan does not tell what a unit holds. These are typical.
   constexpr int64_t kRegisters = 65536, kThreads = 2048, kGroups = 32;
-  constexpr int64_t kGroupsOfFullSharedMemory = 4;
-  int64_t resident =
-      std::min({kGroups, kThreads / threads, kRegisters / (registers * threads),
-                kGroupsOfFullSharedMemory * target.maxSharedBytes /
-                    (sharedBytes + 1024)});
-  groupsPerUnit = static_cast<double>(ceilDiv(groups, target.computeUnits));
-  waves = std::max(
-      1.0, groupsPerUnit / static_cast<double>(std::max<int64_t>(resident, 1)));
+  constexpr int64_t kGroupsOfFullSharedMemory = 2, kSharedBytesReserved = 1024;
+  resident = std::min({kGroups, kThreads / threads,
+                       kRegisters / (ceilDiv(registers, 8) * 8 * threads),
+                       kGroupsOfFullSharedMemory *
+                           (target.maxSharedBytes + kSharedBytesReserved) /
+                           (sharedBytes + kSharedBytesReserved)});
+  resident = std::max<int64_t>(resident, 1);
+  groupsPerUnit = ceilDiv(groups, target.computeUnits);
+}
+
+double Occupancy::estimate(double work, double wait) const {
+  auto wave = [&](int64_t groups) {
+    return groups ? std::hypot(real(groups) * work, wait) : 0;
+  };
+  return real(groupsPerUnit / resident) * wave(resident) +
+         wave(groupsPerUnit % resident);
 }
 
 static std::vector<Candidate> listCandidates(KernelOp kernel,
@@ -46,7 +54,9 @@ static std::vector<Candidate> listCandidates(KernelOp kernel,
                              std::min<int64_t>(target.maxThreads, 256), run),
          0}};
   }
-  std::vector<Candidate> candidates = listMatrixTiles(kernel, target);
+  std::vector<Candidate> candidates = listAttentionTiles(kernel, target);
+  if (candidates.empty())
+    candidates = listMatrixTiles(kernel, target);
   if (candidates.empty())
     candidates = listThreadTiles(kernel, target);
   llvm::stable_sort(candidates, [](const Candidate &a, const Candidate &b) {
@@ -69,11 +79,18 @@ static std::string makeKey(KernelOp kernel) {
 
 static int64_t countFlops(KernelOp kernel) {
   int64_t flops = 0;
-  for (ComputeOp compute : kernel.getOps<ComputeOp>())
+  for (ComputeOp compute : kernel.getOps<ComputeOp>()) {
+    int64_t folded = compute.getType().getNumElements();
+    llvm::SmallBitVector swept = findSweptAxes(compute);
+    for (unsigned axis : swept.set_bits())
+      folded /= compute.getShape()[axis];
     compute.walk([&](Operation *op) {
       if (!isa<WeftDialect>(op->getDialect()) && op->getNumOperands() > 0)
-        flops += countRepeats(op) * compute.getType().getNumElements();
+        flops += countRepeats(op) * (op->getParentOp() == compute
+                                         ? compute.getType().getNumElements()
+                                         : folded);
     });
+  }
   return flops;
 }
 

@@ -74,16 +74,14 @@ public:
         real(ceilDiv(std::min(schedule.getThreads(), product(tiling.foldTiles) *
                                                          tiling.spacing * team),
                      kWarp));
-    double busy = occupancy.groupsPerUnit *
-                  (kCyclesPerGroup +
-                   warps * std::hypot(instructions / kWarpInstructionsPerCycle,
-                                      lines * kCyclesPerLine));
-    double waiting =
-        occupancy.waves *
-        ((turns * folds + sweeps) * kLoadLatency +
-         instructions * kInstructionLatency + exchanges * kShuffleLatency +
-         (tiling.scratchWords ? kBarrierLatency * folds : 0));
-    return std::hypot(busy, waiting);
+    double busy = kCyclesPerGroup +
+                  warps * std::hypot(instructions / kWarpInstructionsPerCycle,
+                                     lines * kCyclesPerLine);
+    double waiting = (turns * folds + sweeps) * kLoadLatency +
+                     instructions * kInstructionLatency +
+                     exchanges * kShuffleLatency +
+                     (tiling.scratchWords ? kBarrierLatency * folds : 0);
+    return occupancy.estimate(busy, waiting);
   }
 
 private:

@@ -59,13 +59,12 @@ private:
                             FragmentUse::Accumulator, fragment.m, fragment.n)));
     state.append(fetch(0));
     if (tiling.rows * tiling.columns <= 2 * tiling.threads * tiling.run)
-      forEachRun([&](int64_t round, const Index &number) {
-        evaluator.prefetchEpilogue(locateRun(round, number).points);
-      });
+      prefetchEpilogue(0);
 
     auto takeStep = [&](ArrayRef<Value> carried, std::optional<Index> next) {
       ArrayRef<Value> fetched = carried.drop_front(count);
-      fetched = stage(tiling.rhs, stage(tiling.lhs, fetched));
+      for (const Panel &panel : {tiling.lhs, tiling.rhs})
+        fetched = stagePanel(evaluator, shared, thread, panel, fetched);
       shader.barrier();
       Values ahead = next ? fetch(*next) : Values();
       Values sums = multiply(Values(carried.take_front(count)), fetched);
@@ -110,8 +109,8 @@ private:
     // Packed weights are padded with zeros to whole tiles.
     bool padded = !isLhs && contraction.getWeights();
     int64_t extent = (isLhs ? contraction.rows : contraction.columns).size;
-    SmallVector<Point> points, terms;
-    Values inDepth;
+    SmallVector<Point> points;
+    SmallVector<Index> depths;
     for (int64_t lane : llvm::seq(kHalves)) {
       Index across =
           (isLhs ? firstRow : firstColumn) + (alongDepth ? line : start + lane);
@@ -121,17 +120,10 @@ private:
         across = across.atMost(extent - 1);
       points.push_back(isLhs ? contraction.getPoint(batch, across, 0)
                              : contraction.getPoint(batch, 0, across));
-      terms.push_back(delinearize(depth, contraction.fold.getExtents()));
-      inDepth.push_back(
-          padded ? Value() : indexer.isWithin(depth, contraction.depth.size));
+      depths.push_back(depth);
     }
-    Frame frame(kHalves);
-    frame.bind(*contraction.root.getBody(), points);
-    frame.bind(contraction.fold.getTerms().front(), terms);
-    Values values = evaluator.evaluate(frame, operand);
-    for (auto [value, exists] : llvm::zip_equal(values, inDepth))
-      value = shader.select(exists, value, shader.real(0));
-    return evaluator.memory.pack(values, shader.types().getF16Type());
+    return fetchOperandWord(evaluator, contraction.fold, operand, points,
+                            depths, padded);
   }
 
   Values fetchWeights(const Index &step) {
@@ -155,20 +147,6 @@ private:
                                 fragment.k / kHalves, /*columnMajor=*/true));
       }
     return loaded;
-  }
-
-  /// Stores the panel's words, which lead `fetched`, and returns the rest.
-  ArrayRef<Value> stage(const Panel &panel, ArrayRef<Value> fetched) {
-    int64_t turns = countTurns(panel);
-    for (int64_t turn : llvm::seq(turns)) {
-      Index word = thread + turn * tiling.threads;
-      Index place = word.floorDiv(panel.wordsPerLine) * panel.getStride() +
-                    word.mod(panel.wordsPerLine) + panel.offset;
-      shader.when(
-          indexer.isWithin(word, panel.lines * panel.wordsPerLine),
-          [&] { shader.store(shared, indexer.compute(place), fetched[turn]); });
-    }
-    return fetched.drop_front(turns);
   }
 
   // Where this subgroup's fragments start in the workgroup's step.
@@ -223,11 +201,20 @@ private:
     return tiling.rowsPerRound * tiling.columns / tiling.run;
   }
 
-  void
-  forEachRun(function_ref<void(int64_t round, const Index &number)> visit) {
-    for (int64_t round : llvm::seq(fragments.m / tiling.fragmentRowsPerRound))
-      for (int64_t turn : llvm::seq(ceilDiv(countRuns(), tiling.threads)))
-        visit(round, thread + turn * tiling.threads);
+  int64_t countRounds() const {
+    return fragments.m / tiling.fragmentRowsPerRound;
+  }
+
+  SmallVector<Index> listOwnRuns() const {
+    SmallVector<Index> numbers;
+    for (int64_t turn : llvm::seq(ceilDiv(countRuns(), tiling.threads)))
+      numbers.push_back(thread + turn * tiling.threads);
+    return numbers;
+  }
+
+  void prefetchEpilogue(int64_t round) {
+    for (const Index &number : listOwnRuns())
+      evaluator.prefetchEpilogue(locateRun(round, number).points);
   }
 
   Run locateRun(int64_t round, const Index &number) {
@@ -274,29 +261,29 @@ private:
           Value sum = shader.bitcast(shader.extract(loaded, lane),
                                      shader.types().getF32Type());
           Value &total = totals[word * kSums + lane];
-          total = total ? shader.addFloats(total, sum) : sum;
+          total = total ? shader.apply(FloatOp::Add, total, sum) : sum;
         }
       }
     return totals;
   }
 
   void finish(const Values &sums) {
-    int64_t staged = -1;
-    forEachRun([&](int64_t round, const Index &number) {
-      if (round != staged) {
-        if (round > 0)
-          shader.barrier();
-        stageSums(sums, staged = round);
+    for (int64_t round : llvm::seq(countRounds())) {
+      prefetchEpilogue(round);
+      if (round > 0)
         shader.barrier();
+      stageSums(sums, round);
+      shader.barrier();
+      for (const Index &number : listOwnRuns()) {
+        Run run = locateRun(round, number);
+        shader.when(indexer.isWithin(number, countRuns()), [&] {
+          Frame frame(tiling.run);
+          frame.bind(*contraction.root.getBody(), run.points);
+          frame.values[contraction.fold.getResult(0)] = addUpRun(run.firstWord);
+          evaluator.storeResults(frame, run.points, run.guards);
+        });
       }
-      Run run = locateRun(round, number);
-      shader.when(indexer.isWithin(number, countRuns()), [&] {
-        Frame frame(tiling.run);
-        frame.bind(*contraction.root.getBody(), run.points);
-        frame.values[contraction.fold.getResult(0)] = addUpRun(run.firstWord);
-        evaluator.storeResults(frame, run.points, run.guards);
-      });
-    });
+    }
   }
 
   Evaluator &evaluator;

@@ -17,6 +17,21 @@ Grid emitSharedBins(Evaluator &evaluator, const Histogram &histogram,
                     SharedBinsAttr schedule);
 Grid emitMatrixTiles(Evaluator &evaluator, const Contraction &contraction,
                      MatrixTilesAttr schedule);
+Grid emitAttentionTiles(Evaluator &evaluator, const Attention &attention,
+                        AttentionTilesAttr schedule);
+
+/// Eight values of an operand of `fold`'s product as a word of f16. Past the
+/// fold's end they are zero, which `isPadded` says that they are already.
+mlir::Value fetchOperandWord(Evaluator &evaluator, FoldOp fold,
+                             mlir::Value operand, llvm::ArrayRef<Point> points,
+                             llvm::ArrayRef<Index> depths,
+                             bool isPadded = false);
+/// Stores this thread's words of `panel`, which lead `fetched`, and returns the
+/// rest.
+llvm::ArrayRef<mlir::Value> stagePanel(Evaluator &evaluator,
+                                       const Array &shared, const Index &thread,
+                                       const MatrixTiling::Panel &panel,
+                                       llvm::ArrayRef<mlir::Value> fetched);
 
 } // namespace weft::codegen
 

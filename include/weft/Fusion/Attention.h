@@ -1,0 +1,36 @@
+#ifndef WEFT_FUSION_ATTENTION_H
+#define WEFT_FUSION_ATTENTION_H
+
+#include "weft/Dialect/KernelOps.h"
+#include "weft/Support/Target.h"
+
+namespace weft {
+
+/// A sum over one axis of `lhs * rhs`, both read from tensors of f16, where the
+/// last two axes of `compute` are the rows of `lhs` and the columns of `rhs`.
+struct MatrixProduct {
+  static std::optional<MatrixProduct> match(ComputeOp compute);
+
+  int64_t getDepth() const { return fold.getExtents()[0]; }
+
+  mutable ComputeOp compute;
+  mutable FoldOp fold;
+  mutable ReadOp lhs, rhs;
+};
+
+/// `softmax(f(queries * keys)) * values`, for any elementwise `f`, recognized
+/// from element code.
+struct Attention {
+  /// Null too if the target's matrix units cannot run it.
+  static std::optional<Attention> match(ComputeOp root, const Target &target);
+
+  MatrixProduct scores, output;
+  /// The tensor that the softmax reads.
+  mlir::Value logits;
+  /// Every tensor from the scores to the softmax.
+  llvm::SmallVector<ComputeOp> inner;
+};
+
+} // namespace weft
+
+#endif // WEFT_FUSION_ATTENTION_H

@@ -1,0 +1,27 @@
+// RUN: weft-opt %s --weft-expand-elements --weft-merge-row-folds | FileCheck %s
+
+!whole = tensor<4x32xf32>
+!rows = tensor<4x1xf32>
+
+func.func @standardize(%x: !whole) -> !whole {
+  %mean = weft.reduce mean %x axes [1] keep_dims true : !whole -> !rows
+  %centred = weft.sub %x, %mean : !whole, !rows -> !whole
+  %square = weft.mul %centred, %centred : !whole, !whole -> !whole
+  %variance = weft.reduce mean %square axes [1] keep_dims true : !whole -> !rows
+  %y = weft.div %centred, %variance : !whole, !rows -> !whole
+  return %y : !whole
+}
+// CHECK-LABEL: @standardize
+// CHECK: weft.compute "reduce sub mul reduce div"
+// CHECK-COUNT-2: {{^      [^ ].*}} weft.fold [32]
+// CHECK-NOT: weft.fold
+// CHECK: return
+
+func.func @the_mean_is_wanted(%x: !whole) -> (!whole, !rows) {
+  %mean = weft.reduce mean %x axes [1] keep_dims true : !whole -> !rows
+  %centred = weft.sub %x, %mean : !whole, !rows -> !whole
+  return %centred, %mean : !whole, !rows
+}
+// CHECK-LABEL: @the_mean_is_wanted
+// CHECK: weft.compute "reduce" :
+// CHECK: weft.compute "sub" :

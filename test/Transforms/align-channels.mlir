@@ -1,0 +1,17 @@
+// RUN: weft-opt %s --weft-align-channels | FileCheck %s
+// RUN: weft-opt %s --weft-align-channels | weft-test-compare %s 1e-6
+
+func.func @strided(%x: tensor<1x9x11x3xf16>, %w: tensor<4x7x7x3xf16>) -> tensor<1x5x6x4xf16> {
+  %y = weft.conv2d %x, %w stride [2, 2] pad [3, 3, 3, 3]
+     : tensor<1x9x11x3xf16>, tensor<4x7x7x3xf16> -> tensor<1x5x6x4xf16>
+  return %y : tensor<1x5x6x4xf16>
+}
+// CHECK-LABEL: @strided
+// CHECK: weft.conv2d {{.*}} stride [2, 1] pad [3, 3, 0, 0] : tensor<1x9x9x8xf16>, tensor<4x7x4x8xf16>
+
+func.func @mostly_zeros(%x: tensor<1x5x5x1xf16>, %w: tensor<4x3x3x1xf16>) -> tensor<1x3x3x4xf16> {
+  %y = weft.conv2d %x, %w : tensor<1x5x5x1xf16>, tensor<4x3x3x1xf16> -> tensor<1x3x3x4xf16>
+  return %y : tensor<1x3x3x4xf16>
+}
+// CHECK-LABEL: @mostly_zeros
+// CHECK-NEXT: weft.conv2d %arg0, %arg1
