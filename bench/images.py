@@ -22,7 +22,7 @@ from pipelines import PIPELINES, Pipeline
 
 _SIZES = {"1080p": (1080, 1920), "4k": (2160, 3840)}
 _COLUMNS = ["weft", "unfused", "copy", "torch.compile", "opencv"]
-_WARM_UP_SECONDS = 0.3
+_WARM_UP_SECONDS = 1  # A GPU that has idled takes a while to raise its clocks.
 
 
 def device_seconds(program: weft.Program, runs: int) -> float:

@@ -245,6 +245,13 @@ weft_execution_bind_state(weft_execution *execution, size_t index,
 /// Submits, then waits.
 WEFT_RUNTIME_API weft_error *weft_execution_run(weft_execution *execution);
 
+/// Uploads every input from host memory, runs, and downloads every output, in
+/// one submission, then waits. Each pointer is to as many bytes as its tensor
+/// has.
+WEFT_RUNTIME_API weft_error *weft_execution_call(weft_execution *execution,
+                                                 const void *const *inputs,
+                                                 void *const *outputs);
+
 /// Starts a run, after waiting for this execution's previous one. It sees the
 /// results of every run submitted to the device before it.
 WEFT_RUNTIME_API weft_error *weft_execution_submit(weft_execution *execution);

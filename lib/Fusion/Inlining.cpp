@@ -21,7 +21,7 @@ constexpr int64_t kTileReuse = 32;
 constexpr double kTileSide = 8;
 
 // These bound a kernel's code and registers.
-constexpr double kMostCopies = 16;
+constexpr double kMostCopies = 20;
 constexpr double kMostCopiedWork = 256;
 constexpr int64_t kMostHaloSpan = 6;
 constexpr size_t kMostInlinedNodes = 64;

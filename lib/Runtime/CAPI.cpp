@@ -134,6 +134,7 @@ static weft_program *load(const weft_device &device,
                                                  cachePath ? cachePath : "");
   auto describe = [](const auto &tensors) {
     std::vector<weft_tensor_info> infos;
+    infos.reserve(tensors.size());
     for (const format::Tensor *tensor : tensors)
       infos.push_back({.name = tensor->name()->c_str(),
                        .type = weft_type(tensor->type()),
@@ -395,6 +396,12 @@ weft_error *weft_execution_run(weft_execution *execution) {
   return error ? error : weft_execution_wait(execution);
 }
 
+weft_error *weft_execution_call(weft_execution *execution,
+                                const void *const *inputs,
+                                void *const *outputs) {
+  return guard([&] { REQUIRE(execution).execution.call(inputs, outputs); });
+}
+
 weft_error *weft_execution_submit(weft_execution *execution) {
   return guard([&] { REQUIRE(execution).execution.submit(); });
 }
@@ -409,9 +416,9 @@ weft_error *weft_execution_time(weft_execution *execution,
   return guard([&] {
     Execution &timed = REQUIRE(execution).execution;
     if (total_seconds)
-      timed.time(Timestamps::AroundRun, total_seconds);
+      timed.time(Extra::TimeRun, total_seconds);
     if (dispatch_seconds)
-      timed.time(Timestamps::AroundDispatches, dispatch_seconds);
+      timed.time(Extra::TimeDispatches, dispatch_seconds);
   });
 }
 

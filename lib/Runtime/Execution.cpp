@@ -81,23 +81,36 @@ void Execution::checkAliases() const {
              getTensor(other).name()->str(), "'");
 }
 
-const Recording &Execution::start(Timestamps timestamps) {
+Copies Execution::listCopies(Extra extra) const {
+  Copies copies;
+  for (size_t index = 0; index < states.size(); ++index)
+    if (uint64_t bytes = ownStates[index]->getCurrent()->getSize();
+        bytes && states[index]->isBorrowed())
+      copies.after.push_back({states[index]->getSpare()->get(),
+                              states[index]->getCurrent()->get(), bytes});
+  for (size_t slot = 0; extra == Extra::HostTransfers && slot < own.size();
+       ++slot) {
+    uint64_t bytes = own[slot]->getSize();
+    if (bytes && slot < inputCount)
+      copies.before.push_back({staging[slot].get(), bound[slot]->get(), bytes});
+    else if (bytes)
+      copies.after.push_back({bound[slot]->get(), staging[slot].get(), bytes});
+  }
+  return copies;
+}
+
+const Recording &Execution::start(Extra extra) {
   wait();
   collectBuffers();
   auto found = std::ranges::find_if(recordings, [&](const Recording &known) {
-    return known.matches(running, timestamps);
+    return known.matches(running, extra);
   });
   if (found != recordings.end()) {
     recordings.splice(recordings.begin(), recordings, found);
   } else {
     checkAliases();
-    std::vector<Copy> copies;
-    for (size_t index = 0; index < states.size(); ++index)
-      if (uint64_t bytes = ownStates[index]->getCurrent()->getSize();
-          bytes && states[index]->isBorrowed())
-        copies.push_back({states[index]->getSpare()->get(),
-                          states[index]->getCurrent()->get(), bytes});
-    recordings.emplace_front(*program, arena, running, copies, timestamps);
+    recordings.emplace_front(*program, arena, running, listCopies(extra),
+                             extra);
     if (recordings.size() > kMaxRecordings)
       recordings.pop_back();
   }
@@ -112,8 +125,30 @@ void Execution::wait() {
   running.clear();
 }
 
-void Execution::time(Timestamps timestamps, double *seconds) {
-  const Recording &recording = start(timestamps);
+void Execution::call(const void *const *inputs, void *const *outputs) {
+  for (size_t slot = 0; slot < own.size(); ++slot) {
+    bool given = slot < inputCount ? inputs && inputs[slot]
+                                   : outputs && outputs[slot - inputCount];
+    if (!given && own[slot]->getSize())
+      fail("the pointer for '", getTensor(slot).name()->str(), "' is null");
+  }
+  while (staging.size() < own.size())
+    staging.emplace_back(*program->getDevice(),
+                         padToWords(own[staging.size()]->getSize()),
+                         Allocation::Place::Host);
+  for (size_t slot = 0; slot < inputCount; ++slot)
+    if (uint64_t bytes = own[slot]->getSize())
+      staging[slot].store(static_cast<const std::byte *>(inputs[slot]), bytes);
+  start(Extra::HostTransfers);
+  wait();
+  for (size_t slot = inputCount; slot < own.size(); ++slot)
+    if (uint64_t bytes = own[slot]->getSize())
+      staging[slot].load(static_cast<std::byte *>(outputs[slot - inputCount]),
+                         bytes);
+}
+
+void Execution::time(Extra extra, double *seconds) {
+  const Recording &recording = start(extra);
   wait();
   recording.readSeconds(seconds);
 }

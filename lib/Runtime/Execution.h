@@ -4,6 +4,7 @@
 #include "Recording.h"
 #include "State.h"
 
+#include <deque>
 #include <list>
 
 namespace weft::runtime {
@@ -24,10 +25,12 @@ public:
   void bind(size_t slot, std::shared_ptr<Buffer> buffer);
   void bindState(size_t index, std::shared_ptr<State> state);
 
-  void submit() { start(Timestamps::None); }
+  void submit() { start(Extra::None); }
   void wait();
+  /// Uploads, runs and downloads in one submission, and waits.
+  void call(const void *const *inputs, void *const *outputs);
   /// Runs once, and gives the time between each timestamp and the next.
-  void time(Timestamps timestamps, double *seconds);
+  void time(Extra extra, double *seconds);
   void poison();
 
 private:
@@ -35,7 +38,8 @@ private:
   void checkFits(const Buffer &buffer, const format::Tensor &tensor) const;
   void collectBuffers();
   void checkAliases() const;
-  const Recording &start(Timestamps timestamps);
+  Copies listCopies(Extra extra) const;
+  const Recording &start(Extra extra);
 
   std::shared_ptr<const Program> program;
   size_t inputCount;
@@ -44,6 +48,8 @@ private:
   std::vector<std::shared_ptr<State>> ownStates, states;
   /// Keeps a run's buffers alive if the caller rebinds and destroys them.
   BoundBuffers running;
+  /// Host memory for each slot, once `call` has needed it.
+  std::deque<Allocation> staging;
   /// The most recently used comes first.
   std::list<Recording> recordings;
   /// Last, so that it waits before anything that the run uses is destroyed.

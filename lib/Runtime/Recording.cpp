@@ -5,28 +5,27 @@
 namespace weft::runtime {
 
 Recording::Recording(const Program &program, const Buffer &arena,
-                     const BoundBuffers &buffers, std::span<const Copy> copies,
-                     Timestamps timestamps)
-    : program(program), device(*program.getDevice()), timestamps(timestamps),
+                     const BoundBuffers &buffers, const Copies &copies,
+                     Extra extra)
+    : program(program), device(*program.getDevice()), extra(extra),
       commands(device) {
   for (const std::shared_ptr<Buffer> &buffer : buffers)
     identities.push_back(buffer->getIdentity());
-  if (timestamps != Timestamps::None)
+  if (extra == Extra::TimeRun || extra == Extra::TimeDispatches)
     createQueries();
   record(bind(arena, buffers), copies);
 }
 
-bool Recording::matches(const BoundBuffers &buffers, Timestamps wanted) const {
-  return timestamps == wanted &&
+bool Recording::matches(const BoundBuffers &buffers, Extra wanted) const {
+  return extra == wanted &&
          std::ranges::equal(identities, buffers, {}, {}, &Buffer::getIdentity);
 }
 
 void Recording::createQueries() {
   if (!device.getAdapter().timestampBits)
     fail(device.getAdapter().getName(), " has no timestamps");
-  queryCount = timestamps == Timestamps::AroundRun
-                   ? 2
-                   : program.getFile()->dispatches()->size() + 1;
+  queryCount =
+      extra == Extra::TimeRun ? 2 : program.getFile()->dispatches()->size() + 1;
   queries = device.create(device.vkCreateQueryPool, device.vkDestroyQueryPool,
                           {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                            .queryType = VK_QUERY_TYPE_TIMESTAMP,
@@ -114,12 +113,14 @@ void Recording::recordCopies(std::span<const Copy> copies) {
   }
   commands.barrier(
       {VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT},
-      {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
-       VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT | kTransfers});
+      {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT |
+           VK_PIPELINE_STAGE_HOST_BIT,
+       VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT | kTransfers |
+           VK_ACCESS_HOST_READ_BIT});
 }
 
 void Recording::record(const std::vector<VkDescriptorSet> &sets,
-                       std::span<const Copy> copies) {
+                       const Copies &copies) {
   VkCommandBuffer handle = commands.get();
   auto awaitKernels = [&] {
     commands.barrier(
@@ -132,11 +133,12 @@ void Recording::record(const std::vector<VkDescriptorSet> &sets,
     device.vkCmdWriteTimestamp(handle, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
                                queries.get(), stamped++);
   };
-  bool oneByOne = timestamps == Timestamps::AroundDispatches;
+  bool oneByOne = extra == Extra::TimeDispatches;
 
   commands.begin();
   // Another execution's run may still be writing this one's inputs.
   awaitKernels();
+  recordCopies(copies.before);
   if (queryCount) {
     device.vkCmdResetQueryPool(handle, queries.get(), 0, queryCount);
     stamp();
@@ -158,8 +160,8 @@ void Recording::record(const std::vector<VkDescriptorSet> &sets,
     if (oneByOne)
       stamp();
   }
-  recordCopies(copies);
-  if (timestamps == Timestamps::AroundRun)
+  recordCopies(copies.after);
+  if (extra == Extra::TimeRun)
     stamp();
   commands.end();
 }

@@ -121,6 +121,7 @@ _RUNTIME = {
     "execution_output": (_PTR, _PTR, _SIZE),
     "execution_state": (_PTR, _PTR, _SIZE),
     "execution_bind_state": (_ERROR, _PTR, _SIZE, _PTR),
+    "execution_call": (_ERROR, _PTR, _PTR, _PTR),
     "execution_run": (_ERROR, _PTR),
     "execution_submit": (_ERROR, _PTR),
     "execution_wait": (_ERROR, _PTR),

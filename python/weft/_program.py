@@ -129,14 +129,12 @@ class Program:
             if self._options.interprets:
                 return self._interpret(inputs)
             execution = self._execution
-            self._bind(execution, inputs)
-            execution.run()
-            return execution.read()
+            self._bind_states(execution)
+            return execution.call(inputs)
 
-    def _bind(self, execution: Execution, inputs: Sequence[Array]) -> None:
+    def _bind_states(self, execution: Execution) -> None:
         for index, state in enumerate(self._states):
             execution.bind_state(index, state._on(execution.device))
-        execution.write(inputs)
 
     def _stream(self, frames: Iterable[Sequence[Array]], in_flight: int) -> Iterator[list[Array]]:
         running: deque[Execution] = deque()
@@ -145,7 +143,8 @@ class Program:
             self._check(inputs)
             with self._locked():
                 execution = idle or self._execution.sibling()
-                self._bind(execution, inputs)
+                self._bind_states(execution)
+                execution.write(inputs)
                 execution.submit()
                 for state in self._states:
                     state._on(execution.device).last_run = execution

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from weft._native import DeviceOptions, ProgramOptions, create, decode, encode, runtime
+from weft._native import DeviceOptions, c_array, ProgramOptions, create, decode, encode, runtime
 from weft._types import Array, Spec
 
 Description = dict[str, Any]
@@ -124,6 +124,12 @@ class Execution:
     def bind_state(self, index: int, state: DeviceState) -> None:
         self._library.weft_execution_bind_state(self._handle, index, state.handle)
 
+    def call(self, inputs: Sequence[Array]) -> list[Array]:
+        """Uploads, runs and downloads, in one submission."""
+        outputs = [np.empty(spec.shape, spec.dtype) for spec in self._outputs]
+        self._library.weft_execution_call(self._handle, _addresses(inputs), _addresses(outputs))
+        return outputs
+
     def run(self) -> None:
         self._library.weft_execution_run(self._handle)
 
@@ -156,6 +162,10 @@ class Execution:
     def poison(self) -> None:
         """Fills the arena and the outputs with ones, so that an unwritten value shows."""
         self._library.weft_execution_poison(self._handle)
+
+
+def _addresses(arrays: Sequence[Array]) -> object:
+    return c_array(ctypes.c_void_p, [array.ctypes.data for array in arrays])
 
 
 def _device_options(selector: str) -> object:

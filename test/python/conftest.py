@@ -20,7 +20,7 @@ os.environ["WEFT_CACHE_DIR"] = ""
 
 @pytest.fixture(autouse=True)
 def _validated(monkeypatch, capfd):
-    compile_graph, run = _graph.Graph.compile, _runtime.Execution.run
+    compile_graph, call = _graph.Graph.compile, _runtime.Execution.call
 
     def compile_and_validate(graph, *arguments, emit_spirv=False, **keywords):
         output = compile_graph(graph, *arguments, emit_spirv=emit_spirv, **keywords)
@@ -28,12 +28,12 @@ def _validated(monkeypatch, capfd):
             validation.validate_program(output)
         return output
 
-    def poison_and_run(execution):
+    def poison_and_call(execution, inputs):
         execution.poison()
-        run(execution)
+        return call(execution, inputs)
 
     monkeypatch.setattr(_graph.Graph, "compile", compile_and_validate)
-    monkeypatch.setattr(_runtime.Execution, "run", poison_and_run)
+    monkeypatch.setattr(_runtime.Execution, "call", poison_and_call)
     yield
     output = capfd.readouterr().out
     validation.assert_layers_are_silent(output)

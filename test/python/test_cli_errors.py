@@ -114,14 +114,14 @@ def test_a_request_that_cannot_be_met(cli, arguments, cause):
 
 @pytest.mark.parametrize("wrong", [0.1, np.nan])
 def test_verify_notices_one_wrong_element(cli, monkeypatch, wrong):
-    read = _runtime.Execution.read
+    call = _runtime.Execution.call
 
-    def read_and_damage(execution):
-        outputs = read(execution)
+    def call_and_damage(execution, inputs):
+        outputs = call(execution, inputs)
         outputs[0].flat[7] += wrong
         return outputs
 
-    monkeypatch.setattr(_runtime.Execution, "read", read_and_damage)
+    monkeypatch.setattr(_runtime.Execution, "call", call_and_damage)
     cli(*RUN, "--verify").refused("differs from the interpreter")
 
 

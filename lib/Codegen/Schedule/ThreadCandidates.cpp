@@ -50,8 +50,9 @@ private:
     bool mayBeRagged =
         (work.contraction || isStencil) && inner % 4 == 0 && inner <= last + 3;
     if ((last % inner != 0 && !mayBeRagged) ||
-        (inner % 3 == 0 && inner != last) || middle > getExtentFromLast(1) ||
-        outer > getExtentFromLast(2) || outer > middle)
+        ((inner % 3 == 0 || work.wantsWholePixels) && inner != last) ||
+        middle > getExtentFromLast(1) || outer > getExtentFromLast(2) ||
+        outer > middle)
       return std::nullopt;
     if (work.folds ? elements > kMostFoldedElements || inner > 8 ||
                          middle > 8 || outer > 2
@@ -70,8 +71,8 @@ private:
   /// Runs in row-major order make whole words where rows do not, but only if
   /// every result is stored in that order.
   bool needsFlatRuns() {
-    return work.swept.none() && !work.contraction && !isStencil &&
-           getExtentFromLast(0) % 4 != 0 &&
+    return work.swept.none() && !work.wantsWholePixels && !work.contraction &&
+           !isStencil && getExtentFromLast(0) % 4 != 0 &&
            llvm::all_of(kernel.getStored(), [&](Value result) {
              auto stored = result.getDefiningOp<ComputeOp>();
              IndexContext indices;

@@ -23,6 +23,15 @@ Extents getSpans(const Halo &halo) {
   return Extents(ArrayRef(halo.getSpans()));
 }
 
+bool selectsByChannel(ComputeOp compute, ComputeOp root) {
+  constexpr int64_t kMostChannels = 4;
+  if (root.getShape().empty() || root.getShape().back() == 1 ||
+      root.getShape().back() > kMostChannels)
+    return false;
+  return llvm::any_of(compute.getBody()->getArguments().back().getUsers(),
+                      llvm::IsaPred<PositionOp>);
+}
+
 bool liesAtRoot(ComputeOp compute, ComputeOp root) {
   return compute.getShape() == root.getShape() &&
          compute.getPlacement() == root.getPlacement();
@@ -59,8 +68,10 @@ Workload::Workload(KernelOp kernel)
                         static_cast<double>(product(foldExtents)) / 2;
     termArithmetic += own.inFold * arithmetic;
     scattered += own.scattered * arithmetic;
-    if (own.halo)
+    if (own.halo) {
       stages.push_back({arithmetic, getSpans(*own.halo)});
+      wantsWholePixels |= selectsByChannel(compute, root);
+    }
 
     SmallVector<ReadOp> reads = getReads(compute);
     for (ReadOp read : reads) {

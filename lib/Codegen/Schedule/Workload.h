@@ -28,6 +28,10 @@ struct Workload {
   /// The root's axes that have more than one element.
   llvm::SmallVector<size_t> axes;
 
+  /// Whether the last axis is short and the code depends on its position, as on
+  /// a pixel's channel. That is free only in a tile that covers the axis.
+  bool wantsWholePixels = false;
+
   int64_t folds = 0;
   Extents foldExtents;
   double termArithmetic = 0;

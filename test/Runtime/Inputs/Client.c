@@ -73,6 +73,12 @@ static void runAndTime(void) {
   ok(weft_execution_time(execution, &total, each));
   printf("times given: %d\n", total >= 0 && each[0] >= 0 && each[1] >= 0);
   show("timed", weft_execution_output(execution, 0));
+
+  float y[kCount];
+  ok(weft_execution_poison(execution));
+  ok(weft_execution_call(execution, (const void *[]){kA, kA}, (void *[]){y}));
+  printf("called: %g %g\n", y[0], y[kCount - 1]);
+  refused(weft_execution_call(execution, (const void *[]){kA, NULL}, (void *[]){y}));
   weft_execution_destroy(execution);
 }
 
