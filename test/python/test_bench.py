@@ -47,12 +47,12 @@ def test_a_wrong_result_is_not_timed(compare, tmp_path):
 def test_a_replay_with_other_bits_is_not_timed(compare, monkeypatch):
     read, results = Execution.read, []
 
-    def read_and_spoil_the_third(execution):
+    def read_and_spoil_the_second(execution):
         results.append(read(execution))
-        results[-1][0].view(np.uint16)[0, 0] ^= len(results) == 3
+        results[-1][0].view(np.uint16)[0, 0] ^= len(results) == 2
         return results[-1]
 
-    monkeypatch.setattr(Execution, "read", read_and_spoil_the_third)
+    monkeypatch.setattr(Execution, "read", read_and_spoil_the_second)
     assert compare("matmul", "--matmul-size=8") == (1, [])
 
 
