@@ -70,7 +70,7 @@ def test_motion_in_the_large_tiles_of_a_busy_device(shape):
     frame, background = random(shape, "uint8") // 2, random(shape, "uint8", seed=1) // 2
     tiles = set()
     for rank in (0, 4, 8):
-        target = harness.device_description() | {"unroll_limit": 24, "schedule_rank": -1 - rank}
+        target = harness.device_description() | {"unroll_limit": 44, "schedule_rank": -1 - rank}
         program = harness.check(motion, frame, background, target=json.dumps(target))
         tiles.add(harness.describe(program)["dispatch_list"][0]["schedule"])
     assert any(re.search(r"tile = \[[248], (8|16)\]", tile) for tile in tiles)

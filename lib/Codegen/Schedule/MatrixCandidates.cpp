@@ -21,6 +21,9 @@ constexpr double kDirectSharedBytes = 5.4;
 constexpr double kResultSharedBytes = 10.5, kResultGlobalBytes = 5.8,
                  kResultInstructions = 4.5;
 
+/// For each word, to zero what lies past a depth that is not whole steps.
+constexpr double kTailInstructions = 5;
+
 constexpr int64_t kMostRegisters = 200, kRegistersPerUnit = 65536;
 constexpr double kMostFetchInstructions = 1600;
 /// Below this on any side, most of each fragment would be padding.
@@ -157,9 +160,11 @@ private:
         lhsBytes * real(1 + subgroups[1]) +
         rhsBytes * (direct ? real(subgroups[0]) * kDirectSharedBytes
                            : real(1 + subgroups[0]));
-    double fetching =
-        std::ceil(lhsBytes / 16 / threads) * lhsFetch +
-        (direct ? 0 : std::ceil(rhsBytes / 16 / threads) * rhsFetch);
+    double tail = extents[2] % tiling.depth ? kTailInstructions : 0;
+    double fetching = std::ceil(lhsBytes / 16 / threads) * (lhsFetch + tail) +
+                      (direct ? 0
+                              : std::ceil(rhsBytes / 16 / threads) *
+                                    (rhsFetch + (hasWeights ? 0 : tail)));
     double stepWork =
         std::hypot(results * real(tiling.depth) / kProductsPerCycle,
                    (lhsBytes + rhsBytes) / kGlobalBytesPerCycle,

@@ -35,6 +35,10 @@ Occupancy::Occupancy(const Target &target, int64_t groups, int64_t threads,
 }
 
 double Occupancy::estimate(double work, double wait) const {
+  // Nothing fills the gaps that the barriers of a lone group leave.
+  constexpr double kLoneGroupFactor = 1.05;
+  if (resident == 1 && groupsPerUnit > 2)
+    work *= kLoneGroupFactor;
   auto wave = [&](int64_t groups) {
     return groups ? std::hypot(real(groups) * work, wait) : 0;
   };

@@ -12,7 +12,8 @@ constexpr int64_t kMostFoldedElements = 32;
 constexpr int64_t kMostMappedElements = 256;
 constexpr int64_t kMostUnrolledTerms = 7;
 constexpr int64_t kMostTermInstructions = 40;
-constexpr int64_t kMostTileInstructions = 128;
+/// Code that outgrows the instruction cache runs slowly and erratically.
+constexpr int64_t kMostTileInstructions = 72;
 
 constexpr int64_t kThreads = 128, kLargestTeam = 256;
 
