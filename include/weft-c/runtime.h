@@ -166,7 +166,9 @@ typedef struct weft_program_options {
 ///    "kernels", "dispatches", "barriers" (three counts),
 ///    "arena_bytes", "peak_live_bytes", "weight_bytes",
 ///    "dispatch_list": [{"kernel": name, "groups": [x, y, z], "threads",
-///      "shared_bytes", "barrier", "operators": [], "nodes": [], "schedule"}]}
+///      "shared_bytes", "barrier", "operators": [], "nodes": [], "schedule",
+///      "flops", "bytes", and for the tuner "key", "choices", "fusions"}]}
+/// An output also has a "valid_region": [start, end] for each axis, or null.
 /// Types are "bool", "u8", "i8", "u16", "i16", "u32", "i32", "i64", "f16",
 /// "f32".
 WEFT_RUNTIME_API weft_error *weft_describe_program(const void *data,

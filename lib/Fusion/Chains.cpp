@@ -132,7 +132,9 @@ void chooseChains(FusionGraph &graph, const Policy &policy) {
                         attention->inner,
                         [&](ComputeOp op) { return graph.lookup(op); })
                   : findWindowChain(graph, product);
-    if (chain.empty() || !isPrivate(graph, chain, product))
+    // A chain inside another would be computed again for each of its terms.
+    if (chain.empty() || !chain[0]->fusion.empty() ||
+        !isPrivate(graph, chain, product))
       continue;
     bool pays = attention ? target.unrollLimit >= kLeastAttentionUnrollLimit
                           : isWorthwhile(*chain[0], product, policy);

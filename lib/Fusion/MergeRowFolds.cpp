@@ -139,19 +139,19 @@ void hoistOutOfFolds(ComputeOp compute) {
     }
 }
 
-/// Whether every fold runs once a row.
+/// Whether the folds run once a row: none is inside another, and together they
+/// depend on no more axes than tell the rows apart.
 bool foldsOnceARow(ComputeOp compute, int64_t rows) {
-  return !compute
-              .walk([&](FoldOp fold) {
-                int64_t runs = countRepeats(fold);
-                llvm::SmallBitVector used =
-                    getAxesUsed(fold.getResult(0), compute.getBody());
-                for (unsigned axis : used.set_bits())
-                  runs *= compute.getShape()[axis];
-                return runs == rows ? WalkResult::advance()
-                                    : WalkResult::interrupt();
-              })
-              .wasInterrupted();
+  llvm::SmallBitVector used(compute.getShape().size());
+  for (FoldOp fold : compute.getOps<FoldOp>()) {
+    if (!fold.getTerms().getOps<FoldOp>().empty())
+      return false;
+    used |= getAxesUsed(fold.getResult(0), compute.getBody());
+  }
+  int64_t runs = 1;
+  for (unsigned axis : used.set_bits())
+    runs *= compute.getShape()[axis];
+  return runs == rows;
 }
 
 bool hasPlainReads(ComputeOp member, ArrayRef<ComputeOp> members) {

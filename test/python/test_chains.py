@@ -76,6 +76,15 @@ def test_attention_whose_weights_are_wanted_is_not_fused():
     assert harness.check(attention, *inputs, target=target, tolerance=4e-3).dispatches == 3
 
 
+def test_an_attention_is_not_nested_in_another():
+    def twice(q, k):
+        return ops.softmax(ops.softmax(q @ k.T) @ k) @ k[:8]
+
+    inputs = random((9, 8), "float16"), random((11, 8), "float16")
+    target = with_matrix_units(fuse_optional=True)
+    assert harness.check(twice, *inputs, target=target, tolerance=4e-3).dispatches == 3
+
+
 def layer_norm(x, axes):
     centred = x - ops.reduce(x, "mean", axes, keep_dims=True)
     variance = ops.reduce(centred * centred, "mean", axes, keep_dims=True)
@@ -97,8 +106,11 @@ def test_a_normalization_is_one_dispatch(check, function):
 
 
 def test_a_reduction_that_is_read_across_rows_is_stored(check):
-    program = check(lambda x: x - ops.reduce(x, "mean", 1) * x[:, :1].T, random((12, 12)))
-    assert program.dispatches <= 2
+    def centre(x):
+        means = ops.reduce(x, "mean", 1, keep_dims=True)
+        return x - means * means.T
+
+    assert check(centre, random((12, 12))).dispatches == 2
 
 
 @pytest.mark.parametrize(

@@ -33,3 +33,9 @@ def test_the_image_example_runs():
     text, names = (harness.ROOT / "docs" / "images.md").read_text(encoding="utf-8"), {}
     exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
     assert names["mask"].shape == (48, 64)
+
+
+def test_the_readme_example_runs():
+    text, names = (harness.ROOT / "README.md").read_text(encoding="utf-8"), {}
+    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
+    assert (names["background"].numpy() == 10).all()
