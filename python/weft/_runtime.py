@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from weft._native import DeviceOptions, c_array, ProgramOptions, create, decode, encode, runtime
+from weft._native import DeviceOptions, ProgramOptions, c_array, create, decode, encode, runtime
 from weft._types import Array, Spec
 
 Description = dict[str, Any]

@@ -78,7 +78,8 @@ static void runAndTime(void) {
   ok(weft_execution_poison(execution));
   ok(weft_execution_call(execution, (const void *[]){kA, kA}, (void *[]){y}));
   printf("called: %g %g\n", y[0], y[kCount - 1]);
-  refused(weft_execution_call(execution, (const void *[]){kA, NULL}, (void *[]){y}));
+  refused(weft_execution_call(execution, (const void *[]){kA, NULL},
+                              (void *[]){y}));
   weft_execution_destroy(execution);
 }
 
