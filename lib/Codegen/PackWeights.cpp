@@ -4,7 +4,6 @@
 #include "weft/Support/Constants.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/Matchers.h"
 
 #include <cstring>
 
@@ -83,17 +82,14 @@ void redirect(ReadOp read, const Contraction &contraction, Value packed) {
               depth.mod(shape[4])};
 
   point.append(term);
-  AffineMap map = toAffineMap(at, point, read.getContext());
-  llvm::SmallBitVector unused = getUnusedDimsBitVector({map});
-  SmallVector<Value> dims;
-  size_t position = 0;
-  for (Block *block : {contraction.root.getBody(), read->getBlock()})
-    for (Value coordinate : block->getArguments())
-      if (!unused[position++])
-        dims.push_back(coordinate);
+  auto dims =
+      llvm::to_vector_of<Value>(contraction.root.getBody()->getArguments());
+  llvm::append_range(dims, read->getBlock()->getArguments());
+  auto [map, used] =
+      dropUnusedDims(toAffineMap(at, point, read.getContext()), dims);
   read.getTensorMutable().set(packed);
-  read.getDimsMutable().assign(dims);
-  read.setMap(compressDims(map, unused));
+  read.getDimsMutable().assign(used);
+  read.setMap(map);
 }
 
 struct PackWeightsPass : impl::PackWeightsBase<PackWeightsPass> {

@@ -156,6 +156,15 @@ int64_t measureStride(ReadOp read, Value coordinate) {
          traceOffset(read, [](Value) { return 0; });
 }
 
+int64_t countSharers(ReadOp read) {
+  auto reader = read->getParentOfType<ComputeOp>();
+  int64_t sharers = 1;
+  llvm::SmallBitVector unused = ~getAxesUsed(read, reader.getBody());
+  for (unsigned axis : unused.set_bits())
+    sharers *= reader.getShape()[axis];
+  return sharers;
+}
+
 int64_t countRepeats(Operation *op) {
   int64_t repeats = 1;
   while (auto fold = dyn_cast<FoldOp>(op->getParentOp())) {

@@ -28,25 +28,16 @@ int64_t countElements(Value tensor) {
   return cast<ShapedType>(tensor.getType()).getNumElements();
 }
 
-/// How many of the reader's elements make the same `read`.
-int64_t countSharers(ReadOp read, ComputeOp reader) {
-  int64_t sharers = 1;
-  llvm::SmallBitVector unused = ~getAxesUsed(read, reader.getBody());
-  for (unsigned axis : unused.set_bits())
-    sharers *= reader.getShape()[axis];
-  return sharers;
-}
-
 /// The read of a product's left operand, if each element lies in just one row.
 ReadOp findRowsRead(Node &product) {
   if (!product.folds || product.reads.size() < 2)
     return {};
   ReadOp left = product.reads[0], right = product.reads[1];
-  int64_t columns = countSharers(left, product.op);
+  int64_t columns = countSharers(left);
   int64_t rows = countElements(product.op) / columns;
   bool suits = left->getParentOp() == right->getParentOp() &&
                std::min(rows, columns) >= kLeastSide &&
-               countSharers(right, product.op) == rows &&
+               countSharers(right) == rows &&
                left.getTensor().getType().getElementType().isF16() &&
                rows * countRepeats(left) == countElements(left.getTensor());
   return suits ? left : ReadOp();
@@ -57,7 +48,7 @@ bool isWindow(Node &node) {
   return !node.reads.empty() &&
          llvm::hasSingleElement(node.op.getOps<FoldOp>()) &&
          countRepeats(node.reads[0]) <= kMostWindowTerms &&
-         countSharers(node.reads[0], node.op) == 1;
+         countSharers(node.reads[0]) == 1;
 }
 
 /// Whether only the left operand of `product` needs any node of `chain`.
@@ -114,7 +105,7 @@ std::string makeKey(Node &first, Node &product) {
 bool isWorthwhile(Node &window, Node &product, const Policy &policy) {
   int64_t cost =
       countElements(window.op) * countRepeats(window.reads[0]) * kCostPerTerm;
-  return countSharers(product.reads[0], product.op) <= kMostCheapColumns &&
+  return countSharers(product.reads[0]) <= kMostCheapColumns &&
          static_cast<double>(cost) <=
              policy.estimateStoring(window.op.getType());
 }

@@ -139,16 +139,12 @@ private:
   }
 
   /// How often `read` runs for each element of its reader.
-  static double countEvaluations(ReadOp read, ComputeOp reader) {
+  static double countEvaluations(ReadOp read) {
     int64_t repeats = countRepeats(read);
     if (repeats == 1)
       return 1;
-    int64_t sharers = 1;
-    llvm::SmallBitVector unused = ~getAxesUsed(read, reader.getBody());
-    for (unsigned axis : unused.set_bits())
-      sharers *= reader.getShape()[axis];
     return static_cast<double>(repeats) /
-           static_cast<double>(std::min(sharers, kTileReuse));
+           static_cast<double>(std::min(countSharers(read), kTileReuse));
   }
 
   void passCopiesToSources(Node &node) {
@@ -169,7 +165,7 @@ private:
       if (!source)
         continue;
       std::optional<SmallVector<int64_t>> shift = getShift(read);
-      double factor = countEvaluations(read, node.op);
+      double factor = countEvaluations(read);
       for (auto &[name, copy] : own) {
         if (!shift) {
           copies[source->order][nextCopy++] = {

@@ -103,14 +103,10 @@ void rebase(Op op, ReadOp through) {
        llvm::zip_equal(producer->getArguments(), apply(through)))
     known[coordinate] = index;
 
-  AffineMap map = toAffineMap(apply(op), variables, op.getContext());
-  llvm::SmallBitVector unused = getUnusedDimsBitVector({map});
-  SmallVector<Value> used;
-  for (auto [position, dim] : llvm::enumerate(dims))
-    if (!unused[position])
-      used.push_back(dim);
+  auto [map, used] =
+      dropUnusedDims(toAffineMap(apply(op), variables, op.getContext()), dims);
   op.getDimsMutable().assign(used);
-  op.setMap(compressDims(map, unused));
+  op.setMap(map);
 }
 
 void inlineProducer(ReadOp read) {

@@ -1,5 +1,6 @@
 #include "weft/Support/Index.h"
 
+#include "llvm/ADT/SmallBitVector.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <numeric>
@@ -271,6 +272,16 @@ AffineMap toAffineMap(ArrayRef<Index> results, ArrayRef<Index> dims,
   for (const Index &result : results)
     exprs.push_back(toExpr(result, dims, context));
   return AffineMap::get(dims.size(), 0, exprs, context);
+}
+
+std::pair<AffineMap, SmallVector<Value>> dropUnusedDims(AffineMap map,
+                                                        ArrayRef<Value> dims) {
+  llvm::SmallBitVector unused = getUnusedDimsBitVector({map});
+  SmallVector<Value> used;
+  for (auto [position, dim] : llvm::enumerate(dims))
+    if (!unused[position])
+      used.push_back(dim);
+  return {compressDims(map, unused), used};
 }
 
 } // namespace weft

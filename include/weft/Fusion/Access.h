@@ -48,6 +48,9 @@ bool isOneToOne(ReadOp read);
 /// zero to one, looking through the virtual tensors of a kernel.
 int64_t measureStride(ReadOp read, mlir::Value coordinate);
 
+/// How many elements of its compute make the same `read`.
+int64_t countSharers(ReadOp read);
+
 /// How often `op` runs for one element of its compute.
 int64_t countRepeats(mlir::Operation *op);
 

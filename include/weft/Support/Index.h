@@ -116,6 +116,9 @@ Point applyMap(mlir::AffineMap map, llvm::ArrayRef<Index> dims);
 mlir::AffineMap toAffineMap(llvm::ArrayRef<Index> results,
                             llvm::ArrayRef<Index> dims,
                             mlir::MLIRContext *context);
+/// `map` without the dimensions that it does not use, and the rest of `dims`.
+std::pair<mlir::AffineMap, llvm::SmallVector<mlir::Value>>
+dropUnusedDims(mlir::AffineMap map, llvm::ArrayRef<mlir::Value> dims);
 
 } // namespace weft
 

@@ -1,11 +1,11 @@
 #include "weft/Dialect/ElementBuilder.h"
 #include "weft/Dialect/Operators.h"
 #include "weft/Support/Constants.h"
+#include "weft/Support/Index.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/SmallBitVector.h"
 
 #include <cmath>
 
@@ -37,13 +37,7 @@ SmallVector<Coord> ElementBuilder::enterRegion(Region &region,
 }
 
 std::pair<AffineMap, SmallVector<Value>> ElementBuilder::bind(Coords at) {
-  auto map = AffineMap::get(dims.size(), 0, at, getContext());
-  llvm::SmallBitVector unused = getUnusedDimsBitVector({map});
-  SmallVector<Value> used;
-  for (auto [position, dim] : llvm::enumerate(dims))
-    if (!unused[position])
-      used.push_back(dim);
-  return {compressDims(map, unused), used};
+  return dropUnusedDims(AffineMap::get(dims.size(), 0, at, getContext()), dims);
 }
 
 ComputeOp ElementBuilder::compute(RankedTensorType type, ElementFn element) {

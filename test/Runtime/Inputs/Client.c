@@ -2,7 +2,7 @@
 // api.test checks.
 //   weft-runtime-client PROGRAM CACHE
 
-#include "weft-c/runtime.h"
+#include "Errors.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -15,18 +15,6 @@ static const float kB[kCount] = {10, 20, 30, 40, 50, 60};
 
 static weft_device *device;
 static weft_program *program;
-
-static void ok(weft_error *error) {
-  if (!error)
-    return;
-  printf("unexpected error: %s\n", weft_error_message(error));
-  exit(1);
-}
-
-static void refused(weft_error *error) {
-  printf("refused: %s\n", error ? weft_error_message(error) : "nothing");
-  weft_error_destroy(error);
-}
 
 static void show(const char *label, const weft_buffer *buffer) {
   float values[kCount];

@@ -1,22 +1,10 @@
 // Runs the program of state.mlir with each kind of state.
 //   weft-state-client PROGRAM
 
-#include "weft-c/runtime.h"
+#include "Errors.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-static void ok(weft_error *error) {
-  if (!error)
-    return;
-  printf("unexpected error: %s\n", weft_error_message(error));
-  exit(1);
-}
-
-static void refused(weft_error *error) {
-  printf("refused: %s\n", error ? weft_error_message(error) : "nothing");
-  weft_error_destroy(error);
-}
 
 static void show(const char *label, const weft_state *state) {
   int32_t values[3];
