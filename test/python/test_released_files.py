@@ -1,0 +1,44 @@
+"""Files that released versions of Weft wrote keep working. Never write the samples again."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+import harness
+import weft
+
+V1 = Path(__file__).parent / "released" / "v1"
+
+
+def test_a_version_1_program_with_weights_runs():
+    image = harness.random((1, 6, 6, 4))
+    weights = (np.arange(144).reshape(4, 3, 3, 4) % 7 - 3) / 8
+    padded = np.pad(image, [(0, 0), (1, 1), (1, 1), (0, 0)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (1, 2))
+    convolved = np.einsum("nyxcij,kijc->nyxk", windows, weights) + np.array([1, 0, -1, 0.5])
+
+    features, peaks = weft.load(V1 / "convolution.weft", device=harness.DEVICE)(image)
+    harness.assert_close(features, np.maximum(convolved, 0))
+    harness.assert_close(peaks, image.max((1, 2)), 0)
+
+
+def test_a_version_1_program_keeps_its_state():
+    program = weft.load(V1 / "accumulate.weft", device=harness.DEVICE)
+    frame = np.full((2, 3), 200, np.uint8)
+    assert program(frame).tolist() == [[201, 202, 203], [204, 205, 206]]
+    assert program(frame).tolist() == [[401, 402, 403], [404, 405, 406]]
+
+
+def test_a_version_1_program_is_described(cli):
+    program = json.loads(cli("inspect", V1 / "convolution.weft", "--json").succeeded())
+    assert (program["version"], program["dispatches"], program["weight_bytes"]) == (1, 2, 768)
+    assert program["inputs"] == [{"name": "image", "type": "f32", "shape": [1, 6, 6, 4]}]
+
+
+def test_a_version_1_tuning_file_is_applied():
+    tuning = V1 / "convolution.tuning.json"
+    program = weft.load(V1 / "convolution.mlir").compile(target=V1 / "target.json", tuning=tuning)
+    (device,) = json.loads(tuning.read_text())["devices"].values()
+    dispatches = harness.describe(program)["dispatch_list"]
+    assert {each["key"]: each["schedule"] for each in dispatches} == device["schedules"]
