@@ -49,6 +49,8 @@ class Graph:
         self.states: dict[State, Tensor] = {}
         # What to say of each input, by its index, if a run finds it outside [0, 1].
         self._fractions: dict[int, str] = {}
+        # The inputs, by index, that the graph holds as constants. A run must repeat them.
+        self.fixed: dict[int, Array] = {}
 
     @classmethod
     def parse(cls, text: bytes, source_name: str) -> "Graph":
@@ -131,7 +133,13 @@ class Graph:
                 rule = f"{locate_the_user()}{argument} must be from 0 to 1"
                 self._fractions[index] = f"{rule}, but the input '{port.name}' is"
 
-    def check_fractions(self, inputs: Sequence[Array]) -> None:
+    def check_values(self, inputs: Sequence[Array]) -> None:
+        for index, value in self.fixed.items():
+            if inputs[index].tobytes() != value.tobytes():
+                raise Error(
+                    f"input '{self.inputs()[index].name}' fixes a shape, and this program was "
+                    f"compiled for {value.tolist()}, not {inputs[index].tolist()}"
+                )
         for index, complaint in self._fractions.items():
             if not 0 <= inputs[index] <= 1:
                 raise Error(f"{complaint} {inputs[index]:g}")

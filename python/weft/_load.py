@@ -14,7 +14,7 @@ from weft._graph import Graph, active_graph, is_tracing
 from weft._options import Keywords, Options
 from weft._program import Program
 from weft._tensor import Tensor
-from weft._types import Port, Typed, check_inputs
+from weft._types import Port, Typed, check_inputs, fixed_values
 from weft.ops._operands import as_tensor
 
 if TYPE_CHECKING:
@@ -64,7 +64,8 @@ class Model:
         """
         chosen = self._options.updated(options)
         typed = [as_input(value) for value in inputs] or [port.spec() for port in self._inputs]
-        key = chosen, cache_key(typed)
+        fixed = tuple(x.tobytes() for x in fixed_values(self._inputs, typed).values())
+        key = chosen, cache_key(typed), fixed
         if key not in self._programs:
             self._programs[key] = Program(self._trace(typed, chosen), chosen)._prepare()
         return self._programs[key]
@@ -73,7 +74,10 @@ class Model:
         check_inputs(self._inputs, inputs)
         with Graph(precision=options.precision).activate() as graph:
             pairs = zip(self._inputs, inputs, strict=True)
-            graph.set_outputs(self._source.build([graph.add_input(p.name, x) for p, x in pairs]))
+            values = [graph.add_input(port.name, x) for port, x in pairs]
+            for index, array in fixed_values(self._inputs, inputs).items():
+                graph.fixed[index], values[index] = array.copy(), graph.add_constant(array)
+            graph.set_outputs(self._source.build(values))
         return graph
 
     def _inline(self, inputs: Sequence[Tensor]) -> Tensor | tuple[Tensor, ...]:

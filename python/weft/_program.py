@@ -85,6 +85,11 @@ class Program:
 
     def save(self, path: PathLike) -> None:
         """Writes a .weft file, which runs without the compiler."""
+        if isinstance(self._source, Graph) and self._source.fixed:
+            raise Error(
+                f"input '{self._inputs[min(self._source.fixed)].name}' fixes a shape, which a file "
+                "cannot check: call the model in a weft.jit function, with a constant for it"
+            )
         write_file(as_path(path), self._binary)
 
     def mlir(self) -> str:
@@ -113,7 +118,7 @@ class Program:
     def _check(self, inputs: Sequence[Array]) -> None:
         check_inputs(self._inputs, inputs)
         if isinstance(self._source, Graph):
-            self._source.check_fractions(inputs)
+            self._source.check_values(inputs)
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

@@ -30,6 +30,8 @@ _SPELLINGS = [
 IR_NAMES: dict[DType, str] = {np.dtype(name): ir for name, ir, _ in _SPELLINGS}
 DTYPES: dict[str, DType] = {alias: np.dtype(row[0]) for row in _SPELLINGS for alias in row}
 
+_MOST_FIXED_ELEMENTS = 64
+
 
 class Typed(Protocol):
     """An array, a traced tensor or a Spec."""
@@ -108,6 +110,8 @@ class Port:
     name: str
     dtype: DType
     shape: tuple[int | None, ...] | None
+    # Whether the model takes a shape, an axis or the like from this input's value.
+    fixes_shape: bool = False
 
     def __str__(self) -> str:
         return self.dtype.name if self.shape is None else format_type(self.dtype, self.shape)
@@ -130,6 +134,15 @@ class Port:
                 "--shape NAME=1x3x224x224, or in Python with an array or a weft.Spec"
             )
         return Spec([extent for extent in self.shape if extent is not None], self.dtype)
+
+
+def fixed_values(ports: Sequence[Port], values: Sequence[Typed]) -> dict[int, Array]:
+    """By index, the inputs whose values a program is compiled for. A large one is data."""
+    return {
+        index: value
+        for index, (port, value) in enumerate(zip(ports, values, strict=False))
+        if port.fixes_shape and isinstance(value, np.ndarray) and value.size <= _MOST_FIXED_ELEMENTS
+    }
 
 
 def check_inputs(ports: Sequence[Port], values: Sequence[Typed]) -> None:
