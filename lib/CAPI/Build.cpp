@@ -193,6 +193,8 @@ static Attribute parseEnum(MLIRContext *context, StringRef name,
                            StringRef word) {
   if (!llvm::all_of(word, [](char c) { return llvm::isAlnum(c) || c == '_'; }))
     return {};
+  if (name.ends_with("_layout"))
+    name = weft::LayoutAttr::getMnemonic();
   ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
   return parseAttribute(("#weft." + name + "<" + word + ">").str(), context);
 }

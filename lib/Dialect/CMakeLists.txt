@@ -31,8 +31,10 @@ weft_add_library(WeftDialect
     Elements/Filter.cpp
     Elements/FixedPoint.cpp
     Elements/Gradient.cpp
+    Elements/IntegerProduct.cpp
     Elements/Logic.cpp
     Elements/Pixel.cpp
+    Elements/Quantized.cpp
     Elements/Rank.cpp
     Elements/Reduction.cpp
     Elements/Resize.cpp
@@ -43,12 +45,14 @@ weft_add_library(WeftDialect
     Elements/Warp.cpp
     Elements/Window.cpp
     KernelOps.cpp
+    Layouts.cpp
     Operators/Canonicalize.cpp
     Operators/Color.cpp
     Operators/Elementwise.cpp
     Operators/Generated.cpp
     Operators/Geometry.cpp
     Operators/Pixel.cpp
+    Operators/Quantized.cpp
     Operators/Reduction.cpp
     Operators/Rules.cpp
     Operators/Shape.cpp

@@ -5,6 +5,7 @@ weft_add_library(WeftReference
     Geometry.cpp
     Interpreter.cpp
     Pixels.cpp
+    Quantized.cpp
     Reductions.cpp
     Statistics.cpp
     Stencils.cpp

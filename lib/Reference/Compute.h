@@ -55,7 +55,18 @@ void compute(HardSwishOp op, Operands in, Tensor &out);
 // Windows.cpp
 void compute(Conv2DOp op, Operands in, Tensor &out);
 void compute(DepthwiseConv2DOp op, Operands in, Tensor &out);
+void compute(IntegerConv2DOp op, Operands in, Tensor &out);
+void compute(IntegerDepthwiseConv2DOp op, Operands in, Tensor &out);
 void compute(Pool2DOp op, Operands in, Tensor &out);
+void compute(ConvertLayoutOp op, Operands in, Tensor &out);
+
+// Quantized.cpp
+void compute(IntegerMatmulOp op, Operands in, Tensor &out);
+void compute(RescaleOp op, Operands in, Tensor &out);
+void compute(RequantizeOp op, Operands in, Tensor &out);
+void compute(QuantizeOp op, Operands in, Tensor &out);
+void compute(DequantizeOp op, Operands in, Tensor &out);
+void compute(CountLeadingZerosOp op, Operands in, Tensor &out);
 
 // Reductions.cpp
 void compute(MatmulOp op, Operands in, Tensor &out);

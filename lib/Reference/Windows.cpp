@@ -30,48 +30,108 @@ struct SlidingWindow {
   Shape stride, dilation, pad;
 };
 
+/// A tensor seen with its named axes in the order of `letters`. An axis that
+/// it lacks has extent 1.
+struct NamedAxes {
+  NamedAxes(const Tensor &tensor, Layout layout, llvm::StringRef letters) {
+    Index own = getStrides(tensor.getShape());
+    for (char letter : letters) {
+      size_t axis = stringifyEnum(layout).find(letter);
+      bool exists = axis != llvm::StringRef::npos;
+      shape.push_back(exists ? tensor.getShape()[axis] : 1);
+      strides.push_back(exists ? own[axis] : 0);
+    }
+  }
+  Walk walk() const { return {shape, strides}; }
+
+  Index shape, strides;
+};
+
+/// A convolution's operands: NHWC pixels and HWKC weights, less their zero
+/// points. `Number` is double, or uint64_t for integers that wrap.
+template <typename Number>
+struct Convolution {
+  static constexpr bool kIsInteger = std::is_integral_v<Number>;
+
+  template <typename Op>
+  Convolution(Op op, Operands in, const Tensor &out)
+      : source(in[0], op.getInputLayout(), "NHWC"),
+        taps(in[1], op.getFilterLayout(), "HWKC"),
+        result(out, op.getInputLayout(), "NHWC"), pixels(read(in[0], source)),
+        weights(read(in[1], taps)), biases(result.shape[3]),
+        window(op, Images(source.shape), taps.shape[0], taps.shape[1]) {
+    int64_t filters = result.shape[3];
+    for (int64_t k = 0; op.getBias() && k < filters; ++k)
+      biases[k] = read(in.back(), k);
+    if constexpr (kIsInteger) {
+      for (Number &pixel : pixels)
+        pixel -= read(in[2], 0);
+      for (auto [i, weight] : llvm::enumerate(weights))
+        weight -= read(in[3], i / depth % in[3].size());
+    }
+  }
+
+  /// Each filter reads `depth` channels, and `sharing` filters the same ones.
+  void run(Tensor &out) const {
+    Images image(source.shape), outputs(result.shape);
+    int64_t sharing = outputs.channels / (image.channels / depth);
+    Walk destination = result.walk();
+    outputs.forEach([&](int64_t n, int64_t outY, int64_t outX, int64_t k) {
+      Number sum = biases[k];
+      window.forEachTap(
+          outY, outX, [&](int64_t i, int64_t j, int64_t y, int64_t x) {
+            if (!image.contains(y, x))
+              return;
+            const Number *pixel =
+                &pixels[image.at(n, y, x, k / sharing * depth)];
+            const Number *tap =
+                &weights[((i * window.width + j) * outputs.channels + k) *
+                         depth];
+            sum = std::inner_product(pixel, pixel + depth, tap, sum);
+          });
+      if constexpr (kIsInteger)
+        out.setInteger(destination.next(), sum);
+      else
+        out.setReal(destination.next(), sum);
+    });
+  }
+
+  static Number read(const Tensor &tensor, int64_t at) {
+    if constexpr (kIsInteger)
+      return tensor.getInteger(at);
+    else
+      return tensor.getReal(at);
+  }
+  static std::vector<Number> read(const Tensor &tensor, const NamedAxes &axes) {
+    std::vector<Number> numbers(tensor.size());
+    Walk positions = axes.walk();
+    for (Number &number : numbers)
+      number = read(tensor, positions.next());
+    return numbers;
+  }
+
+  NamedAxes source, taps, result;
+  std::vector<Number> pixels, weights, biases;
+  SlidingWindow window;
+  int64_t depth = taps.shape[2] * taps.shape[3] / result.shape[3];
+};
+
 } // namespace
 
-static double getBias(Operands in, int64_t channel) {
-  return in.size() > 2 ? in[2].getReal(channel) : 0;
-}
-
 void compute(Conv2DOp op, Operands in, Tensor &out) {
-  std::vector<double> input = getReals(in[0]), filter = getReals(in[1]);
-  Images source(in[0].getShape()), taps(in[1].getShape()),
-      result(out.getShape());
-  SlidingWindow window(op, source, taps.height, taps.width);
-  int64_t filtersPerGroup = result.channels / op.getGroups();
-  result.forEach([&](int64_t n, int64_t outY, int64_t outX, int64_t k) {
-    int64_t firstChannel = k / filtersPerGroup * taps.channels;
-    double sum = getBias(in, k);
-    window.forEachTap(
-        outY, outX, [&](int64_t i, int64_t j, int64_t y, int64_t x) {
-          if (!source.contains(y, x))
-            return;
-          const double *pixel = &input[source.at(n, y, x, firstChannel)];
-          const double *tap = &filter[taps.at(k, i, j, 0)];
-          sum = std::inner_product(pixel, pixel + taps.channels, tap, sum);
-        });
-    out.setReal(result.at(n, outY, outX, k), sum);
-  });
+  Convolution<double>(op, in, out).run(out);
 }
 
 void compute(DepthwiseConv2DOp op, Operands in, Tensor &out) {
-  const Tensor &input = in[0], &filter = in[1];
-  Images source(input.getShape()), result(out.getShape());
-  SlidingWindow window(op, source, filter.getShape()[0], filter.getShape()[1]);
-  int64_t multiplier = op.getDepthMultiplier();
-  result.forEach([&](int64_t n, int64_t outY, int64_t outX, int64_t k) {
-    double sum = getBias(in, k);
-    window.forEachTap(
-        outY, outX, [&](int64_t i, int64_t j, int64_t y, int64_t x) {
-          if (source.contains(y, x))
-            sum += input.getReal(source.at(n, y, x, k / multiplier)) *
-                   filter.getReal((i * window.width + j) * result.channels + k);
-        });
-    out.setReal(result.at(n, outY, outX, k), sum);
-  });
+  Convolution<double>(op, in, out).run(out);
+}
+
+void compute(IntegerConv2DOp op, Operands in, Tensor &out) {
+  Convolution<uint64_t>(op, in, out).run(out);
+}
+
+void compute(IntegerDepthwiseConv2DOp op, Operands in, Tensor &out) {
+  Convolution<uint64_t>(op, in, out).run(out);
 }
 
 int64_t findLargest(const Tensor &tensor, llvm::ArrayRef<int64_t> positions) {
@@ -85,7 +145,10 @@ int64_t findLargest(const Tensor &tensor, llvm::ArrayRef<int64_t> positions) {
 
 void compute(Pool2DOp op, Operands in, Tensor &out) {
   const Tensor &input = in[0];
-  Images source(input.getShape()), result(out.getShape());
+  NamedAxes from(input, op.getInputLayout(), "NHWC"),
+      to(out, op.getInputLayout(), "NHWC");
+  Images source(from.shape), result(to.shape);
+  Walk destination = to.walk();
   SlidingWindow window(op, source, op.getSize()[0], op.getSize()[1]);
   PoolingKind pooling = op.getPooling();
   bool countsPadding = !op.getExcludePadding();
@@ -95,23 +158,38 @@ void compute(Pool2DOp op, Operands in, Tensor &out) {
     double count = 0;
     window.forEachTap(outY, outX, [&](int64_t, int64_t, int64_t y, int64_t x) {
       if (source.contains(y, x))
-        pixels.push_back(source.at(n, y, x, c));
+        pixels.push_back(n * from.strides[0] + y * from.strides[1] +
+                         x * from.strides[2] + c * from.strides[3]);
       if (source.contains(y, x) || (countsPadding && !window.overhangs(y, x)))
         ++count;
     });
     assert(!pixels.empty() && "the verifier refuses windows with no pixel");
 
-    int64_t at = result.at(n, outY, outX, c);
+    int64_t at = destination.next();
     if (pooling == PoolingKind::Max)
       return out.copyElement(at, input, findLargest(input, pixels));
+    if (pooling == PoolingKind::Sum) {
+      uint64_t total = 0;
+      for (int64_t pixel : pixels)
+        total += input.getInteger(pixel);
+      return out.setInteger(at, static_cast<int64_t>(total));
+    }
     double sum = 0;
     for (int64_t pixel : pixels) {
       double value = input.getReal(pixel);
       sum += pooling == PoolingKind::L2 ? value * value : value;
     }
-    out.setReal(at, pooling == PoolingKind::L2 ? std::sqrt(sum / count)
-                                               : sum / count);
+    double mean = out.isFloat() ? sum / count : std::round(sum / count);
+    out.setReal(at, pooling == PoolingKind::L2 ? std::sqrt(mean) : mean);
   });
+}
+
+void compute(ConvertLayoutOp op, Operands in, Tensor &out) {
+  Walk source =
+      NamedAxes(in[0], op.getInputLayout(), stringifyEnum(op.getResultLayout()))
+          .walk();
+  for (int64_t i = 0; i < out.size(); ++i)
+    out.copyElement(i, in[0], source.next());
 }
 
 } // namespace weft::reference

@@ -3,6 +3,7 @@
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/Support/Endian.h"
 
 using namespace mlir;
 
@@ -56,6 +57,44 @@ std::optional<double> weft::getSplatNumber(ElementsAttr value) {
     return dense.getSplatValue<APFloat>().convertToDouble();
   return dense.getSplatValue<APInt>().roundToDouble(
       /*isSigned=*/!element.isUnsignedInteger() && !element.isInteger(1));
+}
+
+template <typename Signed>
+static std::vector<int64_t> widen(ArrayRef<char> bytes, bool isUnsigned) {
+  std::vector<int64_t> integers(bytes.size() / sizeof(Signed));
+  for (auto [i, integer] : llvm::enumerate(integers)) {
+    auto bits = llvm::support::endian::read<std::make_unsigned_t<Signed>>(
+        &bytes[i * sizeof(Signed)], llvm::endianness::little);
+    integer = isUnsigned ? static_cast<int64_t>(bits)
+                         : int64_t{static_cast<Signed>(bits)};
+  }
+  return integers;
+}
+
+std::vector<int64_t> weft::getIntegers(ElementsAttr value) {
+  std::vector<char> storage;
+  ArrayRef<char> bytes = getBytes(value, storage);
+  bool isUnsigned = value.getElementType().isUnsignedInteger();
+  switch (getByteWidth(value.getElementType())) {
+  case 1:
+    return widen<int8_t>(bytes, isUnsigned);
+  case 2:
+    return widen<int16_t>(bytes, isUnsigned);
+  case 4:
+    return widen<int32_t>(bytes, isUnsigned);
+  default:
+    return widen<int64_t>(bytes, isUnsigned);
+  }
+}
+
+ElementsAttr weft::makeIntegers(RankedTensorType type,
+                                ArrayRef<int64_t> integers) {
+  int64_t width = getByteWidth(type.getElementType());
+  std::vector<char> bytes;
+  for (int64_t integer : integers)
+    for (int64_t i = 0; i < width; ++i)
+      bytes.push_back(static_cast<char>(integer >> (8 * i)));
+  return makeConstant(type, std::move(bytes));
 }
 
 ElementsAttr weft::makeResource(RankedTensorType type,

@@ -64,7 +64,8 @@ void align(Conv2DOp conv) {
 struct AlignChannels : impl::AlignChannelsBase<AlignChannels> {
   void runOnOperation() override {
     for (Conv2DOp conv : getOperation().getOps<Conv2DOp>())
-      align(conv);
+      if (hasDefaultLayouts(conv))
+        align(conv);
   }
 };
 

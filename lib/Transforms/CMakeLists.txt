@@ -4,6 +4,7 @@ weft_tablegen(WeftTransformsGen Transforms/Passes.td
 weft_add_library(WeftTransforms
   SOURCES
     AlignChannels.cpp
+    ExpandLayouts.cpp
     FoldBatchNorm.cpp
     FoldConstants.cpp
     Graph.cpp

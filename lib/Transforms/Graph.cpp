@@ -36,11 +36,11 @@ void eraseUnusedOperators(func::FuncOp function) {
 
 /// How many terms make up each element, where operands are read many times.
 static int64_t countTerms(Operation *op) {
-  if (auto matmul = dyn_cast<MatmulOp>(op))
-    return matmul.getLhs().getType().getShape().back();
+  if (isa<MatmulOp, IntegerMatmulOp>(op))
+    return getTensorType(op->getOperand(0)).getShape().back();
   if (auto pool = dyn_cast<Pool2DOp>(op))
     return pool.getSize()[0] * pool.getSize()[1];
-  if (!isContraction(op))
+  if (!isContraction(op) && !isa<IntegerConv2DOp, IntegerDepthwiseConv2DOp>(op))
     return 0;
   return getTensorType(op->getOperand(1)).getNumElements() /
          getTensorType(op->getResult(0)).getShape().back();

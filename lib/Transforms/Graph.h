@@ -3,6 +3,7 @@
 #ifndef WEFT_LIB_TRANSFORMS_GRAPH_H
 #define WEFT_LIB_TRANSFORMS_GRAPH_H
 
+#include "weft/Dialect/Layouts.h"
 #include "weft/Dialect/Operators.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -16,7 +17,8 @@ void eraseUnusedOperators(mlir::func::FuncOp function);
 
 /// Whether `op` sums products of its operand 0 and its weights, operand 1.
 inline bool isContraction(mlir::Operation *op) {
-  return llvm::isa<Conv2DOp, DepthwiseConv2DOp, MatmulOp>(op);
+  return llvm::isa<Conv2DOp, DepthwiseConv2DOp, MatmulOp>(op) &&
+         hasDefaultLayouts(op);
 }
 
 /// Knows which values weft-fold-constants would turn into constants. Passes

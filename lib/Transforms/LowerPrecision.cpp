@@ -67,8 +67,9 @@ private:
 
   bool isSafe(Operation *op) {
     Value result = op->getResult(0);
-    if (!isSingle(result) || foldable.contains(result) || isa<CastOp>(op) ||
-        op->hasTrait<trait::Image>() || isSensitive(op))
+    if (!isSingle(result) || foldable.contains(result) ||
+        isa<CastOp, DequantizeOp>(op) || op->hasTrait<trait::Image>() ||
+        isSensitive(op))
       return false;
     return ranges.fitsHalf(result) &&
            llvm::all_of(getDataOperands(op), [&](OpOperand &operand) {

@@ -25,6 +25,7 @@ void addCleanup(OpPassManager &funcPasses) {
 } // namespace
 
 void addGraphPasses(OpPassManager &funcPasses, bool float16) {
+  funcPasses.addPass(createExpandLayouts());
   funcPasses.addPass(createInferValidRegions());
   // Early, since canonicalization turns some transposes into reshapes.
   funcPasses.addPass(createPropagateLayout());

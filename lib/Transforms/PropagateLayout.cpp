@@ -18,7 +18,8 @@ namespace weft::transforms {
 namespace {
 
 bool needsChannelsLast(Operation *op) {
-  return isa<Conv2DOp, DepthwiseConv2DOp, Pool2DOp, ResizeOp, DilateOp, ErodeOp,
+  return isa<Conv2DOp, DepthwiseConv2DOp, IntegerConv2DOp,
+             IntegerDepthwiseConv2DOp, Pool2DOp, ResizeOp, DilateOp, ErodeOp,
              MedianOp, FilterOp>(op);
 }
 

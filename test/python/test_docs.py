@@ -39,3 +39,9 @@ def test_the_readme_example_runs():
     text, names = (harness.ROOT / "README.md").read_text(encoding="utf-8"), {}
     exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
     assert (names["background"].numpy() == 10).all()
+
+
+def test_the_layout_example_runs():
+    text, names = (harness.ROOT / "docs" / "quantization.md").read_text(encoding="utf-8"), {}
+    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
+    assert names["program"].dispatches == 1

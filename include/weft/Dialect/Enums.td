@@ -25,8 +25,37 @@ def Weft_SizeRoundingAttr : Weft_EnumAttr<Weft_SizeRounding, "size_rounding">;
 def Weft_PoolingKind : Weft_Enum<"PoolingKind", "kind of pooling", [
   I32EnumCase<"Max", 0, "max">,
   I32EnumCase<"Avg", 1, "avg">,
-  I32EnumCase<"L2", 2, "l2">]>;
+  I32EnumCase<"L2", 2, "l2">,
+  I32EnumCase<"Sum", 3, "sum">]>;
 def Weft_PoolingKindAttr : Weft_EnumAttr<Weft_PoolingKind, "pooling">;
+
+// Each letter names an axis, outermost first. Those with a K are for weights.
+// Attributes named `..._layout` share this mnemonic.
+def Weft_Layout : Weft_Enum<"Layout", "order of named axes", [
+  I32EnumCase<"NHWC", 0, "NHWC">,
+  I32EnumCase<"NCHW", 1, "NCHW">,
+  I32EnumCase<"HWC", 2, "HWC">,
+  I32EnumCase<"CHW", 3, "CHW">,
+  I32EnumCase<"KHWC", 4, "KHWC">,
+  I32EnumCase<"KCHW", 5, "KCHW">,
+  I32EnumCase<"HWCK", 6, "HWCK">,
+  I32EnumCase<"HWKC", 7, "HWKC">,
+  I32EnumCase<"CHWK", 8, "CHWK">,
+  I32EnumCase<"CKHW", 9, "CKHW">]>;
+def Weft_LayoutAttr : Weft_EnumAttr<Weft_Layout, "layout">;
+
+def Weft_Scaling : Weft_Enum<"Scaling", "rounding of a fixed-point product", [
+  I32EnumCase<"Single", 0, "single">,
+  I32EnumCase<"SingleAway", 1, "single_away">,
+  I32EnumCase<"Double", 2, "double">,
+  I32EnumCase<"DoubleUp", 3, "double_up">]>;
+def Weft_ScalingAttr : Weft_EnumAttr<Weft_Scaling, "scaling">;
+
+def Weft_Ties : Weft_Enum<"Ties", "choice between two equally near levels", [
+  I32EnumCase<"Even", 0, "even">,
+  I32EnumCase<"Away", 1, "away">,
+  I32EnumCase<"OffsetAway", 2, "offset_away">]>;
+def Weft_TiesAttr : Weft_EnumAttr<Weft_Ties, "ties">;
 
 def Weft_Overflow : Weft_Enum<"Overflow", "treatment of integer overflow", [
   I32EnumCase<"Saturate", 0, "saturate">,

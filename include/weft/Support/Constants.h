@@ -24,6 +24,13 @@ llvm::ArrayRef<char> getBytes(mlir::ElementsAttr value,
 /// The value of every element of a dense splat, or of a constant's only one.
 std::optional<double> getSplatNumber(mlir::ElementsAttr value);
 
+/// The elements of a constant of integers, widened.
+std::vector<int64_t> getIntegers(mlir::ElementsAttr value);
+
+/// A constant of integers, each of which keeps its low bits.
+mlir::ElementsAttr makeIntegers(mlir::RankedTensorType type,
+                                llvm::ArrayRef<int64_t> integers);
+
 /// A resource that takes over `bytes` without copying them.
 mlir::ElementsAttr makeResource(mlir::RankedTensorType type,
                                 std::vector<char> bytes);

@@ -7,6 +7,15 @@ class Weft_GraphPass<string name> : Pass<name, "::mlir::func::FuncOp"> {
   let dependentDialects = ["::weft::WeftDialect"];
 }
 
+def ExpandLayouts : Weft_GraphPass<"weft-expand-layouts"> {
+  let summary = "Write named layouts as transposes";
+  let description = [{
+    `convert_layout` becomes a transpose, and convolutions and pooling get their
+    default layouts, between transposes. Later passes cancel these, fold them
+    into constants or turn them into index arithmetic.
+  }];
+}
+
 def InferValidRegions : Weft_GraphPass<"weft-infer-valid-regions"> {
   let summary = "Find which part of each output no undefined border has reached";
   let description = [{

@@ -42,6 +42,19 @@ public:
             op(IntOp::Add, shader.multiplyHigh(a.low, b.low), cross)};
   }
 
+  /// Keeps the sign. `count` is from 0 to 63.
+  Wide shiftRight(Wide x, Value count) {
+    Value sign = op(IntOp::ShiftRightSigned, x.high, 31);
+    if (count == shader.integer(32))
+      return {x.high, sign};
+    Value inWord = op(IntOp::And, count, 31);
+    Value high = op(IntOp::ShiftRightSigned, x.high, inWord);
+    Value spilt = op(IntOp::ShiftLeft, op(IntOp::ShiftLeft, x.high, 1),
+                     op(IntOp::Xor, inWord, 31));
+    Value low = op(IntOp::Or, op(IntOp::ShiftRight, x.low, inWord), spilt);
+    return select(op(IntOp::ULess, count, 32), {low, high}, {high, sign});
+  }
+
   Value isLess(Wide a, Wide b, IntOp order = IntOp::SLess) {
     return shader.select(op(IntOp::NotEqual, a.high, b.high),
                          op(order, a.high, b.high),
@@ -164,6 +177,9 @@ Value Shader::translateWide(Operation *op, ValueRange operands) {
       })
       .Case([&](arith::DivSIOp) {
         return wide.join(wide.divide(get(0), get(1)));
+      })
+      .Case([&](arith::ShRSIOp) {
+        return wide.join(wide.shiftRight(get(0), get(1).low));
       })
       .Case([&](arith::MinSIOp) {
         return select(wide.isLess(get(0), get(1)), operands[0], operands[1]);

@@ -1,7 +1,10 @@
-#include "weft/Dialect/ElementBuilder.h"
+#include "FixedPoint.h"
+#include "IntegerProduct.h"
+#include "weft/Dialect/Layouts.h"
 #include "weft/Dialect/Operators.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 
@@ -20,7 +23,16 @@ static SmallVector<Coord> locateTap(const Window &window, Coords at, Coords tap,
           locateTap(window, 1, at[2], tap[1]), channel};
 }
 
+static bool refusesLayouts(Operation *op) {
+  if (hasDefaultLayouts(op))
+    return false;
+  op->emitOpError("needs its default layouts here: run --weft-expand-layouts");
+  return true;
+}
+
 Value Conv2DOp::buildElements(ElementBuilder &b) {
+  if (refusesLayouts(*this))
+    return {};
   Window window = getWindow();
   ArrayRef<int64_t> taps = getFilter().getType().getShape().drop_front();
   // The group is an axis of its own, so that each group is a matrix product.
@@ -45,6 +57,8 @@ Value Conv2DOp::buildElements(ElementBuilder &b) {
 }
 
 Value DepthwiseConv2DOp::buildElements(ElementBuilder &b) {
+  if (refusesLayouts(*this))
+    return {};
   Window window = getWindow();
   return b.compute([&](Coords at) {
     Coord channel = at[3].floorDiv(getDepthMultiplier());
@@ -57,9 +71,55 @@ Value DepthwiseConv2DOp::buildElements(ElementBuilder &b) {
   });
 }
 
+Value IntegerConv2DOp::buildElements(ElementBuilder &b) {
+  if (refusesLayouts(*this))
+    return {};
+  Window window = getWindow();
+  ArrayRef<int64_t> filter = getFilter().getType().getShape();
+  return buildIntegerProduct(
+      b, *this,
+      {.taps = filter.drop_front(),
+       .channels = filter.take_front(),
+       .groups = getGroups(),
+       .readInput =
+           [&](Coords at, Coords tap, Scalar zero) {
+             Coord channel =
+                 getGroups() > 1 ? at[3] * filter[3] + tap[2] : tap[2];
+             return b.readOr(getInput(), locateTap(window, at, tap, channel),
+                             zero);
+           },
+       .readWeight =
+           [&](Coords at, Coords tap) {
+             return b.read(getFilter(), {at.back(), tap[0], tap[1], tap[2]});
+           }});
+}
+
+Value IntegerDepthwiseConv2DOp::buildElements(ElementBuilder &b) {
+  if (refusesLayouts(*this))
+    return {};
+  Window window = getWindow();
+  ArrayRef<int64_t> filter = getFilter().getType().getShape();
+  return buildIntegerProduct(
+      b, *this,
+      {.taps = filter.drop_back(),
+       .channels = filter.take_back(),
+       .tapStride = filter.back(),
+       .sharesInputs = false,
+       .readInput =
+           [&](Coords at, Coords tap, Scalar zero) {
+             Coord channel = at[3].floorDiv(getDepthMultiplier());
+             return b.readOr(getInput(), locateTap(window, at, tap, channel),
+                             zero);
+           },
+       .readWeight =
+           [&](Coords at, Coords tap) {
+             return b.read(getFilter(), {tap[0], tap[1], at.back()});
+           }});
+}
+
 /// How many taps of an output's window count toward its mean, along one axis.
-static Scalar countTaps(ElementBuilder &b, Pool2DOp op, int axis,
-                        Coord output) {
+static Scalar countTaps(ElementBuilder &b, Pool2DOp op, int axis, Coord output,
+                        Type type) {
   Window window = op.getWindow();
   int64_t begin = 0, end = op.getInput().getType().getDimSize(axis + 1);
   if (!op.getExcludePadding()) {
@@ -71,33 +131,54 @@ static Scalar countTaps(ElementBuilder &b, Pool2DOp op, int axis,
       (op.getType().getDimSize(axis + 1) - 1) * window.stride[axis] +
       window.span(axis) - window.padBefore(axis);
   if (begin <= -window.padBefore(axis) && reach <= end)
-    return b.real(size);
+    return b.constant(size, type);
   Coord start = locateTap(window, axis, output, b.coord(0));
   auto tapsBefore = [&](int64_t limit) {
     return b.position((limit - start).ceilDiv(window.dilation[axis]))
         .clamp(0, size);
   };
   Scalar last = tapsBefore(end);
-  return (last - tapsBefore(begin)).toFloat();
+  return (last - tapsBefore(begin)).saturate(type);
 }
 
 Value Pool2DOp::buildElements(ElementBuilder &b) {
+  if (refusesLayouts(*this))
+    return {};
   Window window = getWindow();
-  Type element = getType().getElementType();
-  bool squares = getPooling() == PoolingKind::L2;
+  Type element = getType().getElementType(), sums = element;
+  PoolingKind pooling = getPooling();
+  bool squares = pooling == PoolingKind::L2;
   Combiner combiner =
-      getPooling() == PoolingKind::Max ? Combiner::Max : Combiner::Add;
+      pooling == PoolingKind::Max ? Combiner::Max : Combiner::Add;
+  if (pooling == PoolingKind::Avg && element.isInteger())
+    sums = getSumType(b, getBounds(element), window.size[0] * window.size[1]);
   return b.compute([&](Coords at) {
-    Scalar total = b.fold(combiner, element, window.size, [&](Coords tap) {
+    Scalar total = b.fold(combiner, sums, window.size, [&](Coords tap) {
       Scalar pixel = b.readOr(getInput(), locateTap(window, at, tap, at[3]),
                               b.identity(combiner, element));
-      return squares ? pixel * pixel : pixel;
+      return squares           ? pixel * pixel
+             : sums == element ? pixel
+                               : pixel.wrap(sums);
     });
-    if (combiner == Combiner::Max)
+    if (pooling == PoolingKind::Max)
       return total;
-    Scalar rows = countTaps(b, *this, 0, at[1]);
-    Scalar mean = total / (rows * countTaps(b, *this, 1, at[2]));
-    return squares ? mean.apply<math::SqrtOp>() : mean;
+    if (pooling == PoolingKind::Sum)
+      return total.wrap(element);
+    Type held = getValueType(sums);
+    Scalar rows = countTaps(b, *this, 0, at[1], held);
+    Scalar count = rows * countTaps(b, *this, 1, at[2], held);
+    if (total.isFloat())
+      return squares ? (total / count).apply<math::SqrtOp>() : total / count;
+    Scalar size = (total.abs() + count / count.like(2)) / count;
+    return (total < 0).select(-size, size).wrap(b.getI32Type());
+  });
+}
+
+Value ConvertLayoutOp::buildElements(ElementBuilder &b) {
+  return b.compute([&](Coords at) {
+    return b.read(getInput(),
+                  applyPermutation(
+                      at, getPermutation(getResultLayout(), getInputLayout())));
   });
 }
 

@@ -1,34 +1,53 @@
 // Rewrites to the forms for which the generator has its best kernels.
 
+#include "weft/Dialect/Layouts.h"
 #include "weft/Dialect/Operators.h"
+#include "weft/Support/Constants.h"
 
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
 using namespace weft;
 
+static std::optional<double> getUniformValue(Value tensor) {
+  ElementsAttr constant;
+  if (!matchPattern(tensor, m_Constant(&constant)))
+    return std::nullopt;
+  return getSplatNumber(constant);
+}
+
 /// A convolution with one input channel a group is depthwise.
-static LogicalResult useDepthwise(Conv2DOp op, PatternRewriter &rewriter) {
+template <typename Convolution, typename Depthwise>
+static LogicalResult useDepthwise(Convolution op, PatternRewriter &rewriter) {
   ArrayRef<int64_t> shape = op.getFilter().getType().getShape();
-  if (op.getGroups() == 1 || shape[3] != 1)
+  if (op.getGroups() == 1 || shape[3] != 1 || !hasDefaultLayouts(op))
     return failure();
   Value planes = ReshapeOp::create(rewriter, op.getLoc(), op.getFilter(),
                                    shape.drop_back());
-  Value filter = TransposeOp::create(rewriter, op.getLoc(), planes,
-                                     ArrayRef<int64_t>{1, 2, 0});
-  rewriter.replaceOpWithNewOp<DepthwiseConv2DOp>(
-      op, op.getInput(), filter, op.getBias(), op.getStride(), op.getDilation(),
-      op.getPad(), shape[0] / op.getGroups(), op.getSizeRounding());
+  SmallVector<Value> operands(op->getOperands());
+  operands[1] = TransposeOp::create(rewriter, op.getLoc(), planes,
+                                    ArrayRef<int64_t>{1, 2, 0});
+  NamedAttrList attributes(op->getAttrDictionary());
+  attributes.erase(op.getGroupsAttrName());
+  attributes.erase(op.getFilterLayoutAttrName());
+  attributes.set("depth_multiplier",
+                 rewriter.getI64IntegerAttr(shape[0] / op.getGroups()));
+  rewriter.replaceOpWithNewOp<Depthwise>(op, op->getResultTypes(), operands,
+                                         attributes.getAttrs());
   return success();
 }
 
-/// A convolution reads zeros outside its input anyway.
+/// A convolution reads zeros, or its zero point, outside its input anyway.
 template <typename Convolution>
 static LogicalResult absorbZeroPad(Convolution op, PatternRewriter &rewriter) {
   auto pad = op.getInput().template getDefiningOp<PadOp>();
+  std::optional<double> zero = 0;
+  if constexpr (requires { op.getInputZero(); })
+    zero = getUniformValue(op.getInputZero());
   // Under ceil_inside, the result's size depends on where the input ends.
   if (!pad || pad.getBorder() != Border::Constant ||
-      pad.getBorderValue() != 0 ||
+      pad.getBorderValue() != zero || !hasDefaultLayouts(op) ||
       pad.getInput().getType().getNumElements() == 0 ||
       op.getSizeRounding() == SizeRounding::CeilInside)
     return failure();
@@ -44,19 +63,67 @@ static LogicalResult absorbZeroPad(Convolution op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Bytes of the other signedness, 128 higher or lower.
+static Value flipSign(PatternRewriter &rewriter, Location loc, Value bytes) {
+  Type own = getTensorType(bytes).getElementType();
+  Value sign = ConstantOp::create(
+      rewriter, loc, makeIntegers(RankedTensorType::get({}, own), 0x80));
+  Type other = own.isUnsignedInteger()
+                   ? rewriter.getI8Type()
+                   : rewriter.getIntegerType(8, /*isSigned=*/false);
+  return CastOp::create(rewriter, loc,
+                        BitwiseXorOp::create(rewriter, loc, bytes, sign), other,
+                        Overflow::Wrap);
+}
+
+/// Matrix units multiply bytes of one signedness. The best is that in which the
+/// weights' zero point is 0, since any other needs sums of the input as well.
+template <typename Product>
+static LogicalResult matchSigns(Product op, PatternRewriter &rewriter) {
+  if (!op.getType().getElementType().isInteger(32))
+    return failure();
+  auto isUnsigned = [&](unsigned side) {
+    return getTensorType(op.getOperand(side))
+        .getElementType()
+        .isUnsignedInteger();
+  };
+  std::optional<double> zero = getUniformValue(op.getOperand(3));
+  bool wanted = isUnsigned(0);
+  if (zero == 0)
+    wanted = isUnsigned(1);
+  else if (zero == 128 || zero == -128)
+    wanted = !isUnsigned(1);
+
+  bool changed = false;
+  for (unsigned side : {0, 1}) {
+    if (isUnsigned(side) == wanted)
+      continue;
+    rewriter.modifyOpInPlace(op, [&] {
+      for (unsigned i : {side, side + 2})
+        op.setOperand(i, flipSign(rewriter, op.getLoc(), op.getOperand(i)));
+    });
+    changed = true;
+  }
+  return success(changed);
+}
+
 /// A window that is exactly the image is a reduction.
 static LogicalResult reduceWholeImage(Pool2DOp op, PatternRewriter &rewriter) {
+  if (!hasDefaultLayouts(op))
+    return failure();
   Window window = op.getWindow();
   ArrayRef<int64_t> image = op.getInput().getType().getShape().slice(1, 2);
   for (int axis : {0, 1})
     if (window.size[axis] != image[axis] || window.span(axis) != image[axis] ||
         window.padBefore(axis) || window.padAfter(axis))
       return failure();
-  if (op.getPooling() == PoolingKind::L2)
+  PoolingKind pooling = op.getPooling();
+  if (pooling == PoolingKind::L2 || (pooling == PoolingKind::Avg &&
+                                     op.getType().getElementType().isInteger()))
     return failure();
-  ReductionKind kind = op.getPooling() == PoolingKind::Max
-                           ? ReductionKind::Max
-                           : ReductionKind::Mean;
+  ReductionKind kind = pooling == PoolingKind::Max   ? ReductionKind::Max
+                       : pooling == PoolingKind::Sum ? ReductionKind::Sum
+                                                     : ReductionKind::Mean;
   rewriter.replaceOpWithNewOp<ReduceOp>(
       op, op.getInput(), kind, ArrayRef<int64_t>{1, 2}, /*keep_dims=*/true);
   return success();
@@ -78,13 +145,30 @@ static LogicalResult reshapeUnitAxes(TransposeOp op,
 
 void Conv2DOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                            MLIRContext *) {
-  patterns.add(useDepthwise);
+  patterns.add(useDepthwise<Conv2DOp, DepthwiseConv2DOp>);
   patterns.add(absorbZeroPad<Conv2DOp>);
 }
 
 void DepthwiseConv2DOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                                     MLIRContext *) {
   patterns.add(absorbZeroPad<DepthwiseConv2DOp>);
+}
+
+void IntegerConv2DOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
+                                                  MLIRContext *) {
+  patterns.add(useDepthwise<IntegerConv2DOp, IntegerDepthwiseConv2DOp>);
+  patterns.add(absorbZeroPad<IntegerConv2DOp>);
+  patterns.add(matchSigns<IntegerConv2DOp>);
+}
+
+void IntegerDepthwiseConv2DOp::getCanonicalizationPatterns(
+    RewritePatternSet &patterns, MLIRContext *) {
+  patterns.add(absorbZeroPad<IntegerDepthwiseConv2DOp>);
+}
+
+void IntegerMatmulOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
+                                                  MLIRContext *) {
+  patterns.add(matchSigns<IntegerMatmulOp>);
 }
 
 void Pool2DOp::getCanonicalizationPatterns(RewritePatternSet &patterns,

@@ -64,6 +64,18 @@ broadcastShapes(llvm::ArrayRef<int64_t> a, llvm::ArrayRef<int64_t> b,
 InferredType inferBroadcastType(mlir::Value lhs, mlir::Value rhs,
                                 ErrorEmitter error);
 
+/// `zero` has the element type of `levels`, and broadcasts to `shape`.
+mlir::LogicalResult checkZeroPoint(llvm::StringRef name, mlir::Value zero,
+                                   mlir::Value levels,
+                                   llvm::ArrayRef<int64_t> shape,
+                                   ErrorEmitter error);
+
+/// The integer type that sums products of `lhs` and `rhs`. `bias`, if given,
+/// has one such element for each of `channels`.
+mlir::FailureOr<mlir::Type> inferSumType(mlir::Value lhs, mlir::Value rhs,
+                                         mlir::Value bias, int64_t channels,
+                                         ErrorEmitter error);
+
 /// A resource's bytes follow the operators in a file, so only the verifier can
 /// check them.
 mlir::LogicalResult verifyResource(ConstantOp op);

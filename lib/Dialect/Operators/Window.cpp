@@ -1,4 +1,5 @@
 #include "Rules.h"
+#include "weft/Dialect/Layouts.h"
 
 using namespace mlir;
 using namespace weft;
@@ -26,10 +27,29 @@ static int64_t countWindows(const Window &window, int axis, int64_t extent,
   return last + 1;
 }
 
-/// The NHWC result of sliding a window of `size` over the input.
+static bool isForWeights(Layout layout) {
+  return stringifyEnum(layout).contains('K');
+}
+
+/// The input's extents as NHWC.
 template <typename Adaptor>
-static InferredType inferWindowType(Adaptor op, ArrayRef<int64_t> size,
-                                    int64_t channels, ErrorEmitter error) {
+static FailureOr<SmallVector<int64_t>> getImageShape(Adaptor op,
+                                                     ErrorEmitter error) {
+  Layout layout = op.getInputLayout();
+  if (isForWeights(layout))
+    return error() << "expects an input_layout of images, got "
+                   << stringifyEnum(layout);
+  if (failed(checkRank("input", op.getInput(), getRank(layout), error)))
+    return failure();
+  return convertShape(getTensorType(op.getInput()).getShape(), layout,
+                      Layout::NHWC);
+}
+
+/// The result of sliding a window of `size` over an NHWC `image`.
+template <typename Adaptor>
+static InferredType inferWindowType(Adaptor op, ArrayRef<int64_t> image,
+                                    ArrayRef<int64_t> size, int64_t channels,
+                                    Type element, ErrorEmitter error) {
   if (failed(checkList("size", size, 2, 1, error)) ||
       failed(checkList("stride", op.getStride(), 2, 1, error)) ||
       failed(checkList("dilation", op.getDilation(), 2, 1, error)) ||
@@ -37,10 +57,9 @@ static InferredType inferWindowType(Adaptor op, ArrayRef<int64_t> size,
     return failure();
 
   Window window = makeWindow(op, size);
-  RankedTensorType input = getTensorType(op.getInput());
-  SmallVector<int64_t> shape = {input.getDimSize(0)};
+  SmallVector<int64_t> shape = {image[0]};
   for (int axis : {0, 1}) {
-    int64_t extent = input.getDimSize(1 + axis);
+    int64_t extent = image[1 + axis];
     shape.push_back(countWindows(window, axis, extent, op.getSizeRounding()));
     if (shape.back() < 1)
       return error() << "expects a window within the padded "
@@ -49,65 +68,110 @@ static InferredType inferWindowType(Adaptor op, ArrayRef<int64_t> size,
                      << "), got one that spans " << window.span(axis);
   }
   shape.push_back(channels);
-  return makeTensorType(shape, input.getElementType(), error);
+  return makeTensorType(convertShape(shape, Layout::NHWC, op.getInputLayout()),
+                        element, error);
+}
+
+/// The filter's extents as HWKC.
+template <typename OpOrAdaptor>
+static SmallVector<int64_t> getFilterShape(OpOrAdaptor op) {
+  return convertShape(getTensorType(op.getFilter()).getShape(),
+                      op.getFilterLayout(), Layout::HWKC);
+}
+
+/// The number of output channels.
+template <typename Adaptor>
+static FailureOr<int64_t> countFilters(Adaptor op, int64_t channels,
+                                       ErrorEmitter error) {
+  SmallVector<int64_t> filter = getFilterShape(op);
+  if constexpr (requires { op.getGroups(); }) {
+    int64_t groups = op.getGroups();
+    if (groups < 1 || channels % groups != 0 || filter[2] % groups != 0)
+      return error() << "expects groups to divide the input channels ("
+                     << channels << ") and output channels (" << filter[2]
+                     << "), got " << groups;
+    if (filter[3] != channels / groups)
+      return error()
+             << "expects one filter channel per input channel of a group ("
+             << channels / groups << "), got " << filter[3];
+    return filter[2];
+  } else {
+    int64_t planes = filter[2] * filter[3];
+    if (planes % channels != 0 || planes / channels != op.getDepthMultiplier())
+      return error() << "expects depth_multiplier (" << op.getDepthMultiplier()
+                     << ") filter planes per input channel (" << channels
+                     << "), got " << planes << " planes";
+    return planes;
+  }
+}
+
+/// The result's element type, if the operands beside the filter are in order.
+template <typename Adaptor>
+static FailureOr<Type> checkParameters(Adaptor op, int64_t filters,
+                                       ErrorEmitter error) {
+  if constexpr (requires { op.getInputZero(); }) {
+    if (failed(checkZeroPoint("input_zero", op.getInputZero(), op.getInput(),
+                              {1}, error)) ||
+        failed(checkZeroPoint("filter_zero", op.getFilterZero(), op.getFilter(),
+                              filters, error)))
+      return failure();
+    return inferSumType(op.getInput(), op.getFilter(), op.getBias(), filters,
+                        error);
+  } else {
+    Type element = getTensorType(op.getInput()).getElementType();
+    if (failed(checkSameElementType(op.getInput(), op.getFilter(), error)) ||
+        (op.getBias() && failed(checkChannelParameter(
+                             "bias", op.getBias(), filters, element, error))))
+      return failure();
+    return element;
+  }
 }
 
 template <typename Adaptor>
-static LogicalResult checkConvolutionOperands(Adaptor op, int64_t filterRank,
-                                              ErrorEmitter error) {
-  return success(
-      succeeded(checkRank("input", op.getInput(), 4, error)) &&
-      succeeded(checkRank("filter", op.getFilter(), filterRank, error)) &&
-      succeeded(checkSameElementType(op.getInput(), op.getFilter(), error)));
-}
-
-template <typename Adaptor>
-static InferredType inferConvolutionType(Adaptor op, ArrayRef<int64_t> size,
-                                         int64_t channels, ErrorEmitter error) {
-  Type element = getTensorType(op.getInput()).getElementType();
-  if (op.getBias() && failed(checkChannelParameter("bias", op.getBias(),
-                                                   channels, element, error)))
+static InferredType inferConvolutionType(Adaptor op, Layout usual,
+                                         ErrorEmitter error) {
+  FailureOr<SmallVector<int64_t>> image = getImageShape(op, error);
+  if (failed(image))
     return failure();
-  return inferWindowType(op, size, channels, error);
+  Layout layout = op.getFilterLayout();
+  if (layout != usual && !isForWeights(layout))
+    return error() << "expects a filter_layout of weights, got "
+                   << stringifyEnum(layout);
+  if (failed(checkRank("filter", op.getFilter(), getRank(layout), error)))
+    return failure();
+  FailureOr<int64_t> filters = countFilters(op, image->back(), error);
+  if (failed(filters))
+    return failure();
+  FailureOr<Type> element = checkParameters(op, *filters, error);
+  if (failed(element))
+    return failure();
+  return inferWindowType(op, *image, ArrayRef(getFilterShape(op)).take_front(2),
+                         *filters, *element, error);
+}
+
+template <typename Op>
+static Window getFilterWindow(Op op) {
+  return makeWindow(op, ArrayRef(getFilterShape(op)).take_front(2));
 }
 
 InferredType Conv2DOp::inferType(Adaptor op, ErrorEmitter error) {
-  if (failed(checkConvolutionOperands(op, 4, error)))
-    return failure();
-  ArrayRef<int64_t> filter = getTensorType(op.getFilter()).getShape();
-  int64_t channels = getTensorType(op.getInput()).getDimSize(3);
-  int64_t groups = op.getGroups();
-  if (groups < 1 || channels % groups != 0 || filter[0] % groups != 0)
-    return error() << "expects groups to divide the input channels ("
-                   << channels << ") and output channels (" << filter[0]
-                   << "), got " << groups;
-  if (filter[3] != channels / groups)
-    return error()
-           << "expects one filter channel per input channel of a group ("
-           << channels / groups << "), got " << filter[3];
-  return inferConvolutionType(op, filter.slice(1, 2), filter[0], error);
+  return inferConvolutionType(op, Layout::KHWC, error);
 }
-
-Window Conv2DOp::getWindow() {
-  return makeWindow(*this, getFilter().getType().getShape().slice(1, 2));
+InferredType IntegerConv2DOp::inferType(Adaptor op, ErrorEmitter error) {
+  return inferConvolutionType(op, Layout::KHWC, error);
 }
-
 InferredType DepthwiseConv2DOp::inferType(Adaptor op, ErrorEmitter error) {
-  if (failed(checkConvolutionOperands(op, 3, error)))
-    return failure();
-  ArrayRef<int64_t> filter = getTensorType(op.getFilter()).getShape();
-  int64_t channels = getTensorType(op.getInput()).getDimSize(3);
-  if (filter[2] % channels != 0 ||
-      filter[2] / channels != op.getDepthMultiplier())
-    return error() << "expects depth_multiplier (" << op.getDepthMultiplier()
-                   << ") filter planes per input channel (" << channels
-                   << "), got " << filter[2] << " planes";
-  return inferConvolutionType(op, filter.take_front(2), filter[2], error);
+  return inferConvolutionType(op, Layout::HWC, error);
+}
+InferredType IntegerDepthwiseConv2DOp::inferType(Adaptor op,
+                                                 ErrorEmitter error) {
+  return inferConvolutionType(op, Layout::HWC, error);
 }
 
-Window DepthwiseConv2DOp::getWindow() {
-  return makeWindow(*this, getFilter().getType().getShape().take_front(2));
-}
+Window Conv2DOp::getWindow() { return getFilterWindow(*this); }
+Window IntegerConv2DOp::getWindow() { return getFilterWindow(*this); }
+Window DepthwiseConv2DOp::getWindow() { return getFilterWindow(*this); }
+Window IntegerDepthwiseConv2DOp::getWindow() { return getFilterWindow(*this); }
 
 /// A window along `axis` whose taps all miss the input.
 static std::optional<int64_t> findEmptyWindow(const Window &window, int axis,
@@ -129,24 +193,51 @@ static std::optional<int64_t> findEmptyWindow(const Window &window, int axis,
   return std::nullopt;
 }
 
+static LogicalResult checkPooled(PoolingKind pooling, Type element,
+                                 ErrorEmitter error) {
+  StringRef wanted;
+  if (pooling == PoolingKind::L2 && element.isInteger())
+    wanted = "floats";
+  if (pooling == PoolingKind::Sum && !element.isInteger())
+    wanted = "integers";
+  if (pooling == PoolingKind::Avg && element.isInteger() &&
+      element.getIntOrFloatBitWidth() > 16)
+    wanted = "floats or integers of 8 or 16 bits";
+  if (wanted.empty())
+    return success();
+  return error() << "expects " << wanted << " for " << stringifyEnum(pooling)
+                 << " pooling, got " << element;
+}
+
 InferredType Pool2DOp::inferType(Adaptor op, ErrorEmitter error) {
-  if (failed(checkRank("input", op.getInput(), 4, error)))
+  FailureOr<SmallVector<int64_t>> image = getImageShape(op, error);
+  Type element = getTensorType(op.getInput()).getElementType();
+  if (failed(image) || failed(checkPooled(op.getPooling(), element, error)))
     return failure();
-  RankedTensorType input = getTensorType(op.getInput());
-  if (op.getPooling() != PoolingKind::Max && input.getElementType().isInteger())
-    return error() << "expects floats for " << stringifyEnum(op.getPooling())
-                   << " pooling, got " << input.getElementType();
   InferredType type =
-      inferWindowType(op, op.getSize(), input.getDimSize(3), error);
+      inferWindowType(op, *image, op.getSize(), image->back(), element, error);
   if (failed(type))
     return failure();
+  SmallVector<int64_t> result =
+      convertShape(type->getShape(), op.getInputLayout(), Layout::NHWC);
   for (int axis : {0, 1})
     if (auto index = findEmptyWindow(makeWindow(op, op.getSize()), axis,
-                                     input.getDimSize(1 + axis),
-                                     type->getDimSize(1 + axis)))
+                                     (*image)[1 + axis], result[1 + axis]))
       return error() << "expects a real pixel in every window, got none for "
                      << (axis ? "output column " : "output row ") << *index;
   return type;
 }
 
 Window Pool2DOp::getWindow() { return makeWindow(*this, getSize()); }
+
+InferredType ConvertLayoutOp::inferType(Adaptor op, ErrorEmitter error) {
+  Layout from = op.getInputLayout(), to = op.getResultLayout();
+  if (getRank(from) != getRank(to) || isForWeights(from) != isForWeights(to))
+    return error() << "expects layouts with the same axes, got "
+                   << stringifyEnum(from) << " and " << stringifyEnum(to);
+  RankedTensorType type = getTensorType(op.getInput());
+  if (type.getRank() != getRank(from))
+    return error() << "expects an input of rank " << getRank(from) << " for "
+                   << stringifyEnum(from) << ", got " << type;
+  return type.clone(convertShape(type.getShape(), from, to));
+}

@@ -60,6 +60,7 @@ from weft.ops._pixels import (
     sub_saturate,
     threshold,
 )
+from weft.ops._quantization import dequantize, quantize
 from weft.ops._reduction import cumsum, matmul, reduce, softmax
 from weft.ops._statistics import histogram, integral, mean_stddev, min_max_location
 from weft.ops._stencils import (
@@ -78,7 +79,7 @@ from weft.ops._stencils import (
     sobel7x7,
 )
 from weft.ops._views import broadcast, concat, gather, pad, reshape, slice, transpose
-from weft.ops._window import conv2d, depthwise_conv2d, pool2d
+from weft.ops._window import conv2d, convert_layout, depthwise_conv2d, pool2d
 
 __all__ = [
     "abs",
@@ -105,10 +106,12 @@ __all__ = [
     "conv2d",
     "convert_color",
     "convert_depth",
+    "convert_layout",
     "convolve",
     "crop",
     "cumsum",
     "depthwise_conv2d",
+    "dequantize",
     "dilate",
     "div",
     "erf",
@@ -143,6 +146,7 @@ __all__ = [
     "phase",
     "pool2d",
     "pow",
+    "quantize",
     "reciprocal",
     "reduce",
     "relu",

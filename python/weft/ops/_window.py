@@ -1,4 +1,4 @@
-"""Operators that slide a window over an image, channels last."""
+"""Operators that slide a window over an image, channels last unless a layout is given."""
 
 from collections.abc import Iterable
 
@@ -7,9 +7,11 @@ import numpy as np
 from weft._graph import AttributeValue
 from weft._tensor import Operand, Tensor
 from weft._types import as_int
-from weft.ops._operands import as_case, as_extents, as_flag, as_tensor, emit
+from weft.ops._operands import as_case, as_choice, as_extents, as_flag, as_tensor, emit
 
 Extents = int | Iterable[int]
+
+LAYOUTS = ("NHWC", "NCHW", "HWC", "CHW", "KHWC", "KCHW", "HWCK", "HWKC", "CHWK", "CKHW")
 
 
 def conv2d(
@@ -21,11 +23,15 @@ def conv2d(
     dilation: Extents = (1, 1),
     groups: int = 1,
     size_rounding: str = "floor",
+    *,
+    layout: str | None = None,
+    weights_layout: str | None = None,
 ) -> Tensor:
     """Convolution with weights [K, H, W, C / groups] and a bias [K].
 
     `size_rounding` is "floor", "ceil" (keeps a last, partial window) or "ceil_inside" (the same,
-    unless that window starts in the padding).
+    unless that window starts in the padding). `layout`, which the result has too, and
+    `weights_layout` name other orders of axes, as for convert_layout.
     """
     return emit_on_batch(
         "conv2d",
@@ -33,6 +39,7 @@ def conv2d(
         **_window(pad, stride, size_rounding),
         dilation=as_extents("dilation", dilation, 2),
         groups=as_int("groups", groups),
+        **_layouts(layout, weights_layout),
     )
 
 
@@ -45,10 +52,14 @@ def depthwise_conv2d(
     dilation: Extents = (1, 1),
     depth_multiplier: int = 1,
     size_rounding: str = "floor",
+    *,
+    layout: str | None = None,
+    weights_layout: str | None = None,
 ) -> Tensor:
     """Convolves each channel alone, with weights [H, W, C * M] and a bias [C * M].
 
-    M is the depth multiplier: output channel c * M + m reads input channel c.
+    M is the depth multiplier: output channel c * M + m reads input channel c. In a
+    `weights_layout` of four axes, K and C together hold the planes, and K is the outer one.
     """
     return emit_on_batch(
         "depthwise_conv2d",
@@ -56,6 +67,7 @@ def depthwise_conv2d(
         **_window(pad, stride, size_rounding),
         dilation=as_extents("dilation", dilation, 2),
         depth_multiplier=as_int("depth_multiplier", depth_multiplier),
+        **_layouts(layout, weights_layout),
     )
 
 
@@ -70,11 +82,12 @@ def pool2d(
     *,
     dilation: Extents = (1, 1),
     mixed_precision: bool = True,
+    layout: str | None = None,
 ) -> Tensor:
-    """The "max", "avg" or "l2" (root mean square) of each window.
+    """The "max", "avg", "l2" (root mean square) or, for integers, "sum" of each window.
 
     Padding never wins a maximum, and counts in a mean only if `exclude_padding` is false.
-    Turning `mixed_precision` off permits float16 sums.
+    Turning `mixed_precision` off permits float16 sums. A mean of integers rounds to nearest.
     """
     return emit_on_batch(
         "pool2d",
@@ -85,7 +98,31 @@ def pool2d(
         dilation=as_extents("dilation", dilation, 2),
         exclude_padding=as_flag("exclude_padding", exclude_padding),
         mixed_precision=as_flag("mixed_precision", mixed_precision),
+        **_layouts(layout),
     )
+
+
+def convert_layout(x: Operand, source: str, target: str) -> Tensor:
+    """Reorders named axes, between two layouts that have the same ones.
+
+    Images are "NHWC", "NCHW", "HWC" or "CHW". Weights, where K counts output channels, are
+    "KHWC", "KCHW", "HWCK", "HWKC", "CHWK" or "CKHW".
+    """
+    return emit(
+        "convert_layout",
+        x,
+        input_layout=as_choice("source", source, LAYOUTS),
+        result_layout=as_choice("target", target, LAYOUTS),
+    )
+
+
+def _layouts(layout: str | None, weights_layout: str | None = None) -> dict[str, AttributeValue]:
+    named: dict[str, AttributeValue] = {}
+    if layout is not None:
+        named["input_layout"] = as_choice("layout", layout, LAYOUTS)
+    if weights_layout is not None:
+        named["filter_layout"] = as_choice("weights_layout", weights_layout, LAYOUTS)
+    return named
 
 
 def _window(pad: Extents, stride: Extents, size_rounding: str) -> dict[str, AttributeValue]:
@@ -110,7 +147,7 @@ def emit_on_batch(
     operator: str, x: Tensor, /, *rest: Tensor, **attributes: AttributeValue
 ) -> Tensor:
     """Applies an NHWC operator to an image that may lack the batch or the channel axis."""
-    if x.ndim not in (2, 3):
+    if x.ndim not in (2, 3) or "input_layout" in attributes:
         return emit(operator, x, *rest, **attributes)
     batch = x.reshape(1, *x.shape[:2], -1)
     result = emit(operator, batch, *rest, **attributes)

@@ -80,9 +80,9 @@ func.func @pool2d_c4(%x: tensor<1x4x4x2xf32>) {
 
 // -----
 
-func.func @pool2d_c5(%x: tensor<1x1x1x1xi8>) {
-  // expected-error @+1 {{floats for avg pooling}}
-  %0 = weft.pool2d avg %x size [1, 1] : tensor<1x1x1x1xi8> -> tensor<1x1x1x1xi8>
+func.func @pool2d_c5(%x: tensor<1x1x1x1xi32>) {
+  // expected-error @+1 {{floats or integers of 8 or 16 bits for avg pooling}}
+  %0 = weft.pool2d avg %x size [1, 1] : tensor<1x1x1x1xi32> -> tensor<1x1x1x1xi32>
   return
 }
 

@@ -1,0 +1,73 @@
+"""Affine quantization: a real number is scale * (level - zero_point)."""
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from weft._error import Error, concerning
+from weft._tensor import Operand, Tensor
+from weft._types import DType, as_array, as_dtype
+from weft.ops._elementwise import clamp
+from weft.ops._operands import as_axis, as_case, as_flag, as_tensor, emit, emit_named
+
+
+def quantize(
+    x: Operand,
+    scale: Operand,
+    zero_point: Operand = 0,
+    dtype: DTypeLike = "int8",
+    *,
+    axis: int = -1,
+    ties: str = "even",
+    narrow_range: bool = False,
+) -> Tensor:
+    """round(x / scale) + zero_point, saturated to an integer type of 8 or 16 bits.
+
+    `scale` and `zero_point` are each one number, or one for each index along `axis`. `ties` is
+    "even" (ONNX), "away" from zero (TFLite) or "offset_away" (MindSpore, which adds the zero point
+    before it rounds). `narrow_range` leaves out the type's least value.
+    """
+    to = as_dtype(dtype)
+    if to.kind not in "iu" or to.itemsize > 2:
+        raise Error(f"dtype must be an integer type of 8 or 16 bits, got {to}")
+    operands = _operands(as_tensor(x), scale, zero_point, to, axis)
+    levels = emit_named("quantize", operands, ties=as_case("ties", ties))
+    if as_flag("narrow_range", narrow_range):
+        return clamp(levels, np.iinfo(to).min + 1, np.iinfo(to).max)
+    return levels
+
+
+def dequantize(x: Operand, scale: Operand, zero_point: Operand = 0, *, axis: int = -1) -> Tensor:
+    """(x - zero_point) * scale, as float32. The arguments are those of quantize."""
+    x = as_tensor(x)
+    return emit_named("dequantize", _operands(x, scale, zero_point, x.dtype, axis))
+
+
+def _operands(
+    x: Tensor, scale: Operand, zero_point: Operand, levels: DType, axis: int
+) -> dict[str, Tensor]:
+    operands = {"x": x}
+    for name, value, dtype in [
+        ("scale", scale, np.dtype(np.float32)),
+        ("zero_point", zero_point, levels),
+    ]:
+        with concerning(name):
+            parameter = as_tensor(value, dtype)
+            if parameter.dtype != dtype:
+                raise Error(f"expected {dtype}, got {parameter.dtype}")
+            operands[name] = _along(x, parameter, axis)
+    if not isinstance(scale, Tensor):
+        scales = as_array(scale).astype(np.float32)
+        if (wrong := ~(np.isfinite(scales) & (scales > 0))).any():
+            raise Error(f"scale must be finite and above zero, got {scales[wrong].flat[0]}")
+    return operands
+
+
+def _along(x: Tensor, parameter: Tensor, axis: int) -> Tensor:
+    if parameter.size == 1:
+        return parameter.reshape(())
+    axis = as_axis(axis, x.ndim)
+    if parameter.shape != (x.shape[axis],):
+        raise Error(
+            f"expected one value, or {x.shape[axis]} for axis {axis}, got shape {parameter.shape}"
+        )
+    return emit("reshape", parameter, shape=(parameter.size, *[1] * (x.ndim - axis - 1)))
