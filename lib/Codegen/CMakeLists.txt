@@ -25,6 +25,7 @@ weft_add_library(WeftCodegen
     Schedule/ThreadCost.cpp
     Schedule/Workload.cpp
     Skeletons/AttentionTiles.cpp
+    Skeletons/GreedyChoice.cpp
     Skeletons/MatrixTiles.cpp
     Skeletons/Panels.cpp
     Skeletons/SharedBins.cpp

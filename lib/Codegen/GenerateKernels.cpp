@@ -84,6 +84,11 @@ static std::optional<Skeleton> findSkeleton(KernelOp kernel,
     return Skeleton{tiles.getThreads(), false, [=](Evaluator &into) {
                       return emitThreadTiles(into, tiles);
                     }};
+  if (auto greedy = dyn_cast_or_null<GreedyChoiceAttr>(schedule))
+    if (ChooseOp choice = findChoice(kernel))
+      return Skeleton{greedy.getThreads(), false, [=](Evaluator &into) {
+                        return emitGreedyChoice(into, choice);
+                      }};
   if (auto bins = dyn_cast_or_null<SharedBinsAttr>(schedule))
     if (std::optional<Histogram> histogram = Histogram::match(kernel))
       return Skeleton{bins.getThreads(), false, [=](Evaluator &into) {

@@ -26,6 +26,7 @@ weft_add_library(WeftDialect
     Attributes.cpp
     Dialect.cpp
     Elements/Color.cpp
+    Elements/Convolution.cpp
     Elements/ElementBuilder.cpp
     Elements/Elementwise.cpp
     Elements/Filter.cpp
@@ -33,13 +34,19 @@ weft_add_library(WeftDialect
     Elements/Gradient.cpp
     Elements/IntegerProduct.cpp
     Elements/Logic.cpp
+    Elements/Math.cpp
     Elements/Pixel.cpp
     Elements/Quantized.cpp
     Elements/Rank.cpp
     Elements/Reduction.cpp
+    Elements/Remainder.cpp
     Elements/Resize.cpp
+    Elements/Sampling.cpp
     Elements/Scalar.cpp
+    Elements/Scatter.cpp
+    Elements/Selection.cpp
     Elements/Shape.cpp
+    Elements/Sort.cpp
     Elements/Stages.cpp
     Elements/Statistics.cpp
     Elements/Warp.cpp
@@ -48,6 +55,7 @@ weft_add_library(WeftDialect
     Layouts.cpp
     Operators/Canonicalize.cpp
     Operators/Color.cpp
+    Operators/Convolution.cpp
     Operators/Elementwise.cpp
     Operators/Generated.cpp
     Operators/Geometry.cpp
@@ -55,6 +63,8 @@ weft_add_library(WeftDialect
     Operators/Quantized.cpp
     Operators/Reduction.cpp
     Operators/Rules.cpp
+    Operators/Sampling.cpp
+    Operators/Selection.cpp
     Operators/Shape.cpp
     Operators/Stencil.cpp
     Operators/Window.cpp

@@ -114,6 +114,59 @@ void compute(RoundOp, Operands in, Tensor &out) {
   mapReals(in[0], out, [](double x) { return std::nearbyint(x); });
 }
 
+static double evaluate(MathFunction function, double x) {
+  switch (function) {
+  case MathFunction::Sin:
+    return std::sin(x);
+  case MathFunction::Cos:
+    return std::cos(x);
+  case MathFunction::Tan:
+    return std::tan(x);
+  case MathFunction::Asin:
+    return std::asin(x);
+  case MathFunction::Acos:
+    return std::acos(x);
+  case MathFunction::Atan:
+    return std::atan(x);
+  case MathFunction::Sinh:
+    return std::sinh(x);
+  case MathFunction::Cosh:
+    return std::cosh(x);
+  case MathFunction::Asinh:
+    return std::asinh(x);
+  case MathFunction::Acosh:
+    return std::acosh(x);
+  case MathFunction::Atanh:
+    return std::atanh(x);
+  case MathFunction::Expm1:
+    return std::expm1(x);
+  case MathFunction::Log1p:
+    return std::log1p(x);
+  }
+  llvm_unreachable("unknown function");
+}
+
+void compute(MathOp op, Operands in, Tensor &out) {
+  MathFunction function = op.getFunction();
+  mapReals(in[0], out, [=](double x) { return evaluate(function, x); });
+}
+
+void compute(Atan2Op, Operands in, Tensor &out) {
+  combineReals(in, out, [](double y, double x) { return std::atan2(y, x); });
+}
+
+void compute(RemainderOp op, Operands in, Tensor &out) {
+  auto settle = [floored = op.getFloored()](auto rest, auto divisor) {
+    return floored && rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor
+                                                               : rest;
+  };
+  combineNumbers(
+      in, out, [&](double a, double b) { return settle(std::fmod(a, b), b); },
+      [&](int64_t a, int64_t b) {
+        return b == 0 || b == -1 ? 0 : settle(a % b, b);
+      });
+}
+
 void compute(CastOp op, Operands in, Tensor &out) {
   const Tensor &input = in[0];
   mlir::Type to = out.getType().getElementType();
@@ -180,19 +233,15 @@ void compute(BitwiseXorOp, Operands in, Tensor &out) {
   combineIntegers(in, out, std::bit_xor<>());
 }
 
-/// The operands have 32 bits at most, so this many shift all of them out.
-static uint64_t limitCount(uint64_t count) {
-  return std::min<uint64_t>(count, 32);
-}
-
 void compute(ShiftLeftOp, Operands in, Tensor &out) {
   combineIntegers(in, out,
-                  [](uint64_t x, int64_t n) { return x << limitCount(n); });
+                  [](uint64_t x, uint64_t n) { return n < 64 ? x << n : 0; });
 }
 
 void compute(ShiftRightOp, Operands in, Tensor &out) {
-  combineIntegers(in, out,
-                  [](int64_t x, int64_t n) { return x >> limitCount(n); });
+  combineIntegers(in, out, [](int64_t x, uint64_t n) {
+    return x >> std::min<uint64_t>(n, 63);
+  });
 }
 
 } // namespace weft::reference

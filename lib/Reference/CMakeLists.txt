@@ -2,11 +2,14 @@ weft_add_library(WeftReference
   SOURCES
     Activations.cpp
     Arithmetic.cpp
+    Convolutions.cpp
     Geometry.cpp
     Interpreter.cpp
     Pixels.cpp
     Quantized.cpp
     Reductions.cpp
+    Sampling.cpp
+    Selection.cpp
     Statistics.cpp
     Stencils.cpp
     Tensor.cpp

@@ -32,6 +32,9 @@ void compute(ErfOp op, Operands in, Tensor &out);
 void compute(FloorOp op, Operands in, Tensor &out);
 void compute(CeilOp op, Operands in, Tensor &out);
 void compute(RoundOp op, Operands in, Tensor &out);
+void compute(MathOp op, Operands in, Tensor &out);
+void compute(Atan2Op op, Operands in, Tensor &out);
+void compute(RemainderOp op, Operands in, Tensor &out);
 void compute(CastOp op, Operands in, Tensor &out);
 void compute(CompareOp op, Operands in, Tensor &out);
 void compute(WhereOp op, Operands in, Tensor &out);
@@ -81,6 +84,21 @@ void compute(BroadcastOp op, Operands in, Tensor &out);
 void compute(PadOp op, Operands in, Tensor &out);
 void compute(ConcatOp op, Operands in, Tensor &out);
 void compute(GatherOp op, Operands in, Tensor &out);
+
+// Convolutions.cpp
+void compute(Conv3DOp op, Operands in, Tensor &out);
+void compute(ConvTransposeOp op, Operands in, Tensor &out);
+
+// Sampling.cpp
+void compute(GridSampleOp op, Operands in, Tensor &out);
+void compute(RoiAlignOp op, Operands in, Tensor &out);
+
+// Selection.cpp
+void compute(ArgReduceOp op, Operands in, Tensor &out);
+void compute(ArgSortOp op, Operands in, Tensor &out);
+void compute(GatherElementsOp op, Operands in, Tensor &out);
+void compute(ScatterOp op, Operands in, Tensor &out);
+void compute(NmsOp op, Operands in, Tensor &out);
 
 // Geometry.cpp
 void compute(ResizeOp op, Operands in, Tensor &out);

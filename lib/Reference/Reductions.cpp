@@ -17,8 +17,8 @@ void compute(MatmulOp, Operands in, Tensor &out) {
   Walk rhsMatrices = Walk::broadcast(in[1].getShape().drop_back(2), batch);
   std::vector<double> lhs = getReals(in[0]), rhs = getReals(in[1]), sums;
   for (int64_t b = 0, count = countElements(batch); b < count; ++b) {
-    const double *left = &lhs[lhsMatrices.next() * rows * depth];
-    const double *right = &rhs[rhsMatrices.next() * depth * columns];
+    const double *left = lhs.data() + lhsMatrices.next() * rows * depth;
+    const double *right = rhs.data() + rhsMatrices.next() * depth * columns;
     for (int64_t i = 0; i < rows; ++i) {
       sums.assign(columns, 0);
       for (int64_t k = 0; k < depth; ++k)
@@ -68,6 +68,22 @@ static auto reduce(ReductionKind reduction, int64_t count, Read readNext) {
   return reduction == ReductionKind::Mean ? result / count : result;
 }
 
+static double reduceNothing(ReductionKind reduction) {
+  switch (reduction) {
+  case ReductionKind::Sum:
+    return 0;
+  case ReductionKind::Mean:
+    return NAN;
+  case ReductionKind::Prod:
+    return 1;
+  case ReductionKind::Max:
+    return -INFINITY;
+  case ReductionKind::Min:
+    return INFINITY;
+  }
+  llvm_unreachable("unknown reduction");
+}
+
 void compute(ReduceOp op, Operands in, Tensor &out) {
   const Tensor &input = in[0];
   Index kept(input.getShape()), reduced(kept.size(), 1);
@@ -81,7 +97,9 @@ void compute(ReduceOp op, Operands in, Tensor &out) {
     int64_t first = groups.next();
     auto nextReal = [&] { return input.getReal(first + members.next()); };
     auto nextInteger = [&] { return input.getInteger(first + members.next()); };
-    if (out.isFloat())
+    if (count == 0)
+      out.setReal(i, reduceNothing(reduction));
+    else if (out.isFloat())
       out.setReal(i, reduce(reduction, count, nextReal));
     else
       out.setInteger(i, reduce(reduction, count, nextInteger));

@@ -148,8 +148,8 @@ private:
     int64_t channels = type.getShape().back();
     SmallVector<Value> operands(contraction->getOperands().take_front(2));
     if (total.scales()) {
-      // Only a conv2d filter has its output channels first.
-      SmallVector<int64_t> shape(isa<Conv2DOp>(contraction) ? 4 : 1, 1);
+      SmallVector<int64_t> shape(
+          hasFiltersFirst(contraction) ? type.getRank() : 1, 1);
       shape.front() = channels;
       operands[1] = MulOp::create(builder, loc, operands[1],
                                   makeVector(total.scale, shape));

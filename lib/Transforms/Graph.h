@@ -15,9 +15,14 @@ llvm::SmallVector<mlir::Operation *> getOperators(mlir::func::FuncOp function);
 
 void eraseUnusedOperators(mlir::func::FuncOp function);
 
+/// Whether `op` is a convolution whose filter is `[K, ...]`.
+inline bool hasFiltersFirst(mlir::Operation *op) {
+  return llvm::isa<Conv2DOp, Conv3DOp, ConvTransposeOp>(op);
+}
+
 /// Whether `op` sums products of its operand 0 and its weights, operand 1.
 inline bool isContraction(mlir::Operation *op) {
-  return llvm::isa<Conv2DOp, DepthwiseConv2DOp, MatmulOp>(op) &&
+  return (hasFiltersFirst(op) || llvm::isa<DepthwiseConv2DOp, MatmulOp>(op)) &&
          hasDefaultLayouts(op);
 }
 

@@ -18,7 +18,8 @@ bool isSingle(Value value) {
 
 /// The operands that have the result's type. A bias may stay in f32.
 MutableArrayRef<OpOperand> getDataOperands(Operation *op) {
-  if (isa<BatchNormOp, GatherOp>(op))
+  if (isa<BatchNormOp, GatherOp, GatherElementsOp, GridSampleOp, RoiAlignOp>(
+          op))
     return op->getOpOperands().take_front(1);
   if (isa<WhereOp>(op))
     return op->getOpOperands().drop_front();
@@ -61,8 +62,8 @@ private:
   bool isSensitive(Operation *op) {
     if (auto div = dyn_cast<DivOp>(op))
       return !foldable.contains(div.getRhs());
-    return isa<CeilOp, CumsumOp, FloorOp, LogOp, PowOp, ReciprocalOp, RoundOp>(
-        op);
+    return isa<Atan2Op, CeilOp, CumsumOp, FloorOp, LogOp, MathOp, PowOp,
+               ReciprocalOp, RemainderOp, RoundOp, ScatterOp>(op);
   }
 
   bool isSafe(Operation *op) {

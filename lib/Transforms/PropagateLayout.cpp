@@ -18,9 +18,10 @@ namespace weft::transforms {
 namespace {
 
 bool needsChannelsLast(Operation *op) {
-  return isa<Conv2DOp, DepthwiseConv2DOp, IntegerConv2DOp,
-             IntegerDepthwiseConv2DOp, Pool2DOp, ResizeOp, DilateOp, ErodeOp,
-             MedianOp, FilterOp>(op);
+  return isa<Conv2DOp, Conv3DOp, ConvTransposeOp, DepthwiseConv2DOp,
+             IntegerConv2DOp, IntegerDepthwiseConv2DOp, GridSampleOp,
+             RoiAlignOp, Pool2DOp, ResizeOp, DilateOp, ErodeOp, MedianOp,
+             FilterOp>(op);
 }
 
 class LayoutChoice {

@@ -133,7 +133,7 @@ Range Ranges::estimateContraction(Operation *op) {
       return kUnknown;
     known[weights] = measure(*tensor);
     int64_t channels = getTensorType(op->getResult(0)).getShape().back();
-    int64_t run = isa<Conv2DOp>(op) ? tensor->size() / channels : 1;
+    int64_t run = hasFiltersFirst(op) ? tensor->size() / channels : 1;
     result = around(input * measureGain(*tensor, channels, run));
   } else if (fitsHalf(op->getOperand(0)) && fitsHalf(weights)) {
     result = kOrdinary;
@@ -187,8 +187,9 @@ Range Ranges::estimate(Operation *op) {
   Range x = get(op->getOperand(0));
   return llvm::TypeSwitch<Operation *, Range>(op)
       .Case<BroadcastOp, CastOp, CeilOp, DilateOp, ErodeOp, FloorOp, GatherOp,
-            GeluOp, HardSwishOp, MedianOp, Pool2DOp, ReshapeOp, ResizeOp,
-            RoundOp, SiluOp, SliceOp, TransposeOp>([&](auto) { return x; })
+            GatherElementsOp, GridSampleOp, RoiAlignOp, GeluOp, HardSwishOp,
+            MedianOp, Pool2DOp, ReshapeOp, ResizeOp, RoundOp, SiluOp, SliceOp,
+            TransposeOp>([&](auto) { return x; })
       .Case<ErfOp, ReciprocalOp, TanhOp>([](auto) { return around(1); })
       .Case<HardSigmoidOp, SigmoidOp>([](auto) { return Range{0, 1}; })
       .Case([&](NegOp) { return negate(x); })

@@ -42,12 +42,12 @@ OperandRange getReorderableOperands(Operation *op) {
       (op->hasTrait<trait::Pointwise>() && !op->hasTrait<trait::Image>()))
     return op->getOperands();
   return op->getOperands().take_front(
-      isa<BatchNormOp, BroadcastOp, GatherOp, PadOp, ReduceOp, SliceOp,
-          SoftmaxOp>(op));
+      isa<ArgReduceOp, BatchNormOp, BroadcastOp, GatherOp, PadOp, ReduceOp,
+          SliceOp, SoftmaxOp>(op));
 }
 
 int64_t getReorderableRank(Operation *op) {
-  bool changesRank = isa<GatherOp, ReduceOp>(op);
+  bool changesRank = isa<ArgReduceOp, GatherOp, ReduceOp>(op);
   return getTensorType(changesRank ? op->getOperand(0) : op->getResult(0))
       .getRank();
 }
@@ -87,6 +87,12 @@ static Order reorderAttributes(Operation *op, const Order &order) {
       .Case([&](GatherOp op) {
         result = expandOrder(order, [&](int64_t axis) {
           return axis == op.getAxis() ? op.getIndices().getType().getRank() : 1;
+        });
+        op.setAxis(position[op.getAxis()]);
+      })
+      .Case([&](ArgReduceOp op) {
+        result = expandOrder(order, [&](int64_t axis) {
+          return op.getKeepDims() || axis != op.getAxis();
         });
         op.setAxis(position[op.getAxis()]);
       })

@@ -37,9 +37,9 @@ public:
   /// True for NaN.
   Scalar operator!=(Scalar other) const;
   Scalar operator&(Scalar other) const;
-  /// Neither these nor shifts take 64 bits. A shift is by 0 to 31.
   Scalar operator|(Scalar other) const;
   Scalar operator^(Scalar other) const;
+  /// A shift is by less than the width, as a value of the same width.
   Scalar operator<<(Scalar bits) const;
   Scalar operator>>(Scalar bits) const;
   Scalar operator<<(int64_t bits) const;
@@ -92,6 +92,8 @@ private:
 };
 
 enum class Combiner : uint8_t { Add, Multiply, Min, Max };
+
+Scalar combine(Combiner combiner, Scalar a, Scalar b);
 
 /// The first stage of a fold with too many terms for one group of threads.
 struct Chunking {
@@ -149,6 +151,13 @@ public:
   Scalar sum(llvm::ArrayRef<int64_t> extents, ElementFn term) {
     return fold(Combiner::Add, getF32Type(), extents, term);
   }
+
+  /// A fold of several values together, none of which is a ui32.
+  using Scalars = llvm::SmallVector<Scalar, 2>;
+  Scalars foldTogether(
+      const Scalars &identities, llvm::ArrayRef<int64_t> extents,
+      llvm::function_ref<Scalars(Coords)> terms,
+      llvm::function_ref<Scalars(const Scalars &, const Scalars &)> combiner);
 
   /// Folds each chunk of `tensor`, over what `term` makes of an element for a
   /// variant. The result's axes are the kept ones, the chunks, and the

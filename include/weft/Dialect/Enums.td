@@ -113,6 +113,42 @@ def Weft_Predicate : Weft_Enum<"Predicate", "comparison", [
   I32EnumCase<"GreaterEqual", 5, "greater_equal">]>;
 def Weft_PredicateAttr : Weft_EnumAttr<Weft_Predicate, "predicate">;
 
+def Weft_MathFunction : Weft_Enum<"MathFunction", "function of a real number", [
+  I32EnumCase<"Sin", 0, "sin">,
+  I32EnumCase<"Cos", 1, "cos">,
+  I32EnumCase<"Tan", 2, "tan">,
+  I32EnumCase<"Asin", 3, "asin">,
+  I32EnumCase<"Acos", 4, "acos">,
+  I32EnumCase<"Atan", 5, "atan">,
+  I32EnumCase<"Sinh", 6, "sinh">,
+  I32EnumCase<"Cosh", 7, "cosh">,
+  I32EnumCase<"Asinh", 8, "asinh">,
+  I32EnumCase<"Acosh", 9, "acosh">,
+  I32EnumCase<"Atanh", 10, "atanh">,
+  I32EnumCase<"Expm1", 11, "expm1">,
+  I32EnumCase<"Log1p", 12, "log1p">]>;
+def Weft_MathFunctionAttr : Weft_EnumAttr<Weft_MathFunction, "function">;
+
+def Weft_Update : Weft_Enum<"Update", "effect of a scattered element", [
+  I32EnumCase<"Replace", 0, "replace">,
+  I32EnumCase<"Add", 1, "add">,
+  I32EnumCase<"Mul", 2, "mul">,
+  I32EnumCase<"Min", 3, "min">,
+  I32EnumCase<"Max", 4, "max">]>;
+def Weft_UpdateAttr : Weft_EnumAttr<Weft_Update, "update">;
+
+def Weft_Interpolation : Weft_Enum<"Interpolation", "interpolation on a grid", [
+  I32EnumCase<"Nearest", 0, "nearest">,
+  I32EnumCase<"Linear", 1, "linear">,
+  I32EnumCase<"Cubic", 2, "cubic">]>;
+def Weft_InterpolationAttr : Weft_EnumAttr<Weft_Interpolation, "interpolation">;
+
+def Weft_GridPadding : Weft_Enum<"GridPadding", "values outside a grid", [
+  I32EnumCase<"Zeros", 0, "zeros">,
+  I32EnumCase<"Border", 1, "border">,
+  I32EnumCase<"Reflection", 2, "reflection">]>;
+def Weft_GridPaddingAttr : Weft_EnumAttr<Weft_GridPadding, "padding">;
+
 def Weft_Norm : Weft_Enum<"Norm", "length of a vector", [
   I32EnumCase<"L1", 0, "l1">,
   I32EnumCase<"L2", 1, "l2">]>;

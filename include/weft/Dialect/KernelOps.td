@@ -93,6 +93,19 @@ def Weft_FoldOp : Weft_Op<"fold", [
   }];
 }
 
+def Weft_ChooseOp : Weft_Op<"choose", [Pure, HasParent<"FoldOp">]> {
+  let summary = "what a greedy choice among candidates puts in a slot";
+  let description = [{
+    Its fold is a maximum over pairs of candidates `(i, j)`. Candidates are
+    visited in order, up to the first `i` that is not `eligible`. Each is chosen
+    unless it `clashes` with a `j` that has been. The result is `i` if that is
+    the choice numbered `slot`, which is the last coordinate, and otherwise -1.
+  }];
+  let arguments = (ins I1:$eligible, I1:$clashes, Index:$slot);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$slot `if` $eligible `unless` $clashes attr-dict";
+}
+
 def Weft_YieldOp : Weft_Op<"yield", [
     Pure, Terminator, ParentOneOf<["ComputeOp", "FoldOp", "KernelOp"]>]> {
   let summary = "ends a region with its values";

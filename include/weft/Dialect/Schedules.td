@@ -64,6 +64,11 @@ def Weft_AttentionTilesAttr
                         "int64_t":$subgroups, "int64_t":$keys);
 }
 
+def Weft_GreedyChoiceAttr : Weft_Schedule<"GreedyChoice", "greedy_choice"> {
+  let summary = "a workgroup chooses among candidates, one a thread at a time";
+  let parameters = (ins "int64_t":$threads);
+}
+
 def Weft_SharedBinsAttr : Weft_Schedule<"SharedBins", "shared_bins"> {
   let summary = "a workgroup counts its terms into bins in shared memory";
   let description = [{

@@ -1,5 +1,6 @@
 #include "Emit/Fold.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 #include <numeric>
@@ -8,6 +9,25 @@ using namespace mlir;
 
 namespace weft::codegen {
 namespace {
+
+/// The `n` of a fold along one axis whose term is `k < n ? x : identity`.
+Value findLiveTerms(FoldOp fold) {
+  auto term = fold.getTerm().getDefiningOp<arith::SelectOp>();
+  if (fold.getExtents().size() != 1 || fold.getNumResults() != 1 || !term ||
+      !term.getFalseValue().getDefiningOp<arith::ConstantOp>() ||
+      term.getFalseValue().getDefiningOp()->getAttr("value") !=
+          fold.getIdentities()[0].getDefiningOp()->getAttr("value"))
+    return {};
+  auto test = term.getCondition().getDefiningOp<arith::CmpIOp>();
+  if (!test || test.getPredicate() != arith::CmpIPredicate::slt ||
+      test.getRhs().getParentRegion() == &fold.getTerms())
+    return {};
+  auto position = test.getLhs().getDefiningOp<PositionOp>();
+  return position && position.getMap().isIdentity() &&
+                 position.getDims()[0] == fold.getTerms().getArgument(0)
+             ? test.getRhs()
+             : Value();
+}
 
 /// Partial results are kept as one list: every lane's first result, then every
 /// lane's second, and so on.
@@ -78,16 +98,31 @@ private:
     return partials;
   }
 
+  /// A loop of `terms` terms a step, which ends when no lane has any left.
+  Values loop(int64_t count, int64_t terms, const Values &partials,
+              Indexer::LoopBody body) {
+    Value live = findLiveTerms(fold);
+    if (!live)
+      return indexer.loop(count, partials, body);
+    Value most = shader.integer(0);
+    for (Value own : evaluator.evaluate(frame, live))
+      most = shader.select(shader.apply(IntOp::SLess, most, own), own, most);
+    return indexer.loop(count, partials, body, [&](Value step, const Values &) {
+      return shader.apply(IntOp::SLess, shader.apply(IntOp::Mul, step, terms),
+                          most);
+    });
+  }
+
   /// One loop an axis, so that borders are tested outside the innermost.
   Values loopAlone(const Point &outer, const Values &partials) {
     if (outer.size() == chunks.size())
       return addChunk(outer, partials);
-    return indexer.loop(chunks[outer.size()], partials,
-                        [&](const Index &step, const Values &carried) {
-                          Point inner = outer;
-                          inner.push_back(step);
-                          return loopAlone(inner, carried);
-                        });
+    return loop(chunks[outer.size()], chunk[outer.size()], partials,
+                [&](const Index &step, const Values &carried) {
+                  Point inner = outer;
+                  inner.push_back(step);
+                  return loopAlone(inner, carried);
+                });
   }
 
   Values loopInTeam(const Values &partials) {
@@ -100,7 +135,9 @@ private:
         after = shader.select(exists, after, before);
       return next;
     };
-    Values result = indexer.loop(total / team.size, partials, takeTurn);
+    Values result =
+        loop(total / team.size, team.size * ShapedType::getNumElements(chunk),
+             partials, takeTurn);
     return total % team.size ? takeTurn(total / team.size, result) : result;
   }
 

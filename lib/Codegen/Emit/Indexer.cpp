@@ -88,10 +88,14 @@ std::array<int64_t, 3> Indexer::forEachGroup(int64_t count, IndexFn body) {
   return {columns, rows, 1};
 }
 
-Values Indexer::loop(int64_t count, ArrayRef<Value> initial, LoopBody body) {
-  return shader.loop(count, initial, [&](Value step, Values carried) {
-    return body(makeIndex(step, {0, count - 1}), std::move(carried));
-  });
+Values Indexer::loop(int64_t count, ArrayRef<Value> initial, LoopBody body,
+                     Shader::LoopTest proceeds) {
+  return shader.loop(
+      count, initial,
+      [&](Value step, Values carried) {
+        return body(makeIndex(step, {0, count - 1}), std::move(carried));
+      },
+      proceeds);
 }
 
 } // namespace weft::codegen

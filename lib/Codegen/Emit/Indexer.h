@@ -34,8 +34,8 @@ public:
 
   using LoopBody =
       llvm::function_ref<Values(const Index &step, Values carried)>;
-  Values loop(int64_t count, llvm::ArrayRef<mlir::Value> initial,
-              LoopBody body);
+  Values loop(int64_t count, llvm::ArrayRef<mlir::Value> initial, LoopBody body,
+              Shader::LoopTest proceeds = nullptr);
 
 private:
   mlir::Value compute(const Atom &atom);

@@ -177,8 +177,9 @@ void Shader::inNewScope(function_ref<void()> body) {
 
 // Carried values live in variables, which drivers turn into registers: upstream
 // serializes some block arguments of nested loops wrongly.
-Values Shader::loop(int64_t count, ArrayRef<Value> initial, LoopBody body) {
-  if (count <= 1)
+Values Shader::loop(int64_t count, ArrayRef<Value> initial, LoopBody body,
+                    LoopTest proceeds) {
+  if (count <= 1 && !proceeds)
     return count == 1 ? body(integer(0), Values(initial)) : Values(initial);
 
   Values variables;
@@ -205,9 +206,11 @@ Values Shader::loop(int64_t count, ArrayRef<Value> initial, LoopBody body) {
 
     builder.setInsertionPointToEnd(header);
     Value step = spirv::LoadOp::create(builder, loc, counter);
-    spirv::BranchConditionalOp::create(builder, loc,
-                                       apply(IntOp::ULess, step, count), main,
-                                       {}, op.getMergeBlock(), {});
+    Value more = apply(IntOp::ULess, step, count);
+    if (proceeds)
+      more = both(more, proceeds(step, loadCarried()));
+    spirv::BranchConditionalOp::create(builder, loc, more, main, {},
+                                       op.getMergeBlock(), {});
 
     builder.setInsertionPointToEnd(main);
     Values next = body(step, loadCarried());
@@ -318,6 +321,12 @@ void Shader::increment(const Array &array, Value index) {
   spirv::AtomicIAddOp::create(builder, loc, getPointer(array, index),
                               spirv::Scope::Workgroup, MemorySemantics::None,
                               integer(1));
+}
+
+void Shader::lower(const Array &array, Value index, Value value) {
+  spirv::AtomicUMinOp::create(builder, loc, getPointer(array, index),
+                              spirv::Scope::Workgroup, MemorySemantics::None,
+                              value);
 }
 
 void Shader::barrier() {

@@ -96,8 +96,11 @@ public:
 
   // Control flow. A value lives until the end of the body that made it.
   using LoopBody = llvm::function_ref<Values(mlir::Value step, Values carried)>;
-  Values loop(int64_t count, llvm::ArrayRef<mlir::Value> initial,
-              LoopBody body);
+  /// Asked before each step. The loop ends early at the first no.
+  using LoopTest =
+      llvm::function_ref<mlir::Value(mlir::Value step, const Values &carried)>;
+  Values loop(int64_t count, llvm::ArrayRef<mlir::Value> initial, LoopBody body,
+              LoopTest proceeds = nullptr);
   void when(mlir::Value condition, llvm::function_ref<void()> body);
   unsigned getScope() const { return scope; }
   bool isOpen(unsigned id) const { return openScopes[id]; }
@@ -113,6 +116,8 @@ public:
                  mlir::Value bits);
   /// Adds one to a word of shared memory, while other threads do too.
   void increment(const Array &array, mlir::Value index);
+  /// Lowers a word of shared memory to `value`, if that is less as unsigned.
+  void lower(const Array &array, mlir::Value index, mlir::Value value);
   /// Waits for the workgroup and for its accesses to shared memory.
   void barrier();
   /// `value` in the lane whose number differs from ours in the bits of `mask`.

@@ -77,6 +77,22 @@ public:
     return split(shader.select(condition, join(a), join(b)));
   }
 
+  Wide combineBits(IntOp operation, Wide a, Wide b) {
+    return {op(operation, a.low, b.low), op(operation, a.high, b.high)};
+  }
+
+  /// Shifts are by 0 to 63. Bits cross between the words in two steps, since a
+  /// shift by 32 is undefined.
+  Wide shiftLeft(Wide x, Value count) {
+    Value inWord = op(IntOp::And, count, 31);
+    Value low = op(IntOp::ShiftLeft, x.low, inWord);
+    Value crossing = op(IntOp::ShiftRight, op(IntOp::ShiftRight, x.low, 1),
+                        op(IntOp::Xor, inWord, 31));
+    Value high = op(IntOp::Or, op(IntOp::ShiftLeft, x.high, inWord), crossing);
+    return select(op(IntOp::ULess, count, 32), {low, high},
+                  {shader.integer(0), low});
+  }
+
   /// Long division, which shifts the dividend out as the quotient comes in.
   Wide divide(Wide a, Wide b) {
     Wide divisor = abs(b);
@@ -177,6 +193,18 @@ Value Shader::translateWide(Operation *op, ValueRange operands) {
       })
       .Case([&](arith::DivSIOp) {
         return wide.join(wide.divide(get(0), get(1)));
+      })
+      .Case([&](arith::AndIOp) {
+        return wide.join(wide.combineBits(IntOp::And, get(0), get(1)));
+      })
+      .Case([&](arith::OrIOp) {
+        return wide.join(wide.combineBits(IntOp::Or, get(0), get(1)));
+      })
+      .Case([&](arith::XOrIOp) {
+        return wide.join(wide.combineBits(IntOp::Xor, get(0), get(1)));
+      })
+      .Case([&](arith::ShLIOp) {
+        return wide.join(wide.shiftLeft(get(0), get(1).low));
       })
       .Case([&](arith::ShRSIOp) {
         return wide.join(wide.shiftRight(get(0), get(1).low));

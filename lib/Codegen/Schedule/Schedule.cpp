@@ -1,5 +1,6 @@
 #include "Histogram.h"
 #include "Schedule/Candidates.h"
+#include "Skeletons/Skeletons.h"
 #include "weft/Codegen/Passes.h"
 #include "weft/Fusion/Access.h"
 #include "weft/Fusion/Notes.h"
@@ -48,6 +49,10 @@ double Occupancy::estimate(double work, double wait) const {
 
 static std::vector<Candidate> listCandidates(KernelOp kernel,
                                              const Target &target) {
+  if (findChoice(kernel))
+    return {{GreedyChoiceAttr::get(kernel.getContext(),
+                                   std::min<int64_t>(target.maxThreads, 256)),
+             0}};
   if (std::optional<Histogram> histogram = Histogram::match(kernel);
       histogram &&
       histogram->root.getShape().back() * 4 <= target.maxSharedBytes) {

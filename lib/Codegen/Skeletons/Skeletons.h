@@ -15,6 +15,9 @@ using Grid = std::array<int64_t, 3>;
 Grid emitThreadTiles(Evaluator &evaluator, ThreadTilesAttr schedule);
 Grid emitSharedBins(Evaluator &evaluator, const Histogram &histogram,
                     SharedBinsAttr schedule);
+/// The greedy choice that the kernel's root makes, or null.
+ChooseOp findChoice(KernelOp kernel);
+Grid emitGreedyChoice(Evaluator &evaluator, ChooseOp choice);
 Grid emitMatrixTiles(Evaluator &evaluator, const Contraction &contraction,
                      MatrixTilesAttr schedule);
 Grid emitAttentionTiles(Evaluator &evaluator, const Attention &attention,

@@ -135,7 +135,7 @@ Scalar ElementBuilder::readBroadcast(Value tensor, Coords at) {
   return read(tensor, source);
 }
 
-static Scalar combine(Combiner combiner, Scalar a, Scalar b) {
+Scalar combine(Combiner combiner, Scalar a, Scalar b) {
   switch (combiner) {
   case Combiner::Add:
     return a + b;
@@ -174,6 +174,34 @@ Scalar ElementBuilder::fold(Combiner combiner, Type elementType,
   Scalar b(*this, block->addArgument(start.getType(), getLoc()), isUnsigned);
   YieldOp::create(*this, Value(combine(combiner, a, b)));
   return {*this, op.getResult(0), isUnsigned};
+}
+
+ElementBuilder::Scalars ElementBuilder::foldTogether(
+    const Scalars &identities, ArrayRef<int64_t> extents,
+    function_ref<Scalars(Coords)> terms,
+    function_ref<Scalars(const Scalars &, const Scalars &)> combiner) {
+  auto toScalars = [&](ValueRange values) {
+    return llvm::map_to_vector<2>(
+        values, [&](Value value) { return Scalar(*this, value); });
+  };
+  auto starts = llvm::to_vector_of<Value>(identities);
+  auto op =
+      FoldOp::create(*this, TypeRange(ValueRange(starts)), extents, starts);
+
+  InsertionGuard guard(*this);
+  auto values =
+      llvm::to_vector_of<Value>(terms(enterRegion(op.getTerms(), extents)));
+  YieldOp::create(*this, values);
+
+  Block *block = createBlock(&op.getCombiner());
+  for (Value start : llvm::concat<Value>(starts, starts))
+    block->addArgument(start.getType(), getLoc());
+  ValueRange pair = block->getArguments();
+  values = llvm::to_vector_of<Value>(
+      combiner(toScalars(pair.take_front(starts.size())),
+               toScalars(pair.drop_front(starts.size()))));
+  YieldOp::create(*this, values);
+  return toScalars(op.getResults());
 }
 
 Scalar ElementBuilder::constant(double number, Type elementType) {

@@ -68,8 +68,10 @@ Value BitwiseXorOp::buildElements(ElementBuilder &b) {
   return combineBits(b, *this, std::bit_xor<>());
 }
 
-/// A device shifts by 31 at most. Negative counts are large unsigned ones.
+/// A device shifts by less than the width. Negative counts are large ones.
 static Scalar limitCount(ElementBuilder &b, Scalar count) {
+  if (Value(count).getType().isInteger(64))
+    return (count < 0).select(count.like(63), count.min(63));
   return Scalar(b, count, /*isUnsigned=*/true).min(31);
 }
 

@@ -3,11 +3,15 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
+#include <cmath>
+
 using namespace mlir;
 
 namespace weft {
 
 Value MatmulOp::buildElements(ElementBuilder &b) {
+  if (getLhs().getType().getShape().back() == 0)
+    return b.compute([&](Coords) { return b.real(0); });
   return b.compute([&](Coords at) {
     return b.sum(getLhs().getType().getShape().back(), [&](Coords k) {
       SmallVector<Coord> left(at), right(at);
@@ -50,6 +54,12 @@ Value ReduceOp::buildElements(ElementBuilder &b) {
   int64_t terms = ShapedType::getNumElements(extents);
   Type element = getType().getElementType();
   Combiner combiner = getCombiner(getReduction());
+  if (terms == 0)
+    return b.compute([&](Coords) {
+      return getReduction() == ReductionKind::Mean
+                 ? b.real(NAN)
+                 : b.identity(combiner, element);
+    });
 
   ComputeOp partials;
   if (needsTwoStages(getType().getNumElements(), terms)) {

@@ -100,11 +100,11 @@ Scalar Scalar::operator>>(Scalar bits) const {
 }
 
 Scalar Scalar::operator<<(int64_t bits) const {
-  return bits == 0 ? *this : *this << builder->word(bits);
+  return bits == 0 ? *this : *this << builder->integer(bits, value.getType());
 }
 
 Scalar Scalar::operator>>(int64_t bits) const {
-  return bits == 0 ? *this : *this >> builder->word(bits);
+  return bits == 0 ? *this : *this >> builder->integer(bits, value.getType());
 }
 
 Scalar Scalar::abs() const {

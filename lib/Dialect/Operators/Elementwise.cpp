@@ -81,6 +81,10 @@ OpFoldResult CastOp::fold(FoldAdaptor) {
   return {};
 }
 
+InferredType MathOp::inferType(Adaptor op, ErrorEmitter) {
+  return getTensorType(op.getInput());
+}
+
 InferredType CompareOp::inferType(Adaptor op, ErrorEmitter error) {
   InferredType type = inferBroadcastType(op.getLhs(), op.getRhs(), error);
   if (failed(type))

@@ -24,7 +24,7 @@ static LogicalResult checkSampledImage(Value image, ErrorEmitter error) {
 InferredType ResizeOp::inferType(Adaptor op, ErrorEmitter error) {
   ArrayRef<int64_t> size = op.getSize();
   std::optional<ArrayRef<int64_t>> step = op.getStep();
-  if (failed(checkRank("input", op.getInput(), 4, error)) ||
+  if (failed(checkBatch("input", op.getInput(), 4, error)) ||
       failed(checkList("size", size, 2, 1, error)) ||
       (step && failed(checkList("step", *step, 4, 1, error))))
     return failure();

@@ -18,8 +18,6 @@ InferredType MatmulOp::inferType(Adaptor op, ErrorEmitter error) {
   if (lhs.back() != rhsRows)
     return error() << "expects one rhs row per lhs column (" << lhs.back()
                    << "), got " << rhsRows;
-  if (rhsRows == 0)
-    return error() << "expects at least one lhs column, got " << type;
 
   auto shape = broadcastShapes(lhs.drop_back(2), rhs.drop_back(2), error);
   if (failed(shape))
@@ -42,9 +40,6 @@ InferredType ReduceOp::inferType(Adaptor op, ErrorEmitter error) {
     if (std::exchange(reduced[axis], true))
       return error() << "expects distinct axes, got "
                      << formatList(op.getAxes());
-    if (input.getDimSize(axis) == 0)
-      return error() << "expects elements along axis " << axis << ", got "
-                     << input;
   }
   SmallVector<int64_t> shape;
   for (auto [extent, isReduced] : llvm::zip(input.getShape(), reduced))

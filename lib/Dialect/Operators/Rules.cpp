@@ -82,6 +82,15 @@ LogicalResult weft::checkRank(StringRef name, Value value, int64_t rank,
   return success();
 }
 
+LogicalResult weft::checkBatch(StringRef name, Value value, int64_t rank,
+                               ErrorEmitter error) {
+  RankedTensorType type = getTensorType(value);
+  if (type.getRank() == rank &&
+      !llvm::is_contained(type.getShape().drop_front(), 0))
+    return success();
+  return checkRank(name, value, rank, error);
+}
+
 LogicalResult weft::checkSameElementType(Value a, Value b, ErrorEmitter error) {
   Type first = getTensorType(a).getElementType();
   Type second = getTensorType(b).getElementType();

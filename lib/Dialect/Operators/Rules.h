@@ -39,6 +39,10 @@ mlir::LogicalResult checkAxis(int64_t axis, mlir::RankedTensorType type,
 mlir::LogicalResult checkRank(llvm::StringRef name, mlir::Value value,
                               int64_t rank, ErrorEmitter error);
 
+/// The same, but the first axis may be empty.
+mlir::LogicalResult checkBatch(llvm::StringRef name, mlir::Value value,
+                               int64_t rank, ErrorEmitter error);
+
 mlir::LogicalResult checkSameElementType(mlir::Value a, mlir::Value b,
                                          ErrorEmitter error);
 

@@ -202,7 +202,8 @@ InferredType GatherOp::inferType(Adaptor op, ErrorEmitter error) {
   int64_t axis = op.getAxis();
   if (failed(checkAxis(axis, input, error)))
     return failure();
-  if (input.getDimSize(axis) == 0)
+  if (input.getDimSize(axis) == 0 &&
+      getTensorType(op.getIndices()).getNumElements() > 0)
     return error() << "expects elements along axis " << axis << ", got "
                    << input;
   SmallVector<int64_t> shape(input.getShape().take_front(axis));

@@ -39,7 +39,8 @@ static FailureOr<SmallVector<int64_t>> getImageShape(Adaptor op,
   if (isForWeights(layout))
     return error() << "expects an input_layout of images, got "
                    << stringifyEnum(layout);
-  if (failed(checkRank("input", op.getInput(), getRank(layout), error)))
+  auto *check = getRank(layout) == 4 ? checkBatch : checkRank;
+  if (failed(check("input", op.getInput(), getRank(layout), error)))
     return failure();
   return convertShape(getTensorType(op.getInput()).getShape(), layout,
                       Layout::NHWC);

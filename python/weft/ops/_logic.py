@@ -21,7 +21,7 @@ def where(condition: Operand, a: Operand, b: Operand) -> Tensor:
 
 
 def bitwise_and(a: Operand, b: Operand) -> Tensor:
-    """a & b, for booleans and integers of up to 32 bits."""
+    """a & b, for booleans and integers."""
     return _combine("bitwise_and", a, b)
 
 

@@ -32,15 +32,7 @@ func.func @reduce_c1(%x: tensor<2xf32>) {
 
 // -----
 
-func.func @reduce_c2(%x: tensor<0xf32>) {
-  // expected-error @+1 {{elements along axis 0}}
-  %0 = weft.reduce max %x axes [0] : tensor<0xf32> -> tensor<f32>
-  return
-}
-
-// -----
-
-func.func @reduce_c3(%x: tensor<2xi32>) {
+func.func @reduce_c2(%x: tensor<2xi32>) {
   // expected-error @+1 {{floats for a mean}}
   %0 = weft.reduce mean %x axes [0] : tensor<2xi32> -> tensor<i32>
   return

@@ -29,7 +29,7 @@ def Weft_ResizeOp : Weft_Operator<"resize"> {
        : tensor<1x4x4x3xf32> -> tensor<1x8x8x3xf32>
     ```
 
-    - C1: the input has rank 4 and is not empty.
+    - C1: the input has rank 4. Only `N` may be 0.
     - C2: `size` is two positive numbers, and `step` four.
     - C3: only `nearest` takes `i1` and integers of more than 16 bits.
     - C4: `area` takes neither `step` nor other `coordinates` than `half_pixel`.

@@ -39,7 +39,7 @@ def Weft_WhereOp : Weft_Operator<"where", [Weft_Pointwise]> {
 
 class Weft_BitwiseOperator<string mnemonic, string meaning, list<Type> more = []>
     : Weft_BinaryOperator<mnemonic, meaning,
-                          Weft_TensorOf<Weft_Levels # [UI32, I32] # more>, "ui8">;
+                          Weft_TensorOf<Weft_Levels # [UI32, I32, I64] # more>, "ui8">;
 
 def Weft_BitwiseAndOp : Weft_BitwiseOperator<"bitwise_and", "`lhs & rhs`.", [I1]> {
   let summary = "The bits that both operands have";

@@ -14,7 +14,7 @@ def Weft_MatmulOp : Weft_Operator<"matmul"> {
     ```
 
     - C1: the operands have rank 2 or more, and one element type.
-    - C2: they agree on `K`, which is not 0.
+    - C2: they agree on `K`.
     - C3: their leading axes broadcast, as in NumPy.
   }];
   let arguments = (ins Weft_FloatTensor:$lhs, Weft_FloatTensor:$rhs);
@@ -25,15 +25,16 @@ def Weft_ReduceOp : Weft_Operator<"reduce"> {
   let summary = "Sum, mean, maximum, minimum or product along axes";
   let description = [{
     The reduced axes are dropped, or have extent 1 with `keep_dims true`. Floats
-    are summed and multiplied in f32. Integers wrap.
+    are summed and multiplied in f32. Integers wrap. Of no elements, the sum is
+    0, the product 1, the mean NaN, and the maximum and minimum are the type's
+    least and greatest values.
 
     ```mlir
     %y = weft.reduce mean %x axes [1, 2] : tensor<1x7x7x64xf32> -> tensor<1x64xf32>
     ```
 
     - C1: `axes` are distinct axes of the input.
-    - C2: none of them is empty.
-    - C3: `mean` takes floats only.
+    - C2: `mean` takes floats only.
   }];
   let arguments = (ins
     Weft_NumericTensor:$input,

@@ -144,7 +144,7 @@ def Weft_GatherOp
     ```
 
     - C1: `axis` is an axis of the input.
-    - C2: it is not empty.
+    - C2: it is empty only if `indices` is.
   }];
   let arguments = (ins Weft_Tensor:$input, Weft_IntegerTensor:$indices,
                        Weft_IntAttr:$axis);

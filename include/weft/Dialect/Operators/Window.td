@@ -69,7 +69,7 @@ def Weft_Conv2DOp
     ```
 
     - C1: the input and filter have their layouts' axes and one element type, and
-      are not empty. Only the filter's layout has a `K`.
+      only `N` may be 0. Only the filter's layout has a `K`.
     - C2: `stride` and `dilation` are two positive numbers, and `pad` is four
       that are not negative: top, bottom, left, right.
     - C3: the result has at least one pixel.
@@ -96,7 +96,7 @@ def Weft_DepthwiseConv2DOp : Weft_ConvolutionOperator<"depthwise_conv2d",
     ```
 
     - C1: the input and filter have their layouts' axes and one element type, and
-      are not empty. The filter's layout is `HWC` or has a `K`.
+      only `N` may be 0. The filter's layout is `HWC` or has a `K`.
     - C2, C3: as for `weft.conv2d`.
     - C4: the filter has `C * M` planes.
     - C5: the bias is `[C * M]`, of the input's element type or f32.
@@ -125,7 +125,7 @@ def Weft_Pool2DOp : Weft_WindowOperator<"pool2d",
        : tensor<1x8x8x4xf32> -> tensor<1x4x4x4xf32>
     ```
 
-    - C1: the input has its layout's axes and is not empty, and `size` is two
+    - C1: the input has its layout's axes, only `N` may be 0, and `size` is two
       positive numbers.
     - C2, C3: as for `weft.conv2d`.
     - C4: every window holds a real pixel.

@@ -1,0 +1,70 @@
+"""Operators that choose among elements."""
+
+import math
+
+import numpy as np
+
+from weft._error import Error, concerning
+from weft._tensor import Operand, Tensor
+from weft._types import as_int
+from weft.ops._operands import as_real, as_tensor, check_type, emit
+
+
+def nms(
+    boxes: Operand,
+    scores: Operand,
+    iou: Operand,
+    capacity: int,
+    *,
+    score_threshold: Operand = -math.inf,
+) -> tuple[Tensor, Tensor]:
+    """Non-maximum suppression of boxes [N, 4], two opposite corners each, with scores [N].
+
+    Boxes that score above `score_threshold` are visited best first, and kept unless their
+    intersection over union with a kept one is above `iou`. Gives int32 indices [capacity], of
+    which the first `count` are the kept boxes and the rest are -1, and that count.
+
+    Boxes [B, N, 4] take scores [B, N], and scores may have an axis of classes before N. Each
+    image and class is suppressed by itself, and both results gain those axes.
+    """
+    boxes, scores = _as_floats("boxes", boxes), _as_floats("scores", scores)
+    batch = boxes.shape[:-2]
+    if (
+        boxes.ndim not in (2, 3)
+        or boxes.shape[-1] != 4
+        or scores.ndim not in (boxes.ndim - 1, boxes.ndim)
+        or (*scores.shape[: len(batch)], scores.shape[-1]) != boxes.shape[:-1]
+    ):
+        raise Error(
+            "expected boxes [N, 4] and scores [N] or [C, N], or a batch of both, "
+            f"got {boxes.shape} and {scores.shape}"
+        )
+    if not isinstance(iou, Tensor) and not 0 <= as_real("iou", iou) <= 1:
+        raise Error(f"iou must be from 0 to 1, got {iou}")
+    images, classes = math.prod(batch), math.prod(scores.shape[len(batch) : -1])
+    indices = emit(
+        "nms",
+        boxes.reshape(images, *boxes.shape[-2:]),
+        scores.reshape(images, classes, scores.shape[-1]),
+        _as_threshold("iou", iou),
+        _as_threshold("score_threshold", score_threshold),
+        capacity=as_int("capacity", capacity),
+    )
+    indices = indices.reshape(*scores.shape[:-1], indices.shape[-1])
+    kept = (indices >= 0).astype(np.int32)
+    return indices, emit("reduce", kept, reduction="sum", axes=(kept.ndim - 1,))
+
+
+def _as_floats(name: str, value: Operand) -> Tensor:
+    with concerning(name):
+        tensor = as_tensor(value)
+    check_type(name, tensor, "float32", "float16")
+    return tensor
+
+
+def _as_threshold(name: str, value: Operand) -> Tensor:
+    if not isinstance(value, Tensor):
+        return as_tensor(as_real(name, value))
+    if value.size != 1:
+        raise Error(f"{name} must be one number, got the shape {value.shape}")
+    return value.reshape(()).astype(np.float32)
