@@ -1,5 +1,8 @@
 """Weft compiles vision pipelines to fused SPIR-V and runs them on any Vulkan device."""
 
+import importlib
+from types import ModuleType
+
 from weft import ops
 from weft._error import Error
 from weft._jit import jit
@@ -10,3 +13,10 @@ from weft._tensor import Tensor
 from weft._types import Spec
 
 __all__ = ["Error", "Program", "Spec", "State", "Tensor", "jit", "load", "ops"]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """weft.backend is imported on first use, since importing onnx takes a while."""
+    if name != "backend":
+        raise AttributeError(f"module 'weft' has no attribute '{name}'")
+    return importlib.import_module("weft.backend")

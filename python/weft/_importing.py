@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from weft._types import Array
 
 # Constants stay arrays until an operator reads them, since most only ever give a shape.
 Value = Tensor | Array
+_Result = TypeVar("_Result")
 
 # Nodes on constants this small are shape arithmetic, which is computed at once and leaves no
 # trace in the graph. Larger ones work on weights, and are the compiler's to fold.
@@ -36,6 +38,10 @@ class Emitter:
             results = _convert_in(self._scratch, name, convert)
             if all(isinstance(x, np.ndarray) or _is_small(x) for x in results):
                 return [self._scratch.evaluate(x) if isinstance(x, Tensor) else x for x in results]
+        return self.add_unfolded(name, convert)
+
+    def add_unfolded(self, name: str, convert: Callable[[], Sequence[_Result]]) -> list[_Result]:
+        """For a node that reads more than its operands, or gives other things than tensors."""
         return _convert_in(self._graph, name, convert)
 
     def tensor(self, value: Value) -> Tensor:
@@ -77,7 +83,7 @@ def same_padding(extent: int, size: int, stride: int, dilation: int = 1) -> tupl
     return total // 2, total - total // 2
 
 
-def _convert_in(graph: Graph, name: str, convert: Callable[[], Sequence[Value]]) -> list[Value]:
+def _convert_in(graph: Graph, name: str, convert: Callable[[], Sequence[_Result]]) -> list[_Result]:
     outer, graph.node = graph.node, name
     try:
         with graph.activate():

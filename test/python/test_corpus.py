@@ -1,12 +1,14 @@
 """Published, trained models, against the outputs that ONNX Runtime gave."""
 
 import numpy as np
+import onnx
 import pytest
 
 import harness
 import weft
 
 CASES = [
+    "onnx_magika",
     "onnx_mnist",
     "onnx_super_resolution",
     "onnx_ultraface_rfb320",
@@ -45,6 +47,9 @@ def test_outputs_match(corpus, case, options, tolerance):
     assert (errors < tolerance).all(), errors
 
 
-def test_a_quantized_model_is_refused_by_its_operators(corpus):
-    with pytest.raises(weft.Error, match=r"QLinearConv \(nodes '.*com\.microsoft\.QLinearAdd"):
-        weft.load(corpus / "onnx_shufflenet_v2_int8" / "model.onnx")
+def test_a_quantized_model_is_within_one_step(corpus, target):
+    path, inputs, (wanted,) = read_case(corpus, "onnx_shufflenet_v2_int8")
+    graph = onnx.load(path).graph
+    (scale,) = (x for x in graph.initializer if x.name == graph.node[-1].input[1])
+    got = weft.load(path, device=harness.DEVICE, target=target)(*inputs)
+    assert np.abs(got - wanted).max() < 1.001 * onnx.numpy_helper.to_array(scale)

@@ -4,7 +4,6 @@ import re
 
 import harness
 from weft import ops
-from weft._onnx.node import CONVERTERS
 
 TEXT = (harness.ROOT / "docs" / "python.md").read_text(encoding="utf-8")
 
@@ -23,10 +22,6 @@ def test_the_example_runs(tmp_path, monkeypatch):
 
 def test_every_operator_is_listed():
     assert set(re.findall(r"`([a-z]\w*)[(`]", table_column("Operators"))) == set(ops.__all__)
-
-
-def test_every_onnx_operator_is_listed():
-    assert set(re.findall(r"\w+", table_column("ONNX"))) == set(CONVERTERS)
 
 
 def test_the_image_example_runs():

@@ -1,4 +1,4 @@
-"""The ONNX importer, against ONNX Runtime."""
+"""Single ONNX nodes with constant operands, against ONNX Runtime."""
 
 import numpy as np
 import onnx
@@ -7,20 +7,17 @@ import pytest
 import harness
 import weft
 from harness import random
-from onnx_models import ModelBuilder, one_node, run_onnx_runtime
-from weft._onnx.node import CONVERTERS
+from onnx_models import ModelBuilder, case, check_against_onnx_runtime, one_node
 
 IMAGE = random((2, 4, 7, 9))
 POSITIVE = np.abs(IMAGE) + 0.5
 SIGNAL = random((2, 4, 11))
+VOLUME = random((2, 4, 5, 6, 7))
+STEPS = random((5, 3, 4))
+LENGTHS = np.int32([5, 2, 3])
 MATRIX = random((5, 6))
 CHANNELS = [random((4,), seed=seed) for seed in range(3)]
 INTEGERS = random((3, 8), "int32") // 1000
-
-
-def case(operator, x, *constants, **attributes):
-    label = "-".join([operator, *(f"{key}={value}" for key, value in attributes.items())])
-    return pytest.param(operator, x, constants, attributes, id=label)
 
 
 def resize(*constants, **attributes):
@@ -29,10 +26,24 @@ def resize(*constants, **attributes):
     return case("Resize", IMAGE, *constants, **attributes)
 
 
+def recurrent(operator, *rest, directions=2, **attributes):
+    width = {"RNN": 1, "GRU": 3, "LSTM": 4}[operator] * 6
+    shapes = [(width, 4), (width, 6), (2 * width,)]
+    weights = [random((directions, *shape)) / 2 for shape in shapes]
+    attributes.setdefault("direction", "bidirectional" if directions == 2 else "forward")
+    outputs = 3 if operator == "LSTM" else 2
+    return case(operator, STEPS, *weights, *rest, hidden_size=6, outputs=outputs, **attributes)
+
+
+def einsum(equation, *shapes):
+    return case("Einsum", *(random(x, seed=i) for i, x in enumerate(shapes)), equation=equation)
+
+
 _UNARY = "Abs Ceil Elu Erf Exp Floor HardSigmoid HardSwish Identity Dropout LeakyRelu Mish Neg Relu"
 _UNARY += " Selu Sigmoid Softplus Softsign Tanh GlobalAveragePool GlobalMaxPool Shape Size"
 _REDUCTIONS = ["L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "SumSquare"]
 _COMPARISONS = "Equal Greater GreaterOrEqual Less LessOrEqual"
+_CORNERS = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
 _HALVE = {"kernel_shape": [3, 2], "strides": [2, 2]}
 
 NODES = [
@@ -110,6 +121,7 @@ NODES = [
     case("Transpose", IMAGE, perm=[0, 2, 3, 1]),
     case("Concat", MATRIX, random((5, 2)), random((5, 0)), axis=-1),
     case("Gather", IMAGE, [[3, -1], [0, 0]], axis=1),
+    case("Concat", MATRIX[:0], MATRIX[:0, :2], axis=1),
     case("Gather", IMAGE, -2, axis=-1),
     case("Slice", IMAGE, opset=9, starts=[1, -4], ends=[1000, -1], axes=[1, 3]),
     case("Slice", IMAGE, [-1, 1], [-(2**63), 2**63 - 1], [3, 2], [-2, 3]),
@@ -122,14 +134,76 @@ NODES = [
     case("DepthToSpace", IMAGE, blocksize=2),
     case("DepthToSpace", random((1, 8, 2, 3)), blocksize=2, mode="CRD"),
     case("SpaceToDepth", random((1, 3, 4, 6)), blocksize=2),
+    case("Pad", MATRIX, [7, 1, 2, 8], mode="wrap", opset=19),
+    case("Pad", MATRIX > 0, [1, 0, 0, 2], True),
+    case("Pad", INTEGERS.astype("int64"), [1, 0, 0, 2], 2**62 + 1),
+    case("Split", MATRIX, [0, 6], axis=1, outputs=2),
+    case("Compress", MATRIX, [True, False, True], axis=1),
+    case("Sign", INTEGERS),
+    case("Pow", np.int32([[-3], [-1], [0], [1], [2], [7]]), np.int32([0, 1, 2, 5, 11])),
+    case("Pow", np.int64([4, 27, 49, 10]), [0.5, 3, 0.5, 1.5]),
+    case("Mod", IMAGE * 9, random((9,)), fmod=1),
+    case("MatMul", INTEGERS % 100, INTEGERS.T % 7),
+    case("ReduceMean", INTEGERS, [1]),
+    case("CumSum", IMAGE, -2, exclusive=1, reverse=1),
+    case("TopK", IMAGE.round(), [3], axis=2, largest=0, outputs=2),
+    case("TopK", IMAGE, opset=9, k=2, outputs=2),
+    case("OneHot", np.int64([[0, -1], [7, 2]]), 4, [-2.0, 3.0], axis=1),
+    case("Hardmax", IMAGE, opset=11, axis=2),
+    case("GatherND", IMAGE, [[[3, -1]], [[0, 2]]], batch_dims=1),
+    case("ScatterND", IMAGE, [[1, -1], [0, 2], [1, 3]], random((3, 7, 9)), reduction="add"),
+    einsum("bhqd,bhkd->bhqk", (2, 3, 4, 5), (2, 3, 6, 5)),
+    einsum("ij,jk,kl", (2, 3), (3, 4), (4, 5)),
+    einsum("...ii->...i", (3, 4, 4)),
+    einsum("iji,k->kj", (3, 2, 3), (4,)),
+    einsum("b...c,...cd->d...b", (2, 1, 3, 4), (5, 3, 4, 6)),
+    einsum("a B, B -> ", (3, 4), (4,)),
+    case("InstanceNormalization", SIGNAL + 20, *CHANNELS[:2]),
+    case("GroupNormalization", VOLUME, *CHANNELS[:2], num_groups=2, opset=21),
+    case("LpNormalization", IMAGE, p=1, axis=1),
+    case("LRN", IMAGE, size=3, alpha=0.5, beta=0.6, bias=2.0),
+    case("MeanVarianceNormalization", IMAGE, opset=9, axes=[0, 3]),
+    case("GlobalLpPool", VOLUME, p=3),
+    case("LpPool", IMAGE, **_HALVE, pads=[1, 0, 0, 1], ceil_mode=1, p=3),
+    case("MaxPool", IMAGE, **_HALVE, pads=[1, 0, 0, 1], dilations=[1, 2], outputs=2),
+    case("MaxPool", VOLUME, kernel_shape=[2, 3, 2], storage_order=1, outputs=2),
+    case("AveragePool", VOLUME, kernel_shape=[3, 2, 3], strides=[2, 1, 3], pads=[1] * 6),
+    case("Conv", VOLUME, random((6, 2, 2, 3, 2)), random((6,)), group=2, auto_pad="SAME_LOWER"),
+    case("ConvTranspose", IMAGE, random((4, 3, 3, 2)), random((6,)), group=2, strides=[2, 3]),
+    case("ConvTranspose", IMAGE, random((4, 2, 4, 3)), strides=[2, 2], auto_pad="SAME_UPPER"),
+    case("ConvTranspose", IMAGE, random((4, 2, 3, 3)), strides=[2, 2], output_shape=[14, 16]),
+    case("ConvTranspose", SIGNAL, random((4, 1, 3)), strides=[3], pads=[2, 0], output_padding=[2]),
+    case("ConvTranspose", VOLUME, random((4, 2, 2, 1, 3)), strides=[2, 1, 2], dilations=[1, 1, 2]),
+    case("Col2Im", random((2, 12, 9)), [5, 5], [3, 2], strides=[2, 2], pads=[1, 0, 1, 2]),
+    case(
+        "DeformConv",
+        *(IMAGE, random((6, 2, 3, 2)), random((2, 24, 3, 8)), random((6,)), random((2, 12, 3, 8))),
+        group=2,
+        offset_group=2,
+        strides=[2, 1],
+        opset=22,
+    ),
+    resize("", [1.0, 1, 0.6, 1.7], mode="cubic", exclude_outside=1, cubic_coeff_a=-0.5),
+    resize("", "", [2, 4, 3, 20], mode="cubic", antialias=1),
+    resize("", "", [2, 4, 3, 4], mode="linear", antialias=1, coordinates="align_corners"),
+    resize("", [1.0, 1, 0.6, 1.7], mode="linear", coordinates="half_pixel_symmetric", opset=19),
+    resize([0, 0, 0.1, -0.2, 1, 1, 0.8, 1.1], "", [2, 4, 5, 6], coordinates="tf_crop_and_resize"),
+    case("Resize", VOLUME, "", [1.0, 1, 2, 1.5, 2], mode="linear"),
+    recurrent("RNN", LENGTHS, random((2, 3, 6)), activations=["Relu", "Softsign"]),
+    recurrent("GRU", LENGTHS, random((2, 3, 6)), linear_before_reset=1),
+    recurrent("GRU", directions=1, direction="reverse", clip=0.5),
+    recurrent("LSTM", LENGTHS, random((2, 3, 6)), random((2, 3, 6), seed=1), random((2, 18))),
+    recurrent("LSTM", directions=1, input_forget=1, clip=0.8),
+    recurrent(
+        "LSTM",
+        directions=1,
+        activations=["HardSigmoid", "Tanh", "LeakyRelu"],
+        activation_alpha=[0.3, 0.1],
+        activation_beta=[0.4],
+    ),
+    case("DFT", random((2, 12, 3, 2)), 10, axis=1),
+    case("STFT", random((2, 40, 1)), 7, random((12,))),
 ]
-
-
-def check_against_onnx_runtime(path, *inputs):
-    wanted = run_onnx_runtime(path, *inputs)
-    program = harness.check(weft.load(path), *inputs, expected=wanted)
-    assert [port.dtype for port in program._outputs] == [array.dtype for array in wanted]
-    return program
 
 
 @pytest.mark.parametrize(("operator", "x", "constants", "attributes"), NODES)
@@ -138,73 +212,36 @@ def test_node(tmp_path, operator, x, constants, attributes):
     check_against_onnx_runtime(path, x)
 
 
-def test_every_converter_has_a_case():
-    in_shape_arithmetic = {"Constant", "ConstantOfShape"}
-    assert {node.values[0] for node in NODES} | in_shape_arithmetic == set(CONVERTERS)
-
-
 def test_a_crop_beyond_the_far_edge_eats_into_the_padding(tmp_path):
     x = np.array([1, 2, 3], np.int32)
     path = one_node(tmp_path / "pad.onnx", "Pad", x, [-4, 3], np.int32(-1))
     harness.check(weft.load(path), x, expected=[-1, -1])
 
 
-def test_shape_arithmetic_folds_for_each_input_shape(tmp_path):
+def test_opset_6_broadcasts_from_an_axis(tmp_path):
+    path = one_node(tmp_path / "a.onnx", "Sub", IMAGE, CHANNELS[0], opset=6, broadcast=1, axis=1)
+    harness.check(weft.load(path), IMAGE, expected=IMAGE - CHANNELS[0][:, None, None])
+
+
+def test_pytorch_aligns_the_corner_of_the_rounded_size(tmp_path):
     model = ModelBuilder()
-    x = model.input("x", ("batch", 4, None))
-    shape = model.Shape(x)
-    length = model.Mul(model.Gather(shape, 2), model.Constant(value_int=2))
-    flat = model.Concat(model.Slice(shape, [0], [1]), [2], model.Unsqueeze(length, [0]), axis=0)
-    fill = model.ConstantOfShape(flat, value=onnx.numpy_helper.from_array(np.float32([1.5])))
-    path = model.save(tmp_path / "dynamic.onnx", model.Add(model.Reshape(x, flat), fill))
-    for shape in [(1, 4, 3), (5, 4, 70)]:
-        program = check_against_onnx_runtime(path, random(shape))
-        assert program.dispatches == 1
-        assert "i64" not in program.mlir()
-
-
-def scaled(path, **options):
-    model = ModelBuilder(opset=8)
-    y = model.Mul(model.input("x", MATRIX.shape), MATRIX)
-    model.input(model.graph.initializer[0].name, MATRIX.shape)
-    return model.save(path, y, **options)
-
-
-def test_an_initializer_listed_as_an_input_is_a_constant(tmp_path):
-    harness.check(weft.load(scaled(tmp_path / "old.onnx")), MATRIX, expected=MATRIX**2)
-
-
-def test_weights_in_a_file_beside_the_model(tmp_path):
-    options = {"save_as_external_data": True, "size_threshold": 0, "location": "weights"}
-    path = scaled(tmp_path / "split.onnx", **options)
-    harness.check(weft.load(path), MATRIX, expected=MATRIX**2)
-    (tmp_path / "weights").write_bytes(b"short")
-    with pytest.raises(weft.Error, match=r"split\.onnx: .*(external data|damaged)"):
-        weft.load(path).compile()
-    (tmp_path / "weights").unlink()
-    with pytest.raises(weft.Error, match=r"split\.onnx: .*external data"):
-        weft.load(path)
-
-
-def test_nodes_that_no_output_needs_are_not_converted(tmp_path):
-    model = ModelBuilder()
-    x = model.input("x", MATRIX.shape)
-    model.Det(x)
-    harness.check(
-        weft.load(model.save(tmp_path / "a.onnx", model.Neg(x))), MATRIX, expected=-MATRIX
-    )
+    y = model.Resize(model.input("x", IMAGE.shape), "", [1, 1, 0.5, 1.5], **_CORNERS)
+    check_against_onnx_runtime(model.save(tmp_path / "a.onnx", y, producer="pytorch"), IMAGE)
 
 
 @pytest.mark.parametrize(
     ("operator", "x", "constants", "attributes", "cause"),
     [
-        ("Resize", IMAGE, ["", [1.0, 1, 2, 2]], {"mode": "cubic"}, "mode = 'cubic'"),
-        ("Resize", IMAGE, ["", [1, 1, 0.5, 1]], {"mode": "linear", "antialias": 1}, "antialias"),
+        ("Resize", IMAGE, ["", [1, 1, 0.5, 1]], _CORNERS, "3.5, is not whole"),
+        ("Einsum", MATRIX, [], {"equation": "ijk->i"}, "does not suit the shapes"),
+        ("Einsum", MATRIX, [MATRIX], {"equation": "ij,jk"}, "the extents 6 and 5"),
+        ("Trilu", CHANNELS[0], [], {}, "do not suit it"),
+        ("Range", np.int64(0), [2**40, 1], {}, "must not depend on the model's data"),
         ("Resize", IMAGE.astype("int8"), ["", [1.0, 1, 2, 2]], {"mode": "linear"}, "takes floats"),
-        ("Pad", MATRIX, [[1, 1, 1, 1]], {"mode": "wrap"}, "mode = 'wrap'"),
+        ("Pad", MATRIX, [[1, 1, 1, 1]], {"mode": "mirror"}, "mode = 'mirror'"),
         ("Pad", MATRIX, [[-4, 0, -4, 0]], {}, "remove more than"),
         ("Relu", MATRIX, [], {"slope": 2.0}, "the attribute slope is not supported"),
-        ("Conv", IMAGE[None], [random((1, 2, 1, 1, 1))], {}, "only 1-D and 2-D"),
+        ("Conv", VOLUME[None], [random((1, 2, 1, 1, 1, 1))], {}, "one to three spatial axes"),
         ("Conv", IMAGE, [random((1, 3, 1, 1))], {}, "'weft.conv2d' op expects"),
         ("Gather", MATRIX, [[5]], {}, "out of range"),
         ("Gemm", MATRIX[:1], [MATRIX.T, random((2, 5))], {}, "does not broadcast"),
@@ -223,10 +260,3 @@ def test_what_cannot_be_converted_is_refused_with_its_node(
     assert message.startswith(f"{path}: {operator} node 'here': ")
     assert cause in message
     assert message.count("'here'") == 1
-
-
-def test_a_shape_that_depends_on_data_is_refused(tmp_path):
-    model = ModelBuilder()
-    y = model.Reshape(model.input("x", (6,)), model.input("shape", (2,), "int64"))
-    with pytest.raises(weft.Error, match="'shape' must not depend on the model's data"):
-        weft.load(model.save(tmp_path / "data.onnx", y)).compile()

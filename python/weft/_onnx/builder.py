@@ -1,93 +1,126 @@
 """Converts an ONNX graph's nodes, one after another, into the active graph."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import partial
+from typing import Any
 
 import numpy as np
 import onnx
 
 from weft._error import Error, concerning
-from weft._graph import Graph, active_graph
-from weft._onnx.node import CONVERTERS, Node, Value, to_array
-from weft._tensor import Tensor
+from weft._importing import Emitter
+from weft._onnx import counted
+from weft._onnx.analysis import check_operators, needed_nodes, nested_nodes
+from weft._onnx.node import CONVERTERS, STANDARD_DOMAINS, Node, node_name, operator_name
+from weft._onnx.values import Counted, CountedShape, Item, is_foreign, to_array, to_numpy_dtype
 
-# Nodes on constants this small are shape arithmetic, which is computed at once and leaves no
-# trace in the graph. Larger ones work on weights, and are the compiler's to fold.
-_SHAPE_ARITHMETIC_ELEMENTS = 64
+# What Python and NumPy raise at ranks, extents and attributes that ONNX does not allow.
+_MALFORMED = (ArithmeticError, LookupError, MemoryError, ValueError)
 
-
-def node_name(node: onnx.NodeProto) -> str:
-    """Many exporters name only the outputs."""
-    return str(node.name or next(filter(None, node.output), node.op_type))
+Operands = Sequence[Item | None]
 
 
 class Builder:
-    def __init__(self, graph: onnx.GraphProto, opset: int, inputs: Mapping[str, Tensor]) -> None:
-        self._graph = active_graph()
-        self._opset = opset
-        self._initializers = {tensor.name: tensor for tensor in graph.initializer}
-        self._values: dict[str, Value] = dict(inputs)
-        self._constants: dict[str, Tensor] = {}
+    """The names of one graph: the model's, a branch, a step of a loop or a function's body."""
+
+    def __init__(
+        self, graph: onnx.GraphProto, opset: int, producer: str, outer: Builder | None = None
+    ) -> None:
+        self.opset = opset
+        self.producer = producer
+        self._proto = graph
+        self._outer = outer
+        self.emitter: Emitter = outer.emitter if outer else Emitter()
+        self._initializers: dict[str, onnx.TensorProto | onnx.SparseTensorProto] = {
+            **{tensor.name: tensor for tensor in graph.initializer},
+            **{tensor.values.name: tensor for tensor in graph.sparse_initializer},
+        }
+        self._items: dict[str, Item] = {}
         self._unsupported_outputs: dict[str, str] = {}
 
-    def add(self, node: onnx.NodeProto) -> None:
+    def run(self, inputs: Mapping[str, Item]) -> list[Item]:
+        self._items.update(inputs)
+        for node in needed_nodes(self._proto):
+            self._add(node)
+        return [self._item(info.name) for info in self._proto.output]
+
+    def call(
+        self, graph: onnx.GraphProto, inputs: Sequence[Item], opset: int | None = None
+    ) -> list[Item]:
+        """Converts a graph that one of this graph's nodes holds."""
+        if len(inputs) != len(graph.input):
+            raise Error(f"its body takes {len(graph.input)} inputs, but gets {len(inputs)}")
+        opset = opset or self.opset
+        check_operators(needed_nodes(graph), opset)
+        named = {info.name: item for info, item in zip(graph.input, inputs, strict=True)}
+        return Builder(graph, opset, self.producer, self).run(named)
+
+    def find_users(self, name: str) -> set[str]:
+        """The operators that read a name of this graph, and "" if it is an output."""
+        nodes = nested_nodes(self._proto.node)
+        users = {node.op_type for node in nodes if name in node.input}
+        return users | {"" for info in self._proto.output if info.name == name}
+
+    def _item(self, name: str) -> Item:
+        if name not in self._items and name in self._initializers:
+            self._items[name] = to_array(self._initializers[name])
+        if name in self._items:
+            return self._items[name]
+        if name in self._unsupported_outputs:
+            raise Error(self._unsupported_outputs[name])
+        if self._outer:
+            return self._outer._item(name)
+        raise Error(f"'{name}' is not an input, an initializer or an earlier node's output")
+
+    def _add(self, node: onnx.NodeProto) -> None:
         place = f"{node.op_type} node '{node_name(node)}'"
         with concerning(place):
-            operands = [self._value(name) if name else None for name in node.input]
-            results = self._fold(node, operands) or self._convert(node, operands, self._graph)
-        self._values.update(zip(node.output, results, strict=False))
+            operands = [self._item(name) if name else None for name in node.input]
+            try:
+                if any(isinstance(x, Counted | CountedShape) for x in operands):
+                    view = Node(node, counted.at_capacity(operands), self)
+                    results = counted.follow(view, operands, partial(self._compute, node))
+                else:
+                    results = self._compute(node, operands)
+            except _MALFORMED as error:
+                raise Error(f"its inputs or attributes do not suit it ({error})") from None
+        self._items.update(zip(node.output, results, strict=False))
         for index, name in enumerate(node.output[len(results) :], len(results)):
             self._unsupported_outputs[name] = f"output {index} of {place} is not supported"
 
-    def tensor(self, name: str) -> Tensor:
-        return self._to_tensor(name, self._value(name))
+    def _compute(self, node: onnx.NodeProto, operands: Sequence[Any]) -> list[Item]:
+        convert = partial(self._convert, node, operands)
+        if not CONVERTERS[operator_name(node)].folds:
+            return self.emitter.add_unfolded(node_name(node), convert)
+        return self._fold_foreign(node, operands) or [
+            *self.emitter.add_node(node_name(node), operands, convert)
+        ]
 
-    def _value(self, name: str) -> Value:
-        if name in self._values:
-            return self._values[name]
-        if name in self._initializers:
-            return to_array(self._initializers[name])
-        missing = f"'{name}' is not an input, a dense initializer or an earlier node's output"
-        raise Error(self._unsupported_outputs.get(name, missing))
-
-    def _to_tensor(self, name: str, value: Value) -> Tensor:
-        if isinstance(value, Tensor):
-            return value
-        if active_graph() is not self._graph:
-            return active_graph().add_constant(value)
-        if name not in self._constants:
-            self._constants[name] = self._graph.add_constant(value)
-        return self._constants[name]
-
-    @cached_property
-    def _scratch(self) -> Graph:
-        return Graph()
-
-    def _fold(self, node: onnx.NodeProto, operands: Sequence[Value | None]) -> list[Value] | None:
-        if not all(x is None or (isinstance(x, np.ndarray) and _is_small(x)) for x in operands):
+    def _fold_foreign(self, node: onnx.NodeProto, operands: Operands) -> list[Item] | None:
+        """Constants may have types that Weft lacks, such as float64. ONNX computes on those."""
+        types = [x.dtype for x in operands if isinstance(x, np.ndarray)]
+        if node.op_type == "Cast":
+            types += [to_numpy_dtype(to.i) for to in node.attribute if to.name == "to"]
+        if node.domain not in STANDARD_DOMAINS or not any(map(is_foreign, types)):
             return None
-        results = self._convert(node, operands, self._scratch)
-        if not all(isinstance(x, np.ndarray) or _is_small(x) for x in results):
+        view = Node(node, operands, self)
+        given = [index for index, x in enumerate(operands) if x is not None]
+        if any(isinstance(x, tuple) for x in operands) or not all(map(view.is_constant, given)):
             return None
-        return [self._scratch.evaluate(x) if isinstance(x, Tensor) else x for x in results]
+        from onnx.reference import ReferenceEvaluator  # It is slow to import.
 
-    def _convert(
-        self, proto: onnx.NodeProto, operands: Sequence[Value | None], graph: Graph
-    ) -> list[Value]:
-        node = Node(proto, self._opset, operands, self._to_tensor)
-        outer, graph.node = graph.node, node_name(proto)
+        feeds = {node.input[index]: view.constant(index) for index in given}
         try:
-            with graph.activate():
-                results = CONVERTERS[proto.op_type](node)
-        except Error as error:
-            # The compiler names the node too; once is enough.
-            raise Error(str(error).removeprefix(f"node '{graph.node}': ")) from None
-        finally:
-            graph.node = outer
+            results = ReferenceEvaluator(node, opsets={node.domain: self.opset}).run(None, feeds)
+        except (RuntimeError, TypeError) as error:
+            raise Error(f"cannot compute this constant: {error}") from None
+        return [np.asarray(result) for result in results]
+
+    def _convert(self, proto: onnx.NodeProto, operands: Operands) -> list[Any]:
+        node = Node(proto, operands, self)
+        results = CONVERTERS[operator_name(proto)].function(node)
         if node.unread:
             raise Error(f"the attribute {min(node.unread)} is not supported")
-        return list(results) if isinstance(results, list) else [results]
-
-
-def _is_small(value: Value) -> bool:
-    return value.size <= _SHAPE_ARITHMETIC_ELEMENTS
+        return results if isinstance(results, list) else [results]

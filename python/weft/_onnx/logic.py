@@ -1,8 +1,14 @@
-"""Comparisons, choices and remainders."""
+"""Comparisons, choices and bits."""
+
+import math
+
+import numpy as np
 
 from weft import ops
-from weft._error import Error
-from weft._onnx.node import Node, Value, converts
+from weft._importing import Value
+from weft._onnx.elementwise import read_pair
+from weft._onnx.node import Node, converts
+from weft._onnx.tensors import full
 
 _PREDICATES = {
     "Equal": "equal",
@@ -14,32 +20,44 @@ _PREDICATES = {
 _CONNECTIVES = {"And": ops.bitwise_and, "Or": ops.bitwise_or, "Xor": ops.bitwise_xor}
 
 
-@converts(*_PREDICATES)
+@converts(*_PREDICATES, pointwise=True)
 def compare(node: Node) -> Value:
-    return ops.compare(node.input(0), _PREDICATES[node.operator], node.input(1))
+    a, b = read_pair(node)
+    return ops.compare(a, _PREDICATES[node.operator], b)
 
 
-@converts(*_CONNECTIVES)
+@converts(*_CONNECTIVES, *(f"Bitwise{name}" for name in _CONNECTIVES), pointwise=True)
 def connective(node: Node) -> Value:
-    return _CONNECTIVES[node.operator](node.input(0), node.input(1))
+    return _CONNECTIVES[node.operator.removeprefix("Bitwise")](*read_pair(node))
 
 
-@converts("Not")
+@converts("BitwiseNot", "Not", pointwise=True)
 def negation(node: Node) -> Value:
     return ops.bitwise_not(node.input())
 
 
-@converts("Where")
+@converts("BitShift", pointwise=True)
+def shift(node: Node) -> Value:
+    left = node.choice("direction", "LEFT", "RIGHT", default="missing") == "LEFT"
+    return (ops.shift_left if left else ops.shift_right)(node.input(0), node.input(1))
+
+
+@converts("Where", pointwise=True)
 def where(node: Node) -> Value:
     return ops.where(node.input(0), node.input(1), node.input(2))
 
 
-@converts("Mod")
-def remainder(node: Node) -> Value:
-    a, b = node.input(0), node.input(1)
-    if a.dtype.kind not in "iu":
-        raise Error(f"only integers are supported, not {a.dtype}")
-    truncated = a - ops.div(a, b) * b
-    if node.integer("fmod", 0) or a.dtype.kind == "u":
-        return truncated
-    return ops.where((truncated != 0) & ((truncated < 0) ^ (b < 0)), truncated + b, truncated)
+@converts("IsNaN", pointwise=True)
+def is_nan(node: Node) -> Value:
+    x = node.input()
+    return ops.compare(x, "not_equal", x)
+
+
+@converts("IsInf", pointwise=True)
+def is_inf(node: Node) -> Value:
+    x = node.input()
+    found = full(x.shape, False, np.dtype(bool))
+    for name, infinity in (("detect_negative", -math.inf), ("detect_positive", math.inf)):
+        if node.integer(name, 1):
+            found = found | (x == infinity)
+    return found

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import onnx
@@ -11,71 +12,102 @@ from onnx import AttributeProto
 
 from weft._error import Error
 from weft._graph import active_graph
+from weft._importing import Value, known_value
+from weft._onnx.values import Item, Values, as_value, to_array
 from weft._tensor import Tensor
-from weft._types import Array, DType, as_dtype
+from weft._types import Array
+from weft.ops._operands import as_axis
 
-# Constants stay arrays until an operator reads them, since most only ever give a shape.
-Value = Tensor | Array
-Converter = Callable[["Node"], Value | list[Tensor]]
+if TYPE_CHECKING:
+    from weft._onnx.builder import Builder
+
+# It gives the node's one output, or a list of them.
+Function = Callable[["Node"], Item | list[Any]]
 _Default = TypeVar("_Default")
+
+STANDARD_DOMAINS = ("", "ai.onnx")
+
+
+@dataclass(frozen=True)
+class Converter:
+    function: Function
+    # The inputs that give a shape or an axis. A program is compiled for their values.
+    fixed: tuple[int, ...] = ()
+    # The inputs that the model must hold as constants.
+    constant: tuple[int, ...] = ()
+    # Whether each element of the result follows from the same element of the inputs.
+    pointwise: bool = False
+    # Whether it reads only its inputs and gives only tensors, so that it can be computed apart.
+    folds: bool = True
+    # For the documentation.
+    limits: str = ""
+
 
 CONVERTERS: dict[str, Converter] = {}
 
 
-def converts(*operators: str) -> Callable[[Converter], Converter]:
-    def register(converter: Converter) -> Converter:
-        CONVERTERS.update(dict.fromkeys(operators, converter))
-        return converter
+def converts(*operators: str, **traits: Any) -> Callable[[Function], Function]:
+    """Operators of other domains than ONNX's own are written DOMAIN.NAME."""
+
+    def register(function: Function) -> Function:
+        CONVERTERS.update(dict.fromkeys(operators, Converter(function, **traits)))
+        return function
 
     return register
 
 
-def to_dtype(element_type: int) -> DType:
-    try:
-        return as_dtype(onnx.helper.tensor_dtype_to_np_dtype(element_type))
-    except KeyError:
-        raise Error(f"unknown ONNX element type {element_type}") from None
+def operator_name(node: onnx.NodeProto) -> str:
+    return str(node.op_type) if node.domain in STANDARD_DOMAINS else f"{node.domain}.{node.op_type}"
 
 
-def to_array(tensor: onnx.TensorProto) -> Array:
-    try:
-        return onnx.numpy_helper.to_array(tensor)
-    except (KeyError, TypeError, ValueError) as error:
-        raise Error(f"the tensor '{tensor.name}' is damaged: {error}") from None
+def node_name(node: onnx.NodeProto) -> str:
+    """Many exporters name only the outputs."""
+    return str(node.name or next(filter(None, node.output), node.op_type))
 
 
 class Node:
     """Keeps track of the attributes that were read, so that none is silently ignored."""
 
     def __init__(
-        self,
-        proto: onnx.NodeProto,
-        opset: int,
-        values: Sequence[Value | None],
-        to_tensor: Callable[[str, Value], Tensor],
+        self, proto: onnx.NodeProto, items: Sequence[Item | None], builder: Builder
     ) -> None:
+        self.proto = proto
+        self.builder = builder
         self.operator = proto.op_type
-        self.opset = opset
-        self.input_count = len(values)
+        self.opset = builder.opset
+        self.input_count = len(items)
         self.output_count = len(proto.output)
         self._names = proto.input
-        self._values = values
-        self._to_tensor = to_tensor
+        self._items = items
         self._attributes = {attribute.name: attribute for attribute in proto.attribute}
         self.unread = set(self._attributes)
 
     def has_input(self, index: int) -> bool:
-        return index < self.input_count and self._values[index] is not None
+        return index < self.input_count and self._items[index] is not None
+
+    def has_output(self, index: int) -> bool:
+        return index < self.output_count and bool(self.proto.output[index])
+
+    def item(self, index: int) -> Item:
+        item = self._items[index] if index < self.input_count else None
+        if item is None:
+            raise Error(f"input {index} is missing")
+        return item
 
     def value(self, index: int) -> Value:
-        value = self._values[index] if index < self.input_count else None
-        if value is None:
-            raise Error(f"input {index} is missing")
-        return value
+        item = self.item(index)
+        return as_value(self._names[index], item)
+
+    def sequence(self, index: int) -> Values:
+        if not isinstance(item := self.item(index), tuple):
+            raise Error(f"'{self._names[index]}' must be a sequence")
+        return item
 
     def input(self, index: int = 0) -> Tensor:
-        value = self.value(index)
-        return self._to_tensor(self._names[index], value)
+        return self.builder.emitter.tensor(self.value(index))
+
+    def optional(self, index: int) -> Tensor | None:
+        return self.input(index) if self.has_input(index) else None
 
     def inputs(self) -> list[Tensor]:
         return [self.input(index) for index in range(max(self.input_count, 1))]
@@ -85,16 +117,20 @@ class Node:
         return isinstance(value, np.ndarray) or active_graph().is_constant(value)
 
     def constant(self, index: int) -> Array:
-        value = self.value(index)
-        if not self.is_constant(index):
+        if (array := known_value(self.value(index))) is None:
             raise Error(f"the input '{self._names[index]}' must not depend on the model's data")
-        return value if isinstance(value, np.ndarray) else active_graph().evaluate(value)
+        return array
 
     def scalar(self, index: int) -> float:
         array = self.constant(index)
         if array.size != 1:
             raise Error(f"the input '{self._names[index]}' must hold one number, not {array.size}")
         return float(array.item())
+
+    def whole(self, index: int) -> int:
+        """One number from an input, truncated."""
+        self.scalar(index)
+        return int(self.constant(index).item())
 
     def int_list(self, index: int, attribute: str = "") -> list[int] | None:
         """Integers from an optional input, which was `attribute` in earlier opsets."""
@@ -121,14 +157,28 @@ class Node:
         value: list[float] | _Default = self._read(name, AttributeProto.FLOATS, default)
         return value
 
-    def array(self, name: str) -> Array | None:
-        tensor = self._read(name, AttributeProto.TENSOR, None)
+    def text(self, name: str) -> str:
+        return str(self._read(name, AttributeProto.STRING, b"").decode(errors="replace"))
+
+    def texts(self, name: str) -> list[str]:
+        return [
+            raw.decode(errors="replace") for raw in self._read(name, AttributeProto.STRINGS, [])
+        ]
+
+    def array(self, name: str, kind: int = AttributeProto.TENSOR) -> Array | None:
+        tensor = self._read(name, kind, None)
         return None if tensor is None else to_array(tensor)
+
+    def graph(self, name: str) -> onnx.GraphProto:
+        graph: onnx.GraphProto = required(name, self._read(name, AttributeProto.GRAPH, None))
+        return graph
+
+    def axis(self, rank: int, default: int | None) -> int:
+        return as_axis(required("axis", self.integer("axis", default)), rank)
 
     def choice(self, name: str, *supported: str, default: str | None = None) -> str:
         """A string among `supported`. The default is the first, unless another is given."""
-        raw = self._read(name, AttributeProto.STRING, b"")
-        value: str = raw.decode(errors="replace") or default or supported[0]
+        value = self.text(name) or default or supported[0]
         if value not in supported:
             raise Error(f"{name} = '{value}' is not supported, only {', '.join(supported)}")
         return value

@@ -1,13 +1,16 @@
-"""Reductions, global pooling, softmax and layer normalization."""
+"""Reductions, running sums and ranking."""
 
 import math
 from collections.abc import Callable
 
 from weft import ops
 from weft._error import Error
-from weft._onnx.node import Node, Value, converts
+from weft._importing import Value
+from weft._onnx.node import Node, converts, required
+from weft._onnx.tensors import along, widened
 from weft._tensor import Tensor
-from weft.ops._operands import as_axis
+from weft.ops import _composed
+from weft.ops._operands import as_axis, emit
 
 _Step = Callable[[Tensor], Tensor]
 
@@ -34,63 +37,78 @@ _REDUCTIONS: dict[str, tuple[_Step, str, _Step]] = {
 }
 
 
-def _axes(node: Node) -> list[int] | None:
-    skips_if_empty = node.integer("noop_with_empty_axes", 0)
-    return node.int_list(1, "axes") or ([] if skips_if_empty else None)
+def _axes(node: Node) -> list[int]:
+    rank, skips_if_empty = node.value(0).ndim, node.integer("noop_with_empty_axes", 0)
+    axes = node.int_list(1, "axes") or range(0 if skips_if_empty else rank)
+    return sorted({as_axis(axis, rank) for axis in axes})
 
 
-def _widened(x: Tensor) -> Tensor:
-    """For steps whose intermediate values could overflow float16."""
-    return x.astype("float32") if x.dtype.kind == "f" else x
-
-
-@converts(*_REDUCTIONS)
+@converts(*_REDUCTIONS, fixed=(1,))
 def reduction(node: Node) -> Value:
     before, kind, after = _REDUCTIONS[node.operator]
-    x = node.input()
-    elements = before(x if after is _same else _widened(x))
-    combined = ops.reduce(elements, kind, _axes(node), bool(node.integer("keepdims", 1)))
-    return after(combined).astype(x.dtype)
+    x, axes, keep_dims = node.input(), _axes(node), bool(node.integer("keepdims", 1))
+    if x.dtype.kind == "b":
+        return ops.reduce(x.astype("uint8"), kind, axes, keep_dims).astype(bool)
+    if kind == "mean" and x.dtype.kind != "f":
+        total = ops.reduce(x.astype("int64"), "sum", axes, keep_dims)
+        return ops.div(total, math.prod(x.shape[axis] for axis in axes)).astype(x.dtype)
+    if after is not _same and x.dtype.kind != "f":
+        raise Error(f"only floats are supported, not {x.dtype}")
+    elements = before(x if after is _same else widened(x))
+    return after(ops.reduce(elements, kind, axes, keep_dims)).astype(x.dtype)
 
 
-@converts("ReduceLogSumExp")
+@converts("ReduceLogSumExp", fixed=(1,))
 def log_sum_exp(node: Node) -> Value:
-    x, axes = _widened(node.input()), _axes(node)
+    x, axes = widened(node.input()), _axes(node)
     # The peak is kept finite, or an infinite one would turn into NaN.
     peak = ops.clamp(ops.reduce(x, "max", axes, keep_dims=True), -3e38, 3e38)
     total = ops.reduce(ops.exp(x - peak), "sum", axes, bool(node.integer("keepdims", 1)))
     return (ops.log(total) + peak.reshape(total.shape)).astype(node.value(0).dtype)
 
 
-@converts("GlobalAveragePool", "GlobalMaxPool")
-def global_pool(node: Node) -> Value:
+@converts("ArgMax", "ArgMin")
+def arg_reduction(node: Node) -> Value:
     x = node.input()
-    kind = "max" if node.operator == "GlobalMaxPool" else "mean"
-    return ops.reduce(x, kind, range(2, x.ndim), keep_dims=True)
+    return emit(
+        "arg_reduce",
+        x,
+        reduction="max" if node.operator == "ArgMax" else "min",
+        axis=node.axis(x.ndim, 0),
+        last=bool(node.integer("select_last_index", 0)),
+        keep_dims=bool(node.integer("keepdims", 1)),
+    ).astype("int64")
 
 
-@converts("Softmax", "LogSoftmax")
-def softmax(node: Node) -> Value:
-    x, log = node.input(), node.operator == "LogSoftmax"
-    if node.opset >= 13:
-        return ops.softmax(x, node.integer("axis", -1), log=log)
-    # Earlier opsets normalize over all the axes from `axis` on, together.
-    axis = as_axis(node.integer("axis", 1), x.ndim)
-    rows = x.reshape(*x.shape[:axis], math.prod(x.shape[axis:]))
-    return ops.softmax(rows, log=log).reshape(x.shape)
+@converts("TopK", fixed=(1,))
+def top_k(node: Node) -> list[Tensor]:
+    node.ignore("sorted")
+    x = node.input()
+    axis = node.axis(x.ndim, -1)
+    k = node.whole(1) if node.has_input(1) else required("k", node.integer("k", None))
+    values, indices = _composed.top_k(x, k, axis, bool(node.integer("largest", 1)))
+    return [values, indices.astype("int64")]
 
 
-@converts("LayerNormalization")
-def layer_normalization(node: Node) -> Value:
-    node.require("stash_type", 1)
-    x = _widened(node.input())
-    axes = range(as_axis(node.integer("axis", -1), x.ndim), x.ndim)
-    centered = x - ops.reduce(x, "mean", axes, keep_dims=True)
-    variance = ops.reduce(centered * centered, "mean", axes, keep_dims=True)
-    normalized = centered / ops.sqrt(variance + node.real("epsilon", 1e-5))
-    result = normalized.astype(node.value(0).dtype) * node.input(1)
-    if node.has_input(2):
-        result = result + node.input(2)
-    if result.shape != x.shape:
-        raise Error(f"the scale and the bias must broadcast to the shape {x.shape}")
-    return result
+@converts("CumProd", "CumSum", fixed=(1,))
+def running(node: Node) -> Value:
+    x = node.input()
+    axis, sums = as_axis(node.whole(1), x.ndim), node.operator == "CumSum"
+    order = slice(None, None, -1 if node.integer("reverse", 0) else 1)
+    x = along(x, axis, order)
+    if node.integer("exclusive", 0):
+        x = _delay(x, axis, 1, 0 if sums else 1)
+    return along(ops.cumsum(x, axis) if sums else _multiply_up(x, axis), axis, order)
+
+
+def _delay(x: Tensor, axis: int, steps: int, fill: int) -> Tensor:
+    before = [steps * (i == axis) for i in range(x.ndim)]
+    return along(ops.pad(x, before, [0] * x.ndim, border_value=fill), axis, slice(x.shape[axis]))
+
+
+def _multiply_up(x: Tensor, axis: int) -> Tensor:
+    """Each step doubles the number of factors that an element has."""
+    product = widened(x)
+    for step in range((x.shape[axis] - 1).bit_length()):
+        product = product * _delay(product, axis, 2**step, 1)
+    return product.astype(x.dtype)

@@ -1,16 +1,18 @@
-"""Resize and its forerunner, Upsample."""
+"""Resizing."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from weft import ops
 from weft._error import Error
-from weft._onnx.node import Node, Value, converts, required
-from weft._onnx.window import to_channels_first, to_channels_last
+from weft._importing import Value
+from weft._onnx.node import Node, converts, required
+from weft._onnx.resize_tables import Axis, Filter, resample
+from weft._onnx.tensors import to_channels_first, to_channels_last
 from weft._tensor import Tensor
 from weft.ops._operands import as_axis
 
@@ -20,36 +22,48 @@ _NEAREST = {
     "floor": "floor",
     "ceil": "ceil",
 }
+_NATIVE_COORDINATES = {"half_pixel", "asymmetric", "align_corners"}
 
 
-@dataclass(frozen=True)
-class _Axis:
-    """How one axis is sampled. The defaults leave it as it is."""
-
-    size: int
-    step: Fraction = Fraction(1)
-    coordinates: str = "asymmetric"
-    nearest: str = "floor"
-
-
-@converts("Resize", "Upsample")
+@converts("Upsample", fixed=(1,), limits="Only `nearest` takes integers")
+@converts("Resize", fixed=(1, 2, 3), limits="Only `nearest` takes integers; [see below](#resize)")
 def resize(node: Node) -> Value:
     x = node.input()
-    method = "nearest" if node.choice("mode", "nearest", "linear") == "nearest" else "bilinear"
-    if method == "bilinear" and x.dtype.kind != "f":
-        # Weft's exact result is not what ONNX's arithmetic in floats gives.
-        raise Error(f"mode = 'linear' takes floats, got {x.dtype}")
+    mode = node.choice("mode", "nearest", "linear", "cubic", "bilinear").removeprefix("bi")
+    if mode != "nearest" and x.dtype.kind != "f":
+        # Runtimes differ on whether they round or truncate.
+        raise Error(f"mode = '{mode}' takes floats, got {x.dtype}")
     if node.operator == "Upsample" or node.opset < 11:
         axes = _read_early_axes(node, x)
     else:
-        axes = _read_axes(node, x, method)
-    axes = {i: axis for i, axis in axes.items() if axis.size != x.shape[i] or axis.step != 1}
+        axes = _read_axes(node, x)
+    axes = {i: axis for i, axis in axes.items() if not axis.keeps(x.shape[i])}
+    sampler = Filter(
+        mode,
+        antialias=bool(node.integer("antialias", 0)),
+        cubic_coefficient=node.real("cubic_coeff_a", -0.75),
+        excludes_outside=bool(node.integer("exclude_outside", 0)),
+        extrapolation=node.real("extrapolation_value", 0.0),
+    )
+    shape = [axes[i].size if i in axes else extent for i, extent in enumerate(x.shape)]
+    if not all(shape):
+        return np.empty(shape, x.dtype)
+    if mode != "cubic" and all(
+        axis.coordinates in _NATIVE_COORDINATES and sampler.stretch(axis) == 1
+        for axis in axes.values()
+    ):
+        return _resize_axes(x, "nearest" if mode == "nearest" else "bilinear", axes)
+    for i, axis in axes.items():
+        x = resample(x, i, axis, sampler)
+    return x
 
+
+def _resize_axes(x: Tensor, method: str, axes: dict[int, Axis]) -> Tensor:
     if x.ndim == 4 and len({(axis.coordinates, axis.nearest) for axis in axes.values()}) == 1:
         rule = next(iter(axes.values()))
         full = [axes.get(i, _kept(rule, extent)) for i, extent in enumerate(x.shape)]
         if set(axes) <= {2, 3}:
-            return to_channels_first(_resize(to_channels_last(x), method, *full[2:]), 4)
+            return to_channels_first(_resize(to_channels_last(x), method, *full[2:]))
         if set(axes) <= {1, 2}:
             return _resize(x, method, *full[1:3])
     # Both methods are separable, so anything else goes one axis at a time.
@@ -60,11 +74,11 @@ def resize(node: Node) -> Value:
     return x
 
 
-def _kept(rule: _Axis, extent: int) -> _Axis:
+def _kept(rule: Axis, extent: int) -> Axis:
     return replace(rule, size=extent, step=Fraction(1))
 
 
-def _resize(image: Tensor, method: str, y: _Axis, x: _Axis) -> Tensor:
+def _resize(image: Tensor, method: str, y: Axis, x: Axis) -> Tensor:
     implied = y.step * y.size == image.shape[1] and x.step * x.size == image.shape[2]
     step = (*y.step.as_integer_ratio(), *x.step.as_integer_ratio())
     return ops.resize(
@@ -77,16 +91,16 @@ def _resize(image: Tensor, method: str, y: _Axis, x: _Axis) -> Tensor:
     )
 
 
-def _read_early_axes(node: Node, x: Tensor) -> dict[int, _Axis]:
+def _read_early_axes(node: Node, x: Tensor) -> dict[int, Axis]:
     scales = node.constant(1).ravel().tolist() if node.has_input(1) else node.reals("scales", None)
+    if node.opset < 7:
+        scales = [1, 1, *(required(s, node.real(s, None)) for s in ("height_scale", "width_scale"))]
     axes = _scale(x, range(x.ndim), required("scales", scales))
     # As ONNX's own test cases have it, positions round up when an axis shrinks.
     return {i: replace(a, nearest="ceil" if a.step > 1 else "floor") for i, a in axes.items()}
 
 
-def _read_axes(node: Node, x: Tensor, method: str) -> dict[int, _Axis]:
-    # These matter only to the cubic mode and to tf_crop_and_resize.
-    node.ignore("cubic_coeff_a", "exclude_outside", "extrapolation_value")
+def _read_axes(node: Node, x: Tensor) -> dict[int, Axis]:
     indices = [as_axis(axis, x.ndim) for axis in node.ints("axes", range(x.ndim))]
     policy = node.choice("keep_aspect_ratio_policy", "stretch", "not_larger", "not_smaller")
     if node.has_input(3) and (sizes := node.int_list(3)):
@@ -94,9 +108,6 @@ def _read_axes(node: Node, x: Tensor, method: str) -> dict[int, _Axis]:
     else:
         axes = _scale(x, indices, node.constant(2).ravel().tolist())
 
-    shrinks = any(axis.step > 1 for axis in axes.values())
-    if node.integer("antialias", 0) and method == "bilinear" and shrinks:
-        raise Error("antialias = 1 is not supported")
     nearest = _NEAREST[node.choice("nearest_mode", *_NEAREST)]
     mode = node.choice(
         "coordinate_transformation_mode",
@@ -106,28 +117,45 @@ def _read_axes(node: Node, x: Tensor, method: str) -> dict[int, _Axis]:
         "pytorch_half_pixel",
         "half_pixel_symmetric",
         "tf_half_pixel_for_nn",
+        "tf_crop_and_resize",
     )
-    if mode == "tf_half_pixel_for_nn":
-        if (method, nearest) != ("nearest", "floor"):
-            raise Error(f"{mode} is supported only with the nearest mode floor")
+    if (mode, nearest, node.text("mode") or "nearest") == (
+        "tf_half_pixel_for_nn",
+        "floor",
+        "nearest",
+    ):
         mode, nearest = "half_pixel", "half_up"
+    if mode == "tf_crop_and_resize":
+        bounds = node.constant(1).reshape(2, len(axes)).T.tolist()
+        for i, (start, end) in zip(indices, bounds, strict=True):
+            axes[i] = replace(axes[i], region=(_intended_ratio(start), _intended_ratio(end)))
+    if mode == "align_corners" and node.builder.producer != "pytorch":
+        _check_whole(x, axes)
     return {
         i: replace(axis, coordinates=_coordinates(mode, x.shape[i], axis), nearest=nearest)
         for i, axis in axes.items()
     }
 
 
-def _coordinates(mode: str, extent: int, axis: _Axis) -> str:
+def _check_whole(x: Tensor, axes: dict[int, Axis]) -> None:
+    """ONNX's reference aligns a fractional corner. PyTorch and ONNX Runtime round it down."""
+    for i, axis in axes.items():
+        if axis.size > 1 and not math.isclose(axis.size * axis.step, x.shape[i], rel_tol=1e-6):
+            raise Error(
+                f"runtimes disagree on align_corners where the scaled size of axis {i}, "
+                f"{float(x.shape[i] / axis.step):g}, is not whole: give sizes instead of scales"
+            )
+
+
+def _coordinates(mode: str, extent: int, axis: Axis) -> str:
     if mode == "pytorch_half_pixel":
         return "half_pixel" if axis.size > 1 else "asymmetric"
-    if mode == "half_pixel_symmetric":
-        if axis.size * axis.step != extent:
-            raise Error(f"{mode} is supported only where the scaled size is whole")
+    if mode == "half_pixel_symmetric" and axis.size * axis.step == extent:
         return "half_pixel"
     return mode
 
 
-def _fit(x: Tensor, indices: Sequence[int], sizes: Sequence[int], policy: str) -> dict[int, _Axis]:
+def _fit(x: Tensor, indices: Sequence[int], sizes: Sequence[int], policy: str) -> dict[int, Axis]:
     if len(sizes) != len(indices) or min(sizes) < 1:
         raise Error(f"expected {len(indices)} positive sizes, got {sizes}")
     steps = {i: Fraction(x.shape[i], size) for i, size in zip(indices, sizes, strict=True)}
@@ -135,14 +163,14 @@ def _fit(x: Tensor, indices: Sequence[int], sizes: Sequence[int], policy: str) -
         common = max(steps.values()) if policy == "not_larger" else min(steps.values())
         steps = dict.fromkeys(steps, common)
     half = Fraction(1, 2)
-    return {i: _Axis(math.floor(x.shape[i] / step + half), step) for i, step in steps.items()}
+    return {i: Axis(math.floor(x.shape[i] / step + half), step) for i, step in steps.items()}
 
 
-def _scale(x: Tensor, indices: Sequence[int], scales: Sequence[float]) -> dict[int, _Axis]:
+def _scale(x: Tensor, indices: Sequence[int], scales: Sequence[float]) -> dict[int, Axis]:
     if len(scales) != len(indices) or not all(0 < scale < 2**31 for scale in scales):
         raise Error(f"expected {len(indices)} positive scales, got {scales}")
     return {
-        i: _Axis(int(np.float32(x.shape[i]) * np.float32(scale)), 1 / _intended_ratio(scale))
+        i: Axis(int(np.float32(x.shape[i]) * np.float32(scale)), 1 / _intended_ratio(scale))
         for i, scale in zip(indices, scales, strict=True)
     }
 

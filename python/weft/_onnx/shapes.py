@@ -1,12 +1,16 @@
-"""Constants, and the operators that read or change only a shape."""
+"""Constants and shapes."""
 
 import math
 
 import numpy as np
+from onnx import AttributeProto
 
 from weft import ops
 from weft._error import Error
-from weft._onnx.node import Node, Value, converts, required
+from weft._importing import Value
+from weft._onnx.node import Node, converts, required
+from weft._onnx.tensors import positions
+from weft._onnx.values import is_foreign, to_dtype
 from weft.ops._operands import as_axis
 
 
@@ -18,6 +22,8 @@ def _shape_input(node: Node, index: int) -> list[int]:
 def constant(node: Node) -> Value:
     if (array := node.array("value")) is not None:
         return array
+    if (array := node.array("sparse_value", AttributeProto.SPARSE_TENSOR)) is not None:
+        return array
     for value, dtype in (
         (node.integer("value_int", None), "int64"),
         (node.ints("value_ints", None), "int64"),
@@ -26,14 +32,36 @@ def constant(node: Node) -> Value:
     ):
         if value is not None:
             return np.array(value, dtype)
-    raise Error("only dense constants of numbers are supported")
+    raise Error("only constants of numbers are supported")
 
 
-@converts("ConstantOfShape")
+@converts("ConstantOfShape", fixed=(0,))
 def constant_of_shape(node: Node) -> Value:
     value = node.array("value")
+    if value is not None and is_foreign(value.dtype):
+        return np.broadcast_to(value.reshape(()), _shape_input(node, 0))
     element = ops.reshape(np.float32(0) if value is None else value, ())
     return ops.broadcast(element, _shape_input(node, 0))
+
+
+@converts("Range", fixed=(0, 1, 2))
+def arange(node: Node) -> Value:
+    node.ignore("stash_type")
+    start, limit, delta = (node.constant(index).item() for index in range(3))
+    dtype = node.value(0).dtype
+    if delta == 0:
+        raise Error("delta is 0")
+    count = math.ceil((limit - start) / delta) if dtype.kind == "f" else -((start - limit) // delta)
+    if count >= 2**31:
+        raise Error(f"{count} elements are too many for one axis")
+    return np.asarray(start + np.arange(max(count, 0)) * delta, dtype)
+
+
+@converts("EyeLike")
+def eye(node: Node) -> Value:
+    (rows, columns), element_type = node.value(0).shape, node.integer("dtype", None)
+    ones = positions(columns) - positions(rows, 1) == node.integer("k", 0)
+    return ones.astype(node.value(0).dtype if element_type is None else to_dtype(element_type))
 
 
 @converts("Shape")
@@ -47,7 +75,7 @@ def size(node: Node) -> Value:
     return np.array(node.value(0).size, np.int64)
 
 
-@converts("Reshape")
+@converts("Reshape", fixed=(1,))
 def reshape(node: Node) -> Value:
     x, extents = node.input(), _shape_input(node, 1)
     if not node.integer("allowzero", 0):
@@ -62,7 +90,7 @@ def flatten(node: Node) -> Value:
     return x.reshape(math.prod(x.shape[:split]), math.prod(x.shape[split:]))
 
 
-@converts("Squeeze")
+@converts("Squeeze", fixed=(1,))
 def squeeze(node: Node) -> Value:
     x = node.input()
     units = {axis for axis, extent in enumerate(x.shape) if extent == 1}
@@ -72,7 +100,7 @@ def squeeze(node: Node) -> Value:
     return x.reshape([extent for axis, extent in enumerate(x.shape) if axis not in axes])
 
 
-@converts("Unsqueeze")
+@converts("Unsqueeze", fixed=(1,))
 def unsqueeze(node: Node) -> Value:
     x, axes = node.input(), required("axes", node.int_list(1, "axes"))
     rank = x.ndim + len(axes)
@@ -82,7 +110,7 @@ def unsqueeze(node: Node) -> Value:
     return x[tuple(None if axis in added else slice(None) for axis in range(rank))]
 
 
-@converts("Expand")
+@converts("Expand", fixed=(1,))
 def expand(node: Node) -> Value:
     x, extents = node.input(), _shape_input(node, 1)
     try:

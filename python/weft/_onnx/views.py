@@ -1,17 +1,19 @@
-"""Operators that move elements without computing on them."""
+"""Views."""
 
 import math
+from collections.abc import Sequence
 from itertools import accumulate
 
 import numpy as np
 
 from weft import ops
 from weft._error import Error
-from weft._onnx.node import Node, Value, converts, required
+from weft._importing import Value
+from weft._onnx.node import Node, converts, required
+from weft._onnx.tensors import along
 from weft._tensor import Tensor
-from weft.ops._operands import as_axis, as_tensor
-
-_BORDERS = {"constant": "constant", "edge": "replicate", "reflect": "reflect101"}
+from weft.ops import _composed
+from weft.ops._operands import as_axis
 
 
 @converts("Transpose")
@@ -23,23 +25,10 @@ def transpose(node: Node) -> Value:
 def concat(node: Node) -> Value:
     axis = required("axis", node.integer("axis", None))
     pieces = [node.input(i) for i in range(node.input_count) if node.value(i).size]
-    return ops.concat(pieces, axis) if pieces else node.value(0)
+    return ops.concat(pieces or node.inputs(), axis)
 
 
-@converts("Gather")
-def gather(node: Node) -> Value:
-    x, indices = node.input(), node.value(1)
-    axis = as_axis(node.integer("axis", 0), x.ndim)
-    extent = x.shape[axis]
-    if isinstance(indices, np.ndarray) and indices.dtype.kind == "i":
-        if ((indices < -extent) | (indices >= extent)).any():
-            raise Error(f"an index is out of range for axis {axis} of extent {extent}")
-        if indices.ndim == 0:
-            return x[(*[slice(None)] * axis, int(indices))]
-    return ops.gather(x, node.input(1), axis)
-
-
-@converts("Slice")
+@converts("Slice", fixed=(1, 2, 3, 4))
 def strided_slice(node: Node) -> Value:
     x = node.value(0)
     starts = required("starts", node.int_list(1, "starts"))
@@ -57,33 +46,34 @@ def strided_slice(node: Node) -> Value:
     return node.input()[tuple(key)] if all(shape) else np.empty(shape, x.dtype)
 
 
-@converts("Split")
+def cut(x: Tensor, axis: int, sizes: Sequence[int]) -> list[Tensor]:
+    if sum(sizes) != x.shape[axis] or min(sizes, default=0) < 0:
+        raise Error(f"cannot split an axis of extent {x.shape[axis]} into {sizes}")
+    ends = accumulate(sizes)
+    return [along(x, axis, slice(end - n, end)) for n, end in zip(sizes, ends, strict=True)]
+
+
+@converts("Split", fixed=(1,))
 def split(node: Node) -> list[Tensor]:
     x, count = node.input(), node.output_count
-    axis = as_axis(node.integer("axis", 0), x.ndim)
+    axis = node.axis(x.ndim, 0)
     extent, sizes = x.shape[axis], node.int_list(1, "split")
     node.require("num_outputs", count)
     if not sizes:
         chunk = -(-extent // count)
         sizes = [chunk] * (count - 1) + [extent - chunk * (count - 1)]
-    if len(sizes) != count or sum(sizes) != extent or min(sizes) < 1:
-        raise Error(f"cannot split an axis of extent {extent} into {count} parts of {sizes}")
-    return [
-        x[(*[slice(None)] * axis, slice(end - size, end))]
-        for size, end in zip(sizes, accumulate(sizes), strict=True)
-    ]
+    if len(sizes) != count:
+        raise Error(f"expected {count} sizes, got {sizes}")
+    return cut(x, axis, sizes)
 
 
-@converts("Pad")
+@converts("Pad", fixed=(1, 3))
 def pad(node: Node) -> Value:
     x, pads = node.input(), required("pads", node.int_list(1, "pads"))
-    border = _BORDERS[node.choice("mode", *_BORDERS)]
-    value = node.scalar(2) if node.has_input(2) and node.value(2).size else node.real("value", 0.0)
+    mode = node.choice("mode", "constant", "edge", "reflect", "wrap")
     axes = [as_axis(axis, x.ndim) for axis in node.int_list(3) or range(x.ndim)]
     if len(pads) != 2 * len(axes):
         raise Error(f"expected {2 * len(axes)} pads, got {pads}")
-    if x.dtype == np.int64 and abs(value) >= 2**53:
-        raise Error("a constant of 2^53 or more is not supported")
     crop, before, after = [slice(None)] * x.ndim, [0] * x.ndim, [0] * x.ndim
     for i, axis in enumerate(axes):
         low, high = pads[i :: len(axes)]
@@ -94,14 +84,28 @@ def pad(node: Node) -> Value:
         # A crop that passes the far edge eats into the padding there.
         before[axis] = max(low + min(extent + high, 0), 0)
         after[axis] = max(high + min(extent + low, 0), 0)
-    x = x[tuple(crop)]
-    if not x.size and border == "constant":
-        shape = map(sum, zip(before, x.shape, after, strict=True))
-        return ops.broadcast(as_tensor(value, x.dtype), shape)
-    return ops.pad(x, before, after, border, value) if any(before + after) else x
+    x, value = x[tuple(crop)], node.real("value", 0.0)
+    if not any(before + after):
+        return x
+    if mode == "edge":
+        return ops.pad(x, before, after, "replicate")
+    sides = zip(before, after, x.shape, strict=True)
+    if mode == "reflect" and all(max(low, high) < extent for low, high, extent in sides):
+        return ops.pad(x, before, after, "reflect101")
+    if mode != "constant":
+        return _composed.pad_by_index(
+            x, (*before,), (*after,), "wrap" if mode == "wrap" else "reflect"
+        )
+    if node.has_input(2) and node.value(2).size:
+        # An attribute is a double, which does not hold every int64.
+        if not node.is_constant(2) or (x.dtype.kind == "i" and abs(node.scalar(2)) >= 2**53):
+            inside = ops.pad(ops.broadcast(True, x.shape), before, after)
+            return ops.where(inside, ops.pad(x, before, after), node.input(2).reshape(()))
+        value = node.scalar(2)
+    return ops.pad(x, before, after, border_value=value)
 
 
-@converts("Tile")
+@converts("Tile", fixed=(1,))
 def tile(node: Node) -> Value:
     x, repeats = node.input(), required("repeats", node.int_list(1))
     if len(repeats) != x.ndim:

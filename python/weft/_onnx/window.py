@@ -1,91 +1,90 @@
-"""Convolution and pooling. ONNX puts channels first; a pass cancels the transposes made here."""
+"""The attributes that convolution and pooling share."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from weft import ops
 from weft._error import Error
-from weft._onnx.node import Node, Value, converts, required
-from weft._tensor import Tensor
+from weft._importing import same_padding
+from weft._onnx.node import Node
 
 
-def to_channels_last(x: Tensor) -> Tensor:
-    """NHWC, from NCHW or from NCW, which becomes one row."""
-    if x.ndim not in (3, 4):
-        raise Error(f"only 1-D and 2-D windows are supported, but an input has the shape {x.shape}")
-    return (x if x.ndim == 4 else x[:, :, None]).transpose(0, 2, 3, 1)
+@dataclass(frozen=True)
+class Window:
+    """Each list has an entry for each spatial axis."""
+
+    size: Sequence[int]
+    strides: Sequence[int]
+    dilations: Sequence[int]
+    before: Sequence[int]
+    after: Sequence[int]
+
+    @property
+    def spans(self) -> list[int]:
+        return [(size - 1) * step + 1 for size, step in zip(self.size, self.dilations, strict=True)]
+
+    def count(self, extents: Sequence[int]) -> list[int]:
+        """How many whole windows fit along each axis."""
+        axes = zip(extents, self.before, self.after, self.spans, self.strides, strict=True)
+        return [
+            (n + before + after - span) // stride + 1 for n, before, after, span, stride in axes
+        ]
+
+    def keywords(self) -> dict[str, Any]:
+        pad = tuple(side for sides in zip(self.before, self.after, strict=True) for side in sides)
+        return {"stride": tuple(self.strides), "dilation": tuple(self.dilations), "pad": pad}
+
+    def cover(self, counts: Sequence[int]) -> list[int]:
+        """The extents that so many windows cover, without the padding."""
+        axes = zip(counts, self.strides, self.spans, self.before, self.after, strict=True)
+        return [(n - 1) * step + span - before - after for n, step, span, before, after in axes]
+
+    def as_2d(self) -> "Window":
+        """A window of one axis slides along an image of one row."""
+        ones, zeros = [1] * (2 - len(self.size)), [0] * (2 - len(self.size))
+        size, strides, dilations = ([*ones, *x] for x in (self.size, self.strides, self.dilations))
+        return Window(size, strides, dilations, [*zeros, *self.before], [*zeros, *self.after])
 
 
-def to_channels_first(x: Tensor, rank: int) -> Tensor:
-    x = x.transpose(0, 3, 1, 2)
-    return x if rank == 4 else x[:, :, 0]
-
-
-def _per_axis(node: Node, name: str, default: list[int]) -> list[int]:
+def per_axis(node: Node, name: str, default: list[int]) -> list[int]:
     values = node.ints(name, None) or default
     if len(values) != len(default):
         raise Error(f"{name} must have {len(default)} entries, got {values}")
     return values
 
 
-def _window(node: Node, extents: Sequence[int], size: Sequence[int]) -> dict[str, Any]:
-    """The keywords that convolution and pooling share."""
-    rank = len(extents)
-    if len(size) != rank:
-        raise Error(f"expected a {rank}-D window, got {list(size)}")
-    strides = _per_axis(node, "strides", [1] * rank)
-    dilations = _per_axis(node, "dilations", [1] * rank)
-    pads = _per_axis(node, "pads", [0] * 2 * rank)
-    if min(strides) < 1:
-        raise Error(f"strides must be positive, got {strides}")
+def read_explicit_window(node: Node, rank: int, size: Sequence[int]) -> Window:
+    if len(size) != rank or node.ints("kernel_shape", list(size)) != list(size):
+        raise Error(f"expected a {rank}-D window that agrees with kernel_shape, got {list(size)}")
+    strides = per_axis(node, "strides", [1] * rank)
+    dilations = per_axis(node, "dilations", [1] * rank)
+    pads = per_axis(node, "pads", [0] * 2 * rank)
+    if min(*size, *strides, *dilations, 1) < 1:
+        raise Error(
+            f"the size {size}, strides {strides} and dilations {dilations} must be positive"
+        )
+    return Window(size, strides, dilations, pads[:rank], pads[rank:])
+
+
+def read_auto_pad(node: Node, window: Window) -> str:
     auto_pad = node.choice("auto_pad", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")
-    if auto_pad != "NOTSET" and any(pads):
+    if auto_pad != "NOTSET" and any(pads := [*window.before, *window.after]):
         raise Error(f"auto_pad = {auto_pad} contradicts pads = {pads}")
-
-    sides = [0, 0] * (2 - rank)
-    for axis, (extent, stride) in enumerate(zip(extents, strides, strict=True)):
-        if auto_pad.startswith("SAME"):
-            last_start = (extent - 1) // stride * stride
-            total = max(last_start + (size[axis] - 1) * dilations[axis] + 1 - extent, 0)
-            before = total // 2 if auto_pad == "SAME_UPPER" else total - total // 2
-            sides += [before, total - before]
-        else:
-            sides += pads[axis::rank]
-    return {"pad": sides, "stride": _as_2d(strides), "dilation": _as_2d(dilations)}
+    return auto_pad
 
 
-def _as_2d(values: Sequence[int]) -> list[int]:
-    return [1, *values][-2:]
+def share_padding(window: Window, totals: Sequence[int], auto_pad: str) -> Window:
+    """Half goes to each side. What is negative goes to the end."""
+    before = [(max(total, 0) + (auto_pad != "SAME_UPPER")) // 2 for total in totals]
+    after = [total - first for total, first in zip(totals, before, strict=True)]
+    return Window(window.size, window.strides, window.dilations, before, after)
 
 
-@converts("Conv")
-def conv(node: Node) -> Value:
-    x, weights = node.input(0), node.input(1)
-    bias = node.input(2) if node.has_input(2) else None
-    image, size = to_channels_last(x), list(weights.shape[2:])
-    if node.ints("kernel_shape", size) != size:
-        raise Error(f"kernel_shape differs from the weights' shape {weights.shape}")
-    window = _window(node, x.shape[2:], size)
-    groups, (outputs, group_channels) = node.integer("group", 1), weights.shape[:2]
-    if groups == x.shape[1] > 1 and group_channels == 1 and outputs % groups == 0:
-        taps = weights.reshape(outputs, *_as_2d(size)).transpose(1, 2, 0)
-        y = ops.depthwise_conv2d(image, taps, bias, depth_multiplier=outputs // groups, **window)
-    else:
-        y = ops.conv2d(image, to_channels_last(weights), bias, groups=groups, **window)
-    return to_channels_first(y, x.ndim)
-
-
-@converts("MaxPool", "AveragePool")
-def pool(node: Node) -> Value:
-    node.ignore("storage_order")  # It numbers MaxPool's indices, which are refused.
-    x = node.input()
-    size = required("kernel_shape", node.ints("kernel_shape", None))
-    y = ops.pool2d(
-        to_channels_last(x),
-        "max" if node.operator == "MaxPool" else "avg",
-        _as_2d(size),
-        exclude_padding=not node.integer("count_include_pad", 0),
-        size_rounding="ceil_inside" if node.integer("ceil_mode", 0) else "floor",
-        **_window(node, x.shape[2:], size),
-    )
-    return to_channels_first(y, x.ndim)
+def read_window(node: Node, extents: Sequence[int], size: Sequence[int]) -> Window:
+    window = read_explicit_window(node, len(extents), size)
+    auto_pad = read_auto_pad(node, window)
+    if not auto_pad.startswith("SAME"):
+        return window
+    axes = zip(extents, size, window.strides, window.dilations, strict=True)
+    totals = [sum(same_padding(*axis)) for axis in axes]
+    return share_padding(window, totals, auto_pad)
