@@ -2,9 +2,11 @@
 
 #include "Graph.h"
 
+#include "weft/Conversion/Passes.h"
 #include "weft/Dialect/Dialect.h"
 
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -47,6 +49,9 @@ OwningOpRef<ModuleOp> weft_graph::parse(StringRef text, StringRef sourceName) {
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(text, sourceName), SMLoc());
+  DialectRegistry tosa;
+  weft::registerTosaDialects(tosa);
+  context.appendDialectRegistry(tosa);
   auto parsed = parseSourceFile<ModuleOp>(sources, ParserConfig(&context));
   if (!parsed)
     return nullptr;
@@ -55,6 +60,12 @@ OwningOpRef<ModuleOp> weft_graph::parse(StringRef text, StringRef sourceName) {
     mlir::emitError(FileLineColLoc::get(&context, sourceName, 0, 0),
                     "expected a module that holds one function and no more");
     return nullptr;
+  }
+  if (context.getLoadedDialect("tosa")) {
+    PassManager passes(&context);
+    passes.addPass(weft::createConvertTosaToWeft());
+    if (failed(passes.run(*parsed)))
+      return nullptr;
   }
   auto function = cast<func::FuncOp>(body->front());
   if (failed(checkFunction(function)) || failed(nameTensors(function)))

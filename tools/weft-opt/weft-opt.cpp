@@ -1,3 +1,4 @@
+#include "weft/Conversion/Passes.h"
 #include "weft/Program/Compile.h"
 
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -6,7 +7,9 @@
 int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
   weft::registerDialects(registry);
+  weft::registerTosaDialects(registry);
   weft::registerPasses();
+  weft::registerConversionPasses();
   mlir::registerCanonicalizerPass();
   mlir::registerCSEPass();
   return mlir::asMainReturnCode(

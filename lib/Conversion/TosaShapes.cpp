@@ -1,0 +1,151 @@
+// Operators that move elements, or reduce along an axis.
+
+#include "Lowering.h"
+
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+
+using namespace mlir;
+
+namespace weft::conversion {
+
+static size_t getRank(Value tensor) { return getTensorType(tensor).getRank(); }
+
+static Value lowerIdentity(Lowering &, Source<tosa::IdentityOp> op, Type) {
+  return op.getInput1();
+}
+
+static Value lowerConcat(Lowering &b, Source<tosa::ConcatOp> op, Type) {
+  return b.make<ConcatOp>(op.getInput1(), op.getAxis());
+}
+
+static Value lowerPad(Lowering &b, Source<tosa::PadOp> op, Type) {
+  List sides = b.getExtents(op.getPadding(), 2 * getRank(op.getInput1()));
+  List before, after;
+  for (auto [i, side] : llvm::enumerate(sides))
+    (i % 2 ? after : before).push_back(side);
+  return b.pad(op.getInput1(), before, after, op.getPadConst());
+}
+
+static Value lowerReshape(Lowering &b, Source<tosa::ReshapeOp> op, Type) {
+  List shape = b.getExtents(
+      op.getShape(), cast<tosa::shapeType>(op.getShape().getType()).getRank());
+  if (auto *open = llvm::find(shape, -1); open != shape.end()) {
+    *open = getTensorType(op.getInput1()).getNumElements();
+    for (int64_t &extent : shape)
+      if (&extent != open && extent > 0)
+        *open /= extent;
+  }
+  return b.reshape(op.getInput1(), shape);
+}
+
+static Value lowerReverse(Lowering &b, Source<tosa::ReverseOp> op, Type) {
+  List size = getShape(op.getInput1());
+  List start(size.size(), 0), step(size.size(), 1);
+  if (size_t axis = op.getAxis(); axis < size.size()) {
+    start[axis] = size[axis] - 1;
+    step[axis] = -1;
+  }
+  return b.make<SliceOp>(op.getInput1(), start, size, step);
+}
+
+static Value lowerSlice(Lowering &b, Source<tosa::SliceOp> op, Type) {
+  List shape = getShape(op.getInput1());
+  List start = b.getExtents(op.getStart(), shape.size());
+  List size = b.getExtents(op.getSize(), shape.size());
+  for (auto [count, first, extent] : llvm::zip_equal(size, start, shape))
+    if (count == -1)
+      count = extent - first;
+  return b.make<SliceOp>(op.getInput1(), start, size, List(shape.size(), 1));
+}
+
+static Value lowerTile(Lowering &b, Source<tosa::TileOp> op, Type) {
+  Value x = op.getInput1();
+  List multiples = b.getExtents(op.getMultiples(), getRank(x));
+  List spaced, repeated, shape;
+  for (auto [extent, multiple] : llvm::zip_equal(getShape(x), multiples)) {
+    if (multiple != 1) {
+      spaced.push_back(1);
+      repeated.push_back(multiple);
+    }
+    spaced.push_back(extent);
+    repeated.push_back(extent);
+    shape.push_back(extent * multiple);
+  }
+  return b.reshape(b.make<BroadcastOp>(b.reshape(x, spaced), repeated), shape);
+}
+
+static Value lowerTranspose(Lowering &b, Source<tosa::TransposeOp> op, Type) {
+  return b.make<TransposeOp>(op.getInput1(), List(op.getPerms()));
+}
+
+/// `[N, W]` as `[N, W, 1]`.
+static Value addChannelAxis(Lowering &b, Value indices) {
+  List shape = getShape(indices);
+  shape.push_back(1);
+  return b.reshape(indices, shape);
+}
+
+static Value lowerGather(Lowering &b, Source<tosa::GatherOp> op, Type) {
+  List shape = getShape(op.getIndices());
+  shape.push_back(getShape(op.getValues()).back());
+  Value indices =
+      b.make<BroadcastOp>(addChannelAxis(b, op.getIndices()), shape);
+  return b.make<GatherElementsOp>(op.getValues(), indices, 1);
+}
+
+static Value lowerScatter(Lowering &b, Source<tosa::ScatterOp> op, Type) {
+  return b.make<ScatterOp>(op.getValuesIn(), addChannelAxis(b, op.getIndices()),
+                           op.getInput(), 1);
+}
+
+static Value reduce(Lowering &b, Value x, ReductionKind kind, int64_t axis) {
+  return getRank(x) == 0 ? x : b.make<ReduceOp>(x, kind, List{axis}, true);
+}
+
+template <typename Op, ReductionKind kKind>
+static Value lowerReduction(Lowering &b, Source<Op> op, Type element) {
+  Value x = op.getInput();
+  if (element.isInteger(1))
+    x = b.cast(x, b.getI8Type());
+  return b.cast(reduce(b, x, kKind, op.getAxis()), element);
+}
+
+template <typename Op, ReductionKind kKind>
+static Value lowerExtreme(Lowering &b, Source<Op> op, Type) {
+  return b.findExtremes(op.getInput(), kKind, ignoresNan(op),
+                        [&](Value x, ReductionKind kind) {
+                          return reduce(b, x, kind, op.getAxis());
+                        });
+}
+
+static Value lowerArgMax(Lowering &b, Source<tosa::ArgMaxOp> op, Type element) {
+  constexpr ReductionKind kMax = ReductionKind::Max;
+  Value x = op.getInput();
+  if (isFloat(x) && ignoresNan(op))
+    x = b.make<CompareOp>(x, lowerExtreme<tosa::ArgMaxOp, kMax>(b, op, element),
+                          Predicate::Equal);
+  return b.cast(b.make<ArgReduceOp>(x, kMax, op.getAxis()), element);
+}
+
+void addShapeRules(Rules &rules) {
+  using enum ReductionKind;
+  rules.add<tosa::ArgMaxOp>(lowerArgMax);
+  rules.add<tosa::ConcatOp>(lowerConcat);
+  rules.add<tosa::GatherOp>(lowerGather);
+  rules.add<tosa::IdentityOp>(lowerIdentity);
+  rules.add<tosa::PadOp>(lowerPad);
+  rules.add<tosa::ReduceAllOp>(lowerReduction<tosa::ReduceAllOp, Min>);
+  rules.add<tosa::ReduceAnyOp>(lowerReduction<tosa::ReduceAnyOp, Max>);
+  rules.add<tosa::ReduceMaxOp>(lowerExtreme<tosa::ReduceMaxOp, Max>);
+  rules.add<tosa::ReduceMinOp>(lowerExtreme<tosa::ReduceMinOp, Min>);
+  rules.add<tosa::ReduceProductOp>(lowerReduction<tosa::ReduceProductOp, Prod>);
+  rules.add<tosa::ReduceSumOp>(lowerReduction<tosa::ReduceSumOp, Sum>);
+  rules.add<tosa::ReshapeOp>(lowerReshape);
+  rules.add<tosa::ReverseOp>(lowerReverse);
+  rules.add<tosa::ScatterOp>(lowerScatter);
+  rules.add<tosa::SliceOp>(lowerSlice);
+  rules.add<tosa::TileOp>(lowerTile);
+  rules.add<tosa::TransposeOp>(lowerTranspose);
+}
+
+} // namespace weft::conversion
