@@ -9,10 +9,13 @@ weft_add_library(WeftTransforms
     FoldConstants.cpp
     Graph.cpp
     InferValidRegions.cpp
+    Levels.cpp
     LowerPrecision.cpp
+    MatchSigns.cpp
     Pipeline.cpp
     PropagateLayout.cpp
     Ranges.cpp
     Reorder.cpp
+    UseIntegers.cpp
   LINK WeftDialect WeftReference MLIRDialectUtils MLIRPass MLIRTransforms
   DEPENDS WeftTransformsGen)

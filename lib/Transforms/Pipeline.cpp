@@ -30,6 +30,8 @@ void addGraphPasses(OpPassManager &funcPasses, bool float16) {
   // Early, since canonicalization turns some transposes into reshapes.
   funcPasses.addPass(createPropagateLayout());
   addCleanup(funcPasses);
+  funcPasses.addPass(createUseIntegers());
+  funcPasses.addPass(createMatchSigns());
   funcPasses.addPass(createFoldBatchNorm());
   if (float16) {
     funcPasses.addPass(createLowerPrecision());

@@ -120,7 +120,7 @@ def layer(x, channels, size, seed):
         x,
         random((channels, x.shape[1], size, size), "int8", seed),
         np.uint8(131),
-        np.int8(0),
+        np.zeros(channels, np.int8),
         random((channels,), "int16", seed).astype(np.int32),
         pad=(size // 2,) * 4,
         input_layout="NCHW",

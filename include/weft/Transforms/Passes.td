@@ -37,6 +37,31 @@ def PropagateLayout : Weft_GraphPass<"weft-propagate-layout"> {
   }];
 }
 
+def UseIntegers : Weft_GraphPass<"weft-use-integers"> {
+  let summary = "Work on levels instead of the numbers they stand for";
+  let description = [{
+    A convolution or matrix product of dequantized bytes becomes an integer one,
+    if the input has one scale, the weights have one or one for each output
+    channel, and a sum has at most 16,384 terms. A dequantized i32 bias of the
+    sums' scale is added to the sums. A `quantize` of the result, even after `relu`
+    or `clamp`, becomes a `requantize`. As with any other order of a float sum, a
+    result that lies near a tie may move by one level.
+
+    Views and max pooling between a `dequantize` and a `quantize` of the same scale
+    and zero point work on the levels. The parts of a concatenation are quantized
+    before they are joined.
+  }];
+}
+
+def MatchSigns : Weft_GraphPass<"weft-match-signs"> {
+  let summary = "Give the bytes of an integer product one signedness";
+  let description = [{
+    Matrix units need that. Levels and their zero point move by 128 together, so no
+    result changes. If one signedness makes the weights' zero point 0, it is chosen,
+    since any other zero point needs sums of the input as well.
+  }];
+}
+
 def AlignChannels : Weft_GraphPass<"weft-align-channels"> {
   let summary = "Make a convolution of few channels read whole words";
   let description = [{

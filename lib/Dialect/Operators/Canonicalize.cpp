@@ -63,48 +63,22 @@ static LogicalResult absorbZeroPad(Convolution op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Bytes of the other signedness, 128 higher or lower.
-static Value flipSign(PatternRewriter &rewriter, Location loc, Value bytes) {
-  Type own = getTensorType(bytes).getElementType();
-  Value sign = ConstantOp::create(
-      rewriter, loc, makeIntegers(RankedTensorType::get({}, own), 0x80));
-  Type other = own.isUnsignedInteger()
-                   ? rewriter.getI8Type()
-                   : rewriter.getIntegerType(8, /*isSigned=*/false);
-  return CastOp::create(rewriter, loc,
-                        BitwiseXorOp::create(rewriter, loc, bytes, sign), other,
-                        Overflow::Wrap);
-}
-
-/// Matrix units multiply bytes of one signedness. The best is that in which the
-/// weights' zero point is 0, since any other needs sums of the input as well.
+/// As a bias, a constant vector joins the zero points' constant term.
 template <typename Product>
-static LogicalResult matchSigns(Product op, PatternRewriter &rewriter) {
-  if (!op.getType().getElementType().isInteger(32))
+static LogicalResult absorbBias(Product op, PatternRewriter &rewriter) {
+  auto add = op->hasOneUse() ? dyn_cast<AddOp>(*op->user_begin()) : nullptr;
+  if (!add || op.getBias() || !hasDefaultLayouts(op))
     return failure();
-  auto isUnsigned = [&](unsigned side) {
-    return getTensorType(op.getOperand(side))
-        .getElementType()
-        .isUnsignedInteger();
-  };
-  std::optional<double> zero = getUniformValue(op.getOperand(3));
-  bool wanted = isUnsigned(0);
-  if (zero == 0)
-    wanted = isUnsigned(1);
-  else if (zero == 128 || zero == -128)
-    wanted = !isUnsigned(1);
-
-  bool changed = false;
-  for (unsigned side : {0, 1}) {
-    if (isUnsigned(side) == wanted)
-      continue;
-    rewriter.modifyOpInPlace(op, [&] {
-      for (unsigned i : {side, side + 2})
-        op.setOperand(i, flipSign(rewriter, op.getLoc(), op.getOperand(i)));
-    });
-    changed = true;
-  }
-  return success(changed);
+  Value bias = add.getLhs() == op ? add.getRhs() : add.getLhs();
+  if (!matchPattern(bias, m_Constant()) ||
+      getTensorType(bias).getShape() != op.getType().getShape().take_back())
+    return failure();
+  rewriter.setInsertionPoint(add);
+  auto biased = cast<Product>(rewriter.clone(*op));
+  rewriter.modifyOpInPlace(biased,
+                           [&] { biased.getBiasMutable().assign(bias); });
+  rewriter.replaceOp(add, biased);
+  return success();
 }
 
 /// A window that is exactly the image is a reduction.
@@ -158,17 +132,18 @@ void IntegerConv2DOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                                   MLIRContext *) {
   patterns.add(useDepthwise<IntegerConv2DOp, IntegerDepthwiseConv2DOp>);
   patterns.add(absorbZeroPad<IntegerConv2DOp>);
-  patterns.add(matchSigns<IntegerConv2DOp>);
+  patterns.add(absorbBias<IntegerConv2DOp>);
 }
 
 void IntegerDepthwiseConv2DOp::getCanonicalizationPatterns(
     RewritePatternSet &patterns, MLIRContext *) {
   patterns.add(absorbZeroPad<IntegerDepthwiseConv2DOp>);
+  patterns.add(absorbBias<IntegerDepthwiseConv2DOp>);
 }
 
 void IntegerMatmulOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                                   MLIRContext *) {
-  patterns.add(matchSigns<IntegerMatmulOp>);
+  patterns.add(absorbBias<IntegerMatmulOp>);
 }
 
 void Pool2DOp::getCanonicalizationPatterns(RewritePatternSet &patterns,

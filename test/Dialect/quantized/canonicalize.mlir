@@ -2,23 +2,6 @@
 // RUN: FileCheck %s < %t
 // RUN: weft-test-compare %s 1e-6 < %t
 
-// CHECK-LABEL: @input_takes_the_sign_of_symmetric_weights(
-// CHECK: weft.integer_matmul %{{[0-9]+}}, %arg1, {{.*}} : tensor<2x4xi8>, tensor<4x3xi8>
-func.func @input_takes_the_sign_of_symmetric_weights(%a: tensor<2x4xui8>, %b: tensor<4x3xi8>) -> tensor<2x3xi32> {
-  %az = weft.constant dense<7> : tensor<ui8>
-  %bz = weft.constant dense<0> : tensor<i8>
-  %0 = weft.integer_matmul %a, %b, %az, %bz : tensor<2x4xui8>, tensor<4x3xi8>, tensor<ui8>, tensor<i8> -> tensor<2x3xi32>
-  return %0 : tensor<2x3xi32>
-}
-
-// CHECK-LABEL: @weights_around_128_become_signed(
-// CHECK: weft.integer_conv2d {{.*}} : tensor<1x2x2x4xi8>, tensor<3x1x1x4xi8>
-func.func @weights_around_128_become_signed(%x: tensor<1x2x2x4xui8>, %w: tensor<3x1x1x4xui8>) -> tensor<1x2x2x3xi32> {
-  %z = weft.constant dense<128> : tensor<ui8>
-  %0 = weft.integer_conv2d %x, %w, %z, %z : tensor<1x2x2x4xui8>, tensor<3x1x1x4xui8>, tensor<ui8>, tensor<ui8> -> tensor<1x2x2x3xi32>
-  return %0 : tensor<1x2x2x3xi32>
-}
-
 // CHECK-LABEL: @padded_groups_of_one_channel(
 // CHECK: weft.integer_depthwise_conv2d %arg0, {{.*}} pad [1, 0, 0, 0] depth_multiplier 2
 func.func @padded_groups_of_one_channel(%x: tensor<1x2x2x2xi8>, %w: tensor<4x2x2x1xi8>) -> tensor<1x2x1x4xi32> {
@@ -26,4 +9,15 @@ func.func @padded_groups_of_one_channel(%x: tensor<1x2x2x2xi8>, %w: tensor<4x2x2
   %0 = weft.pad %x before [0, 1, 0, 0] after [0, 0, 0, 0] border_value -5.0 : tensor<1x2x2x2xi8> -> tensor<1x3x2x2xi8>
   %1 = weft.integer_conv2d %0, %w, %z, %z groups 2 : tensor<1x3x2x2xi8>, tensor<4x2x2x1xi8>, tensor<i8>, tensor<i8> -> tensor<1x2x1x4xi32>
   return %1 : tensor<1x2x1x4xi32>
+}
+
+// CHECK-LABEL: @bias(
+// CHECK-NEXT: %[[BIAS:.*]] = weft.constant
+// CHECK-NEXT: weft.integer_matmul %arg0, %arg0, %arg1, %arg1, %[[BIAS]]
+// CHECK-NEXT: return
+func.func @bias(%a: tensor<2x2xi8>, %z: tensor<i8>) -> tensor<2x2xi32> {
+  %0 = weft.integer_matmul %a, %a, %z, %z : tensor<2x2xi8>, tensor<2x2xi8>, tensor<i8>, tensor<i8> -> tensor<2x2xi32>
+  %b = weft.constant dense<[5, -9]> : tensor<2xi32>
+  %1 = weft.add %b, %0 : tensor<2xi32>, tensor<2x2xi32> -> tensor<2x2xi32>
+  return %1 : tensor<2x2xi32>
 }
