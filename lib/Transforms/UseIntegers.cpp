@@ -19,8 +19,8 @@ namespace {
 // A sum of this many products of bytes leaves room in an i32 for such a bias.
 constexpr int64_t kMostTerms = 1 << 14;
 constexpr double kLargestBias = 0x1p30;
-/// A bias's scale is a product that some tool has rounded to f32.
-constexpr double kScaleTolerance = 0x1p-22;
+/// A dequantized bias, and its scale, have been rounded to f32.
+constexpr double kBiasError = 0x1p-21;
 
 class Rewriter {
 public:
@@ -93,42 +93,39 @@ private:
     return biased ? biased : AddOp::create(b, reals, op->getOperand(2));
   }
 
-  /// Whether two constants broadcast to nearly the same vector.
-  bool agree(Value lhs, Value rhs, double tolerance) {
+  /// Whether two constants hold one and the same number throughout.
+  bool agree(Value lhs, Value rhs) {
     std::vector<double> x = readNumbers(foldable, lhs);
     std::vector<double> y = readNumbers(foldable, rhs);
-    if (x.empty() || y.empty())
-      return false;
-    return llvm::all_of(llvm::seq(std::max(x.size(), y.size())), [&](size_t i) {
-      double number = x[i % x.size()];
-      return std::abs(number - y[i % y.size()]) <= tolerance * std::abs(number);
-    });
+    return !x.empty() && !y.empty() && x[0] == y[0] && llvm::all_equal(x) &&
+           llvm::all_equal(y);
   }
 
-  bool isWithin(Value constant, double size) {
-    std::vector<double> numbers = readNumbers(foldable, constant);
-    return !numbers.empty() && llvm::all_of(numbers, [&](double number) {
-      return std::abs(number) <= size;
-    });
-  }
-
+  /// Adds a constant to sums, if it is a whole number of their steps.
   Value addBias(Value reals, Value bias) {
     std::optional<Levels> sums = find(reals);
-    if (!sums || !products.contains(sums->source))
+    ArrayRef<int64_t> shape = getTensorType(bias).getShape();
+    int64_t rank = getTensorType(reals).getRank();
+    if (!sums || !products.contains(sums->source) ||
+        !sums->variesOnlyAlong(rank - 1) || shape.empty() ||
+        shape.back() != ShapedType::getNumElements(shape))
       return {};
-    std::optional<Levels> offsets = find(bias);
-    auto isAlongChannels = [](const Levels &found) {
-      return found.variesOnlyAlong(getTensorType(found.levels).getRank() - 1);
-    };
-    if (!offsets || !offsets->getElementType().isSignlessInteger(32) ||
-        !isAlongChannels(*sums) || !isAlongChannels(*offsets) ||
-        !isWithin(offsets->zero, 0) ||
-        !isWithin(offsets->levels, kLargestBias) ||
-        !agree(sums->scale, offsets->scale, kScaleTolerance))
+    std::vector<double> numbers = readNumbers(foldable, bias);
+    std::vector<double> scales = readNumbers(foldable, sums->scale);
+    if (numbers.empty() || scales.empty() || scales.size() > numbers.size())
       return {};
-    Value biased =
-        dequantizeSums(AddOp::create(b, sums->levels, offsets->levels),
-                       sums->spread(b, sums->scale));
+    SmallVector<int64_t> steps;
+    for (auto [i, number] : llvm::enumerate(numbers)) {
+      double exact = number / scales[i % scales.size()];
+      if (!std::isfinite(exact) || std::abs(exact) > kLargestBias ||
+          std::abs(exact - std::round(exact)) > kBiasError * std::abs(exact))
+        return {};
+      steps.push_back(std::llround(exact));
+    }
+    auto type = RankedTensorType::get(shape.back(), b.getI32Type());
+    Value offsets = ConstantOp::create(b, makeIntegers(type, steps));
+    Value biased = dequantizeSums(AddOp::create(b, sums->levels, offsets),
+                                  sums->spread(b, sums->scale));
     biasedProducts.insert(biased);
     return biased;
   }
@@ -151,7 +148,7 @@ private:
           b, x->levels, DivOp::create(b, x->spread(b, x->scale), scale),
           op.getZeroPoint(), op.getTies());
     else if (!x->axis && x->levels.getType() == op.getType() &&
-             agree(x->scale, scale, 0) && agree(x->zero, op.getZeroPoint(), 0))
+             agree(x->scale, scale) && agree(x->zero, op.getZeroPoint()))
       levels = x->levels;
     else
       return {};

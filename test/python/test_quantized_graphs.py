@@ -31,7 +31,7 @@ def centered(x):
     return (x.astype(float) - X_ZERO) * X_SCALE
 
 
-@pytest.mark.parametrize("bias_scale", [1, 4], ids=["usual_bias", "other_bias"])
+@pytest.mark.parametrize("bias_scale", [1, 0.25], ids=["usual_bias", "other_bias"])
 @pytest.mark.parametrize("groups", [1, 3])
 def test_a_convolution_with_its_activation(check, groups, bias_scale):
     x, w = random((1, 3, 8, 8), "uint8"), random((6, 3 // groups, 3, 3), "int8")

@@ -42,10 +42,10 @@ def UseIntegers : Weft_GraphPass<"weft-use-integers"> {
   let description = [{
     A convolution or matrix product of dequantized bytes becomes an integer one,
     if the input has one scale, the weights have one or one for each output
-    channel, and a sum has at most 16,384 terms. A dequantized i32 bias of the
-    sums' scale is added to the sums. A `quantize` of the result, even after `relu`
-    or `clamp`, becomes a `requantize`. As with any other order of a float sum, a
-    result that lies near a tie may move by one level.
+    channel, and a sum has at most 16,384 terms. A bias that is a whole number of
+    the sums' steps is added to the sums. A `quantize` of the result, even after
+    `relu` or `clamp`, becomes a `requantize`. As with any other order of a float
+    sum, a result that lies near a tie may move by one level.
 
     Views and max pooling between a `dequantize` and a `quantize` of the same scale
     and zero point work on the levels. The parts of a concatenation are quantized
