@@ -206,6 +206,20 @@ WEFT_COMPILER_API weft_compiler_error *
 weft_graph_compile(weft_graph *graph, const weft_compile_options *options,
                    weft_compiler_bytes **output);
 
+/// Compiles one model, as graphs for different input shapes, into the variants
+/// of one .weft file. The graphs' inputs and outputs have the same names and
+/// element types. Equal weights are stored once; the first graph decides how
+/// they are packed. `count` is at least 1.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_compile_variants(weft_graph *const *graphs, size_t count,
+                            const weft_compile_options *options,
+                            weft_compiler_bytes **output);
+
+/// A hash of all that compiling reads of the graph, weights and names included,
+/// to key a cache. It may differ between builds of this library.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_digest(weft_graph *graph, weft_compiler_bytes **digest);
+
 #ifdef __cplusplus
 }
 #endif

@@ -25,7 +25,7 @@ extern "C" {
 #endif
 
 /// Grows by one with each release that adds to this header.
-#define WEFT_RUNTIME_VERSION 1
+#define WEFT_RUNTIME_VERSION 2
 
 /// The WEFT_RUNTIME_VERSION that the library was built with.
 WEFT_RUNTIME_API uint32_t weft_runtime_version(void);
@@ -167,14 +167,15 @@ typedef struct weft_program_options {
 ///    "arena_bytes", "peak_live_bytes", "weight_bytes",
 ///    "dispatch_list": [{"kernel": name, "groups": [x, y, z], "threads",
 ///      "shared_bytes", "barrier", "operators": [], "nodes": [], "schedule",
-///      "flops", "bytes", and for the tuner "key", "choices", "fusions"}]}
+///      "flops", "bytes", and for the tuner "key", "choices", "fusions"}],
+///    "other_variants": [the like, for each further set of input shapes]}
 /// An output also has a "valid_region": [start, end] for each axis, or null.
 /// Types are "bool", "u8", "i8", "u16", "i16", "u32", "i32", "i64", "f16",
 /// "f32".
 WEFT_RUNTIME_API weft_error *weft_describe_program(const void *data,
                                                    size_t bytes, char **json);
 
-/// `data` is not needed after the call.
+/// Gives the file's first variant. `data` is not needed after the call.
 WEFT_RUNTIME_API weft_error *
 weft_program_load(weft_device *device, const void *data, size_t bytes,
                   const weft_program_options *options, weft_program **program);
@@ -183,6 +184,21 @@ weft_program_load_file(weft_device *device, const char *path,
                        const weft_program_options *options,
                        weft_program **program);
 WEFT_RUNTIME_API void weft_program_destroy(weft_program *program);
+
+/// A file holds a variant of its model for each set of input shapes.
+WEFT_RUNTIME_API size_t weft_program_variant_count(const weft_program *program);
+
+/// What weft_program_input gives for another variant of the same file.
+WEFT_RUNTIME_API const weft_tensor_info *
+weft_program_variant_input(const weft_program *program, size_t variant,
+                           size_t index);
+
+/// A new program for a variant of the same file. It creates its own pipelines,
+/// and shares the weights on the device.
+WEFT_RUNTIME_API weft_error *
+weft_program_select(const weft_program *program, size_t variant,
+                    const weft_program_options *options,
+                    weft_program **selected);
 
 WEFT_RUNTIME_API size_t weft_program_input_count(const weft_program *program);
 WEFT_RUNTIME_API size_t weft_program_output_count(const weft_program *program);

@@ -1,11 +1,12 @@
 add_library(weft-compiler SHARED
   Build.cpp
   Compile.cpp
+  Digest.cpp
   Graph.cpp
   Interpret.cpp
   Text.cpp)
 target_link_libraries(weft-compiler PRIVATE
-  WeftConversion WeftProgram WeftReference MLIRParser)
+  WeftConversion WeftProgram WeftReference MLIRBytecodeWriter MLIRParser)
 target_include_directories(weft-compiler INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(weft-compiler PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(weft-compiler REUSE_FROM WeftPrecompiled)

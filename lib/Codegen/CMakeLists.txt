@@ -21,6 +21,7 @@ weft_add_library(WeftCodegen
     Schedule/Footprint.cpp
     Schedule/MatrixCandidates.cpp
     Schedule/Schedule.cpp
+    Schedule/SharedPackings.cpp
     Schedule/ThreadCandidates.cpp
     Schedule/ThreadCost.cpp
     Schedule/Workload.cpp

@@ -1,19 +1,20 @@
 #include "Weights.h"
 #include "weft/Format/Container.h"
-#include "weft/Fusion/Access.h"
 #include "weft/Support/Constants.h"
 
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 
 namespace weft {
 
 uint64_t Weights::place(DispatchOp dispatch, const BindingLayout &layout) {
-  std::vector<Operation *> key;
+  std::vector<Hash> key;
   for (Value input : dispatch.getInputs())
-    if (isConstantTensor(input))
-      key.push_back(input.getDefiningOp());
+    if (ElementsAttr value; matchPattern(input, m_Constant(&value)))
+      key.push_back(getHash(value));
   uint64_t start = llvm::alignTo(size, format::kBindingAlignment);
   if (auto [known, isNew] = starts.try_emplace(key, start); !isNew)
     return known->second;
@@ -26,6 +27,17 @@ uint64_t Weights::place(DispatchOp dispatch, const BindingLayout &layout) {
     }
   padTo(start + layout.constantBytes);
   return start;
+}
+
+Weights::Hash Weights::getHash(ElementsAttr value) {
+  auto [known, isNew] = hashes.try_emplace(value);
+  if (isNew) {
+    std::vector<char> expanded;
+    llvm::XXH128_hash_t hash = llvm::xxh3_128bits(llvm::arrayRefFromStringRef(
+        llvm::toStringRef(getBytes(value, expanded))));
+    known->second = {hash.low64, hash.high64};
+  }
+  return known->second;
 }
 
 void Weights::append(ArrayRef<char> bytes) {

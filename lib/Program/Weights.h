@@ -10,6 +10,7 @@
 namespace weft {
 
 /// The weights' bytes, as pieces that stay where they are until written.
+/// Dispatches with equal constants share them, even across modules.
 class Weights {
 public:
   /// Where the constants of `dispatch` start, in the order of `layout`.
@@ -19,11 +20,15 @@ public:
   uint64_t size = 0;
 
 private:
+  using Hash = std::pair<uint64_t, uint64_t>;
+
+  Hash getHash(mlir::ElementsAttr value);
   void append(llvm::ArrayRef<char> bytes);
   void padTo(uint64_t end) { append(storage.emplace_back(end - size)); }
 
   std::deque<std::vector<char>> storage;
-  std::map<std::vector<mlir::Operation *>, uint64_t> starts;
+  llvm::DenseMap<mlir::Attribute, Hash> hashes;
+  std::map<std::vector<Hash>, uint64_t> starts;
 };
 
 } // namespace weft

@@ -43,10 +43,15 @@ format::ElementType getElementType(Type type) {
   }
 }
 
+using Variants = Offset<flatbuffers::Vector<Offset<format::Program>>>;
+
+/// Describes one variant.
 class Writer {
 public:
-  Writer(ModuleOp module, func::FuncOp function, ArrayRef<State> states)
-      : module(module), function(function), states(states), symbols(module) {
+  Writer(ModuleOp module, func::FuncOp function, ArrayRef<State> states,
+         flatbuffers::FlatBufferBuilder &builder, Weights &weights)
+      : module(module), function(function), states(states), symbols(module),
+        builder(builder), weights(weights) {
     for (unsigned argument : llvm::seq(function.getNumArguments()))
       if (llvm::none_of(
               states, [&](State state) { return state.argument == argument; }))
@@ -57,31 +62,11 @@ public:
         outputs.push_back(result);
   }
 
-  LogicalResult write(raw_ostream &os) {
+  FailureOr<Offset<format::Program>> write(Variants others) {
     for (DispatchOp dispatch : function.getOps<DispatchOp>())
       if (failed(addDispatch(dispatch)))
         return failure();
-    describeProgram();
-
-    ArrayRef description(
-        reinterpret_cast<const char *>(builder.GetBufferPointer()),
-        builder.GetSize());
-    std::vector<ArrayRef<char>> pieces = {description};
-    llvm::append_range(pieces, weights.pieces);
-    XXH3_state_t hash;
-    XXH3_INITSTATE(&hash);
-    XXH3_64bits_reset(&hash);
-    for (ArrayRef<char> piece : pieces)
-      XXH3_64bits_update(&hash, piece.data(), piece.size());
-
-    format::Header header{.checksum = XXH3_64bits_digest(&hash),
-                          .programBytes = description.size(),
-                          .weightBytes = weights.size};
-    os.reserveExtraSpace(sizeof(header) + description.size() + weights.size);
-    os.write(reinterpret_cast<const char *>(&header), sizeof(header));
-    for (ArrayRef<char> piece : pieces)
-      os.write(piece.data(), piece.size());
-    return success();
+    return describeProgram(others);
   }
 
 private:
@@ -241,7 +226,7 @@ private:
     return builder.CreateVectorOfStructs(shapes);
   }
 
-  void describeProgram() {
+  Offset<format::Program> describeProgram(Variants others) {
     std::tuple fields{
         addString(module->getAttrOfType<StringAttr>(kTargetAttr)),
         addStrings(features.getArrayRef()),
@@ -256,11 +241,13 @@ private:
         builder.CreateVector(dispatches),
         arenaBytes,
         findPeakBytes(findLifetimes(function)),
-        addEach(states, [&](State state) {
-          return addInput(state.argument, state.initial);
-        })};
-    builder.Finish(std::apply(
-        std::bind_front(format::CreateProgram, std::ref(builder)), fields));
+        addEach(states,
+                [&](State state) {
+                  return addInput(state.argument, state.initial);
+                }),
+        others};
+    return std::apply(std::bind_front(format::CreateProgram, std::ref(builder)),
+                      fields);
   }
 
   ModuleOp module;
@@ -269,8 +256,8 @@ private:
   /// The numbers of the other arguments and results.
   SmallVector<unsigned> inputs, outputs;
   SymbolTable symbols;
-  flatbuffers::FlatBufferBuilder builder;
-  Weights weights;
+  flatbuffers::FlatBufferBuilder &builder;
+  Weights &weights;
   std::vector<Offset<format::Kernel>> kernels;
   std::vector<Offset<format::Dispatch>> dispatches;
   DenseMap<Operation *, uint32_t> kernelNumbers;
@@ -279,16 +266,60 @@ private:
   uint64_t arenaBytes = 0;
 };
 
+void writeContainer(const flatbuffers::FlatBufferBuilder &builder,
+                    const Weights &weights, raw_ostream &os) {
+  ArrayRef description(
+      reinterpret_cast<const char *>(builder.GetBufferPointer()),
+      builder.GetSize());
+  std::vector<ArrayRef<char>> pieces = {description};
+  llvm::append_range(pieces, weights.pieces);
+  XXH3_state_t hash;
+  XXH3_INITSTATE(&hash);
+  XXH3_64bits_reset(&hash);
+  for (ArrayRef<char> piece : pieces)
+    XXH3_64bits_update(&hash, piece.data(), piece.size());
+
+  format::Header header{.checksum = XXH3_64bits_digest(&hash),
+                        .programBytes = description.size(),
+                        .weightBytes = weights.size};
+  os.reserveExtraSpace(sizeof(header) + description.size() + weights.size);
+  os.write(reinterpret_cast<const char *>(&header), sizeof(header));
+  for (ArrayRef<char> piece : pieces)
+    os.write(piece.data(), piece.size());
+}
+
 } // namespace
 
-LogicalResult writeProgram(ModuleOp module, raw_ostream &os) {
-  auto functions = module.getOps<func::FuncOp>();
-  if (!llvm::hasSingleElement(functions) || !module->hasAttr(kTargetAttr))
-    return module.emitError("expected a compiled module of one function");
-  FailureOr<SmallVector<State>> states = findStates(*functions.begin());
-  if (failed(states))
+LogicalResult writeProgram(ArrayRef<ModuleOp> modules, raw_ostream &os) {
+  flatbuffers::FlatBufferBuilder builder;
+  Weights weights;
+  auto write = [&](ModuleOp module,
+                   Variants others) -> FailureOr<Offset<format::Program>> {
+    auto functions = module.getOps<func::FuncOp>();
+    if (!llvm::hasSingleElement(functions) || !module->hasAttr(kTargetAttr))
+      return module.emitError("expected a compiled module of one function");
+    FailureOr<SmallVector<State>> states = findStates(*functions.begin());
+    if (failed(states))
+      return failure();
+    return Writer(module, *functions.begin(), *states, builder, weights)
+        .write(others);
+  };
+
+  std::vector<Offset<format::Program>> others;
+  for (ModuleOp module : modules.drop_front()) {
+    FailureOr<Offset<format::Program>> other = write(module, {});
+    if (failed(other))
+      return failure();
+    others.push_back(*other);
+  }
+  FailureOr<Offset<format::Program>> root =
+      write(modules.front(),
+            others.empty() ? Variants() : builder.CreateVector(others));
+  if (failed(root))
     return failure();
-  return Writer(module, *functions.begin(), *states).write(os);
+  builder.Finish(*root);
+  writeContainer(builder, weights, os);
+  return success();
 }
 
 } // namespace weft

@@ -31,6 +31,7 @@ struct weft_state {
 struct weft_program {
   std::shared_ptr<const Program> program;
   std::vector<weft_tensor_info> inputs, outputs, states;
+  std::vector<std::vector<weft_tensor_info>> variantInputs;
 };
 
 struct weft_execution {
@@ -126,12 +127,12 @@ static Adapter chooseAdapter(const weft_device_options *options) {
   return selectAdapter(selector ? selector : "");
 }
 
-static weft_program *load(const weft_device &device,
-                          std::span<const std::byte> bytes,
-                          const weft_program_options *options) {
-  const char *cachePath = readOptions(options).cache_path;
-  auto program = std::make_shared<const Program>(device.device, bytes,
-                                                 cachePath ? cachePath : "");
+static std::string getCachePath(const weft_program_options *options) {
+  const char *path = readOptions(options).cache_path;
+  return path ? path : "";
+}
+
+static weft_program *wrap(const std::shared_ptr<const Program> &program) {
   auto describe = [](const auto &tensors) {
     std::vector<weft_tensor_info> infos;
     infos.reserve(tensors.size());
@@ -143,9 +144,20 @@ static weft_program *load(const weft_device &device,
                        .bytes = getByteSize(*tensor)});
     return infos;
   };
-  return new weft_program{program, describe(*program->getFile()->inputs()),
-                          describe(*program->getFile()->outputs()),
-                          describe(elementsOf(program->getFile()->states()))};
+  const ProgramFile &file = program->getFile();
+  std::vector<std::vector<weft_tensor_info>> variants(file.getVariantCount());
+  for (size_t i = 0; i < variants.size(); ++i)
+    variants[i] = describe(*file.select(i)->inputs());
+  return new weft_program{
+      program, describe(*file->inputs()), describe(*file->outputs()),
+      describe(elementsOf(file->states())), std::move(variants)};
+}
+
+static weft_program *load(const weft_device &device,
+                          std::span<const std::byte> bytes,
+                          const weft_program_options *options) {
+  return wrap(std::make_shared<const Program>(device.device, bytes,
+                                              getCachePath(options)));
 }
 
 uint32_t weft_runtime_version(void) { return WEFT_RUNTIME_VERSION; }
@@ -300,6 +312,27 @@ weft_error *weft_program_load_file(weft_device *device, const char *path,
 }
 
 void weft_program_destroy(weft_program *program) { delete program; }
+
+size_t weft_program_variant_count(const weft_program *program) {
+  return program ? program->variantInputs.size() : 0;
+}
+
+const weft_tensor_info *weft_program_variant_input(const weft_program *program,
+                                                   size_t variant,
+                                                   size_t index) {
+  return variant < weft_program_variant_count(program)
+             ? elementOrNull(program->variantInputs[variant], index)
+             : nullptr;
+}
+
+weft_error *weft_program_select(const weft_program *program, size_t variant,
+                                const weft_program_options *options,
+                                weft_program **selected) {
+  return produce(selected, [&] {
+    return wrap(std::make_shared<const Program>(
+        *REQUIRE(program).program, variant, getCachePath(options)));
+  });
+}
 
 size_t weft_program_input_count(const weft_program *program) {
   return program ? program->inputs.size() : 0;

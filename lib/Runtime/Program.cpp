@@ -15,9 +15,20 @@ Program::Program(std::shared_ptr<const Device> owner,
     : device(std::move(owner)), file(bytes) {
   checkRequirements(file, device->getAdapter());
 
-  weights = std::make_unique<Buffer>(device, file.getWeightBytes());
+  weights = std::make_shared<Buffer>(device, file.getWeightBytes());
   weights->write(0, bytes.last(file.getWeightBytes()));
+  createPipelinesThrough(cachePath);
+}
 
+Program::Program(const Program &sibling, size_t variant,
+                 const std::string &cachePath)
+    : device(sibling.device), file(sibling.file.select(variant)),
+      weights(sibling.weights) {
+  checkRequirements(file, device->getAdapter());
+  createPipelinesThrough(cachePath);
+}
+
+void Program::createPipelinesThrough(const std::string &cachePath) {
   if (cachePath.empty()) {
     createPipelines(VK_NULL_HANDLE);
     return;

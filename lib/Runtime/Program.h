@@ -7,12 +7,15 @@
 
 namespace weft::runtime {
 
-/// A .weft file made ready on one device. Immutable, so threads can share it.
+/// One variant of a .weft file, made ready on one device. Immutable, so threads
+/// can share it.
 class Program {
 public:
   /// An empty `cachePath` keeps no pipeline cache.
   Program(std::shared_ptr<const Device> device,
           std::span<const std::byte> bytes, const std::string &cachePath);
+  /// Another variant, with the same weights.
+  Program(const Program &sibling, size_t variant, const std::string &cachePath);
 
   const std::shared_ptr<const Device> &getDevice() const { return device; }
   const ProgramFile &getFile() const { return file; }
@@ -22,11 +25,12 @@ public:
   }
 
 private:
+  void createPipelinesThrough(const std::string &cachePath);
   void createPipelines(VkPipelineCache cache);
 
   std::shared_ptr<const Device> device;
   ProgramFile file;
-  std::unique_ptr<Buffer> weights;
+  std::shared_ptr<Buffer> weights;
   std::vector<Pipeline> pipelines;
 };
 

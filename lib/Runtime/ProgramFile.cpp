@@ -38,15 +38,37 @@ static format::Header readHeader(std::span<const std::byte> file) {
 }
 
 ProgramFile::ProgramFile(std::span<const std::byte> file)
-    : header(readHeader(file)),
-      storage(header.programBytes / sizeof(uint64_t) + 1) {
-  std::memcpy(storage.data(), file.data() + sizeof(header),
-              header.programBytes);
+    : header(readHeader(file)) {
+  auto copy = std::make_shared<std::vector<uint64_t>>(
+      header.programBytes / sizeof(uint64_t) + 1);
+  storage = copy;
+  std::memcpy(copy->data(), file.data() + sizeof(header), header.programBytes);
   flatbuffers::Verifier verifier(
-      reinterpret_cast<const uint8_t *>(storage.data()), header.programBytes);
+      reinterpret_cast<const uint8_t *>(copy->data()), header.programBytes);
   if (!format::VerifyProgramBuffer(verifier))
     malformed("its description is not a valid FlatBuffer");
-  checkContents();
+  variant = format::GetProgram(copy->data());
+  for (size_t i = 0; i < getVariantCount(); ++i) {
+    ProgramFile each = select(i);
+    each.checkContents();
+    if (each->inputs()->size() != variant->inputs()->size() ||
+        (i > 0 && each->other_variants()))
+      malformed("variant ", i, " does not match the first");
+  }
+}
+
+size_t ProgramFile::getVariantCount() const {
+  const auto *others = format::GetProgram(storage->data())->other_variants();
+  return 1 + (others ? others->size() : 0);
+}
+
+ProgramFile ProgramFile::select(size_t index) const {
+  if (index >= getVariantCount())
+    fail("the program has no variant ", index, ": it has ", getVariantCount());
+  const format::Program *root = format::GetProgram(storage->data());
+  ProgramFile selected = *this;
+  selected.variant = index ? root->other_variants()->Get(index - 1) : root;
+  return selected;
 }
 
 uint64_t getByteSize(const format::Tensor &tensor) {
@@ -204,6 +226,11 @@ Json ProgramFile::describe() const {
   auto matrixShape = [](const auto *shape) {
     return runtime::describe(*shape);
   };
+  auto other = [&](const format::Program *description) {
+    ProgramFile file = *this;
+    file.variant = description;
+    return file.describe();
+  };
   auto dispatches = elementsOf(program->dispatches());
   return Json::object(
       {{"version", header.version},
@@ -221,7 +248,9 @@ Json ProgramFile::describe() const {
        {"arena_bytes", program->arena_bytes()},
        {"peak_live_bytes", program->peak_live_bytes()},
        {"weight_bytes", header.weightBytes},
-       {"dispatch_list", Json::array(dispatches, dispatch)}});
+       {"dispatch_list", Json::array(dispatches, dispatch)},
+       {"other_variants",
+        Json::array(elementsOf(program->other_variants()), other)}});
 }
 
 } // namespace weft::runtime

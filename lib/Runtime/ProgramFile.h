@@ -3,20 +3,22 @@
 
 #include "Types.h"
 
+#include <memory>
 #include <span>
 #include <vector>
 
 namespace weft::runtime {
 
-/// The description in a .weft file. Once it is constructed every enumeration,
-/// index and range in it is known to be sound.
+/// The description in a .weft file, opened at one variant. Once it is
+/// constructed every enumeration, index and range in it is known to be sound.
 class ProgramFile {
 public:
   explicit ProgramFile(std::span<const std::byte> file);
 
-  const format::Program *operator->() const {
-    return format::GetProgram(storage.data());
-  }
+  const format::Program *operator->() const { return variant; }
+
+  size_t getVariantCount() const;
+  ProgramFile select(size_t index) const;
 
   uint64_t getWeightBytes() const { return header.weightBytes; }
   Json describe() const;
@@ -27,7 +29,8 @@ private:
 
   format::Header header;
   /// A copy, since the caller's bytes may be misaligned and may go away.
-  std::vector<uint64_t> storage;
+  std::shared_ptr<const std::vector<uint64_t>> storage;
+  const format::Program *variant = nullptr;
 };
 
 uint64_t getByteSize(const format::Tensor &tensor);

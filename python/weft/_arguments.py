@@ -21,6 +21,11 @@ def as_input(value: object) -> Array | Spec:
     return value if isinstance(value, Spec) else as_array(value)
 
 
+def as_arguments(case: object) -> tuple[Any, ...]:
+    """One input, or a tuple of them."""
+    return tuple(case) if isinstance(case, tuple | list) else (case,)
+
+
 def as_data(values: Iterable[object]) -> list[Array]:
     arrays = [as_input(value) for value in values]
     if any(isinstance(array, Spec) for array in arrays):

@@ -7,6 +7,9 @@ from weft._error import Error
 
 PathLike = str | os.PathLike[str]
 
+# How the name of a file starts while it is being written.
+PARTIAL_PREFIX = ".weft-"
+
 
 def as_path(path: PathLike) -> Path:
     try:
@@ -29,7 +32,7 @@ def write_file(path: Path, data: bytes | memoryview) -> None:
             path.write_bytes(data)  # A pipe or a device must not be replaced.
             return
         destination = path.resolve()
-        partial = destination.with_name(f".weft-{os.urandom(6).hex()}")
+        partial = destination.with_name(f"{PARTIAL_PREFIX}{os.urandom(6).hex()}")
         try:
             partial.write_bytes(data)
             partial.replace(destination)

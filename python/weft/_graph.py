@@ -161,20 +161,33 @@ class Graph:
         self._library.weft_graph_interpret(self._handle, *_c_buffers(inputs), *_c_buffers(outputs))
         return outputs
 
-    def compile(self, target: str, *, fuse: bool, emit_spirv: bool = False) -> bytes:
-        """The bytes of a .weft file, or the final IR as text."""
-        return self._compile(target=encode(target), emit=emit_spirv, no_fuse=not fuse)
+    def check_saveable(self) -> None:
+        if self.fixed:
+            raise Error(
+                f"input '{self.inputs()[min(self.fixed)].name}' fixes a shape, which a file "
+                "cannot check: call the model in a weft.jit function, with a constant for it"
+            )
+
+    def compile(
+        self, target: str, *, fuse: bool, emit_spirv: bool = False, others: Sequence["Graph"] = ()
+    ) -> bytes:
+        """The bytes of a .weft file, or the final IR as text. `others` are further variants."""
+        return self._compile(*others, target=encode(target), emit=emit_spirv, no_fuse=not fuse)
+
+    def digest(self) -> bytes:
+        return self._take(create(self._library.weft_graph_digest, self._handle))
 
     def simplify(self) -> "Graph":
         """A graph in which this one's precision is spelled out as element types."""
         return Graph.parse(self._compile(emit=_EMIT_SIMPLIFIED), "the simplified model")
 
-    def _compile(self, **fields: object) -> bytes:
+    def _compile(self, *others: "Graph", **fields: object) -> bytes:
         options = CompileOptions(
             struct_size=ctypes.sizeof(CompileOptions), precision=self.precision == "f16", **fields
         )
-        function = self._library.weft_graph_compile
-        return self._take(create(function, self._handle, ctypes.byref(options)))
+        function = self._library.weft_graph_compile_variants
+        graphs = c_array(c_void_p, [graph._handle for graph in (self, *others)])
+        return self._take(create(function, graphs, len(graphs), ctypes.byref(options)))
 
     def print(self) -> bytes:
         return self._take(create(self._library.weft_graph_print, self._handle))

@@ -7,11 +7,12 @@ import inspect
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, cast, overload
 
-from weft._arguments import as_data, as_input, cache_key, is_input, leaves, map_leaves
+from weft._arguments import as_arguments, as_data, as_input, cache_key, is_input, leaves, map_leaves
 from weft._error import Error, blaming_the_user, concerning
 from weft._graph import Graph, is_tracing
 from weft._options import Keywords, Options
 from weft._program import Program
+from weft._saved import SavedProgram
 from weft.ops._operands import as_tensor
 
 if TYPE_CHECKING:
@@ -54,6 +55,17 @@ class Function:
         keywords = {name: kwargs.pop(name) for name in Keywords.__annotations__ if name in kwargs}
         options = self._options.updated(cast(Keywords, keywords))
         return self._program(self._bind(args, kwargs), options)
+
+    def compile_shapes(self, *cases: Any, **options: Unpack[Keywords]) -> SavedProgram:
+        """One program for several sets of shapes, each given as an argument or a tuple of them.
+
+        It behaves as the .weft file that it saves: it takes only arrays, and has its own states.
+        """
+        chosen = self._options.updated(options)
+        traced = [self._trace(self._bind(as_arguments(case), {}), chosen) for case in cases]
+        several = any(each._always_tuple for each in traced)
+        graphs = [each._graph for each in traced]
+        return SavedProgram.compile_graphs(graphs, chosen, always_tuple=several)
 
     def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> inspect.BoundArguments:
         try:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from weft._arguments import as_data, as_input, cache_key
+from weft._arguments import as_arguments, as_data, as_input, cache_key
 from weft._error import Error, concerning
 from weft._files import PathLike, as_path, read_file
 from weft._graph import Graph, active_graph, is_tracing
 from weft._options import Keywords, Options
 from weft._program import Program
+from weft._saved import SavedProgram
+from weft._state import State
 from weft._tensor import Tensor
 from weft._types import Port, Typed, check_inputs, fixed_values
 from weft.ops._operands import as_tensor
@@ -43,7 +45,10 @@ class MlirSource:
 class Model:
     """A model that is compiled and cached per input shape."""
 
-    def __init__(self, source: Source, options: Options) -> None:
+    def __init__(
+        self, source: Source, options: Options, states: Callable[[], list[State]] = list
+    ) -> None:
+        self._states = states
         self._source = source
         self._options = options
         self._inputs = source.inputs
@@ -70,6 +75,12 @@ class Model:
             self._programs[key] = Program(self._trace(typed, chosen), chosen)._prepare()
         return self._programs[key]
 
+    def compile_shapes(self, *cases: Any, **options: Unpack[Keywords]) -> SavedProgram:
+        """One program for several sets of shapes, each given as an input or a tuple of them."""
+        chosen = self._options.updated(options)
+        graphs = [self._trace(list(map(as_input, as_arguments(case))), chosen) for case in cases]
+        return SavedProgram.compile_graphs(graphs, chosen)
+
     def _trace(self, inputs: Sequence[Typed], options: Options) -> Graph:
         check_inputs(self._inputs, inputs)
         with Graph(precision=options.precision).activate() as graph:
@@ -89,56 +100,39 @@ class Model:
                 "precision='f16', which covers all that it calls: give 'f16' to the other models"
             )
         if precision == "f16" and graph.precision != "f16":
-            alone = self._trace(inputs, self._options).simplify()
-            outputs = tuple(graph.add_graph(alone, inputs))
+            alone = self._trace(inputs, self._options)
+            results = graph.add_graph(alone.simplify(), [*inputs, *(x.value for x in alone.states)])
+            outputs = tuple(results[: len(results) - len(alone.states)])
+            for state, value in zip(alone.states, results[len(outputs) :], strict=True):
+                state.assign(value)
         else:
             outputs = tuple(value for _, value in self._source.build(inputs))
         return outputs[0] if len(outputs) == 1 else outputs
 
 
-class SavedProgram(Program):
-    """A .weft file: a program that also answers `compile` as a model does."""
-
-    def __init__(self, path: Path, options: Options) -> None:
-        binary = read_file(path)
-        with concerning(path):
-            if options != Options(device=options.device):
-                raise Error(
-                    "it is already compiled, so tuning, target, precision and fusion are fixed"
-                )
-            super().__init__(binary, options)
-
-    def __call__(self, *inputs: object) -> Any:
-        if is_tracing():
-            raise Error("a .weft file cannot be called in a traced function; load its model")
-        return super().__call__(*inputs)
-
-    def compile(self, *inputs: Any, **options: Unpack[Keywords]) -> Program:
-        """Checks that this program takes such inputs. Only `device` can change."""
-        if inputs:
-            check_inputs(self._inputs, [as_input(value) for value in inputs])
-        chosen = self._options.updated(options)
-        if chosen != Options(device=chosen.device):
-            raise Error(
-                "a .weft file is already compiled: tuning, target, precision and fusion are fixed"
-            )
-        return self if chosen == self._options else Program(self._binary, chosen)
-
-
 def load(path: PathLike, **options: Unpack[Keywords]) -> Model | SavedProgram:
     """Reads an .onnx, .mlir or .weft file.
 
-    Call the result on arrays, in the model's order, to get one array or a tuple. An .onnx or
-    .mlir model can also be called inside a weft.jit function. The options are weft.jit's.
+    Call the result on arrays, in the model's order, to get one array or a tuple. Except for a
+    .weft file, it can also be called inside a weft.jit function. The options are weft.jit's.
     """
     file, chosen = as_path(path), Options().updated(options)
+    # The formats' packages take a while to import.
     match file.suffix.lower():
         case ".onnx":
-            from weft._onnx import OnnxSource  # Importing onnx takes a while.
+            from weft._onnx import OnnxSource
 
             return Model(OnnxSource(file), chosen)
         case ".mlir":
             return Model(MlirSource(file), chosen)
         case ".weft":
-            return SavedProgram(file, chosen)
+            return _load_saved(file, chosen)
     raise Error(f"{file}: unknown kind of model; expected an .onnx, .mlir or .weft file")
+
+
+def _load_saved(path: Path, options: Options) -> SavedProgram:
+    binary = read_file(path)
+    with concerning(path):
+        if options != Options(device=options.device):
+            raise Error("it is already compiled, so tuning, target, precision and fusion are fixed")
+        return SavedProgram(binary, options)

@@ -63,6 +63,7 @@ class ProgramOptions(ctypes.Structure):
 _ERROR = object()
 _PTR, _TEXT, _SIZE = c_void_p, c_char_p, c_size_t
 
+_COMPILER_FILE = "libweft-compiler.so"
 _COMPILER = {
     "compiler_error_message": (_TEXT, _PTR),
     "compiler_error_destroy": (None, _PTR),
@@ -87,7 +88,8 @@ _COMPILER = {
     "graph_tie_state": (_ERROR, _PTR, _SIZE, _SIZE, _PTR, _SIZE),
     "graph_evaluate": (_ERROR, _PTR, _PTR, _PTR, _SIZE),
     "graph_interpret": (_ERROR, _PTR, _PTR, _PTR, _SIZE, _PTR, _PTR, _SIZE),
-    "graph_compile": (_ERROR, _PTR, _PTR, _PTR),
+    "graph_compile_variants": (_ERROR, _PTR, _SIZE, _PTR, _PTR),
+    "graph_digest": (_ERROR, _PTR, _PTR),
     "value_element_type": (_TEXT, _PTR),
     "value_rank": (_SIZE, _PTR),
     "value_shape": (POINTER(c_int64), _PTR),
@@ -112,6 +114,7 @@ _RUNTIME = {
     "state_write": (_ERROR, _PTR, c_uint64, _PTR, _SIZE),
     "state_read": (_ERROR, _PTR, c_uint64, _PTR, _SIZE),
     "program_load": (_ERROR, _PTR, _PTR, _SIZE, _PTR, _PTR),
+    "program_select": (_ERROR, _PTR, _SIZE, _PTR, _PTR),
     "program_destroy": (None, _PTR),
     "program_dispatch_count": (_SIZE, _PTR),
     "program_state_count": (_SIZE, _PTR),
@@ -161,7 +164,18 @@ def _load(name: str, signatures: Mapping[str, tuple[Any, ...]], error_type: str)
 
 @cache
 def compiler() -> ctypes.CDLL:
-    return _load("libweft-compiler.so", _COMPILER, "compiler_error")
+    compiler_identity()
+    return _load(_COMPILER_FILE, _COMPILER, "compiler_error")
+
+
+@cache
+def compiler_identity() -> tuple[int, ...]:
+    """Changes with every build. It is taken as the library loads, since a build may follow."""
+    try:
+        status = (library_dir() / _COMPILER_FILE).stat()
+    except OSError:
+        return ()  # Loading it will say what is wrong.
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 @cache

@@ -5,17 +5,25 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from weft._arguments import as_data, cache_key, is_input, leaves
-from weft._cache import pipeline_cache_path
+from weft._cache import compile_cached, pipeline_cache_path
 from weft._error import Error
 from weft._files import PathLike, as_path, write_file
 from weft._graph import Graph
 from weft._native import decode
 from weft._options import Options
-from weft._runtime import Description, Execution, describe_device, describe_program, open_device
-from weft._types import DTYPES, Array, Port, as_int, check_inputs
+from weft._runtime import (
+    Description,
+    Execution,
+    LoadedProgram,
+    describe_device,
+    describe_program,
+    open_device,
+)
+from weft._types import DTYPES, Array, Port, Spec, as_int, check_inputs
 
 
 class Program:
@@ -66,6 +74,11 @@ class Program:
         return int(self._description["dispatches"])
 
     @property
+    def shapes(self) -> tuple[tuple[Spec, ...], ...]:
+        """Each set of inputs that it takes. Only `compile_shapes` makes more than one."""
+        return (tuple(port.spec() for port in self._inputs),)
+
+    @property
     def device(self) -> str:
         """The name of the device that calls run on."""
         if self._options.interprets:
@@ -85,11 +98,8 @@ class Program:
 
     def save(self, path: PathLike) -> None:
         """Writes a .weft file, which runs without the compiler."""
-        if isinstance(self._source, Graph) and self._source.fixed:
-            raise Error(
-                f"input '{self._inputs[min(self._source.fixed)].name}' fixes a shape, which a file "
-                "cannot check: call the model in a weft.jit function, with a constant for it"
-            )
+        if isinstance(self._source, Graph):
+            self._source.check_saveable()
         write_file(as_path(path), self._binary)
 
     def mlir(self) -> str:
@@ -186,15 +196,24 @@ class Program:
     @cached_property
     def _binary(self) -> bytes:
         if isinstance(self._source, Graph):
-            return self._source.compile(self._options.resolve_target(), fuse=self._options.fuse)
+            return compile_cached(
+                self._source, self._options.resolve_target(), fuse=self._options.fuse
+            )
         return self._source
 
     @cached_property
     def _description(self) -> Description:
         return describe_program(self._binary)
 
+    def _pipeline_cache_path(self) -> Path | None:
+        return pipeline_cache_path(open_device(self._options.selector).name, self._description)
+
+    @cached_property
+    def _loaded(self) -> LoadedProgram:
+        device = open_device(self._options.selector)
+        return LoadedProgram.load(device, self._binary, self._pipeline_cache_path())
+
     @cached_property
     def _execution(self) -> Execution:
-        device = open_device(self._options.selector)
-        cache_path = pipeline_cache_path(device.name, self._description)
-        return Execution(device, self._binary, [port.spec() for port in self._outputs], cache_path)
+        outputs = [port.spec() for port in self._outputs]
+        return Execution(self._loaded.device, self._loaded, outputs)

@@ -80,25 +80,35 @@ class DeviceState:
             self.last_run = None
 
 
-class _Program:
-    def __init__(self, device: Device, binary: bytes, cache_path: Path | None) -> None:
-        path = os.fsencode(cache_path) if cache_path else None
-        options = ctypes.byref(ProgramOptions(ctypes.sizeof(ProgramOptions), path))
-        load = runtime().weft_program_load
-        self.handle = create(load, device.handle, binary, len(binary), options)
-        weakref.finalize(self, runtime().weft_program_destroy, self.handle)
+class LoadedProgram:
+    """The pipelines and weights of one variant, on a device."""
+
+    def __init__(self, device: Device, handle: int) -> None:
+        self.device, self.handle = device, handle
+        weakref.finalize(self, runtime().weft_program_destroy, handle)
+
+    @classmethod
+    def load(cls, device: Device, binary: bytes, cache_path: Path | None = None) -> "LoadedProgram":
+        load, options = runtime().weft_program_load, _program_options(cache_path)
+        return cls(device, create(load, device.handle, binary, len(binary), options))
+
+    def select(self, variant: int, cache_path: Path | None) -> "LoadedProgram":
+        select, options = runtime().weft_program_select, _program_options(cache_path)
+        return LoadedProgram(self.device, create(select, self.handle, variant, options))
 
 
 class Execution:
     """A program on a device, with buffers for its inputs and outputs. For one thread at a time."""
 
     def __init__(
-        self, device: Device, binary: bytes, outputs: Sequence[Spec], cache_path: Path | None = None
+        self, device: Device, program: LoadedProgram | bytes, outputs: Sequence[Spec]
     ) -> None:
         self._library = library = runtime()
         self.device = device
         self._outputs = outputs
-        self._program = _Program(device, binary, cache_path)
+        self._program = (
+            LoadedProgram.load(device, program) if isinstance(program, bytes) else program
+        )
         self._dispatches = library.weft_program_dispatch_count(self._program.handle)
         self._create()
         device.announce_if_software()
@@ -170,6 +180,11 @@ def _addresses(arrays: Sequence[Array]) -> object:
 
 def _device_options(selector: str) -> object:
     return ctypes.byref(DeviceOptions(ctypes.sizeof(DeviceOptions), encode(selector)))
+
+
+def _program_options(cache_path: Path | None) -> object:
+    path = os.fsencode(cache_path) if cache_path else None
+    return ctypes.byref(ProgramOptions(ctypes.sizeof(ProgramOptions), path))
 
 
 def _describe(function: Callable[..., None], *arguments: object) -> Any:

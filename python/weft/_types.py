@@ -112,6 +112,10 @@ class Port:
     shape: tuple[int | None, ...] | None
     # Whether the model takes a shape, an axis or the like from this input's value.
     fixes_shape: bool = False
+    # Another name by which the command line may refer to it.
+    alias: str | None = None
+    # What to compile for, where `shape` is open and the user does not say.
+    default_shape: Shape | None = None
 
     def __str__(self) -> str:
         return self.dtype.name if self.shape is None else format_type(self.dtype, self.shape)
@@ -129,6 +133,8 @@ class Port:
 
     def spec(self) -> Spec:
         if self.shape is None or None in self.shape:
+            if self.default_shape is not None:
+                return Spec(self.default_shape, self.dtype)
             raise Error(
                 f"input '{self.name}' ({self}) has dynamic dimensions: fix them with "
                 "--shape NAME=1x3x224x224, or in Python with an array or a weft.Spec"

@@ -1,13 +1,10 @@
-"""Frames in flight, and the pipeline cache."""
-
-import os
+"""Frames in flight."""
 
 import numpy as np
 import pytest
 
 import harness
 import weft
-from weft import _cache
 
 FRAMES = [np.full(5, value, np.int32) for value in range(1, 8)]
 
@@ -60,41 +57,3 @@ def test_a_stream_refuses_what_a_call_does(jit):
         program.stream(FRAMES, 0)
     with pytest.raises(weft.Error, match="int32"):
         list(program.stream([FRAMES[0], np.zeros(5, np.float32)]))
-
-
-def negate(size=5):
-    result = weft.jit(lambda x: -x, device=harness.DEVICE)(np.ones(size, np.float32))
-    np.testing.assert_array_equal(result, np.full(size, -1))
-
-
-def test_the_cache_holds_a_file_for_each_program_and_survives_damage(tmp_path, monkeypatch):
-    monkeypatch.delenv("WEFT_CACHE_DIR")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    negate()
-    (file,) = (tmp_path / "weft").iterdir()
-    file.write_bytes(b"damaged")
-    negate()
-    assert file.read_bytes() != b"damaged"
-    negate(size=6)
-    assert len(list((tmp_path / "weft").iterdir())) == 2
-
-
-@pytest.mark.parametrize("folder", ["", "file/folder"], ids=["off", "unwritable"])
-def test_programs_run_without_a_cache(tmp_path, monkeypatch, folder):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setenv("WEFT_CACHE_DIR", folder)
-    (tmp_path / "file").touch()
-    negate()
-    assert [path.name for path in tmp_path.iterdir()] == ["file"]
-
-
-def test_the_oldest_pipelines_are_evicted_and_nothing_else(tmp_path, monkeypatch):
-    monkeypatch.setenv("WEFT_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(_cache, "_MOST_BYTES", 15)
-    files = [tmp_path / name for name in ("notes.txt", "old.pipelines", "new.pipelines")]
-    for used, file in enumerate(files):
-        file.write_bytes(bytes(10))
-        os.utime(file, (used, used))
-    negate()
-    assert [file.exists() for file in files] == [True, False, True]

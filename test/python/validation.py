@@ -23,7 +23,8 @@ def kernels(binary: bytes) -> list[np.ndarray]:
     program_bytes = int.from_bytes(binary[16:24], "little")
     words = np.frombuffer(binary, "<u4", _HEADER_WORDS + program_bytes // 4)[_HEADER_WORDS:]
     found = [words[at : at + words[at - 1]] for at in np.flatnonzero(words == _SPIRV_MAGIC)]
-    assert len(found) == describe_program(binary)["kernels"]
+    first = describe_program(binary)
+    assert len(found) == sum(each["kernels"] for each in (first, *first["other_variants"]))
     return found
 
 
@@ -57,7 +58,8 @@ def validate_program(binary: bytes) -> None:
 def _check_vulkan_minimums(modules: list[np.ndarray], description: dict) -> None:
     """The device that runs the tests offers more, so it would not notice."""
     assert description["features"] == []
-    for dispatch in description["dispatch_list"]:
+    variants = description, *description["other_variants"]
+    for dispatch in (dispatch for each in variants for dispatch in each["dispatch_list"]):
         assert dispatch["threads"] <= 128, dispatch
         assert dispatch["shared_bytes"] <= 16384, dispatch
         assert max(dispatch["groups"]) <= 65535, dispatch

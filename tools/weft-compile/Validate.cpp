@@ -65,9 +65,14 @@ Error validateKernels(StringRef program) {
                              "which is not on PATH");
   const format::Program *root =
       format::GetProgram(program.data() + sizeof(format::Header));
-  for (const format::Kernel *kernel : *root->kernels())
-    if (Error error = validate(*validator, *kernel))
-      return error;
+  SmallVector<const format::Program *> variants = {root};
+  if (const auto *others = root->other_variants())
+    for (const format::Program *other : *others)
+      variants.push_back(other);
+  for (const format::Program *variant : variants)
+    for (const format::Kernel *kernel : *variant->kernels())
+      if (Error error = validate(*validator, *kernel))
+        return error;
   return Error::success();
 }
 

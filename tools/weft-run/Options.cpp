@@ -10,6 +10,7 @@ const char *const Options::kHelp =
     R"(usage: weft-run PROGRAM.weft --input [NAME=]FILE.npy ... --output-dir DIR
 
 Runs a compiled program and writes DIR/output_0.npy, ... in the program's order.
+In a file of several shapes, the inputs pick one; without inputs, it is the first.
 
   --input [NAME=]FILE  one for each input; unnamed ones go in the program's order
   --output-dir DIR     made if it is missing

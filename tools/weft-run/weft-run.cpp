@@ -74,18 +74,48 @@ assignInputs(const weft_program *program,
   return paths;
 }
 
+static bool fits(const Array &array, const weft_tensor_info &tensor) {
+  return array.describeType() == makeArray(tensor).describeType() &&
+         array.data.size() == tensor.bytes;
+}
+
+/// The variant that takes these arrays. If there is only one, it is that.
+static size_t findVariant(const weft_program *program,
+                          const std::vector<Array> &arrays) {
+  if (weft_program_variant_count(program) == 1)
+    return 0;
+  std::string offered, given;
+  for (size_t variant = 0; variant < weft_program_variant_count(program);
+       ++variant) {
+    bool allFit = true;
+    for (size_t i = 0; i < arrays.size(); ++i) {
+      const weft_tensor_info &tensor =
+          *weft_program_variant_input(program, variant, i);
+      allFit &= fits(arrays[i], tensor);
+      offered += concat(i         ? " and "
+                        : variant ? "; "
+                                  : "",
+                        makeArray(tensor).describeType());
+    }
+    if (allFit)
+      return variant;
+  }
+  for (const Array &array : arrays)
+    given += concat(given.empty() ? "" : " and ", array.describeType());
+  fail("the program was not compiled for ", given, ", only for ", offered);
+}
+
 static void writeInputs(const weft_program *program, weft_execution *execution,
-                        const std::vector<std::string> &given) {
-  std::vector<std::string> paths = assignInputs(program, given);
+                        const std::vector<std::string> &paths,
+                        const std::vector<Array> &arrays) {
   for (size_t i = 0; i < paths.size(); ++i) {
     const weft_tensor_info &tensor = *weft_program_input(program, i);
-    Array array = readNpy(paths[i]);
-    std::string expected = makeArray(tensor).describeType();
-    if (array.describeType() != expected || array.data.size() != tensor.bytes)
-      fail("input '", tensor.name, "' expects ", expected, ", but '", paths[i],
-           "' holds ", array.describeType());
+    if (!fits(arrays[i], tensor))
+      fail("input '", tensor.name, "' expects ",
+           makeArray(tensor).describeType(), ", but '", paths[i], "' holds ",
+           arrays[i].describeType());
     check(weft_buffer_write(weft_execution_input(execution, i), 0,
-                            array.data.data(), array.data.size()));
+                            arrays[i].data.data(), arrays[i].data.size()));
   }
 }
 
@@ -110,11 +140,18 @@ static void run(const Options &options) {
   auto device = create(weft_device_destroy, weft_device_open, &choice);
   auto program = create(weft_program_destroy, weft_program_load_file,
                         device.get(), options.program.c_str(), nullptr);
+  bool onZeros = options.inputs.empty() && options.outputDir.empty();
+  std::vector<std::string> paths;
+  if (!onZeros)
+    paths = assignInputs(program.get(), options.inputs);
+  std::vector<Array> arrays;
+  std::ranges::transform(paths, std::back_inserter(arrays), readNpy);
+  if (size_t variant = findVariant(program.get(), arrays))
+    program = create(weft_program_destroy, weft_program_select, program.get(),
+                     variant, nullptr);
   auto execution =
       create(weft_execution_destroy, weft_execution_create, program.get());
-  bool onZeros = options.inputs.empty() && options.outputDir.empty();
-  if (!onZeros)
-    writeInputs(program.get(), execution.get(), options.inputs);
+  writeInputs(program.get(), execution.get(), paths, arrays);
   check(weft_execution_run(execution.get()));
   if (options.repeat)
     printRunTimes(execution.get(), options.repeat);

@@ -16,6 +16,8 @@ inline constexpr llvm::StringLiteral kChoices = "weft.choices";
 inline constexpr llvm::StringLiteral kFlops = "weft.flops";
 /// The keys of the optional fusions that concern it, taken or not.
 inline constexpr llvm::StringLiteral kFusions = "weft.fusions";
+/// On a function: the ways in which its file's variants have packed weights.
+inline constexpr llvm::StringLiteral kPackings = "weft.packings";
 
 } // namespace weft::note
 

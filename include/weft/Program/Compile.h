@@ -25,8 +25,9 @@ void registerPasses();
 void addCompilerPasses(mlir::OpPassManager &passes,
                        const CompileOptions &options);
 
-/// Writes the module that those passes leave as a .weft file.
-mlir::LogicalResult writeProgram(mlir::ModuleOp module, llvm::raw_ostream &os);
+/// Writes the modules that those passes leave as the variants of a .weft file.
+mlir::LogicalResult writeProgram(llvm::ArrayRef<mlir::ModuleOp> modules,
+                                 llvm::raw_ostream &os);
 
 } // namespace weft
 

@@ -1,5 +1,6 @@
 #include "Histogram.h"
 #include "Schedule/Candidates.h"
+#include "Schedule/SharedPackings.h"
 #include "Skeletons/Skeletons.h"
 #include "weft/Codegen/Passes.h"
 #include "weft/Fusion/Access.h"
@@ -125,6 +126,7 @@ struct ScheduleKernelsPass : impl::ScheduleKernelsBase<ScheduleKernelsPass> {
       return signalPassFailure();
     Builder builder(&getContext());
     llvm::StringMap<std::vector<Candidate>> listed;
+    SharedPackings packings(getOperation());
     for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
       if (kernel.getSchedule())
         continue;
@@ -132,13 +134,17 @@ struct ScheduleKernelsPass : impl::ScheduleKernelsBase<ScheduleKernelsPass> {
       std::vector<Candidate> &candidates = listed[key];
       if (candidates.empty())
         candidates = listCandidates(kernel, *resolved);
-      kernel.setScheduleAttr(choose(candidates, key, *resolved));
+      kernel.setScheduleAttr(choose(resolved->schedules.contains(key)
+                                        ? candidates
+                                        : packings.narrow(kernel, candidates),
+                                    key, *resolved));
       kernel->setAttr(note::kKey, builder.getStringAttr(key));
       kernel->setAttr(note::kChoices,
                       builder.getI64IntegerAttr(std::ssize(candidates)));
       kernel->setAttr(note::kFlops,
                       builder.getI64IntegerAttr(countFlops(kernel)));
     }
+    packings.record();
   }
 };
 } // namespace

@@ -4,11 +4,12 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from weft._cli.inputs import fix_shapes, load_model
+from weft._cli.inputs import list_variants, load_model
 from weft._error import Error
 from weft._files import write_file
 from weft._graph import Graph
-from weft._load import Model, SavedProgram, load
+from weft._load import Model, load
+from weft._saved import SavedProgram
 
 
 def compile_model(arguments: Namespace) -> None:
@@ -18,25 +19,29 @@ def compile_model(arguments: Namespace) -> None:
         arguments.usage_error("the following arguments are required: -o/--output")
     model = load_model(arguments)
     options = model._options
-    graph = _trace(model, arguments)
+    graph, *others = _trace(model, arguments)
     del model  # Frees the source's copy of the weights.
     target = options.resolve_target()
-    _write(graph.compile(target, fuse=options.fuse, emit_spirv=emit_spirv), arguments.output)
+    compiled = graph.compile(target, fuse=options.fuse, emit_spirv=emit_spirv, others=others)
+    _write(compiled, arguments.output)
 
 
 def import_model(arguments: Namespace) -> None:
     """Print a model as Weft's named operators, in MLIR."""
-    _write(_trace(load(arguments.model), arguments).print(), arguments.output)
+    graph, *others = _trace(load(arguments.model), arguments)
+    if others:
+        raise Error("--shape is given twice for one input, which only weft compile takes")
+    _write(graph.print(), arguments.output)
 
 
-def _trace(model: Model | SavedProgram, arguments: Namespace) -> Graph:
+def _trace(model: Model | SavedProgram, arguments: Namespace) -> list[Graph]:
     if isinstance(model, SavedProgram):
         raise Error(f"{arguments.model}: it is already compiled; give the model it was made from")
     output = Path(arguments.output or "-")
     if output.exists() and output.samefile(arguments.model):
         raise Error(f"{output}: the output would overwrite the model")
-    specs = [port.spec() for port in fix_shapes(model._inputs, arguments.shape)]
-    return model._trace(specs, model._options)
+    variants = list_variants(model._inputs, arguments.shape)
+    return [model._trace([port.spec() for port in ports], model._options) for ports in variants]
 
 
 def _write(data: bytes, output: str | None) -> None:

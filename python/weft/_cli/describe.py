@@ -18,6 +18,17 @@ def inspect(arguments: Namespace) -> None:
     if arguments.json:
         print(json.dumps(program, indent=2))
         return
+    variants = [program, *program["other_variants"]]
+    for index, variant in enumerate(variants):
+        if len(variants) > 1:
+            print(
+                "\n" * bool(index)
+                + f"Shapes {index + 1} of {len(variants)}, which share the weights"
+            )
+        _print_variant(variant)
+
+
+def _print_variant(program: Description) -> None:
     rows = [("target", program["target"]), ("needs", ", ".join(program["features"]) or "nothing")]
     for kind in ("input", "output"):
         for tensor in program[f"{kind}s"]:

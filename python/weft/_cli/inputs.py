@@ -1,6 +1,7 @@
 """From the command line's arguments to a model and the arrays to run it on."""
 
 import io
+import itertools
 import re
 from argparse import Namespace
 from collections.abc import Sequence
@@ -12,7 +13,8 @@ import numpy as np
 
 from weft._error import Error, concerning
 from weft._files import read_file
-from weft._load import Model, SavedProgram, load
+from weft._load import Model, load
+from weft._saved import SavedProgram
 from weft._types import Array, Port, Spec, as_array
 
 
@@ -29,8 +31,33 @@ def load_model(arguments: Namespace) -> Model | SavedProgram:
 
 def fix_shapes(ports: Sequence[Port], shapes: Sequence[str]) -> list[Port]:
     """The model's inputs, with the dimensions that --shape gives."""
+    return _fix(ports, _assign(ports, shapes, "--shape"))
+
+
+def list_variants(ports: Sequence[Port], shapes: Sequence[str]) -> list[list[Port]]:
+    """An input's n-th --shape belongs to the n-th variant, and its only one to all."""
+    given, unnamed = _sort_by_name(ports, shapes)
+    free = [index for index in range(len(ports)) if index not in given]
+    if len(unnamed) > len(free) and (not free or len(unnamed) % len(free)):
+        raise Error(f"--shape is given {len(shapes)} times, but {_list_inputs(ports)}")
+    for index, text in zip(itertools.cycle(free), unnamed):
+        given.setdefault(index, []).append(text)
+    count = max(map(len, given.values()), default=1)
+    for index, texts in given.items():
+        if len(texts) not in (1, count):
+            raise Error(
+                f"--shape is given {len(texts)} times for the input '{ports[index].name}': "
+                f"expected once, or {count} times as for another"
+            )
+    return [
+        _fix(ports, {index: texts[variant % len(texts)] for index, texts in given.items()})
+        for variant in range(count)
+    ]
+
+
+def _fix(ports: Sequence[Port], shapes: dict[int, str]) -> list[Port]:
     fixed = list(ports)
-    for index, text in _assign(ports, shapes, "--shape").items():
+    for index, text in shapes.items():
         if "=" in text:
             raise _unknown_name(ports, text)
         spec = Spec(map(int, re.split("[xX,]", text)), ports[index].dtype)
@@ -70,19 +97,30 @@ def read_inputs(
     return arrays
 
 
-def _assign(ports: Sequence[Port], texts: Sequence[str], option: str) -> dict[int, str]:
-    """Matches [NAME=]VALUE arguments to inputs. Names may themselves hold '='."""
-    assigned: dict[int, str] = {}
+def _sort_by_name(
+    ports: Sequence[Port], texts: Sequence[str]
+) -> tuple[dict[int, list[str]], list[str]]:
+    """The values of NAME=VALUE arguments by input, and the rest. Names may themselves hold '='."""
+    indices = {port.alias: index for index, port in enumerate(ports) if port.alias}
+    indices |= {port.name: index for index, port in enumerate(ports)}
+    named: dict[int, list[str]] = {}
     unnamed = []
     for text in texts:
-        named = [i for i, port in enumerate(ports) if text.startswith(f"{port.name}=")]
-        if not named:
+        if names := [name for name in indices if text.startswith(f"{name}=")]:
+            name = max(names, key=len)
+            named.setdefault(indices[name], []).append(text[len(name) + 1 :])
+        else:
             unnamed.append(text)
-            continue
-        index = max(named, key=lambda i: len(ports[i].name))
-        if index in assigned:
+    return named, unnamed
+
+
+def _assign(ports: Sequence[Port], texts: Sequence[str], option: str) -> dict[int, str]:
+    """Matches [NAME=]VALUE arguments to inputs."""
+    named, unnamed = _sort_by_name(ports, texts)
+    for index, values in named.items():
+        if len(values) > 1:
             raise Error(f"{option} is given twice for the input '{ports[index].name}'")
-        assigned[index] = text[len(ports[index].name) + 1 :]
+    assigned = {index: values[0] for index, values in named.items()}
     free = [index for index in range(len(ports)) if index not in assigned]
     if len(unnamed) > len(free):
         raise Error(f"{option} is given {len(texts)} times, but {_list_inputs(ports)}")

@@ -89,7 +89,7 @@ def _add_model(parser: ArgumentParser) -> None:
         default=[],
         type=_shape,
         metavar="[NAME=]1x3x224x224",
-        help="fixes an input's dynamic dimensions; repeats",
+        help="fixes an input's dynamic dimensions; repeats, for compile even for one input",
     )
 
 

@@ -8,7 +8,7 @@ from weft._cli.describe import print_table
 from weft._cli.inputs import load_model, read_inputs
 from weft._cli.verify import verify
 from weft._error import Error
-from weft._load import SavedProgram
+from weft._saved import SavedProgram
 from weft._tuning import search
 
 _BAR = "tuning {percentage:3.0f}%|{bar}| {elapsed}"

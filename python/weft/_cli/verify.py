@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from weft._agreement import check_agreement
 from weft._error import Error
-from weft._load import Model, SavedProgram
+from weft._load import Model
 from weft._program import Program
+from weft._saved import SavedProgram
 from weft._types import Array
 
 
@@ -16,6 +17,7 @@ def check_verifiable(model: Model | SavedProgram, arguments: Namespace) -> None:
 
 
 def verify(program: Program, inputs: Sequence[Array], outputs: Sequence[Array]) -> str:
-    """Raises for the first output that differs, and otherwise gives a line to print."""
-    worst = check_agreement(program, outputs, program._graph.interpret(inputs), "the interpreter's")
+    """Raises for the first output of a first run that differs, or gives a line to print."""
+    wanted = program._graph.interpret([*inputs, *(state._initial for state in program._states)])
+    worst = check_agreement(program, outputs, wanted[: len(outputs)], "the interpreter's")
     return f"verified against the interpreter: relative error {worst:.2g}"

@@ -1,0 +1,115 @@
+"""Programs that are the bytes of a .weft file, with a variant for each set of input shapes."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from weft._arguments import as_input
+from weft._error import Error
+from weft._graph import Graph, is_tracing
+from weft._options import Keywords, Options
+from weft._program import Program
+from weft._runtime import Description, Execution, LoadedProgram
+from weft._types import Array, Port, Spec, Typed, check_inputs, format_type
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class SavedProgram(Program):
+    """A program that picks a variant by its inputs, and answers `compile` as a model does."""
+
+    def __init__(self, binary: bytes, options: Options, *, always_tuple: bool = False) -> None:
+        super().__init__(binary, options, always_tuple=always_tuple)
+        descriptions = [self._description, *self._description["other_variants"]]
+        self._variants: list[_Variant] = []
+        for index, description in enumerate(descriptions):
+            self._variants.append(_Variant(self, index, description))
+        self._inputs = list(map(_merge, *(each._inputs for each in self._variants)))
+
+    @classmethod
+    def compile_graphs(
+        cls, graphs: Sequence[Graph], options: Options, *, always_tuple: bool = False
+    ) -> SavedProgram:
+        if not graphs:
+            raise Error("there are no shapes to compile for")
+        if options.interprets:
+            raise Error("the interpreter takes any shape, and runs no compiled program")
+        for graph in graphs:
+            graph.check_saveable()
+        binary = graphs[0].compile(options.resolve_target(), fuse=options.fuse, others=graphs[1:])
+        return cls(binary, Options(device=options.device), always_tuple=always_tuple)
+
+    def __call__(self, *inputs: object) -> Any:
+        if is_tracing():
+            raise Error("a .weft file cannot be called in a traced function; load its model")
+        return super().__call__(*inputs)
+
+    @property
+    def shapes(self) -> tuple[tuple[Spec, ...], ...]:
+        return tuple(each.shapes[0] for each in self._variants)
+
+    def compile(self, *inputs: Any, **options: Unpack[Keywords]) -> Program:
+        """The variant that takes such inputs; without any, all. Only `device` can change."""
+        chosen = self._options.updated(options)
+        if chosen != Options(device=chosen.device):
+            raise Error(
+                "a .weft file is already compiled: tuning, target, precision and fusion are fixed"
+            )
+        whole = self if chosen == self._options else SavedProgram(self._binary, chosen)
+        return whole._pick([as_input(value) for value in inputs]) if inputs else whole
+
+    def _pick(self, inputs: Sequence[Typed]) -> Program:
+        if len(self._variants) == 1 or len(inputs) != len(self._inputs):
+            check_inputs(self._inputs, inputs)
+        given = _spell(inputs)
+        for variant in self._variants:
+            if variant.spelling == given:
+                return variant
+        offered = "; ".join(variant.spelling for variant in self._variants)
+        raise Error(f"the program was not compiled for {given}, only for {offered}")
+
+    def _run(self, inputs: Sequence[Array]) -> list[Array]:
+        variant = self._variants[0] if len(self._variants) == 1 else self._pick(inputs)
+        return variant._run(inputs)
+
+    def _stream(self, frames: Iterable[Sequence[Array]], in_flight: int) -> Iterator[list[Array]]:
+        for variant, alike in itertools.groupby(frames, self._pick):
+            yield from variant._stream(alike, in_flight)
+
+    @cached_property
+    def _execution(self) -> Execution:
+        return self._variants[0]._execution
+
+
+class _Variant(Program):
+    def __init__(self, whole: SavedProgram, index: int, description: Description) -> None:
+        self._description = description
+        super().__init__(whole._binary, whole._options, always_tuple=whole._always_tuple)
+        self.spelling = _spell(self.shapes[0])
+        self._index = index
+        # The first variant brings the weights to the device, for all.
+        self._first = whole._variants[0] if index else None
+
+    @cached_property
+    def _loaded(self) -> LoadedProgram:
+        if self._first is None:
+            return super()._loaded
+        return self._first._loaded.select(self._index, self._pipeline_cache_path())
+
+
+def _merge(*ports: Port) -> Port:
+    """What one input's variants have in common. The first is the default."""
+    shapes = [port.spec().shape for port in ports]
+    if len(set(map(len, shapes))) > 1:
+        return replace(ports[0], shape=None, default_shape=shapes[0])
+    common = tuple(each[0] if len(set(each)) == 1 else None for each in zip(*shapes, strict=True))
+    return replace(ports[0], shape=common, default_shape=shapes[0])
+
+
+def _spell(inputs: Sequence[Typed]) -> str:
+    return " and ".join(format_type(each.dtype, each.shape) for each in inputs)
