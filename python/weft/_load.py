@@ -81,6 +81,11 @@ class Model:
         graphs = [self._trace(list(map(as_input, as_arguments(case))), chosen) for case in cases]
         return SavedProgram.compile_graphs(graphs, chosen)
 
+    def reset(self) -> None:
+        """Puts the variables that a TFLite model keeps between calls back to their first values."""
+        for state in self._states():
+            state.reset()
+
     def _trace(self, inputs: Sequence[Typed], options: Options) -> Graph:
         check_inputs(self._inputs, inputs)
         with Graph(precision=options.precision).activate() as graph:
@@ -110,24 +115,36 @@ class Model:
         return outputs[0] if len(outputs) == 1 else outputs
 
 
-def load(path: PathLike, **options: Unpack[Keywords]) -> Model | SavedProgram:
-    """Reads an .onnx, .mlir or .weft file.
+def load(
+    path: PathLike, *, signature: str | None = None, **options: Unpack[Keywords]
+) -> Model | SavedProgram:
+    """Reads an .onnx, .tflite, .mlir or .weft file.
 
     Call the result on arrays, in the model's order, to get one array or a tuple. Except for a
-    .weft file, it can also be called inside a weft.jit function. The options are weft.jit's.
+    .weft file, it can also be called inside a weft.jit function. `signature` picks one of a
+    TFLite model's. The options are weft.jit's.
     """
     file, chosen = as_path(path), Options().updated(options)
+    if signature is not None and (
+        file.suffix.lower() != ".tflite" or not isinstance(signature, str)
+    ):
+        raise Error(f"{file}: signature is the name of a signature, which only .tflite files have")
     # The formats' packages take a while to import.
     match file.suffix.lower():
         case ".onnx":
             from weft._onnx import OnnxSource
 
             return Model(OnnxSource(file), chosen)
+        case ".tflite":
+            from weft._tflite import TfliteSource
+
+            source = TfliteSource(file, signature)
+            return Model(source, chosen, source.states)
         case ".mlir":
             return Model(MlirSource(file), chosen)
         case ".weft":
             return _load_saved(file, chosen)
-    raise Error(f"{file}: unknown kind of model; expected an .onnx, .mlir or .weft file")
+    raise Error(f"{file}: unknown kind of model; expected an .onnx, .tflite, .mlir or .weft file")
 
 
 def _load_saved(path: Path, options: Options) -> SavedProgram:

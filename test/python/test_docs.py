@@ -1,6 +1,8 @@
 """docs/python.md says what the package does."""
 
 import re
+import subprocess
+import sys
 
 import harness
 from weft import ops
@@ -40,3 +42,8 @@ def test_the_layout_example_runs():
     text, names = (harness.ROOT / "docs" / "quantization.md").read_text(encoding="utf-8"), {}
     exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
     assert names["program"].dispatches == 1
+
+
+def test_the_importers_tables_are_current():
+    script = harness.ROOT / "scripts" / "generate-support"
+    subprocess.run([sys.executable, script, "--check"], check=True)

@@ -28,7 +28,7 @@ def compile_model(arguments: Namespace) -> None:
 
 def import_model(arguments: Namespace) -> None:
     """Print a model as Weft's named operators, in MLIR."""
-    graph, *others = _trace(load(arguments.model), arguments)
+    graph, *others = _trace(load(arguments.model, signature=arguments.signature), arguments)
     if others:
         raise Error("--shape is given twice for one input, which only weft compile takes")
     _write(graph.print(), arguments.output)

@@ -21,6 +21,7 @@ from weft._types import Array, Port, Spec, as_array
 def load_model(arguments: Namespace) -> Model | SavedProgram:
     return load(
         arguments.model,
+        signature=arguments.signature,
         device=arguments.device,
         target=arguments.target,
         precision=arguments.precision,

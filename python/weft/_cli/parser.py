@@ -82,7 +82,10 @@ def build_parser() -> ArgumentParser:
 
 
 def _add_model(parser: ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="an .onnx, .mlir or .weft file")
+    parser.add_argument(
+        "model", type=Path, metavar="MODEL", help="an .onnx, .tflite, .mlir or .weft file"
+    )
+    parser.add_argument("--signature", metavar="NAME", help="one of a TFLite model's signatures")
     parser.add_argument(
         "--shape",
         action="append",

@@ -1,0 +1,21 @@
+"""The TFLite importer. Each module below registers the converters of one family of operators."""
+
+from weft._tflite import (  # noqa: F401
+    activations,
+    arithmetic,
+    audio,
+    control,
+    detection,
+    indexing,
+    layers,
+    logic,
+    mediapipe,
+    recurrent,
+    reductions,
+    resampling,
+    shapes,
+    views,
+)
+from weft._tflite.source import TfliteSource
+
+__all__ = ["TfliteSource"]
