@@ -32,7 +32,7 @@ struct Convolution {
   }
 
   template <typename FloatOp, typename IntegerOp, typename... Window>
-  Value make(Window... window) {
+  Value make(const Window &...window) {
     if (!inputZero)
       return b.make<FloatOp>(input, filter, bias, window...);
     return b.cast(b.make<IntegerOp>(input, filter, inputZero, filterZero, bias,

@@ -11,6 +11,7 @@ from weft._arguments import as_arguments, as_data, as_input, cache_key
 from weft._error import Error, concerning
 from weft._files import PathLike, as_path, read_file
 from weft._graph import Graph, active_graph, is_tracing
+from weft._layouts import Layouts, LayoutSource
 from weft._options import Keywords, Options
 from weft._program import Program
 from weft._saved import SavedProgram
@@ -116,32 +117,45 @@ class Model:
 
 
 def load(
-    path: PathLike, *, signature: str | None = None, **options: Unpack[Keywords]
+    path: PathLike,
+    *,
+    signature: str | None = None,
+    input_layout: Layouts = None,
+    output_layout: Layouts = None,
+    **options: Unpack[Keywords],
 ) -> Model | SavedProgram:
     """Reads an .onnx, .tflite, .mlir or .weft file.
 
     Call the result on arrays, in the model's order, to get one array or a tuple. Except for a
     .weft file, it can also be called inside a weft.jit function. `signature` picks one of a
-    TFLite model's. The options are weft.jit's.
+    TFLite model's. A layout such as "NCHW:NHWC" makes the model's NCHW inputs or outputs NHWC; a
+    dictionary gives one for each name. The options are weft.jit's.
     """
     file, chosen = as_path(path), Options().updated(options)
     if signature is not None and (
         file.suffix.lower() != ".tflite" or not isinstance(signature, str)
     ):
         raise Error(f"{file}: signature is the name of a signature, which only .tflite files have")
+    has_layouts = input_layout is not None or output_layout is not None
+
+    def arrange(source: Source) -> Source:
+        return LayoutSource(source, input_layout, output_layout) if has_layouts else source
+
     # The formats' packages take a while to import.
     match file.suffix.lower():
         case ".onnx":
             from weft._onnx import OnnxSource
 
-            return Model(OnnxSource(file), chosen)
+            return Model(arrange(OnnxSource(file)), chosen)
         case ".tflite":
             from weft._tflite import TfliteSource
 
             source = TfliteSource(file, signature)
-            return Model(source, chosen, source.states)
+            return Model(arrange(source), chosen, source.states)
         case ".mlir":
-            return Model(MlirSource(file), chosen)
+            return Model(arrange(MlirSource(file)), chosen)
+        case ".weft" if has_layouts:
+            raise Error(f"{file}: it is already compiled, so its layouts are fixed")
         case ".weft":
             return _load_saved(file, chosen)
     raise Error(f"{file}: unknown kind of model; expected an .onnx, .tflite, .mlir or .weft file")

@@ -7,7 +7,7 @@ import pytest
 
 import oracles
 import weft
-from harness import random
+from harness import assert_close, random
 from weft import ops
 
 FAMILIES = [("NHWC", "NCHW"), ("HWC", "CHW"), ("KHWC", "KCHW", "HWCK", "HWKC", "CHWK", "CKHW")]
@@ -86,3 +86,50 @@ def test_pooling_in_any_layout(check, layout):
 def test_wrong_layouts_are_refused(function, message):
     with pytest.raises(weft.Error, match=message):
         weft.jit(function, device="reference")(random((1, 2, 3, 4)))
+
+
+@pytest.fixture
+def model(tmp_path):
+    """A file whose input x and first output are NCHW, and a function that gives its outputs."""
+    w = random((4, 3, 3, 3))
+
+    def network(x, gain):
+        return ops.conv2d(x, w, layout="NCHW"), -gain
+
+    specs = weft.Spec((2, 3, 6, 7), "float32"), weft.Spec((5,), "float32")
+    (tmp_path / "model.mlir").write_text(
+        weft.jit(network).compile(*specs, device="reference").mlir()
+    )
+    return tmp_path / "model.mlir", lambda image, gain: (oracles.conv2d(image, w), -gain)
+
+
+@pytest.mark.parametrize("output", ["nchw:nhwc", {"output_0": "NCHW:NHWC"}])
+def test_a_model_takes_and_gives_another_layout(check, model, output):
+    (path, compute), inputs = model, (random((2, 6, 7, 3)), random((5,)))
+    loaded = weft.load(path, input_layout="NCHW:NHWC", output_layout=output)
+    assert check(loaded, *inputs, expected=compute(*inputs)).dispatches == 2
+
+
+def test_the_command_compiles_for_another_layout(cli, model):
+    (path, compute), image, gain = model, random((2, 6, 7, 3)), random((5,))
+    np.save("image.npy", image)
+    np.save("gain.npy", gain)
+    cli("compile", path, "--input-layout", "x=NCHW:NHWC", "-o", "model.weft").succeeded()
+    inputs = "--input", "image.npy", "--input", "gain.npy"
+    cli("run", "model.weft", *inputs, "--output-dir", "out").succeeded()
+    assert_close(np.load("out/output_0.npy"), arrange(compute(image, gain)[0], "NHWC", "NCHW"))
+    cli("run", "model.weft", *inputs, "--output-layout", "NCHW:NHWC").refused("layouts are fixed")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--input-layout", "NHWC"], "the model's layout and the program's, such as NCHW:NHWC"),
+        (["--input-layout", "NCHW:HWC"], "NCHW and HWC do not have the same axes"),
+        (["--input-layout", "gain=NCHW:NHWC"], "no input 'gain' with the axes NCHW; it has 'x'"),
+        (["--output-layout", "CHW:HWC"], "no output with the axes CHW; it has 'output_0'"),
+        (["--input-layout", "NCHW:NHWC"] * 2, "--input-layout is given twice"),
+    ],
+)
+def test_layouts_that_do_not_fit_a_model_are_refused(cli, model, arguments, message):
+    cli("import", model[0], *arguments).refused(message)

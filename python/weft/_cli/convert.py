@@ -4,11 +4,11 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from weft._cli.inputs import list_variants, load_model
+from weft._cli.inputs import list_variants, load_model, open_model
 from weft._error import Error
 from weft._files import write_file
 from weft._graph import Graph
-from weft._load import Model, load
+from weft._load import Model
 from weft._saved import SavedProgram
 
 
@@ -28,7 +28,7 @@ def compile_model(arguments: Namespace) -> None:
 
 def import_model(arguments: Namespace) -> None:
     """Print a model as Weft's named operators, in MLIR."""
-    graph, *others = _trace(load(arguments.model, signature=arguments.signature), arguments)
+    graph, *others = _trace(open_model(arguments), arguments)
     if others:
         raise Error("--shape is given twice for one input, which only weft compile takes")
     _write(graph.print(), arguments.output)

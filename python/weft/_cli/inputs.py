@@ -1,5 +1,7 @@
 """From the command line's arguments to a model and the arrays to run it on."""
 
+from __future__ import annotations
+
 import io
 import itertools
 import re
@@ -8,26 +10,48 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from weft._error import Error, concerning
 from weft._files import read_file
+from weft._layouts import Layouts
 from weft._load import Model, load
+from weft._options import Keywords
 from weft._saved import SavedProgram
 from weft._types import Array, Port, Spec, as_array
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 
 def load_model(arguments: Namespace) -> Model | SavedProgram:
-    return load(
-        arguments.model,
-        signature=arguments.signature,
+    return open_model(
+        arguments,
         device=arguments.device,
         target=arguments.target,
         precision=arguments.precision,
         fuse=not arguments.no_fuse,
         tuning=arguments.tuning,
     )
+
+
+def open_model(arguments: Namespace, **options: Unpack[Keywords]) -> Model | SavedProgram:
+    return load(
+        arguments.model,
+        signature=arguments.signature,
+        input_layout=_read_layouts(arguments.input_layout, "--input-layout"),
+        output_layout=_read_layouts(arguments.output_layout, "--output-layout"),
+        **options,
+    )
+
+
+def _read_layouts(texts: Sequence[str], option: str) -> Layouts:
+    layouts = {name or None: text for name, _, text in (x.rpartition("=") for x in texts)}
+    if len(layouts) < len(texts):
+        raise Error(f"{option} is given twice for one name, or twice without a name")
+    return layouts or None
 
 
 def fix_shapes(ports: Sequence[Port], shapes: Sequence[str]) -> list[Port]:

@@ -94,6 +94,14 @@ def _add_model(parser: ArgumentParser) -> None:
         metavar="[NAME=]1x3x224x224",
         help="fixes an input's dynamic dimensions; repeats, for compile even for one input",
     )
+    for kind in ("input", "output"):
+        parser.add_argument(
+            f"--{kind}-layout",
+            action="append",
+            default=[],
+            metavar="[NAME=]NCHW:NHWC",
+            help=f"an {kind}'s layout in the model, then the one to use instead; repeats",
+        )
 
 
 def _add_device(parser: ArgumentParser) -> None:
