@@ -8,11 +8,12 @@ from weft._error import Error
 from weft._jit import jit
 from weft._load import load
 from weft._program import Program
+from weft._quantize import quantize
 from weft._state import State
 from weft._tensor import Tensor
 from weft._types import Spec
 
-__all__ = ["Error", "Program", "Spec", "State", "Tensor", "jit", "load", "ops"]
+__all__ = ["Error", "Program", "Spec", "State", "Tensor", "jit", "load", "ops", "quantize"]
 
 
 def __getattr__(name: str) -> ModuleType:
