@@ -16,7 +16,7 @@ namespace weft {
 
 void addCompilerPasses(OpPassManager &passes, const CompileOptions &options) {
   OpPassManager &kernels = passes.nest<func::FuncOp>();
-  addGraphPasses(kernels, options.float16);
+  addGraphPasses(kernels, options.float16, options.fuse);
   kernels.addPass(createExpandElements());
   if (options.fuse)
     kernels.addPass(createMergeRowFolds());

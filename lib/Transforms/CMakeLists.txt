@@ -12,6 +12,7 @@ weft_add_library(WeftTransforms
     Levels.cpp
     LowerPrecision.cpp
     MatchSigns.cpp
+    MergeSiblings.cpp
     Pipeline.cpp
     PropagateLayout.cpp
     Ranges.cpp

@@ -24,7 +24,8 @@ void addCleanup(OpPassManager &funcPasses) {
 
 } // namespace
 
-void addGraphPasses(OpPassManager &funcPasses, bool float16) {
+void addGraphPasses(OpPassManager &funcPasses, bool float16,
+                    bool mergeSiblings) {
   funcPasses.addPass(createExpandLayouts());
   funcPasses.addPass(createInferValidRegions());
   // Early, since canonicalization turns some transposes into reshapes.
@@ -38,6 +39,8 @@ void addGraphPasses(OpPassManager &funcPasses, bool float16) {
     funcPasses.addPass(createAlignChannels());
   }
   addCleanup(funcPasses);
+  if (mergeSiblings)
+    funcPasses.addPass(createMergeSiblings());
   // Once, and last: a context keeps every blob that is made in it.
   funcPasses.addPass(createFoldConstants());
   addCleanup(funcPasses);
@@ -48,7 +51,8 @@ void registerGraphPasses() {
   PassPipelineRegistration<SimplifyOptions>(
       "weft-simplify", "Run every pass on named operators",
       [](OpPassManager &passes, const SimplifyOptions &options) {
-        addGraphPasses(passes.nest<func::FuncOp>(), options.float16);
+        addGraphPasses(passes.nest<func::FuncOp>(), options.float16,
+                       /*mergeSiblings=*/true);
       });
 }
 

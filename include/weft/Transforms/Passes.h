@@ -9,7 +9,8 @@ namespace weft {
 #include "weft/Transforms/Passes.h.inc"
 
 /// Adds the passes that simplify a function of named operators.
-void addGraphPasses(mlir::OpPassManager &funcPasses, bool float16);
+void addGraphPasses(mlir::OpPassManager &funcPasses, bool float16,
+                    bool mergeSiblings = false);
 
 /// Makes each of them, and `weft-simplify` for all of them, known by name.
 void registerGraphPasses();

@@ -102,6 +102,19 @@ def LowerPrecision : Weft_GraphPass<"weft-lower-precision"> {
   }];
 }
 
+def MergeSiblings : Weft_GraphPass<"weft-merge-siblings"> {
+  let summary = "Run the products of one tensor as one";
+  let description = [{
+    Convolutions with one input and one window, or matrix products with one left
+    operand, become one with their constant weights side by side. Their users
+    read slices of it. The elementwise operators that follow each must be alike,
+    and are merged too. A product stays by itself if its channels are not a
+    multiple of 8, or if it goes on to be an output or to be combined with
+    another tensor, which its own kernel does for free. Turning fusion off skips
+    this pass.
+  }];
+}
+
 def FoldConstants : Weft_GraphPass<"weft-fold-constants"> {
   let summary = "Evaluate operators on constants";
   let description = [{
