@@ -1,15 +1,17 @@
 """How compile time and memory grow with the graph.
 
-Each measurement is a process of its own that loads a file and compiles it. Its time is processor
-time, and its memory the peak resident size, both beyond those for a graph of a few nodes.
+Each measurement is a process of its own that loads a file and compiles it, after a graph of a few
+nodes has warmed it up. Time is processor time. Memory is the peak resident size beyond Python's
+and the libraries' own.
 """
 
 import argparse
 import itertools
-import resource
+import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -126,17 +128,22 @@ def save(family: str, nodes: int, folder: Path) -> Path:
 
 
 def run(*arguments: object) -> str:
-    return subprocess.check_output([sys.executable, *map(str, arguments)], text=True)
+    uncached = os.environ | {"WEFT_CACHE_DIR": ""}
+    return subprocess.check_output([sys.executable, *map(str, arguments)], env=uncached, text=True)
 
 
-def compile_and_report(path: Path, target: str, precision: str | None) -> None:
-    before = resource.getrusage(resource.RUSAGE_SELF)
+def get_peak_mib() -> float:
+    # getrusage's peak would include that of the process that started this one.
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
+def compile_and_report(warm_up: Path, path: Path, target: str, precision: str | None) -> None:
+    weft.load(warm_up)
+    idle = get_peak_mib()
+    weft.load(warm_up, target=target, precision=precision).compile()
+    start = time.process_time()
     weft.load(path, target=target, precision=precision).compile()
-    after = resource.getrusage(resource.RUSAGE_SELF)
-    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    # getrusage's own peak would include that of the process that started this one.
-    peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
-    print(seconds, int(peak) / 1024)
+    print(time.process_time() - start, get_peak_mib() - idle)
 
 
 def main() -> None:
@@ -146,10 +153,10 @@ def main() -> None:
     parser.add_argument("--nodes", type=int, default=20000, help="compared with a tenth as many")
     parser.add_argument("--target", default="nvidia")
     parser.add_argument("--precision", choices=["f16"])
-    parser.add_argument("--compile", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--compile", nargs=2, type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.compile:
-        compile_and_report(options.compile, options.target, options.precision)
+        compile_and_report(*options.compile, options.target, options.precision)
         return
 
     flags = ["--target", options.target, *["--precision", "f16"] * bool(options.precision)]
@@ -163,11 +170,9 @@ def main() -> None:
         for family in options.families:
             paths = [save(family, nodes, Path(folder)) for nodes in sizes]
             for kind in options.formats:
-                files = [path.with_suffix(f".{kind}") for path in paths]
-                costs = np.array(
-                    [run(__file__, "--compile", f, *flags).split() for f in files], "d"
-                )
-                small, large = costs[1:] - costs[0]
+                few, *files = (path.with_suffix(f".{kind}") for path in paths)
+                costs = [run(__file__, "--compile", few, file, *flags).split() for file in files]
+                small, large = np.array(costs, float)
                 ratios = large / small
                 worst = max(worst, *ratios)
                 cells = itertools.chain(*zip(small, large, ratios, strict=True))

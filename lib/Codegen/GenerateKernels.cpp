@@ -1,6 +1,7 @@
 #include "Skeletons/Skeletons.h"
 #include "weft/Codegen/Passes.h"
 #include "weft/Fusion/Access.h"
+#include "weft/Fusion/Notes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/OperationSupport.h"
@@ -135,10 +136,10 @@ public:
       : module(module), target(target) {}
 
   FailureOr<Generated> getOrGenerate(KernelOp kernel) {
-    auto &alike = generated[{FunctionType::get(kernel.getContext(),
-                                               kernel.getOperandTypes(),
-                                               kernel.getResultTypes()),
-                             kernel.getScheduleAttr()}];
+    auto &alike = generated[{
+        FunctionType::get(kernel.getContext(), kernel.getOperandTypes(),
+                          kernel.getResultTypes()),
+        kernel.getScheduleAttr(), kernel->getAttr(note::kKey)}];
     for (Generated &earlier : alike)
       if (areEqual(earlier.source, kernel))
         return earlier;
@@ -176,7 +177,8 @@ private:
 
   ModuleOp module;
   const Target &target;
-  DenseMap<std::pair<Type, Attribute>, SmallVector<Generated, 1>> generated;
+  DenseMap<std::tuple<Type, Attribute, Attribute>, SmallVector<Generated, 1>>
+      generated;
   int64_t count = 0;
 };
 

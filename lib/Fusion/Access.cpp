@@ -131,24 +131,30 @@ bool isOneToOne(ReadOp read) {
 }
 
 /// The offset in memory behind `read`, following each virtual tensor's first
-/// read. Coordinates that `valueOf` does not know are zero.
-static int64_t traceOffset(ReadOp read, function_ref<int64_t(Value)> valueOf) {
+/// read. Coordinates that `valueOf` does not know are zero. Before fusion no
+/// tensor is in memory yet, so it goes no deeper than a kernel can be.
+static int64_t traceOffset(ReadOp read, function_ref<int64_t(Value)> valueOf,
+                           int depthLeft = 64) {
   Point dims;
   for (Value dim : read.getDims())
     dims.push_back(valueOf(dim));
   Point at = applyMap(read.getMap(), dims);
   auto producer = read.getTensor().getDefiningOp<ComputeOp>();
   SmallVector<ReadOp> inner;
-  if (producer)
+  if (producer && depthLeft > 0)
     inner = getReads(producer);
   if (inner.empty())
     return linearize(at, read.getTensor().getType().getShape()).getConstant();
-  return traceOffset(inner.front(), [&](Value dim) -> int64_t {
-    auto coordinate = dyn_cast<BlockArgument>(dim);
-    if (!coordinate || coordinate.getOwner() != producer.getBody())
-      return 0;
-    return std::max<int64_t>(at[coordinate.getArgNumber()].getConstant(), 0);
-  });
+  return traceOffset(
+      inner.front(),
+      [&](Value dim) -> int64_t {
+        auto coordinate = dyn_cast<BlockArgument>(dim);
+        if (!coordinate || coordinate.getOwner() != producer.getBody())
+          return 0;
+        return std::max<int64_t>(at[coordinate.getArgNumber()].getConstant(),
+                                 0);
+      },
+      depthLeft - 1);
 }
 
 int64_t measureStride(ReadOp read, Value coordinate) {

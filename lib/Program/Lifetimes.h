@@ -8,10 +8,6 @@ namespace weft {
 /// An auxiliary tensor's use of the arena. Time counts barriers, since the
 /// dispatches between two of them may all run at once.
 struct Lifetime {
-  bool overlaps(const Lifetime &other) const {
-    return first <= other.last && other.first <= last;
-  }
-
   mlir::Value tensor;
   int64_t bytes = 0;
   size_t first = 0, last = 0;

@@ -4,6 +4,8 @@
 #include "weft/Format/Container.h"
 #include "weft/Program/Passes.h"
 
+#include "llvm/ADT/AddressRanges.h"
+
 #include <map>
 
 using namespace mlir;
@@ -43,36 +45,79 @@ int64_t findPeakBytes(ArrayRef<Lifetime> lifetimes) {
   return peak;
 }
 
-/// The start of the tightest gap for `tensor` among the placed ones.
-static int64_t findGap(const Lifetime &tensor,
-                       const std::multimap<int64_t, const Lifetime *> &placed) {
-  int64_t free = 0, tightest = INT64_MAX;
-  std::optional<int64_t> best;
-  for (auto [offset, other] : placed) {
-    if (!other->overlaps(tensor))
-      continue;
-    if (int64_t gap = offset - free; gap >= tensor.bytes && gap < tightest) {
-      tightest = gap;
-      best = free;
-    }
-    free = std::max<int64_t>(
-        free, llvm::alignTo(offset + other->bytes, format::kBindingAlignment));
-  }
-  return best.value_or(free);
-}
-
 namespace {
+
+/// Which bytes are taken at which times. A segment tree over time keeps each
+/// question to a few lists of ranges, in which neighbours have merged.
+class Arena {
+public:
+  explicit Arena(size_t times) : times(llvm::bit_ceil(times)) {}
+
+  /// Takes the tightest gap among the tensors that are alive with this one.
+  int64_t place(const Lifetime &tensor) {
+    SmallVector<llvm::AddressRange> taken;
+    visit(tensor, [&](Node &node, bool isCovered) {
+      llvm::append_range(taken, isCovered ? node.sometime : node.throughout);
+    });
+    llvm::sort(taken);
+    uint64_t free = 0, tightest = UINT64_MAX, bytes = tensor.bytes;
+    std::optional<uint64_t> best;
+    for (llvm::AddressRange range : taken) {
+      if (range.start() >= free + bytes && range.start() - free < tightest) {
+        tightest = range.start() - free;
+        best = free;
+      }
+      free = std::max(free, range.end());
+    }
+
+    uint64_t start = best.value_or(free);
+    llvm::AddressRange own(
+        start, llvm::alignTo(start + bytes, format::kBindingAlignment));
+    visit(tensor, [&](Node &node, bool isCovered) {
+      node.sometime.insert(own);
+      if (isCovered)
+        node.throughout.insert(own);
+    });
+    return static_cast<int64_t>(start);
+  }
+
+private:
+  /// A span of time. It leaves out what its ancestors have `throughout`.
+  struct Node {
+    llvm::AddressRanges throughout, sometime;
+  };
+  using Visitor = function_ref<void(Node &, bool isCovered)>;
+
+  /// Visits the widest spans that `tensor` covers, and their ancestors.
+  void visit(const Lifetime &tensor, Visitor visitor, size_t number = 1) {
+    size_t level = llvm::bit_floor(number), length = times / level;
+    size_t first = (number - level) * length, last = first + length - 1;
+    if (last < tensor.first || tensor.last < first)
+      return;
+    bool isCovered = tensor.first <= first && last <= tensor.last;
+    visitor(nodes[number], isCovered);
+    if (!isCovered)
+      for (size_t child : {2 * number, 2 * number + 1})
+        visit(tensor, visitor, child);
+  }
+
+  size_t times;
+  std::vector<Node> nodes{2 * times};
+};
+
 struct PlanMemoryPass : impl::PlanMemoryBase<PlanMemoryPass> {
   void runOnOperation() override {
     std::vector<Lifetime> lifetimes = findLifetimes(getOperation());
     llvm::stable_sort(lifetimes, [](const Lifetime &a, const Lifetime &b) {
       return a.bytes > b.bytes;
     });
-    std::multimap<int64_t, const Lifetime *> placed;
+    size_t times = 1;
+    for (const Lifetime &lifetime : lifetimes)
+      times = std::max(times, lifetime.last + 1);
+    Arena arena(times);
     DenseMap<Value, int64_t> offsets;
     for (const Lifetime &lifetime : lifetimes)
-      offsets[lifetime.tensor] =
-          placed.emplace(findGap(lifetime, placed), &lifetime)->first;
+      offsets[lifetime.tensor] = arena.place(lifetime);
 
     for (DispatchOp dispatch : getOperation().getOps<DispatchOp>())
       dispatch.setOffsets(

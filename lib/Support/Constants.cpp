@@ -2,6 +2,7 @@
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/Support/Endian.h"
 
@@ -107,7 +108,15 @@ ElementsAttr weft::makeResource(RankedTensorType type,
       data, getByteWidth(type.getElementType()),
       [owner = std::move(bytes)](void *, size_t, size_t) {},
       /*dataIsMutable=*/false);
-  return DenseResourceElementsAttr::get(type, "weights", std::move(blob));
+  // MLIR would try one suffix after another for a name that is taken.
+  std::string name = "weights";
+  DenseResourceElementsHandle::getManagerInterface(type.getContext())
+      .getBlobManager()
+      .getBlobMap([&](const auto &blobs) {
+        if (!blobs.empty())
+          name += "_" + std::to_string(blobs.size());
+      });
+  return DenseResourceElementsAttr::get(type, name, std::move(blob));
 }
 
 ElementsAttr weft::makeConstant(RankedTensorType type,
