@@ -13,22 +13,33 @@
 using namespace mlir;
 using namespace weft::capi;
 
-/// Names what has no name after its position.
+/// Names what has no name after its position. The context keeps every list that
+/// is made, so all are named at once.
+static ArrayAttr addNames(Builder builder, ArrayAttr given, unsigned count,
+                          StringRef prefix) {
+  SmallVector<Attribute> named;
+  for (unsigned i : llvm::seq(count)) {
+    NamedAttrList attributes(given ? cast<DictionaryAttr>(given[i]) : nullptr);
+    if (!isa_and_present<StringAttr>(attributes.get(weft::kNameAttribute)))
+      attributes.set(weft::kNameAttribute,
+                     builder.getStringAttr(prefix + Twine(i)));
+    named.push_back(attributes.getDictionary(builder.getContext()));
+  }
+  return count ? builder.getArrayAttr(named) : nullptr;
+}
+
 static LogicalResult nameTensors(func::FuncOp function) {
   Builder builder(function);
+  function.setArgAttrsAttr(addNames(builder, function.getArgAttrsAttr(),
+                                    function.getNumArguments(), "input_"));
+  function.setResAttrsAttr(addNames(builder, function.getResAttrsAttr(),
+                                    function.getNumResults(), "output_"));
   llvm::StringSet<> inputNames;
   for (unsigned i = 0; i < function.getNumArguments(); ++i) {
     auto name = function.getArgAttrOfType<StringAttr>(i, weft::kNameAttribute);
-    if (!name)
-      name = builder.getStringAttr("input_" + Twine(i));
     if (!inputNames.insert(name).second)
       return function.emitError() << "two inputs are named " << name;
-    function.setArgAttr(i, weft::kNameAttribute, name);
   }
-  for (unsigned i = 0; i < function.getNumResults(); ++i)
-    if (!function.getResultAttrOfType<StringAttr>(i, weft::kNameAttribute))
-      function.setResultAttr(i, weft::kNameAttribute,
-                             builder.getStringAttr("output_" + Twine(i)));
   return success();
 }
 

@@ -57,14 +57,19 @@ FailureOr<Tensor> evaluate(Operation *op, ArrayRef<Tensor> operands) {
 using Tensors = llvm::DenseMap<Value, Tensor>;
 
 /// The operators that `wanted` depends on, each after its operands'. Depth
-/// first, so that few intermediates are alive at once.
-static FailureOr<SmallVector<Operation *>> schedule(ValueRange wanted,
-                                                    const Tensors &known) {
+/// first, so that few intermediates are alive at once. What it needs of
+/// `earlier` is added to `known`.
+static FailureOr<SmallVector<Operation *>>
+schedule(ValueRange wanted, Tensors &known, const Tensors *earlier) {
   SmallVector<Operation *> order;
   llvm::DenseSet<Operation *> seen;
   // A stack rather than recursion: a chain may be longer than a thread's stack.
   SmallVector<std::pair<Operation *, unsigned>> path;
   auto visit = [&](Value value) -> LogicalResult {
+    if (earlier && earlier->contains(value)) {
+      known.try_emplace(value, earlier->at(value));
+      return success();
+    }
     Operation *op = value.getDefiningOp();
     if (!op && !known.contains(value))
       return emitError(value.getLoc(),
@@ -88,9 +93,10 @@ static FailureOr<SmallVector<Operation *>> schedule(ValueRange wanted,
   return order;
 }
 
-static FailureOr<SmallVector<Tensor>> evaluateAll(ValueRange wanted,
-                                                  Tensors known) {
-  FailureOr<SmallVector<Operation *>> order = schedule(wanted, known);
+static FailureOr<SmallVector<Tensor>>
+evaluateAll(ValueRange wanted, Tensors known,
+            const Tensors *earlier = nullptr) {
+  FailureOr<SmallVector<Operation *>> order = schedule(wanted, known, earlier);
   if (failed(order))
     return failure();
   llvm::DenseMap<Value, int64_t> usesLeft;
@@ -118,8 +124,9 @@ static FailureOr<SmallVector<Tensor>> evaluateAll(ValueRange wanted,
   return take(wanted);
 }
 
-FailureOr<Tensor> evaluateConstant(Value value) {
-  FailureOr<SmallVector<Tensor>> results = evaluateAll(value, Tensors());
+FailureOr<Tensor> evaluateConstant(Value value, const Tensors *earlier) {
+  FailureOr<SmallVector<Tensor>> results =
+      evaluateAll(value, Tensors(), earlier);
   if (failed(results))
     return failure();
   return results->front();

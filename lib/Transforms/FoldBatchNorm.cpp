@@ -1,5 +1,4 @@
 #include "Graph.h"
-#include "weft/Reference/Interpreter.h"
 #include "weft/Support/Constants.h"
 #include "weft/Transforms/Passes.h"
 
@@ -61,6 +60,7 @@ public:
 
     Affine total{ones, *bias};
     Value end;
+    SmallVector<Location> sources = {contraction->getLoc()};
     for (Value value = contraction->getResult(0); value.hasOneUse();) {
       Operation *user = *value.user_begin();
       if (!keepsChannels(user)) {
@@ -70,11 +70,12 @@ public:
           break;
         total = total.then(*step);
         end = user->getResult(0);
+        sources.push_back(user->getLoc());
       }
       value = user->getResult(0);
     }
     if (end)
-      replace(end, total);
+      replace(end, total, builder.getFusedLoc(sources));
   }
 
 private:
@@ -92,7 +93,7 @@ private:
         (count != 1 &&
          (count != type.getShape().back() || count != own.getShape().back())))
       return std::nullopt;
-    FailureOr<reference::Tensor> tensor = reference::evaluateConstant(value);
+    FailureOr<reference::Tensor> tensor = foldable.evaluate(value);
     if (failed(tensor))
       return std::nullopt;
     Channels numbers = zeros;
@@ -143,8 +144,7 @@ private:
                      bytes));
   }
 
-  void replace(Value end, const Affine &total) {
-    Location loc = contraction->getLoc();
+  void replace(Value end, const Affine &total, Location loc) {
     int64_t channels = type.getShape().back();
     SmallVector<Value> operands(contraction->getOperands().take_front(2));
     if (total.scales()) {
@@ -160,6 +160,7 @@ private:
       operands.push_back(bias);
 
     Operation *folded = builder.clone(*contraction);
+    folded->setLoc(loc);
     folded->setOperands(operands);
     Value result = folded->getResult(0);
     if (bias && !takesBias)

@@ -1,5 +1,7 @@
 #include "Graph.h"
 
+#include "weft/Reference/Interpreter.h"
+
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -50,6 +52,15 @@ FoldableValues::FoldableValues(func::FuncOp function) {
   // In order, so that no later question recurses far.
   for (Operation *op : getOperators(function))
     countSources(op->getResult(0));
+}
+
+FailureOr<reference::Tensor> FoldableValues::evaluate(Value value) {
+  constexpr int64_t kMostKeptElements = 65536;
+  FailureOr<reference::Tensor> tensor =
+      reference::evaluateConstant(value, &evaluated);
+  if (succeeded(tensor) && tensor->size() <= kMostKeptElements)
+    evaluated.try_emplace(value, *tensor);
+  return tensor;
 }
 
 std::optional<int64_t> FoldableValues::countSources(Value value) {

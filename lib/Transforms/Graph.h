@@ -5,6 +5,7 @@
 
 #include "weft/Dialect/Layouts.h"
 #include "weft/Dialect/Operators.h"
+#include "weft/Reference/Tensor.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -34,6 +35,8 @@ public:
   explicit FoldableValues(mlir::func::FuncOp function);
 
   bool contains(mlir::Value value) { return countSources(value).has_value(); }
+  /// Keeps small results, so that asking along a chain takes linear time.
+  mlir::FailureOr<reference::Tensor> evaluate(mlir::Value value);
 
 private:
   /// How many elements of constants a foldable value stands for.
@@ -41,6 +44,7 @@ private:
   std::optional<int64_t> countSources(mlir::Operation *op);
 
   llvm::DenseMap<mlir::Value, std::optional<int64_t>> known;
+  llvm::DenseMap<mlir::Value, reference::Tensor> evaluated;
 };
 
 } // namespace weft::transforms

@@ -1,6 +1,5 @@
 #include "Ranges.h"
 
-#include "weft/Reference/Interpreter.h"
 #include "weft/Support/Constants.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -119,7 +118,7 @@ Range Ranges::get(Value value) {
     return found->second;
   if (!foldable.contains(value))
     return assume(getTensorType(value).getElementType());
-  FailureOr<reference::Tensor> tensor = reference::evaluateConstant(value);
+  FailureOr<reference::Tensor> tensor = foldable.evaluate(value);
   return known[value] = succeeded(tensor) ? measure(*tensor) : kUnknown;
 }
 
@@ -128,7 +127,7 @@ Range Ranges::estimateContraction(Operation *op) {
   double input = get(op->getOperand(0)).magnitude();
   Range result;
   if (foldable.contains(weights)) {
-    FailureOr<reference::Tensor> tensor = reference::evaluateConstant(weights);
+    FailureOr<reference::Tensor> tensor = foldable.evaluate(weights);
     if (failed(tensor))
       return kUnknown;
     known[weights] = measure(*tensor);

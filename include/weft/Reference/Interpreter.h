@@ -19,8 +19,10 @@ mlir::FailureOr<Tensor> evaluate(mlir::Operation *op,
                                  llvm::ArrayRef<Tensor> operands);
 
 /// Computes a value that depends on constants alone. Each intermediate is freed
-/// after its last use.
-mlir::FailureOr<Tensor> evaluateConstant(mlir::Value value);
+/// after its last use. It goes back no further than the values in `earlier`.
+mlir::FailureOr<Tensor>
+evaluateConstant(mlir::Value value,
+                 const llvm::DenseMap<mlir::Value, Tensor> *earlier = nullptr);
 
 /// Computes the results of a verified function.
 mlir::FailureOr<llvm::SmallVector<Tensor>> run(mlir::func::FuncOp function,

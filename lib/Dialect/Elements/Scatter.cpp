@@ -33,12 +33,6 @@ std::optional<Combiner> getCombiner(Update update) {
   llvm_unreachable("unknown update");
 }
 
-int64_t readInteger(ArrayRef<char> bytes, int64_t at, Type type) {
-  int64_t width = getByteWidth(type), bits = 0;
-  std::memcpy(&bits, &bytes[at * width], width);
-  return type.isUnsignedInteger() ? bits : llvm::SignExtend64(bits, 8 * width);
-}
-
 class ScatterElements {
 public:
   ScatterElements(ElementBuilder &b, ScatterOp op)
@@ -87,12 +81,11 @@ private:
     ElementsAttr constant;
     if (!matchPattern(op.getIndices(), m_Constant(&constant)))
       return {};
-    std::vector<char> storage;
-    ArrayRef<char> bytes = getBytes(constant, storage);
+    std::vector<int64_t> targets = getIntegers(constant);
     int64_t inner = ShapedType::getNumElements(indices.drop_front(axis + 1));
     std::vector<int32_t> sources(getSourcesType().getNumElements(), -1);
     for (int64_t at : llvm::seq(constant.getNumElements())) {
-      int64_t target = readInteger(bytes, at, constant.getElementType());
+      int64_t target = targets[at];
       if (target < -extent || target >= extent)
         continue;
       int64_t row = at / inner / count * extent + llvm::mod(target, extent);
