@@ -44,6 +44,7 @@ _UNARY += " Selu Sigmoid Softplus Softsign Tanh GlobalAveragePool GlobalMaxPool 
 _REDUCTIONS = ["L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "SumSquare"]
 _COMPARISONS = "Equal Greater GreaterOrEqual Less LessOrEqual"
 _CORNERS = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
+_SPARSE = {"kernel_shape": [1], "strides": [4], "auto_pad": "SAME_UPPER"}
 _HALVE = {"kernel_shape": [3, 2], "strides": [2, 2]}
 
 NODES = [
@@ -233,6 +234,7 @@ def test_pytorch_aligns_the_corner_of_the_rounded_size(tmp_path):
     ("operator", "x", "constants", "attributes", "cause"),
     [
         ("Resize", IMAGE, ["", [1, 1, 0.5, 1]], _CORNERS, "3.5, is not whole"),
+        ("MaxPool", SIGNAL, [], _SPARSE, "runtimes disagree on auto_pad"),
         ("Einsum", MATRIX, [], {"equation": "ijk->i"}, "does not suit the shapes"),
         ("Einsum", MATRIX, [MATRIX], {"equation": "ij,jk"}, "the extents 6 and 5"),
         ("Trilu", CHANNELS[0], [], {}, "do not suit it"),

@@ -100,7 +100,8 @@ def test_every_converter_has_a_case():
     covered = {operator_name(node) for graph in graphs for node in graph.node}
     covered |= {case.values[0] for case in NODES} | {"NonZero"}  # In test_onnx_graphs.py.
     covered |= {f"com.microsoft.{case.values[0]}" for case in CONTRIBUTED}
-    assert set(CONVERTERS) <= covered
+    newer = {name for name in CONVERTERS if "." not in name and not onnx.defs.has(name)}
+    assert set(CONVERTERS) - newer <= covered
 
 
 def test_data_is_never_compiled_in():

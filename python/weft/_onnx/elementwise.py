@@ -41,6 +41,7 @@ _UNARY: dict[str, Callable[[Tensor], Tensor]] = {
     "Sqrt": ops.sqrt,
 }
 _MATH = ["Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cos", "Cosh", "Sin", "Sinh", "Tan"]
+_MATH += ["Expm1", "Log1p"]
 _BINARY = {"Add": ops.add, "Div": ops.div, "Mul": ops.mul, "Sub": ops.sub}
 _VARIADIC = {"Max": ops.maximum, "Min": ops.minimum, "Sum": ops.add}
 
@@ -61,7 +62,7 @@ def unary(node: Node) -> Value:
 
 
 @converts(*_MATH, pointwise=True)
-def trigonometry(node: Node) -> Value:
+def transcendental(node: Node) -> Value:
     return emit("math", node.input(), function=node.operator.lower())
 
 

@@ -16,9 +16,11 @@ _DOMAIN = "weft.body"
 
 @converts("AffineGrid", "CenterCropPad", fixed=(1,), folds=False)
 @converts("BlackmanWindow", "HammingWindow", "HannWindow", fixed=(0,), folds=False)
-@converts("LinearAttention", folds=False, limits="Unrolled")
+@converts("LinearAttention", "LogCumSumExp", folds=False, limits="Unrolled")
 @converts(
     "CausalConvWithState",
+    "GeGLU",
+    "GroupedMatMul",
     "MeanVarianceNormalization",
     "NegativeLogLikelihoodLoss",
     "RotaryEmbedding",

@@ -21,7 +21,13 @@ def _read(node: Node, x: Tensor) -> tuple[Window, str]:
     """The window, and how the number of windows is rounded."""
     size = required("kernel_shape", node.ints("kernel_shape", None))
     rounding = "ceil_inside" if node.integer("ceil_mode", 0) else "floor"
-    return read_window(node, x.shape[2:], size), rounding
+    window = read_window(node, x.shape[2:], size)
+    if node.text("auto_pad").startswith("SAME"):
+        # ONNX would pad by a negative amount here, and the frameworks that export to it would not.
+        covered = window.cover(window.count(x.shape[2:]))
+        if any(extent - reach > 1 for extent, reach in zip(x.shape[2:], covered, strict=True)):
+            raise Error("runtimes disagree on auto_pad where windows leave two or more pixels over")
+    return window, rounding
 
 
 def _pool(x: Tensor, kind: str, window: Window, **options: Any) -> Tensor:

@@ -129,20 +129,20 @@ def _read_axes(node: Node, x: Tensor) -> dict[int, Axis]:
         bounds = node.constant(1).reshape(2, len(axes)).T.tolist()
         for i, (start, end) in zip(indices, bounds, strict=True):
             axes[i] = replace(axes[i], region=(_intended_ratio(start), _intended_ratio(end)))
-    if mode == "align_corners" and node.builder.producer != "pytorch":
-        _check_whole(x, axes)
+    if mode in ("align_corners", "tf_crop_and_resize") and node.builder.producer != "pytorch":
+        _check_whole(x, axes, mode)
     return {
         i: replace(axis, coordinates=_coordinates(mode, x.shape[i], axis), nearest=nearest)
         for i, axis in axes.items()
     }
 
 
-def _check_whole(x: Tensor, axes: dict[int, Axis]) -> None:
+def _check_whole(x: Tensor, axes: dict[int, Axis], mode: str) -> None:
     """ONNX's reference aligns a fractional corner. PyTorch and ONNX Runtime round it down."""
     for i, axis in axes.items():
         if axis.size > 1 and not math.isclose(axis.size * axis.step, x.shape[i], rel_tol=1e-6):
             raise Error(
-                f"runtimes disagree on align_corners where the scaled size of axis {i}, "
+                f"runtimes disagree on {mode} where the scaled size of axis {i}, "
                 f"{float(x.shape[i] / axis.step):g}, is not whole: give sizes instead of scales"
             )
 
