@@ -101,6 +101,10 @@ def test_sums_of_f16_do_not_overflow(check):
     )
 
 
+def test_a_global_average_of_f16_does_not_overflow(check_node):
+    check_node("GlobalAveragePool", 2 * ones(1, 1, 256, 256, dtype="float16"), expected=row(2))
+
+
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_idle_lanes_do_not_feed_the_maximum_of_a_softmax(check, dtype):
     check(ops.softmax, -200 * ones(12, dtype=dtype), expected=[1 / 12] * 12)
@@ -121,14 +125,25 @@ def test_a_tensor_beyond_the_binding_limit_is_right_or_refused(target):
         assert np.array_equal(got, np.maximum(x, 0))
 
 
+def test_an_arena_may_be_larger_than_one_binding(target):
+    def sum_of_multiples(x):
+        return functools.reduce(ops.add, [x * factor for factor in range(2, 7)])
+
+    x = np.arange(2**23, dtype=np.int32)
+    program = weft.jit(sum_of_multiples, device=harness.DEVICE, target=target, fuse=False).compile(x)
+    assert harness.describe(program)["arena_bytes"] > 2**27
+    assert np.array_equal(program(x), 20 * x)
+
+
 @pytest.mark.parametrize("precision", [None, "f16"])
 def test_replays_give_the_same_bits(precision):
-    x, weights = random((1, 16, 16, 48)), random((168, 3, 3, 48))
+    side, replays = (16, 5) if harness.device_description()["kind"] == "software" else (64, 200)
+    x, weights = random((1, side, side, 48)), random((168, 3, 3, 48))
     wanted = oracles.conv2d(x, weights, pad=(1, 1, 1, 1))
     program = harness.check(
         lambda x: ops.conv2d(x, weights, pad=1), x, expected=wanted, precision=precision
     )
-    assert len({program(x).tobytes() for _ in range(5)}) == 1
+    assert len({program(x).tobytes() for _ in range(replays)}) == 1
 
 
 def test_a_sum_of_more_inputs_than_bindings(check):

@@ -65,6 +65,16 @@ def test_a_loaded_model_gives_a_capacity_and_a_count(tmp_path, check, each, capa
     assert program._outputs[-1].name == f"{program._outputs[0].name}.count"
 
 
+@pytest.mark.parametrize("classes", [1, 2])
+def test_the_first_few_of_every_box_need_only_their_own_capacity(tmp_path, check, classes):
+    boxes, scores = np.resize(BOXES, (1, 20_000, 4)), random((1, classes, 20_000))
+    model = ModelBuilder()
+    inputs = model.input("boxes", boxes.shape), model.input("scores", scores.shape)
+    box = model.Gather(model.NonMaxSuppression(*inputs, [2**63 - 1], [0.3]), [2], axis=1)
+    path = model.save(tmp_path / "a.onnx", model.Slice(model.Squeeze(box, [1]), [0], [10]))
+    check(weft.load(path), boxes, scores, expected=(*run_onnx_runtime(path, boxes, scores), 10))
+
+
 @pytest.mark.parametrize(
     "ending",
     [

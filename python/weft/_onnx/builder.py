@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -30,6 +31,7 @@ class Builder:
     ) -> None:
         self.opset = opset
         self.producer = producer
+        self.most_boxes: int = outer.most_boxes if outer else sys.maxsize
         self._proto = graph
         self._outer = outer
         self.emitter: Emitter = outer.emitter if outer else Emitter()
@@ -44,6 +46,20 @@ class Builder:
         self._items.update(inputs)
         for node in needed_nodes(self._proto):
             self._add(node)
+        return [self._item(info.name) for info in self._proto.output]
+
+    def narrow_capacities(self, outputs: list[Item]) -> list[Item]:
+        """Converts the end of a detector again, to keep no more boxes than its outputs show.
+
+        Exporters often ask NonMaxSuppression for every box, and then take the first few.
+        """
+        shown = [x.tensor.shape[x.axis] for x in outputs if isinstance(x, Counted)]
+        if not shown:
+            return outputs
+        self.most_boxes = max(*shown, 2)  # With one row, its axis could not be told from others.
+        for node in needed_nodes(self._proto):
+            if any(isinstance(self._items.get(x), Counted | CountedShape) for x in node.output):
+                self._add(node)
         return [self._item(info.name) for info in self._proto.output]
 
     def call(

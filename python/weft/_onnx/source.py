@@ -46,7 +46,8 @@ class OnnxSource:
         outputs: list[tuple[str, Tensor]] = []
         counts: dict[Tensor, tuple[int, str]] = {}
         with concerning(self._name):
-            for name, item in zip(self.output_names, builder.run(named), strict=True):
+            items = builder.narrow_capacities(builder.run(named))
+            for name, item in zip(self.output_names, items, strict=True):
                 if isinstance(item, Counted):
                     index = len(self.output_names) + len(counts)
                     index, _ = counts.setdefault(item.count, (index, f"{name}.count"))
