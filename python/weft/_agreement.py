@@ -40,5 +40,5 @@ def _relative_error(got: Array, want: Array) -> float:
     if not np.array_equal(got[~finite], want[~finite], equal_nan=True):
         return math.inf
     got, want = got[finite].astype(np.float64), want[finite].astype(np.float64)
-    scale = max(float(np.linalg.norm(want)), 0.01 * math.sqrt(finite.size))
+    scale = max(float(np.linalg.norm(want)), 0.01 * math.sqrt(finite.size or 1))
     return float(np.linalg.norm(got - want)) / scale

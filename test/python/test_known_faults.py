@@ -130,7 +130,9 @@ def test_an_arena_may_be_larger_than_one_binding(target):
         return functools.reduce(ops.add, [x * factor for factor in range(2, 7)])
 
     x = np.arange(2**23, dtype=np.int32)
-    program = weft.jit(sum_of_multiples, device=harness.DEVICE, target=target, fuse=False).compile(x)
+    program = weft.jit(sum_of_multiples, device=harness.DEVICE, target=target, fuse=False).compile(
+        x
+    )
     assert harness.describe(program)["arena_bytes"] > 2**27
     assert np.array_equal(program(x), 20 * x)
 

@@ -55,12 +55,14 @@ def test_sparse_weights(tmp_path):
     check_against_onnx_runtime(path, MATRIX)
 
 
-def test_outputs_may_be_inputs_constants_scalars_or_empty(tmp_path):
+def test_outputs_may_be_inputs_constants_scalars_or_empty(tmp_path, cli):
     model = ModelBuilder()
     x = model.input("x", MATRIX.shape)
     outputs = model.Size(x), model.Slice(x, [2], [2]), model.ReduceMax(x, keepdims=0)
     loaded = weft.load(model.save(tmp_path / "a.onnx", x, *outputs, x))
     harness.check(loaded, MATRIX, expected=(MATRIX, 30, MATRIX[:0], MATRIX.max(), MATRIX))
+    np.save("x.npy", MATRIX)
+    assert "[0, 6]: empty" in cli("run", "a.onnx", "--input", "x.npy", "--verify").succeeded()
 
 
 def test_rank_6_in_float16(tmp_path):

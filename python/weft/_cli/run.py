@@ -31,7 +31,8 @@ def run(arguments: Namespace) -> None:
     if arguments.png:
         _save_images(outputs, arguments.output_dir, bgr=arguments.bgr)
     for index, (port, array) in enumerate(zip(program._outputs, outputs, strict=True)):
-        print(f"output_{index} '{port.name}' {port}: from {array.min():.6g} to {array.max():.6g}")
+        span = f"from {array.min():.6g} to {array.max():.6g}" if array.size else "empty"
+        print(f"output_{index} '{port.name}' {port}: {span}")
     if arguments.verify:
         print(verify(program, inputs, outputs))
 
