@@ -57,7 +57,7 @@ def prepare(model: onnx.ModelProto, device: str = "CPU", **options: Any) -> Back
         raise Error(f"expected an onnx.ModelProto, got {type(model).__name__}")
     # ONNX's test runner passes its tolerances on to the backend.
     own: Any = {name: value for name, value in options.items() if name not in ("rtol", "atol")}
-    return _Prepared(OnnxSource(model), _options(device).updated(own))
+    return _Prepared(OnnxSource(model, strict=True), _options(device).updated(own))
 
 
 def run_model(

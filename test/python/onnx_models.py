@@ -49,14 +49,14 @@ class ModelBuilder:
         self.graph.output.extend(map(helper.make_empty_tensor_value_info, outputs))
         return self.graph
 
-    def save(self, path, *outputs, functions=(), producer="", **options):
+    def save(self, path, *outputs, functions=(), **options):
         domains = {node.domain for node in self.graph.node} - {""}
         opsets = [
             helper.make_opsetid("", self.opset),
             *(helper.make_opsetid(x, 1) for x in domains),
         ]
         model = helper.make_model(self.finish(*outputs), opset_imports=opsets, functions=functions)
-        model.ir_version, model.producer_name = 8, producer
+        model.ir_version = 8
         onnx.save(model, path, **options)
         return path
 

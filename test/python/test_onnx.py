@@ -6,6 +6,7 @@ import pytest
 
 import harness
 import weft
+import weft.backend
 from harness import random
 from onnx_models import ModelBuilder, case, check_against_onnx_runtime, one_node
 
@@ -224,17 +225,25 @@ def test_opset_6_broadcasts_from_an_axis(tmp_path):
     harness.check(weft.load(path), IMAGE, expected=IMAGE - CHANNELS[0][:, None, None])
 
 
-def test_pytorch_aligns_the_corner_of_the_rounded_size(tmp_path):
+def test_the_corner_of_the_rounded_size_is_aligned(tmp_path):
     model = ModelBuilder()
     y = model.Resize(model.input("x", IMAGE.shape), "", [1, 1, 0.5, 1.5], **_CORNERS)
-    check_against_onnx_runtime(model.save(tmp_path / "a.onnx", y, producer="pytorch"), IMAGE)
+    check_against_onnx_runtime(model.save(tmp_path / "a.onnx", y), IMAGE)
+    with pytest.raises(weft.Error, match="is not whole"):
+        weft.backend.run_model(onnx.load(tmp_path / "a.onnx"), [IMAGE])
+
+
+def test_sparse_windows_start_at_the_first_pixel(tmp_path):
+    model, x = ModelBuilder(), random((1, 2, 11))
+    path = model.save(tmp_path / "a.onnx", model.MaxPool(model.input("x", x.shape), **_SPARSE))
+    harness.check(weft.load(path), x, expected=x[..., ::4])
+    with pytest.raises(weft.Error, match="runtimes disagree"):
+        weft.backend.run_model(onnx.load(path), [x])
 
 
 @pytest.mark.parametrize(
     ("operator", "x", "constants", "attributes", "cause"),
     [
-        ("Resize", IMAGE, ["", [1, 1, 0.5, 1]], _CORNERS, "3.5, is not whole"),
-        ("MaxPool", SIGNAL, [], _SPARSE, "runtimes disagree on auto_pad"),
         ("Einsum", MATRIX, [], {"equation": "ijk->i"}, "does not suit the shapes"),
         ("Einsum", MATRIX, [MATRIX], {"equation": "ij,jk"}, "the extents 6 and 5"),
         ("Trilu", CHANNELS[0], [], {}, "do not suit it"),

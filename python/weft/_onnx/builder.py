@@ -27,10 +27,10 @@ class Builder:
     """The names of one graph: the model's, a branch, a step of a loop or a function's body."""
 
     def __init__(
-        self, graph: onnx.GraphProto, opset: int, producer: str, outer: Builder | None = None
+        self, graph: onnx.GraphProto, opset: int, strict: bool, outer: Builder | None = None
     ) -> None:
         self.opset = opset
-        self.producer = producer
+        self.strict = strict
         self.most_boxes: int = outer.most_boxes if outer else sys.maxsize
         self._proto = graph
         self._outer = outer
@@ -71,7 +71,7 @@ class Builder:
         opset = opset or self.opset
         check_operators(needed_nodes(graph), opset)
         named = {info.name: item for info, item in zip(graph.input, inputs, strict=True)}
-        return Builder(graph, opset, self.producer, self).run(named)
+        return Builder(graph, opset, self.strict, self).run(named)
 
     def find_users(self, name: str) -> set[str]:
         """The operators that read a name of this graph, and "" if it is an output."""

@@ -22,7 +22,7 @@ def _read(node: Node, x: Tensor) -> tuple[Window, str]:
     size = required("kernel_shape", node.ints("kernel_shape", None))
     rounding = "ceil_inside" if node.integer("ceil_mode", 0) else "floor"
     window = read_window(node, x.shape[2:], size)
-    if node.text("auto_pad").startswith("SAME"):
+    if node.builder.strict and node.text("auto_pad").startswith("SAME"):
         # ONNX would pad by a negative amount here, and the frameworks that export to it would not.
         covered = window.cover(window.count(x.shape[2:]))
         if any(extent - reach > 1 for extent, reach in zip(x.shape[2:], covered, strict=True)):

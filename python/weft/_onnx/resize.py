@@ -129,7 +129,7 @@ def _read_axes(node: Node, x: Tensor) -> dict[int, Axis]:
         bounds = node.constant(1).reshape(2, len(axes)).T.tolist()
         for i, (start, end) in zip(indices, bounds, strict=True):
             axes[i] = replace(axes[i], region=(_intended_ratio(start), _intended_ratio(end)))
-    if mode in ("align_corners", "tf_crop_and_resize") and node.builder.producer != "pytorch":
+    if mode in ("align_corners", "tf_crop_and_resize") and node.builder.strict:
         _check_whole(x, axes, mode)
     return {
         i: replace(axis, coordinates=_coordinates(mode, x.shape[i], axis), nearest=nearest)

@@ -19,14 +19,15 @@ from weft._types import Port
 
 
 class OnnxSource:
-    def __init__(self, origin: Path | onnx.ModelProto) -> None:
+    def __init__(self, origin: Path | onnx.ModelProto, *, strict: bool = False) -> None:
+        """`strict` refuses the forms in which ONNX's reference and the frameworks disagree."""
         if isinstance(origin, Path):
             self._name, model = str(origin), _read(origin)
         else:
             self._name = f"the graph '{origin.graph.name}'"
             with concerning(self._name):
                 model = _inline_functions(origin)
-        self._graph, self._producer = model.graph, model.producer_name
+        self._graph, self._strict = model.graph, strict
         self.output_names = [str(info.name) for info in model.graph.output]
         # For each output of the last build that has a capacity: its axis, and which output counts.
         self.counts: dict[int, tuple[int, int]] = {}
@@ -42,7 +43,7 @@ class OnnxSource:
 
     def build(self, inputs: Sequence[Tensor]) -> list[tuple[str, Tensor]]:
         named = {port.name: value for port, value in zip(self.inputs, inputs, strict=True)}
-        builder = Builder(self._graph, self._opset, self._producer)
+        builder = Builder(self._graph, self._opset, self._strict)
         outputs: list[tuple[str, Tensor]] = []
         counts: dict[Tensor, tuple[int, str]] = {}
         with concerning(self._name):
