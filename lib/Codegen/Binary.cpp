@@ -15,10 +15,12 @@ void KernelNeeds::attachTo(Operation *module) const {
   Builder b(module);
   module->setAttr(
       kNeedsAttr,
-      b.getDictionaryAttr({{"threads", b.getI64IntegerAttr(threads)},
-                           {"shared_bytes", b.getI64IntegerAttr(sharedBytes)},
-                           {"subgroup_size", b.getI64IntegerAttr(subgroupSize)},
-                           {"features", b.getStrArrayAttr(features)}}));
+      b.getDictionaryAttr(
+          {{"threads", b.getI64IntegerAttr(threads)},
+           {"shared_bytes", b.getI64IntegerAttr(sharedBytes)},
+           {"subgroup_size", b.getI64IntegerAttr(subgroupSize)},
+           {"features", b.getStrArrayAttr(features)},
+           {"multiplications", b.getTypeArrayAttr(multiplications)}}));
 }
 
 std::optional<KernelNeeds> KernelNeeds::of(Operation *module) {
@@ -31,7 +33,9 @@ std::optional<KernelNeeds> KernelNeeds::of(Operation *module) {
   return KernelNeeds{
       number("threads"), number("shared_bytes"), number("subgroup_size"),
       llvm::to_vector_of<StringRef>(
-          fields.getAs<ArrayAttr>("features").getAsValueRange<StringAttr>())};
+          fields.getAs<ArrayAttr>("features").getAsValueRange<StringAttr>()),
+      llvm::to_vector_of<Type>(fields.getAs<ArrayAttr>("multiplications")
+                                   .getAsValueRange<TypeAttr>())};
 }
 
 int64_t getBufferBytes(Type tensor) {

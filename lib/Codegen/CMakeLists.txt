@@ -9,28 +9,39 @@ weft_add_library(WeftCodegen
     Emit/Border.cpp
     Emit/Evaluator.cpp
     Emit/Fold.cpp
+    Emit/Fragments.cpp
+    Emit/HoistLoads.cpp
     Emit/Indexer.cpp
     Emit/Memory.cpp
     Emit/Serialize.cpp
     Emit/Shader.cpp
     Emit/WideIntegers.cpp
+    FragmentEpilogue.cpp
     GenerateKernels.cpp
     Histogram.cpp
     PackWeights.cpp
     Schedule/AttentionCandidates.cpp
+    Schedule/Catalog.cpp
+    Schedule/ChooseStages.cpp
+    Schedule/Cost.cpp
     Schedule/Footprint.cpp
     Schedule/MatrixCandidates.cpp
     Schedule/Schedule.cpp
     Schedule/SharedPackings.cpp
+    Schedule/StageCandidates.cpp
     Schedule/ThreadCandidates.cpp
     Schedule/ThreadCost.cpp
     Schedule/Workload.cpp
     Skeletons/AttentionTiles.cpp
     Skeletons/GreedyChoice.cpp
+    Skeletons/Launch.cpp
+    Skeletons/MatrixEpilogue.cpp
     Skeletons/MatrixTiles.cpp
     Skeletons/Panels.cpp
     Skeletons/SharedBins.cpp
+    Skeletons/Skeletons.cpp
     Skeletons/ThreadTiles.cpp
+    Staging.cpp
     Tiling.cpp
   LINK WeftFusion MLIRSPIRVDialect MLIRSPIRVSerialization MLIRTransformUtils
   DEPENDS WeftCodegenGen)

@@ -26,22 +26,38 @@ Index AxisGroup::gather(ArrayRef<Index> point) const {
       extents);
 }
 
-std::optional<Contraction> Contraction::match(KernelOp kernel) {
+static Type getElementType(Value operand) {
+  auto read = operand.getDefiningOp<ReadOp>();
+  return read ? read.getTensor().getType().getElementType() : Type();
+}
+
+static bool runsAlongDepth(Value operand, const AxisGroup &across,
+                           ComputeOp root) {
+  auto read = operand.getDefiningOp<ReadOp>();
+  return !read || across.size == 1 ||
+         measureStride(read, root.getBody()->getArgument(across.axes.back())) !=
+             1;
+}
+
+std::optional<Contraction> Contraction::match(const Portion &portion) {
   Contraction found;
-  found.root = kernel.getRoot();
+  found.root = portion.kernel.getRoot();
   auto folds = llvm::to_vector(found.root.getOps<FoldOp>());
   if (folds.size() != 1 || folds[0].getNumResults() != 1)
     return std::nullopt;
   FoldOp fold = found.fold = folds[0];
-  auto product = fold.getTerm().getDefiningOp<arith::MulFOp>();
-  if (!product || !fold.isSum())
+  Operation *product = fold.getTerm().getDefiningOp();
+  if (!isa_and_nonnull<arith::MulFOp, arith::MulIOp>(product) ||
+      !fold.isSum() || fold.getTerm().getType().isInteger(64))
     return std::nullopt;
 
-  found.lhs = product.getLhs();
-  found.rhs = product.getRhs();
+  found.lhs = product->getOperand(0);
+  found.rhs = product->getOperand(1);
+  if (getElementType(found.lhs) == getElementType(found.rhs))
+    found.element = getElementType(found.lhs);
   llvm::SmallBitVector left = getAxesUsed(found.lhs, found.root.getBody());
   llvm::SmallBitVector right = getAxesUsed(found.rhs, found.root.getBody());
-  for (auto [axis, extent] : llvm::enumerate(found.root.getShape())) {
+  for (auto [axis, extent] : llvm::enumerate(portion.extents)) {
     AxisGroup &group = !right[axis] ? found.rows
                        : left[axis] ? found.batches
                                     : found.columns;
@@ -55,6 +71,9 @@ std::optional<Contraction> Contraction::match(KernelOp kernel) {
       ShapedType::getNumElements(
           found.root.getShape().drop_front(found.columns.axes.back() + 1)) != 1)
     return std::nullopt;
+  found.lhsAlongDepth = runsAlongDepth(found.lhs, found.rows, found.root);
+  found.rhsAlongDepth = found.getWeights() ||
+                        runsAlongDepth(found.rhs, found.columns, found.root);
   return found;
 }
 
@@ -77,19 +96,13 @@ ReadOp Contraction::getWeights() const {
   return read;
 }
 
-bool Contraction::multipliesHalves() const {
-  return llvm::all_of(std::array{lhs, rhs}, [](Value operand) {
-    auto read = operand.getDefiningOp<ReadOp>();
-    return read && read.getTensor().getType().getElementType().isF16();
-  });
-}
-
-bool Contraction::runsAlongDepth(Value operand) const {
-  auto read = operand.getDefiningOp<ReadOp>();
-  const AxisGroup &across = operand == lhs ? rows : columns;
-  return !read || across.size == 1 ||
-         measureStride(read, root.getBody()->getArgument(across.axes.back())) !=
-             1;
+const MatrixShape *Contraction::findMatrixShape(const Target &target) const {
+  if (element && element.isF16())
+    return target.findMatrixShape("f16", "f32");
+  if (!multipliesBytes() || !target.has(feature::kInt8))
+    return nullptr;
+  return element.isUnsignedInteger() ? target.findMatrixShape("u8", "u32")
+                                     : target.findMatrixShape("i8", "i32");
 }
 
 } // namespace weft::codegen

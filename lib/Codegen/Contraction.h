@@ -1,8 +1,8 @@
 #ifndef WEFT_CODEGEN_CONTRACTION_H
 #define WEFT_CODEGEN_CONTRACTION_H
 
-#include "weft/Dialect/KernelOps.h"
-#include "weft/Support/Index.h"
+#include "Staging.h"
+#include "weft/Support/Target.h"
 
 namespace weft::codegen {
 
@@ -21,22 +21,28 @@ struct AxisGroup {
 /// A kernel whose root sums products, seen as a batch of matrix products. Rows
 /// are the axes that only `lhs` depends on, and columns those of `rhs` alone.
 struct Contraction {
-  static std::optional<Contraction> match(KernelOp kernel);
+  static std::optional<Contraction> match(const Portion &portion);
+  static std::optional<Contraction> match(KernelOp kernel) {
+    return match(Portion(kernel));
+  }
 
   Point getPoint(const Index &batch, const Index &row,
                  const Index &column) const;
   /// `rhs`, if it reads a constant that can be laid out anew.
   ReadOp getWeights() const;
-  /// Whether both operands come from tensors of f16.
-  bool multipliesHalves() const;
-  /// Whether consecutive elements of `operand` in memory follow the depth,
-  /// rather than its rows or columns.
-  bool runsAlongDepth(mlir::Value operand) const;
+  /// How the target's matrix units would multiply the operands, or null.
+  const MatrixShape *findMatrixShape(const Target &target) const;
+  bool multipliesBytes() const { return element && element.isInteger(8); }
 
   mutable ComputeOp root;
   mutable FoldOp fold;
   mlir::Value lhs, rhs;
+  /// If both are reads of tensors with one type of element, that type.
+  mlir::Type element;
   AxisGroup batches, rows, columns, depth;
+  /// Whether an operand's consecutive elements in memory, after packing, follow
+  /// the depth rather than its rows or columns.
+  bool lhsAlongDepth = true, rhsAlongDepth = true;
 };
 
 } // namespace weft::codegen

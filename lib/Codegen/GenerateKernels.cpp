@@ -1,4 +1,4 @@
-#include "Skeletons/Skeletons.h"
+#include "Skeletons/Launch.h"
 #include "weft/Codegen/Passes.h"
 #include "weft/Fusion/Access.h"
 #include "weft/Fusion/Notes.h"
@@ -14,16 +14,25 @@ namespace weft {
 
 using namespace codegen;
 
+static SmallVector<ComputeOp> getComputes(KernelOp kernel) {
+  SmallVector<ComputeOp> computes;
+  kernel.walk<WalkOrder::PreOrder>([&](ComputeOp compute) {
+    computes.push_back(compute);
+    return WalkResult::skip();
+  });
+  return computes;
+}
+
 static SmallVector<StringRef> getOrigins(KernelOp kernel) {
   SmallVector<StringRef> origins;
-  for (ComputeOp compute : kernel.getOps<ComputeOp>())
+  for (ComputeOp compute : getComputes(kernel))
     if (compute.getOrigin())
       compute.getOrigin()->split(origins, ' ');
   return origins;
 }
 
 static StringRef getName(KernelOp kernel) {
-  for (ComputeOp compute : kernel.getOps<ComputeOp>())
+  for (ComputeOp compute : getComputes(kernel))
     if (compute.getPlacement() && compute.getOrigin())
       return compute.getOrigin()->split(' ').first;
   return "kernel";
@@ -51,65 +60,6 @@ static LogicalResult checkBindings(KernelOp kernel, const Target &target) {
                                    target.maxStorageBuffers)) ||
                  failed(checkLimit(kernel, "bytes in one buffer", largest,
                                    target, addressable)));
-}
-
-/// The contraction that a matrix schedule applies to, if the stages before have
-/// prepared it.
-static std::optional<Contraction> matchScheduled(KernelOp kernel,
-                                                 MatrixTilesAttr schedule,
-                                                 const Target &target) {
-  std::optional<Contraction> contraction = Contraction::match(kernel);
-  if (!contraction || !target.findMatrixShape("f16", "f32"))
-    return std::nullopt;
-  ReadOp weights = contraction->getWeights();
-  if (weights ? weights.getTensor().getType().getShape() !=
-                    ArrayRef(getPackedShape(*contraction, schedule))
-              : schedule.getDirect())
-    return std::nullopt;
-  return contraction;
-}
-
-namespace {
-struct Skeleton {
-  int64_t threads = 0;
-  bool usesMatrixUnits = false;
-  std::function<Grid(Evaluator &)> emit;
-};
-} // namespace
-
-/// Null unless the kernel has a schedule that suits it and the target.
-static std::optional<Skeleton> findSkeleton(KernelOp kernel,
-                                            const Target &target) {
-  Attribute schedule = kernel.getScheduleAttr();
-  if (auto tiles = dyn_cast_or_null<ThreadTilesAttr>(schedule))
-    return Skeleton{tiles.getThreads(), false, [=](Evaluator &into) {
-                      return emitThreadTiles(into, tiles);
-                    }};
-  if (auto greedy = dyn_cast_or_null<GreedyChoiceAttr>(schedule))
-    if (ChooseOp choice = findChoice(kernel))
-      return Skeleton{greedy.getThreads(), false, [=](Evaluator &into) {
-                        return emitGreedyChoice(into, choice);
-                      }};
-  if (auto bins = dyn_cast_or_null<SharedBinsAttr>(schedule))
-    if (std::optional<Histogram> histogram = Histogram::match(kernel))
-      return Skeleton{bins.getThreads(), false, [=](Evaluator &into) {
-                        return emitSharedBins(into, *histogram, bins);
-                      }};
-  if (auto tiles = dyn_cast_or_null<AttentionTilesAttr>(schedule))
-    if (std::optional<Attention> attention =
-            Attention::match(kernel.getRoot(), target))
-      return Skeleton{tiles.getSubgroups() * target.subgroupSize, true,
-                      [=](Evaluator &into) {
-                        return emitAttentionTiles(into, *attention, tiles);
-                      }};
-  if (auto tiles = dyn_cast_or_null<MatrixTilesAttr>(schedule))
-    if (std::optional<Contraction> contraction =
-            matchScheduled(kernel, tiles, target))
-      return Skeleton{product(tiles.getSubgroups()) * target.subgroupSize, true,
-                      [=](Evaluator &into) {
-                        return emitMatrixTiles(into, *contraction, tiles);
-                      }};
-  return std::nullopt;
 }
 
 static bool areEqual(KernelOp a, KernelOp b) {
@@ -151,8 +101,8 @@ public:
 
 private:
   FailureOr<Generated> generate(KernelOp kernel) {
-    std::optional<Skeleton> skeleton = findSkeleton(kernel, target);
-    if (!skeleton)
+    std::optional<Launch> launch = Launch::match(kernel, target);
+    if (!launch)
       return kernel.emitOpError("needs a schedule that suits it and the "
                                 "target, and weights packed for it");
     if (failed(checkBindings(kernel, target)))
@@ -160,11 +110,11 @@ private:
 
     std::string name = (getName(kernel) + "_" + Twine(count++)).str();
     Shader shader(OpBuilder::atBlockEnd(module.getBody()), kernel.getLoc(),
-                  name, target, skeleton->threads, skeleton->usesMatrixUnits);
-    Evaluator evaluator(kernel, shader);
-    Grid grid = skeleton->emit(evaluator);
+                  name, target, launch->getThreads(),
+                  launch->usesMatrixUnits());
+    std::optional<Grid> grid = launch->emit(shader);
     shader.finish();
-    if (evaluator.hasFailed() ||
+    if (!grid ||
         failed(checkLimit(kernel, "threads", shader.getThreads(), target,
                           target.maxThreads)) ||
         failed(checkLimit(kernel, "bytes of shared memory",
@@ -172,7 +122,7 @@ private:
                           target.maxSharedBytes)))
       return failure();
     return Generated{kernel, FlatSymbolRefAttr::get(kernel.getContext(), name),
-                     grid};
+                     *grid};
   }
 
   ModuleOp module;
@@ -212,7 +162,7 @@ struct GenerateKernelsPass : impl::GenerateKernelsBase<GenerateKernelsPass> {
   static void replace(KernelOp kernel, const Generated &generated) {
     OpBuilder builder(kernel);
     Location sources = builder.getFusedLoc(llvm::map_to_vector(
-        kernel.getOps<ComputeOp>(), [](ComputeOp op) { return op.getLoc(); }));
+        getComputes(kernel), [](ComputeOp op) { return op.getLoc(); }));
     auto dispatch = DispatchOp::create(
         builder, sources, kernel.getResultTypes(), generated.symbol,
         kernel.getInputs(), builder.getDenseI64ArrayAttr(generated.grid),

@@ -92,14 +92,41 @@ void redirect(ReadOp read, const Contraction &contraction, Value packed) {
   read.setMap(map);
 }
 
+/// The operand for which a kernel's argument stands.
+OpOperand &getPassed(Value argument) {
+  return argument.getParentBlock()->getParentOp()->getOpOperand(
+      cast<BlockArgument>(argument).getArgNumber());
+}
+
+Value passInto(KernelOp kernel, Value tensor) {
+  if (auto outer = dyn_cast<KernelOp>(kernel->getParentOp()))
+    tensor = passInto(outer, tensor);
+  kernel.getInputsMutable().append(tensor);
+  return kernel.getBody()->addArgument(tensor.getType(), tensor.getLoc());
+}
+
+void dropIfUnused(Value tensor) {
+  if (!isa<BlockArgument>(tensor) || !tensor.use_empty())
+    return;
+  OpOperand &passed = getPassed(tensor);
+  Value outside = passed.get();
+  unsigned number = passed.getOperandNumber();
+  auto kernel = cast<KernelOp>(passed.getOwner());
+  kernel.getBody()->eraseArgument(number);
+  kernel.getInputsMutable().erase(number);
+  dropIfUnused(outside);
+}
+
 struct PackWeightsPass : impl::PackWeightsBase<PackWeightsPass> {
   void runOnOperation() override {
-    for (KernelOp kernel : getOperation().getOps<KernelOp>())
-      if (std::optional<Contraction> contraction = Contraction::match(kernel);
-          contraction && contraction->getWeights() &&
-          isa_and_nonnull<ThreadTilesAttr, MatrixTilesAttr>(
-              kernel.getScheduleAttr()))
-        packWeights(kernel, *contraction);
+    for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
+      if (auto staged = dyn_cast_or_null<StagesAttr>(kernel.getScheduleAttr()))
+        for (auto [stage, schedule] :
+             llvm::zip(kernel.getOps<KernelOp>(), staged.getStages()))
+          packWeights(stage, schedule);
+      else
+        packWeights(kernel, kernel.getScheduleAttr());
+    }
     packings.clear();
     for (ConstantOp constant :
          llvm::make_early_inc_range(getOperation().getOps<ConstantOp>()))
@@ -107,32 +134,34 @@ struct PackWeightsPass : impl::PackWeightsBase<PackWeightsPass> {
         constant.erase();
   }
 
-  void packWeights(KernelOp kernel, const Contraction &contraction) {
-    ReadOp read = contraction.getWeights();
-    auto argument = cast<BlockArgument>(read.getTensor());
-    unsigned operand = argument.getArgNumber();
-    auto constant = kernel.getOperand(operand).getDefiningOp<ConstantOp>();
-    RankedTensorType type = constant.getType().clone(
-        getPackedShape(contraction, kernel.getScheduleAttr()));
-    WeightOffsets offsets(contraction, read);
+  void packWeights(KernelOp kernel, Attribute schedule) {
+    if (!isa_and_nonnull<ThreadTilesAttr, MatrixTilesAttr>(schedule))
+      return;
+    std::optional<Contraction> contraction = Contraction::match(kernel);
+    ReadOp read = contraction ? contraction->getWeights() : nullptr;
+    if (!read)
+      return;
+    Value weights = read.getTensor(), source = weights;
+    while (isa<BlockArgument>(source))
+      source = getPassed(source).get();
+    auto constant = source.getDefiningOp<ConstantOp>();
+    RankedTensorType type =
+        constant.getType().clone(getPackedShape(*contraction, schedule));
+    WeightOffsets offsets(*contraction, read);
 
     Value &packed = packings[{constant, type.getAsOpaquePointer(), offsets}];
     if (!packed) {
       std::vector<char> storage;
       ArrayRef<char> bytes = getBytes(constant.getValue(), storage);
-      auto *packer = type.getElementType().isF16() ? pack<2> : pack<4>;
-      OpBuilder builder(kernel);
+      int64_t width = getByteWidth(type.getElementType());
+      auto *packer = width == 1 ? pack<1> : width == 2 ? pack<2> : pack<4>;
+      OpBuilder builder(constant);
       packed = ConstantOp::create(
           builder, constant.getLoc(),
           makeResource(type, packer(bytes, offsets, type.getShape())));
     }
-    kernel.getInputsMutable().append(packed);
-    redirect(read, contraction,
-             kernel.getBody()->addArgument(type, constant.getLoc()));
-    if (argument.use_empty()) {
-      kernel.getBody()->eraseArgument(operand);
-      kernel.getInputsMutable().erase(operand);
-    }
+    redirect(read, *contraction, passInto(kernel, packed));
+    dropIfUnused(weights);
   }
 
   std::map<std::tuple<Operation *, const void *, WeightOffsets>, Value>

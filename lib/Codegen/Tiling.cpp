@@ -1,5 +1,6 @@
 #include "Tiling.h"
 #include "weft/Fusion/Access.h"
+#include "weft/Support/Constants.h"
 
 using namespace mlir;
 
@@ -16,9 +17,10 @@ llvm::SmallBitVector findSweptAxes(ComputeOp root) {
   return swept;
 }
 
-ThreadTiling::ThreadTiling(ComputeOp root, const llvm::SmallBitVector &swept,
+ThreadTiling::ThreadTiling(const Portion &portion,
+                           const llvm::SmallBitVector &swept,
                            ThreadTilesAttr schedule, const Target &target) {
-  Extents shape(root.getShape());
+  Extents shape = portion.extents;
   if (schedule.getFlat())
     shape = {product(shape)};
   for (auto [axis, extent, tile] :
@@ -37,7 +39,7 @@ ThreadTiling::ThreadTiling(ComputeOp root, const llvm::SmallBitVector &swept,
              schedule.getThreads() % target.subgroupSize == 0 &&
              target.has(feature::kSubgroupShuffle);
   if (team > 1 && !(shuffles && spacing * team <= target.subgroupSize))
-    for (FoldOp fold : root.getOps<FoldOp>()) {
+    for (FoldOp fold : portion.kernel.getRoot().getOps<FoldOp>()) {
       int64_t words = 0;
       for (Type partial : fold.getResultTypes())
         words += partial.isInteger(64) ? 2 : 1;
@@ -52,8 +54,7 @@ static int64_t getGroupExtent(MatrixTilesAttr schedule, size_t axis) {
 }
 
 MatrixTiling::MatrixTiling(const Contraction &contraction,
-                           MatrixTilesAttr schedule, const Target &target,
-                           bool lhsAlongDepth, bool rhsAlongDepth)
+                           MatrixTilesAttr schedule, const Target &target)
     : rows(getGroupExtent(schedule, 0)), columns(getGroupExtent(schedule, 1)),
       depth(getGroupExtent(schedule, 2)),
       rowTiles(ceilDiv(contraction.rows.size, rows)),
@@ -61,18 +62,25 @@ MatrixTiling::MatrixTiling(const Contraction &contraction,
       steps(ceilDiv(contraction.depth.size, depth)),
       groups(contraction.batches.size * rowTiles * columnTiles),
       threads(product(schedule.getSubgroups()) * target.subgroupSize),
-      sumStride(columns / kSumsPerWord + 1) {
+      elementBytes(getByteWidth(contraction.element)),
+      perWord(
+          std::min(16 / elementBytes,
+                   *llvm::min_element(schedule.getFragment().asArrayRef()))),
+      sumStride(columns / kSumsPerWord + 1),
+      finishesBySubgroup(schedule.getSubgroups()[2] == 1) {
   auto makePanel = [&](int64_t across, bool alongDepth, int64_t offset) {
     return Panel{alongDepth, alongDepth ? across : depth,
-                 (alongDepth ? depth : across) / kHalvesPerWord, offset};
+                 (alongDepth ? depth : across) / perWord, offset};
   };
-  lhs = makePanel(rows, lhsAlongDepth, 0);
+  lhs = makePanel(rows, contraction.lhsAlongDepth, 0);
   if (!schedule.getDirect())
-    rhs = makePanel(columns, rhsAlongDepth, lhs.getWords());
+    rhs = makePanel(columns, contraction.rhsAlongDepth, lhs.getWords());
 
   // More rounds cost barriers, and more shared memory costs occupancy.
   int64_t panelWords = lhs.getWords() + rhs.getWords();
-  int64_t budget = std::max(panelWords, target.maxSharedBytes / 16 / 2);
+  int64_t budget = finishesBySubgroup
+                       ? 0
+                       : std::max(panelWords, target.maxSharedBytes / 16 / 2);
   int64_t fragmentRows = schedule.getFragments()[0];
   auto getSumWords = [&] {
     rowsPerRound = rows / fragmentRows * fragmentRowsPerRound;
@@ -82,37 +90,55 @@ MatrixTiling::MatrixTiling(const Contraction &contraction,
   while (fragmentRowsPerRound > 1 &&
          (fragmentRows % fragmentRowsPerRound || getSumWords() > budget))
     --fragmentRowsPerRound;
-  sharedWords = std::max(panelWords, getSumWords());
-  run = rowsPerRound * columns >= threads * kHalvesPerWord ? kHalvesPerWord
-                                                           : kSumsPerWord;
+  int64_t sumWords = getSumWords();
+  sharedWords = std::max(panelWords, schedule.getInRegisters() ? 0 : sumWords);
+  crew = finishesBySubgroup ? target.subgroupSize : threads;
+  crewRows =
+      rowsPerRound / (finishesBySubgroup ? schedule.getSubgroups()[0] : 1);
+  crewColumns = columns / (finishesBySubgroup ? schedule.getSubgroups()[1] : 1);
+  run = crewRows * crewColumns >= crew * kHalvesPerWord ? kHalvesPerWord
+                                                        : kSumsPerWord;
 }
 
 AttentionTiling::AttentionTiling(const Attention &attention,
                                  AttentionTilesAttr schedule,
                                  const Target &target)
     : threads(schedule.getSubgroups() * target.subgroupSize),
-      steps(ceilDiv(attention.output.getDepth(), schedule.getKeys())) {
+      steps(ceilDiv(attention.output.getDepth(),
+                    schedule.getKeys() * schedule.getParts())) {
   constexpr int64_t kHalves = MatrixTiling::kHalvesPerWord,
                     kSums = MatrixTiling::kSumsPerWord;
   ArrayRef<int64_t> shape = attention.output.compute.getShape();
-  int64_t rows = schedule.getSubgroups() * schedule.getFragment()[0];
+  int64_t lines = schedule.getSubgroups() * schedule.getFragment()[0],
+          rows = lines / schedule.getParts();
   int64_t side = schedule.getFragment()[1], block = schedule.getKeys();
   int64_t depth = ceilDiv(attention.scores.getDepth(), side) * side;
   int64_t columns = ceilDiv(shape.back(), side) * side;
   rowTiles = ceilDiv(shape[shape.size() - 2], rows);
   groups = product(shape.drop_back(2)) * rowTiles;
 
-  keys = {true, block, depth / kHalves, 0};
-  weights = {true, rows, block / kHalves, 0};
-  values = {false, block, columns / kHalves,
-            std::max(keys.getWords(), weights.getWords())};
-  factors = {false, rows, side / kSums, values.offset + values.getWords()};
-  int64_t last = factors.offset + factors.getWords();
-  queries = {true, rows, depth / kHalves, last};
-  scores = {false, rows, block / kSums, last};
-  sums = {false, rows, columns / kSums, last};
-  sharedWords =
-      last + std::max({queries.getWords(), scores.getWords(), sums.getWords()});
+  queries = {true, rows, depth / kHalves};
+  keys = {true, block * schedule.getParts(), depth / kHalves};
+  values = {false, keys.lines, columns / kHalves, keys.getWords()};
+  sums = {false, lines, columns / kSums};
+
+  int64_t last =
+      std::max(queries.getWords(), keys.getWords() + values.getWords());
+  int64_t stride = std::max(block / kSums, block / kHalves + side / kSums) | 1;
+  auto makePanel = [&](int64_t first, int64_t words) {
+    return MatrixTiling::Panel{true, lines, words, last + first,
+                               stride - words};
+  };
+  scores = makePanel(0, block / kSums);
+  weights = makePanel(0, block / kHalves);
+  factors = makePanel(weights.wordsPerLine, side / kSums);
+  sharedWords = std::max(last + scores.getWords(), sums.getWords());
+}
+
+bool takesFourBytes(const Contraction &contraction, ThreadTilesAttr schedule) {
+  return contraction.multipliesBytes() && contraction.lhsAlongDepth &&
+         contraction.rhsAlongDepth && schedule.getUnroll() &&
+         schedule.getUnroll().asArrayRef().back() % 4 == 0;
 }
 
 std::array<int64_t, 2> getWeightBlock(const Contraction &contraction,
@@ -125,12 +151,15 @@ std::array<int64_t, 2> getWeightBlock(const Contraction &contraction,
   // Neighbouring threads read neighbouring words: along the depth in a team
   // that splits it, and otherwise along the columns.
   auto threads = cast<ThreadTilesAttr>(schedule);
-  auto wholeWords = [](int64_t size) -> int64_t {
-    return llvm::alignTo(size, MatrixTiling::kHalvesPerWord);
+  auto wholeWords = [&](int64_t size) -> int64_t {
+    return llvm::alignTo(size, contraction.multipliesBytes()
+                                   ? 16
+                                   : MatrixTiling::kHalvesPerWord);
   };
   if (threads.getTeam() > 1 && !threads.getInterleaved())
     return {1, wholeWords(contraction.depth.size)};
-  return {wholeWords(contraction.columns.size), 1};
+  return {wholeWords(contraction.columns.size),
+          takesFourBytes(contraction, threads) ? 4 : 1};
 }
 
 Extents getPackedShape(const Contraction &contraction, Attribute schedule) {

@@ -10,21 +10,12 @@
 
 namespace weft::codegen {
 
-using Extents = llvm::SmallVector<int64_t, 6>;
-
-inline int64_t ceilDiv(int64_t a, int64_t b) {
-  return llvm::divideCeilSigned(a, b);
-}
-inline int64_t product(llvm::ArrayRef<int64_t> extents) {
-  return mlir::ShapedType::getNumElements(extents);
-}
-
 /// The axes of `root` that none of its folds depends on, such as a softmax's.
 /// A team folds once, and then sweeps along these.
 llvm::SmallBitVector findSweptAxes(ComputeOp root);
 
 struct ThreadTiling {
-  ThreadTiling(ComputeOp root, const llvm::SmallBitVector &swept,
+  ThreadTiling(const Portion &portion, const llvm::SmallBitVector &swept,
                ThreadTilesAttr schedule, const Target &target);
 
   /// A tile's extents, and the number of tiles, on the axes that folds depend
@@ -44,23 +35,30 @@ struct MatrixTiling {
   /// A slice of an operand in shared memory. Lines are padded by a word, which
   /// spreads a fragment's lines over the banks.
   struct Panel {
-    int64_t getStride() const { return wordsPerLine + 1; }
+    int64_t getStride() const { return wordsPerLine + padding; }
     int64_t getWords() const { return lines * getStride(); }
 
     bool alongDepth = true;
-    int64_t lines = 0, wordsPerLine = 0, offset = 0;
+    int64_t lines = 0, wordsPerLine = 0, offset = 0, padding = 1;
   };
 
   MatrixTiling(const Contraction &contraction, MatrixTilesAttr schedule,
-               const Target &target, bool lhsAlongDepth, bool rhsAlongDepth);
+               const Target &target);
 
   /// What a workgroup covers in one step.
   int64_t rows, columns, depth;
   int64_t rowTiles, columnTiles, steps, groups, threads;
+  /// The operands' elements in a word. Where a fragment's side is shorter than
+  /// a word, the rest is unused.
+  int64_t elementBytes, perWord;
   Panel lhs, rhs;
   /// The sums pass through shared memory in rounds, each with this many rows of
   /// fragments from every subgroup.
   int64_t fragmentRowsPerRound, rowsPerRound, sumStride;
+  /// The threads that share out a rectangle of those: a subgroup its own,
+  /// unless the depth is split and the workgroup has to add up parts.
+  bool finishesBySubgroup;
+  int64_t crew, crewRows, crewColumns;
   /// The neighbouring results that a thread finishes at once.
   int64_t run;
   int64_t sharedWords;
@@ -71,11 +69,18 @@ struct AttentionTiling {
                   const Target &target);
 
   int64_t threads, rowTiles, groups, steps;
-  /// The weights replace the keys. The queries, the scores and the final sums
-  /// take one place in turn.
-  MatrixTiling::Panel keys, weights, values, factors, queries, scores, sums;
+  /// The queries come before the keys and values, and the sums after them, in
+  /// the same place.
+  MatrixTiling::Panel queries, keys, values, sums;
+  /// These have lines for each subgroup. The weights and the factors replace
+  /// the scores.
+  MatrixTiling::Panel scores, weights, factors;
   int64_t sharedWords;
 };
+
+/// Whether a thread takes whole words of bytes along the depth, which packed
+/// dot products can multiply.
+bool takesFourBytes(const Contraction &contraction, ThreadTilesAttr schedule);
 
 /// Packed weights are `[batch][columns / c][depth / d][c][d]`, for these `c,
 /// d`.

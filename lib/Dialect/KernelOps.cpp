@@ -175,9 +175,13 @@ LogicalResult KernelOp::verify() {
   if (failed(verifyRegion(*this, getRegion(), getOperandTypes(),
                           getResultTypes())))
     return failure();
+  bool hasStages = !getOps<KernelOp>().empty();
+  if (hasStages && (getRoot() || isa<KernelOp>((*this)->getParentOp())))
+    return emitOpError("expects either tensors, or stages that hold tensors");
   for (Value stored : getStored()) {
     auto compute = stored.getDefiningOp<ComputeOp>();
-    if (!compute || !compute.getPlacement())
+    if (hasStages ? !stored.getDefiningOp<KernelOp>()
+                  : !compute || !compute.getPlacement())
       return emitOpError("expects every result to be a placed tensor");
   }
   return success();

@@ -195,7 +195,7 @@ int64_t estimateArithmetic(ComputeOp compute) {
 bool isConstantTensor(Value tensor) {
   if (auto argument = dyn_cast<BlockArgument>(tensor))
     if (auto kernel = dyn_cast<KernelOp>(argument.getOwner()->getParentOp()))
-      tensor = kernel.getOperand(argument.getArgNumber());
+      return isConstantTensor(kernel.getOperand(argument.getArgNumber()));
   Operation *producer = tensor.getDefiningOp();
   return producer && producer->hasTrait<OpTrait::ConstantLike>();
 }

@@ -1,8 +1,10 @@
 #include "weft/Fusion/Attention.h"
 #include "weft/Fusion/Access.h"
+#include "weft/Support/Constants.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -66,6 +68,47 @@ Value matchSoftmax(ComputeOp compute) {
   return own.getTensor();
 }
 
+/// The tensor that `value` reads at its own coordinates, perhaps rounding it.
+ComputeOp getCopied(Value value) {
+  while (isa_and_nonnull<arith::ExtFOp, arith::TruncFOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  auto read = value.getDefiningOp<ReadOp>();
+  return read && isIdentity(read) ? read.getTensor().getDefiningOp<ComputeOp>()
+                                  : nullptr;
+}
+
+bool isZero(Value value) {
+  auto read = value.getDefiningOp<ReadOp>();
+  ElementsAttr elements;
+  if (!read || read.getOutside() != Outside::Never ||
+      !isConstantTensor(read.getTensor()))
+    return matchPattern(value, m_AnyZeroFloat());
+  Value tensor = read.getTensor();
+  if (auto argument = dyn_cast<BlockArgument>(tensor))
+    tensor =
+        argument.getOwner()->getParentOp()->getOperand(argument.getArgNumber());
+  std::vector<char> storage;
+  return matchPattern(tensor, m_Constant(&elements)) &&
+         llvm::all_of(getBytes(elements, storage),
+                      [](char byte) { return byte == 0; });
+}
+
+/// For `x != x ? 0 : x`: the test, and `x`.
+std::pair<ComputeOp, ComputeOp> matchNanGuard(ComputeOp compute) {
+  auto choice = compute.getElement().getDefiningOp<arith::SelectOp>();
+  ComputeOp test = choice ? getCopied(choice.getCondition()) : nullptr;
+  auto differs =
+      test ? test.getElement().getDefiningOp<arith::CmpFOp>() : nullptr;
+  if (!differs || differs.getPredicate() != arith::CmpFPredicate::UNE ||
+      !isZero(choice.getTrueValue()))
+    return {};
+  ComputeOp guarded = getCopied(choice.getFalseValue());
+  if (getCopied(differs.getLhs()) != guarded ||
+      getCopied(differs.getRhs()) != guarded)
+    return {};
+  return {test, guarded};
+}
+
 /// Collects the path of elementwise tensors from `tensor` back to a product.
 std::optional<MatrixProduct>
 traceScores(Value tensor, SetVector<ComputeOp> &path, size_t depth) {
@@ -120,6 +163,17 @@ std::optional<Attention> Attention::match(ComputeOp root,
   if (!output || !suitsTarget(target) || !readsAlongRow(output->lhs))
     return std::nullopt;
   auto softmax = output->lhs.getTensor().getDefiningOp<ComputeOp>();
+  SmallVector<ComputeOp> after;
+  bool zeroesNan = false;
+  while (softmax && softmax.getOps<FoldOp>().empty() &&
+         after.size() < kMostInnerTensors) {
+    after.push_back(softmax);
+    auto [test, guarded] = matchNanGuard(softmax);
+    if (guarded)
+      after.push_back(test);
+    zeroesNan |= guarded != nullptr;
+    softmax = guarded ? guarded : getCopied(softmax.getElement());
+  }
   Value logits = softmax ? matchSoftmax(softmax) : Value();
   SetVector<ComputeOp> inner;
   std::optional<MatrixProduct> scores =
@@ -128,8 +182,9 @@ std::optional<Attention> Attention::match(ComputeOp root,
       std::max(scores->getDepth(), root.getShape().back()) > kMostHeadSize)
     return std::nullopt;
   inner.insert(softmax);
+  inner.insert_range(llvm::reverse(after));
   return Attention{*scores, *output, logits,
-                   SmallVector<ComputeOp>(inner.getArrayRef())};
+                   SmallVector<ComputeOp>(inner.getArrayRef()), zeroesNan};
 }
 
 } // namespace weft

@@ -5,12 +5,14 @@ weft_add_library(WeftFusion
   SOURCES
     Access.cpp
     Attention.cpp
-    Chains.cpp
+    ChainAttention.cpp
     ExpandElements.cpp
     Fuse.cpp
     Grouping.cpp
     Inlining.cpp
     MergeRowFolds.cpp
+    Notes.cpp
     Outline.cpp
+    SplitFolds.cpp
   LINK WeftDialect MLIRPass MLIRTransforms
   DEPENDS WeftFusionGen)

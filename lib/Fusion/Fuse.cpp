@@ -70,7 +70,7 @@ struct FusePass : impl::FuseBase<FusePass> {
     for (Block &body : getOperation()) {
       fusion::Policy policy(*resolved, acrossOperators);
       fusion::FusionGraph graph(body);
-      chooseChains(graph, policy);
+      chainAttention(graph, policy);
       chooseInlining(graph, policy);
       formGroups(graph, policy);
       outlineKernels(graph, body);

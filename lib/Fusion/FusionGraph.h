@@ -23,9 +23,7 @@ struct Node {
   /// Position in the graph's order.
   size_t order = 0;
 
-  /// The key of an optional fusion that it takes part in.
-  std::string fusion;
-  /// Whether such a fusion inlines it.
+  /// Whether it is inlined into an attention.
   bool chained = false;
   /// Whether it is computed wherever it is read, instead of once in `group`.
   bool inlined = false;
@@ -82,8 +80,8 @@ struct Policy {
   bool acrossOperators;
 };
 
-/// Sets each node's `fusion` and `chained`.
-void chooseChains(FusionGraph &graph, const Policy &policy);
+/// Sets each node's `chained`.
+void chainAttention(FusionGraph &graph, const Policy &policy);
 /// Sets each node's `inlined` and `sources`.
 void chooseInlining(FusionGraph &graph, const Policy &policy);
 /// Gives a group to each node that is not inlined.

@@ -14,6 +14,7 @@ namespace {
 constexpr double kCostPerRead = 4;
 /// More, for an element that is loaded by itself instead of in a word.
 constexpr double kCostPerScatteredRead = 8;
+constexpr double kMostGathers = 2;
 /// About how many elements of a tile share one read of a fold's operand.
 constexpr int64_t kTileReuse = 32;
 
@@ -104,9 +105,14 @@ private:
     if (count > kMostCopies || (count > 2 && count * work > kMostCopiedWork))
       return false;
 
-    if (llvm::any_of(node.reads, breaksWords))
-      work += kCostPerScatteredRead;
     RankedTensorType type = node.op.getType();
+    if (llvm::any_of(node.reads, breaksWords)) {
+      // As a stage, it is gathered once for all the windows of a tile.
+      if (evaluations >
+          kMostGathers * static_cast<double>(type.getNumElements()))
+        return false;
+      work += kCostPerScatteredRead;
+    }
     return (evaluations - static_cast<double>(type.getNumElements())) * work <=
            policy.estimateStoring(type);
   }

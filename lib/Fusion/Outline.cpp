@@ -46,17 +46,12 @@ static void outlineKernel(FusionGraph &graph, Group &group,
   IRMapping inside;
   for (Value input : group.inputs)
     inside.map(input, body->addArgument(input.getType(), loc));
-  SetVector<StringRef> fusions;
   for (Node *node : collectMembers(graph, group)) {
-    if (!node->fusion.empty())
-      fusions.insert(node->fusion);
     auto copy = cast<ComputeOp>(builder.clone(*node->op, inside));
+    note::moveFusions(copy, kernel);
     if (auto *at = group.placed.find(node); at != group.placed.end())
       copy.setPlacement(toAffineMap(at->second, group.point, loc.getContext()));
   }
-  if (!fusions.empty())
-    kernel->setAttr(note::kFusions,
-                    builder.getStrArrayAttr(fusions.getArrayRef()));
   YieldOp::create(builder, loc, llvm::map_to_vector(results, [&](Value result) {
                     return inside.lookup(result);
                   }));

@@ -18,10 +18,12 @@ void addCompilerPasses(OpPassManager &passes, const CompileOptions &options) {
   OpPassManager &kernels = passes.nest<func::FuncOp>();
   addGraphPasses(kernels, options.float16, options.fuse);
   kernels.addPass(createExpandElements());
-  if (options.fuse)
+  if (options.fuse) {
     kernels.addPass(createMergeRowFolds());
+    kernels.addPass(createSplitFolds({options.target}));
+  }
   kernels.addPass(createFuse({options.target, options.fuse}));
-  kernels.addPass(createScheduleKernels({options.target}));
+  kernels.addPass(createScheduleKernels({options.target, options.fuse}));
   kernels.addPass(createPackWeights());
 
   passes.addPass(createGenerateKernels({options.target}));

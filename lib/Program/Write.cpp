@@ -2,7 +2,6 @@
 
 #include "Lifetimes.h"
 #include "Weights.h"
-#include "weft/Dialect/Schedules.h"
 #include "weft/Format/Container.h"
 #include "weft/Format/Program_generated.h"
 #include "weft/Fusion/Access.h"
@@ -12,8 +11,6 @@
 #include "weft/Support/Constants.h"
 
 #include "llvm/ADT/SetVector.h"
-
-#include <set>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -124,10 +121,7 @@ private:
       return dispatch.emitOpError("does not run a generated kernel");
 
     features.insert_range(needs->features);
-    if (auto matrix = dyn_cast<MatrixTilesAttr>(dispatch.getSchedule()))
-      fragments.insert(matrix.getFragment().asArrayRef().vec());
-    if (auto attention = dyn_cast<AttentionTilesAttr>(dispatch.getSchedule()))
-      fragments.insert(attention.getFragment().asArrayRef().vec());
+    multiplications.insert_range(needs->multiplications);
     auto name = addString(dispatch.getKernel());
     kernels.push_back(format::CreateKernel(
         builder, name, builder.CreateVector(words.data(), words.size()),
@@ -219,10 +213,14 @@ private:
 
   auto addMatrixShapes() {
     std::vector<format::MatrixShape> shapes;
-    shapes.reserve(fragments.size());
-    for (ArrayRef<int64_t> shape : fragments)
-      shapes.emplace_back(shape[0], shape[1], shape[2],
-                          format::ElementType::F16, format::ElementType::F32);
+    for (Type type : multiplications) {
+      auto signature = cast<FunctionType>(type);
+      auto shape = cast<ShapedType>(signature.getInput(0));
+      shapes.emplace_back(shape.getDimSize(0), shape.getDimSize(1),
+                          shape.getDimSize(2),
+                          getElementType(shape.getElementType()),
+                          getElementType(signature.getResult(0)));
+    }
     return builder.CreateVectorOfStructs(shapes);
   }
 
@@ -262,7 +260,7 @@ private:
   std::vector<Offset<format::Dispatch>> dispatches;
   DenseMap<Operation *, uint32_t> kernelNumbers;
   SetVector<StringRef> features;
-  std::set<std::vector<int64_t>> fragments;
+  SetVector<Type> multiplications;
   uint64_t arenaBytes = 0;
 };
 

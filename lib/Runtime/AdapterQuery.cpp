@@ -119,8 +119,13 @@ void Query::findIdentity() {
 void Query::findNarrowTypes() {
   Features &on = adapter.features;
   if (use(VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME, VK_API_VERSION_1_2))
-    on.arithmetic.shaderFloat16 = getOffered(on.arithmetic).shaderFloat16;
+    on.arithmetic = getOffered(on.arithmetic);
   name("float16", on.arithmetic.shaderFloat16);
+  name("int8", on.arithmetic.shaderInt8);
+
+  if (use(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME))
+    on.dotProduct = getOffered(on.dotProduct);
+  name("integer_dot_product", on.dotProduct.shaderIntegerDotProduct);
 
   if (use(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME, VK_API_VERSION_1_2)) {
     auto controls = getProperties<VkPhysicalDeviceFloatControlsProperties>(

@@ -21,8 +21,10 @@ Device::Device(Adapter chosen) : adapter(std::move(chosen)) {
 
   // A driver must not be shown the structure of an extension that it lacks.
   Features on = adapter.features;
-  if (on.arithmetic.shaderFloat16)
+  if (on.arithmetic.shaderFloat16 || on.arithmetic.shaderInt8)
     chain(info, on.arithmetic);
+  if (on.dotProduct.shaderIntegerDotProduct)
+    chain(info, on.dotProduct);
   if (on.storage8.storageBuffer8BitAccess)
     chain(info, on.storage8);
   if (on.storage16.storageBuffer16BitAccess)

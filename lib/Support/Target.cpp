@@ -82,11 +82,14 @@ static Target nvidiaProfile() {
   target.computeUnits = 132;
   target.unrollLimit = kLargeGpuUnrollLimit;
   for (StringRef name :
-       {feature::kFloat16, feature::kRoundFloat16, feature::kStorage8,
-        feature::kStorage16, feature::kSubgroupShuffle,
-        feature::kCooperativeMatrix})
+       {feature::kFloat16, feature::kRoundFloat16, feature::kInt8,
+        feature::kDotProduct, feature::kStorage8, feature::kStorage16,
+        feature::kSubgroupShuffle, feature::kCooperativeMatrix})
     target.features.push_back(name.str());
-  target.matrixShapes = {{16, 16, 16, "f16", "f32"}};
+  target.matrixShapes = {{16, 16, 16, "f16", "f32"},
+                         {16, 16, 16, "f16", "f16"},
+                         {16, 16, 32, "i8", "i32"},
+                         {16, 16, 32, "u8", "u32"}};
   return target;
 }
 
@@ -119,6 +122,11 @@ std::optional<Target> resolveTarget(StringRef spec, mlir::Operation *op) {
     return std::move(*target);
   mlir::emitError(op->getLoc(), toString(target.takeError()));
   return std::nullopt;
+}
+
+std::optional<bool> Target::findFusion(const std::string &key) const {
+  auto tuned = fusions.find(key);
+  return tuned != fusions.end() ? tuned->second : fuseOptional;
 }
 
 bool Target::has(StringRef feature) const {

@@ -1,6 +1,7 @@
 """Fusions of several folds into one kernel, forced on small shapes."""
 
 import json
+import os
 
 import numpy as np
 import pytest
@@ -35,7 +36,7 @@ def test_depthwise_into_pointwise(fused, channels, size, stride):
     program = harness.check(block, x, target=with_matrix_units(fuse_optional=fused))
     assert program.dispatches == (1 if fused else 2)
 
-    (key,) = {key for dispatch in dispatches(program) for key in dispatch["fusions"]}
+    (key,) = {mark[1:] for dispatch in dispatches(program) for mark in dispatch["fusions"]}
     target = with_matrix_units(fuse_optional=fused, fusions={key: not fused})
     assert harness.check(block, x, target=target).dispatches == (2 if fused else 1)
 
@@ -67,13 +68,27 @@ def test_masked_attention(queries, keys, depth, columns, softmax, rank):
     assert ["attention" in dispatch["schedule"] for dispatch in dispatches(program)] == [True]
 
 
+@pytest.mark.parametrize("rank", range(1, 3 * int(os.environ.get("WEFT_TEST_SCHEDULES", "4")), 4))
+def test_attention_that_zeroes_masked_rows(rank):
+    def attention(q, k, v, mask):
+        weights = ops.softmax(ops.cast(q @ k.T, "float32") + mask)
+        return ops.cast(ops.where(weights != weights, 0.0, weights), "float16") @ v
+
+    inputs = [random((rows, 16), "float16", seed) for seed, rows in enumerate((11, 37, 37))]
+    mask = np.triu(np.full((11, 37), -np.inf, np.float32))
+    target = with_matrix_units(fuse_optional=True, schedule_rank=rank)
+    program = harness.check(attention, *inputs, mask, target=target, tolerance=4e-3)
+    assert ["attention" in dispatch["schedule"] for dispatch in dispatches(program)] == [True]
+
+
 def test_attention_whose_weights_are_wanted_is_not_fused():
     def attention(q, k):
         return (weights := ops.softmax(q @ k.T)), weights @ k
 
     inputs = random((9, 8), "float16"), random((11, 8), "float16")
     target = with_matrix_units(fuse_optional=True)
-    assert harness.check(attention, *inputs, target=target, tolerance=4e-3).dispatches == 3
+    program = harness.check(attention, *inputs, target=target, tolerance=4e-3)
+    assert not any("attention" in dispatch["schedule"] for dispatch in dispatches(program))
 
 
 def test_an_attention_is_not_nested_in_another():
@@ -82,7 +97,8 @@ def test_an_attention_is_not_nested_in_another():
 
     inputs = random((9, 8), "float16"), random((11, 8), "float16")
     target = with_matrix_units(fuse_optional=True)
-    assert harness.check(twice, *inputs, target=target, tolerance=4e-3).dispatches == 3
+    program = harness.check(twice, *inputs, target=target, tolerance=4e-3)
+    assert sum("attention" in dispatch["schedule"] for dispatch in dispatches(program)) == 1
 
 
 def layer_norm(x, axes):

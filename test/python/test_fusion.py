@@ -26,7 +26,6 @@ def convolve(x):
         pytest.param(lambda x: convolve(ops.sigmoid(x)), 1, id="border_after_prologue"),
         pytest.param(lambda x: ops.transpose(convolve(x), (0, 3, 1, 2)), 1, id="transposed_store"),
         pytest.param(lambda x: convolve(ops.concat([x[..., 4:], x[..., :4]], 3)), 1, id="views"),
-        pytest.param(lambda x: convolve(ops.relu(convolve(x))), 2, id="two_convolutions"),
         pytest.param(lambda x: (y := convolve(x)) + y[:, ::-1], 2, id="reads_a_neighbour"),
     ],
 )

@@ -32,7 +32,6 @@ def test_minilm_matches(minilm):
     harness.assert_close(got, run_onnx_runtime(minilm, *INPUTS)[0], 1e-4)
 
 
-@pytest.mark.xfail(strict=True, reason="a cast after the softmax hides the attention")
 def test_minilm_attention_is_fused(minilm):
     device = harness.device_description()
     if "cooperative_matrix" not in device["features"]:

@@ -4,11 +4,13 @@ import json
 import os
 import re
 
+import numpy as np
 import pytest
 
 import harness
 from harness import random
 from weft import ops
+from weft.ops._operands import emit
 
 # Ranks wrap around a kernel's candidates. More of them: WEFT_TEST_SCHEDULES=200.
 RANKS = [7 * n * n + n for n in range(int(os.environ.get("WEFT_TEST_SCHEDULES", "4")))]
@@ -80,6 +82,25 @@ OTHERS = {
 }
 
 
+def of_bytes(dtype, shape, filters, size, **window):
+    weights, bias = random((filters, size, size, shape[3]), dtype), random((filters,), "int32")
+    zeros = np.array(77, dtype), np.array(0, dtype)
+    return (
+        lambda x: emit("integer_conv2d", x, weights, *zeros, bias, **window),
+        [random(shape, dtype)],
+    )
+
+
+BYTES = {
+    "3x3": lambda t: of_bytes(t, (1, 9, 11, 32), 24, 3, pad=(1, 1, 1, 1)),
+    "ragged": lambda t: of_bytes(t, (2, 5, 7, 20), 43, 1),
+    "two_inputs": lambda t: (
+        lambda a, b: emit("integer_matmul", a, b, np.array(0, t), np.array(0, t)),
+        [random((2, 33, 72), t), random((2, 72, 48), t, seed=1)],
+    ),
+}
+
+
 def check_ranks(case, dtype, description):
     function, inputs = case(dtype)
     schedules = []
@@ -98,6 +119,29 @@ def test_matrix_units(name):
         pytest.skip("the device has no matrix units")
     schedules = check_ranks(CONTRACTIONS[name], "float16", description)
     assert all("matrix_tiles" in schedule for schedule in schedules)
+
+
+@pytest.mark.parametrize("name", BYTES)
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+@pytest.mark.parametrize("unit", ["cooperative_matrix", "integer_dot_product"])
+def test_bytes(name, dtype, unit):
+    description = harness.device_description() | {"unroll_limit": 4}
+    if unit not in description["features"]:
+        pytest.skip(f"the device lacks {unit}")
+    on_matrix_units = unit == "cooperative_matrix"
+    if not on_matrix_units:
+        description["matrix_shapes"] = []
+    schedules = check_ranks(BYTES[name], dtype, description)
+    assert all(("matrix_tiles" in schedule) == on_matrix_units for schedule in schedules)
+
+
+def test_packed_dot_products_are_used():
+    function, inputs = BYTES["3x3"]("int8")
+    description = harness.device_description() | {"matrix_shapes": []}
+    if "integer_dot_product" not in description["features"]:
+        pytest.skip("the device has no packed dot products")
+    program = harness.check(function, *inputs, target=json.dumps(description))
+    assert "integer_dot_product" in harness.describe(program)["features"]
 
 
 def test_several_fragments_a_subgroup():

@@ -12,10 +12,9 @@ import weft
 from harness import random
 from onnx_models import ModelBuilder
 from weft import _timing
-from weft._graph import Graph
 from weft._runtime import Execution, describe_program
 from weft._tuning import search, trials
-from weft._tuning.ledger import Ledger
+from weft._tuning.fusions import combine, read_fusions
 
 X, WEIGHTS = random((2, 4)), random((4, 4))
 
@@ -134,43 +133,33 @@ def test_the_untuned_program_stays_if_it_is_faster_as_a_whole(clock, monkeypatch
 
 @pytest.mark.parametrize("pays", [True, False])
 def test_a_fusion_is_taken_if_it_pays_whatever_the_cost_model_says(clock, monkeypatch, pays):
-    """All of fusion plays the part of one optional fusion."""
     model = ModelBuilder()
-    model.save("model.onnx", model.Relu(model.MatMul(model.input("x", X.shape), WEIGHTS)))
-    compile_graph, describe = Graph.compile, trials.describe_program
-
-    def compile_with_option(graph, target, fuse):
-        knobs = json.loads(target)
-        taken = knobs.get("fusions", {}).get("all", knobs.get("fuse_optional", not pays))
-        return compile_graph(graph, target, fuse=taken)
-
-    def describe_with_option(binary):
-        description = describe(binary)
-        for dispatch in description["dispatch_list"]:
-            dispatch["fusions"] = ["all"]
-        return description
+    hidden = model.Relu(model.MatMul(model.input("x", X.shape), WEIGHTS))
+    model.save("model.onnx", model.MatMul(hidden, WEIGHTS.T.copy()))
+    untuned = json.dumps(harness.device_description() | {"fuse_optional": not pays})
 
     def time_dispatches(execution):
         return [4, 4] if len(execution.schedules) == 2 else [7 if pays else 9]
 
-    monkeypatch.setattr(Graph, "compile", compile_with_option)
-    monkeypatch.setattr(trials, "describe_program", describe_with_option)
     monkeypatch.setattr(trials.Execution, "time_dispatches", time_dispatches)
     monkeypatch.setattr(trials.Execution, "time", lambda x: sum(time_dispatches(x)))
-    result = tune()
+    result = tune(target=untuned)
     assert (result.untuned_ms, result.tuned_ms) == ((8000, 7000) if pays else (9000, 8000))
-    assert len(dispatches(tuning="t.json")) == (1 if pays else 2)
+    assert len(dispatches(tuning="t.json", target=untuned)) == (1 if pays else 2)
 
 
-def test_a_fusion_is_judged_by_best_times_without_the_timestamps():
-    def program(*kernels, schedule="a"):
-        return [{"key": key, "schedule": schedule, "fusions": [key[0]]} for key in kernels]
+def test_each_region_is_fused_in_its_fastest_way():
+    """Five kernels in a row, linked by a to d. A name lists the kernels that a dispatch holds."""
 
-    apart, fused, ledger = program("p1", "p2", "q1", "q2"), program("p", "q"), Ledger()
-    ledger.record(apart, [4, 4, 4, 4])
-    ledger.record(fused, [9, 7.5])
-    ledger.record(program("p", schedule="b"), [6.5])
-    assert ledger.choose_fusions(apart, fused, timestamp=1) == {"p": True, "q": False}
+    def program(**marks):
+        return [{"key": key, "fusions": fusions.split()} for key, fusions in marks.items()]
+
+    first = program(pq="+a -b", r="-b -c", st="-c +d")
+    second = program(p="-a", qr="-a +b -c", s="-c -d", t="-d")
+    seconds = {"pq": 5, "r": 4, "p": 2, "qr": 6, "st": 3, "s": 2, "t": 2}
+    best = combine(first, second, lambda dispatch: seconds[dispatch["key"]])
+    assert sorted(dispatch["key"] for dispatch in best) == ["p", "qr", "st"]
+    assert read_fusions(best) == {"a": False, "b": True, "c": False, "d": True}
 
 
 class Throttled:

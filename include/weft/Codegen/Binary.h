@@ -18,6 +18,9 @@ struct KernelNeeds {
   /// Zero if any size will do.
   int64_t subgroupSize = 0;
   llvm::SmallVector<llvm::StringRef> features;
+  /// What it asks of the matrix units, each as `(tensor<MxNxK x operand>) ->
+  /// sum`.
+  llvm::SmallVector<mlir::Type> multiplications;
 
   void attachTo(mlir::Operation *module) const;
   static std::optional<KernelNeeds> of(mlir::Operation *module);

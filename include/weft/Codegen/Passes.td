@@ -9,8 +9,13 @@ def ScheduleKernels : Pass<"weft-schedule", "::mlir::func::FuncOp"> {
     Lists the schedules that fit the kernel's access pattern and the target's
     limits, and takes the one that a cost model expects to be fastest. A kernel
     that has a schedule keeps it.
+
+    Where that is faster, up to three kernels become the stages of one, and pass
+    their tensors on in shared memory.
   }];
-  let options = [Weft_TargetOption];
+  let options = [
+    Weft_TargetOption,
+    Option<"stages", "stages", "bool", "true", "Whether kernels may become stages">];
 }
 
 def PackWeights : Pass<"weft-pack-weights", "::mlir::func::FuncOp"> {

@@ -118,6 +118,9 @@ def Weft_KernelOp : Weft_Op<"kernel", [Pure, SingleBlock, IsolatedFromAbove]> {
   let description = [{
     Operands and results are in memory; every other tensor is virtual. The first
     placed tensor is the root, and its elements are the kernel's points.
+
+    Instead of tensors it may hold kernels, its stages. What one stage passes to
+    another is then in shared memory.
   }];
   let arguments = (ins
     Variadic<AnyStaticShapeTensor>:$inputs,

@@ -45,23 +45,28 @@ def Weft_MatrixTilesAttr : Weft_Schedule<"MatrixTiles", "matrix_tiles"> {
       the sum, and add their parts in shared memory.
     - `direct`: the weights go from memory straight to the matrix units,
       instead of through shared memory.
+    - `in_registers`: the epilogue runs on the fragments of sums, which then do
+      not pass through shared memory.
   }];
   let parameters = (ins
     "::mlir::DenseI64ArrayAttr":$fragment,
     "::mlir::DenseI64ArrayAttr":$fragments,
     "::mlir::DenseI64ArrayAttr":$subgroups,
-    DefaultValuedParameter<"bool", "false">:$direct);
+    DefaultValuedParameter<"bool", "false">:$direct,
+    DefaultValuedParameter<"bool", "false">:$in_registers);
 }
 
 def Weft_AttentionTilesAttr
     : Weft_Schedule<"AttentionTiles", "attention_matrix_tiles"> {
   let summary = "attention on the matrix units, with an online softmax";
   let description = [{
-    Each subgroup takes the rows of one `fragment` of queries past all keys,
-    `keys` at a time.
+    Each of `subgroups` takes the rows of one `fragment` of queries past the
+    keys, `keys` at a time. With `parts`, so many share those rows and split the
+    keys.
   }];
   let parameters = (ins "::mlir::DenseI64ArrayAttr":$fragment,
-                        "int64_t":$subgroups, "int64_t":$keys);
+                        "int64_t":$subgroups, "int64_t":$keys,
+                        DefaultValuedParameter<"int64_t", "1">:$parts);
 }
 
 def Weft_GreedyChoiceAttr : Weft_Schedule<"GreedyChoice", "greedy_choice"> {
@@ -75,6 +80,16 @@ def Weft_SharedBinsAttr : Weft_Schedule<"SharedBins", "shared_bins"> {
     Each thread takes `run` neighbouring terms at a time.
   }];
   let parameters = (ins "int64_t":$threads, "int64_t":$run);
+}
+
+def Weft_StagesAttr : Weft_Schedule<"Stages", "stages"> {
+  let summary = "a workgroup runs several kernels in turn";
+  let description = [{
+    It takes one `tile` of the last kernel's root, and of the others what that
+    needs. `stages` has a schedule for each, all for one number of threads.
+  }];
+  let parameters = (ins "::mlir::DenseI64ArrayAttr":$tile,
+                        "::mlir::ArrayAttr":$stages);
 }
 
 #endif // WEFT_DIALECT_SCHEDULES_TD

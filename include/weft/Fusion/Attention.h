@@ -27,8 +27,10 @@ struct Attention {
   MatrixProduct scores, output;
   /// The tensor that the softmax reads.
   mlir::Value logits;
-  /// Every tensor from the scores to the softmax.
+  /// Every tensor from the scores to the weights of the values.
   llvm::SmallVector<ComputeOp> inner;
+  /// Whether weights that are NaN, as in a row that is all masked, become zero.
+  bool zeroesNan = false;
 };
 
 } // namespace weft

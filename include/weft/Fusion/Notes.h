@@ -4,7 +4,7 @@
 #ifndef WEFT_FUSION_NOTES_H
 #define WEFT_FUSION_NOTES_H
 
-#include "llvm/ADT/StringRef.h"
+#include "mlir/IR/Operation.h"
 
 namespace weft::note {
 
@@ -14,10 +14,18 @@ inline constexpr llvm::StringLiteral kKey = "weft.key";
 inline constexpr llvm::StringLiteral kChoices = "weft.choices";
 /// Its arithmetic, without what fusion repeats.
 inline constexpr llvm::StringLiteral kFlops = "weft.flops";
-/// The keys of the optional fusions that concern it, taken or not.
+/// The keys of the optional fusions that concern it, each after a "+" if it was
+/// taken and a "-" if not.
 inline constexpr llvm::StringLiteral kFusions = "weft.fusions";
 /// On a function: the ways in which its file's variants have packed weights.
 inline constexpr llvm::StringLiteral kPackings = "weft.packings";
+
+/// A short name for `text` that stays the same from release to release.
+std::string makeKey(llvm::StringRef text);
+
+void addFusion(mlir::Operation *op, llvm::StringRef key, bool taken);
+/// Adds those of `from` to those of `to`.
+void moveFusions(mlir::Operation *from, mlir::Operation *to);
 
 } // namespace weft::note
 

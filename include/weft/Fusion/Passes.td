@@ -23,14 +23,23 @@ def MergeRowFolds : Pass<"weft-merge-row-folds", "::mlir::func::FuncOp"> {
   }];
 }
 
+def SplitFolds : Pass<"weft-split-folds", "::mlir::func::FuncOp"> {
+  let summary = "Spread long sums with few results over more workgroups";
+  let description = [{
+    A deep product on the matrix units, or a pool over a large image, becomes a
+    fold over each part of its terms and a fold over those parts, where a cost
+    model or the tuner finds that faster.
+  }];
+  let options = [Weft_TargetOption];
+}
+
 def Fuse : Pass<"weft-fuse", "::mlir::func::FuncOp"> {
   let summary = "Group element code into kernels";
   let description = [{
     Views, and arithmetic that is cheaper to repeat than to store, are inlined
     into their readers. A tensor that reads a kernel's results one to one joins
-    that kernel as its epilogue. A small window, such as a depthwise convolution,
-    may become the prologue of a product on the matrix units, and so may the
-    scores and softmax of an attention. No kernel needs more buffers than the target
+    that kernel as its epilogue. On matrix units, the scores and softmax of an
+    attention join its second product. No kernel needs more buffers than the target
     can bind.
   }];
   let options = [

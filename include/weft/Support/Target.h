@@ -34,6 +34,9 @@ struct Target {
   const MatrixShape *findMatrixShape(llvm::StringRef operand,
                                      llvm::StringRef accumulator) const;
 
+  /// Whether to take an optional fusion, if the cost model is overruled.
+  std::optional<bool> findFusion(const std::string &key) const;
+
   std::string name = "baseline";
   int64_t maxStorageBuffers = 4;
   int64_t maxBindingBytes = int64_t{1} << 27;
@@ -68,6 +71,8 @@ std::optional<Target> resolveTarget(llvm::StringRef spec, mlir::Operation *op);
 namespace feature {
 inline constexpr llvm::StringLiteral kFloat16 = "float16";
 inline constexpr llvm::StringLiteral kRoundFloat16 = "float16_round_to_nearest";
+inline constexpr llvm::StringLiteral kInt8 = "int8";
+inline constexpr llvm::StringLiteral kDotProduct = "integer_dot_product";
 inline constexpr llvm::StringLiteral kStorage8 = "storage_8bit";
 inline constexpr llvm::StringLiteral kStorage16 = "storage_16bit";
 inline constexpr llvm::StringLiteral kSubgroupShuffle = "subgroup_shuffle";

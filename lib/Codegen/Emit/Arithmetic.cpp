@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringMap.h"
 
 using namespace mlir;
@@ -96,6 +97,20 @@ Value Shader::apply(FloatOp op, Value lhs, Value rhs) {
               {});
 }
 
+Value Shader::dot(Value lhs, Value rhs, bool isUnsigned) {
+  features.insert(feature::kDotProduct);
+  auto packed = spirv::PackedVectorFormatAttr::get(
+      builder.getContext(),
+      spirv::PackedVectorFormat::PackedVectorFormat4x8Bit);
+  return emit(isUnsigned ? kName<spirv::UDotOp> : kName<spirv::SDotOp>,
+              lhs.getType(), {lhs, rhs}, NamedAttribute("format", packed));
+}
+
+Value Shader::insertBits(Value word, Value field, int64_t first, int64_t bits) {
+  return emit<spirv::BitFieldInsertOp>(
+      word.getType(), {word, field, integer(first), integer(bits)});
+}
+
 Value Shader::exp(Value value) {
   return emit<spirv::GLExpOp>(value.getType(), value);
 }
@@ -174,15 +189,36 @@ Value Shader::roundForHalf(Value value) {
   return emit<spirv::FMulOp>(f32, {scaled, real(0x1p-112F)}, exact);
 }
 
+/// The bound of a minimum or maximum with a constant that an f16 can hold.
+static std::optional<APFloat> matchHalfBound(Operation *op) {
+  APFloat bound(0.0F);
+  bool isInexact = true;
+  if (isa_and_nonnull<spirv::GLFMinOp, spirv::GLFMaxOp>(op) &&
+      matchPattern(op->getOperand(1), m_ConstantFloat(&bound)))
+    bound.convert(APFloat::IEEEhalf(), APFloat::rmNearestTiesToEven,
+                  &isInexact);
+  return isInexact ? std::nullopt : std::optional(bound);
+}
+
 Value Shader::packHalves(Value low, Value high) {
   if (!target.has(feature::kFloat16) || !target.has(feature::kRoundFloat16))
     return emit<spirv::GLPackHalf2x16Op>(
         builder.getI32Type(),
         construct({roundForHalf(low), roundForHalf(high)}));
   features.insert_range(std::array{feature::kFloat16, feature::kRoundFloat16});
+  auto pair = VectorType::get(2, builder.getF16Type());
+  // Rounding keeps order, so one instruction can clamp both afterwards.
+  Operation *first = low.getDefiningOp(), *second = high.getDefiningOp();
+  std::optional<APFloat> bound = matchHalfBound(first);
+  if (!bound || !second || first->getName() != second->getName() ||
+      first->getOperand(1) != second->getOperand(1))
+    return bitcast(emit<spirv::FConvertOp>(pair, construct({low, high})),
+                   builder.getI32Type());
+  Value unclamped =
+      bitcast(packHalves(first->getOperand(0), second->getOperand(0)), pair);
   return bitcast(
-      emit<spirv::FConvertOp>(VectorType::get(2, builder.getF16Type()),
-                              construct({low, high})),
+      emit(first->getName().getStringRef(), pair,
+           {unclamped, constant(DenseElementsAttr::get(pair, *bound))}, {}),
       builder.getI32Type());
 }
 

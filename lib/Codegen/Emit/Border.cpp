@@ -30,9 +30,9 @@ bool canEqual(const Index &index, int64_t value) {
 
 class BorderedRead {
 public:
-  BorderedRead(Shader &shader, Indexer &indexer, ReadOp read,
+  BorderedRead(Shader &shader, Indexer &indexer, Memory &memory, ReadOp read,
                ElementReader elements)
-      : shader(shader), indexer(indexer), elements(elements),
+      : shader(shader), indexer(indexer), memory(memory), elements(elements),
         outside(read.getOutside()),
         shape(read.getTensor().getType().getShape()), strays(shape.size()) {
     std::optional<SmallVector<int64_t>> shift = getShift(read);
@@ -62,7 +62,7 @@ public:
       }
     for (auto [lane, point, value] :
          llvm::zip_equal(lanes, reachable, elements(reachable)))
-      values[lane] = shader.select(isInside(point), value, values[lane]);
+      values[lane] = memory.select(isInside(point), value, values[lane]);
     return values;
   }
 
@@ -131,6 +131,7 @@ private:
 
   Shader &shader;
   Indexer &indexer;
+  Memory &memory;
   ElementReader elements;
   Outside outside;
   ArrayRef<int64_t> shape;
@@ -141,12 +142,12 @@ private:
 
 } // namespace
 
-Values readWithBorder(Shader &shader, Indexer &indexer, ReadOp read,
-                      ArrayRef<Point> points, ArrayRef<Value> fallbacks,
-                      ElementReader elements) {
+Values readWithBorder(Shader &shader, Indexer &indexer, Memory &memory,
+                      ReadOp read, ArrayRef<Point> points,
+                      ArrayRef<Value> fallbacks, ElementReader elements) {
   if (read.getOutside() == Outside::Never)
     return elements(points);
-  BorderedRead bordered(shader, indexer, read, elements);
+  BorderedRead bordered(shader, indexer, memory, read, elements);
   return read.getFallback() ? bordered.readOr(points, Values(fallbacks))
                             : bordered.readMirrored(points);
 }

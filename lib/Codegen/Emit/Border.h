@@ -1,7 +1,7 @@
 #ifndef WEFT_CODEGEN_EMIT_BORDER_H
 #define WEFT_CODEGEN_EMIT_BORDER_H
 
-#include "Emit/Indexer.h"
+#include "Emit/Memory.h"
 #include "weft/Dialect/KernelOps.h"
 
 namespace weft::codegen {
@@ -13,8 +13,8 @@ using ElementReader = llvm::function_ref<Values(llvm::ArrayRef<Point>)>;
 /// What `read` gives at `points`, which may lie outside its tensor. A border is
 /// a choice between values, never a branch, and only the lanes that can fall
 /// outside pay for it.
-Values readWithBorder(Shader &shader, Indexer &indexer, ReadOp read,
-                      llvm::ArrayRef<Point> points,
+Values readWithBorder(Shader &shader, Indexer &indexer, Memory &memory,
+                      ReadOp read, llvm::ArrayRef<Point> points,
                       llvm::ArrayRef<mlir::Value> fallbacks,
                       ElementReader elements);
 

@@ -32,26 +32,25 @@ Frame Frame::repeat(size_t times) const {
 SmallVector<Point> enumerateBox(ArrayRef<Index> origin,
                                 ArrayRef<int64_t> extents) {
   SmallVector<Point> points;
-  for (int64_t lane : llvm::seq(ShapedType::getNumElements(extents))) {
-    Point &point = points.emplace_back(delinearize(lane, extents));
-    for (auto [coordinate, start] : llvm::zip_equal(point, origin))
-      coordinate = coordinate + start;
-  }
+  for (int64_t lane : llvm::seq(product(extents)))
+    points.push_back(add(origin, delinearize(lane, extents)));
   return points;
 }
 
-Evaluator::Evaluator(KernelOp kernel, Shader &shader)
-    : kernel(kernel), shader(shader), indexer(shader), memory(shader, indexer),
-      layout(kernel.getInputs(), kernel.getNumResults()) {}
+Evaluator::Evaluator(const Portion &portion, Point origin, Buffers buffers,
+                     Shader &shader, Indexer &indexer)
+    : portion(portion), origin(std::move(origin)), kernel(portion.kernel),
+      shader(shader), indexer(indexer), memory(shader, indexer),
+      buffers(std::move(buffers)) {}
 
-Buffer Evaluator::getOperandBuffer(Value argument) const {
-  return {layout.operands[cast<BlockArgument>(argument).getArgNumber()],
-          cast<RankedTensorType>(argument.getType())};
-}
-
-Buffer Evaluator::getResultBuffer(unsigned result) {
-  return {{layout.firstResult + result, 0},
-          cast<RankedTensorType>(kernel.getResult(result).getType())};
+Grid Evaluator::forEachGroup(int64_t count, Indexer::IndexFn body) {
+  if (!portion.isStage)
+    return indexer.forEachGroup(count, body);
+  indexer.loop(count, {}, [&](const Index &turn, const Values &) {
+    body(turn);
+    return Values();
+  });
+  return {1, 1, 1};
 }
 
 SmallVector<Point> Evaluator::locate(Frame &frame, ValueRange dims,
@@ -79,10 +78,10 @@ SmallVector<Point> Evaluator::locate(Frame &frame, ValueRange dims,
 Values Evaluator::readTensor(Value tensor, ArrayRef<Point> points) {
   auto producer = tensor.getDefiningOp<ComputeOp>();
   if (!producer) {
-    Buffer buffer = getOperandBuffer(tensor);
+    const Buffer &buffer = getOperandBuffer(tensor);
     return memory.load(buffer,
                        llvm::map_to_vector(points, [&](const Point &at) {
-                         return linearize(at, buffer.type.getShape());
+                         return buffer.locate(at);
                        }));
   }
   if (producer.getPlacement())
@@ -119,11 +118,13 @@ void Evaluator::provideFold(FoldOp fold, ArrayRef<Point> points,
 }
 
 Values Evaluator::evaluateRead(Frame &frame, ReadOp read) {
+  if (Value element = provided.lookup(read))
+    return Values(frame.lanes, element);
   SmallVector<Point> points = locate(frame, read.getDims(), read.getMap());
   Values fallbacks;
   if (read.getFallback())
     fallbacks = evaluate(frame, read.getFallback());
-  return readWithBorder(shader, indexer, read, points, fallbacks,
+  return readWithBorder(shader, indexer, memory, read, points, fallbacks,
                         [&](ArrayRef<Point> inside) {
                           return readTensor(read.getTensor(), inside);
                         });
@@ -208,11 +209,22 @@ void Evaluator::storeResults(Frame &root, ArrayRef<Point> points,
                              ArrayRef<Value> guards) {
   SmallVector<Values> results = evaluateResults(root, points);
   for (auto [number, stored] : llvm::enumerate(kernel.getStored())) {
-    auto compute = stored.getDefiningOp<ComputeOp>();
-    auto offsets = llvm::map_to_vector(place(compute, points), [&](Point &at) {
-      return linearize(at, compute.getShape());
-    });
-    memory.store(getResultBuffer(number), offsets, results[number], guards);
+    SmallVector<Point> places =
+        place(stored.getDefiningOp<ComputeOp>(), points);
+    for (const Buffer &buffer : buffers.results[number]) {
+      // A stage's box may reach outside its tensor.
+      Values allowed(guards);
+      if (portion.isStage && !buffer.isShared())
+        for (auto [guard, point] : llvm::zip_equal(allowed, points))
+          guard =
+              shader.both(shader.both(guard, buffer.isOurs),
+                          indexer.isWithin(point, kernel.getRoot().getShape()));
+      memory.store(
+          buffer,
+          llvm::map_to_vector(
+              places, [&](const Point &at) { return buffer.locate(at); }),
+          results[number], allowed);
+    }
   }
 }
 

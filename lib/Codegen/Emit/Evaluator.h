@@ -6,7 +6,7 @@
 #define WEFT_CODEGEN_EMIT_EVALUATOR_H
 
 #include "Emit/Memory.h"
-#include "weft/Dialect/KernelOps.h"
+#include "Staging.h"
 
 namespace weft::codegen {
 
@@ -28,9 +28,21 @@ struct Frame {
 llvm::SmallVector<Point> enumerateBox(llvm::ArrayRef<Index> origin,
                                       llvm::ArrayRef<int64_t> extents);
 
+/// Where a kernel finds each operand, and every place that each result goes to.
+struct Buffers {
+  llvm::SmallVector<Buffer, 0> operands;
+  llvm::SmallVector<llvm::SmallVector<Buffer, 1>, 0> results;
+};
+
+using Grid = std::array<int64_t, 3>;
+
 class Evaluator {
 public:
-  Evaluator(KernelOp kernel, Shader &shader);
+  Evaluator(const Portion &portion, Point origin, Buffers buffers,
+            Shader &shader, Indexer &indexer);
+
+  /// Runs `body` for `count` workgroups: side by side, or in a stage in turn.
+  Grid forEachGroup(int64_t count, Indexer::IndexFn body);
 
   /// Emits what `value` needs and `frame` does not have yet.
   Values evaluate(Frame &frame, mlir::Value value);
@@ -40,6 +52,11 @@ public:
   /// that reading that there does not run the fold.
   void provideFold(FoldOp fold, llvm::ArrayRef<Point> points,
                    const Values &results);
+
+  /// Tells what `read` gives from now on, wherever it is.
+  void provideRead(ReadOp read, mlir::Value element) {
+    provided[read] = element;
+  }
 
   /// Each of the kernel's results at these points of its root, whose element
   /// `root` gives.
@@ -52,14 +69,21 @@ public:
   /// so that they overlap with the work before it.
   void prefetchEpilogue(llvm::ArrayRef<Point> points);
 
-  Buffer getOperandBuffer(mlir::Value argument) const;
-  Buffer getResultBuffer(unsigned result);
+  const Buffer &getOperandBuffer(mlir::Value argument) const {
+    return buffers.operands[cast<mlir::BlockArgument>(argument).getArgNumber()];
+  }
+  llvm::ArrayRef<Buffer> getResultBuffers(unsigned result) const {
+    return buffers.results[result];
+  }
   /// Whether element code held something that has no SPIR-V. It was reported.
   bool hasFailed() const { return failed; }
 
+  const Portion &portion;
+  /// Where the portion starts in the root.
+  Point origin;
   KernelOp kernel;
   Shader &shader;
-  Indexer indexer;
+  Indexer &indexer;
   Memory memory;
 
 private:
@@ -68,7 +92,8 @@ private:
   Values evaluateRead(Frame &frame, ReadOp read);
   Values evaluateScalar(Frame &frame, mlir::Operation *op);
 
-  BindingLayout layout;
+  Buffers buffers;
+  llvm::DenseMap<mlir::Value, mlir::Value> provided;
   /// The placed tensors' elements at the points in hand.
   llvm::DenseMap<mlir::Value, Values> placed;
   /// Inlined tensors' elements, with the scope in which they were emitted.

@@ -36,7 +36,8 @@ public:
   FoldEmitter(Evaluator &evaluator, Frame &frame, FoldOp fold,
               const FoldPlan &plan)
       : evaluator(evaluator), shader(evaluator.shader),
-        indexer(evaluator.indexer), frame(frame), fold(fold), team(plan.team) {
+        indexer(evaluator.indexer), frame(frame), fold(fold), team(plan.team),
+        dotsOf(plan.dotsOf) {
     for (auto [axis, extent] : llvm::enumerate(fold.getExtents())) {
       chunk.push_back(
           axis < plan.unroll.size() ? std::gcd(plan.unroll[axis], extent) : 1);
@@ -79,6 +80,21 @@ private:
     return evaluateYield(pair, fold.getCombiner());
   }
 
+  Values addDots(Frame &terms, Values sums) {
+    Operation *product = fold.getTerm().getDefiningOp();
+    Values lhs = evaluator.evaluate(terms, product->getOperand(0)),
+           rhs = evaluator.evaluate(terms, product->getOperand(1));
+    for (size_t first = 0; first < terms.lanes; first += 4) {
+      Value left = evaluator.memory.pack(ArrayRef(lhs).slice(first, 4), dotsOf),
+            right =
+                evaluator.memory.pack(ArrayRef(rhs).slice(first, 4), dotsOf);
+      Value &sum = sums[first / (terms.lanes / sums.size())];
+      sum = shader.apply(IntOp::Add, sum,
+                         shader.dot(left, right, dotsOf.isUnsignedInteger()));
+    }
+    return sums;
+  }
+
   Values addChunk(Point origin, Values partials) {
     for (auto [coordinate, extent] : llvm::zip_equal(origin, chunk))
       coordinate = coordinate * extent;
@@ -87,6 +103,8 @@ private:
       points.append(steps);
     Frame inner = frame.repeat(steps.size());
     inner.bind(fold.getTerms().front(), points);
+    if (dotsOf)
+      return addDots(inner, partials);
     Values terms = evaluateYield(inner, fold.getTerms());
 
     for (size_t step = 0; step < steps.size(); ++step) {
@@ -209,6 +227,7 @@ private:
   Frame &frame;
   FoldOp fold;
   const Team &team;
+  Type dotsOf;
   /// The box that one step of the loop covers, and how many make up the fold.
   SmallVector<int64_t> chunk, chunks;
 };

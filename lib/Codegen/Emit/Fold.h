@@ -23,6 +23,8 @@ struct FoldPlan {
   /// The steps to take at once on each axis, as far as they divide it.
   llvm::ArrayRef<int64_t> unroll;
   Team team;
+  /// If the fold sums products of bytes, four at a time: their type.
+  mlir::Type dotsOf;
 };
 
 /// Emits `fold` for every lane of `frame`, and records its results there. Every

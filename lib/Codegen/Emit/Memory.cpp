@@ -11,11 +11,42 @@ namespace weft::codegen {
 
 constexpr int64_t kWord = 4, kWidest = 16, kUnknownLane = -1;
 
+static int64_t countWords(Type words) {
+  auto vector = dyn_cast<VectorType>(words);
+  return vector ? vector.getNumElements() : 1;
+}
+
+Index Buffer::locate(ArrayRef<Index> point) const {
+  Point inside(point);
+  for (auto [coordinate, start] : llvm::zip(inside, origin))
+    coordinate = coordinate - start;
+  return linearize(inside, type.getShape());
+}
+
+Array Memory::getArray(const Buffer &buffer, int64_t bytes, Array::Kind kind) {
+  if (!buffer.isShared())
+    return shader.bindBuffer(buffer.slot.binding,
+                             shader.getWordsType(bytes / kWord), kind);
+  int64_t declared = countWords(buffer.shared.element);
+  if (bytes >= declared * kWord)
+    return buffer.shared;
+  return {buffer.shared.base, shader.getWordsType(1), Array::Kind::Shared,
+          declared};
+}
+
 Value Memory::loadWords(const Buffer &buffer, const Index &byte,
                         int64_t bytes) {
-  Array array =
-      shader.bindBuffer(buffer.slot.binding, shader.getWordsType(bytes / kWord),
-                        Array::Kind::ReadOnly);
+  Array array = getArray(buffer, bytes, Array::Kind::ReadOnly);
+  int64_t width = countWords(array.element) * kWord;
+  if (width < bytes) {
+    Values words;
+    for (int64_t part : llvm::seq(bytes / width)) {
+      Value piece = loadWords(buffer, byte + part * width, width);
+      for (int64_t word : llvm::seq(width / kWord))
+        words.push_back(shader.extract(piece, word));
+    }
+    return shader.construct(words);
+  }
   Index index = byte.floorDiv(bytes);
   int64_t count = getBufferBytes(buffer.type) / bytes;
   int64_t first = buffer.slot.byteOffset / bytes;
@@ -24,6 +55,40 @@ Value Memory::loadWords(const Buffer &buffer, const Index &byte,
   // A negative index is a large unsigned one, so one minimum bounds both ends.
   Value bounded = shader.apply(IntOp::UMin, indexer.compute(index), count - 1);
   return shader.load(array, shader.apply(IntOp::Add, bounded, first));
+}
+
+void Memory::storeWords(const Buffer &buffer, const Index &byte, Value words) {
+  int64_t count = countWords(words.getType());
+  Array array = getArray(buffer, count * kWord, Array::Kind::WriteOnly);
+  int64_t each = countWords(array.element);
+  for (int64_t part : llvm::seq(count / each)) {
+    Values piece;
+    for (int64_t word : llvm::seq(each))
+      piece.push_back(shader.extract(words, part * each + word));
+    shader.store(array, indexer.compute(byte.floorDiv(each * kWord) + part),
+                 each == count ? words : shader.construct(piece));
+  }
+}
+
+Value Memory::loadFragment(const Buffer &buffer, Type sumType,
+                           const Index &offset, int64_t stride) {
+  Type element = buffer.type.getElementType();
+  int64_t perWord = kWidest / getByteWidth(element);
+  return shader.loadFragment(Shader::changeElements(sumType, element),
+                             getArray(buffer, kWidest, Array::Kind::ReadOnly),
+                             indexer.compute(offset.floorDiv(perWord) +
+                                             buffer.slot.byteOffset / kWidest),
+                             stride / perWord, /*columnMajor=*/false);
+}
+
+void Memory::storeFragment(const Buffer &buffer, Value fragment,
+                           const Index &offset, int64_t stride) {
+  Type element = buffer.type.getElementType();
+  Array array = getArray(buffer, kWidest, Array::Kind::WriteOnly);
+  int64_t perWord = countWords(array.element) * kWord / getByteWidth(element);
+  shader.storeFragment(shader.convertFragment(fragment, element), array,
+                       indexer.compute(offset.floorDiv(perWord)),
+                       stride / perWord);
 }
 
 Value Memory::unpack(Value word, Type element, const Index &lane) {
@@ -82,8 +147,8 @@ void Memory::loadBlock(const Buffer &buffer, const Index &start,
   Type element = buffer.type.getElementType();
   int64_t size = getByteWidth(element);
   auto wordAt = [&](int64_t byte) -> auto & {
-    return loaded[{buffer.slot.binding, buffer.slot.byteOffset,
-                   start + byte / kWord * kWord}];
+    return loaded[{buffer.shared.base.getAsOpaquePointer(), buffer.slot.binding,
+                   buffer.slot.byteOffset, start + byte / kWord * kWord}];
   };
   int64_t first = kWidest, last = -1;
   for (int64_t byte : llvm::make_first_range(lanes))
@@ -106,6 +171,15 @@ void Memory::loadBlock(const Buffer &buffer, const Index &start,
         size > kWord
             ? shader.construct({wordAt(byte).first, wordAt(byte + kWord).first})
             : unpack(wordAt(byte).first, element, byte % kWord / size);
+}
+
+Value Memory::select(Value condition, Value ifTrue, Value ifFalse) {
+  Origin origin = origins.lookup(ifTrue);
+  if (!condition || !origin.word || !origin.element.isF16() ||
+      origin.lane == kUnknownLane || ifFalse != shader.real(0))
+    return shader.select(condition, ifTrue, ifFalse);
+  return unpack(shader.select(condition, origin.word, shader.integer(0)),
+                origin.element, origin.lane);
 }
 
 Value Memory::roundToHalf(Value value) {
@@ -159,6 +233,14 @@ Value Memory::packWord(ArrayRef<Value> values, Type element) {
   Value word;
   for (auto [lane, value] : llvm::enumerate(values)) {
     Value field = value;
+    // Later lanes replace the sign bits of earlier ones.
+    if (element.isSignlessInteger() && !element.isInteger(1) &&
+        std::ssize(values) * bits == 32) {
+      word = word ? shader.insertBits(word, value,
+                                      static_cast<int64_t>(lane) * bits, bits)
+                  : value;
+      continue;
+    }
     if (element.isInteger(1))
       field = shader.select(value, shader.integer(1), shader.integer(0));
     else if (!element.isUnsignedInteger())
@@ -187,7 +269,8 @@ void Memory::storeNarrow(const Buffer &buffer, const Index &byte, Value value) {
   Type element = buffer.type.getElementType();
   int64_t size = getByteWidth(element);
   Value field = packWord(value, element);
-  if (shader.getTarget().has(size == 1 ? feature::kStorage8
+  if (!buffer.isShared() &&
+      shader.getTarget().has(size == 1 ? feature::kStorage8
                                        : feature::kStorage16)) {
     Array array = shader.bindBuffer(buffer.slot.binding,
                                     shader.types().getIntegerType(size * 8),
@@ -196,8 +279,7 @@ void Memory::storeNarrow(const Buffer &buffer, const Index &byte, Value value) {
   }
   // Schedules give a thread whole words wherever the layout lets them. Here
   // other threads own the rest of the word.
-  Array array = shader.bindBuffer(buffer.slot.binding, shader.getWordsType(1),
-                                  Array::Kind::WriteOnly);
+  Array array = getArray(buffer, kWord, Array::Kind::WriteOnly);
   Value shift = indexer.compute(byte.mod(kWord) * 8);
   Value mask = shader.integer((1 << size * 8) - 1);
   mask = shader.apply(IntOp::ShiftLeft, mask, shift);
@@ -226,10 +308,8 @@ void Memory::storeRun(const Buffer &buffer, const Index &base,
       storeNarrow(buffer, base + start, next++->second);
       continue;
     }
-    Value words = pack(ArrayRef(run).take_front(bytes / size), element);
-    shader.store(shader.bindBuffer(buffer.slot.binding, words.getType(),
-                                   Array::Kind::WriteOnly),
-                 indexer.compute((base + start).floorDiv(bytes)), words);
+    storeWords(buffer, base + start,
+               pack(ArrayRef(run).take_front(bytes / size), element));
     std::advance(next, bytes / size);
   }
 }

@@ -10,9 +10,20 @@
 
 namespace weft::codegen {
 
+/// A tensor in a storage buffer, or a box of one in shared memory.
 struct Buffer {
+  Buffer(Slot slot, mlir::RankedTensorType type) : slot(slot), type(type) {}
+
+  bool isShared() const { return shared.base != nullptr; }
+  /// The row-major offset of a point of the tensor.
+  Index locate(llvm::ArrayRef<Index> point) const;
+
   Slot slot;
   mlir::RankedTensorType type;
+  Array shared;
+  Point origin;
+  /// Whether this workgroup is the one to write it; null if all are.
+  mlir::Value isOurs;
 };
 
 class Memory {
@@ -27,13 +38,26 @@ public:
              llvm::ArrayRef<mlir::Value> values,
              llvm::ArrayRef<mlir::Value> guards);
 
+  /// These move a fragment of `sumType`'s shape, whose rows are `stride`
+  /// elements apart. It is loaded as it is stored, and converted to be stored.
+  mlir::Value loadFragment(const Buffer &buffer, mlir::Type sumType,
+                           const Index &offset, int64_t stride);
+  void storeFragment(const Buffer &buffer, mlir::Value fragment,
+                     const Index &offset, int64_t stride);
+
   /// 4, 8 or 16 bytes of elements of type `element`, as a vector of words.
   mlir::Value pack(llvm::ArrayRef<mlir::Value> values, mlir::Type element);
+  /// As the shader's, but halves that share a word share the choice of a zero.
+  mlir::Value select(mlir::Value condition, mlir::Value ifTrue,
+                     mlir::Value ifFalse);
   /// The nearest f16, as an f32.
   mlir::Value roundToHalf(mlir::Value value);
 
 private:
+  /// `buffer` as an array whose elements have at most `bytes`.
+  Array getArray(const Buffer &buffer, int64_t bytes, Array::Kind kind);
   mlir::Value loadWords(const Buffer &buffer, const Index &byte, int64_t bytes);
+  void storeWords(const Buffer &buffer, const Index &byte, mlir::Value words);
   /// Lanes of an aligned block: each one's byte in it, and its number.
   using Lanes = llvm::SmallVector<std::pair<int64_t, size_t>>;
   void loadBlock(const Buffer &buffer, const Index &start, const Lanes &lanes,
@@ -53,8 +77,8 @@ private:
 
   Shader &shader;
   Indexer &indexer;
-  /// The words loaded so far, by slot and byte, with their scopes.
-  std::map<std::tuple<unsigned, int64_t, Index>,
+  /// The words loaded so far, by buffer and byte, with their scopes.
+  std::map<std::tuple<const void *, unsigned, int64_t, Index>,
            std::pair<mlir::Value, unsigned>>
       loaded;
   llvm::DenseMap<mlir::Value, Origin> origins;

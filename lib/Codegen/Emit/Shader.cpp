@@ -43,6 +43,12 @@ static spirv::VerCapExtAttr getRequirements(ArrayRef<StringRef> features,
   for (StringRef name : features) {
     if (name == feature::kFloat16) {
       capabilities.push_back(Capability::Float16);
+    } else if (name == feature::kInt8) {
+      capabilities.push_back(Capability::Int8);
+    } else if (name == feature::kDotProduct) {
+      capabilities.append(
+          {Capability::DotProduct, Capability::DotProductInput4x8BitPacked});
+      extensions.push_back(Extension::SPV_KHR_integer_dot_product);
     } else if (name == feature::kRoundFloat16) {
       capabilities.push_back(Capability::RoundingModeRTE);
       extensions.push_back(Extension::SPV_KHR_float_controls);
@@ -92,7 +98,8 @@ void Shader::finish() {
   cast<spirv::ModuleOp>(module).setVceTripleAttr(getRequirements(
       features.getArrayRef(), usesSubgroups, builder.getContext()));
   KernelNeeds{threads, sharedBytes, usesSubgroups ? target.subgroupSize : 0,
-              SmallVector<StringRef>(features.getArrayRef())}
+              SmallVector<StringRef>(features.getArrayRef()),
+              SmallVector<Type>(multiplications.getArrayRef())}
       .attachTo(module);
 }
 
@@ -164,8 +171,9 @@ Value Shader::builtin(Builtin which) {
     address = getAddress(global);
   }
   usesSubgroups |= which == Builtin::Subgroup || which == Builtin::Lane;
-  return extract(emit<spirv::LoadOp>(type, address),
-                 which == Builtin::GroupY ? 1 : 0);
+  Value loaded = emit<spirv::LoadOp>(type, address);
+  safeLoads[loaded.getDefiningOp()] = 0;
+  return extract(loaded, which == Builtin::GroupY ? 1 : 0);
 }
 
 void Shader::inNewScope(function_ref<void()> body) {
@@ -192,10 +200,29 @@ Values Shader::loop(int64_t count, ArrayRef<Value> initial, LoopBody body,
       return spirv::LoadOp::create(builder, loc, variable);
     });
   };
+  auto mayProceed = [&](Value step) {
+    return proceeds ? proceeds(step, loadCarried()) : Value();
+  };
+  repeat(integer(count), /*unroll=*/false, mayProceed, [&](Value step) {
+    Values next = body(step, loadCarried());
+    for (auto [variable, value] : llvm::zip_equal(variables, next))
+      spirv::StoreOp::create(builder, loc, variable, value);
+  });
+  return loadCarried();
+}
+
+void Shader::repeat(Value count, bool unroll,
+                    function_ref<Value(Value)> proceeds,
+                    function_ref<void(Value)> body) {
   Value counter = declareVariable(builder.getI32Type());
   spirv::StoreOp::create(builder, loc, counter, integer(0));
 
-  auto op = spirv::LoopOp::create(builder, loc, spirv::LoopControl::None);
+  // Unrolling the loops around matrix units multiplies their registers.
+  auto op =
+      spirv::LoopOp::create(builder, loc,
+                            unroll            ? spirv::LoopControl::Unroll
+                            : usesMatrixUnits ? spirv::LoopControl::DontUnroll
+                                              : spirv::LoopControl::None);
   op.addEntryAndMergeBlock(builder);
   inNewScope([&] {
     Block *header = builder.createBlock(op.getMergeBlock());
@@ -208,14 +235,12 @@ Values Shader::loop(int64_t count, ArrayRef<Value> initial, LoopBody body,
     Value step = spirv::LoadOp::create(builder, loc, counter);
     Value more = apply(IntOp::ULess, step, count);
     if (proceeds)
-      more = both(more, proceeds(step, loadCarried()));
+      more = both(more, proceeds(step));
     spirv::BranchConditionalOp::create(builder, loc, more, main, {},
                                        op.getMergeBlock(), {});
 
     builder.setInsertionPointToEnd(main);
-    Values next = body(step, loadCarried());
-    for (auto [variable, value] : llvm::zip_equal(variables, next))
-      spirv::StoreOp::create(builder, loc, variable, value);
+    body(step);
     spirv::BranchOp::create(builder, loc, latch);
 
     builder.setInsertionPointToEnd(latch);
@@ -223,7 +248,6 @@ Values Shader::loop(int64_t count, ArrayRef<Value> initial, LoopBody body,
     spirv::BranchOp::create(builder, loc, header);
   });
   builder.setInsertionPointAfter(op);
-  return loadCarried();
 }
 
 void Shader::when(Value condition, function_ref<void()> body) {
@@ -270,7 +294,32 @@ Array Shader::declareShared(Type element, int64_t count) {
   return {getAddress(global), element, Array::Kind::Shared};
 }
 
+Array Shader::getScratch(Type element, int64_t count) {
+  Array &array = scratch[element];
+  if (!array.base)
+    return array = declareShared(element, count);
+  auto declared = cast<spirv::ArrayType>(
+      cast<spirv::PointerType>(array.base.getType()).getPointeeType());
+  if (int64_t more = count - declared.getNumElements(); more > 0) {
+    sharedBytes += more * getByteWidth(element);
+    auto type = spirv::PointerType::get(spirv::ArrayType::get(element, count),
+                                        StorageClass::Workgroup);
+    array.base.setType(type);
+    SymbolTable::lookupNearestSymbolFrom<spirv::GlobalVariableOp>(
+        module,
+        array.base.getDefiningOp<spirv::AddressOfOp>().getVariableAttr())
+        .setType(type);
+  }
+  return array;
+}
+
 Value Shader::getPointer(const Array &array, Value index) {
+  if (array.declaredWords > 1)
+    return emit<spirv::AccessChainOp>(
+        spirv::PointerType::get(array.element, StorageClass::Workgroup),
+        {array.base,
+         apply(IntOp::ShiftRight, index, llvm::Log2_64(array.declaredWords)),
+         apply(IntOp::And, index, array.declaredWords - 1)});
   if (array.kind == Array::Kind::Shared)
     return emit<spirv::AccessChainOp>(
         spirv::PointerType::get(array.element, StorageClass::Workgroup),
@@ -291,8 +340,11 @@ static spirv::MemoryAccessAttr getAccess(const Array &array, bool vulkanModel) {
 
 Value Shader::load(const Array &array, Value index) {
   Value pointer = getPointer(array, index);
-  if (array.kind == Array::Kind::ReadOnly)
-    return emit<spirv::LoadOp>(array.element, pointer);
+  if (array.kind == Array::Kind::ReadOnly) {
+    Value loaded = emit<spirv::LoadOp>(array.element, pointer);
+    safeLoads[loaded.getDefiningOp()] = getByteWidth(array.element) / 4;
+    return loaded;
+  }
   return spirv::LoadOp::create(builder, loc, array.element, pointer,
                                getAccess(array, usesMatrixUnits),
                                IntegerAttr());
@@ -308,8 +360,9 @@ void Shader::store(const Array &array, Value index, Value value) {
 void Shader::storeBits(const Array &array, Value index, Value mask,
                        Value bits) {
   Value pointer = getPointer(array, index);
-  auto reach =
-      usesMatrixUnits ? spirv::Scope::QueueFamily : spirv::Scope::Device;
+  auto reach = array.kind == Array::Kind::Shared ? spirv::Scope::Workgroup
+               : usesMatrixUnits                 ? spirv::Scope::QueueFamily
+                                                 : spirv::Scope::Device;
   spirv::AtomicAndOp::create(builder, loc, pointer, reach,
                              MemorySemantics::None,
                              apply(IntOp::Xor, mask, -1));
@@ -329,57 +382,20 @@ void Shader::lower(const Array &array, Value index, Value value) {
                               value);
 }
 
-void Shader::barrier() {
+void Shader::barrier(bool justSubgroup) {
+  auto reach = justSubgroup ? spirv::Scope::Subgroup : spirv::Scope::Workgroup;
   auto semantics =
       MemorySemantics::AcquireRelease | MemorySemantics::WorkgroupMemory;
   if (usesMatrixUnits)
     semantics = semantics | MemorySemantics::MakeAvailable |
                 MemorySemantics::MakeVisible;
-  spirv::ControlBarrierOp::create(builder, loc, spirv::Scope::Workgroup,
-                                  spirv::Scope::Workgroup, semantics);
+  spirv::ControlBarrierOp::create(builder, loc, reach, reach, semantics);
 }
 
 Value Shader::shuffleXor(Value value, int64_t mask) {
   features.insert(feature::kSubgroupShuffle);
   return spirv::GroupNonUniformShuffleXorOp::create(
       builder, loc, spirv::Scope::Subgroup, value, integer(mask));
-}
-
-Type Shader::getFragmentType(FragmentUse use, int64_t rows, int64_t columns) {
-  using Use = spirv::CooperativeMatrixUseKHR;
-  if (use == FragmentUse::Accumulator)
-    return spirv::CooperativeMatrixType::get(builder.getF32Type(), rows,
-                                             columns, spirv::Scope::Subgroup,
-                                             Use::MatrixAcc);
-  return spirv::CooperativeMatrixType::get(
-      builder.getF16Type(), rows, columns, spirv::Scope::Subgroup,
-      use == FragmentUse::Lhs ? Use::MatrixA : Use::MatrixB);
-}
-
-Value Shader::zeroFragment(Type type) {
-  return emit<spirv::CompositeConstructOp>(type, real(0));
-}
-
-Value Shader::loadFragment(Type type, const Array &array, Value index,
-                           int64_t stride, bool columnMajor) {
-  using Layout = spirv::CooperativeMatrixLayoutKHR;
-  return spirv::KHRCooperativeMatrixLoadOp::create(
-      builder, loc, type, getPointer(array, index),
-      columnMajor ? Layout::ColumnMajor : Layout::RowMajor, integer(stride),
-      getAccess(array, true), IntegerAttr());
-}
-
-void Shader::storeFragment(Value fragment, const Array &array, Value index,
-                           int64_t stride) {
-  spirv::KHRCooperativeMatrixStoreOp::create(
-      builder, loc, getPointer(array, index), fragment,
-      spirv::CooperativeMatrixLayoutKHR::RowMajor, integer(stride),
-      getAccess(array, true), IntegerAttr());
-}
-
-Value Shader::multiplyAdd(Value lhs, Value rhs, Value sum) {
-  return spirv::KHRCooperativeMatrixMulAddOp::create(builder, loc, lhs, rhs,
-                                                     sum);
 }
 
 } // namespace weft::codegen

@@ -21,6 +21,9 @@ struct Array {
   mlir::Value base;
   mlir::Type element;
   Kind kind = Kind::Shared;
+  /// Above 1, `element` is a word, and the array was declared in vectors of
+  /// this many.
+  int64_t declaredWords = 1;
 };
 
 enum class Builtin : uint8_t { GroupX, GroupY, Thread, Subgroup, Lane };
@@ -74,6 +77,12 @@ public:
   mlir::Value findTopBit(mlir::Value word);
   mlir::Value convertUnsigned(mlir::Value word);
   mlir::Value apply(FloatOp op, mlir::Value lhs, mlir::Value rhs);
+  /// The sum of the products of two words' bytes.
+  mlir::Value dot(mlir::Value lhs, mlir::Value rhs, bool isUnsigned);
+  /// `word` with `bits` bits from `first` on replaced by the low ones of
+  /// `field`.
+  mlir::Value insertBits(mlir::Value word, mlir::Value field, int64_t first,
+                         int64_t bits);
   mlir::Value exp(mlir::Value value);
   /// A null condition stands for true, here and in `when`.
   mlir::Value both(mlir::Value lhs, mlir::Value rhs);
@@ -108,6 +117,8 @@ public:
   // Memory.
   Array bindBuffer(unsigned binding, mlir::Type element, Array::Kind kind);
   Array declareShared(mlir::Type element, int64_t count);
+  /// The one array of `element` that any skeleton may use between its barriers.
+  Array getScratch(mlir::Type element, int64_t count);
   mlir::Value load(const Array &array, mlir::Value index);
   /// Narrows an i32 to an array of 8- or 16-bit integers.
   void store(const Array &array, mlir::Value index, mlir::Value value);
@@ -118,19 +129,32 @@ public:
   void increment(const Array &array, mlir::Value index);
   /// Lowers a word of shared memory to `value`, if that is less as unsigned.
   void lower(const Array &array, mlir::Value index, mlir::Value value);
-  /// Waits for the workgroup and for its accesses to shared memory.
-  void barrier();
+  /// Moves loads from read-only buffers to the start of the body in hand, in
+  /// order, until they would hold this many registers.
+  void hoistLoads(int64_t registers);
+  /// Waits for the workgroup, or just the subgroup, and for its accesses to
+  /// shared memory.
+  void barrier(bool justSubgroup = false);
   /// `value` in the lane whose number differs from ours in the bits of `mask`.
   mlir::Value shuffleXor(mlir::Value value, int64_t mask);
 
   // Matrix units. Strides count the array's elements.
-  mlir::Type getFragmentType(FragmentUse use, int64_t rows, int64_t columns);
+  /// For a product of `operand`, which is f16 unless given, i8 or ui8.
+  mlir::Type getFragmentType(FragmentUse use, int64_t rows, int64_t columns,
+                             mlir::Type operand = {});
   mlir::Value zeroFragment(mlir::Type type);
   mlir::Value loadFragment(mlir::Type type, const Array &array,
                            mlir::Value index, int64_t stride, bool columnMajor);
   void storeFragment(mlir::Value fragment, const Array &array,
                      mlir::Value index, int64_t stride);
-  mlir::Value multiplyAdd(mlir::Value lhs, mlir::Value rhs, mlir::Value sum);
+  mlir::Value multiplyAdd(mlir::Value lhs, mlir::Value rhs, mlir::Value sum,
+                          bool isUnsigned = false);
+  /// The type of `fragment`'s shape and use, with other elements.
+  static mlir::Type changeElements(mlir::Type fragment, mlir::Type element);
+  mlir::Value convertFragment(mlir::Value fragment, mlir::Type element);
+  /// Applies `function` to the elements at each place of fragments of one type.
+  Values mapFragments(llvm::ArrayRef<mlir::Value> fragments,
+                      llvm::function_ref<Values(Values)> function);
 
 private:
   template <typename Op>
@@ -142,6 +166,10 @@ private:
                    mlir::ValueRange operands,
                    llvm::ArrayRef<mlir::NamedAttribute> attributes);
   mlir::Value translateWide(mlir::Operation *op, mlir::ValueRange operands);
+  /// Runs `body` with each number below `count`, while `proceeds` holds.
+  void repeat(mlir::Value count, bool unroll,
+              llvm::function_ref<mlir::Value(mlir::Value)> proceeds,
+              llvm::function_ref<void(mlir::Value)> body);
   mlir::OpBuilder atEntry();
   mlir::Value declareVariable(mlir::Type type);
   mlir::Value getAddress(mlir::Operation *global);
@@ -156,6 +184,8 @@ private:
   bool usesSubgroups = false;
   int64_t sharedBytes = 0;
   llvm::SetVector<llvm::StringRef> features;
+  llvm::SetVector<mlir::Type> multiplications;
+  mlir::FunctionType lastMultiplication;
 
   mlir::Operation *module;
   mlir::Operation *function;
@@ -163,7 +193,11 @@ private:
   std::map<Builtin, mlir::Value> builtins;
   llvm::DenseMap<mlir::Attribute, mlir::Value> constants;
   llvm::DenseMap<std::pair<unsigned, mlir::Type>, Array> buffers;
+  llvm::DenseMap<mlir::Type, Array> scratch;
   unsigned sharedArrays = 0;
+  /// The loads that may be issued anywhere, with the registers that each fills.
+  /// Those of built-in values count as none.
+  llvm::DenseMap<mlir::Operation *, int64_t> safeLoads;
   /// For a value that is zero or one positive constant, that constant.
   llvm::DenseMap<mlir::Value, mlir::Value> maskLevels;
 

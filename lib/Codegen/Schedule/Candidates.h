@@ -1,38 +1,30 @@
-// The schedules that a kernel could have, each with the time that a simple
-// model of a GPU expects of it.
+// The schedules that a kernel could have, each with its cost.
 
 #ifndef WEFT_CODEGEN_SCHEDULE_CANDIDATES_H
 #define WEFT_CODEGEN_SCHEDULE_CANDIDATES_H
 
-#include "Tiling.h"
+#include "Schedule/Workload.h"
 
 namespace weft::codegen {
 
-inline double real(int64_t number) { return static_cast<double>(number); }
-
 struct Candidate {
   mlir::Attribute schedule;
-  double cycles;
+  Cost cost;
 };
+using Candidates = std::vector<Candidate>;
 
-std::vector<Candidate> listThreadTiles(KernelOp kernel, const Target &target);
+/// The sizes of workgroup that stages may have.
+inline constexpr std::array<int64_t, 3> kStageThreads = {128, 256, 512};
+
+Candidates listThreadTiles(const Workload &work, const Portion &portion,
+                           const Target &target);
 /// These two are empty unless the kernel suits the target's matrix units.
-std::vector<Candidate> listMatrixTiles(KernelOp kernel, const Target &target);
-std::vector<Candidate> listAttentionTiles(KernelOp kernel,
-                                          const Target &target);
-
-/// How a grid's workgroups share the compute units.
-struct Occupancy {
-  Occupancy(const Target &target, int64_t groups, int64_t threads,
-            int64_t registers, int64_t sharedBytes);
-
-  /// The cycles of the busiest unit, if a group keeps it busy for `work` cycles
-  /// and has a chain of `wait`. Groups that are resident together hide each
-  /// other's waits.
-  double estimate(double work, double wait) const;
-
-  int64_t groupsPerUnit, resident;
-};
+Candidates listMatrixTiles(const Portion &portion, const Target &target);
+Candidates listAttentionTiles(KernelOp kernel, const Target &target);
+/// Ways to run kernels as the stages of one. Those that are sure to take over
+/// `limit` cycles are left out.
+Candidates listStages(llvm::ArrayRef<const Workload *> stages, double limit,
+                      const Target &target);
 
 } // namespace weft::codegen
 

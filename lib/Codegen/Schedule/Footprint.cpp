@@ -51,6 +51,13 @@ Stream Stream::ofRead(ReadOp read, ComputeOp root) {
   if (isa<FoldOp>(read->getParentOp()))
     for (Value coordinate : read->getBlock()->getArguments())
       stream.foldStrides.push_back(measureStride(read, coordinate));
+  for (SmallVector<ReadOp> reads = {read}; !reads.empty() && !stream.operand;) {
+    Value tensor = reads[0].getTensor();
+    if (auto argument = dyn_cast<BlockArgument>(tensor))
+      stream.operand = argument.getArgNumber();
+    else
+      reads = getReads(tensor.getDefiningOp());
+  }
   stream.bordered = read.getOutside() != Outside::Never;
   findAlignment(stream, read.getTensor().getType().getElementType());
   return stream;

@@ -28,6 +28,8 @@ struct Stream {
   /// The elements that one instruction can move, given the alignment.
   int64_t wordElements = 1;
   bool bordered = false;
+  /// The kernel's operand that a read ends at.
+  std::optional<unsigned> operand;
 };
 
 } // namespace weft::codegen

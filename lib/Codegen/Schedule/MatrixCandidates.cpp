@@ -1,5 +1,5 @@
+#include "FragmentEpilogue.h"
 #include "Schedule/Candidates.h"
-#include "Schedule/Footprint.h"
 #include "weft/Fusion/Access.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -9,54 +9,61 @@ using namespace mlir;
 namespace weft::codegen {
 namespace {
 
-// These are fitted to the times of 5,000 schedules of six networks on an H200.
 // What one compute unit gets done in a cycle:
-constexpr double kProductsPerCycle = 1540, kInstructionsPerCycle = 77;
-constexpr double kGlobalBytesPerCycle = 27, kSharedBytesPerCycle = 150;
+constexpr double kProductsPerCycle = 1990, kInstructionsPerCycle = 75;
+constexpr double kGlobalBytesPerCycle = 37, kSharedBytesPerCycle = 129;
 // Cycles that a workgroup waits, with nothing else to do:
-constexpr double kStepLatency = 580, kRoundLatency = 30,
-                 kInstructionLatency = 5;
+constexpr double kStepLatency = 650, kFinishLatency = 310,
+                 kInstructionLatency = 4, kMultiplyLatency = 11;
+constexpr double kCyclesPerGroup = 30;
 // What a byte of direct weights, and a result, are worth in other units:
-constexpr double kDirectSharedBytes = 5.4;
-constexpr double kResultSharedBytes = 10.5, kResultGlobalBytes = 5.8,
-                 kResultInstructions = 4.5;
+constexpr double kDirectSharedBytes = 6, kResultSharedBytes = 16;
+constexpr double kResultInstructions = 4.8;
+/// Float operations merge, and run at twice the rate of integer ones.
+constexpr double kEpilogueShare = 0.28;
+constexpr double kResultGlobalBytes = 2.6;
+/// A step that takes part of each line of the left operand still pays for some
+/// of the rest.
+constexpr double kLineBytes = 128, kPartialLineShare = 0.52;
 
 /// For each word, to zero what lies past a depth that is not whole steps.
 constexpr double kTailInstructions = 5;
 
-constexpr int64_t kMostRegisters = 200, kRegistersPerUnit = 65536;
+constexpr int64_t kMostRegisters = 240, kRegistersPerUnit = 65536;
 constexpr double kMostFetchInstructions = 1600;
 /// Below this on any side, most of each fragment would be padding.
 constexpr int64_t kLeastExtent = 8;
 
 class MatrixCandidates {
 public:
-  MatrixCandidates(KernelOp kernel, const Contraction &contraction,
+  MatrixCandidates(const Portion &portion, const Contraction &contraction,
                    const Target &target, const MatrixShape &shape)
-      : context(kernel.getContext()), contraction(contraction), target(target),
-        fragment{shape.m, shape.n, shape.k},
+      : context(portion.kernel.getContext()), contraction(contraction),
+        target(target), fragment{shape.m, shape.n, shape.k},
         extents{contraction.rows.size, contraction.columns.size,
                 contraction.depth.size},
+        isStage(portion.isStage), readsShared(portion.sharedOperands.any()),
+        storesResults(portion.storedResults.any()),
         hasWeights(contraction.getWeights()),
-        lhsAlongDepth(contraction.runsAlongDepth(contraction.lhs)),
-        rhsAlongDepth(hasWeights ||
-                      contraction.runsAlongDepth(contraction.rhs)),
-        lhsFetch(estimateFetch(contraction.lhs, lhsAlongDepth)),
+        suitsRegisters(FragmentEpilogue::match(portion, contraction, target)),
+        lhsFetch(estimateFetch(contraction.lhs, contraction.lhsAlongDepth)),
         rhsFetch(hasWeights ? 4
-                            : estimateFetch(contraction.rhs, rhsAlongDepth)) {
-    for (ComputeOp compute : kernel.getOps<ComputeOp>())
+                            : estimateFetch(contraction.rhs,
+                                            contraction.rhsAlongDepth)) {
+    for (ComputeOp compute : portion.kernel.getOps<ComputeOp>())
       if (compute.getPlacement() && compute != contraction.root)
         epilogue += static_cast<double>(estimateArithmetic(compute));
   }
 
-  std::vector<Candidate> list() {
-    for (int64_t m : {1, 2, 4})
+  Candidates list() {
+    for (int64_t m : {1, 2, 4, 8, 16})
       for (int64_t n : {1, 2, 4})
         for (int64_t k : {1, 2, 4, 8, 16})
-          if (m * n * k >= 2 && m * n * k <= 16 &&
-              m * n * k * target.subgroupSize <= target.maxThreads)
+          if (int64_t count = m * n * k, threads = count * target.subgroupSize;
+              threads <= target.maxThreads && count >= 2 && count <= 16 &&
+              (!isStage || llvm::is_contained(kStageThreads, threads)))
             addFragmentCounts({m, n, k});
-    if (candidates.empty())
+    if (candidates.empty() && !isStage)
       addFragmentCounts({1, 1, 1});
     return std::move(candidates);
   }
@@ -70,11 +77,10 @@ private:
         Stream::ofRead(operand.getDefiningOp<ReadOp>(), contraction.root);
     bool contiguous =
         !alongDepth || stream.foldStrides[contraction.depth.axes.back()] == 1;
-    int64_t loads =
-        MatrixTiling::kHalvesPerWord / (contiguous ? stream.wordElements : 1);
+    int64_t perWord = 16 / stream.elementBytes;
+    int64_t loads = perWord / (contiguous ? stream.wordElements : 1);
     return real(loads * (contraction.depth.axes.size() > 1 ? 14 : 6) +
-                MatrixTiling::kHalvesPerWord *
-                    countInlinedWork(operand.getDefiningOp<ReadOp>()));
+                perWord * countInlinedWork(operand.getDefiningOp<ReadOp>()));
   }
 
   /// The instructions that the virtual tensors behind `read` take for an
@@ -95,35 +101,43 @@ private:
   }
 
   void addFragmentCounts(Three subgroups) {
-    for (int64_t m : {1, 2, 4})
+    for (int64_t m : {1, 2, 3, 4})
       for (int64_t n : {1, 2, 3, 4})
         for (int64_t k : {1, 2, 3, 4, 6, 8})
-          for (bool direct : {false, true})
-            if (!direct || hasWeights)
-              add(subgroups, {m, n, k}, direct);
+          if (m * n * k <= target.unrollLimit &&
+              !overshoots(subgroups, {m, n, k}))
+            addPaths(subgroups, {m, n, k});
+  }
+
+  /// The ways that operands and sums can take.
+  void addPaths(Three subgroups, Three fragments) {
+    auto list = [&](Three values) {
+      return DenseI64ArrayAttr::get(context, values);
+    };
+    for (bool direct : {false, true})
+      for (bool inRegisters : {false, true})
+        if ((!direct ||
+             (hasWeights && !isStage && !contraction.multipliesBytes())) &&
+            (!inRegisters || (suitsRegisters && subgroups[2] == 1)))
+          add(MatrixTilesAttr::get(context, list(fragment), list(fragments),
+                                   list(subgroups), direct, inRegisters));
   }
 
   /// Whether a smaller tile would cover an axis in one piece too.
   bool overshoots(Three subgroups, Three fragments) const {
     return llvm::any_of(llvm::seq(3), [&](int axis) {
       int64_t needed = ceilDiv(extents[axis], fragment[axis]);
+      // A stage has its threads whether it needs them or not.
       return subgroups[axis] * (fragments[axis] - 1) >= needed ||
-             subgroups[axis] / 2 * fragments[axis] >= needed;
+             (subgroups[axis] / 2 * fragments[axis] >= needed &&
+              (!isStage || axis > 0));
     });
   }
 
-  void add(Three subgroups, Three fragments, bool direct) {
-    if (product(fragments) > target.unrollLimit ||
-        overshoots(subgroups, fragments))
-      return;
-    auto list = [&](Three values) {
-      return DenseI64ArrayAttr::get(context, values);
-    };
-    auto schedule = MatrixTilesAttr::get(
-        context, list(fragment), list(fragments), list(subgroups), direct);
-    MatrixTiling tiling(contraction, schedule, target, lhsAlongDepth,
-                        rhsAlongDepth);
-    int64_t registers = countRegisters(tiling, fragments, direct);
+  void add(MatrixTilesAttr schedule) {
+    ArrayRef<int64_t> fragments = schedule.getFragments();
+    MatrixTiling tiling(contraction, schedule, target);
+    int64_t registers = countRegisters(tiling, fragments, schedule.getDirect());
     double fetchCode = real(ceilDiv(tiling.lhs.lines * tiling.lhs.wordsPerLine,
                                     tiling.threads)) *
                        lhsFetch;
@@ -131,12 +145,11 @@ private:
         (fetchCode <= kMostFetchInstructions || product(fragments) == 1) &&
         registers * tiling.threads <= kRegistersPerUnit &&
         registers <= kMostRegisters)
-      candidates.push_back({schedule, estimate(tiling, subgroups, fragments,
-                                               direct, registers)});
+      candidates.push_back({schedule, estimate(tiling, schedule, registers)});
   }
 
-  int64_t countRegisters(const MatrixTiling &tiling, Three fragments,
-                         bool direct) const {
+  int64_t countRegisters(const MatrixTiling &tiling,
+                         ArrayRef<int64_t> fragments, bool direct) const {
     auto held = [&](int a, int b) {
       return fragments[a] * fragment[a] * fragments[b] * fragment[b] /
              target.subgroupSize;
@@ -144,69 +157,92 @@ private:
     int64_t fetched =
         (tiling.lhs.getWords() + tiling.rhs.getWords()) * 4 / tiling.threads;
     // Two halves share a register, but direct weights are held for two steps.
-    int64_t weights = direct ? held(1, 2) : held(1, 2) / fragments[2] / 2;
+    int64_t weights = direct
+                          ? held(1, 2)
+                          : held(1, 2) / fragments[2] * tiling.elementBytes / 4;
     // A costly operand keeps its own loads in registers too.
     auto prologue = static_cast<int64_t>(std::min(lhsFetch / 6, 64.0));
-    return 32 + held(0, 1) + fetched + weights + prologue;
+    return 34 + held(0, 1) + fetched + weights + prologue;
   }
 
-  double estimate(const MatrixTiling &tiling, Three subgroups, Three fragments,
-                  bool direct, int64_t registers) const {
-    double lhsBytes = real(2 * tiling.rows * tiling.depth);
-    double rhsBytes = real(2 * tiling.columns * tiling.depth);
+  Cost estimate(const MatrixTiling &tiling, MatrixTilesAttr schedule,
+                int64_t registers) const {
+    ArrayRef<int64_t> subgroups = schedule.getSubgroups(),
+                      fragments = schedule.getFragments();
+    bool direct = schedule.getDirect();
+    double lhsBytes = real(tiling.elementBytes * tiling.rows * tiling.depth);
+    double rhsBytes = real(tiling.elementBytes * tiling.columns * tiling.depth);
     double results = real(tiling.rows * tiling.columns),
            threads = real(tiling.threads);
     double sharedBytes =
         lhsBytes * real(1 + subgroups[1]) +
         rhsBytes * (direct ? real(subgroups[0]) * kDirectSharedBytes
                            : real(1 + subgroups[0]));
+    double globalBytes = rhsBytes;
+    if (!readsShared) {
+      double line =
+          std::min(real(tiling.elementBytes * extents[2]), kLineBytes);
+      globalBytes += lhsBytes;
+      sharedBytes +=
+          lhsBytes * kPartialLineShare *
+          std::max(line / real(tiling.elementBytes * tiling.depth), 1.0);
+    }
     double tail = extents[2] % tiling.depth ? kTailInstructions : 0;
     double fetching = std::ceil(lhsBytes / 16 / threads) * (lhsFetch + tail) +
                       (direct ? 0
                               : std::ceil(rhsBytes / 16 / threads) *
                                     (rhsFetch + (hasWeights ? 0 : tail)));
     double stepWork =
-        std::hypot(results * real(tiling.depth) / kProductsPerCycle,
-                   (lhsBytes + rhsBytes) / kGlobalBytesPerCycle,
+        std::hypot(results * real(tiling.depth * tiling.elementBytes) / 2 /
+                       kProductsPerCycle,
+                   globalBytes / kGlobalBytesPerCycle,
                    sharedBytes / kSharedBytesPerCycle +
                        fetching * threads / kInstructionsPerCycle);
-    double stepWait = kStepLatency + fetching * kInstructionLatency;
+    double stepWait = kStepLatency + fetching * kInstructionLatency +
+                      real(product(fragments)) * kMultiplyLatency;
 
-    double finishing = epilogue + kResultInstructions,
-           parts = real(subgroups[2]);
+    double finishing =
+               epilogue * (contraction.multipliesBytes() ? 1 : kEpilogueShare) +
+               kResultInstructions,
+           parts = schedule.getInRegisters() ? 0 : real(subgroups[2]);
     double finishWork =
-        results * (parts * kResultSharedBytes / kSharedBytesPerCycle +
-                   finishing / kInstructionsPerCycle +
-                   kResultGlobalBytes / kGlobalBytesPerCycle);
-    double finishWait =
-        real(fragments[0] / tiling.fragmentRowsPerRound) * kRoundLatency +
-        results / threads * (finishing + parts) * kInstructionLatency;
+        kCyclesPerGroup +
+        results *
+            (parts * kResultSharedBytes / kSharedBytesPerCycle +
+             finishing / kInstructionsPerCycle +
+             (storesResults ? kResultGlobalBytes / kGlobalBytesPerCycle : 0));
+    double finishWait = kFinishLatency + results / threads *
+                                             (finishing + parts) *
+                                             kInstructionLatency;
 
     double steps = real(tiling.steps);
-    return Occupancy(target, tiling.groups, tiling.threads, registers,
-                     tiling.sharedWords * 16)
-        .estimate(steps * stepWork + finishWork, steps * stepWait + finishWait);
+    return {tiling.groups,
+            tiling.threads,
+            registers,
+            tiling.sharedWords * 16,
+            steps * stepWork + finishWork,
+            steps * stepWait + finishWait};
   }
 
   MLIRContext *context;
   const Contraction &contraction;
   const Target &target;
   Three fragment, extents;
-  bool hasWeights, lhsAlongDepth, rhsAlongDepth;
+  bool isStage, readsShared, storesResults, hasWeights, suitsRegisters;
   double lhsFetch, rhsFetch, epilogue = 0;
-  std::vector<Candidate> candidates;
+  Candidates candidates;
 };
 
 } // namespace
 
-std::vector<Candidate> listMatrixTiles(KernelOp kernel, const Target &target) {
-  const MatrixShape *shape = target.findMatrixShape("f16", "f32");
-  std::optional<Contraction> contraction = Contraction::match(kernel);
-  if (!shape || !contraction || !contraction->multipliesHalves() ||
-      std::min({contraction->rows.size, contraction->columns.size,
-                contraction->depth.size}) < kLeastExtent)
+Candidates listMatrixTiles(const Portion &portion, const Target &target) {
+  std::optional<Contraction> contraction = Contraction::match(portion);
+  const MatrixShape *shape =
+      contraction ? contraction->findMatrixShape(target) : nullptr;
+  if (!shape || std::min({contraction->rows.size, contraction->columns.size,
+                          contraction->depth.size}) < kLeastExtent)
     return {};
-  return MatrixCandidates(kernel, *contraction, target, *shape).list();
+  return MatrixCandidates(portion, *contraction, target, *shape).list();
 }
 
 } // namespace weft::codegen

@@ -49,25 +49,40 @@ SharedPackings::SharedPackings(func::FuncOp function)
     : function(function),
       earlier(function->getAttrOfType<DictionaryAttr>(note::kPackings)) {}
 
-std::vector<Candidate>
-SharedPackings::narrow(KernelOp kernel, ArrayRef<Candidate> candidates) const {
-  if (!earlier || earlier.empty())
-    return candidates;
-  PackingNames name(kernel);
-  std::vector<Candidate> sharing;
-  for (const Candidate &candidate : candidates)
-    if (earlier.contains(name(candidate.schedule)))
-      sharing.push_back(candidate);
-  return sharing.empty() ? candidates.vec() : sharing;
+static Attribute getStageSchedule(Attribute schedule, size_t stage) {
+  auto staged = dyn_cast<StagesAttr>(schedule);
+  return staged ? staged.getStages()[stage] : schedule;
 }
 
-void SharedPackings::record() {
+Candidates SharedPackings::narrow(ArrayRef<KernelOp> stages,
+                                  const Candidates &candidates) const {
+  if (!earlier || earlier.empty())
+    return {};
+  Candidates left = candidates;
+  for (size_t stage = stages.size(); stage-- > 0;) {
+    PackingNames name(stages[stage]);
+    auto differs = [&](const Candidate &candidate) {
+      return !earlier.contains(
+          name(getStageSchedule(candidate.schedule, stage)));
+    };
+    if (!llvm::all_of(left, differs))
+      llvm::erase_if(left, differs);
+  }
+  return left;
+}
+
+void SharedPackings::record(ArrayRef<KernelOp> stages, Attribute schedule) {
+  if (earlier)
+    for (auto [number, stage] : llvm::enumerate(stages))
+      added.insert(PackingNames(stage)(getStageSchedule(schedule, number)));
+}
+
+void SharedPackings::finish() {
   if (!earlier)
     return;
   NamedAttrList all(earlier);
-  for (KernelOp kernel : function.getOps<KernelOp>())
-    if (std::string name = PackingNames(kernel)(kernel.getScheduleAttr());
-        !name.empty())
+  for (StringRef name : added.keys())
+    if (!name.empty())
       all.set(name, UnitAttr::get(function.getContext()));
   function->setAttr(note::kPackings, all.getDictionary(function.getContext()));
 }

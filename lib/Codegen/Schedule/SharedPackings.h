@@ -4,6 +4,7 @@
 #include "Schedule/Candidates.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace weft::codegen {
 
@@ -14,16 +15,19 @@ class SharedPackings {
 public:
   explicit SharedPackings(mlir::func::FuncOp function);
 
-  /// The candidates that pack the kernel's weights in a way that the file
-  /// already holds, or all of them if none does.
-  std::vector<Candidate> narrow(KernelOp kernel,
-                                llvm::ArrayRef<Candidate> candidates) const;
-  /// Adds the packings of the scheduled kernels to the function's note.
-  void record();
+  /// The candidates, for a kernel or for stages, that pack the most weights in
+  /// a way that the file already holds. None if it holds nothing.
+  Candidates narrow(llvm::ArrayRef<KernelOp> stages,
+                    const Candidates &candidates) const;
+  /// Adds the packings of a chosen schedule to the function's note.
+  void record(llvm::ArrayRef<KernelOp> stages, mlir::Attribute schedule);
+  /// Writes that note.
+  void finish();
 
 private:
   mlir::func::FuncOp function;
   mlir::DictionaryAttr earlier;
+  llvm::StringSet<> added;
 };
 
 } // namespace weft::codegen

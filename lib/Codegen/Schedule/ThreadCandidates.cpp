@@ -1,5 +1,4 @@
 #include "Schedule/Candidates.h"
-#include "Schedule/Workload.h"
 
 using namespace mlir;
 
@@ -15,18 +14,19 @@ constexpr int64_t kMostTermInstructions = 40;
 /// Code that outgrows the instruction cache runs slowly and erratically.
 constexpr int64_t kMostTileInstructions = 72;
 
-constexpr int64_t kThreads = 128, kLargestTeam = 256;
+constexpr int64_t kThreads = 128, kLargestTeam = 256, kMostSubgroups = 16;
 
 class ThreadCandidates {
 public:
-  ThreadCandidates(KernelOp kernel, const Target &target)
-      : kernel(kernel), work(kernel), target(target),
+  ThreadCandidates(const Workload &work, const Portion &portion,
+                   const Target &target)
+      : kernel(portion.kernel), work(work), portion(portion), target(target),
         isStencil(
             llvm::any_of(work.spans, [](int64_t span) { return span > 0; })) {}
 
-  std::vector<Candidate> list() {
+  Candidates list() {
     for (int64_t inner : {1, 2, 3, 4, 6, 8, 16})
-      for (int64_t middle : {1, 2, 4, 8, 16})
+      for (int64_t middle : {1, 2, 4, 7, 8, 16})
         for (int64_t outer : {1, 2, 4, 8})
           if (std::optional<Extents> tile = makeTile(inner, middle, outer))
             addTeams(*tile, /*flat=*/false);
@@ -40,7 +40,7 @@ private:
   int64_t getExtentFromLast(size_t position) const {
     ArrayRef<size_t> axes = work.axes;
     return position < axes.size()
-               ? work.root.getShape()[axes[axes.size() - 1 - position]]
+               ? portion.extents[axes[axes.size() - 1 - position]]
                : 1;
   }
 
@@ -53,7 +53,8 @@ private:
     if ((last % inner != 0 && !mayBeRagged) ||
         ((inner % 3 == 0 || work.wantsWholePixels) && inner != last) ||
         middle > getExtentFromLast(1) || outer > getExtentFromLast(2) ||
-        outer > middle)
+        outer > middle ||
+        (middle == 7 && (!work.folds || getExtentFromLast(1) % 7 != 0)))
       return std::nullopt;
     if (work.folds ? elements > kMostFoldedElements || inner > 8 ||
                          middle > 8 || outer > 2
@@ -63,6 +64,8 @@ private:
     for (auto [axis, extent] :
          llvm::zip(llvm::reverse(work.axes), Extents{inner, middle, outer}))
       tile[axis] = extent;
+    if (portion.isStage && !work.folds && elements > 16)
+      return std::nullopt;
     if (elements > 4 && work.countArithmetic(tile) + real(4 * elements) >
                             real(kMostTileInstructions * target.unrollLimit))
       return std::nullopt;
@@ -72,8 +75,8 @@ private:
   /// Runs in row-major order make whole words where rows do not, but only if
   /// every result is stored in that order.
   bool needsFlatRuns() {
-    return work.swept.none() && !work.wantsWholePixels && !work.contraction &&
-           !isStencil && getExtentFromLast(0) % 4 != 0 &&
+    return !portion.isStage && work.swept.none() && !work.wantsWholePixels &&
+           !work.contraction && !isStencil && getExtentFromLast(0) % 4 != 0 &&
            llvm::all_of(kernel.getStored(), [&](Value result) {
              auto stored = result.getDefiningOp<ComputeOp>();
              IndexContext indices;
@@ -111,6 +114,22 @@ private:
     return unrolls;
   }
 
+  /// The team with which a stage's tiles keep its threads busy, or zero if
+  /// other tiles are sure to do better.
+  int64_t fitTeam(const Extents &tile, int64_t turns, int64_t threads) const {
+    int64_t tiles = 1, team = 1;
+    for (auto [axis, extent, size] : llvm::enumerate(portion.extents, tile))
+      tiles *= work.swept[axis] ? 1 : ceilDiv(extent, size);
+    while (team < turns && 2 * team * tiles <= threads)
+      team *= 2;
+    bool tooSmall = tiles > 2 * threads && product(tile) < 8,
+         tooLarge = (team > 1 || 3 * tiles < threads) && product(tile) > 8;
+    bool fits = threads <= target.maxThreads &&
+                (!target.subgroupSize ||
+                 threads <= kMostSubgroups * target.subgroupSize);
+    return !fits || tooSmall || tooLarge ? 0 : team;
+  }
+
   void addTeams(const Extents &tile, bool flat) {
     MLIRContext *context = kernel.getContext();
     int64_t largest = std::min(kLargestTeam, target.maxThreads);
@@ -124,6 +143,14 @@ private:
             team, columns, interleaved, flat));
       };
       int64_t turns = product(work.foldExtents) / product(unroll);
+      if (portion.isStage) {
+        for (int64_t threads : kStageThreads)
+          if (int64_t team = fitTeam(tile, turns, threads))
+            for (bool interleaved : {false, true})
+              if (team > 1 || !interleaved)
+                add(threads, team, 0, interleaved);
+        continue;
+      }
       for (int64_t team = 1; team < 2 * turns && team <= largest; team *= 2) {
         add(std::max(team, kThreads), team, 0, false);
         if (team > 1 && team <= 32)
@@ -140,23 +167,25 @@ private:
   }
 
   void addCandidate(ThreadTilesAttr schedule) {
-    ThreadTiling tiling(work.root, work.swept, schedule, target);
+    ThreadTiling tiling(portion, work.swept, schedule, target);
     if (tiling.scratchWords * 4 <= target.maxSharedBytes)
       candidates.push_back(
-          {schedule, estimateCycles(work, schedule, tiling, target)});
+          {schedule, estimateCost(work, portion, schedule, tiling, target)});
   }
 
   KernelOp kernel;
-  Workload work;
+  const Workload &work;
+  const Portion &portion;
   const Target &target;
   bool isStencil;
-  std::vector<Candidate> candidates;
+  Candidates candidates;
 };
 
 } // namespace
 
-std::vector<Candidate> listThreadTiles(KernelOp kernel, const Target &target) {
-  return ThreadCandidates(kernel, target).list();
+Candidates listThreadTiles(const Workload &work, const Portion &portion,
+                           const Target &target) {
+  return ThreadCandidates(work, portion, target).list();
 }
 
 } // namespace weft::codegen

@@ -1,7 +1,6 @@
 // The time of a kernel in thread tiles: the work of its busiest compute unit,
 // against the chain of waits in one thread.
 
-#include "Schedule/Candidates.h"
 #include "Schedule/Workload.h"
 
 using namespace mlir;
@@ -12,8 +11,10 @@ namespace {
 /// Threads that issue an instruction together, and the bytes of a cache line.
 constexpr int64_t kWarp = 32, kLineBytes = 128;
 constexpr double kWarpInstructionsPerCycle = 3;
-constexpr double kCyclesPerLine = 1.5;
+constexpr double kCyclesPerLine = 1.5, kSharedAtomicLines = 8;
 constexpr double kLoadLatency = 500, kInstructionLatency = 3;
+/// A stage reads shared memory, or weights that were loaded ahead.
+constexpr double kStageLoadLatency = 105;
 constexpr double kShuffleLatency = 30, kBarrierLatency = 120;
 constexpr double kCyclesPerGroup = 30;
 
@@ -21,6 +22,8 @@ constexpr double kCyclesPerGroup = 30;
 struct Effort {
   double instructions = 0, lines = 0, registers = 0;
 };
+
+enum class Access : uint8_t { Load, Store, SharedStore };
 
 /// A box of coordinates for each thread, and how many threads of a warp lie
 /// side by side on each axis.
@@ -40,10 +43,11 @@ Extents spread(int64_t threads, ArrayRef<int64_t> counts) {
 
 class ThreadCost {
 public:
-  ThreadCost(const Workload &work, ThreadTilesAttr schedule,
-             const ThreadTiling &tiling, const Target &target)
-      : work(work), schedule(schedule), tiling(tiling), target(target),
-        team(schedule.getTeam()),
+  ThreadCost(const Workload &work, const Portion &portion,
+             ThreadTilesAttr schedule, const ThreadTiling &tiling,
+             const Target &target)
+      : work(work), portion(portion), schedule(schedule), tiling(tiling),
+        target(target), team(schedule.getTeam()),
         teamsInWarp(schedule.getInterleaved()
                         ? std::min(tiling.teamsPerGroup, kWarp)
                         : ceilDiv(kWarp, team)),
@@ -54,7 +58,7 @@ public:
       chunks.push_back(extent / steps);
   }
 
-  double estimate() const {
+  Cost estimate() const {
     double lanes = real(product(tiling.foldTile)), folds = real(work.folds);
     Effort turn = estimateTurn(), finish = estimateFinish();
     double turns = work.folds ? real(ceilDiv(product(chunks), team)) : 0;
@@ -67,9 +71,6 @@ public:
 
     double registers =
         24 + (work.folds ? lanes + turn.registers : countStencilRegisters());
-    Occupancy occupancy(target, tiling.groups, schedule.getThreads(),
-                        static_cast<int64_t>(std::min(registers, 255.0)),
-                        tiling.scratchWords * 4);
     double warps =
         real(ceilDiv(std::min(schedule.getThreads(), product(tiling.foldTiles) *
                                                          tiling.spacing * team),
@@ -77,11 +78,17 @@ public:
     double busy = kCyclesPerGroup +
                   warps * std::hypot(instructions / kWarpInstructionsPerCycle,
                                      lines * kCyclesPerLine);
-    double waiting = (turns * folds + sweeps) * kLoadLatency +
+    double waiting = (turns * folds + sweeps) *
+                         (portion.isStage ? kStageLoadLatency : kLoadLatency) +
                      instructions * kInstructionLatency +
                      exchanges * kShuffleLatency +
                      (tiling.scratchWords ? kBarrierLatency * folds : 0);
-    return occupancy.estimate(busy, waiting);
+    return {tiling.groups,
+            schedule.getThreads(),
+            static_cast<int64_t>(std::min(registers, 255.0)),
+            tiling.scratchWords * 4,
+            busy,
+            waiting};
   }
 
 private:
@@ -109,7 +116,11 @@ private:
                 (team > 1 ? 12 : 4)};
     for (auto [number, stream] : llvm::enumerate(work.foldReads))
       addAccess(number == work.weights ? packWeights() : stream, ofRoot, ofFold,
-                {}, false, turn);
+                {}, Access::Load, turn);
+    // Nothing is unpacked, and one instruction takes four terms.
+    if (work.contraction && takesFourBytes(*work.contraction, schedule) &&
+        target.has(feature::kDotProduct))
+      turn.instructions *= 0.4;
     return turn;
   }
 
@@ -123,11 +134,15 @@ private:
       }
     Effort finish{30 + work.countArithmetic(ofRoot.box)};
     for (const Workload::Load &load : work.loads)
-      addAccess(load.stream, ofRoot, {}, load.spans, false, finish);
-    for (Stream stream : work.results) {
+      addAccess(load.stream, ofRoot, {}, load.spans, Access::Load, finish);
+    for (auto [number, result] : llvm::enumerate(work.results)) {
+      Stream stream = result;
       if (schedule.getFlat())
         stream.wordElements = 16 / stream.elementBytes;
-      addAccess(stream, ofRoot, {}, {}, true, finish);
+      if (portion.storedResults[number])
+        addAccess(stream, ofRoot, {}, {}, Access::Store, finish);
+      if (portion.sharedResults[number])
+        addAccess(stream, ofRoot, {}, {}, Access::SharedStore, finish);
     }
     return finish;
   }
@@ -145,7 +160,7 @@ private:
   }
 
   void addAccess(const Stream &stream, const Coverage &ofRoot,
-                 const Coverage &ofFold, ArrayRef<int64_t> halo, bool stores,
+                 const Coverage &ofFold, ArrayRef<int64_t> halo, Access access,
                  Effort &effort) const {
     SmallVector<Progression, 8> own, across;
     auto cover = [&](ArrayRef<int64_t> strides, const Coverage &coverage) {
@@ -164,6 +179,12 @@ private:
     double lines =
         real(countGranules(across, kLineBytes / stream.elementBytes));
     double bytes = elements * real(stream.elementBytes);
+    bool stores = access == Access::Store;
+    if (access == Access::SharedStore ||
+        (stream.operand && portion.sharedOperands[*stream.operand]))
+      lines = bytes / words * kWarp / kLineBytes;
+    if (access == Access::SharedStore && bytes < 4 * words)
+      lines = kSharedAtomicLines;
     // Part of a word is stored with two atomic operations, where it must be.
     bool atomic = stores && bytes < 4 * words &&
                   !target.has(stream.elementBytes == 1 ? feature::kStorage8
@@ -189,12 +210,14 @@ private:
         strides[group.axes[i]] = stride;
     };
     setStrides(work.contraction->columns, depth, stream.rootStrides);
-    setStrides(work.contraction->depth, columns, stream.foldStrides);
+    setStrides(work.contraction->depth, depth > 1 ? 1 : columns,
+               stream.foldStrides);
     stream.wordElements = 16 / stream.elementBytes;
     return stream;
   }
 
   const Workload &work;
+  const Portion &portion;
   ThreadTilesAttr schedule;
   const ThreadTiling &tiling;
   const Target &target;
@@ -204,9 +227,10 @@ private:
 
 } // namespace
 
-double estimateCycles(const Workload &work, ThreadTilesAttr schedule,
-                      const ThreadTiling &tiling, const Target &target) {
-  return ThreadCost(work, schedule, tiling, target).estimate();
+Cost estimateCost(const Workload &work, const Portion &portion,
+                  ThreadTilesAttr schedule, const ThreadTiling &tiling,
+                  const Target &target) {
+  return ThreadCost(work, portion, schedule, tiling, target).estimate();
 }
 
 } // namespace weft::codegen

@@ -40,8 +40,9 @@ bool liesAtRoot(ComputeOp compute, ComputeOp root) {
 } // namespace
 
 Workload::Workload(KernelOp kernel)
-    : root(kernel.getRoot()), contraction(Contraction::match(kernel)),
-      swept(findSweptAxes(root)), spans(root.getShape().size()) {
+    : kernel(kernel), root(kernel.getRoot()),
+      contraction(Contraction::match(kernel)), swept(findSweptAxes(root)),
+      spans(root.getShape().size()) {
   for (auto [axis, extent] : llvm::enumerate(root.getShape()))
     if (extent > 1)
       axes.push_back(axis);

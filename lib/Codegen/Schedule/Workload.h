@@ -1,6 +1,7 @@
 #ifndef WEFT_CODEGEN_SCHEDULE_WORKLOAD_H
 #define WEFT_CODEGEN_SCHEDULE_WORKLOAD_H
 
+#include "Schedule/Cost.h"
 #include "Schedule/Footprint.h"
 
 namespace weft::codegen {
@@ -22,6 +23,7 @@ struct Workload {
     Extents spans;
   };
 
+  KernelOp kernel;
   mutable ComputeOp root;
   std::optional<Contraction> contraction;
   llvm::SmallBitVector swept;
@@ -46,9 +48,9 @@ struct Workload {
   Extents spans;
 };
 
-/// The cycles that a kernel takes under a schedule.
-double estimateCycles(const Workload &work, ThreadTilesAttr schedule,
-                      const ThreadTiling &tiling, const Target &target);
+Cost estimateCost(const Workload &work, const Portion &portion,
+                  ThreadTilesAttr schedule, const ThreadTiling &tiling,
+                  const Target &target);
 
 } // namespace weft::codegen
 

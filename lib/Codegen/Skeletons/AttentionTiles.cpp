@@ -23,16 +23,19 @@ public:
       : evaluator(evaluator), shader(evaluator.shader),
         indexer(evaluator.indexer), scores(attention.scores),
         output(attention.output), logits(attention.logits),
+        zeroesNan(attention.zeroesNan),
         tiling(attention, schedule, shader.getTarget()),
         m(schedule.getFragment()[0]), n(schedule.getFragment()[1]),
-        keys(schedule.getKeys()),
+        keys(schedule.getKeys()), parts(schedule.getParts()),
         lanesPerRow(shader.getTarget().subgroupSize / m),
         shared(
             shader.declareShared(shader.getWordsType(4), tiling.sharedWords)),
         thread(indexer.getThread(/*bySubgroup=*/true)),
         firstLine(thread.floorDiv(m * lanesPerRow) * m),
         line(firstLine + thread.mod(m)),
-        part(thread.floorDiv(m).mod(lanesPerRow)),
+        piece(thread.floorDiv(m).mod(lanesPerRow)),
+        row(line.mod(tiling.queries.lines)),
+        firstKey(firstLine.floorDiv(tiling.queries.lines) * keys),
         sumType(shader.getFragmentType(FragmentUse::Accumulator, m, n)) {}
 
   Grid emit() {
@@ -40,13 +43,13 @@ public:
       batch = delinearize(group.floorDiv(tiling.rowTiles),
                           output.compute.getShape().drop_back(2));
       firstRow = group.mod(tiling.rowTiles) * tiling.queries.lines;
-      Values queries = loadQueries();
+      Values block = fetchBlock(0), queries = loadQueries();
       // The greatest logit and this lane's total so far, the sums, then a
       // block.
       Values state = {shader.real(-FLT_MAX), shader.real(0)};
       state.append(tiling.sums.wordsPerLine * kSums / n,
                    shader.zeroFragment(sumType));
-      state.append(fetchBlock(0));
+      state.append(block);
       finish(indexer.loop(tiling.steps, state,
                           [&](const Index &step, const Values &carried) {
                             return takeStep(queries, step, carried);
@@ -55,9 +58,9 @@ public:
   }
 
 private:
-  Point locate(const Index &row, const Index &column) const {
+  Point locate(const Index &query, const Index &column) const {
     Point point = batch;
-    point.append({row, column});
+    point.append({query, column});
     return point;
   }
 
@@ -65,41 +68,25 @@ private:
     return indexer.compute(at * panel.getStride() + word + panel.offset);
   }
 
-  /// For a line and an element of it: the operand's point, and its depth.
-  using Locator =
-      function_ref<std::pair<Point, Index>(const Index &, const Index &)>;
-
   Values fetch(const Panel &panel, const MatrixProduct &product, Value operand,
-               Locator locator) {
-    Values words;
-    for (int64_t turn :
-         llvm::seq(ceilDiv(panel.lines * panel.wordsPerLine, tiling.threads))) {
-      Index word = thread + turn * tiling.threads;
-      SmallVector<Point> points;
-      SmallVector<Index> depths;
-      for (int64_t lane : llvm::seq(kHalves))
-        std::tie(points.emplace_back(), depths.emplace_back()) =
-            locator(word.floorDiv(panel.wordsPerLine),
-                    word.mod(panel.wordsPerLine) * kHalves + lane);
-      words.push_back(
-          fetchOperandWord(evaluator, product.fold, operand, points, depths));
-    }
-    return words;
+               decltype(PanelSource::locate) locator) {
+    return fetchPanel(evaluator, thread, panel,
+                      {product.fold, operand, locator});
   }
 
   Values loadQueries() {
     stagePanel(evaluator, shared, thread, tiling.queries,
                fetch(tiling.queries, scores, scores.lhs,
-                     [&](const Index &row, const Index &depth) {
-                       return std::pair(locate(firstRow + row, 0), depth);
+                     [&](const Index &query, const Index &depth) {
+                       return std::pair(locate(firstRow + query, 0), depth);
                      }));
     shader.barrier();
-    // The first barrier of a step comes before anything replaces them.
     Values fragments;
     for (int64_t word = 0; word < tiling.queries.wordsPerLine;
          word += n / kHalves)
-      fragments.push_back(
-          load(FragmentUse::Lhs, tiling.queries, firstLine, word));
+      fragments.push_back(load(FragmentUse::Lhs, tiling.queries,
+                               firstLine.mod(tiling.queries.lines), word));
+    shader.barrier();
     return fragments;
   }
 
@@ -107,11 +94,12 @@ private:
     Values words =
         fetch(tiling.keys, scores, scores.rhs,
               [&](const Index &key, const Index &depth) {
-                return std::pair(locate(0, step * keys + key), depth);
+                return std::pair(locate(0, step * keys * parts + key), depth);
               });
     words.append(fetch(tiling.values, output, output.rhs,
                        [&](const Index &key, const Index &column) {
-                         return std::pair(locate(0, column), step * keys + key);
+                         return std::pair(locate(0, column),
+                                          step * keys * parts + key);
                        }));
     return words;
   }
@@ -142,16 +130,16 @@ private:
     for (int64_t key = 0; key < keys; key += n) {
       Value sum = shader.zeroFragment(sumType);
       for (auto [number, query] : llvm::enumerate(queries))
-        sum =
-            shader.multiplyAdd(query,
-                               load(FragmentUse::Rhs, tiling.keys, key,
-                                    static_cast<int64_t>(number) * n / kHalves),
-                               sum);
+        sum = shader.multiplyAdd(
+            query,
+            load(FragmentUse::Rhs, tiling.keys, firstKey + key,
+                 static_cast<int64_t>(number) * n / kHalves),
+            sum);
       store(sum, tiling.scores, key);
     }
-    shader.barrier();
+    shader.barrier(/*justSubgroup=*/true);
     weigh(step, state[0], state[1]);
-    shader.barrier();
+    shader.barrier(/*justSubgroup=*/true);
 
     MutableArrayRef<Value> sums = MutableArrayRef(state).slice(2, held - 2);
     Value factors =
@@ -162,46 +150,40 @@ private:
       Value weights =
           load(FragmentUse::Lhs, tiling.weights, firstLine, key / kHalves);
       for (auto [number, sum] : llvm::enumerate(sums))
-        sum =
-            shader.multiplyAdd(weights,
-                               load(FragmentUse::Rhs, tiling.values, key,
-                                    static_cast<int64_t>(number) * n / kHalves),
-                               sum);
+        sum = shader.multiplyAdd(
+            weights,
+            load(FragmentUse::Rhs, tiling.values, firstKey + key,
+                 static_cast<int64_t>(number) * n / kHalves),
+            sum);
     }
     shader.barrier();
     return state;
   }
 
-  /// This lane's part of its row of a panel of sums, and where that lies.
-  std::pair<Values, SmallVector<Point>> loadPart(const Panel &panel,
-                                                 const Index &firstColumn) {
+  /// This lane's piece of its row of a panel of sums, and where that lies.
+  std::pair<Values, SmallVector<Point>>
+  loadPiece(const Panel &panel, const Index &at, const Index &firstColumn) {
     int64_t words = panel.wordsPerLine / lanesPerRow;
-    Values sums;
     SmallVector<Point> points;
-    for (int64_t word : llvm::seq(words)) {
-      Value loaded =
-          shader.load(shared, getPlace(panel, line, part * words + word));
-      for (int64_t lane : llvm::seq(kSums)) {
-        sums.push_back(shader.bitcast(shader.extract(loaded, lane),
-                                      shader.types().getF32Type()));
-        points.push_back(
-            locate(firstRow + line,
-                   firstColumn + (part * words + word) * kSums + lane));
-      }
-    }
-    return {sums, points};
+    for (int64_t lane : llvm::seq(words * kSums))
+      points.push_back(
+          locate(firstRow + row, firstColumn + piece * words * kSums + lane));
+    Index first = at * panel.getStride() + piece * words + panel.offset;
+    return {
+        loadSums(evaluator, shared, first, words, shader.types().getF32Type()),
+        points};
   }
 
-  void storePart(const Panel &panel, ArrayRef<Value> values, Type element) {
+  void storePiece(const Panel &panel, ArrayRef<Value> values, Type element) {
     int64_t words = panel.wordsPerLine / lanesPerRow,
             lanes = std::ssize(values) / words;
     for (int64_t word : llvm::seq(words))
       shader.store(
-          shared, getPlace(panel, line, part * words + word),
+          shared, getPlace(panel, line, piece * words + word),
           evaluator.memory.pack(values.slice(word * lanes, lanes), element));
   }
 
-  Value combineParts(FloatOp op, Value own) {
+  Value combinePieces(FloatOp op, Value own) {
     for (int64_t distance = m; distance < m * lanesPerRow; distance *= 2)
       own = shader.apply(op, own, shader.shuffleXor(own, distance));
     return own;
@@ -210,7 +192,8 @@ private:
   /// Turns a block's scores into weights that are relative to the greatest
   /// logit.
   void weigh(const Index &step, Value &greatest, Value &total) {
-    auto [sums, points] = loadPart(tiling.scores, step * keys);
+    auto [sums, points] =
+        loadPiece(tiling.scores, line, step * keys * parts + firstKey);
     evaluator.provideFold(scores.fold, points, sums);
     Values weights = evaluator.readTensor(logits, points);
     Value before = greatest;
@@ -219,7 +202,7 @@ private:
                             logit, shader.real(-INFINITY));
       greatest = shader.apply(FloatOp::Max, greatest, logit);
     }
-    greatest = combineParts(FloatOp::Max, greatest);
+    greatest = combinePieces(FloatOp::Max, greatest);
 
     auto weighOne = [&](Value logit) {
       return shader.exp(shader.apply(FloatOp::Sub, logit, greatest));
@@ -228,21 +211,78 @@ private:
     total = shader.apply(FloatOp::Mul, total, factor);
     for (Value &weight : weights)
       total = shader.apply(FloatOp::Add, total, weight = weighOne(weight));
-    storePart(tiling.weights, weights, shader.types().getF16Type());
-    storePart(tiling.factors, Values(n / lanesPerRow, factor),
-              factor.getType());
+    shader.barrier(/*justSubgroup=*/true);
+    storePiece(tiling.weights, weights, shader.types().getF16Type());
+    storePiece(tiling.factors, Values(n / lanesPerRow, factor),
+               factor.getType());
   }
 
   void finish(const Values &state) {
     for (int64_t column = 0; column < tiling.sums.wordsPerLine * kSums;
          column += n)
       store(state[2 + column / n], tiling.sums, column);
-    shader.barrier();
-    Value scale = shader.apply(FloatOp::Div, shader.real(1),
-                               combineParts(FloatOp::Add, state[1]));
-    auto [sums, points] = loadPart(tiling.sums, 0);
+    Value total = combinePieces(FloatOp::Add, state[1]);
+    // The word that pads a line of sums tells the other parts how to weigh it.
+    Type word = shader.types().getI32Type();
+    if (parts > 1)
+      shader.when(indexer.isWithin(piece, 1), [&] {
+        Value greatest = shader.bitcast(state[0], word),
+              own = shader.bitcast(total, word);
+        shader.store(shared,
+                     getPlace(tiling.sums, line, tiling.sums.wordsPerLine),
+                     shader.construct({greatest, own, own, own}));
+      });
+    shader.barrier(/*justSubgroup=*/parts == 1);
+    shader.when(indexer.isWithin(firstKey, 1), [&] {
+      auto [sums, points] = loadPiece(tiling.sums, row, 0);
+      if (parts > 1)
+        total = mergeParts(sums);
+      storeResults(sums, total, points);
+    });
+  }
+
+  /// Adds the other parts to the first's sums, and returns the total of all.
+  Value mergeParts(Values &sums) {
+    SmallVector<Values> notes;
+    Value greatest, total;
+    for (int64_t part : llvm::seq(parts)) {
+      Index at = row + part * tiling.queries.lines;
+      notes.push_back(
+          loadSums(evaluator, shared,
+                   at * tiling.sums.getStride() + tiling.sums.wordsPerLine, 1,
+                   shader.types().getF32Type()));
+      greatest = part ? shader.apply(FloatOp::Max, greatest, notes.back()[0])
+                      : notes[0][0];
+    }
+    for (int64_t part : llvm::seq(parts)) {
+      Value factor =
+          shader.exp(shader.apply(FloatOp::Sub, notes[part][0], greatest));
+      auto addTo = [&](Value &sum, Value term) {
+        term = shader.apply(FloatOp::Mul, term, factor);
+        sum = part ? shader.apply(FloatOp::Add, sum, term) : term;
+      };
+      addTo(total, notes[part][1]);
+      Values terms =
+          part ? loadPiece(tiling.sums, row + part * tiling.queries.lines, 0)
+                     .first
+               : sums;
+      for (auto [sum, term] : llvm::zip_equal(sums, terms))
+        addTo(sum, term);
+    }
+    return total;
+  }
+
+  void storeResults(Values sums, Value total, ArrayRef<Point> points) {
+    Value scale = shader.apply(FloatOp::Div, shader.real(1), total), isPositive;
+    if (zeroesNan) {
+      constexpr int64_t kInfinity = 0x7F800000;
+      Value bits = shader.bitcast(total, shader.getWordsType(1));
+      isPositive = shader.apply(IntOp::ULess,
+                                shader.apply(IntOp::Add, bits, -1), kInfinity);
+    }
     for (Value &sum : sums)
-      sum = shader.apply(FloatOp::Mul, sum, scale);
+      sum = shader.select(isPositive, shader.apply(FloatOp::Mul, sum, scale),
+                          shader.real(0));
     Frame frame(points.size());
     frame.bind(*output.compute.getBody(), points);
     frame.values[output.fold.getResult(0)] = sums;
@@ -257,13 +297,17 @@ private:
   Indexer &indexer;
   const MatrixProduct &scores, &output;
   Value logits;
+  bool zeroesNan;
   AttentionTiling tiling;
   /// A fragment's rows, and its columns, which equal its depth.
   int64_t m, n;
-  int64_t keys, lanesPerRow;
+  int64_t keys, parts, lanesPerRow;
   Array shared;
-  /// The subgroup's first row in the workgroup, this lane's row, and its part.
-  Index thread, firstLine, line, part;
+  /// The subgroup's first line in its panels, this lane's, and its piece of
+  /// that.
+  Index thread, firstLine, line, piece;
+  /// This lane's query in the workgroup, and its subgroup's keys in a block.
+  Index row, firstKey;
   Type sumType;
   Point batch;
   Index firstRow;

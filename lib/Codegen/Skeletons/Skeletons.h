@@ -10,7 +10,16 @@
 
 namespace weft::codegen {
 
-using Grid = std::array<int64_t, 3>;
+struct Skeleton {
+  int64_t threads = 0;
+  bool usesMatrixUnits = false;
+  std::function<Grid(Evaluator &)> emit;
+};
+
+/// Null unless `schedule` suits the portion and the target.
+std::optional<Skeleton> findSkeleton(const Portion &portion,
+                                     mlir::Attribute schedule,
+                                     const Target &target);
 
 Grid emitThreadTiles(Evaluator &evaluator, ThreadTilesAttr schedule);
 Grid emitSharedBins(Evaluator &evaluator, const Histogram &histogram,
@@ -23,18 +32,30 @@ Grid emitMatrixTiles(Evaluator &evaluator, const Contraction &contraction,
 Grid emitAttentionTiles(Evaluator &evaluator, const Attention &attention,
                         AttentionTilesAttr schedule);
 
-/// Eight values of an operand of `fold`'s product as a word of f16. Past the
-/// fold's end they are zero, which `isPadded` says that they are already.
-mlir::Value fetchOperandWord(Evaluator &evaluator, FoldOp fold,
-                             mlir::Value operand, llvm::ArrayRef<Point> points,
-                             llvm::ArrayRef<Index> depths,
-                             bool isPadded = false);
-/// Stores this thread's words of `panel`, which lead `fetched`, and returns the
-/// rest.
+/// An operand of `fold`'s product. Past the fold's end it counts as zero, which
+/// `isPadded` says that it is, or need not be.
+struct PanelSource {
+  FoldOp fold;
+  mlir::Value operand;
+  /// For a panel's line and an element of it: the point, and the depth.
+  llvm::function_ref<std::pair<Point, Index>(const Index &, const Index &)>
+      locate;
+  bool isPadded = false;
+  int64_t perWord = MatrixTiling::kHalvesPerWord;
+};
+
+/// This thread's words of `panel`.
+Values fetchPanel(Evaluator &evaluator, const Index &thread,
+                  const MatrixTiling::Panel &panel, const PanelSource &source);
+/// Stores those, which lead `fetched`, and
+/// returns the rest.
 llvm::ArrayRef<mlir::Value> stagePanel(Evaluator &evaluator,
                                        const Array &shared, const Index &thread,
                                        const MatrixTiling::Panel &panel,
                                        llvm::ArrayRef<mlir::Value> fetched);
+/// The sums in some neighbouring words.
+Values loadSums(Evaluator &evaluator, const Array &shared, const Index &first,
+                int64_t words, mlir::Type type);
 
 } // namespace weft::codegen
 

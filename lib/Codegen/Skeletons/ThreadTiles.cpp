@@ -16,7 +16,8 @@ public:
       : evaluator(evaluator), shader(evaluator.shader),
         indexer(evaluator.indexer), schedule(schedule),
         root(evaluator.kernel.getRoot()),
-        tiling(root, findSweptAxes(root), schedule, shader.getTarget()) {}
+        tiling(evaluator.portion, findSweptAxes(root), schedule,
+               shader.getTarget()) {}
 
   Grid emit() {
     Team &team = plan.team;
@@ -24,11 +25,17 @@ public:
             indexer.getThread(tiling.shuffles), tiling.shuffles, Array()};
     if (tiling.scratchWords)
       team.scratch =
-          shader.declareShared(shader.getWordsType(1), tiling.scratchWords);
+          shader.getScratch(shader.getWordsType(1), tiling.scratchWords);
     if (schedule.getUnroll())
       plan.unroll = schedule.getUnroll();
+    if (std::optional<Contraction> contraction =
+            Contraction::match(evaluator.kernel);
+        contraction && takesFourBytes(*contraction, schedule) &&
+        contraction->fold.getExtents().back() % 4 == 0 &&
+        shader.getTarget().has(feature::kDotProduct))
+      plan.dotsOf = contraction->element;
 
-    return indexer.forEachGroup(tiling.groups, [&](const Index &group) {
+    return evaluator.forEachGroup(tiling.groups, [&](const Index &group) {
       Index inGroup = schedule.getInterleaved()
                           ? team.thread.mod(tiling.teamsPerGroup)
                           : team.thread.floorDiv(team.size);
@@ -72,6 +79,7 @@ private:
     if (root.getOps<FoldOp>().empty() && !schedule.getFlat())
       return storeRows(points);
     Frame frame(points.size());
+    points = place(points);
     frame.bind(*root.getBody(), points);
     if (product(tiling.sweepTiles) * product(tiling.sweepTile) == 1 &&
         std::ssize(points) <= kMostPrefetched)
@@ -98,11 +106,8 @@ private:
   void storeTile(const Frame &folded, ArrayRef<Point> box, const Index &tile) {
     Point shift = scale(delinearize(tile, tiling.sweepTiles), tiling.sweepTile);
     SmallVector<Point> points;
-    for (Point origin : box) {
-      for (auto [coordinate, distance] : llvm::zip_equal(origin, shift))
-        coordinate = coordinate + distance;
-      points.append(enumerateBox(origin, tiling.sweepTile));
-    }
+    for (const Point &corner : box)
+      points.append(enumerateBox(add(corner, shift), tiling.sweepTile));
     Frame frame = folded.repeat(product(tiling.sweepTile));
     store(frame, points);
   }
@@ -120,12 +125,21 @@ private:
     }
   }
 
+  /// From the portion's coordinates to the root's.
+  SmallVector<Point> place(ArrayRef<Point> points) const {
+    SmallVector<Point> placed;
+    for (const Point &point : points)
+      placed.push_back(add(evaluator.origin, point));
+    return placed;
+  }
+
   void store(Frame &frame, ArrayRef<Point> points) {
-    frame.bind(*root.getBody(), points);
-    evaluator.storeResults(frame, points,
-                           llvm::map_to_vector(points, [&](const Point &point) {
-                             return indexer.isWithin(point, root.getShape());
-                           }));
+    SmallVector<Point> placed = place(points);
+    frame.bind(*root.getBody(), placed);
+    evaluator.storeResults(
+        frame, placed, llvm::map_to_vector(points, [&](const Point &point) {
+          return indexer.isWithin(point, evaluator.portion.extents);
+        }));
   }
 
   /// A run may end in its buffer's padding, so that words stay whole.
@@ -134,7 +148,7 @@ private:
     SmallVector<Values> results = evaluator.evaluateResults(frame, points);
     exists = shader.both(exists, indexer.isWithin(plan.team.getMember(), 1));
     for (auto [number, values] : llvm::enumerate(results)) {
-      Buffer buffer = evaluator.getResultBuffer(number);
+      const Buffer &buffer = evaluator.getResultBuffers(number).front();
       int64_t capacity = getBufferBytes(buffer.type) /
                          getByteWidth(buffer.type.getElementType());
       SmallVector<Index> offsets;

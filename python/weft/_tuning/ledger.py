@@ -29,19 +29,5 @@ class Ledger:
             for key, samples in self._samples.items()
         }
 
-    def choose_fusions(
-        self, apart: Sequence[Description], fused: Sequence[Description], timestamp: float
-    ) -> dict[str, bool]:
-        """Compares the dispatches that each fusion concerns in two programs, at their best."""
-        without, within = (self._time_by_fusion(x, timestamp) for x in (apart, fused))
-        return {key: within[key] < without[key] for key in without if key in within}
-
-    def _time_by_fusion(
-        self, dispatches: Sequence[Description], timestamp: float
-    ) -> dict[str, float]:
-        totals: dict[str, float] = {}
-        for dispatch in dispatches:
-            seconds = min(map(median, self._samples[dispatch["key"]].values())) - timestamp
-            for key in set(dispatch["fusions"]):
-                totals[key] = totals.get(key, 0.0) + seconds
-        return totals
+    def best_seconds(self, key: str) -> float:
+        return min(map(median, self._samples[key].values()))

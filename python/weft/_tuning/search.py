@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -13,12 +14,13 @@ from weft._load import Model
 from weft._runtime import Description, describe_device
 from weft._timing import Stopwatch
 from weft._tuning.file import Choices, read_tuning_if_any, update_tuning
+from weft._tuning.fusions import combine, read_fusions
 from weft._tuning.ledger import Ledger
 from weft._tuning.trials import Trial, Trials
 from weft._types import Array
 
 # Shares of the budget by which fusions are chosen, and by which the search for schedules ends.
-_FUSIONS_CHOSEN = 0.6
+_FUSIONS_CHOSEN = 0.45
 _SEARCH_ENDED = 0.85
 _FINALISTS = 4
 _THOROUGHNESS = 4  # Of the measurements that decide.
@@ -100,12 +102,15 @@ class _Search:
         if not self.fusion_keys:
             return {}
         timestamp = measure_timestamp_seconds(selector)
-        extremes = self._begin([{"fusions": {}, "fuse_optional": on} for on in (False, True)])
-        if len(extremes) < 2:
-            return {}
-        self._explore(extremes, _FUSIONS_CHOSEN)
-        apart, fused = (variant.dispatches for variant in extremes)
-        return self.ledger.choose_fusions(apart, fused, timestamp)
+        ways = [{}, *({"fuse_optional": on} for on in (False, True))]
+        variants = self._begin([way | {"fusions": {}} for way in ways])
+        self._explore(variants, _FUSIONS_CHOSEN)
+
+        def seconds(dispatch: Description) -> float:
+            return self.ledger.best_seconds(dispatch["key"]) - timestamp
+
+        programs = [variant.dispatches for variant in variants] or [[]]
+        return read_fusions(reduce(lambda best, other: combine(best, other, seconds), programs))
 
     def explore_schedules(self, fusions: dict[str, bool]) -> bool:
         variants = self._begin([Choices(fusions=fusions).apply(self._target)])
@@ -129,8 +134,7 @@ class _Search:
     ) -> tuple[Choices, Trial, float, float]:
         """The choices and the program that are fastest as a whole, the untuned time, and theirs."""
         schedules = self.ledger.best_schedules() | self._shortlist
-        ways = [fusions, {}, *(dict.fromkeys(self.fusion_keys, on) for on in (False, True))]
-        contenders = [Choices(schedules, way) for i, way in enumerate(ways) if way not in ways[:i]]
+        contenders = [Choices(schedules, way) for way in ([fusions, {}] if fusions else [{}])]
         if known != Choices():
             contenders.append(known)
         loaded = self._trials.load([choices.apply(self._target) for choices in contenders])
@@ -197,4 +201,4 @@ class _Search:
         times = self._stopwatch.time(executions, lambda x: x.time_dispatches(), thoroughness)
         for trial, seconds in zip(trials, times, strict=True):
             ledger.record(trial.dispatches, seconds)
-            self.fusion_keys.update(key for d in trial.dispatches for key in d["fusions"])
+            self.fusion_keys.update(read_fusions(trial.dispatches))

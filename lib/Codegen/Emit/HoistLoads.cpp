@@ -1,0 +1,76 @@
+// Drivers move no load past a barrier, so each stage of a kernel would start by
+// waiting for its weights. Loads that can be issued at the start are moved
+// there.
+
+#include "Emit/Shader.h"
+
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+using namespace mlir;
+
+namespace weft::codegen {
+namespace {
+
+class Hoister {
+public:
+  Hoister(Operation *place, const DenseMap<Operation *, int64_t> &loads)
+      : place(place), loads(loads) {}
+
+  bool isEarly(Operation *op) const {
+    Operation *outermost = place->getBlock()->findAncestorOpInBlock(*op);
+    return !outermost || outermost->isBeforeInBlock(place);
+  }
+
+  /// Whether `op` needs only early values, and arithmetic on those.
+  bool canMove(Operation *op) {
+    return llvm::all_of(op->getOperands(), [&](Value operand) {
+      Operation *source = operand.getDefiningOp();
+      if (isEarly(source))
+        return true;
+      if (auto known = movable.find(source); known != movable.end())
+        return known->second;
+      bool result =
+          (isMemoryEffectFree(source) || loads.lookup_or(source, 1) == 0) &&
+          canMove(source);
+      return movable[source] = result;
+    });
+  }
+
+  void move(Operation *op) {
+    if (isEarly(op))
+      return;
+    for (Value operand : op->getOperands())
+      move(operand.getDefiningOp());
+    op->moveBefore(place);
+  }
+
+private:
+  Operation *place;
+  const DenseMap<Operation *, int64_t> &loads;
+  DenseMap<Operation *, bool> movable;
+};
+
+} // namespace
+
+void Shader::hoistLoads(int64_t registers) {
+  // The first loads of all come before the first store, loop or barrier.
+  Block *block = builder.getInsertionBlock();
+  auto place = llvm::find_if(
+      *block, [](Operation &op) { return op.getNumResults() == 0; });
+  if (place == block->end())
+    return;
+  SmallVector<Operation *> loads;
+  block->walk([&](Operation *op) {
+    if (safeLoads.lookup(op) > 0 && !op->use_empty())
+      loads.push_back(op);
+  });
+  Hoister hoister(&*place, safeLoads);
+  for (Operation *load : loads)
+    if (int64_t size = safeLoads.at(load);
+        size <= registers && !hoister.isEarly(load) && hoister.canMove(load)) {
+      hoister.move(load);
+      registers -= size;
+    }
+}
+
+} // namespace weft::codegen

@@ -1,0 +1,86 @@
+#include "FragmentEpilogue.h"
+#include "weft/Fusion/Access.h"
+#include "weft/Support/Constants.h"
+
+using namespace mlir;
+
+namespace weft::codegen {
+
+Point FragmentEpilogue::locate(ReadOp read, ArrayRef<Index> point) {
+  Point at =
+      applyMap(*read->getParentOfType<ComputeOp>().getPlacement(), point);
+  return applyMap(read.getMap(),
+                  llvm::map_to_vector(read.getDims(), [&](Value dim) {
+                    return at[cast<BlockArgument>(dim).getArgNumber()];
+                  }));
+}
+
+/// Whether `read` takes one float for each column, as of a bias, and those lie
+/// side by side in whole words.
+static bool readsColumns(ReadOp read, const Portion &portion,
+                         const Contraction &contraction) {
+  RankedTensorType type = read.getTensor().getType();
+  if (!isConstantTensor(read.getTensor()) ||
+      !isa<FloatType>(type.getElementType()) ||
+      read.getOutside() != Outside::Never ||
+      !llvm::all_of(read.getDims(), llvm::IsaPred<BlockArgument>))
+    return false;
+  IndexContext indices;
+  Point origin = portion.getOrigin(indices.makePoint(portion.tiles));
+  auto findOffset = [&](const Index &row, const Index &column) {
+    return linearize(
+        FragmentEpilogue::locate(
+            read, add(origin, contraction.getPoint(0, row, column))),
+        type.getShape());
+  };
+  Point at =
+      indices.makePoint({contraction.rows.size, contraction.columns.size});
+  Index first = findOffset(0, 0), offset = findOffset(at[0], at[1]);
+  return offset == first + at[1] &&
+         offset.getBounds().within(type.getNumElements()) &&
+         first.mod(16 / getByteWidth(type.getElementType())) == 0;
+}
+
+static bool hasFragmentsOfHalves(const Target &target,
+                                 const MatrixShape &shape) {
+  return target.has(feature::kRoundFloat16) &&
+         llvm::any_of(target.matrixShapes, [&](const MatrixShape &other) {
+           return other.accumulator == "f16" && other.m == shape.m &&
+                  other.n == shape.n && other.k == shape.k;
+         });
+}
+
+std::optional<FragmentEpilogue>
+FragmentEpilogue::match(const Portion &portion, const Contraction &contraction,
+                        const Target &target) {
+  const MatrixShape &shape = *contraction.findMatrixShape(target);
+  bool fitsBox = contraction.batches.size == 1 &&
+                 kSharedRowMultiple % shape.m == 0 &&
+                 contraction.rows.size >= kSharedRowMultiple / 2 &&
+                 contraction.columns.size == portion.extents.back() &&
+                 contraction.columns.size % shape.n == 0;
+  if (!fitsBox || portion.storedResults.any() ||
+      contraction.multipliesBytes() || !hasFragmentsOfHalves(target, shape) ||
+      !llvm::all_of(portion.kernel.getResultTypes(), [](Type result) {
+        return isa<FloatType>(cast<ShapedType>(result).getElementType());
+      }))
+    return std::nullopt;
+  FragmentEpilogue epilogue;
+  for (ComputeOp compute : portion.kernel.getOps<ComputeOp>()) {
+    if (!compute.getPlacement())
+      continue;
+    if (!compute.getOps<PositionOp>().empty())
+      return std::nullopt;
+    for (ReadOp read : compute.getOps<ReadOp>()) {
+      auto producer = read.getTensor().getDefiningOp<ComputeOp>();
+      if (read.getDims().empty() || (producer && producer.getPlacement()))
+        continue;
+      if (!readsColumns(read, portion, contraction))
+        return std::nullopt;
+      epilogue.reads.push_back(read);
+    }
+  }
+  return epilogue;
+}
+
+} // namespace weft::codegen

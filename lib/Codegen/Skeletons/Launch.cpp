@@ -1,0 +1,148 @@
+#include "Skeletons/Launch.h"
+#include "weft/Support/Constants.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace weft::codegen {
+
+/// The registers that a thread spends on loading ahead for later stages.
+constexpr int64_t kHoisted = 32, kHoistedAlone = 64;
+
+std::optional<Launch> Launch::match(KernelOp kernel, const Target &target) {
+  Launch launch;
+  launch.kernel = kernel;
+  auto stages = llvm::to_vector(kernel.getOps<KernelOp>());
+  SmallVector<Attribute> schedules = {kernel.getScheduleAttr()};
+  if (stages.empty()) {
+    launch.portions.emplace_back(kernel);
+  } else if (auto staged = dyn_cast_or_null<StagesAttr>(schedules[0]);
+             staged && staged.getStages().size() == stages.size() &&
+             staged.getTile().size() ==
+                 stages.back().getRoot().getType().getRank()) {
+    launch.portions = planStages(stages, staged.getTile());
+    schedules.assign(staged.getStages().begin(), staged.getStages().end());
+  }
+  for (auto [portion, schedule] : llvm::zip(launch.portions, schedules)) {
+    std::optional<Skeleton> skeleton = findSkeleton(portion, schedule, target);
+    if (!skeleton)
+      return std::nullopt;
+    launch.skeletons.push_back(*skeleton);
+    if (skeleton->threads != launch.getThreads())
+      return std::nullopt;
+  }
+  if (launch.skeletons.empty())
+    return std::nullopt;
+  return launch;
+}
+
+bool Launch::usesMatrixUnits() const {
+  return llvm::any_of(skeletons, std::mem_fn(&Skeleton::usesMatrixUnits));
+}
+
+/// The buffers that the dispatch binds.
+static Buffers bind(KernelOp kernel) {
+  BindingLayout layout(kernel.getInputs(), kernel.getNumResults());
+  Buffers buffers;
+  for (auto [slot, input] :
+       llvm::zip_equal(layout.operands, kernel.getInputs()))
+    buffers.operands.emplace_back(slot,
+                                  cast<RankedTensorType>(input.getType()));
+  for (OpResult result : kernel.getResults())
+    buffers.results.push_back(
+        {Buffer({layout.firstResult + result.getResultNumber(), 0},
+                cast<RankedTensorType>(result.getType()))});
+  return buffers;
+}
+
+FailureOr<Grid> Launch::emit(Shader &shader) const {
+  Indexer indexer(shader);
+  const Portion &last = portions.back();
+  if (!last.isStage) {
+    Evaluator evaluator(last, last.getOrigin({}), bind(kernel), shader,
+                        indexer);
+    Grid grid = skeletons.back().emit(evaluator);
+    return evaluator.hasFailed() ? FailureOr<Grid>(failure()) : grid;
+  }
+  LogicalResult status = success();
+  Grid grid =
+      indexer.forEachGroup(product(last.tiles), [&](const Index &group) {
+        // As variables, the tile's numbers stay out of all other arithmetic.
+        Point tile = delinearize(group, last.tiles);
+        for (auto [number, count] : llvm::zip_equal(tile, last.tiles))
+          number = indexer.makeIndex(indexer.compute(number), {0, count - 1});
+        status = emitStages(shader, indexer, tile);
+        // A lone workgroup has its unit's registers to itself.
+        bool isAlone = product(last.tiles) <= shader.getTarget().computeUnits;
+        shader.hoistLoads(isAlone ? kHoistedAlone : kHoisted);
+      });
+  return failed(status) ? FailureOr<Grid>(failure()) : grid;
+}
+
+/// An array is declared in one width. That is the one in which the next stage
+/// reads it, since it is read more often than written.
+Buffer Launch::declareShared(Shader &shader, size_t stage,
+                             unsigned result) const {
+  RankedTensorType type = portions[stage].getSharedType(result);
+  int64_t bytes = 16;
+  if (auto reader = dyn_cast<ThreadTilesAttr>(
+          cast<StagesAttr>(kernel.getScheduleAttr()).getStages()[stage + 1])) {
+    int64_t run = 1;
+    for (DenseI64ArrayAttr box : {reader.getTile(), reader.getUnroll()})
+      if (run == 1 && box && !box.empty())
+        run = box.asArrayRef().back();
+    bytes = std::max<int64_t>(
+        std::gcd(bytes, run * getByteWidth(type.getElementType())), 4);
+  }
+  Buffer buffer({}, type);
+  buffer.shared =
+      shader.declareShared(shader.getWordsType(bytes / 4),
+                           portions[stage].getSharedBytes(result) / bytes);
+  return buffer;
+}
+
+LogicalResult Launch::emitStages(Shader &shader, Indexer &indexer,
+                                 ArrayRef<Index> tile) const {
+  Buffers bound = bind(kernel);
+  DenseMap<Value, Buffer> readable;
+  for (auto [argument, buffer] :
+       llvm::zip_equal(kernel.getBody()->getArguments(), bound.operands))
+    readable.try_emplace(argument, buffer);
+
+  for (auto [number, portion] : llvm::enumerate(portions)) {
+    Point origin = portion.getOrigin(tile);
+    // Of the workgroups that have one box, the first stores it.
+    Value isFirst;
+    for (size_t axis = 0; axis < tile.size(); ++axis)
+      if (llvm::none_of(portion.starts, [&](const Portion::Start &start) {
+            return start.steps[axis];
+          }))
+        isFirst = shader.both(isFirst, indexer.isWithin(tile[axis], 1));
+
+    Buffers buffers;
+    for (Value input : portion.kernel.getInputs())
+      buffers.operands.push_back(readable.at(input));
+    for (OpResult result : portion.kernel.getResults()) {
+      SmallVector<Buffer, 1> &places = buffers.results.emplace_back();
+      for (auto [stored, of] :
+           llvm::zip_equal(kernel.getStored(), bound.results))
+        if (stored == result)
+          places.emplace_back(of[0]).isOurs = isFirst;
+      if (!portion.sharedResults[result.getResultNumber()])
+        continue;
+      places.push_back(declareShared(shader, number, result.getResultNumber()));
+      places.back().origin = origin;
+      readable.try_emplace(result, places.back());
+    }
+    if (number > 0)
+      shader.barrier();
+    Evaluator evaluator(portion, origin, buffers, shader, indexer);
+    skeletons[number].emit(evaluator);
+    if (evaluator.hasFailed())
+      return failure();
+  }
+  return success();
+}
+
+} // namespace weft::codegen

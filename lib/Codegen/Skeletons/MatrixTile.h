@@ -1,0 +1,57 @@
+// What the two halves of the matrix skeleton share: one sums a tile, and the
+// other finishes it.
+
+#ifndef WEFT_CODEGEN_SKELETONS_MATRIXTILE_H
+#define WEFT_CODEGEN_SKELETONS_MATRIXTILE_H
+
+#include "Skeletons/Skeletons.h"
+
+namespace weft::codegen {
+
+/// A quantity for each of the rows, the columns and the depth.
+template <typename T>
+struct Triple {
+  explicit Triple(llvm::ArrayRef<T> all) : m(all[0]), n(all[1]), k(all[2]) {}
+  T m, n, k;
+};
+
+/// The tile in hand, and this subgroup's part of it.
+struct MatrixTile {
+  MatrixTile(Evaluator &evaluator, const Contraction &contraction,
+             MatrixTilesAttr schedule);
+
+  Point getPoint(const Index &row, const Index &column) const {
+    return add(evaluator.origin, contraction.getPoint(batch, row, column));
+  }
+  // Where this subgroup's fragments start in the workgroup's step.
+  Index getRow(int64_t m) const {
+    return (subgroup.m * fragments.m + m) * fragment.m;
+  }
+  Index getColumn(int64_t n) const {
+    return (subgroup.n * fragments.n + n) * fragment.n;
+  }
+  Index getDepth(int64_t k) const {
+    return (subgroup.k * fragments.k + k) * fragment.k;
+  }
+
+  Evaluator &evaluator;
+  Shader &shader;
+  Indexer &indexer;
+  const Contraction &contraction;
+  MatrixTilesAttr schedule;
+  MatrixTiling tiling;
+  Triple<int64_t> fragment, fragments;
+  Array shared;
+  Index thread;
+  Triple<Index> subgroup;
+  Index batch, firstRow, firstColumn;
+};
+
+/// Issues the loads that `finishTile` starts with, if registers allow.
+void prefetchEpilogue(const MatrixTile &tile);
+/// Runs the epilogue on a subgroup's fragments of sums, given row by row.
+void finishTile(const MatrixTile &tile, const Values &sums);
+
+} // namespace weft::codegen
+
+#endif // WEFT_CODEGEN_SKELETONS_MATRIXTILE_H

@@ -1,0 +1,61 @@
+// Inlines an attention's scores and softmax into its second product. That may
+// lose, so the tuner can choose.
+
+#include "FusionGraph.h"
+#include "weft/Fusion/Attention.h"
+#include "weft/Fusion/Notes.h"
+
+using namespace mlir;
+
+namespace weft::fusion {
+
+/// Attention's kernel is large, however small its tiles.
+constexpr int64_t kLeastUnrollLimit = 16;
+
+/// Whether nothing but the second product needs any of the inner tensors.
+static bool isPrivate(const Attention &attention) {
+  return llvm::all_of(attention.inner, [&](ComputeOp inner) {
+    return llvm::all_of(inner->getUsers(), [&](Operation *user) {
+      return user == attention.output.lhs ||
+             llvm::is_contained(attention.inner,
+                                user->getParentOfType<ComputeOp>());
+    });
+  });
+}
+
+static std::string makeKey(const Attention &attention) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  for (ComputeOp product :
+       {attention.scores.compute, attention.output.compute}) {
+    os << product.getType();
+    for (ReadOp read : getReads(product))
+      os << read.getTensor().getType() << read.getMap();
+  }
+  return note::makeKey(text);
+}
+
+void chainAttention(FusionGraph &graph, const Policy &policy) {
+  if (!policy.acrossOperators)
+    return;
+  DenseSet<Operation *> outputs;
+  for (Node &output : graph.nodes) {
+    std::optional<Attention> attention =
+        Attention::match(output.op, policy.target);
+    // One inside another would be computed again for each of its terms.
+    if (!attention || outputs.contains(attention->scores.compute) ||
+        !isPrivate(*attention))
+      continue;
+    outputs.insert(output.op);
+    std::string key = makeKey(*attention);
+    bool taken = policy.target.findFusion(key).value_or(
+        policy.target.unrollLimit >= kLeastUnrollLimit);
+    note::addFusion(output.op, key, taken);
+    for (ComputeOp inner : attention->inner) {
+      graph.lookup(inner)->chained = taken;
+      note::addFusion(inner, key, taken);
+    }
+  }
+}
+
+} // namespace weft::fusion
