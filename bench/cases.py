@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+import peers
 import weft
 
+CACHE = Path(__file__).resolve().parents[1] / ".cache" / "bench"
 NETWORKS = {
     "mobilenet_v2": "MobileNetV2",
     "efficientnet_b0": "EfficientNet-B0",
@@ -32,6 +34,15 @@ class Case:
 def network_files(name: str, batch: int, cache: Path) -> tuple[Path, Path]:
     """The model, and the sample that is written after it."""
     return cache / f"{name}-batch{batch}.onnx", cache / f"{name}-batch{batch}.npz"
+
+
+def export_network(name: str, batch: int, cache: Path) -> tuple[Path, Path]:
+    """Those two, made if they are missing. Otherwise, Weft needs no PyTorch."""
+    files = network_files(name, batch, cache)
+    if not all(path.exists() for path in files):
+        with peers.processes(1) as process:
+            process.submit(peers.call, "networks.export", name, batch, *files).result()
+    return files
 
 
 def operands(side: int) -> np.ndarray:

@@ -23,7 +23,7 @@ import numpy as np
 import peers
 import report
 import weft
-from cases import NETWORKS, PRODUCTS, Case, load_case, network_files, operands
+from cases import CACHE, NETWORKS, PRODUCTS, Case, export_network, load_case, operands
 from measure import median_seconds, relative_error
 from weft._runtime import describe_device
 from weft._tuning.search import tune
@@ -42,8 +42,7 @@ def start_peers(job: Job, device: str, options: argparse.Namespace) -> dict[str,
         started["PyTorch"] = peers.Peer("pytorch.prepare_matmul", *operands(options.matmul_size))
     if batch is not None and ways:
         threads = math.ceil(2 * os.cpu_count() / (len(options.cases) * len(options.batch)))
-        lock = options.cache / "autotuning.lock"
-        started["PyTorch"] = peers.Peer("pytorch.prepare_network", *job, ways, lock, threads)
+        started["PyTorch"] = peers.Peer("pytorch.prepare_network", *job, ways, threads)
     if batch == 1 and "ncnn" not in options.skip and find_spec("ncnn") and find_spec("pnnx"):
         started["ncnn"] = peers.Peer("ncnn_vulkan.prepare_network", name, options.cache, device)
     return started
@@ -52,10 +51,7 @@ def start_peers(job: Job, device: str, options: argparse.Namespace) -> dict[str,
 def prepare_weft(job: Job, options: argparse.Namespace) -> Case:
     name, batch = job
     if batch is not None:
-        files = network_files(name, batch, options.cache)
-        if not all(path.exists() for path in files):  # Otherwise, Weft needs no PyTorch.
-            with peers.processes(1) as process:
-                process.submit(peers.call, "networks.export", name, batch, *files).result()
+        export_network(name, batch, options.cache)
     case = load_case(name, batch, options)
     case.model(*case.inputs)
     return case
@@ -131,7 +127,7 @@ def parse_options() -> argparse.Namespace:
     add(
         "--cache",
         type=Path,
-        default=Path(__file__).resolve().parents[1] / ".cache" / "bench",
+        default=CACHE,
         metavar="DIR",
         help="keeps the exported models (default: .cache/bench)",
     )

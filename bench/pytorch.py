@@ -1,9 +1,8 @@
 """PyTorch's side: float16, channels last, batch norm folded, cuDNN autotuned, as a CUDA graph."""
 
-import fcntl
 import statistics
 from collections.abc import Callable
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ torch.backends.cudnn.benchmark = True
 
 
 def prepare_network(
-    name: str, batch: int, ways: list[str], lock: Path, compile_threads: int
+    name: str, batch: int, ways: list[str], compile_threads: int
 ) -> Callable[[int], Timings]:
     """The ways are "graph" and "compiled", which is the default mode with frozen weights."""
     network = networks.build(name)
@@ -27,17 +26,26 @@ def prepare_network(
         network = fuse(network)
     layout = {"device": "cuda", "dtype": torch.float16, "memory_format": torch.channels_last}
     network, images = network.to(**layout), networks.sample_images(batch).to(**layout)
-    torch.nn.functional.conv2d(images[:1], images[:1, :, :1, :1])  # Loads cuDNN before the lock.
-    with lock.open("w") as file:
-        # cuDNN picks its kernels by timing them, which it must not do beside another process.
-        fcntl.flock(file, fcntl.LOCK_EX)
-        graphs = {"graph": _Replay(lambda: network(images))}
+    computations = {"graph": lambda: network(images)}
     if "compiled" in ways:
         torch._inductor.config.freezing = True
         torch._inductor.config.compile_threads = compile_threads
         compiled = torch.compile(network, dynamic=False)
-        graphs["compiled"] = _Replay(lambda: compiled(images))
-    return lambda runs: {way: graphs[way].time(runs) for way in ways}
+        computations["compiled"] = lambda: compiled(images)
+    early = {way: _Replay(computations[way]) for way in ways}
+
+    def time_ways(runs: int) -> Timings:
+        # cuDNN picks its kernels by timing them, which other processes disturbed. It keeps its
+        # picks by thread, so a new one picks again, now that the device is ours.
+        first = {way: graph.time(runs) for way, graph in early.items()}
+        with ThreadPoolExecutor(1) as thread:
+            again = thread.map(lambda way: _Replay(computations[way]).time(runs), ways)
+            return {
+                way: min(first[way], timing, key=lambda timing: timing[0])
+                for way, timing in zip(ways, again, strict=True)
+            }
+
+    return time_ways
 
 
 def prepare_matmul(a: np.ndarray, b: np.ndarray) -> Callable[[int], Timings]:
