@@ -7,6 +7,9 @@ import harness
 import weft
 
 FLOAT = ["blazeface_short", "face_landmark", "resnet8_float", "selfie_segmentation"]
+SMALL_QUANTIZED = ["anomaly_int8", "kws_dscnn_int8", "micro_speech_int8", "vww_int8"]
+LARGE_QUANTIZED = ["deeplabv3_uint8", "mobilenet_v2_uint8"]
+VARIANTS = [{}, {"fuse": False, "target": "baseline"}]
 
 
 def run_case(corpus, name, **options):
@@ -31,3 +34,14 @@ def run_case(corpus, name, **options):
 def test_a_float_model_matches(corpus, name, options, tolerance):
     for got, want in run_case(corpus, name, **options):
         assert harness.relative_error(got, want) < tolerance
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [(name, options) for name in SMALL_QUANTIZED for options in VARIANTS]
+    + [(name, {}) for name in LARGE_QUANTIZED],
+    ids=str,
+)
+def test_a_quantized_model_matches_bit_for_bit(corpus, name, options):
+    for got, want in run_case(corpus, name, **options):
+        np.testing.assert_array_equal(got, want)

@@ -10,6 +10,7 @@ from weft._tflite import (  # noqa: F401
     layers,
     logic,
     mediapipe,
+    quantized,
     recurrent,
     reductions,
     resampling,

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from weft._tflite.builder import Builder
 
 Converter = Callable[["Node"], Value | Sequence[Value]]
+_Converter = TypeVar("_Converter", bound=Converter)
 _Number = TypeVar("_Number", int, float)
 
 # A converter's docstring states its limits, for the support table.
@@ -34,8 +35,8 @@ TAKES_COMPLEX: set[str] = set()
 
 def converts(
     *kinds: str, moves: bool = False, takes_complex: bool = False
-) -> Callable[[Converter], Converter]:
-    def register(converter: Converter) -> Converter:
+) -> Callable[[_Converter], _Converter]:
+    def register(converter: _Converter) -> _Converter:
         CONVERTERS.update(dict.fromkeys(kinds, converter))
         MOVERS.update(kinds if moves else ())
         TAKES_COMPLEX.update(kinds if takes_complex else ())
@@ -44,8 +45,8 @@ def converts(
     return register
 
 
-def converts_quantized(*kinds: str) -> Callable[[Converter], Converter]:
-    def register(converter: Converter) -> Converter:
+def converts_quantized(*kinds: str) -> Callable[[_Converter], _Converter]:
+    def register(converter: _Converter) -> _Converter:
         QUANTIZED.update(dict.fromkeys(kinds, converter))
         return converter
 

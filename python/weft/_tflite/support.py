@@ -11,7 +11,7 @@ def support_rows() -> list[list[str]]:
     groups = defaultdict(list)
     for kind in sorted(CONVERTERS | QUANTIZED):
         converters = [table[kind] for table in (CONVERTERS, QUANTIZED) if kind in table]
-        family = converters[0].__module__.rpartition(".")[2]
+        family = converters[0].__module__.split(".")[2]
         limits = dict.fromkeys(inspect.getdoc(each) or "" for each in converters)
         mark = "†" if kind in QUANTIZED or kind in MOVERS else ""
         groups[family, " ".join(" ".join(limits).split())].append(f"`{kind}`{mark}")

@@ -1,0 +1,67 @@
+"""Between real numbers and levels, and from one scale to another."""
+
+import numpy as np
+
+from weft import ops
+from weft._error import Error
+from weft._importing import Value
+from weft._tensor import Tensor
+from weft._tflite.activations import fused_name
+from weft._tflite.arithmetic import cast
+from weft._tflite.detection import detect
+from weft._tflite.node import Node, converts_quantized
+from weft._tflite.quantized import tables
+from weft._tflite.quantized.fixed_point import round_away
+from weft._tflite.quantized.levels import Levels, centred, dequantized, operand, per_channel, result
+from weft._tflite.views import join
+from weft.ops._operands import emit
+
+converts_quantized("CAST")(cast)
+
+
+@converts_quantized("QUANTIZE")
+def quantize(node: Node) -> Value:
+    x = node.input()
+    if x.dtype.kind == "f":
+        scales, zeros = per_channel(node.result(), x.shape)
+        if not scales.all():
+            raise Error(f"'{node.result().name}' has a scale of zero")
+        return emit("quantize", x, scales, zeros, ties="away")
+    source, to = operand(node), result(node)
+    return x if source == to else to.rescaled(centred(node), float(source.scale) / float(to.scale))
+
+
+@converts_quantized("DEQUANTIZE")
+def dequantize(node: Node) -> Value:
+    return dequantized(node, 0)
+
+
+@converts_quantized("CONCATENATION")
+def concatenation(node: Node) -> Value:
+    to = result(node)
+    parts = [_moved(x, operand(node, index), to) for index, x in enumerate(node.inputs())]
+    return to.clamped(join(parts, node.option("Axis")), fused_name(node))
+
+
+def _moved(x: Tensor, source: Levels, to: Levels) -> Tensor:
+    if source == to:
+        return x
+    ratio = source.scale * (1 / to.scale)
+    reals = tables.all_levels(source).astype(np.float32) * ratio + np.float32(-source.zero) * ratio
+    return tables.look_up(x, round_away(reals) + to.zero, to)
+
+
+@converts_quantized("EMBEDDING_LOOKUP")
+def embedding_lookup(node: Node) -> Value:
+    table, rows = node.input(1), node.input(0)
+    found = ops.gather(table, rows)
+    if node.result_dtype.kind != "f":
+        return found
+    scales, _ = per_channel(node.declared(1), table.shape)
+    by_row = ops.gather(scales, rows) if scales.ndim == table.ndim else scales
+    return found.astype(np.int8).astype(np.float32) * by_row
+
+
+@converts_quantized("CUSTOM:TFLite_Detection_PostProcess")
+def detection_postprocess(node: Node) -> list[Value]:
+    return detect(node, *(dequantized(node, index) for index in range(3)))
