@@ -1,4 +1,4 @@
-#include "Graph.h"
+#include "Levels.h"
 #include "weft/Transforms/Passes.h"
 
 using namespace mlir;
@@ -11,20 +11,25 @@ namespace weft {
 namespace weft::transforms {
 namespace {
 
-constexpr int64_t kHalvesPerWord = 8;
-/// Beyond this, the products with zeros cost more than whole words save.
-constexpr int64_t kMostGrowth = 3;
+struct Packing {
+  int64_t perWord;
+  /// Beyond this, the products with zeros cost more than whole words save.
+  int64_t mostGrowth;
+  /// What stands for zero in the input and in the filter.
+  double inputZero = 0, filterZero = 0;
+};
 
 /// `[N, H, W, C]` as `[N, H, width / pixels, channels]`, where `width` columns
 /// start `before` columns to the left, and `pixels` of them make one.
 Value regroup(ImplicitLocOpBuilder &b, Value tensor, int64_t before,
-              int64_t width, int64_t pixels, int64_t channels) {
+              int64_t width, int64_t pixels, int64_t channels, double zero) {
   auto list = [&](ArrayRef<int64_t> values) {
     return b.getDenseI64ArrayAttr(values);
   };
   auto pad = [&](int64_t left, int64_t right, int64_t extra) {
     tensor = PadOp::create(b, tensor, list({0, 0, left, 0}),
-                           list({0, 0, right, extra}));
+                           list({0, 0, right, extra}), nullptr,
+                           b.getF64FloatAttr(zero));
   };
   ArrayRef<int64_t> shape = getTensorType(tensor).getShape();
   pad(before, std::max<int64_t>(width - before - shape[2], 0), 0);
@@ -37,16 +42,18 @@ Value regroup(ImplicitLocOpBuilder &b, Value tensor, int64_t before,
   return tensor;
 }
 
-void align(Conv2DOp conv) {
+template <typename Convolution>
+void align(Convolution conv, const Packing &packing) {
   Window window = conv.getWindow();
   RankedTensorType input = conv.getInput().getType();
   int64_t pixels = window.dilation[1] == 1 ? window.stride[1] : 1;
   int64_t taps = llvm::divideCeilSigned(window.size[1], pixels);
   int64_t channels =
-      llvm::alignTo(pixels * input.getDimSize(3), kHalvesPerWord);
-  if (!input.getElementType().isF16() || conv.getGroups() != 1 ||
-      input.getDimSize(3) >= kHalvesPerWord ||
-      taps * channels > kMostGrowth * window.size[1] * input.getDimSize(3))
+      llvm::alignTo(pixels * input.getDimSize(3), packing.perWord);
+  if (!hasDefaultLayouts(conv) || conv.getGroups() != 1 ||
+      input.getDimSize(3) >= packing.perWord ||
+      taps * channels >
+          packing.mostGrowth * window.size[1] * input.getDimSize(3))
     return;
 
   ImplicitLocOpBuilder b(conv.getLoc(), conv);
@@ -54,18 +61,33 @@ void align(Conv2DOp conv) {
   int64_t columns = (conv.getType().getDimSize(2) - 1) * stride +
                     (taps - 1) * window.dilation[1] + 1;
   conv.getInputMutable().set(regroup(b, conv.getInput(), window.padBefore(1),
-                                     columns * pixels, pixels, channels));
-  conv.getFilterMutable().set(
-      regroup(b, conv.getFilter(), 0, taps * pixels, pixels, channels));
+                                     columns * pixels, pixels, channels,
+                                     packing.inputZero));
+  conv.getFilterMutable().set(regroup(b, conv.getFilter(), 0, taps * pixels,
+                                      pixels, channels, packing.filterZero));
   conv.setStride({window.stride[0], stride});
   conv.setPad({window.padBefore(0), window.padAfter(0), 0, 0});
 }
 
 struct AlignChannels : impl::AlignChannelsBase<AlignChannels> {
+  using Base::Base;
+
   void runOnOperation() override {
     for (Conv2DOp conv : getOperation().getOps<Conv2DOp>())
-      if (hasDefaultLayouts(conv))
-        align(conv);
+      if (float16 && conv.getType().getElementType().isF16())
+        align(conv, {.perWord = 8, .mostGrowth = 3});
+
+    FoldableValues foldable(getOperation());
+    for (IntegerConv2DOp conv : getOperation().getOps<IntegerConv2DOp>()) {
+      std::vector<double> input = readNumbers(foldable, conv.getInputZero());
+      std::vector<double> filter = readNumbers(foldable, conv.getFilterZero());
+      if (conv.getType().getElementType().isInteger(32) && !input.empty() &&
+          !filter.empty() && llvm::all_equal(filter))
+        align(conv, {.perWord = 16,
+                     .mostGrowth = 4,
+                     .inputZero = input[0],
+                     .filterZero = filter[0]});
+    }
   }
 };
 

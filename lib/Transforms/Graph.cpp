@@ -9,7 +9,7 @@ using namespace mlir;
 namespace weft::transforms {
 
 constexpr int64_t kSmallElements = 4096;
-constexpr int64_t kMostGrowth = 2;
+constexpr int64_t kMostGrowth = 2, kMostGrowthOfBytes = 4;
 /// Evaluation expands a splat.
 constexpr int64_t kMostSplatElements = int64_t{1} << 24;
 constexpr double kMostMultiplications = 1 << 26;
@@ -48,6 +48,20 @@ static int64_t countTerms(Operation *op) {
          getTensorType(op->getResult(0)).getShape().back();
 }
 
+static bool servesOnlyAsWeights(Value tensor) {
+  return !tensor.use_empty() &&
+         llvm::all_of(tensor.getUses(), [](OpOperand &use) {
+           Operation *user = use.getOwner();
+           return isa<CastOp>(user)
+                      ? servesOnlyAsWeights(user->getResult(0))
+                      : isContraction(user) && use.getOperandNumber() == 1;
+         });
+}
+
+static bool holdsBytes(Value tensor) {
+  return getTensorType(tensor).getElementType().isInteger(8);
+}
+
 FoldableValues::FoldableValues(func::FuncOp function) {
   // In order, so that no later question recurses far.
   for (Operation *op : getOperators(function))
@@ -81,6 +95,9 @@ std::optional<int64_t> FoldableValues::countSources(Operation *op) {
       return std::nullopt;
     return elements;
   }
+  if (isa<DequantizeOp>(op) && holdsBytes(op->getOperand(0)) &&
+      elements > kSmallElements && servesOnlyAsWeights(op->getResult(0)))
+    return std::nullopt;
   int64_t sources = 0;
   for (Value operand :
        llvm::SmallSetVector<Value, 4>(op->operand_begin(), op->operand_end())) {
@@ -89,7 +106,9 @@ std::optional<int64_t> FoldableValues::countSources(Operation *op) {
       return std::nullopt;
     sources += *count;
   }
-  if (elements > std::max(kSmallElements, kMostGrowth * sources) ||
+  int64_t growth =
+      holdsBytes(op->getResult(0)) ? kMostGrowthOfBytes : kMostGrowth;
+  if (elements > std::max(kSmallElements, growth * sources) ||
       static_cast<double>(elements) * static_cast<double>(countTerms(op)) >
           kMostMultiplications)
     return std::nullopt;

@@ -34,10 +34,9 @@ void addGraphPasses(OpPassManager &funcPasses, bool float16,
   funcPasses.addPass(createUseIntegers());
   funcPasses.addPass(createMatchSigns());
   funcPasses.addPass(createFoldBatchNorm());
-  if (float16) {
+  if (float16)
     funcPasses.addPass(createLowerPrecision());
-    funcPasses.addPass(createAlignChannels());
-  }
+  funcPasses.addPass(createAlignChannels({float16}));
   addCleanup(funcPasses);
   if (mergeSiblings)
     funcPasses.addPass(createMergeSiblings());

@@ -161,10 +161,11 @@ private:
       return QuantizeOp::create(b, number, scale, op.getZeroPoint(),
                                 op.getTies());
     };
-    if (low > -INFINITY)
+    if (low > -INFINITY && !agree(quantize(low), quantize(-INFINITY)))
       levels = MaximumOp::create(b, levels, quantize(low));
-    return high < INFINITY ? MinimumOp::create(b, levels, quantize(high))
-                           : levels;
+    if (high < INFINITY && !agree(quantize(high), quantize(INFINITY)))
+      levels = MinimumOp::create(b, levels, quantize(high));
+    return levels;
   }
 
   /// Quantizes what is concatenated, so that the parts are stored as levels.

@@ -15,3 +15,13 @@ func.func @mostly_zeros(%x: tensor<1x5x5x1xf16>, %w: tensor<4x3x3x1xf16>) -> ten
 }
 // CHECK-LABEL: @mostly_zeros
 // CHECK-NEXT: weft.conv2d %arg0, %arg1
+
+func.func @bytes(%x: tensor<1x9x11x3xui8>, %w: tensor<4x7x7x3xui8>) -> tensor<1x5x6x4xi32> {
+  %xz = weft.constant dense<100> : tensor<ui8>
+  %wz = weft.constant dense<140> : tensor<4xui8>
+  %y = weft.integer_conv2d %x, %w, %xz, %wz stride [2, 2] pad [3, 3, 3, 3]
+     : tensor<1x9x11x3xui8>, tensor<4x7x7x3xui8>, tensor<ui8>, tensor<4xui8> -> tensor<1x5x6x4xi32>
+  return %y : tensor<1x5x6x4xi32>
+}
+// CHECK-LABEL: @bytes
+// CHECK: weft.integer_conv2d {{.*}} stride [2, 1] pad [3, 3, 0, 0] : tensor<1x9x9x16xui8>, tensor<4x7x4x16xui8>

@@ -142,6 +142,16 @@ def test_requantize(check, ties):
     check(lambda x: emit("requantize", x, scale, zero, ties=ties), x, expected=wanted)
 
 
+@pytest.mark.parametrize("dtype", ["uint16", "int16"])
+def test_requantize_by_any_scale(check, dtype):
+    x, zero = np.int32([[0], [3], [-5], [70001], [-(2**31)]]), random((4,), dtype)
+    scale = np.float32([0.5, np.inf, np.nan, -3e38])
+    with np.errstate(all="ignore"):
+        wanted = level(x.astype(np.float32) * scale, zero, "even")
+    check(lambda *inputs: emit("requantize", *inputs), x, scale, zero, expected=wanted)
+    check(lambda x: emit("requantize", x, scale, zero), x, expected=wanted)
+
+
 @pytest.mark.parametrize("dtype", LEVELS)
 def test_levels_survive_a_round_trip_along_an_axis(check, dtype):
     levels, scale, zero = random((3, 5, 7), dtype), np.exp(random((5,))), random((5,), dtype)

@@ -1,5 +1,7 @@
 """Float operators between dequantize and quantize become integer ones."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -97,6 +99,36 @@ def test_parts_are_joined_as_levels(check):
     levels = np.clip(np.rint(b * np.float32(0.3) / X_SCALE) + X_ZERO, 0, 255)
     check(shuffle, a, b, expected=np.hstack([a, levels]).T)
     assert "weft.concat %arg0" in simplified(shuffle, a, b)
+
+
+def test_a_relu_at_the_least_level_costs_nothing():
+    def layer(x):
+        y = real_input(x) @ ops.dequantize(random((6, 6), "int8"), W_SCALES)
+        return ops.quantize(ops.relu(y), Y_SCALE, -128)
+
+    assert "weft.maximum" not in simplified(layer, random((4, 6), "uint8"))
+
+
+@pytest.mark.parametrize("precision", ["f32", "f16"])
+def test_large_weights_of_a_float_layer_stay_bytes(check, precision):
+    x, w = random((1, 4, 4, 64)), random((96, 1, 1, 64), "int8")
+    scales = np.exp(random((96,))) / 1000
+
+    def layer(x):
+        return ops.conv2d(x, ops.dequantize(w, scales, axis=0))
+
+    program = check(layer, x, expected=x @ (w[:, 0, 0].T * scales), precision=precision)
+    assert harness.describe(program)["weight_bytes"] < 1.1 * w.size
+
+
+def test_the_padded_weights_of_a_first_layer_are_folded(check):
+    def layer(x):
+        weights = ops.dequantize(random((64, 7, 7, 3), "int8"), 2**-8)
+        return ops.quantize(ops.conv2d(real_input(x), weights, pad=3, stride=2), Y_SCALE, Y_ZERO)
+
+    x = random((1, 12, 12, 3), "uint8")
+    check(layer, x)
+    assert re.search(r"weft.constant .* tensor<64x7x4x16xi8>", simplified(layer, x))
 
 
 def test_any_scales_come_within_one_level():

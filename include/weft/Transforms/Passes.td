@@ -69,7 +69,12 @@ def AlignChannels : Weft_GraphPass<"weft-align-channels"> {
     the pixels of one stride become one pixel, with its channels padded to a
     multiple of 8. The filter is regrouped alike, and padded with zeros. An
     infinite pixel can therefore reach a result just beside its windows.
+
+    A convolution of bytes with one constant zero point for each operand gets a
+    multiple of 16 channels, padded with those zero points.
   }];
+  let options = [
+    Option<"float16", "f16", "bool", "true", "Align convolutions of f16 too">];
 }
 
 def FoldBatchNorm : Weft_GraphPass<"weft-fold-batch-norm"> {
@@ -121,7 +126,9 @@ def FoldConstants : Weft_GraphPass<"weft-fold-constants"> {
     Only the end of a chain of such operators becomes a constant, so weights are
     copied once however many passes have rewritten them. An operator is left to
     the device if its result has over 4,096 elements and over twice as many as
-    the constants it comes from, or if it takes over 2^26 multiplications.
+    the constants it comes from, or if it takes over 2^26 multiplications. Bytes
+    may grow fourfold. Over 4,096 bytes that are dequantized only to be a
+    product's weights stay bytes, which keeps the program small.
   }];
 }
 

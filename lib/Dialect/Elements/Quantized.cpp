@@ -2,8 +2,13 @@
 
 #include "IntegerProduct.h"
 #include "weft/Dialect/Operators.h"
+#include "weft/Support/Constants.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
 
 using namespace mlir;
 
@@ -100,18 +105,39 @@ static Scalar chooseLevel(const Bracket &x, Scalar zero, Ties ties, Type type) {
   return (x.isNegative.select(-size, size) + zero).saturate(type);
 }
 
+static bool isFiniteConstant(Value floats) {
+  ElementsAttr constant;
+  if (!matchPattern(floats, m_Constant(&constant)))
+    return false;
+  std::vector<char> storage;
+  ArrayRef<char> bytes = getBytes(constant, storage);
+  std::vector<float> numbers(constant.getNumElements());
+  std::memcpy(numbers.data(), bytes.data(), bytes.size());
+  return llvm::all_of(numbers, [](float x) { return std::isfinite(x); });
+}
+
+/// GPUs round and convert far more slowly than they add. From 2^23 on, a
+/// float's low bits count whole numbers, so a sum does both.
+static Scalar chooseEvenLevel(Scalar x, Scalar zero, Type type) {
+  constexpr float kPusher = 0x1.8p23F;
+  auto [low, high] = getRange(type);
+  Scalar offset = -zero.toFloat();
+  x = x.max(offset + low).min(offset + high);
+  return (x + kPusher).bitcast() + (zero - std::bit_cast<int32_t>(kPusher));
+}
+
 Value RequantizeOp::buildElements(ElementBuilder &b) {
   b.requireExactRounding();
   Type type = getType().getElementType();
+  bool isFinite = isFiniteConstant(getScale());
   return b.compute([&](Coords at) {
     Scalar x = b.readBroadcast(getInput(), at).toFloat();
-    x = replaceNan(x * b.readBroadcast(getScale(), at));
+    x = x * b.readBroadcast(getScale(), at);
+    if (!isFinite)
+      x = replaceNan(x);
     Scalar zero = b.readBroadcast(getZeroPoint(), at);
-    if (getTies() == Ties::Even) {
-      auto [low, high] = getRange(type);
-      Scalar whole = x.apply<math::RoundEvenOp>();
-      return (whole + zero.toFloat()).clamp(low, high).truncate();
-    }
+    if (getTies() == Ties::Even)
+      return chooseEvenLevel(x, zero, type);
     Scalar size = x.abs().min(kLargestSize), whole = size.truncate();
     Scalar fraction = size - whole.toFloat();
     return chooseLevel({whole, x < 0, x.like(0.5) < fraction, fraction == 0.5},
