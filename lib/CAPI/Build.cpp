@@ -247,6 +247,26 @@ static LogicalResult addAttribute(OperationState &state,
   return success();
 }
 
+LogicalResult weft_graph::insert(OperationState &state,
+                                 MutableArrayRef<weft_value *> results) {
+  if (failed(state.name.getInterface<InferTypeOpInterface>()->inferReturnTypes(
+          &context, state.location, state.operands,
+          state.attributes.getDictionary(&context), /*properties=*/nullptr,
+          /*regions=*/{}, state.types)))
+    return failure();
+  OwningOpRef<Operation *> op = Operation::create(state);
+  if (failed(verify(*op)))
+    return failure();
+  if (op->getNumResults() != results.size())
+    return op->emitOpError() << "has " << op->getNumResults()
+                             << " results, got room for " << results.size();
+
+  for (OpResult result : op->getResults())
+    results[result.getResultNumber()] = wrap(result);
+  OpBuilder(getReturn()).insert(op.release());
+  return success();
+}
+
 weft_compiler_error *
 weft_graph_add_operator(weft_graph *graph, const char *name, const char *node,
                         weft_value *const *operands, size_t operandCount,
@@ -266,23 +286,7 @@ weft_graph_add_operator(weft_graph *graph, const char *name, const char *node,
       if (failed(addAttribute(state, attribute)))
         return failure();
 
-    if (failed(
-            state.name.getInterface<InferTypeOpInterface>()->inferReturnTypes(
-                context, loc, state.operands,
-                state.attributes.getDictionary(context), /*properties=*/nullptr,
-                /*regions=*/{}, state.types)))
-      return failure();
-    OwningOpRef<Operation *> op = Operation::create(state);
-    if (failed(verify(*op)))
-      return failure();
-    if (op->getNumResults() != resultCount)
-      return op->emitOpError() << "has " << op->getNumResults()
-                               << " results, got room for " << resultCount;
-
-    for (OpResult result : op->getResults())
-      results[result.getResultNumber()] = graph->wrap(result);
-    OpBuilder(graph->getReturn()).insert(op.release());
-    return success();
+    return graph->insert(state, {results, resultCount});
   });
 }
 

@@ -4,6 +4,7 @@ add_library(weft-compiler SHARED
   Digest.cpp
   Graph.cpp
   Interpret.cpp
+  Rewrite.cpp
   Text.cpp)
 target_link_libraries(weft-compiler PRIVATE
   WeftConversion WeftProgram WeftReference MLIRBytecodeWriter MLIRParser)

@@ -45,6 +45,10 @@ struct weft_graph {
   mlir::FailureOr<llvm::SmallVector<mlir::Value>>
   unwrap(llvm::ArrayRef<weft_value *> values);
 
+  /// Adds a named operator, whose result types it infers, if that verifies.
+  mlir::LogicalResult insert(mlir::OperationState &state,
+                             llvm::MutableArrayRef<weft_value *> results);
+
   /// Reads and checks a module of one function, in this graph's context.
   mlir::OwningOpRef<mlir::ModuleOp> parse(llvm::StringRef text,
                                           llvm::StringRef sourceName);
