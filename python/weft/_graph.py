@@ -112,6 +112,23 @@ class Graph:
         )
         return [self._tensor(handle) for handle in results]
 
+    def add_like(self, like: Tensor, operator: str, operands: Sequence[Tensor]) -> Tensor:
+        """Adds `operator`, with the attributes and the node of the one that made `like`."""
+        arguments = encode(operator), like._handle, self._handles(operands), len(operands)
+        return self._tensor(create(self._library.weft_graph_add_like, self._handle, *arguments))
+
+    def definition(self, value: Tensor) -> tuple[str, str, list[Tensor]]:
+        """The operator that made a value, its name in the source model, and its operands."""
+        operands: list[Tensor] = []
+        while x := self._library.weft_graph_operand(self._handle, value._handle, len(operands)):
+            operands.append(self._tensor(x))
+        operator = self._library.weft_value_operator(value._handle)
+        return decode(operator), decode(self._library.weft_value_node(value._handle)), operands
+
+    def attribute(self, value: Tensor, name: str) -> str:
+        function = self._library.weft_graph_attribute
+        return decode(self._take(create(function, self._handle, value._handle, encode(name))))
+
     def set_outputs(self, outputs: Sequence[tuple[str, Tensor]]) -> None:
         states = [(f"weft.state_{i}", value) for i, value in enumerate(self.states.values())]
         named = [*outputs, *states]
@@ -192,15 +209,17 @@ class Graph:
     def print(self) -> bytes:
         return self._take(create(self._library.weft_graph_print, self._handle))
 
+    def values(self, kind: str) -> list[Tensor]:
+        """Each "input" or "output", states included."""
+        count = getattr(self._library, f"weft_graph_{kind}_count")(self._handle)
+        get_value = getattr(self._library, f"weft_graph_{kind}")
+        return [self._tensor(get_value(self._handle, i)) for i in range(count)]
+
     def _ports(self, kind: str) -> list[Port]:
-        count, get_value, get_name = (
-            getattr(self._library, f"weft_graph_{kind}{suffix}")
-            for suffix in ("_count", "", "_name")
-        )
-        values = [self._tensor(get_value(self._handle, i)) for i in range(count(self._handle))]
+        get_name = getattr(self._library, f"weft_graph_{kind}_name")
         return [
             Port(decode(get_name(self._handle, i)), value.dtype, value.shape)
-            for i, value in enumerate(values)
+            for i, value in enumerate(self.values(kind))
         ]
 
     def _tensor(self, handle: Any) -> Tensor:

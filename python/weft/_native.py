@@ -94,6 +94,12 @@ _COMPILER = {
     "value_rank": (_SIZE, _PTR),
     "value_shape": (POINTER(c_int64), _PTR),
     "value_is_constant": (c_int, _PTR),
+    # These are in no header: see lib/CAPI/Rewrite.cpp.
+    "graph_add_like": (_ERROR, _PTR, _TEXT, _PTR, _PTR, _SIZE, _PTR),
+    "graph_attribute": (_ERROR, _PTR, _PTR, _TEXT, _PTR),
+    "graph_operand": (_PTR, _PTR, _PTR, _SIZE),
+    "value_node": (_TEXT, _PTR),
+    "value_operator": (_TEXT, _PTR),
 }
 
 _RUNTIME = {

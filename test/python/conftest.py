@@ -64,7 +64,7 @@ def cli(capfd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(command, *arguments):
-        if harness.DEVICE and command in ("run", "compile", "bench", "tune", "devices"):
+        if harness.DEVICE and command in ("run", "compile", "bench", "tune", "quantize", "devices"):
             arguments = ("--device", harness.DEVICE, *arguments)
         try:
             status = _cli.main([command, *map(str, arguments)])

@@ -42,3 +42,11 @@ def test_a_version_1_tuning_file_is_applied():
     (device,) = json.loads(tuning.read_text())["devices"].values()
     dispatches = harness.describe(program)["dispatch_list"]
     assert {each["key"]: each["schedule"] for each in dispatches} == device["schedules"]
+
+
+def test_a_version_1_calibration_table_is_applied():
+    model = weft.load(V1 / "convolution.mlir", device=harness.DEVICE)
+    quantized = weft.quantize(model, table=V1 / "convolution.calibration.json")
+    assert list(quantized.table.ranges.values()) == [(-2, 2)]
+    image = harness.random((1, 6, 6, 4))
+    assert 1e-4 < harness.relative_error(quantized(image)[0], model(image.clip(-2, 2))[0]) < 0.02

@@ -39,7 +39,7 @@ def test_a_float_model_matches(corpus, name, options, tolerance):
 @pytest.mark.parametrize(
     ("name", "options"),
     [(name, options) for name in SMALL_QUANTIZED for options in VARIANTS]
-    + [(name, {}) for name in LARGE_QUANTIZED],
+    + [(name, options) for name in LARGE_QUANTIZED for options in ({}, {"fuse": False})],
     ids=str,
 )
 def test_a_quantized_model_matches_bit_for_bit(corpus, name, options):

@@ -6,7 +6,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from weft._cli import bench, convert, describe, run, tune
+from weft._cli import bench, convert, describe, quantize, run, tune
+from weft._quantize import METHODS, MODES
 
 
 def build_parser() -> ArgumentParser:
@@ -73,6 +74,13 @@ def build_parser() -> ArgumentParser:
     sub.add_argument("--json", action="store_true", help="print JSON")
     sub.set_defaults(tuning=None)
 
+    sub = add("quantize", quantize.quantize)
+    _add_model(sub)
+    _add_compilation(sub)
+    _add_quantization(sub)
+    _add_images(sub)
+    sub.set_defaults(usage_error=sub.error)
+
     sub = add("devices", describe.devices)
     _add_device(sub)
     sub.add_argument(
@@ -138,6 +146,39 @@ def _add_inputs(parser: ArgumentParser) -> None:
         help="a .npy file or an image; repeats, in the model's order where unnamed",
     )
     parser.add_argument("--verify", action="store_true", help="compare with the interpreter")
+    _add_images(parser)
+
+
+def _add_quantization(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", type=Path, required=True, metavar="FILE", help="a .weft or .mlir file")
+    add(
+        "--mode",
+        choices=MODES,
+        default="static",
+        help="activations' ranges are calibrated (the default), found in each run, or not needed",
+    )
+    add("--data", type=Path, metavar="DIR", help="images, .npy or .npz files, one sample each")
+    add("--method", choices=METHODS, help="how to calibrate (default: minmax)")
+    add("--table", type=Path, metavar="FILE", help="use these ranges instead of calibrating")
+    add("--save-table", type=Path, metavar="FILE", help="write the calibrated ranges")
+    add(
+        "--keep-float",
+        action="append",
+        default=[],
+        metavar="LAYER",
+        help="leave a layer as it is; * and ? are wildcards; repeats",
+    )
+    add(
+        "--report",
+        type=lambda text: 0 if text == "0" else _count(text),
+        default=8,
+        metavar="N",
+        help="report errors on N samples of the data (default: 8); 0 for no report",
+    )
+
+
+def _add_images(parser: ArgumentParser) -> None:
     images = parser.add_argument_group(
         "images", "An image decodes to RGB (or grey) in the input's layout, 0 to 1 for floats."
     )

@@ -23,6 +23,8 @@ from weft._types import Typed
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+__all__ = ["METHODS", "MODES", "quantize", "quantize_samples"]
+
 MODES = ("static", "dynamic", "weights")
 
 
@@ -104,14 +106,14 @@ def quantize(
         progress: whether to show a bar. By default, a terminal does.
         mean, std, bgr, resize: how to decode image files, as for `weft run`.
     """
-    original = as_float_model(model)
+    original = _as_float_model(model)
     samples = None if data is None else Samples(data, original._inputs, images, progress)
     if images and samples is None:
         raise Error(f"'{next(iter(images))}' is no option of quantization without data")
     return quantize_samples(original, samples, mode, method, table, keep_float)
 
 
-def as_float_model(model: object) -> Model:
+def _as_float_model(model: object) -> Model:
     if isinstance(model, Model):
         return model
     if not isinstance(model, Program):

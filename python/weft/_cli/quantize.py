@@ -1,0 +1,109 @@
+"""weft quantize."""
+
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from weft._cli.inputs import list_variants, load_model
+from weft._error import Error
+from weft._files import write_file
+from weft._load import Model
+from weft._quantize import quantize_samples
+from weft._quantize.report import measure
+from weft._quantize.samples import ImageKeywords, Samples
+from weft._types import Port, Typed
+
+
+def quantize(arguments: Namespace) -> None:
+    """Give a model 8-bit weights, and by default 8-bit activations."""
+    calibrates = arguments.mode == "static" and not arguments.table
+    _check_usage(arguments, calibrates)
+    _check_destinations(arguments)
+    model = load_model(arguments)
+    if not isinstance(model, Model):
+        raise Error(f"{arguments.model}: it is already compiled; give the model it was made from")
+    variants = list_variants(model._inputs, arguments.shape)
+    emits_text = arguments.output.suffix.lower() == ".mlir"
+    if emits_text and len(variants) > 1:
+        raise Error("--shape is given twice for one input, which only a .weft file can hold")
+    # Data may have another batch size than the result, but an image needs a size.
+    ports = model._inputs
+    if len(variants) == 1:
+        ports = [_open_batch(*pair) for pair in zip(ports, variants[0], strict=True)]
+    samples = Samples(arguments.data, ports, _images(arguments), None) if arguments.data else None
+    shapes: list[list[Typed]] = (
+        [list(samples.read(0))]
+        if samples and not arguments.shape
+        else [[port.spec() for port in variant] for variant in variants]
+    )
+
+    quantized = quantize_samples(
+        model,
+        samples if calibrates else None,
+        arguments.mode,
+        arguments.method,
+        arguments.table,
+        arguments.keep_float,
+    )
+    if arguments.save_table:
+        quantized.table.save(arguments.save_table)
+    options = quantized._options
+    graph, *others = graphs = [quantized._trace(inputs, options) for inputs in shapes]
+    for each in graphs:
+        each.check_saveable()
+    if emits_text:
+        data = graph.print()
+    else:
+        data = graph.compile(options.resolve_target(), fuse=options.fuse, others=others)
+    write_file(arguments.output, data)
+    print(f"{arguments.output}: {len(data):,} bytes")
+    if samples and arguments.report:
+        print(measure(model, quantized._recipe, samples, arguments.report))
+
+
+def _check_usage(arguments: Namespace, calibrates: bool) -> None:
+    if calibrates and not arguments.data:
+        arguments.usage_error("static quantization needs --data or --table")
+    if arguments.method and not calibrates:
+        arguments.usage_error("--method applies only to static quantization without --table")
+    if arguments.mode != "static" and (arguments.table or arguments.save_table):
+        arguments.usage_error(f"--mode {arguments.mode} has no calibration table")
+    if not arguments.data and (given := _images(arguments)):
+        arguments.usage_error(f"--{next(iter(given))} needs --data")
+    if arguments.output.suffix.lower() not in (".weft", ".mlir"):
+        arguments.usage_error("the output must be a .weft or an .mlir file")
+    if arguments.output.suffix.lower() == ".mlir":
+        for option in ("target", "precision", "no_fuse", "tuning"):
+            if getattr(arguments, option):
+                arguments.usage_error(f"--{option.replace('_', '-')} applies only to a .weft file")
+
+
+def _check_destinations(arguments: Namespace) -> None:
+    """Fails now, and not after calibrating."""
+    taken: dict[Path, str] = {arguments.model.resolve(): "the model"}
+    for role, path in (("the output", arguments.output), ("the table", arguments.save_table)):
+        if path is None:
+            continue
+        if (other := taken.setdefault(path.resolve(), role)) != role:
+            raise Error(f"{path}: {role} would overwrite {other}")
+        if not path.parent.is_dir():
+            raise Error(f"cannot write {path}: there is no folder {path.parent}")
+
+
+def _open_batch(declared: Port, fixed: Port) -> Port:
+    if not (declared.shape and fixed.shape):
+        return fixed
+    return replace(fixed, shape=(declared.shape[0], *fixed.shape[1:]))
+
+
+def _images(arguments: Namespace) -> ImageKeywords:
+    images: ImageKeywords = {}
+    if arguments.mean:
+        images["mean"] = [number for group in arguments.mean for number in group]
+    if arguments.std:
+        images["std"] = [number for group in arguments.std for number in group]
+    if arguments.bgr:
+        images["bgr"] = True
+    if arguments.resize:
+        images["resize"] = True
+    return images
