@@ -35,6 +35,7 @@ def _suppress(boxes, scores, iou, capacity, least):
         (1, 2, 700, 9, 0.0, 700, -1),
         (1, 1, 700, 50, 0.5, 300, -9),
         (1, 1, 40, 1, 0.5, 5, 9),
+        (1, 2, 8400, 6, 0.2, 8400, 0),
         (1, 1, 25000, 3, 0.1, 200, -9),
     ],
 )
@@ -97,7 +98,7 @@ def test_mistakes_are_named(call, message):
 
 
 def test_a_capacity_beyond_shared_memory_is_refused():
-    specs = weft.Spec((5000, 4), "float32"), weft.Spec((5000,), "float32")
-    weft.jit(lambda b, s: ops.nms(b, s, 0.5, 4095)).compile(*specs, target="baseline")
+    specs = weft.Spec((200000, 4), "float32"), weft.Spec((200000,), "float32")
+    weft.jit(lambda b, s: ops.nms(b, s, 0.5, 3900)).compile(*specs, target="baseline")
     with pytest.raises(weft.Error, match=r"weft\.nms.* bytes of shared memory"):
-        weft.jit(lambda b, s: ops.nms(b, s, 0.5, 4096)).compile(*specs, target="baseline")
+        weft.jit(lambda b, s: ops.nms(b, s, 0.5, 5000)).compile(*specs, target="baseline")

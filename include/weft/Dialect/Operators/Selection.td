@@ -116,8 +116,8 @@ def Weft_NmsOp : Weft_Operator<"nms"> {
     computed in f32. The result is `[B, C, capacity]` of `i32`: the indices of
     the kept boxes, and then -1.
 
-    The device holds the kept indices in shared memory, so `min(capacity, N)` may
-    be 4,095 on every target, and more on most.
+    The device remembers the kept boxes in shared memory. Every target has room
+    for a `capacity` of 3,900, or else for 125,000 boxes, and most have more.
 
     ```mlir
     %i = weft.nms %boxes, %scores, %iou, %least capacity 10
