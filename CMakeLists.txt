@@ -22,7 +22,9 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -ffunction-sections
                     -fdata-sections)
-add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+if(NOT APPLE)
+  add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+endif()
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
@@ -41,7 +43,15 @@ if(WEFT_BUILD_COMPILER)
   add_subdirectory(lib/Codegen)
   add_subdirectory(lib/Program)
   add_subdirectory(lib/CAPI)
+endif()
+# The wheel holds only the two libraries.
+if(WEFT_BUILD_COMPILER AND NOT SKBUILD)
   add_subdirectory(tools/weft-compile)
   add_subdirectory(tools/weft-opt)
+  if(TARGET MLIR AND TARGET LLVM)
+    add_subdirectory(tools/weft-plugin)
+  endif()
   add_subdirectory(test)
 endif()
+
+include(WeftInstall)

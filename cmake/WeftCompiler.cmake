@@ -1,6 +1,7 @@
 # Finds MLIR and defines the helpers that the compiler's libraries are built with.
 
-find_package(MLIR 22.1 REQUIRED CONFIG)
+find_package(MLIR 22.1 REQUIRED CONFIG PATHS /usr/lib/llvm-22)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(WEFT_ZSTD zstd REQUIRED)

@@ -1,4 +1,3 @@
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_file(WEFT_LIT NAMES lit llvm-lit REQUIRED
   HINTS ${LLVM_TOOLS_BINARY_DIR})
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
@@ -9,6 +8,10 @@ add_executable(weft-test-interpret Reference/interpret.c)
 target_link_libraries(weft-test-compile PRIVATE weft-compiler)
 target_link_libraries(weft-test-graph PRIVATE weft-compiler)
 target_link_libraries(weft-test-interpret PRIVATE weft-compiler)
+add_executable(weft-test-builder CAPI/builder.cpp)
+target_link_libraries(weft-test-builder PRIVATE weft-compiler Threads::Threads)
+add_executable(weft-test-faults CAPI/faults.c)
+target_link_libraries(weft-test-faults PRIVATE weft-compiler)
 add_executable(weft-test-compare Transforms/compare.cpp)
 target_link_libraries(weft-test-compare PRIVATE WeftReference MLIRParser)
 add_executable(weft-test-index Support/index.cpp)
@@ -17,7 +20,20 @@ target_link_libraries(weft-test-index PRIVATE WeftSupport)
 add_custom_target(check-weft
   COMMAND Python3::Interpreter ${WEFT_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS weft-compile weft-opt weft-test-compare weft-test-compile weft-test-graph
-          weft-test-index weft-test-interpret
+          weft-test-builder weft-test-faults weft-test-index weft-test-interpret
   USES_TERMINAL)
 
 add_subdirectory(Runtime)
+
+# Tests build the examples against an installed copy. Here they are only
+# configured, so that clang-tidy knows their flags.
+if(TARGET weft-dialect)
+  file(TOUCH ${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/weft-config.cmake)
+  add_library(weft::runtime ALIAS weft-runtime)
+  add_library(weft::compiler ALIAS weft-compiler)
+  add_library(weft::dialect ALIAS WeftHeaders)
+  foreach(example builder c mlir vulkan)
+    add_subdirectory(../examples/${example} examples/${example} EXCLUDE_FROM_ALL)
+  endforeach()
+  add_dependencies(check-weft acme-generated weft-plugin)
+endif()

@@ -2,10 +2,12 @@
 //
 // A function that can fail returns an error, or NULL on success. A failure
 // leaves the graph and the out parameters as they were. Nothing here prints,
-// exits or aborts. One thread at a time may use a graph; separate graphs are
-// independent. Text is UTF-8. Element types are spelled as in the IR: "f32",
-// "f16", "i1", "ui8", "i8", "ui16", "i16", "ui32", "i32" and "i64". Elements
-// are dense and row-major, and an i1 takes one byte.
+// exits or aborts: running out of memory, or a fault in Weft itself, is an
+// error too, after which the graph can only be destroyed. One thread at a time
+// may use a graph; separate graphs are independent. Text is UTF-8. Element
+// types are spelled as in the IR: "f32", "f16", "i1", "ui8", "i8", "ui16",
+// "i16", "ui32", "i32" and "i64". Elements are dense and row-major, and an i1
+// takes one byte.
 
 #ifndef WEFT_C_COMPILER_H
 #define WEFT_C_COMPILER_H
@@ -55,6 +57,7 @@ typedef struct weft_graph weft_graph;
 /// as long as the graph.
 typedef struct weft_value weft_value;
 
+/// NULL if memory has run out.
 WEFT_COMPILER_API weft_graph *weft_graph_create(void);
 /// Reads a module with one function. Messages call the text `source_name`.
 WEFT_COMPILER_API weft_compiler_error *weft_graph_parse(const char *text,
@@ -62,6 +65,24 @@ WEFT_COMPILER_API weft_compiler_error *weft_graph_parse(const char *text,
                                                         const char *source_name,
                                                         weft_graph **graph);
 WEFT_COMPILER_API void weft_graph_destroy(weft_graph *graph);
+
+enum {
+  WEFT_SEVERITY_ERROR = 0,
+  WEFT_SEVERITY_WARNING = 1,
+  WEFT_SEVERITY_REMARK = 2 ///< Such as why two operators were not fused.
+};
+
+/// `message` lives for the call, which must not use the graph.
+typedef void (*weft_compiler_diagnostic_handler)(void *user_data,
+                                                 int32_t severity,
+                                                 const char *message);
+
+/// Has `handler` receive every diagnostic, on the calling thread. A returned
+/// error holds only the first. NULL stops this.
+WEFT_COMPILER_API void
+weft_graph_set_diagnostic_handler(weft_graph *graph,
+                                  weft_compiler_diagnostic_handler handler,
+                                  void *user_data);
 
 WEFT_COMPILER_API const char *weft_value_element_type(const weft_value *value);
 WEFT_COMPILER_API size_t weft_value_rank(const weft_value *value);
@@ -214,6 +235,34 @@ WEFT_COMPILER_API weft_compiler_error *
 weft_graph_compile_variants(weft_graph *const *graphs, size_t count,
                             const weft_compile_options *options,
                             weft_compiler_bytes **output);
+
+enum {
+  WEFT_MEMORY_UNKNOWN = 0,   ///< The graph was not compiled with this value.
+  WEFT_MEMORY_USER = 1,      ///< An input, an output or a state.
+  WEFT_MEMORY_AUXILIARY = 2, ///< Between kernels, in the arena.
+  WEFT_MEMORY_VIRTUAL = 3,   ///< None: it is inside a kernel, or not needed.
+  WEFT_MEMORY_CONSTANT = 4   ///< Among the weights, or folded into them.
+};
+
+/// Where the graph's last compilation put a value.
+WEFT_COMPILER_API int32_t weft_value_memory(const weft_value *value);
+
+/// Whether an operator, as weft_graph_add_operator would add it, compiles with
+/// `options`. The error is the reason why not. The graph stays as it was.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_check_support(weft_graph *graph, const weft_compile_options *options,
+                         const char *name, weft_value *const *operands,
+                         size_t operand_count, const weft_attribute *attributes,
+                         size_t attribute_count);
+
+/// The same, for whether it would fuse with the operators that compute its
+/// operands, and so cost no further dispatch. It looks at the nearest 64 of
+/// them; operators added later may change the outcome.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_check_fusion(weft_graph *graph, const weft_compile_options *options,
+                        const char *name, weft_value *const *operands,
+                        size_t operand_count, const weft_attribute *attributes,
+                        size_t attribute_count);
 
 /// A hash of all that compiling reads of the graph, weights and names included,
 /// to key a cache. It may differ between builds of this library.

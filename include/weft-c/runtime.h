@@ -14,7 +14,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__GNUC__)
+#if defined(_WIN32) && defined(WEFT_BUILDING_RUNTIME)
+#define WEFT_RUNTIME_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define WEFT_RUNTIME_API __attribute__((visibility("default")))
 #else
 #define WEFT_RUNTIME_API
@@ -25,7 +27,7 @@ extern "C" {
 #endif
 
 /// Grows by one with each release that adds to this header.
-#define WEFT_RUNTIME_VERSION 2
+#define WEFT_RUNTIME_VERSION 3
 
 /// The WEFT_RUNTIME_VERSION that the library was built with.
 WEFT_RUNTIME_API uint32_t weft_runtime_version(void);
@@ -77,6 +79,15 @@ WEFT_RUNTIME_API int weft_device_is_software(const weft_device *device);
 /// "other"), "driver", "vulkan" and "memory_bytes".
 WEFT_RUNTIME_API weft_error *weft_device_describe(const weft_device *device,
                                                   char **json);
+
+/// `message` lives for the call, which may come on any thread that uses the
+/// device.
+typedef void (*weft_diagnostic_handler)(void *user_data, const char *message);
+
+/// Has `handler` hear of what costs time but is no error, such as a pipeline
+/// cache that cannot be used. Null stops this.
+WEFT_RUNTIME_API void weft_device_set_diagnostic_handler(
+    weft_device *device, weft_diagnostic_handler handler, void *user_data);
 
 //===-- Buffers -----------------------------------------------------------===//
 
@@ -165,11 +176,17 @@ typedef struct weft_program_options {
 ///    "inputs", "outputs", "states": [{"name", "type": "f32", "shape": [3]}],
 ///    "kernels", "dispatches", "barriers" (three counts),
 ///    "arena_bytes", "peak_live_bytes", "weight_bytes",
+///    "weights_at" (an offset into the file, as is every "..._at"),
+///    "kernel_list": [{"name", "spirv_at", "spirv_bytes", "threads",
+///      "subgroup_size"}],
 ///    "dispatch_list": [{"kernel": name, "groups": [x, y, z], "threads",
 ///      "shared_bytes", "barrier", "operators": [], "nodes": [], "schedule",
-///      "flops", "bytes", and for the tuner "key", "choices", "fusions"}],
+///      "bindings": [{"space", "index", "offset", "bytes", "written"}],
+///      "refusals": [], "flops", "bytes",
+///      and for the tuner "key", "choices", "fusions"}],
 ///    "other_variants": [the like, for each further set of input shapes]}
 /// An output also has a "valid_region": [start, end] for each axis, or null.
+/// A state also has an "initial_at", which is null for zeros.
 /// Types are "bool", "u8", "i8", "u16", "i16", "u32", "i32", "i64", "f16",
 /// "f32".
 WEFT_RUNTIME_API weft_error *weft_describe_program(const void *data,
@@ -212,6 +229,9 @@ weft_program_input(const weft_program *program, size_t index);
 WEFT_RUNTIME_API const weft_tensor_info *
 weft_program_output(const weft_program *program, size_t index);
 
+/// The memory that an execution needs for the tensors between kernels.
+WEFT_RUNTIME_API uint64_t weft_program_arena_bytes(const weft_program *program);
+
 WEFT_RUNTIME_API size_t
 weft_program_dispatch_count(const weft_program *program);
 
@@ -227,6 +247,12 @@ typedef struct weft_execution weft_execution;
 /// Every input and output starts bound to a buffer of the execution's own.
 WEFT_RUNTIME_API weft_error *weft_execution_create(weft_program *program,
                                                    weft_execution **execution);
+
+/// The same, with `arena` in place of an arena of its own. It holds nothing
+/// between runs, so any executions on a device may share it.
+WEFT_RUNTIME_API weft_error *
+weft_execution_create_in(weft_program *program, weft_buffer *arena,
+                         weft_execution **execution);
 
 /// Waits for a run in flight.
 WEFT_RUNTIME_API void weft_execution_destroy(weft_execution *execution);
@@ -262,6 +288,11 @@ weft_execution_bind_state(weft_execution *execution, size_t index,
 
 /// Submits, then waits.
 WEFT_RUNTIME_API weft_error *weft_execution_run(weft_execution *execution);
+
+/// Binds a buffer to each input and then to each output, and runs.
+WEFT_RUNTIME_API weft_error *weft_execution_run_on(weft_execution *execution,
+                                                   weft_buffer *const *buffers,
+                                                   size_t count);
 
 /// Uploads every input from host memory, runs, and downloads every output, in
 /// one submission, then waits. Each pointer is to as many bytes as its tensor

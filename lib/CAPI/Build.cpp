@@ -79,24 +79,25 @@ weft_compiler_error *weft_graph_add_input(weft_graph *graph, const char *name,
                                           const char *elementType,
                                           const int64_t *shape, size_t rank,
                                           weft_value **value) {
-  return graph->attempt([&]() -> LogicalResult {
-    Builder builder(&graph->context);
-    Location loc = locate(&graph->context, name);
-    Type type = makeTensorType(loc, elementType, {shape, rank});
-    if (!type)
-      return failure();
-    size_t index = weft_graph_input_count(graph);
-    for (size_t i = 0; i < index; ++i)
-      if (StringRef(name) == weft_graph_input_name(graph, i))
-        return graph->emitError()
-               << "two inputs are named '" << StringRef(name) << "'";
-    func::FuncOp function = graph->getFunction();
-    if (failed(function.insertArgument(index, type,
-                                       makeNameAttributes(builder, name), loc)))
-      return failure();
-    *value = graph->wrap(function.getArgument(index));
-    return success();
-  });
+  return attempt(
+      graph, {elementType, listOf(shape, rank), value}, [&]() -> LogicalResult {
+        Builder builder(&graph->context);
+        Location loc = locate(&graph->context, name);
+        Type type = makeTensorType(loc, elementType, {shape, rank});
+        if (!type)
+          return failure();
+        size_t index = weft_graph_input_count(graph);
+        for (size_t i = 0; i < index; ++i)
+          if (StringRef(name) == weft_graph_input_name(graph, i))
+            return graph->emitError()
+                   << "two inputs are named '" << StringRef(name) << "'";
+        func::FuncOp function = graph->getFunction();
+        if (failed(function.insertArgument(
+                index, type, makeNameAttributes(builder, name), loc)))
+          return failure();
+        *value = graph->wrap(function.getArgument(index));
+        return success();
+      });
 }
 
 static ElementsAttr copyElements(RankedTensorType type, const void *data,
@@ -113,7 +114,7 @@ weft_compiler_error *weft_graph_add_constant(weft_graph *graph,
                                              const int64_t *shape, size_t rank,
                                              const void *data, size_t size,
                                              weft_value **value) {
-  return graph->attempt([&] {
+  return attempt(graph, {elementType, listOf(shape, rank), value}, [&] {
     OpBuilder builder(graph->getReturn());
     Location loc = builder.getUnknownLoc();
     RankedTensorType type = makeTensorType(loc, elementType, {shape, rank});
@@ -129,7 +130,7 @@ weft_compiler_error *weft_graph_set_outputs(weft_graph *graph,
                                             const char *const *names,
                                             weft_value *const *values,
                                             size_t count) {
-  return graph->attempt([&] {
+  return attempt(graph, {listOf(names, count), listOf(values, count)}, [&] {
     FailureOr<SmallVector<Value>> outputs = graph->unwrap({values, count});
     if (failed(outputs))
       return failure();
@@ -149,7 +150,7 @@ weft_compiler_error *weft_graph_set_outputs(weft_graph *graph,
 weft_compiler_error *weft_graph_tie_state(weft_graph *graph, size_t input,
                                           size_t output, const void *initial,
                                           size_t size) {
-  return graph->attempt([&]() -> LogicalResult {
+  return attempt(graph, {}, [&]() -> LogicalResult {
     func::FuncOp function = graph->getFunction();
     if (output >= function.getNumResults())
       return graph->emitError() << "the graph has no output " << output;
@@ -247,20 +248,43 @@ static LogicalResult addAttribute(OperationState &state,
   return success();
 }
 
-LogicalResult weft_graph::insert(OperationState &state,
-                                 MutableArrayRef<weft_value *> results) {
+OwningOpRef<Operation *> weft_graph::create(OperationState &state) {
   if (failed(state.name.getInterface<InferTypeOpInterface>()->inferReturnTypes(
           &context, state.location, state.operands,
           state.attributes.getDictionary(&context), /*properties=*/nullptr,
           /*regions=*/{}, state.types)))
-    return failure();
+    return nullptr;
   OwningOpRef<Operation *> op = Operation::create(state);
-  if (failed(verify(*op)))
+  return succeeded(verify(*op)) ? std::move(op) : nullptr;
+}
+
+OwningOpRef<Operation *>
+weft_graph::create(StringRef name, StringRef node,
+                   ArrayRef<weft_value *> operands,
+                   ArrayRef<weft_attribute> attributes) {
+  Location loc = locate(&context, node);
+  OperationState state(loc, ("weft." + name).str());
+  if (!isNamedOperator(state.name)) {
+    mlir::emitError(loc) << "unknown operator '" << name << "'";
+    return nullptr;
+  }
+  auto values = unwrap(operands);
+  if (failed(values))
+    return nullptr;
+  state.addOperands(*values);
+  for (const weft_attribute &attribute : attributes)
+    if (failed(addAttribute(state, attribute)))
+      return nullptr;
+  return create(state);
+}
+
+LogicalResult weft_graph::insert(OwningOpRef<Operation *> op,
+                                 MutableArrayRef<weft_value *> results) {
+  if (!op)
     return failure();
   if (op->getNumResults() != results.size())
     return op->emitOpError() << "has " << op->getNumResults()
                              << " results, got room for " << results.size();
-
   for (OpResult result : op->getResults())
     results[result.getResultNumber()] = wrap(result);
   OpBuilder(getReturn()).insert(op.release());
@@ -272,21 +296,13 @@ weft_graph_add_operator(weft_graph *graph, const char *name, const char *node,
                         weft_value *const *operands, size_t operandCount,
                         const weft_attribute *attributes, size_t attributeCount,
                         weft_value **results, size_t resultCount) {
-  return graph->attempt([&]() -> LogicalResult {
-    MLIRContext *context = &graph->context;
-    Location loc = locate(context, node);
-    OperationState state(loc, ("weft." + StringRef(name)).str());
-    if (!isNamedOperator(state.name))
-      return emitError(loc) << "unknown operator '" << StringRef(name) << "'";
-    auto values = graph->unwrap({operands, operandCount});
-    if (failed(values))
-      return failure();
-    state.addOperands(*values);
-    for (const weft_attribute &attribute : ArrayRef(attributes, attributeCount))
-      if (failed(addAttribute(state, attribute)))
-        return failure();
-
-    return graph->insert(state, {results, resultCount});
+  std::array required{listOf(operands, operandCount),
+                      listOf(attributes, attributeCount),
+                      listOf(results, resultCount)};
+  return attempt(graph, required, [&] {
+    return graph->insert(graph->create(name, node, {operands, operandCount},
+                                       {attributes, attributeCount}),
+                         {results, resultCount});
   });
 }
 
@@ -295,33 +311,36 @@ weft_compiler_error *weft_graph_add_graph(weft_graph *graph, weft_graph *other,
                                           size_t operandCount,
                                           weft_value **results,
                                           size_t resultCount) {
-  return graph->attempt([&]() -> LogicalResult {
-    auto values = graph->unwrap({operands, operandCount});
-    if (failed(values) ||
-        failed(checkCounts(*graph, *other, operandCount, resultCount)))
-      return failure();
-    // Operators can only pass between contexts in serialized form.
-    OwningOpRef<ModuleOp> copy = graph->parse(other->print(), "<graph>");
-    if (!copy)
-      return failure();
-    Block &body = cast<func::FuncOp>(copy->getBody()->front()).front();
-    IRMapping mapping;
-    for (auto [i, argument, value] :
-         llvm::enumerate(body.getArguments(), *values)) {
-      if (argument.getType() != value.getType())
-        return graph->emitError()
-               << "input '" << weft_graph_input_name(other, i) << "' is a "
-               << argument.getType() << ", got a " << value.getType();
-      mapping.map(argument, value);
-    }
+  return attempt(
+      graph,
+      {other, listOf(operands, operandCount), listOf(results, resultCount)},
+      [&]() -> LogicalResult {
+        auto values = graph->unwrap({operands, operandCount});
+        if (failed(values) ||
+            failed(checkCounts(*graph, *other, operandCount, resultCount)))
+          return failure();
+        // Operators can only pass between contexts in serialized form.
+        OwningOpRef<ModuleOp> copy = graph->parse(other->print(), "<graph>");
+        if (!copy)
+          return failure();
+        Block &body = cast<func::FuncOp>(copy->getBody()->front()).front();
+        IRMapping mapping;
+        for (auto [i, argument, value] :
+             llvm::enumerate(body.getArguments(), *values)) {
+          if (argument.getType() != value.getType())
+            return graph->emitError()
+                   << "input '" << weft_graph_input_name(other, i) << "' is a "
+                   << argument.getType() << ", got a " << value.getType();
+          mapping.map(argument, value);
+        }
 
-    OpBuilder builder(graph->getReturn());
-    for (Operation &op : body.without_terminator())
-      for (Value result : builder.clone(op, mapping)->getResults())
-        graph->wrap(result);
-    for (auto [i, output] :
-         llvm::enumerate(body.getTerminator()->getOperands()))
-      results[i] = graph->handles.at(mapping.lookup(output));
-    return success();
-  });
+        OpBuilder builder(graph->getReturn());
+        for (Operation &op : body.without_terminator())
+          for (Value result : builder.clone(op, mapping)->getResults())
+            graph->wrap(result);
+        for (auto [i, output] :
+             llvm::enumerate(body.getTerminator()->getOperands()))
+          results[i] = graph->handles.at(mapping.lookup(output));
+        return success();
+      });
 }

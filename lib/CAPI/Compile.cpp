@@ -1,126 +1,64 @@
-#include "Graph.h"
+#include "Compilation.h"
 
+#include "weft/Dialect/KernelOps.h"
+#include "weft/Dialect/Operators.h"
 #include "weft/Fusion/Notes.h"
 #include "weft/Program/Compile.h"
-#include "weft/Transforms/Passes.h"
 
-#include "mlir/IR/BuiltinDialect.h"
-#include "mlir/IR/DialectResourceBlobManager.h"
-#include "mlir/Pass/PassManager.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/InterleavedRange.h"
 
-#include <cstring>
 #include <set>
 
 using namespace mlir;
+using namespace weft::capi;
 
-namespace {
-
-/// Frees the blobs that are made during its life. A context would otherwise
-/// keep the folded and packed weights of every compilation.
-class BlobScope {
-public:
-  explicit BlobScope(MLIRContext *context)
-      : manager(DenseResourceElementsHandle::getManagerInterface(context)
-                    .getBlobManager()),
-        older(getNames()) {}
-
-  ~BlobScope() {
-    for (const auto &name : getNames())
-      if (!older.contains(name.getKey()))
-        manager.update(name.getKey(), AsmResourceBlob());
+/// The graph's values that a kernel's result holds.
+static SmallVector<weft_value *> findHeld(Value tensor) {
+  while (auto kernel = tensor.getDefiningOp<weft::KernelOp>())
+    tensor = kernel.getStored()[cast<OpResult>(tensor).getResultNumber()];
+  std::optional<StringRef> origin =
+      tensor.getDefiningOp<weft::ComputeOp>().getOrigin();
+  if (!origin)
+    return {}; // An operator's scratch memory.
+  SmallVector<weft_value *> marks = findMarks(tensor.getLoc()), held;
+  for (weft_value *mark : marks) {
+    // What was folded into a later operator is gone.
+    bool isFolded = llvm::any_of(marks, [&](weft_value *later) {
+      return llvm::is_contained(later->value.getDefiningOp()->getOperands(),
+                                mark->value);
+    });
+    // A conversion that the compiler added holds its operator's operand.
+    Operation *op = mark->value.getDefiningOp();
+    bool isAdded =
+        llvm::is_contained({"cast", "pad", "reshape", "transpose"}, *origin) &&
+        !isa<weft::CastOp>(op) && !op->hasTrait<weft::trait::View>();
+    if (!isFolded && !isAdded)
+      held.push_back(mark);
   }
-
-private:
-  llvm::StringSet<> getNames() const {
-    llvm::StringSet<> names;
-    manager.getBlobMap(
-        [&](const auto &map) { names.insert_range(map.keys()); });
-    return names;
-  }
-
-  DialectResourceBlobManager &manager;
-  llvm::StringSet<> older;
-};
-
-} // namespace
-
-/// Reads options that were declared by any release's header.
-static FailureOr<weft_compile_options>
-readOptions(weft_graph &graph, const weft_compile_options *given) {
-  weft_compile_options options = {};
-  if (!given)
-    return options;
-  if (given->struct_size < sizeof(given->struct_size))
-    return graph.emitError() << "the options' struct_size is not set";
-  ArrayRef bytes(reinterpret_cast<const char *>(given), given->struct_size);
-  size_t known = std::min(bytes.size(), sizeof(options));
-  std::memcpy(&options, given, known);
-  if (options.reserved || llvm::any_of(bytes.drop_front(known),
-                                       [](char byte) { return byte != 0; }))
-    return graph.emitError()
-           << "an option is set that Weft " WEFT_VERSION " does not know";
-  if (options.precision != WEFT_PRECISION_DEFAULT &&
-      options.precision != WEFT_PRECISION_F16)
-    return graph.emitError() << "unknown precision " << options.precision;
-  if (options.emit < WEFT_EMIT_PROGRAM || options.emit > WEFT_EMIT_SIMPLIFIED)
-    return graph.emitError() << "unknown kind of output " << options.emit;
-  return options;
+  return held;
 }
 
-namespace {
-
-/// A copy of a graph on its way through the compiler.
-class Compilation {
-public:
-  explicit Compilation(weft_graph &graph)
-      : blobs(&graph.context), module(graph.cloneLive()) {
-    DialectRegistry registry;
-    weft::registerDialects(registry);
-    graph.context.appendDialectRegistry(registry);
+/// Tells each value its memory, and the handler why kernels stayed apart.
+static void reportKernels(weft_graph &graph, func::FuncOp compiled) {
+  for (weft_value &handle : graph.storage)
+    handle.memory =
+        handle.isConstant ? WEFT_MEMORY_CONSTANT : WEFT_MEMORY_VIRTUAL;
+  for (auto kernel : compiled.getOps<weft::KernelOp>()) {
+    for (Value result : kernel.getResults())
+      if (llvm::none_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>))
+        for (weft_value *handle : findHeld(result))
+          handle->memory = WEFT_MEMORY_AUXILIARY;
+    if (auto reasons = weft::note::getRefusals(kernel);
+        graph.handler && !reasons.empty())
+      emitRemark(kernel.getLoc())
+          << "starts a kernel: " << llvm::join(reasons, "; ");
   }
-
-  ModuleOp getModule() const { return *module; }
-
-  /// Packs weights as `earlier` did, which is of another context, or null.
-  void shareWeightsWith(const Compilation *earlier) {
-    Builder builder(module->getContext());
-    NamedAttrList packings;
-    if (earlier)
-      for (NamedAttribute packing :
-           earlier->getFunction()->getAttrOfType<DictionaryAttr>(
-               weft::note::kPackings))
-        packings.append(packing.getName().getValue(), builder.getUnitAttr());
-    getFunction()->setAttr(weft::note::kPackings,
-                           builder.getDictionaryAttr(packings));
-  }
-
-  LogicalResult run(const weft_compile_options &options) {
-    weft::CompileOptions pipeline;
-    if (options.target)
-      pipeline.target = options.target;
-    pipeline.float16 = options.precision == WEFT_PRECISION_F16;
-    pipeline.fuse = !options.no_fuse;
-
-    auto passes = PassManager::on<ModuleOp>(module->getContext());
-    if (options.emit == WEFT_EMIT_SIMPLIFIED)
-      weft::addGraphPasses(passes.nest<func::FuncOp>(), pipeline.float16);
-    else
-      weft::addCompilerPasses(passes, pipeline);
-    return passes.run(*module);
-  }
-
-private:
-  func::FuncOp getFunction() const {
-    return *getModule().getOps<func::FuncOp>().begin();
-  }
-
-  BlobScope blobs;
-  OwningOpRef<ModuleOp> module;
-};
-
-} // namespace
+  for (ValueRange ports :
+       std::array<ValueRange, 2>{graph.getFunction().getArguments(),
+                                 graph.getReturn()->getOperands()})
+    for (Value port : ports)
+      graph.handles.at(port)->memory = WEFT_MEMORY_USER;
+}
 
 static LogicalResult emit(ArrayRef<ModuleOp> modules, int32_t kind,
                           raw_ostream &os) {
@@ -169,38 +107,44 @@ weft_compiler_error *weft_graph_compile(weft_graph *graph,
   return weft_graph_compile_variants(&graph, 1, given, output);
 }
 
-weft_compiler_error *
-weft_graph_compile_variants(weft_graph *const *graphs, size_t count,
-                            const weft_compile_options *given,
-                            weft_compiler_bytes **output) {
-  if (count == 0)
+static weft_compiler_error *compile(ArrayRef<weft_graph *> graphs,
+                                    const weft_compile_options *given,
+                                    weft_compiler_bytes **output) {
+  if (graphs.empty())
     return new weft_compiler_error{"there are no shapes to compile for"};
   FailureOr<weft_compile_options> options;
-  if (weft_compiler_error *error = graphs[0]->attempt([&] {
+  if (weft_compiler_error *error = attempt(graphs[0], {output}, [&] {
         options = readOptions(*graphs[0], given);
-        return failure(failed(options) ||
-                       failed(checkVariants({graphs, count})));
+        return failure(failed(options) || failed(checkVariants(graphs)));
       }))
     return error;
+  bool onlySimplifies = options->emit == WEFT_EMIT_SIMPLIFIED;
 
   std::deque<Compilation> compilations;
   SmallVector<ModuleOp> modules;
-  for (weft_graph *graph : ArrayRef(graphs, count)) {
+  for (weft_graph *graph : graphs) {
     const Compilation *earlier =
         modules.empty() ? nullptr : &compilations.back();
-    Compilation &compilation = compilations.emplace_back(*graph);
-    if (count > 1 && options->emit != WEFT_EMIT_SIMPLIFIED)
+    Compilation &compilation = compilations.emplace_back(
+        graph->cloneLive(/*marked=*/!onlySimplifies), *options);
+    if (graphs.size() > 1 && !onlySimplifies)
       compilation.shareWeightsWith(earlier);
-    if (weft_compiler_error *error =
-            graph->attempt([&] { return compilation.run(*options); }))
+    if (weft_compiler_error *error = attempt(graph, {}, [&] {
+          if (onlySimplifies)
+            return compilation.simplify();
+          if (failed(compilation.formKernels()))
+            return failure();
+          reportKernels(*graph, compilation.getFunction());
+          return compilation.formProgram();
+        }))
       return error;
     modules.push_back(compilation.getModule());
   }
 
-  return graphs[0]->attempt([&] {
+  return attempt(graphs[0], {}, [&] {
     // The writer reports through the context of the module at fault.
     std::deque<ScopedDiagnosticHandler> relays;
-    for (weft_graph *graph : ArrayRef(graphs, count).drop_front())
+    for (weft_graph *graph : graphs.drop_front())
       relays.emplace_back(&graph->context, [&](Diagnostic &diagnostic) {
         graphs[0]->emitError() << diagnostic.str();
       });
@@ -211,4 +155,12 @@ weft_graph_compile_variants(weft_graph *const *graphs, size_t count,
     *output = new weft_compiler_bytes{std::move(bytes)};
     return success();
   });
+}
+
+weft_compiler_error *
+weft_graph_compile_variants(weft_graph *const *graphs, size_t count,
+                            const weft_compile_options *options,
+                            weft_compiler_bytes **output) {
+  ArrayRef variants(graphs, graphs ? count : 0);
+  return guard(variants, [&] { return compile(variants, options, output); });
 }

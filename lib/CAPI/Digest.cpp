@@ -27,7 +27,7 @@ private:
 
 weft_compiler_error *weft_graph_digest(weft_graph *graph,
                                        weft_compiler_bytes **digest) {
-  return graph->attempt([&] {
+  return weft::capi::attempt(graph, {digest}, [&] {
     // Bytecode holds all of the IR, with its locations and its blobs.
     HashingStream stream;
     if (failed(writeBytecodeToFile(*graph->cloneLive(), stream)))

@@ -1,8 +1,10 @@
 #include "Graph.h"
+#include "Faults.h"
 
 #include "weft/Dialect/Dialect.h"
 #include "weft/Support/Constants.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
@@ -15,17 +17,23 @@ using namespace weft::capi;
 const char *weft_compiler_version() { return WEFT_VERSION; }
 
 const char *weft_compiler_error_message(const weft_compiler_error *error) {
-  return error->message.c_str();
+  return error ? error->message.c_str() : "";
 }
 
-void weft_compiler_error_destroy(weft_compiler_error *error) { delete error; }
+/// The one error that can be returned without allocating.
+static weft_compiler_error outOfMemory{kOutOfMemory};
+
+void weft_compiler_error_destroy(weft_compiler_error *error) {
+  if (error != &outOfMemory)
+    delete error;
+}
 
 const char *weft_compiler_bytes_data(const weft_compiler_bytes *bytes) {
-  return bytes->data.c_str();
+  return bytes ? bytes->data.c_str() : "";
 }
 
 size_t weft_compiler_bytes_size(const weft_compiler_bytes *bytes) {
-  return bytes->data.size();
+  return bytes ? bytes->data.size() : 0;
 }
 
 void weft_compiler_bytes_destroy(weft_compiler_bytes *bytes) { delete bytes; }
@@ -46,16 +54,73 @@ static std::string describe(const Diagnostic &diagnostic) {
   return message;
 }
 
-weft_compiler_error *weft_graph::attempt(function_ref<LogicalResult()> body) {
-  std::optional<std::string> message;
-  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
-    if (!message && diagnostic.getSeverity() == DiagnosticSeverity::Error)
-      message = describe(diagnostic);
+static int32_t getSeverity(const Diagnostic &diagnostic) {
+  switch (diagnostic.getSeverity()) {
+  case DiagnosticSeverity::Error:
+    return WEFT_SEVERITY_ERROR;
+  case DiagnosticSeverity::Warning:
+    return WEFT_SEVERITY_WARNING;
+  default:
+    return WEFT_SEVERITY_REMARK;
+  }
+}
+
+weft_compiler_error *
+weft::capi::guard(ArrayRef<weft_graph *> graphs,
+                  function_ref<weft_compiler_error *()> body) {
+  weft_compiler_error *error = &outOfMemory;
+  const char *fault = catchFault([&] {
+    if (llvm::is_contained(graphs, nullptr)) {
+      error = new weft_compiler_error{"the graph is null"};
+      return;
+    }
+    const auto *unusable =
+        llvm::find_if(graphs, std::mem_fn(&weft_graph::fault));
+    error = unusable == graphs.end()
+                ? body()
+                : new weft_compiler_error{
+                      std::string("the graph is unusable after this error: ") +
+                      (*unusable)->fault};
   });
-  if (succeeded(body()))
-    return nullptr;
-  return new weft_compiler_error{
-      message.value_or("the compiler failed without giving a reason")};
+  if (!fault)
+    return error;
+  for (weft_graph *graph : graphs)
+    if (graph)
+      graph->fault = fault;
+  if (fault != kOutOfMemory)
+    catchFault([&] { error = new weft_compiler_error{fault}; });
+  return error;
+}
+
+weft_compiler_error *weft::capi::attempt(weft_graph *graph,
+                                         ArrayRef<const void *> required,
+                                         function_ref<LogicalResult()> body) {
+  return guard(graph, [&]() -> weft_compiler_error * {
+    if (llvm::is_contained(required, nullptr))
+      return new weft_compiler_error{"an argument is null"};
+    std::optional<std::string> message;
+    ScopedDiagnosticHandler scope(&graph->context, [&](Diagnostic &diagnostic) {
+      int32_t severity = getSeverity(diagnostic);
+      std::string text = describe(diagnostic);
+      if (graph->handler)
+        graph->handler(graph->handlerData, severity, text.c_str());
+      if (!message && severity == WEFT_SEVERITY_ERROR)
+        message = std::move(text);
+    });
+    if (succeeded(body()))
+      return nullptr;
+    return new weft_compiler_error{
+        message.value_or("the compiler failed without giving a reason")};
+  });
+}
+
+void weft_graph_set_diagnostic_handler(weft_graph *graph,
+                                       weft_compiler_diagnostic_handler handler,
+                                       void *userData) {
+  if (graph) {
+    graph->handler = handler;
+    graph->handlerData = userData;
+  }
 }
 
 InFlightDiagnostic weft_graph::emitError() {
@@ -112,18 +177,47 @@ Operation *weft_graph::getReturn() {
   return getFunction().front().getTerminator();
 }
 
-OwningOpRef<ModuleOp> weft_graph::cloneLive() {
+void weft::capi::mark(Operation *op, weft_value *handle) {
+  MLIRContext *context = op->getContext();
+  op->setLoc(
+      FusedLoc::get(context, {op->getLoc(), OpaqueLoc::get(handle, context)}));
+}
+
+SmallVector<weft_value *> weft::capi::findMarks(Location loc) {
+  SetVector<weft_value *> marks;
+  loc->walk([&](Location part) {
+    if (auto *handle =
+            OpaqueLoc::getUnderlyingLocationOrNull<weft_value *>(part))
+      marks.insert(handle);
+    return WalkResult::advance();
+  });
+  return {marks.begin(), marks.end()};
+}
+
+OwningOpRef<ModuleOp> weft_graph::cloneLive(bool marked) {
   OwningOpRef<ModuleOp> copy = module->clone();
   Block &body = cast<func::FuncOp>(copy->getBody()->front()).front();
+  if (marked)
+    for (auto [op, original] :
+         llvm::zip(body.without_terminator(), getFunction().front()))
+      mark(&op, handles.at(original.getResult(0)));
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
     if (op.use_empty() && !isa<func::ReturnOp>(op))
       op.erase();
   return copy;
 }
 
-weft_graph *weft_graph_create() { return new weft_graph; }
+weft_graph *weft_graph_create() {
+  weft_graph *graph = nullptr;
+  catchFault([&] { graph = new weft_graph; });
+  return graph;
+}
 
-void weft_graph_destroy(weft_graph *graph) { delete graph; }
+void weft_graph_destroy(weft_graph *graph) {
+  // A fault has left its IR in no known state.
+  if (graph && !graph->fault)
+    delete graph;
+}
 
 /// MLIR's accessors are not const, though these queries change nothing.
 static func::FuncOp getFunction(const weft_graph *graph) {
@@ -131,11 +225,11 @@ static func::FuncOp getFunction(const weft_graph *graph) {
 }
 
 size_t weft_graph_input_count(const weft_graph *graph) {
-  return getFunction(graph).getNumArguments();
+  return graph ? getFunction(graph).getNumArguments() : 0;
 }
 
 size_t weft_graph_output_count(const weft_graph *graph) {
-  return getFunction(graph).getNumResults();
+  return graph ? getFunction(graph).getNumResults() : 0;
 }
 
 weft_value *weft_graph_input(const weft_graph *graph, size_t index) {
@@ -200,17 +294,21 @@ weft_graph::unwrap(ArrayRef<weft_value *> values) {
 }
 
 const char *weft_value_element_type(const weft_value *value) {
-  return value->elementType.c_str();
+  return value ? value->elementType.c_str() : "";
 }
 
 size_t weft_value_rank(const weft_value *value) {
-  return value->getType().getRank();
+  return value ? value->getType().getRank() : 0;
 }
 
 const int64_t *weft_value_shape(const weft_value *value) {
-  return value->getType().getShape().data();
+  return value ? value->getType().getShape().data() : nullptr;
 }
 
 int weft_value_is_constant(const weft_value *value) {
-  return value->isConstant;
+  return value && value->isConstant;
+}
+
+int32_t weft_value_memory(const weft_value *value) {
+  return value ? value->memory : int32_t{WEFT_MEMORY_UNKNOWN};
 }

@@ -29,13 +29,12 @@ struct weft_value {
   mlir::Value value;
   std::string elementType;
   bool isConstant;
+  int32_t memory = WEFT_MEMORY_UNKNOWN;
 };
 
 struct weft_graph {
   weft_graph();
 
-  /// Runs `body`, and makes an error of its first diagnostic if it fails.
-  weft_compiler_error *attempt(llvm::function_ref<mlir::LogicalResult()> body);
   /// Starts a diagnostic that has no place in the graph.
   mlir::InFlightDiagnostic emitError();
 
@@ -45,15 +44,23 @@ struct weft_graph {
   mlir::FailureOr<llvm::SmallVector<mlir::Value>>
   unwrap(llvm::ArrayRef<weft_value *> values);
 
-  /// Adds a named operator, whose result types it infers, if that verifies.
-  mlir::LogicalResult insert(mlir::OperationState &state,
+  /// A named operator that verifies, with inferred results, in no block; or
+  /// null.
+  mlir::OwningOpRef<mlir::Operation *> create(mlir::OperationState &state);
+  mlir::OwningOpRef<mlir::Operation *>
+  create(llvm::StringRef name, llvm::StringRef node,
+         llvm::ArrayRef<weft_value *> operands,
+         llvm::ArrayRef<weft_attribute> attributes);
+  /// Adds what `create` gave.
+  mlir::LogicalResult insert(mlir::OwningOpRef<mlir::Operation *> op,
                              llvm::MutableArrayRef<weft_value *> results);
 
   /// Reads and checks a module of one function, in this graph's context.
   mlir::OwningOpRef<mlir::ModuleOp> parse(llvm::StringRef text,
                                           llvm::StringRef sourceName);
-  /// A copy without the operators that no output depends on.
-  mlir::OwningOpRef<mlir::ModuleOp> cloneLive();
+  /// A copy without the operators that no output depends on. If `marked`, each
+  /// operator's location also names its handle.
+  mlir::OwningOpRef<mlir::ModuleOp> cloneLive(bool marked = false);
   std::string print();
 
   mlir::func::FuncOp getFunction();
@@ -63,9 +70,32 @@ struct weft_graph {
   mlir::OwningOpRef<mlir::ModuleOp> module;
   std::deque<weft_value> storage;
   llvm::DenseMap<mlir::Value, weft_value *> handles;
+  weft_compiler_diagnostic_handler handler = nullptr;
+  void *handlerData = nullptr;
+  /// Why the graph can no longer be used, or even destroyed; or null.
+  const char *fault = nullptr;
 };
 
 namespace weft::capi {
+
+/// Runs the body of an API function, unless a pointer that it needs is null,
+/// and makes an error of its first diagnostic if it fails.
+weft_compiler_error *attempt(weft_graph *graph,
+                             llvm::ArrayRef<const void *> required,
+                             llvm::function_ref<mlir::LogicalResult()> body);
+
+/// Makes an error of a fault in `body`, which leaves `graphs` unusable.
+weft_compiler_error *guard(llvm::ArrayRef<weft_graph *> graphs,
+                           llvm::function_ref<weft_compiler_error *()> body);
+
+/// For `attempt`: a list needs a pointer only if it has elements.
+inline const void *listOf(const void *elements, size_t count) {
+  return count ? elements : "";
+}
+
+/// Has `op`'s location, and so those of the kernels made of it, name `handle`.
+void mark(mlir::Operation *op, weft_value *handle);
+llvm::SmallVector<weft_value *> findMarks(mlir::Location loc);
 
 /// False for the dialect's internal operations, as for other dialects'.
 bool isNamedOperator(mlir::OperationName name);

@@ -8,7 +8,7 @@ using weft::reference::Tensor;
 
 weft_compiler_error *weft_graph_evaluate(weft_graph *graph, weft_value *value,
                                          void *data, size_t size) {
-  return graph->attempt([&]() -> LogicalResult {
+  return attempt(graph, {}, [&]() -> LogicalResult {
     if (failed(graph->unwrap(value)) ||
         failed(checkBuffer(*graph, "the value", value->getType(), data, size)))
       return failure();
@@ -25,7 +25,10 @@ weft_graph_interpret(weft_graph *graph, const void *const *inputs,
                      const size_t *inputSizes, size_t inputCount,
                      void *const *outputs, const size_t *outputSizes,
                      size_t outputCount) {
-  return graph->attempt([&]() -> LogicalResult {
+  std::array required{
+      listOf(inputs, inputCount), listOf(inputSizes, inputCount),
+      listOf(outputs, outputCount), listOf(outputSizes, outputCount)};
+  return attempt(graph, required, [&]() -> LogicalResult {
     if (failed(checkCounts(*graph, *graph, inputCount, outputCount)))
       return failure();
     func::FuncOp function = graph->getFunction();

@@ -9,6 +9,7 @@
 #include <charconv>
 
 using namespace mlir;
+using namespace weft::capi;
 
 /// An enum is its bare case, and a number or list has no type.
 static std::string spell(Attribute attribute) {
@@ -66,7 +67,7 @@ WEFT_COMPILER_API weft_value *weft_graph_operand(const weft_graph *graph,
 WEFT_COMPILER_API weft_compiler_error *
 weft_graph_attribute(weft_graph *graph, weft_value *value, const char *name,
                      weft_compiler_bytes **text) {
-  return graph->attempt([&] {
+  return attempt(graph, {}, [&] {
     FailureOr<Operation *> op = getOperator(*graph, value);
     if (failed(op))
       return failure();
@@ -82,20 +83,20 @@ WEFT_COMPILER_API weft_compiler_error *
 weft_graph_add_like(weft_graph *graph, const char *name, weft_value *like,
                     weft_value *const *operands, size_t count,
                     weft_value **result) {
-  return graph->attempt([&]() -> LogicalResult {
+  return attempt(graph, {}, [&]() -> LogicalResult {
     FailureOr<Operation *> model = getOperator(*graph, like);
     auto values = graph->unwrap({operands, count});
     if (failed(model) || failed(values))
       return failure();
     OperationState state((*model)->getLoc(), ("weft." + StringRef(name)).str());
-    if (!weft::capi::isNamedOperator(state.name))
+    if (!isNamedOperator(state.name))
       return graph->emitError()
              << "unknown operator '" << StringRef(name) << "'";
     state.addOperands(*values);
     for (StringAttr key : state.name.getAttributeNames())
       if (Attribute attribute = (*model)->getAttr(key))
         state.addAttribute(key, attribute);
-    return graph->insert(state, *result);
+    return graph->insert(graph->create(state), *result);
   });
 }
 

@@ -100,26 +100,30 @@ std::string weft_graph::print() {
 weft_compiler_error *weft_graph_parse(const char *text, size_t size,
                                       const char *sourceName,
                                       weft_graph **result) {
-  auto graph = std::make_unique<weft_graph>();
-  if (weft_compiler_error *error = graph->attempt([&] {
+  weft_graph *graph = weft_graph_create();
+  weft_compiler_error *error =
+      attempt(graph, {listOf(text, size), result}, [&] {
         graph->module =
             graph->parse({text, size}, sourceName ? sourceName : "<text>");
-        return success(bool(graph->module));
-      }))
-    return error;
-  func::FuncOp function = graph->getFunction();
-  for (Value argument : function.getArguments())
-    graph->wrap(argument);
-  for (Operation &op : function.front())
-    for (Value value : op.getResults())
-      graph->wrap(value);
-  *result = graph.release();
-  return nullptr;
+        if (!graph->module)
+          return failure();
+        func::FuncOp function = graph->getFunction();
+        for (Value argument : function.getArguments())
+          graph->wrap(argument);
+        for (Operation &op : function.front())
+          for (Value value : op.getResults())
+            graph->wrap(value);
+        *result = graph;
+        return success();
+      });
+  if (error)
+    weft_graph_destroy(graph);
+  return error;
 }
 
 weft_compiler_error *weft_graph_print(weft_graph *graph,
                                       weft_compiler_bytes **text) {
-  return graph->attempt([&] {
+  return attempt(graph, {text}, [&] {
     *text = new weft_compiler_bytes{graph->print()};
     return success();
   });

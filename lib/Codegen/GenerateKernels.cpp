@@ -23,19 +23,43 @@ static SmallVector<ComputeOp> getComputes(KernelOp kernel) {
   return computes;
 }
 
+/// The operator whose result `tensor` is, or is a step towards.
+static StringRef findOperator(Value tensor) {
+  while (!tensor.use_empty()) {
+    auto compute = tensor.getDefiningOp<ComputeOp>();
+    if (compute && compute.getOrigin())
+      return compute.getOrigin()->split(' ').first;
+    OpOperand &use = *tensor.use_begin();
+    Operation *user = use.getOwner();
+    if (auto reader = user->getParentOfType<ComputeOp>())
+      tensor = reader;
+    else if (auto kernel = dyn_cast<KernelOp>(user))
+      tensor = kernel.getBody()->getArgument(use.getOperandNumber());
+    else if (isa<YieldOp>(user))
+      tensor = user->getParentOp()->getResult(use.getOperandNumber());
+    else
+      break;
+  }
+  return "kernel";
+}
+
+static StringRef getName(KernelOp kernel) {
+  SmallVector<ComputeOp> computes = getComputes(kernel);
+  for (ComputeOp compute : computes)
+    if (compute.getPlacement() && compute.getOrigin())
+      return compute.getOrigin()->split(' ').first;
+  return findOperator(computes.back());
+}
+
 static SmallVector<StringRef> getOrigins(KernelOp kernel) {
   SmallVector<StringRef> origins;
   for (ComputeOp compute : getComputes(kernel))
     if (compute.getOrigin())
       compute.getOrigin()->split(origins, ' ');
+  // An operator that takes several kernels is named by each.
+  if (StringRef name = getName(kernel); !llvm::is_contained(origins, name))
+    origins.push_back(name);
   return origins;
-}
-
-static StringRef getName(KernelOp kernel) {
-  for (ComputeOp compute : getComputes(kernel))
-    if (compute.getPlacement() && compute.getOrigin())
-      return compute.getOrigin()->split(' ').first;
-  return "kernel";
 }
 
 static LogicalResult checkLimit(KernelOp kernel, StringRef what, int64_t needed,

@@ -11,6 +11,9 @@ namespace weft::fusion {
 
 struct Group;
 
+/// Why a rule does not apply, as a clause for people. Null if it does.
+using Refusal = const char *;
+
 /// One compute, and what fusion has decided about it.
 struct Node {
   ComputeOp op;
@@ -27,6 +30,7 @@ struct Node {
   bool chained = false;
   /// Whether it is computed wherever it is read, instead of once in `group`.
   bool inlined = false;
+  Refusal notInlined = nullptr;
   /// The tensors that it reads, directly or through inlined nodes.
   llvm::SmallSetVector<mlir::Value, 4> sources;
   Group *group = nullptr;
@@ -41,6 +45,9 @@ struct Group {
   /// Each tensor that is computed once a point, with its coordinates there.
   llvm::MapVector<Node *, Point> placed;
   llvm::SmallSetVector<mlir::Value, 4> inputs;
+  /// Why the root's latest source is not inlined here, and why the root is not
+  /// that source's epilogue.
+  Refusal notInlined = nullptr, notEpilogue = nullptr;
 };
 
 /// A function's computes, in an order in which every node follows its sources

@@ -28,14 +28,16 @@ public:
     for (Node &node : graph.nodes) {
       if (node.inlined)
         continue;
-      Group *latest = nullptr;
-      for (Value source : node.sources)
-        if (Group *group = groupOf(source))
-          if (!latest || group->order > latest->order)
-            latest = group;
-      if (node.folds ||
-          !(tryEpilogue(node, latest) || trySibling(node, latest)))
-        startGroup(node);
+      Node *latest = findLatestSource(node);
+      Group *before = latest ? latest->group : nullptr;
+      Refusal notEpilogue = tryEpilogue(node, before);
+      if (notEpilogue && !trySibling(node, before)) {
+        Group &group = startGroup(node);
+        if (latest) {
+          group.notInlined = latest->notInlined;
+          group.notEpilogue = notEpilogue;
+        }
+      }
       for (Value source : node.sources)
         if (!isConstantTensor(source))
           lastReaders[source] = node.group;
@@ -48,13 +50,23 @@ private:
     return node ? node->group : nullptr;
   }
 
-  void startGroup(Node &root) {
+  Node *findLatestSource(Node &node) const {
+    Node *latest = nullptr;
+    for (Value source : node.sources)
+      if (Group *group = groupOf(source))
+        if (!latest || group->order > latest->group->order)
+          latest = graph.lookup(source);
+    return latest;
+  }
+
+  Group &startGroup(Node &root) {
     Group &group = graph.groups.emplace_back();
     group.order = graph.groups.size();
     group.point = graph.indices.makePoint(root.op.getShape());
     group.placed[&root] = group.point;
     group.inputs = root.sources;
     root.group = &group;
+    return group;
   }
 
   bool needs(Node &node, Group &group) const {
@@ -92,14 +104,19 @@ private:
     return agreed;
   }
 
-  bool tryEpilogue(Node &node, Group *latest) {
+  Refusal tryEpilogue(Node &node, Group *latest) {
+    if (node.folds)
+      return "it is a reduction, with loops of its own";
     Placements added;
-    return latest && place(node, *latest, added) &&
-           tryJoin(node, *latest, added);
+    if (!latest || !place(node, *latest, added))
+      return policy.acrossOperators
+                 ? "it does not read its source one element to one"
+                 : "fusion is off";
+    return tryJoin(node, *latest, added);
   }
 
   bool trySibling(Node &node, Group *latest) {
-    return policy.acrossOperators &&
+    return policy.acrossOperators && !node.folds &&
            llvm::any_of(node.sources, [&](Value source) {
              Group *group = lastReaders.lookup(source);
              if (!group || (latest && group->order <= latest->order))
@@ -108,13 +125,13 @@ private:
              Placements added;
              added[&node] = group->point;
              return !root.folds && root.op.getShape() == node.op.getShape() &&
-                    tryJoin(node, *group, added);
+                    !tryJoin(node, *group, added);
            });
   }
 
-  bool tryJoin(Node &node, Group &group, const Placements &added) {
+  Refusal tryJoin(Node &node, Group &group, const Placements &added) {
     if (group.placed.size() + added.size() > kMostPlacedNodes)
-      return false;
+      return "the kernel would be too long";
 
     auto inputs = group.inputs;
     for (Value source : node.sources)
@@ -128,7 +145,7 @@ private:
            outsideReaders.lookup(member->op) > node.sources.count(member->op)))
         ++results;
     if (countBindings(inputs.getArrayRef()) + results > policy.maxBindings)
-      return false;
+      return "the kernel would need too many buffers";
 
     for (Value source : node.sources)
       if (groupOf(source) == &group)
@@ -137,7 +154,7 @@ private:
     for (auto &placement : added)
       group.placed.insert(placement);
     node.group = &group;
-    return true;
+    return nullptr;
   }
 
   FusionGraph &graph;

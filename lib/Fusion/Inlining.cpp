@@ -56,7 +56,9 @@ public:
   void run() {
     llvm::BitVector anchored = findAnchored();
     for (Node &node : llvm::reverse(graph.nodes)) {
-      node.inlined = node.chained || shouldInline(node, anchored[node.order]);
+      if (!node.chained)
+        node.notInlined = refuseInlining(node, anchored[node.order]);
+      node.inlined = !node.notInlined;
       passCopiesToSources(node);
     }
     std::vector<llvm::SmallPtrSet<Node *, 4>> absorbed(graph.nodes.size());
@@ -83,13 +85,17 @@ private:
     return anchored;
   }
 
-  bool shouldInline(Node &node, bool anchored) const {
-    if (node.folds || node.returned || !policy.mayFuse(node))
-      return false;
+  Refusal refuseInlining(Node &node, bool anchored) const {
+    if (!policy.mayFuse(node))
+      return "fusion is off";
+    if (node.folds)
+      return "its source is a reduction, which each read would repeat";
+    if (node.returned)
+      return "its source is an output";
     const Copies &own = copies[node.order];
     auto work = static_cast<double>(estimateArithmetic(node.op));
     if (anchored && work > 0 && !onlyWidens(node))
-      return false;
+      return "its source is cheaper as the epilogue of a reduction";
     llvm::SmallDenseSet<Value> operands;
     for (ReadOp read : node.reads)
       if (!operands.insert(read.getTensor()).second ? !getShift(read)
@@ -100,21 +106,23 @@ private:
       count += copy.tiled ? 1 : copy.getGrowth();
       evaluations += copy.requests * copy.getGrowth();
       if (work > 0 && copy.tiled && !fitsRegisters(copy.halo))
-        return false;
+        return "the chain of stencils would need too wide a halo";
     }
     if (count > kMostCopies || (count > 2 && count * work > kMostCopiedWork))
-      return false;
+      return "its source's code would be copied too often";
 
     RankedTensorType type = node.op.getType();
     if (llvm::any_of(node.reads, breaksWords)) {
       // As a stage, it is gathered once for all the windows of a tile.
       if (evaluations >
           kMostGathers * static_cast<double>(type.getNumElements()))
-        return false;
+        return "its source would be gathered again for each window";
       work += kCostPerScatteredRead;
     }
-    return (evaluations - static_cast<double>(type.getNumElements())) * work <=
-           policy.estimateStoring(type);
+    if ((evaluations - static_cast<double>(type.getNumElements())) * work >
+        policy.estimateStoring(type))
+      return "repeating its source would cost more than storing it";
+    return nullptr;
   }
 
   /// Such a node's operand is the smaller tensor to store.
@@ -215,6 +223,9 @@ private:
          own.size() <= kMostInlinedNodes))
       return false;
     largest->inlined = false;
+    largest->notInlined = own.size() > kMostInlinedNodes
+                              ? "the kernel would be too long"
+                              : "the kernel would need too many buffers";
     return true;
   }
 

@@ -41,6 +41,10 @@ static void outlineKernel(FusionGraph &graph, Group &group,
           group.inputs, [&](Value in) { return inMemory.lookupOrDefault(in); }),
       /*schedule=*/Attribute());
   inMemory.map(results, kernel.getResults());
+  if (group.notInlined)
+    note::addRefusal(kernel, Twine("no inlining: ") + group.notInlined);
+  if (group.notEpilogue)
+    note::addRefusal(kernel, Twine("no epilogue: ") + group.notEpilogue);
 
   Block *body = builder.createBlock(&kernel.getRegion());
   IRMapping inside;

@@ -6,6 +6,7 @@ weft_add_library(WeftProgram
     Compile.cpp
     OrderDispatches.cpp
     PlanMemory.cpp
+    SaveProgram.cpp
     States.cpp
     Weights.cpp
     Write.cpp

@@ -14,7 +14,7 @@ using namespace mlir;
 
 namespace weft {
 
-void addCompilerPasses(OpPassManager &passes, const CompileOptions &options) {
+void addKernelPasses(OpPassManager &passes, const CompileOptions &options) {
   OpPassManager &kernels = passes.nest<func::FuncOp>();
   addGraphPasses(kernels, options.float16, options.fuse);
   kernels.addPass(createExpandElements());
@@ -25,12 +25,19 @@ void addCompilerPasses(OpPassManager &passes, const CompileOptions &options) {
   kernels.addPass(createFuse({options.target, options.fuse}));
   kernels.addPass(createScheduleKernels({options.target, options.fuse}));
   kernels.addPass(createPackWeights());
+}
 
+void addProgramPasses(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createGenerateKernels({options.target}));
 
   OpPassManager &program = passes.nest<func::FuncOp>();
   program.addPass(createOrderDispatches());
   program.addPass(createPlanMemory());
+}
+
+void addCompilerPasses(OpPassManager &passes, const CompileOptions &options) {
+  addKernelPasses(passes, options);
+  addProgramPasses(passes, options);
 }
 
 void registerDialects(DialectRegistry &registry) {

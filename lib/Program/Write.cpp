@@ -176,7 +176,9 @@ private:
         getNote(note::kChoices),
         addStrings((fusions ? fusions : ArrayAttr::get(module.getContext(), {}))
                        .getAsValueRange<StringAttr>()),
-        getNote(note::kFlops)};
+        getNote(note::kFlops),
+        dispatch.getNumResults(),
+        addStrings(note::getRefusals(dispatch))};
     dispatches.push_back(std::apply(
         std::bind_front(format::CreateDispatch, std::ref(builder)), fields));
     return success();

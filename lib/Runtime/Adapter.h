@@ -1,6 +1,7 @@
 #ifndef WEFT_RUNTIME_ADAPTER_H
 #define WEFT_RUNTIME_ADAPTER_H
 
+#include "Features.h"
 #include "Instance.h"
 #include "Types.h"
 
@@ -9,24 +10,6 @@
 #include <vector>
 
 namespace weft::runtime {
-
-/// The optional features that kernels use, in the form Vulkan asks and tells.
-struct Features {
-  VkPhysicalDeviceShaderFloat16Int8Features arithmetic{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES};
-  VkPhysicalDeviceShaderIntegerDotProductFeatures dotProduct{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES};
-  VkPhysicalDevice8BitStorageFeatures storage8{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES};
-  VkPhysicalDevice16BitStorageFeatures storage16{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES};
-  VkPhysicalDeviceSubgroupSizeControlFeatures subgroups{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES};
-  VkPhysicalDeviceVulkanMemoryModelFeatures memoryModel{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_MEMORY_MODEL_FEATURES};
-  VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrix{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR};
-};
 
 /// What a kernel can be promised about its subgroups.
 struct Subgroups {
@@ -40,9 +23,17 @@ struct Subgroups {
 
 /// A physical device and what it offers. Learning this opens nothing.
 struct Adapter {
-  /// Nothing if the device is older than Vulkan 1.1 or cannot compute.
+  /// How an application has opened the device.
+  struct Opening {
+    const VkDeviceCreateInfo &info;
+    uint32_t queueFamily;
+  };
+
+  /// Nothing if the device is older than Vulkan 1.1 or cannot compute. An
+  /// `opening` narrows what it offers.
   static std::optional<Adapter> query(std::shared_ptr<const Instance> instance,
-                                      VkPhysicalDevice handle);
+                                      VkPhysicalDevice handle,
+                                      const Opening *opening = nullptr);
 
   const char *getName() const { return properties.deviceName; }
   bool isSoftware() const {

@@ -4,13 +4,15 @@
 #include "Error.h"
 
 #include <algorithm>
+#include <span>
 
 namespace weft::runtime {
 namespace {
 
 class Query {
 public:
-  explicit Query(Adapter &adapter) : adapter(adapter), vk(*adapter.instance) {}
+  Query(Adapter &adapter, const Adapter::Opening *opening)
+      : adapter(adapter), vk(*adapter.instance), opening(opening) {}
 
   bool findQueue();
   void findExtensions();
@@ -28,13 +30,19 @@ private:
   }
 
   bool hasCore(uint32_t version) const {
-    return std::min(adapter.properties.apiVersion, Instance::kApiVersion) >=
+    return std::min(adapter.properties.apiVersion, vk.getApiVersion()) >=
            version;
+  }
+
+  bool isEnabled(std::string_view extension) const {
+    return std::ranges::count(std::span(opening->info.ppEnabledExtensionNames,
+                                        opening->info.enabledExtensionCount),
+                              extension);
   }
 
   /// Whether an extension is there, by name or as part of a core version.
   bool use(const char *extension, uint32_t coreSince = UINT32_MAX) {
-    if (!has(extension))
+    if (!(opening ? isEnabled(extension) : has(extension)))
       return hasCore(coreSince);
     adapter.extensions.push_back(extension);
     return true;
@@ -50,7 +58,10 @@ private:
   }
 
   template <typename FeatureSet>
-  FeatureSet getOffered(FeatureSet features) const {
+  FeatureSet getOffered(FeatureSet Features::*set) const {
+    if (opening)
+      return Features::enabledBy(opening->info).*set;
+    FeatureSet features = Features().*set;
     VkPhysicalDeviceFeatures2 head{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
                                    &features};
     vk.vkGetPhysicalDeviceFeatures2(adapter.handle, &head);
@@ -64,6 +75,7 @@ private:
 
   Adapter &adapter;
   const Instance &vk;
+  const Adapter::Opening *opening;
   std::vector<VkExtensionProperties> offered;
 };
 
@@ -79,7 +91,8 @@ bool Query::findQueue() {
   constexpr VkQueueFlags kCompute = VK_QUEUE_COMPUTE_BIT;
   for (VkQueueFlags wanted : {kCompute | VK_QUEUE_GRAPHICS_BIT, kCompute}) {
     for (uint32_t i = 0; i < count; ++i) {
-      if ((families[i].queueFlags & wanted) != wanted)
+      if ((families[i].queueFlags & wanted) != wanted ||
+          (opening && i != opening->queueFamily))
         continue;
       adapter.queueFamily = i;
       adapter.timestampBits = families[i].timestampValidBits;
@@ -99,6 +112,8 @@ void Query::findExtensions() {
   };
   enumerate(nullptr);
   enumerate(offered.data());
+  // A driver that offers this, as MoltenVK does, must be opened with it.
+  use("VK_KHR_portability_subset");
 }
 
 void Query::findIdentity() {
@@ -119,12 +134,12 @@ void Query::findIdentity() {
 void Query::findNarrowTypes() {
   Features &on = adapter.features;
   if (use(VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME, VK_API_VERSION_1_2))
-    on.arithmetic = getOffered(on.arithmetic);
+    on.arithmetic = getOffered(&Features::arithmetic);
   name("float16", on.arithmetic.shaderFloat16);
   name("int8", on.arithmetic.shaderInt8);
 
   if (use(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME))
-    on.dotProduct = getOffered(on.dotProduct);
+    on.dotProduct = getOffered(&Features::dotProduct);
   name("integer_dot_product", on.dotProduct.shaderIntegerDotProduct);
 
   if (use(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME, VK_API_VERSION_1_2)) {
@@ -138,11 +153,11 @@ void Query::findNarrowTypes() {
 
   if (use(VK_KHR_8BIT_STORAGE_EXTENSION_NAME, VK_API_VERSION_1_2))
     on.storage8.storageBuffer8BitAccess =
-        getOffered(on.storage8).storageBuffer8BitAccess;
+        getOffered(&Features::storage8).storageBuffer8BitAccess;
   name("storage_8bit", on.storage8.storageBuffer8BitAccess);
 
   on.storage16.storageBuffer16BitAccess =
-      getOffered(on.storage16).storageBuffer16BitAccess;
+      getOffered(&Features::storage16).storageBuffer16BitAccess;
   name("storage_16bit", on.storage16.storageBuffer16BitAccess);
 }
 
@@ -158,7 +173,7 @@ void Query::findSubgroups() {
   if (!use(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME, VK_API_VERSION_1_3))
     return;
   auto &on = adapter.features.subgroups;
-  on = getOffered(on);
+  on = getOffered(&Features::subgroups);
   auto sizes = getProperties<VkPhysicalDeviceSubgroupSizeControlProperties>(
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
   bool canRequest =
@@ -197,13 +212,14 @@ static std::optional<format::ElementType> convert(VkComponentTypeNV type) {
 
 void Query::findMatrixUnits() {
   Features &on = adapter.features;
-  if (!on.arithmetic.shaderFloat16 ||
+  if (!on.arithmetic.shaderFloat16 || !on.subgroups.computeFullSubgroups ||
       !vk.vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR ||
       !use(VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME, VK_API_VERSION_1_2) ||
       !use(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME))
     return;
-  auto model = getOffered(on.memoryModel);
-  if (!model.vulkanMemoryModel || !getOffered(on.matrix).cooperativeMatrix)
+  auto model = getOffered(&Features::memoryModel);
+  if (!model.vulkanMemoryModel ||
+      !getOffered(&Features::matrix).cooperativeMatrix)
     return;
   on.matrix.cooperativeMatrix = VK_TRUE;
   on.memoryModel.vulkanMemoryModel = VK_TRUE;
@@ -265,10 +281,11 @@ void Query::findComputeUnits() {
 }
 
 std::optional<Adapter> Adapter::query(std::shared_ptr<const Instance> instance,
-                                      VkPhysicalDevice handle) {
+                                      VkPhysicalDevice handle,
+                                      const Opening *opening) {
   Adapter adapter{.instance = std::move(instance), .handle = handle};
   adapter.instance->vkGetPhysicalDeviceProperties(handle, &adapter.properties);
-  Query query(adapter);
+  Query query(adapter, opening);
   if (adapter.properties.apiVersion < VK_API_VERSION_1_1 || !query.findQueue())
     return std::nullopt;
   query.findExtensions();

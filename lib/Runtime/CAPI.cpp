@@ -1,100 +1,16 @@
-// The C API: checks arguments, and turns exceptions into error values.
+// The functions of weft-c/runtime.h.
 
-#include "weft-c/runtime.h"
-
-#include "Error.h"
-#include "Execution.h"
 #include "Files.h"
+#include "Handles.h"
 
 #include <cstring>
-#include <functional>
 
 using namespace weft;
 using namespace weft::runtime;
 
-struct weft_error {
-  std::string message;
-};
-
-struct weft_device {
-  std::shared_ptr<const Device> device;
-};
-
-struct weft_buffer {
-  std::shared_ptr<Buffer> buffer;
-};
-
-struct weft_state {
-  std::shared_ptr<State> state;
-};
-
-struct weft_program {
-  std::shared_ptr<const Program> program;
-  std::vector<weft_tensor_info> inputs, outputs, states;
-  std::vector<std::vector<weft_tensor_info>> variantInputs;
-};
-
-struct weft_execution {
-  explicit weft_execution(std::shared_ptr<const Program> program)
-      : execution(std::move(program)) {
-    size_t inputCount = execution.getProgram().getFile()->inputs()->size();
-    for (const std::shared_ptr<Buffer> &buffer : execution.getOwnBuffers())
-      (inputs.size() < inputCount ? inputs : outputs).push_back({buffer});
-    for (const std::shared_ptr<State> &state : execution.getOwnStates())
-      states.push_back({state});
-  }
-
-  Execution execution;
-  std::vector<weft_buffer> inputs, outputs;
-  std::vector<weft_state> states;
-};
-
 static_assert(WEFT_TYPE_BOOL == int(format::ElementType::Bool) &&
                   WEFT_TYPE_F32 == int(format::ElementType::F32),
               "weft_type follows the file's ElementType");
-
-/// The one error that can be returned without allocating.
-static weft_error outOfMemory{"out of memory"};
-
-template <typename Body>
-static weft_error *guard(Body body) noexcept {
-  try {
-    try {
-      body();
-      return nullptr;
-    } catch (const std::bad_alloc &) {
-      return &outOfMemory;
-    } catch (const std::exception &error) {
-      return new weft_error{error.what()};
-    }
-  } catch (const std::bad_alloc &) {
-    return &outOfMemory;
-  }
-}
-
-template <typename T>
-static T &require(T *pointer, const char *name) {
-  if (!pointer)
-    fail("the argument '", name, "' is null");
-  return *pointer;
-}
-#define REQUIRE(argument) require(argument, #argument)
-
-/// Runs `make` only once there is somewhere to put its result.
-template <typename T, typename Make>
-static weft_error *produce(T **result, Make make) noexcept {
-  return guard([&] {
-    T *&place = REQUIRE(result);
-    place = make();
-  });
-}
-
-template <typename Byte, typename Void>
-static std::span<Byte> toSpan(Void *data, size_t bytes) {
-  if (!data && bytes)
-    fail("the argument 'data' is null");
-  return {static_cast<Byte *>(data), bytes};
-}
 
 template <typename Vector>
 static auto *elementOrNull(Vector &vector, size_t index) {
@@ -105,21 +21,6 @@ static char *toCString(const Json &json) {
   char *text = new char[json.str().size() + 1];
   std::memcpy(text, json.str().c_str(), json.str().size() + 1);
   return text;
-}
-
-/// A caller built against a later header may pass fields unknown here, as long
-/// as it leaves them zero.
-template <typename Options>
-static Options readOptions(const Options *options) {
-  if (!options)
-    return {};
-  if (options->struct_size < sizeof(Options))
-    fail("the options' struct_size is ", options->struct_size, ", expected ",
-         sizeof(Options));
-  auto bytes = toSpan<const char, const void>(options, options->struct_size);
-  if (std::ranges::any_of(bytes.subspan(sizeof(Options)), std::identity()))
-    fail("the options set a field that is newer than this runtime");
-  return *options;
 }
 
 static Adapter chooseAdapter(const weft_device_options *options) {
@@ -212,6 +113,16 @@ weft_error *weft_device_describe(const weft_device *device, char **json) {
   });
 }
 
+void weft_device_set_diagnostic_handler(weft_device *device,
+                                        weft_diagnostic_handler handler,
+                                        void *user_data) {
+  if (device)
+    device->device->setListener([=](const char *message) {
+      if (handler)
+        handler(user_data, message);
+    });
+}
+
 //===-- Buffers -----------------------------------------------------------===//
 
 weft_error *weft_buffer_create(weft_device *device, uint64_t bytes,
@@ -225,20 +136,21 @@ weft_error *weft_buffer_create(weft_device *device, uint64_t bytes,
 void weft_buffer_destroy(weft_buffer *buffer) { delete buffer; }
 
 uint64_t weft_buffer_size(const weft_buffer *buffer) {
-  return buffer ? buffer->buffer->getSize() : 0;
+  return buffer ? buffer->storage->getSize() : 0;
 }
 
 weft_error *weft_buffer_write(weft_buffer *buffer, uint64_t offset,
                               const void *data, size_t bytes) {
   return guard([&] {
-    REQUIRE(buffer).buffer->write(offset, toSpan<const std::byte>(data, bytes));
+    REQUIRE(buffer).asBuffer()->write(offset,
+                                      toSpan<const std::byte>(data, bytes));
   });
 }
 
 weft_error *weft_buffer_read(const weft_buffer *buffer, uint64_t offset,
                              void *data, size_t bytes) {
   return guard([&] {
-    REQUIRE(buffer).buffer->read(offset, toSpan<std::byte>(data, bytes));
+    REQUIRE(buffer).asBuffer()->read(offset, toSpan<std::byte>(data, bytes));
   });
 }
 
@@ -255,7 +167,7 @@ weft_error *weft_state_create(weft_device *device, const void *initial,
 
 weft_error *weft_state_borrow(weft_buffer *buffer, weft_state **state) {
   return produce(state, [&] {
-    return new weft_state{std::make_shared<State>(REQUIRE(buffer).buffer)};
+    return new weft_state{std::make_shared<State>(REQUIRE(buffer).asBuffer())};
   });
 }
 
@@ -361,6 +273,11 @@ const weft_tensor_info *weft_program_state(const weft_program *program,
   return program ? elementOrNull(program->states, index) : nullptr;
 }
 
+uint64_t weft_program_arena_bytes(const weft_program *program) {
+  uint64_t bytes = program ? program->program->getFile()->arena_bytes() : 0;
+  return bytes ? padToWords(bytes) : 0;
+}
+
 size_t weft_program_dispatch_count(const weft_program *program) {
   return program ? program->program->getFile()->dispatches()->size() : 0;
 }
@@ -378,8 +295,17 @@ const char *weft_program_dispatch_name(const weft_program *program,
 
 weft_error *weft_execution_create(weft_program *program,
                                   weft_execution **execution) {
-  return produce(execution,
-                 [&] { return new weft_execution(REQUIRE(program).program); });
+  return produce(execution, [&] {
+    return new weft_execution(REQUIRE(program).program, nullptr);
+  });
+}
+
+weft_error *weft_execution_create_in(weft_program *program, weft_buffer *arena,
+                                     weft_execution **execution) {
+  return produce(execution, [&] {
+    return new weft_execution(REQUIRE(program).program,
+                              REQUIRE(arena).asBuffer());
+  });
 }
 
 void weft_execution_destroy(weft_execution *execution) { delete execution; }
@@ -397,7 +323,7 @@ weft_error *weft_execution_bind_input(weft_execution *execution, size_t index,
   return guard([&] {
     if (index >= REQUIRE(execution).inputs.size())
       fail("the program has no input ", index);
-    execution->execution.bind(index, buffer ? buffer->buffer : nullptr);
+    execution->execution.bind(index, buffer ? buffer->storage : nullptr);
   });
 }
 
@@ -407,7 +333,7 @@ weft_error *weft_execution_bind_output(weft_execution *execution, size_t index,
     if (index >= REQUIRE(execution).outputs.size())
       fail("the program has no output ", index);
     execution->execution.bind(execution->inputs.size() + index,
-                              buffer ? buffer->buffer : nullptr);
+                              buffer ? buffer->storage : nullptr);
   });
 }
 
@@ -427,6 +353,20 @@ weft_error *weft_execution_bind_state(weft_execution *execution, size_t index,
 weft_error *weft_execution_run(weft_execution *execution) {
   weft_error *error = weft_execution_submit(execution);
   return error ? error : weft_execution_wait(execution);
+}
+
+weft_error *weft_execution_run_on(weft_execution *execution,
+                                  weft_buffer *const *buffers, size_t count) {
+  weft_error *error = guard([&] {
+    size_t slots = REQUIRE(execution).execution.getOwnBuffers().size();
+    if (count != slots)
+      fail("the program has ", slots, " inputs and outputs, got ", count);
+    for (size_t slot = 0; slot < count; ++slot) {
+      weft_buffer *buffer = (&REQUIRE(buffers))[slot];
+      execution->execution.bind(slot, buffer ? buffer->storage : nullptr);
+    }
+  });
+  return error ? error : weft_execution_run(execution);
 }
 
 weft_error *weft_execution_call(weft_execution *execution,

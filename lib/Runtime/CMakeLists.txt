@@ -14,8 +14,11 @@ add_library(weft-runtime SHARED
   CAPI.cpp
   Checksum.cpp
   Commands.cpp
+  Description.cpp
   Device.cpp
   Execution.cpp
+  Features.cpp
+  Image.cpp
   Instance.cpp
   Json.cpp
   Pipeline.cpp
@@ -26,13 +29,19 @@ add_library(weft-runtime SHARED
   Requirements.cpp
   State.cpp
   Transfers.cpp
-  Vulkan.cpp)
-target_include_directories(weft-runtime PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  Vulkan.cpp
+  VulkanAPI.cpp)
+target_include_directories(weft-runtime PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_include_directories(weft-runtime SYSTEM PRIVATE
   ${WEFT_VULKAN_INCLUDE} ${WEFT_XXHASH_INCLUDE})
 target_link_libraries(weft-runtime PRIVATE
   WeftFormat WeftRuntimeFiles Threads::Threads ${CMAKE_DL_LIBS})
 # Vulkan's structures are meant to be zero wherever they are not set.
 target_compile_options(weft-runtime PRIVATE -Wno-missing-field-initializers)
-target_link_options(weft-runtime PRIVATE LINKER:--no-undefined
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_compile_definitions(weft-runtime PRIVATE WEFT_BUILDING_RUNTIME NOMINMAX)
+if(MINGW)
+  target_link_options(weft-runtime PRIVATE -static)
+elseif(NOT APPLE AND NOT WIN32)
+  target_link_options(weft-runtime PRIVATE LINKER:--no-undefined
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endif()

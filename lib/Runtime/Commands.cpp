@@ -18,14 +18,15 @@ CommandBuffer::CommandBuffer(const Device &device) : device(device) {
         "allocate a command buffer");
 }
 
-void CommandBuffer::begin() {
+Encoder CommandBuffer::begin() {
   check(device.vkResetCommandPool(device.get(), pool.get(), 0),
         "record commands");
   VkCommandBufferBeginInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
   check(device.vkBeginCommandBuffer(handle, &info), "record commands");
+  return {device, handle};
 }
 
-void CommandBuffer::barrier(Access before, Access after) {
+void Encoder::barrier(Access before, Access after) const {
   VkMemoryBarrier memory{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                          .srcAccessMask = before.kinds,
                          .dstAccessMask = after.kinds};
@@ -49,10 +50,11 @@ Submission::~Submission() {
     device.vkWaitForFences(device.get(), 1, &handle, VK_TRUE, UINT64_MAX);
 }
 
-void Submission::start(const CommandBuffer &commands) {
+void Submission::start(const CommandBuffer &commands,
+                       const Semaphores &semaphores) {
   VkFence handle = fence.get();
   check(device.vkResetFences(device.get(), 1, &handle), "reset a fence");
-  device.submit(commands.get(), handle);
+  device.submit(commands.get(), handle, semaphores);
   pending = true;
 }
 

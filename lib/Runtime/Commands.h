@@ -11,6 +11,20 @@ struct Access {
   VkAccessFlags kinds;
 };
 
+inline constexpr Access kAnyWrite = {VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                                     VK_ACCESS_MEMORY_WRITE_BIT};
+inline constexpr Access kAnyAccess = {
+    VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT,
+    VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
+
+/// A command buffer that is being recorded: Weft's, or the application's.
+struct Encoder {
+  void barrier(Access before, Access after) const;
+
+  const Device &device;
+  VkCommandBuffer handle;
+};
+
 /// A command buffer with a pool of its own, so threads never share a pool.
 class CommandBuffer {
 public:
@@ -19,8 +33,7 @@ public:
   VkCommandBuffer get() const { return handle; }
 
   /// Forgets what was recorded before.
-  void begin();
-  void barrier(Access before, Access after);
+  Encoder begin();
   void end();
 
 private:
@@ -36,7 +49,7 @@ public:
   ~Submission();
 
   /// The previous submission must have been waited for.
-  void start(const CommandBuffer &commands);
+  void start(const CommandBuffer &commands, const Semaphores &semaphores = {});
   void wait();
 
 private:

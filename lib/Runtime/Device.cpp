@@ -18,38 +18,33 @@ Device::Device(Adapter chosen) : adapter(std::move(chosen)) {
                           .enabledExtensionCount =
                               uint32_t(adapter.extensions.size()),
                           .ppEnabledExtensionNames = adapter.extensions.data()};
-
-  // A driver must not be shown the structure of an extension that it lacks.
   Features on = adapter.features;
-  if (on.arithmetic.shaderFloat16 || on.arithmetic.shaderInt8)
-    chain(info, on.arithmetic);
-  if (on.dotProduct.shaderIntegerDotProduct)
-    chain(info, on.dotProduct);
-  if (on.storage8.storageBuffer8BitAccess)
-    chain(info, on.storage8);
-  if (on.storage16.storageBuffer16BitAccess)
-    chain(info, on.storage16);
-  if (on.subgroups.computeFullSubgroups)
-    chain(info, on.subgroups);
-  if (on.matrix.cooperativeMatrix) {
-    chain(info, on.memoryModel);
-    chain(info, on.matrix);
-  }
+  on.chainTo(info);
+  check(
+      adapter.instance->vkCreateDevice(adapter.handle, &info, nullptr, &handle),
+      concat("open ", adapter.getName()));
+  loadFunctions();
+  vkGetDeviceQueue(handle, adapter.queueFamily, 0, &queue);
+}
 
-  const Instance &instance = *adapter.instance;
-  check(instance.vkCreateDevice(adapter.handle, &info, nullptr, &handle),
-        concat("open ", adapter.getName()));
+Device::Device(Adapter chosen, const weft_vulkan_device &borrowed)
+    : adapter(std::move(chosen)), borrowed(borrowed), handle(borrowed.device),
+      queue(borrowed.queue) {
+  loadFunctions();
+}
+
+void Device::loadFunctions() {
 #define WEFT_LOAD(name)                                                        \
   name = reinterpret_cast<PFN_##name>(                                         \
-      instance.vkGetDeviceProcAddr(handle, #name));
+      adapter.instance->vkGetDeviceProcAddr(handle, #name));
   WEFT_DEVICE_FUNCTIONS(WEFT_LOAD)
 #undef WEFT_LOAD
-  vkGetDeviceQueue(handle, adapter.queueFamily, 0, &queue);
 }
 
 Device::~Device() {
   transfers.reset();
-  vkDestroyDevice(handle, nullptr);
+  if (!isBorrowed())
+    vkDestroyDevice(handle, nullptr);
 }
 
 Transfers &Device::getTransfers() const {
@@ -59,12 +54,53 @@ Transfers &Device::getTransfers() const {
   return *transfers;
 }
 
-void Device::submit(VkCommandBuffer commands, VkFence fence) const {
+void Device::submit(VkCommandBuffer commands, VkFence fence,
+                    const Semaphores &semaphores) const {
+  std::vector<VkSemaphore> handles;
+  std::vector<uint64_t> values;
+  for (auto list : {semaphores.waits, semaphores.signals})
+    for (const weft_vulkan_semaphore &each : list) {
+      handles.push_back(each.semaphore);
+      values.push_back(each.value);
+    }
+  uint32_t waits = semaphores.waits.size(), signals = semaphores.signals.size();
+  std::vector<VkPipelineStageFlags> stages(waits,
+                                           VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
   VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                    .waitSemaphoreCount = waits,
+                    .pWaitSemaphores = handles.data(),
+                    .pWaitDstStageMask = stages.data(),
                     .commandBufferCount = 1,
-                    .pCommandBuffers = &commands};
+                    .pCommandBuffers = &commands,
+                    .signalSemaphoreCount = signals,
+                    .pSignalSemaphores = handles.data() + waits};
+  VkTimelineSemaphoreSubmitInfo timelines{
+      .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+      .waitSemaphoreValueCount = waits,
+      .pWaitSemaphoreValues = values.data(),
+      .signalSemaphoreValueCount = signals,
+      .pSignalSemaphoreValues = values.data() + waits};
+  if (std::ranges::any_of(values, std::identity()))
+    chain(info, timelines);
+
   std::scoped_lock lock(queueMutex);
-  check(vkQueueSubmit(queue, 1, &info, fence), "submit work to the device");
+  if (borrowed.lock_queue)
+    borrowed.lock_queue(borrowed.user_data);
+  VkResult result = vkQueueSubmit(queue, 1, &info, fence);
+  if (borrowed.unlock_queue)
+    borrowed.unlock_queue(borrowed.user_data);
+  check(result, "submit work to the device");
+}
+
+void Device::setListener(Listener chosen) const {
+  std::scoped_lock lock(listenerMutex);
+  listener = std::move(chosen);
+}
+
+void Device::remark(const std::string &message) const {
+  std::scoped_lock lock(listenerMutex);
+  if (listener)
+    listener(message.c_str());
 }
 
 } // namespace weft::runtime

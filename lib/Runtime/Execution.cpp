@@ -7,16 +7,24 @@ namespace weft::runtime {
 /// Enough for a ring of camera frames times a pair of alternating states.
 constexpr size_t kMaxRecordings = 32;
 
-Execution::Execution(std::shared_ptr<const Program> loaded)
+Execution::Execution(std::shared_ptr<const Program> loaded,
+                     std::shared_ptr<Buffer> given)
     : program(std::move(loaded)),
-      inputCount(program->getFile()->inputs()->size()),
-      arena(program->getDevice(), program->getFile()->arena_bytes()),
+      inputCount(program->getFile()->inputs()->size()), arena(std::move(given)),
       submission(*program->getDevice()) {
+  uint64_t arenaBytes = program->getFile()->arena_bytes();
+  if (!arena)
+    arena = std::make_shared<Buffer>(program->getDevice(), arenaBytes);
+  if (arena->shareDevice() != program->getDevice())
+    fail("the arena belongs to another device");
+  if (arenaBytes && !arena->isBindable(arenaBytes))
+    fail("the arena needs ", padToWords(arenaBytes),
+         " dense bytes at an offset that kernels can bind");
   size_t slots = inputCount + program->getFile()->outputs()->size();
   for (size_t slot = 0; slot < slots; ++slot)
     own.push_back(std::make_shared<Buffer>(program->getDevice(),
                                            getByteSize(getTensor(slot))));
-  bound = own;
+  bound.assign(own.begin(), own.end());
   for (const format::Tensor *state : elementsOf(program->getFile()->states())) {
     std::span<const uint8_t> initial;
     if (state->initial())
@@ -35,89 +43,131 @@ const format::Tensor &Execution::getTensor(size_t slot) const {
                              : file->outputs()->Get(slot - inputCount));
 }
 
-void Execution::checkFits(const Buffer &buffer,
-                          const format::Tensor &tensor) const {
-  const char *name = tensor.name()->c_str();
-  if (&buffer.getDevice() != program->getDevice().get())
-    fail("the buffer for '", name, "' belongs to another device");
-  if (buffer.getSize() < getByteSize(tensor))
-    fail("'", name, "' needs a buffer of ", getByteSize(tensor), " bytes, got ",
-         buffer.getSize());
+void Execution::checkFits(const Storage &storage, const format::Tensor &tensor,
+                          Direction direction) const {
+  if (storage.shareDevice() != program->getDevice())
+    fail("the buffer for '", tensor.name()->str(),
+         "' belongs to another device");
+  storage.checkHolds(tensor, direction);
 }
 
-void Execution::bind(size_t slot, std::shared_ptr<Buffer> buffer) {
-  if (!buffer)
-    buffer = own[slot];
-  checkFits(*buffer, getTensor(slot));
-  bound[slot] = std::move(buffer);
+void Execution::bind(size_t slot, std::shared_ptr<Storage> storage) {
+  if (!storage)
+    storage = own[slot];
+  checkFits(*storage, getTensor(slot), getDirection(slot));
+  bound[slot] = std::move(storage);
 }
 
 void Execution::bindState(size_t index, std::shared_ptr<State> state) {
   if (!state)
     state = ownStates[index];
   const format::Tensor &tensor = *program->getFile()->states()->Get(index);
-  checkFits(*state->getCurrent(), tensor);
+  const Buffer &current = *state->getCurrent();
+  checkFits(current, tensor, Direction::Output);
+  if (!current.isBindable(getByteSize(tensor)))
+    fail("'", tensor.name()->str(), "' needs ", padToWords(getByteSize(tensor)),
+         " dense bytes at an offset that kernels can bind");
   // Alternating buffers would lose the bytes that a run does not write.
-  if (!state->isBorrowed() &&
-      state->getCurrent()->getSize() != getByteSize(tensor))
+  if (!state->isPinned() && current.getSize() != getByteSize(tensor))
     fail("'", tensor.name()->str(), "' needs a state of exactly ",
-         getByteSize(tensor), " bytes, got ", state->getCurrent()->getSize());
+         getByteSize(tensor), " bytes, got ", current.getSize());
   states[index] = std::move(state);
 }
 
-void Execution::collectBuffers() {
-  running = bound;
+void Execution::collect(Bound &all) const {
+  all = bound;
   for (const std::shared_ptr<State> &state : states)
-    running.insert(running.end(), {state->getCurrent(), state->getSpare()});
+    all.insert(all.end(), {state->getCurrent(), state->getSpare()});
 }
 
 /// Barriers were planned on the premise that what is written overlaps nothing.
-void Execution::checkAliases() const {
-  for (size_t written = inputCount; written < running.size(); ++written)
-    for (size_t other = 0; other < written; ++other)
-      if (running[other] == running[written])
-        fail(written < own.size() ? "output '" : "state '",
-             getTensor(written).name()->str(), "' cannot share a buffer with '",
-             getTensor(other).name()->str(), "'");
-}
-
-Copies Execution::listCopies(Extra extra) const {
-  Copies copies;
-  for (size_t index = 0; index < states.size(); ++index)
-    if (uint64_t bytes = ownStates[index]->getCurrent()->getSize();
-        bytes && states[index]->isBorrowed())
-      copies.after.push_back({states[index]->getSpare()->get(),
-                              states[index]->getCurrent()->get(), bytes});
-  for (size_t slot = 0; extra == Extra::HostTransfers && slot < own.size();
-       ++slot) {
-    uint64_t bytes = own[slot]->getSize();
-    if (bytes && slot < inputCount)
-      copies.before.push_back({staging[slot].get(), bound[slot]->get(), bytes});
-    else if (bytes)
-      copies.after.push_back({bound[slot]->get(), staging[slot].get(), bytes});
+void Execution::checkAliases(const Bound &all) const {
+  for (size_t slot = 0; slot < all.size(); ++slot) {
+    std::string name = getTensor(slot).name()->str();
+    if (all[slot]->overlaps(*arena))
+      fail("'", name, "' cannot share a buffer with the arena");
+    for (size_t other = 0; slot >= inputCount && other < slot; ++other)
+      if (all[slot]->overlaps(*all[other]))
+        fail(slot < own.size() ? "output '" : "state '", name,
+             "' cannot share a buffer with '", getTensor(other).name()->str(),
+             "'");
   }
-  return copies;
 }
 
-const Recording &Execution::start(Extra extra) {
-  wait();
-  collectBuffers();
+Route Execution::findRoute(Extra extra) const {
+  Route route;
+  for (size_t slot = 0; slot < own.size(); ++slot) {
+    uint64_t bytes = own[slot]->getSize();
+    bool isDirect = bound[slot]->isBindable(bytes);
+    route.buffers.push_back(isDirect ? static_cast<Buffer *>(bound[slot].get())
+                                     : own[slot].get());
+    if (!bytes)
+      continue;
+    auto &copies = slot < inputCount ? route.before : route.after;
+    std::string name = getTensor(slot).name()->str();
+    if (extra == Extra::HostTransfers) {
+      if (!isDirect)
+        fail("'", name, "' is bound to an image or to a range that is copied, ",
+             "so it cannot pass through host memory");
+      // The host's memory is what an input is copied from.
+      copies.push_back(
+          {bound[slot].get(), staging[slot].get(), bytes,
+           slot < inputCount ? Direction::Output : Direction::Input});
+    } else if (!isDirect) {
+      program->getDevice()->remark(
+          concat("kernels cannot bind the memory of '", name,
+                 "', so each run copies it on the device"));
+      copies.push_back(
+          {bound[slot].get(), own[slot]->get(), bytes, getDirection(slot)});
+    }
+  }
+  for (size_t index = 0; index < states.size(); ++index) {
+    const Buffer &current = *states[index]->getCurrent();
+    const Buffer &spare = *states[index]->getSpare();
+    route.buffers.insert(route.buffers.end(), {&current, &spare});
+    if (uint64_t bytes = ownStates[index]->getCurrent()->getSize();
+        bytes && states[index]->isPinned())
+      route.after.push_back({&current, spare.get(), bytes, Direction::Output});
+  }
+  return route;
+}
+
+const Recording &Execution::findRecording(const Bound &all, Extra extra) {
   auto found = std::ranges::find_if(recordings, [&](const Recording &known) {
-    return known.matches(running, extra);
+    return known.matches(all, extra);
   });
   if (found != recordings.end()) {
     recordings.splice(recordings.begin(), recordings, found);
-  } else {
-    checkAliases();
-    recordings.emplace_front(*program, arena, running, listCopies(extra),
-                             extra);
-    if (recordings.size() > kMaxRecordings)
-      recordings.pop_back();
+    return recordings.front();
   }
-  submission.start(recordings.front().getCommands());
+  checkAliases(all);
+  recordings.emplace_front(*program, *arena, all, findRoute(extra), extra);
+  size_t kept = 0;
+  std::erase_if(recordings, [&](const Recording &known) {
+    return !known.isLent() && ++kept > kMaxRecordings;
+  });
+  return recordings.front();
+}
+
+const Recording &Execution::start(Extra extra, const Semaphores &semaphores) {
+  wait();
+  collect(running);
+  const Recording &recording = findRecording(running, extra);
+  submission.start(recording.getCommands(), semaphores);
   for (const std::shared_ptr<State> &state : states)
     state->advance();
-  return recordings.front();
+  return recording;
+}
+
+void Execution::recordInto(VkCommandBuffer commands) {
+  if (!program->getDevice()->isBorrowed())
+    fail("only a borrowed device can record into the application's commands");
+  wait();
+  for (const std::shared_ptr<State> &state : states)
+    state->pin();
+  Bound all;
+  collect(all);
+  findRecording(all, Extra::Lent).recordInto({*program->getDevice(), commands});
 }
 
 void Execution::wait() {
@@ -154,14 +204,18 @@ void Execution::time(Extra extra, double *seconds) {
 }
 
 void Execution::poison() {
+  constexpr uint8_t kOnes = 0xFF;
   wait();
-  collectBuffers();
-  checkAliases();
-  arena.fill(UINT32_MAX);
+  collect(running);
+  checkAliases(running);
+  arena->fill(kOnes);
   for (const std::shared_ptr<State> &state : states)
-    state->getSpare()->fill(UINT32_MAX);
+    state->getSpare()->fill(kOnes);
   for (size_t output = inputCount; output < bound.size(); ++output)
-    bound[output]->fill(UINT32_MAX);
+    (bound[output]->isBindable(own[output]->getSize())
+         ? static_cast<Buffer &>(*bound[output])
+         : *own[output])
+        .fill(kOnes);
 }
 
 } // namespace weft::runtime

@@ -12,20 +12,26 @@ namespace weft::runtime {
 /// One run in flight of a program. Slots number its inputs, then its outputs.
 class Execution {
 public:
-  explicit Execution(std::shared_ptr<const Program> program);
+  /// A null `arena` stands for one of its own.
+  Execution(std::shared_ptr<const Program> program,
+            std::shared_ptr<Buffer> arena);
 
   const Program &getProgram() const { return *program; }
-  const BoundBuffers &getOwnBuffers() const { return own; }
-
+  const std::vector<std::shared_ptr<Buffer>> &getOwnBuffers() const {
+    return own;
+  }
   const std::vector<std::shared_ptr<State>> &getOwnStates() const {
     return ownStates;
   }
 
   /// Null stands for the execution's own buffer, or state.
-  void bind(size_t slot, std::shared_ptr<Buffer> buffer);
+  void bind(size_t slot, std::shared_ptr<Storage> storage);
   void bindState(size_t index, std::shared_ptr<State> state);
 
-  void submit() { start(Extra::None); }
+  void submit(const Semaphores &semaphores = {}) {
+    start(Extra::None, semaphores);
+  }
+  void recordInto(VkCommandBuffer commands);
   void wait();
   /// Uploads, runs and downloads in one submission, and waits.
   void call(const void *const *inputs, void *const *outputs);
@@ -35,19 +41,25 @@ public:
 
 private:
   const format::Tensor &getTensor(size_t slot) const;
-  void checkFits(const Buffer &buffer, const format::Tensor &tensor) const;
-  void collectBuffers();
-  void checkAliases() const;
-  Copies listCopies(Extra extra) const;
-  const Recording &start(Extra extra);
+  Direction getDirection(size_t slot) const {
+    return slot < inputCount ? Direction::Input : Direction::Output;
+  }
+  void checkFits(const Storage &storage, const format::Tensor &tensor,
+                 Direction direction) const;
+  void collect(Bound &all) const;
+  void checkAliases(const Bound &all) const;
+  Route findRoute(Extra extra) const;
+  const Recording &findRecording(const Bound &all, Extra extra);
+  const Recording &start(Extra extra, const Semaphores &semaphores = {});
 
   std::shared_ptr<const Program> program;
   size_t inputCount;
-  Buffer arena;
-  BoundBuffers own, bound;
+  std::shared_ptr<Buffer> arena;
+  std::vector<std::shared_ptr<Buffer>> own;
+  Bound bound;
   std::vector<std::shared_ptr<State>> ownStates, states;
   /// Keeps a run's buffers alive if the caller rebinds and destroys them.
-  BoundBuffers running;
+  Bound running;
   /// Host memory for each slot, once `call` has needed it.
   std::deque<Allocation> staging;
   /// The most recently used comes first.

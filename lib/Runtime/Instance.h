@@ -5,21 +5,27 @@
 
 namespace weft::runtime {
 
-/// A VkInstance, from the loader that the machine has at run time.
+/// A VkInstance: Weft's own, from the loader that the machine has at run time,
+/// or the application's.
 class Instance : public InstanceFunctions {
 public:
-  /// The newest Vulkan whose core features are used.
-  static constexpr uint32_t kApiVersion = VK_API_VERSION_1_3;
-
   Instance();
+  Instance(PFN_vkGetInstanceProcAddr lookUp, VkInstance borrowed,
+           uint32_t apiVersion);
   Instance(const Instance &) = delete;
   Instance &operator=(const Instance &) = delete;
-  ~Instance() { vkDestroyInstance(handle, nullptr); }
+  ~Instance();
 
   VkInstance get() const { return handle; }
+  /// The newest Vulkan whose core features are used.
+  uint32_t getApiVersion() const { return apiVersion; }
 
 private:
+  void loadFunctions(PFN_vkGetInstanceProcAddr lookUp);
+
   VkInstance handle = VK_NULL_HANDLE;
+  uint32_t apiVersion = VK_API_VERSION_1_3;
+  bool isBorrowed = false;
 };
 
 } // namespace weft::runtime

@@ -13,8 +13,8 @@ static uint64_t checksumOf(std::string_view data) {
 }
 
 /// The driver's part of the file, or nothing if it cannot be used.
-static std::string readCache(const std::string &path,
-                             const VkPhysicalDeviceProperties &device) {
+static std::string readCache(const std::string &path, const Device &owner) {
+  const VkPhysicalDeviceProperties &device = owner.getAdapter().properties;
   std::string file;
   try {
     file = readFile(path);
@@ -23,21 +23,23 @@ static std::string readCache(const std::string &path,
   }
   uint64_t checksum;
   VkPipelineCacheHeaderVersionOne origin;
-  if (file.size() < sizeof(checksum) + sizeof(origin))
-    return {};
-  std::memcpy(&checksum, file.data(), sizeof(checksum));
-  file.erase(0, sizeof(checksum));
-  std::memcpy(&origin, file.data(), sizeof(origin));
-  if (checksum != checksumOf(file) || origin.vendorID != device.vendorID ||
-      origin.deviceID != device.deviceID ||
-      !std::ranges::equal(origin.pipelineCacheUUID, device.pipelineCacheUUID))
-    return {};
-  return file;
+  if (file.size() >= sizeof(checksum) + sizeof(origin)) {
+    std::memcpy(&checksum, file.data(), sizeof(checksum));
+    file.erase(0, sizeof(checksum));
+    std::memcpy(&origin, file.data(), sizeof(origin));
+    if (checksum == checksumOf(file) && origin.vendorID == device.vendorID &&
+        origin.deviceID == device.deviceID &&
+        std::ranges::equal(origin.pipelineCacheUUID, device.pipelineCacheUUID))
+      return file;
+  }
+  owner.remark(concat("the pipeline cache '", path,
+                      "' is damaged or of another driver"));
+  return {};
 }
 
 PipelineCache::PipelineCache(const Device &device, std::string file)
     : device(device), path(std::move(file)) {
-  std::string data = readCache(path, device.getAdapter().properties);
+  std::string data = readCache(path, device);
   loadedChecksum = checksumOf(data);
   cache =
       device.create(device.vkCreatePipelineCache, device.vkDestroyPipelineCache,
@@ -66,8 +68,8 @@ void PipelineCache::save() const {
     writeFileAtomically(
         path,
         {{reinterpret_cast<const char *>(&checksum), sizeof(checksum)}, data});
-  } catch (const Error &) {
-    return; // The next load compiles again.
+  } catch (const Error &error) {
+    device.remark(error.what()); // The next load compiles again.
   }
 }
 

@@ -5,20 +5,30 @@
 namespace weft::runtime {
 
 Recording::Recording(const Program &program, const Buffer &arena,
-                     const BoundBuffers &buffers, const Copies &copies,
-                     Extra extra)
-    : program(program), device(*program.getDevice()), extra(extra),
-      commands(device) {
-  for (const std::shared_ptr<Buffer> &buffer : buffers)
-    identities.push_back(buffer->getIdentity());
+                     const Bound &bound, Route route, Extra extra)
+    : program(program), device(*program.getDevice()), route(std::move(route)),
+      extra(extra) {
+  for (const std::shared_ptr<Storage> &storage : bound)
+    identities.push_back(storage->getIdentity());
   if (extra == Extra::TimeRun || extra == Extra::TimeDispatches)
     createQueries();
-  record(bind(arena, buffers), copies);
+  createDescriptors(arena);
+  if (extra == Extra::Lent) {
+    lenders.assign(bound.begin(), bound.end());
+    return;
+  }
+  recordInto(commands.emplace(device).begin());
+  commands->end();
 }
 
-bool Recording::matches(const BoundBuffers &buffers, Extra wanted) const {
+bool Recording::matches(const Bound &bound, Extra wanted) const {
   return extra == wanted &&
-         std::ranges::equal(identities, buffers, {}, {}, &Buffer::getIdentity);
+         std::ranges::equal(identities, bound, {}, {}, &Storage::getIdentity);
+}
+
+bool Recording::isLent() const {
+  return extra == Extra::Lent &&
+         std::ranges::none_of(lenders, &std::weak_ptr<Storage>::expired);
 }
 
 void Recording::createQueries() {
@@ -33,9 +43,7 @@ void Recording::createQueries() {
                           "create timestamps");
 }
 
-/// Makes one descriptor set for each dispatch.
-std::vector<VkDescriptorSet> Recording::bind(const Buffer &arena,
-                                             const BoundBuffers &buffers) {
+void Recording::createDescriptors(const Buffer &arena) {
   const ProgramFile &file = program.getFile();
   std::vector<VkDescriptorSetLayout> layouts;
   // Vulkan allows no empty pool.
@@ -44,9 +52,9 @@ std::vector<VkDescriptorSet> Recording::bind(const Buffer &arena,
     layouts.push_back(program.getPipeline(*dispatch).setLayout.get());
     poolSize.descriptorCount += dispatch->bindings()->size();
   }
-  std::vector<VkDescriptorSet> sets(layouts.size());
+  sets.resize(layouts.size());
   if (sets.empty())
-    return sets;
+    return;
 
   descriptors = device.create(
       device.vkCreateDescriptorPool, device.vkDestroyDescriptorPool,
@@ -66,14 +74,15 @@ std::vector<VkDescriptorSet> Recording::bind(const Buffer &arena,
   auto resolve = [&](const format::Binding &binding) -> const Buffer & {
     switch (binding.space()) {
     case format::Space::Input:
-      return *buffers[binding.index()];
+      return *route.buffers[binding.index()];
     case format::Space::Output:
-      return *buffers[file->inputs()->size() + binding.index()];
+      return *route.buffers[file->inputs()->size() + binding.index()];
     case format::Space::State:
     case format::Space::NextState:
-      return *buffers[file->inputs()->size() + file->outputs()->size() +
-                      2 * binding.index() +
-                      (binding.space() == format::Space::NextState ? 1 : 0)];
+      return *route.buffers[file->inputs()->size() + file->outputs()->size() +
+                            2 * binding.index() +
+                            (binding.space() == format::Space::NextState ? 1
+                                                                         : 0)];
     case format::Space::Arena:
       return arena;
     default:
@@ -84,7 +93,9 @@ std::vector<VkDescriptorSet> Recording::bind(const Buffer &arena,
     uint32_t slot = 0;
     for (const format::Binding *binding :
          *file->dispatches()->Get(i)->bindings()) {
-      VkDescriptorBufferInfo range{resolve(*binding).get(), binding->offset(),
+      const Buffer &buffer = resolve(*binding);
+      VkDescriptorBufferInfo range{buffer.get(),
+                                   buffer.getOffset() + binding->offset(),
                                    padToWords(binding->size())};
       VkWriteDescriptorSet write{
           .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
@@ -96,10 +107,10 @@ std::vector<VkDescriptorSet> Recording::bind(const Buffer &arena,
       device.vkUpdateDescriptorSets(device.get(), 1, &write, 0, nullptr);
     }
   }
-  return sets;
 }
 
-void Recording::recordCopies(std::span<const Copy> copies) {
+static void recordCopies(const Encoder &commands,
+                         std::span<const Copy> copies) {
   if (copies.empty())
     return;
   constexpr VkAccessFlags kTransfers =
@@ -107,10 +118,8 @@ void Recording::recordCopies(std::span<const Copy> copies) {
   commands.barrier(
       {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT},
       {VK_PIPELINE_STAGE_TRANSFER_BIT, kTransfers});
-  for (const Copy &copy : copies) {
-    VkBufferCopy region{.size = copy.bytes};
-    device.vkCmdCopyBuffer(commands.get(), copy.from, copy.to, 1, &region);
-  }
+  for (const Copy &copy : copies)
+    copy.storage->recordCopy(commands, copy.dense, copy.bytes, copy.direction);
   commands.barrier(
       {VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT},
       {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT |
@@ -119,11 +128,10 @@ void Recording::recordCopies(std::span<const Copy> copies) {
            VK_ACCESS_HOST_READ_BIT});
 }
 
-void Recording::record(const std::vector<VkDescriptorSet> &sets,
-                       const Copies &copies) {
-  VkCommandBuffer handle = commands.get();
+void Recording::recordInto(const Encoder &encoder) const {
+  VkCommandBuffer handle = encoder.handle;
   auto awaitKernels = [&] {
-    commands.barrier(
+    encoder.barrier(
         {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT},
         {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
          VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT});
@@ -135,10 +143,12 @@ void Recording::record(const std::vector<VkDescriptorSet> &sets,
   };
   bool oneByOne = extra == Extra::TimeDispatches;
 
-  commands.begin();
-  // Another execution's run may still be writing this one's inputs.
-  awaitKernels();
-  recordCopies(copies.before);
+  // The application, or another run, may still be writing this one's inputs.
+  if (device.isBorrowed())
+    encoder.barrier(kAnyWrite, kAnyAccess);
+  else
+    awaitKernels();
+  recordCopies(encoder, route.before);
   if (queryCount) {
     device.vkCmdResetQueryPool(handle, queries.get(), 0, queryCount);
     stamp();
@@ -160,10 +170,11 @@ void Recording::record(const std::vector<VkDescriptorSet> &sets,
     if (oneByOne)
       stamp();
   }
-  recordCopies(copies.after);
+  recordCopies(encoder, route.after);
   if (extra == Extra::TimeRun)
     stamp();
-  commands.end();
+  if (device.isBorrowed())
+    encoder.barrier(kAnyWrite, kAnyAccess);
 }
 
 void Recording::readSeconds(double *intervals) const {

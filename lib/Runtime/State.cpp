@@ -10,14 +10,20 @@ State::State(const std::shared_ptr<const Device> &device, uint64_t bytes,
   current->write(0, initial);
 }
 
-State::State(std::shared_ptr<Buffer> buffer)
-    : current(std::move(buffer)),
-      spare(
-          std::make_shared<Buffer>(current->shareDevice(), current->getSize())),
-      borrowed(true) {}
+State::State(std::shared_ptr<Buffer> borrowed) : current(std::move(borrowed)) {
+  pin();
+}
+
+void State::pin() {
+  if (pinned)
+    return;
+  // With a new spare, no commands that were recorded without the copy match.
+  spare = std::make_shared<Buffer>(current->shareDevice(), current->getSize());
+  pinned = true;
+}
 
 void State::advance() {
-  if (!borrowed)
+  if (!pinned)
     std::swap(current, spare);
 }
 

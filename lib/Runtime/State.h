@@ -20,7 +20,10 @@ public:
 
   const std::shared_ptr<Buffer> &getCurrent() const { return current; }
   const std::shared_ptr<Buffer> &getSpare() const { return spare; }
-  bool isBorrowed() const { return borrowed; }
+  /// Whether the value stays in one buffer.
+  bool isPinned() const { return pinned; }
+  /// For commands that are replayed without Weft's knowledge.
+  void pin();
 
   /// Called once a run is submitted.
   void advance();
@@ -29,7 +32,7 @@ public:
 private:
   std::shared_ptr<Buffer> current, spare;
   std::vector<std::byte> initial;
-  bool borrowed = false;
+  bool pinned = false;
 };
 
 } // namespace weft::runtime

@@ -15,20 +15,15 @@ Allocation &Transfers::getStaging(size_t bytes) {
 }
 
 void Transfers::begin() {
-  commands.begin();
-  commands.barrier(
-      {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
-       VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT},
-      {VK_PIPELINE_STAGE_TRANSFER_BIT,
-       VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT});
+  commands.begin().barrier(
+      kAnyWrite, {VK_PIPELINE_STAGE_TRANSFER_BIT,
+                  VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT});
 }
 
 void Transfers::finish() {
-  commands.barrier(
+  Encoder{device, commands.get()}.barrier(
       {VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT},
-      {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_HOST_BIT,
-       VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT |
-           VK_ACCESS_HOST_READ_BIT});
+      kAnyAccess);
   commands.end();
   submission.start(commands);
   submission.wait();

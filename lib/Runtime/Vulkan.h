@@ -61,6 +61,8 @@ using PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR =
   X(vkCmdBindDescriptorSets)                                                   \
   X(vkCmdBindPipeline)                                                         \
   X(vkCmdCopyBuffer)                                                           \
+  X(vkCmdCopyBufferToImage)                                                    \
+  X(vkCmdCopyImageToBuffer)                                                    \
   X(vkCmdDispatch)                                                             \
   X(vkCmdFillBuffer)                                                           \
   X(vkCmdPipelineBarrier)                                                      \

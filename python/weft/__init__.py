@@ -4,6 +4,7 @@ import importlib
 from types import ModuleType
 
 from weft import ops
+from weft._device_array import DeviceArray, to_device
 from weft._error import Error
 from weft._jit import jit
 from weft._load import load
@@ -13,7 +14,19 @@ from weft._state import State
 from weft._tensor import Tensor
 from weft._types import Spec
 
-__all__ = ["Error", "Program", "Spec", "State", "Tensor", "jit", "load", "ops", "quantize"]
+__all__ = [
+    "DeviceArray",
+    "Error",
+    "Program",
+    "Spec",
+    "State",
+    "Tensor",
+    "jit",
+    "load",
+    "ops",
+    "quantize",
+    "to_device",
+]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
+from weft._device_array import DeviceArray
 from weft._error import Error
 from weft._tensor import Tensor
 from weft._types import Array, Spec, as_array
@@ -14,11 +15,12 @@ def is_input(value: object) -> bool:
         isinstance(value, Spec | Tensor)
         or hasattr(value, "__array__")
         or hasattr(value, "__array_interface__")
+        or hasattr(value, "__dlpack__")
     )
 
 
-def as_input(value: object) -> Array | Spec:
-    return value if isinstance(value, Spec) else as_array(value)
+def as_input(value: object) -> Array | DeviceArray | Spec:
+    return value if isinstance(value, DeviceArray | Spec) else as_array(value)
 
 
 def as_arguments(case: object) -> tuple[Any, ...]:
@@ -26,11 +28,15 @@ def as_arguments(case: object) -> tuple[Any, ...]:
     return tuple(case) if isinstance(case, tuple | list) else (case,)
 
 
-def as_data(values: Iterable[object]) -> list[Array]:
+def as_data(values: Iterable[object]) -> list[Array | DeviceArray]:
     arrays = [as_input(value) for value in values]
     if any(isinstance(array, Spec) for array in arrays):
         raise Error("a weft.Spec has no data to run on; it is for compile()")
     return [array for array in arrays if not isinstance(array, Spec)]
+
+
+def as_host_data(values: Iterable[object]) -> list[Array]:
+    return list(map(as_array, as_data(values)))
 
 
 def map_leaves(function: Callable[[str, Any], Any], name: str, value: Any) -> Any:

@@ -150,16 +150,20 @@ class Graph:
                 rule = f"{locate_the_user()}{argument} must be from 0 to 1"
                 self._fractions[index] = f"{rule}, but the input '{port.name}' is"
 
-    def check_values(self, inputs: Sequence[Array]) -> None:
+    @property
+    def checks_values(self) -> bool:
+        return bool(self.fixed or self._fractions)
+
+    def check_values(self, inputs: Sequence[object]) -> None:
         for index, value in self.fixed.items():
-            if inputs[index].tobytes() != value.tobytes():
+            if (given := as_array(inputs[index])).tobytes() != value.tobytes():
                 raise Error(
                     f"input '{self.inputs()[index].name}' fixes a shape, and this program was "
-                    f"compiled for {value.tolist()}, not {inputs[index].tolist()}"
+                    f"compiled for {value.tolist()}, not {given.tolist()}"
                 )
         for index, complaint in self._fractions.items():
-            if not 0 <= inputs[index] <= 1:
-                raise Error(f"{complaint} {inputs[index]:g}")
+            if not 0 <= (given := as_array(inputs[index])) <= 1:
+                raise Error(f"{complaint} {given:g}")
 
     def is_constant(self, value: Tensor) -> bool:
         return bool(self._library.weft_value_is_constant(value._handle))

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, cast, overload
 
 from weft._arguments import as_arguments, as_data, as_input, cache_key, is_input, leaves, map_leaves
+from weft._device_array import Signature, is_all_on_device, sign
 from weft._error import Error, blaming_the_user, concerning
 from weft._graph import Graph, is_tracing
 from weft._options import Keywords, Options
@@ -31,6 +32,7 @@ class Function:
         self._function = function
         self._options = options
         self._programs: dict[Hashable, Program] = {}
+        self._shortcuts: dict[Signature, Program] = {}
 
     def __get__(self, instance: object, owner: type | None = None) -> Function:
         """As a method, it becomes one function for each object, since objects hold weights."""
@@ -40,12 +42,18 @@ class Function:
         return cast(Function, vars(instance).setdefault(f"_weft_jit_{id(self)}", method))
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        call = self._bind(args, kwargs)
         if is_tracing():
-            return self._apply(call, lambda _, value: as_tensor(value))
+            return self._apply(self._bind(args, kwargs), lambda _, value: as_tensor(value))
+        signature = () if kwargs else sign(args)
+        if program := self._shortcuts.get(signature):
+            return program(*args)
+        call = self._bind(args, kwargs)
         self._options.require_device()
         inputs = as_data(filter(is_input, leaves(dict(call.arguments))))
-        return self._program(call, self._options)(*inputs)
+        program = self._program(call, self._options)
+        if is_all_on_device(signature):
+            self._shortcuts[signature] = program
+        return program(*inputs)
 
     def compile(self, *args: Any, **kwargs: Any) -> Program:
         """Compiles for arguments like these, where a weft.Spec may stand for an array.

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from weft._arguments import as_arguments, as_data, as_input, cache_key
+from weft._device_array import Signature, is_all_on_device, sign
 from weft._error import Error, concerning
 from weft._files import PathLike, as_path, read_file
 from weft._graph import Graph, active_graph, is_tracing
@@ -54,14 +55,21 @@ class Model:
         self._options = options
         self._inputs = source.inputs
         self._programs: dict[Hashable, Program] = {}
+        self._shortcuts: dict[Signature, Program] = {}
 
     def __call__(self, *inputs: Any) -> Any:
         if is_tracing():
             return self._inline([as_tensor(value) for value in inputs])
+        signature = sign(inputs)
+        if program := self._shortcuts.get(signature):
+            return program(*inputs)
         arrays = as_data(inputs)
         check_inputs(self._inputs, arrays)
         self._options.require_device()
-        return self.compile(*arrays)(*arrays)
+        program = self.compile(*arrays)
+        if is_all_on_device(signature):
+            self._shortcuts[signature] = program
+        return program(*arrays)
 
     def compile(self, *inputs: Any, **options: Unpack[Keywords]) -> Program:
         """Compiles for these arrays or weft.Specs; without any, for the declared shapes.

@@ -113,6 +113,8 @@ _RUNTIME = {
     "device_destroy": (None, _PTR),
     "device_name": (_TEXT, _PTR),
     "device_is_software": (c_int, _PTR),
+    "buffer_create": (_ERROR, _PTR, c_uint64, _PTR),
+    "buffer_destroy": (None, _PTR),
     "buffer_write": (_ERROR, _PTR, c_uint64, _PTR, _SIZE),
     "buffer_read": (_ERROR, _PTR, c_uint64, _PTR, _SIZE),
     "state_create": (_ERROR, _PTR, _PTR, _SIZE, _PTR),
@@ -129,9 +131,12 @@ _RUNTIME = {
     "execution_input": (_PTR, _PTR, _SIZE),
     "execution_output": (_PTR, _PTR, _SIZE),
     "execution_state": (_PTR, _PTR, _SIZE),
+    "execution_bind_input": (_ERROR, _PTR, _SIZE, _PTR),
+    "execution_bind_output": (_ERROR, _PTR, _SIZE, _PTR),
     "execution_bind_state": (_ERROR, _PTR, _SIZE, _PTR),
     "execution_call": (_ERROR, _PTR, _PTR, _PTR),
     "execution_run": (_ERROR, _PTR),
+    "execution_run_on": (_ERROR, _PTR, _PTR, _SIZE),
     "execution_submit": (_ERROR, _PTR),
     "execution_wait": (_ERROR, _PTR),
     "execution_time": (_ERROR, _PTR, _PTR, _PTR),
@@ -140,8 +145,10 @@ _RUNTIME = {
 
 
 def library_dir() -> Path:
-    checkout = Path(__file__).resolve().parents[2]
-    return Path(os.environ.get("WEFT_LIBRARY_DIR") or checkout / "build" / "lib").absolute()
+    """A wheel's own folder of libraries, or else the build beside a checkout."""
+    package = Path(__file__).resolve().parent
+    default = package / "lib" if (package / "lib").is_dir() else package.parents[1] / "build/lib"
+    return Path(os.environ.get("WEFT_LIBRARY_DIR") or default).absolute()
 
 
 def _load(name: str, signatures: Mapping[str, tuple[Any, ...]], error_type: str) -> ctypes.CDLL:

@@ -10,6 +10,7 @@ from typing import Any
 
 from weft._arguments import as_data, cache_key, is_input, leaves
 from weft._cache import compile_cached, pipeline_cache_path
+from weft._device_array import DeviceArray, Pool, Signature, is_all_on_device, place, sign
 from weft._error import Error
 from weft._files import PathLike, as_path, write_file
 from weft._graph import Graph
@@ -23,13 +24,14 @@ from weft._runtime import (
     describe_program,
     open_device,
 )
-from weft._types import DTYPES, Array, Port, Spec, as_int, check_inputs
+from weft._types import DTYPES, Array, Port, Spec, Typed, as_array, as_int, check_inputs
 
 
 class Program:
     """Kernels and weights for inputs of fixed shapes, as `compile` returns them.
 
-    Call it on arrays to get one array, or a tuple. The device is opened by the first call.
+    Call it on arrays to get one array, or a tuple. They stay on the device if any input is a
+    weft.DeviceArray. The device is opened by the first call. It can be pickled.
     """
 
     __module__ = "weft"
@@ -47,14 +49,43 @@ class Program:
         self._always_tuple = always_tuple
         self._constants = list(constants)
         self._lock = threading.Lock()
+        # Device arrays of these types have passed every check.
+        self._checked: Signature | None = None
         self._states = list(source.states) if isinstance(source, Graph) else []
         if isinstance(source, Graph):
             self._inputs, self._outputs = source.inputs(), source.outputs()
         else:
             self._inputs, self._outputs = self._ports("inputs"), self._ports("outputs")
 
-    def __call__(self, *inputs: object) -> Any:
-        return self._result(self._run(self._arrays(inputs)))
+    def __call__(self, *inputs: Any) -> Any:
+        signature = sign(inputs)
+        if signature == self._checked:
+            return self._result(self._run_on_device(inputs))
+        arrays = self._arrays(inputs)
+        if self._options.interprets or not any(sign(arrays)):
+            return self._result(self._run(list(map(as_array, arrays))))
+        self._check(arrays)
+        device = self._execution.device
+        for port, array in zip(self._inputs, arrays, strict=True):
+            if isinstance(array, DeviceArray) and array._pool.device is not device:
+                raise Error(
+                    f"input '{port.name}' is on {array.device}, but the program runs on "
+                    f"{device.name}: move it with weft.to_device"
+                )
+        checks_values = isinstance(self._source, Graph) and self._source.checks_values
+        if is_all_on_device(signature) and not checks_values:
+            self._checked = signature
+        return self._result(self._run_on_device([place(array, device) for array in arrays]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It travels as the .weft file that it saves."""
+        from weft._saved import restore  # That module builds on this one.
+
+        if self._options.interprets:
+            raise Error("a program for the interpreter is not compiled, so it cannot be pickled")
+        if isinstance(self._source, Graph):
+            self._source.check_saveable()
+        return restore, (self._binary, self._options.device, self._always_tuple, self._constants)
 
     def stream(self, frames: Iterable[object], in_flight: int = 2) -> Iterator[Any]:
         """Yields the result for each frame in turn, while the device works on the next ones.
@@ -63,7 +94,7 @@ class Program:
         """
         if as_int("in_flight", in_flight) < 1:
             raise Error(f"in_flight must be at least 1, got {in_flight}")
-        inputs = (self._arrays([frame]) for frame in frames)
+        inputs = (list(map(as_array, self._arrays([frame]))) for frame in frames)
         if self._options.interprets:
             return map(self._result, map(self._run, inputs))
         return map(self._result, self._stream(inputs, in_flight))
@@ -112,7 +143,7 @@ class Program:
             _ = self._binary
         return self
 
-    def _arrays(self, inputs: Sequence[object]) -> Sequence[Array]:
+    def _arrays(self, inputs: Sequence[object]) -> Sequence[Array | DeviceArray]:
         arguments = leaves(inputs)
         constants = [argument for argument in arguments if not is_input(argument)]
         if constants and cache_key(constants) != cache_key(self._constants):
@@ -122,10 +153,10 @@ class Program:
             )
         return as_data(filter(is_input, arguments))
 
-    def _result(self, outputs: list[Array]) -> Any:
+    def _result(self, outputs: Sequence[Array | DeviceArray]) -> Any:
         return tuple(outputs) if self._always_tuple or len(outputs) != 1 else outputs[0]
 
-    def _check(self, inputs: Sequence[Array]) -> None:
+    def _check(self, inputs: Sequence[Typed]) -> None:
         check_inputs(self._inputs, inputs)
         if isinstance(self._source, Graph):
             self._source.check_values(inputs)
@@ -146,6 +177,14 @@ class Program:
             execution = self._execution
             self._bind_states(execution)
             return execution.call(inputs)
+
+    def _run_on_device(self, inputs: Sequence[DeviceArray]) -> list[DeviceArray]:
+        with self._locked() if self._states else self._lock:
+            execution = self._execution
+            outputs = [pool.take() for pool in self._output_pools]
+            self._bind_states(execution)
+            execution.run_on([array._handle for array in (*inputs, *outputs)])
+        return outputs
 
     def _bind_states(self, execution: Execution) -> None:
         for index, state in enumerate(self._states):
@@ -217,3 +256,7 @@ class Program:
     def _execution(self) -> Execution:
         outputs = [port.spec() for port in self._outputs]
         return Execution(self._loaded.device, self._loaded, outputs)
+
+    @cached_property
+    def _output_pools(self) -> list[Pool]:
+        return [Pool.of(self._loaded.device, port.spec()) for port in self._outputs]

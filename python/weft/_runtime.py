@@ -5,6 +5,7 @@ import ctypes
 import json
 import logging
 import os
+import threading
 import weakref
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -17,6 +18,8 @@ from weft._native import DeviceOptions, ProgramOptions, c_array, create, decode,
 from weft._types import Array, Spec
 
 Description = dict[str, Any]
+
+_opening = threading.Lock()
 
 
 def describe_devices() -> list[Description]:
@@ -51,9 +54,15 @@ class Device:
         self._announced = True
 
 
-@cache
 def open_device(selector: str) -> Device:
-    return Device(selector)
+    """The same object, however the device is named."""
+    with _opening:
+        return _open_device(describe_device(selector)["index"])
+
+
+@cache
+def _open_device(index: int) -> Device:
+    return Device(str(index))
 
 
 class DeviceState:
@@ -125,6 +134,7 @@ class Execution:
     def _create(self) -> None:
         self._handle = create(self._library.weft_execution_create, self._program.handle)
         weakref.finalize(self, self._library.weft_execution_destroy, self._handle)
+        self._is_rebound = False
 
     def write(self, inputs: Sequence[Array]) -> None:
         for index, array in enumerate(inputs):
@@ -136,12 +146,23 @@ class Execution:
 
     def call(self, inputs: Sequence[Array]) -> list[Array]:
         """Uploads, runs and downloads, in one submission."""
+        if self._is_rebound:
+            for index in range(len(inputs)):
+                self._library.weft_execution_bind_input(self._handle, index, None)
+            for index in range(len(self._outputs)):
+                self._library.weft_execution_bind_output(self._handle, index, None)
+            self._is_rebound = False
         outputs = [np.empty(spec.shape, spec.dtype) for spec in self._outputs]
         self._library.weft_execution_call(self._handle, _addresses(inputs), _addresses(outputs))
         return outputs
 
     def run(self) -> None:
         self._library.weft_execution_run(self._handle)
+
+    def run_on(self, buffers: list[int]) -> None:
+        """With these for the inputs and then the outputs, until the next `call`."""
+        self._is_rebound, count = True, len(buffers)
+        self._library.weft_execution_run_on(self._handle, c_array(ctypes.c_void_p, buffers), count)
 
     def submit(self) -> None:
         """Starts a run, once this execution's previous one has ended."""

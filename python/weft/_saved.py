@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from weft._arguments import as_input
+from weft._device_array import Signature, is_all_on_device, sign
 from weft._error import Error
 from weft._graph import Graph, is_tracing
 from weft._options import Keywords, Options
@@ -27,6 +28,7 @@ class SavedProgram(Program):
         super().__init__(binary, options, always_tuple=always_tuple)
         descriptions = [self._description, *self._description["other_variants"]]
         self._variants: list[_Variant] = []
+        self._shortcuts: dict[Signature, Program] = {}
         for index, description in enumerate(descriptions):
             self._variants.append(_Variant(self, index, description))
         self._inputs = list(map(_merge, *(each._inputs for each in self._variants)))
@@ -47,7 +49,14 @@ class SavedProgram(Program):
     def __call__(self, *inputs: object) -> Any:
         if is_tracing():
             raise Error("a .weft file cannot be called in a traced function; load its model")
-        return super().__call__(*inputs)
+        signature = sign(inputs)
+        if variant := self._shortcuts.get(signature):
+            return variant(*inputs)
+        arrays = self._arrays(inputs)
+        variant = self._variants[0] if len(self._variants) == 1 else self._pick(arrays)
+        if is_all_on_device(signature):
+            self._shortcuts[signature] = variant
+        return variant(*arrays)
 
     @property
     def shapes(self) -> tuple[tuple[Spec, ...], ...]:
@@ -100,6 +109,15 @@ class _Variant(Program):
         if self._first is None:
             return super()._loaded
         return self._first._loaded.select(self._index, self._pipeline_cache_path())
+
+
+def restore(
+    binary: bytes, device: str | int | None, always_tuple: bool, constants: list[object]
+) -> SavedProgram:
+    """Pickles call this by name, so it must stay as it is."""
+    program = SavedProgram(binary, Options(device=device), always_tuple=always_tuple)
+    program._constants = constants
+    return program
 
 
 def _merge(*ports: Port) -> Port:

@@ -57,8 +57,9 @@ def as_dtype(dtype: DTypeLike) -> DType:
 def as_array(value: object) -> Array:
     """A dense, row-major array in the host's byte order. Copies only if it must."""
     try:
-        array = np.asarray(value)
-    except (TypeError, ValueError, RuntimeError) as error:
+        is_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
+        array = np.from_dlpack(value) if is_dlpack else np.asarray(value)  # type: ignore[arg-type]
+    except (BufferError, TypeError, ValueError, RuntimeError) as error:
         raise Error(f"cannot make an array of this {type(value).__name__}: {error}") from None
     if array.dtype.hasobject:
         raise Error(f"expected an array of numbers, got {type(value).__name__}")

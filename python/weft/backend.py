@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 from onnx.backend.base import BackendRep, namedtupledict
 
-from weft._arguments import as_data
+from weft._arguments import as_host_data
 from weft._error import Error
 from weft._load import Model
 from weft._onnx import OnnxSource
@@ -78,7 +78,7 @@ def run_node(
     helper, names = onnx.helper, [name for name in node.input if name]
     if len(names) != len(inputs):
         raise Error(f"expected the inputs {names}, got {len(inputs)}")
-    arrays = dict(zip(names, as_data(inputs), strict=True))
+    arrays = dict(zip(names, as_host_data(inputs), strict=True))
     declared = [
         helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
         for name, x in arrays.items()

@@ -232,3 +232,14 @@ def test_batch_norm(check, dtype, axis):
 
     check(normalize, x, expected=wanted)
     check(normalize, x, scale, bias, mean, variance, expected=wanted)
+
+
+def test_a_product_of_two_values_rounded_to_f16_in_one_kernel(check):
+    def multiply(a, b):
+        return a.astype("float16") * b.astype("float16")
+
+    a, b = (random((8, 32), seed=seed) for seed in (0, 1))
+    a[0, :3] = 65519, 65520, -1e9
+    with np.errstate(over="ignore"):
+        wanted = multiply(a, b / 8)
+    assert check(multiply, a, b / 8, expected=wanted).dispatches == 1

@@ -34,7 +34,7 @@ def test_every_node_is_named_by_a_dispatch(cli, tmp_path, route, precision):
     model = weft.jit(lambda x: loaded(x * 2)) if route == "jit" else loaded
     program = model.compile(random((1, 3, 8, 8)), target="nvidia")
     named = [set(dispatch["nodes"]) for dispatch in harness.describe(program)["dispatch_list"]]
-    assert {"stem", "stem/bn", "stem/relu"} in named
+    assert {"stem", "stem/bn", "stem/relu"} <= named[0]
     assert set().union(*named) >= {"l", "r", "join", "up", "norm", "best"}
 
 

@@ -117,5 +117,6 @@ def test_depth_is_split_across_workgroups():
         pytest.skip("the device has no matrix units")
     x = random((1, 5, 5, 256), "float16")
     for program in check_forced(lambda x: conv(x, 64, 3, pad=(1, 1, 1, 1)), x, description):
-        assert "matrix_tiles" in program[0]["schedule"]
+        # On a large device, the two folds may become stages of one kernel again.
+        assert "matrix_tiles" in program[0]["schedule"] or "stages" in program[0]["schedule"]
         assert "thread_tiles" in program[-1]["schedule"]

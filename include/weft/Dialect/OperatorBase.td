@@ -40,6 +40,11 @@ def Weft_NumberAttr : FloatAttrBase<F64, "number"> {
   let convertFromStorage = "$_self.getValueAsDouble()";
 }
 
+// Lists whose entries have names in the C++ builder: a height and a width, and
+// a top, a bottom, a left and a right.
+def Weft_SizeAttr : DenseArrayAttrBase<"DenseI64ArrayAttr", "int64_t", "i64">;
+def Weft_PaddingAttr : DenseArrayAttrBase<"DenseI64ArrayAttr", "int64_t", "i64">;
+
 defvar Weft_BorderAttributes = (ins
   DefaultValuedAttr<Weft_BorderAttr, "::weft::Border::Replicate">:$border,
   DefaultValuedAttr<Weft_NumberAttr, "0.0">:$border_value);

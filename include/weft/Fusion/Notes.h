@@ -17,6 +17,8 @@ inline constexpr llvm::StringLiteral kFlops = "weft.flops";
 /// The keys of the optional fusions that concern it, each after a "+" if it was
 /// taken and a "-" if not.
 inline constexpr llvm::StringLiteral kFusions = "weft.fusions";
+/// For people: why it is not part of the kernel before it, by each rule.
+inline constexpr llvm::StringLiteral kRefusals = "weft.refusals";
 /// On a function: the ways in which its file's variants have packed weights.
 inline constexpr llvm::StringLiteral kPackings = "weft.packings";
 
@@ -26,6 +28,9 @@ std::string makeKey(llvm::StringRef text);
 void addFusion(mlir::Operation *op, llvm::StringRef key, bool taken);
 /// Adds those of `from` to those of `to`.
 void moveFusions(mlir::Operation *from, mlir::Operation *to);
+
+void addRefusal(mlir::Operation *op, const llvm::Twine &reason);
+llvm::SmallVector<llvm::StringRef> getRefusals(mlir::Operation *op);
 
 } // namespace weft::note
 

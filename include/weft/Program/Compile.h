@@ -25,6 +25,12 @@ void registerPasses();
 void addCompilerPasses(mlir::OpPassManager &passes,
                        const CompileOptions &options);
 
+/// Internal: the two halves of that, which meet at scheduled kernels.
+void addKernelPasses(mlir::OpPassManager &passes,
+                     const CompileOptions &options);
+void addProgramPasses(mlir::OpPassManager &passes,
+                      const CompileOptions &options);
+
 /// Writes the modules that those passes leave as the variants of a .weft file.
 mlir::LogicalResult writeProgram(llvm::ArrayRef<mlir::ModuleOp> modules,
                                  llvm::raw_ostream &os);

@@ -1,6 +1,7 @@
 #ifndef WEFT_PROGRAM_PASSES_H
 #define WEFT_PROGRAM_PASSES_H
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace weft {

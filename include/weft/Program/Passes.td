@@ -20,4 +20,15 @@ def PlanMemory : Pass<"weft-plan-memory", "::mlir::func::FuncOp"> {
   }];
 }
 
+def SaveProgram : Pass<"weft-save-program", "::mlir::ModuleOp"> {
+  let summary = "Write the compiled module as a .weft file";
+  let description = [{
+    It is not part of `--weft-to-spirv`, but follows it, and leaves the module as
+    it is. The file is replaced whole or not at all.
+  }];
+  let options = [
+    Option<"file", "file", "std::string", [{"a.weft"}], "Where to write">
+  ];
+}
+
 #endif // WEFT_PROGRAM_PASSES_TD

@@ -184,9 +184,13 @@ Value Shader::roundForHalf(Value value) {
       bitcast(apply(IntOp::Add, exponent, (13 << 23) | (1 << 22)), f32);
   Value rounded = emit<spirv::FSubOp>(
       f32, {emit<spirv::FAddOp>(f32, {value, pusher}, exact), pusher}, exact);
-  // What passes f16's range overflows here.
-  Value scaled = emit<spirv::FMulOp>(f32, {rounded, real(0x1p112F)}, exact);
-  return emit<spirv::FMulOp>(f32, {scaled, real(0x1p-112F)}, exact);
+  // What passes f16's range overflows. Scaling up and down again would be
+  // shorter, but drivers merge the scales of two such factors into zero.
+  Value fits = emit<spirv::FOrdLessThanOp>(
+      builder.getI1Type(),
+      {emit<spirv::GLFAbsOp>(f32, rounded), real(0x1p16F)});
+  return select(fits, rounded,
+                emit<spirv::FMulOp>(f32, {rounded, real(0x1p112F)}, exact));
 }
 
 /// The bound of a minimum or maximum with a constant that an f16 can hold.

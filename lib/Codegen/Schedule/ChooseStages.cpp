@@ -56,6 +56,8 @@ public:
       size_t begin = cuts[end].begin;
       if (end - begin > 1)
         runs.emplace_back(path.slice(begin, end - begin));
+      if (begin > 0)
+        note::addRefusal(path[begin], "no stage: " + explain(links[begin]));
       for (size_t after = std::max<size_t>(begin, 1); after < end; ++after)
         for (KernelOp kernel : path.slice(after - 1, 2))
           note::addFusion(kernel, links[after].key, after > begin);
@@ -67,12 +69,21 @@ private:
   struct Link {
     std::string key;
     std::optional<bool> wish;
+    bool isPossible = false;
   };
   /// The best way to run the kernels before some place: its last dispatch.
   struct Cut {
     double cycles = INFINITY;
     size_t begin = 0;
   };
+
+  static StringRef explain(const Link &link) {
+    if (link.wish == false)
+      return "the tuning file or the target rules it out";
+    return link.isPossible ? "the cost model finds separate dispatches faster"
+                           : "the two do not fit a workgroup, or would be far "
+                             "slower in one";
+  }
 
   /// False if no longer run that ends here can serve either.
   bool consider(size_t begin, size_t end) {
@@ -84,6 +95,7 @@ private:
     const Listing &listing = catalog.list(run);
     if (listing.candidates.empty())
       return false;
+    links[end - 1].isPossible |= run.size() > 1;
     double cycles = cuts[begin].cycles + listing.cycles;
     for (size_t after = begin; after < end; ++after) {
       bool joins = after > begin;

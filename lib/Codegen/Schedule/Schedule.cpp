@@ -61,7 +61,10 @@ static KernelOp nest(ArrayRef<KernelOp> stages) {
   IRMapping inside;
   for (Value input : interface.inputs)
     inside.map(input, body->addArgument(input.getType(), loc));
+  for (StringRef reason : note::getRefusals(stages.front()))
+    note::addRefusal(kernel, reason);
   for (KernelOp stage : stages) {
+    stage->removeAttr(note::kRefusals);
     stage->moveBefore(body, body->end());
     for (OpOperand &operand : stage->getOpOperands())
       operand.set(inside.lookupOrDefault(operand.get()));

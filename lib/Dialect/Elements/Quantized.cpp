@@ -154,13 +154,16 @@ static Scalar getSignificand(Scalar bits) {
 /// Brackets the f32 nearest to `x / y`. A device's quotient is a few units in
 /// the last place off, so it only finds the half `t` to compare with.
 static Bracket bracketQuotient(Scalar x, Scalar y) {
-  Scalar byZero = (x.like(0) < x.abs()).select(x.like(kLargestSize), x.like(0));
+  // By its bits, since a driver may make `0 < |x|` true for NaN.
+  Scalar top = x.bitcast(), bottom = y.bitcast();
+  Scalar size = top & top.like(INT32_MAX);
+  Scalar byZero = ((size != 0) & (size < 0x7F800001))
+                      .select(x.like(kLargestSize), x.like(0));
   Scalar estimate =
       (y == 0).select(byZero, replaceNan((x / y).abs())).min(kLargestSize);
   Scalar whole = estimate.truncate();
 
   // 4 * divisor * (|x / y| - t) is small, so its low 32 bits are all of it.
-  Scalar top = x.bitcast(), bottom = y.bitcast();
   Scalar divisor = getSignificand(bottom);
   Scalar gap = (getExponent(top) - getExponent(bottom) + 2).clamp(0, 31);
   Scalar excess = (getSignificand(top) << gap) - (whole * 4 + 2) * divisor;

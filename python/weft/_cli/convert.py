@@ -23,7 +23,7 @@ def compile_model(arguments: Namespace) -> None:
     del model  # Frees the source's copy of the weights.
     target = options.resolve_target()
     compiled = graph.compile(target, fuse=options.fuse, emit_spirv=emit_spirv, others=others)
-    _write(compiled, arguments.output)
+    write_output(compiled, arguments.output, source=arguments.model)
 
 
 def import_model(arguments: Namespace) -> None:
@@ -31,21 +31,20 @@ def import_model(arguments: Namespace) -> None:
     graph, *others = _trace(open_model(arguments), arguments)
     if others:
         raise Error("--shape is given twice for one input, which only weft compile takes")
-    _write(graph.print(), arguments.output)
+    write_output(graph.print(), arguments.output, source=arguments.model)
 
 
 def _trace(model: Model | SavedProgram, arguments: Namespace) -> list[Graph]:
     if isinstance(model, SavedProgram):
         raise Error(f"{arguments.model}: it is already compiled; give the model it was made from")
-    output = Path(arguments.output or "-")
-    if output.exists() and output.samefile(arguments.model):
-        raise Error(f"{output}: the output would overwrite the model")
     variants = list_variants(model._inputs, arguments.shape)
     return [model._trace([port.spec() for port in ports], model._options) for ports in variants]
 
 
-def _write(data: bytes, output: str | None) -> None:
+def write_output(data: bytes, output: str | None, source: Path) -> None:
     if output is None or output == "-":
         sys.stdout.buffer.write(data)
+    elif Path(output).exists() and Path(output).samefile(source):
+        raise Error(f"{output}: the output would overwrite the model")
     else:
         write_file(Path(output), data)

@@ -2,16 +2,23 @@
 
 import json
 from argparse import Namespace
+from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
-from weft._error import concerning
+from weft._cli.convert import write_output
+from weft._cli.memory_plan import find_arena_tensors
+from weft._cli.page import draw_page
+from weft._error import Error, concerning
 from weft._files import read_file
 from weft._runtime import Description, describe_device, describe_devices, describe_program
 from weft._types import DTYPES, format_type
 
 
 def inspect(arguments: Namespace) -> None:
-    """Describe a .weft file: its tensors, memory and dispatches."""
+    """Describe a .weft file: its tensors, kernels, fusions and memory."""
+    if arguments.profile and not arguments.html:
+        arguments.usage_error("--profile needs --html")
     binary = read_file(arguments.program)
     with concerning(arguments.program):
         program = describe_program(binary)
@@ -19,6 +26,12 @@ def inspect(arguments: Namespace) -> None:
         print(json.dumps(program, indent=2))
         return
     variants = [program, *program["other_variants"]]
+    if arguments.html:
+        if arguments.profile:
+            _add_times(variants, arguments.profile)
+        page = draw_page(arguments.program.name, variants).encode(errors="replace")
+        write_output(page, arguments.html, source=arguments.program)
+        return
     for index, variant in enumerate(variants):
         if len(variants) > 1:
             print(
@@ -26,6 +39,28 @@ def inspect(arguments: Namespace) -> None:
                 + f"Shapes {index + 1} of {len(variants)}, which share the weights"
             )
         _print_variant(variant)
+
+
+def _add_times(variants: Sequence[Description], path: Path) -> None:
+    """To the variant that `weft bench --profile --json` timed."""
+
+    def identify(program: Description) -> list[object]:
+        return [
+            (each["kernel"], each["key"], each["schedule"]) for each in program["dispatch_list"]
+        ]
+
+    try:
+        profile = json.loads(read_file(path))
+        timed = identify(profile)
+        times = [float(each["device_us"]) for each in profile["dispatch_list"]]
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise Error(f"{path}: not what `weft bench --profile --json` prints") from None
+    variant = next((each for each in variants if identify(each) == timed), None)
+    if variant is None:
+        raise Error(f"{path}: it is the profile of another program")
+    variant["device"] = str(profile.get("device"))
+    for dispatch, time in zip(variant["dispatch_list"], times, strict=True):
+        dispatch["device_us"] = time
 
 
 def _print_variant(program: Description) -> None:
@@ -43,6 +78,19 @@ def _print_variant(program: Description) -> None:
     print()
     dispatches = [(i, *dispatch_columns(d)) for i, d in enumerate(program["dispatch_list"])]
     print_table([("#", *DISPATCH_HEADINGS), *dispatches])
+
+    refused: dict[str, list[int]] = defaultdict(list)
+    for index, dispatch in enumerate(program["dispatch_list"]):
+        for reason in dispatch["refusals"]:
+            refused[reason].append(index)
+    if refused:
+        print("\nWhy a dispatch is not fused with the one that it reads from")
+        for reason, indices in sorted(refused.items()):
+            print(f"{reason}: {', '.join(map(str, indices))}")
+    if tensors := find_arena_tensors(program):
+        print("\nThe arena")
+        plan = [(f"{x.offset:,}", f"{x.bytes:,}", x.writer, x.last_reader) for x in tensors]
+        print_table([("offset", "bytes", "written by", "last read by"), *plan])
 
 
 def _describe_validity(tensor: Description) -> str:

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from weft._cli import bench, convert, describe, quantize, run, tune
+from weft._cli import bench, convert, describe, export, quantize, run, tune
 from weft._quantize import METHODS, MODES
 
 
@@ -50,7 +50,22 @@ def build_parser() -> ArgumentParser:
 
     sub = add("inspect", describe.inspect)
     sub.add_argument("program", type=Path, metavar="FILE.weft")
-    sub.add_argument("--json", action="store_true", help="print JSON")
+    form = sub.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print JSON")
+    form.add_argument(
+        "--html", nargs="?", const="-", metavar="FILE", help="draw one page, or print it"
+    )
+    sub.add_argument(
+        "--profile", type=Path, metavar="FILE", help="times, from weft bench --profile --json"
+    )
+    sub.set_defaults(usage_error=sub.error)
+
+    sub = add("export", export.export)
+    sub.add_argument("program", type=Path, metavar="FILE.weft")
+    sub.add_argument("--output-dir", type=Path, required=True, metavar="DIR")
+    sub.add_argument(
+        "--variant", type=_count, default=1, metavar="N", help="which set of shapes (default: 1)"
+    )
 
     sub = add("bench", bench.bench)
     _add_model(sub)

@@ -12,7 +12,7 @@ from typing import Any, TypedDict
 import numpy as np
 from tqdm import tqdm
 
-from weft._arguments import as_data
+from weft._arguments import as_host_data
 from weft._error import Error, concerning
 from weft._files import read_file
 from weft._types import Array, Port, check_inputs
@@ -86,7 +86,7 @@ class Samples:
             if missing := [port.name for port in self._ports if port.name not in sample]:
                 raise Error(f"it has no array named '{missing[0]}'")
             sample = [sample[port.name] for port in self._ports]
-        arrays = list(as_data(sample if isinstance(sample, tuple | list) else [sample]))
+        arrays = as_host_data(sample if isinstance(sample, tuple | list) else [sample])
         check_inputs(self._ports, arrays)
         for port, array in zip(self._ports, arrays, strict=True):
             if not np.isfinite(array).all():

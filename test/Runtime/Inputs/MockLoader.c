@@ -5,6 +5,8 @@
 //   clockless no queue has timestamps
 //   lost      the device is lost in the first run
 //   pipeline  creating a pipeline "succeeds" and returns nothing
+//   portable  like MoltenVK, the device is hidden from an instance that does
+//             not ask for such drivers, and needs its subset extension
 //   VK_...    the device has only this vendor's extension for counting cores
 
 #define VK_NO_PROTOTYPES
@@ -23,7 +25,34 @@ static PFN_vkGetPhysicalDeviceQueueFamilyProperties realGetQueues;
 static PFN_vkUpdateDescriptorSets realUpdate;
 static PFN_vkCmdDispatch realDispatch;
 static PFN_vkWaitForFences realWait;
+static PFN_vkCreateInstance realCreateInstance;
+static PFN_vkCreateDevice realCreateDevice;
 static atomic_bool dispatched;
+
+static int mocks(const char *prefix) {
+  const char *chosen = getenv("WEFT_MOCK");
+  return chosen && strncmp(chosen, prefix, strlen(prefix)) == 0;
+}
+
+static VkResult createInstance(const VkInstanceCreateInfo *info,
+                               const VkAllocationCallbacks *allocator,
+                               VkInstance *instance) {
+  if (!(info->flags & VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR) ||
+      !info->enabledExtensionCount)
+    return VK_ERROR_INCOMPATIBLE_DRIVER;
+  return realCreateInstance(info, allocator, instance);
+}
+
+static VkResult createDevice(VkPhysicalDevice physical,
+                             const VkDeviceCreateInfo *info,
+                             const VkAllocationCallbacks *allocator,
+                             VkDevice *device) {
+  if (info->enabledExtensionCount != 1)
+    return VK_ERROR_INITIALIZATION_FAILED;
+  VkDeviceCreateInfo plain = *info;
+  plain.enabledExtensionCount = 0;
+  return realCreateDevice(physical, &plain, allocator, device);
+}
 
 static void getProperties(VkPhysicalDevice device,
                           VkPhysicalDeviceProperties *properties) {
@@ -62,7 +91,8 @@ static VkResult listExtensions(VkPhysicalDevice device, const char *layer,
   *count = 1;
   if (list)
     snprintf(list->extensionName, sizeof list->extensionName, "%s",
-             getenv("WEFT_MOCK"));
+             mocks("portable") ? "VK_KHR_portability_subset"
+                               : getenv("WEFT_MOCK"));
   return VK_SUCCESS;
 }
 
@@ -114,11 +144,6 @@ static VkResult createPipelines(VkDevice device, VkPipelineCache cache,
   return VK_SUCCESS;
 }
 
-static int mocks(const char *prefix) {
-  const char *chosen = getenv("WEFT_MOCK");
-  return chosen && strncmp(chosen, prefix, strlen(prefix)) == 0;
-}
-
 #define REPLACE(condition, function, saved, replacement)                       \
   if ((condition) && strcmp(name, #function) == 0) {                           \
     (saved) = (PFN_##function)real;                                            \
@@ -150,7 +175,11 @@ PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance,
           realGetQueues, getQueues)
   REPLACE(mocks("VK_"), vkGetPhysicalDeviceProperties2, realGetProperties2,
           countCores)
-  if (mocks("VK_") && strcmp(name, "vkEnumerateDeviceExtensionProperties") == 0)
+  REPLACE(mocks("portable"), vkCreateInstance, realCreateInstance,
+          createInstance)
+  REPLACE(mocks("portable"), vkCreateDevice, realCreateDevice, createDevice)
+  if ((mocks("VK_") || mocks("portable")) &&
+      strcmp(name, "vkEnumerateDeviceExtensionProperties") == 0)
     return (PFN_vkVoidFunction)listExtensions;
   return real;
 }

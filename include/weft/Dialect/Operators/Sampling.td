@@ -65,7 +65,7 @@ def Weft_RoiAlignOp : Weft_Operator<"roi_align"> {
   }];
   let arguments = (ins
     Weft_FloatTensor:$input, Weft_FloatTensor:$boxes, Weft_IntegerTensor:$images,
-    DenseI64ArrayAttr:$size,
+    Weft_SizeAttr:$size,
     DefaultValuedAttr<Weft_PoolingKindAttr, "::weft::PoolingKind::Avg">:$pooling,
     DefaultValuedAttr<Weft_IntAttr, "0">:$sampling_ratio,
     DefaultValuedAttr<Weft_NumberAttr, "1.0">:$spatial_scale,

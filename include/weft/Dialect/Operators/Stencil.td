@@ -23,7 +23,7 @@ where it is 0. Pixels outside the image follow `border`, as for `weft.pad`;
 - C4: `mask` has a 0 or a 1 for each pixel of the box, and at least one 1.
 }];
   let arguments = !con((ins Weft_NumericTensor:$src), Weft_BorderAttributes, (ins
-      DefaultValuedAttr<DenseI64ArrayAttr, "{3, 3}">:$size,
+      DefaultValuedAttr<Weft_SizeAttr, "{3, 3}">:$size,
       OptionalAttr<DenseI64ArrayAttr>:$mask));
   let assemblyFormat =
       "$src oilist(`size` $size) (`mask` $mask^)? oilist(" #
@@ -69,7 +69,7 @@ def Weft_FilterOp : Weft_Operator<"filter", [Weft_Image]> {
   }];
   let arguments = !con((ins
       Weft_PixelTensor:$src,
-      DenseI64ArrayAttr:$size,
+      Weft_SizeAttr:$size,
       DenseI64ArrayAttr:$weights,
       Weft_TypeAttrOf<AnyTypeOf<Weft_Levels # [I32, F32, F16],
                                 "ui8, i8, ui16, i16, i32, f32 or f16">>:$to,

@@ -4,9 +4,9 @@
 include "weft/Dialect/OperatorBase.td"
 
 defvar Weft_WindowAttributes = (ins
-  DefaultValuedAttr<DenseI64ArrayAttr, "{1, 1}">:$stride,
-  DefaultValuedAttr<DenseI64ArrayAttr, "{1, 1}">:$dilation,
-  DefaultValuedAttr<DenseI64ArrayAttr, "{0, 0, 0, 0}">:$pad);
+  DefaultValuedAttr<Weft_SizeAttr, "{1, 1}">:$stride,
+  DefaultValuedAttr<Weft_SizeAttr, "{1, 1}">:$dilation,
+  DefaultValuedAttr<Weft_PaddingAttr, "{0, 0, 0, 0}">:$pad);
 defvar Weft_SizeRoundingAttribute = (ins
   DefaultValuedAttr<Weft_SizeRoundingAttr,
                     "::weft::SizeRounding::Floor">:$size_rounding);
@@ -105,7 +105,7 @@ def Weft_DepthwiseConv2DOp : Weft_ConvolutionOperator<"depthwise_conv2d",
 
 def Weft_Pool2DOp : Weft_WindowOperator<"pool2d",
     (ins Weft_NumericTensor:$input, Weft_PoolingKindAttr:$pooling,
-         DenseI64ArrayAttr:$size),
+         Weft_SizeAttr:$size),
     (ins DefaultValuedAttr<BoolAttr, "true">:$exclude_padding,
          DefaultValuedAttr<BoolAttr, "true">:$mixed_precision),
     "custom<Keyword>($pooling) $input `size` $size",

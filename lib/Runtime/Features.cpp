@@ -1,0 +1,72 @@
+#include "Features.h"
+
+namespace weft::runtime {
+
+/// Replaces `wanted` by the structure of its type in the chain, if there is
+/// one.
+template <typename Link>
+static bool find(const VkDeviceCreateInfo &info, Link &wanted) {
+  for (const auto *link = static_cast<const VkBaseInStructure *>(info.pNext);
+       link; link = link->pNext)
+    if (link->sType == wanted.sType) {
+      wanted = *reinterpret_cast<const Link *>(link);
+      wanted.pNext = nullptr;
+      return true;
+    }
+  return false;
+}
+
+Features Features::enabledBy(const VkDeviceCreateInfo &info) {
+  Features on;
+  find(info, on.arithmetic);
+  find(info, on.dotProduct);
+  find(info, on.storage8);
+  find(info, on.storage16);
+  find(info, on.subgroups);
+  find(info, on.memoryModel);
+  find(info, on.matrix);
+
+  // A chain holds either those, or the structure of their core version.
+  if (VkPhysicalDeviceVulkan11Features core{
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES};
+      find(info, core))
+    on.storage16.storageBuffer16BitAccess = core.storageBuffer16BitAccess;
+  if (VkPhysicalDeviceVulkan12Features core{
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
+      find(info, core)) {
+    on.arithmetic.shaderFloat16 = core.shaderFloat16;
+    on.arithmetic.shaderInt8 = core.shaderInt8;
+    on.storage8.storageBuffer8BitAccess = core.storageBuffer8BitAccess;
+    on.memoryModel.vulkanMemoryModel = core.vulkanMemoryModel;
+    on.memoryModel.vulkanMemoryModelDeviceScope =
+        core.vulkanMemoryModelDeviceScope;
+  }
+  if (VkPhysicalDeviceVulkan13Features core{
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
+      find(info, core)) {
+    on.dotProduct.shaderIntegerDotProduct = core.shaderIntegerDotProduct;
+    on.subgroups.subgroupSizeControl = core.subgroupSizeControl;
+    on.subgroups.computeFullSubgroups = core.computeFullSubgroups;
+  }
+  return on;
+}
+
+void Features::chainTo(VkDeviceCreateInfo &info) {
+  // A driver must not be shown the structure of an extension that it lacks.
+  if (arithmetic.shaderFloat16 || arithmetic.shaderInt8)
+    chain(info, arithmetic);
+  if (dotProduct.shaderIntegerDotProduct)
+    chain(info, dotProduct);
+  if (storage8.storageBuffer8BitAccess)
+    chain(info, storage8);
+  if (storage16.storageBuffer16BitAccess)
+    chain(info, storage16);
+  if (subgroups.computeFullSubgroups)
+    chain(info, subgroups);
+  if (matrix.cooperativeMatrix) {
+    chain(info, memoryModel);
+    chain(info, matrix);
+  }
+}
+
+} // namespace weft::runtime

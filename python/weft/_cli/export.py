@@ -1,0 +1,76 @@
+"""weft export: a program in pieces, for an engine with a runtime of its own."""
+
+import json
+import math
+from argparse import Namespace
+from collections.abc import Iterable
+
+from weft._error import Error, concerning
+from weft._files import read_file, write_file
+from weft._runtime import Description, describe_program
+from weft._types import DTYPES
+
+_VERSION = 1
+
+
+def export(arguments: Namespace) -> None:
+    """Write a .weft file's kernels as .spv files, with its weights and a description in JSON."""
+    binary = read_file(arguments.program)
+    with concerning(arguments.program):
+        first = describe_program(binary)
+        variants = [first, *first["other_variants"]]
+        if arguments.variant > len(variants):
+            raise Error(f"it has {len(variants)} set(s) of shapes, not {arguments.variant}")
+    files = _split(memoryview(binary), variants[arguments.variant - 1])
+    try:
+        arguments.output_dir.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise Error(f"cannot make {arguments.output_dir}: {error.strerror}") from None
+    for name, data in files.items():
+        write_file(arguments.output_dir / name, data)
+    print(f"{arguments.output_dir}: {len(files)} files")
+
+
+def _split(binary: memoryview, program: Description) -> dict[str, bytes | memoryview]:
+    files: dict[str, bytes | memoryview] = {}
+
+    def cut(name: str, start: int | None, size: int) -> str | None:
+        if start is not None:
+            files[name] = binary[start : start + size]
+        return None if start is None else name
+
+    kernels = [
+        {"file": cut(f"kernel_{index}.spv", kernel["spirv_at"], kernel["spirv_bytes"])}
+        | _pick(kernel, ["name", "threads", "subgroup_size"])
+        for index, kernel in enumerate(program["kernel_list"])
+    ]
+    states = [
+        _pick(state, ["name", "type", "shape"])
+        | {"initial": cut(f"state_{index}.bin", state["initial_at"], _count_bytes(state))}
+        for index, state in enumerate(program["states"])
+    ]
+    numbers = {kernel["name"]: index for index, kernel in enumerate(kernels)}
+    dispatches = [
+        {"kernel": numbers[each["kernel"]]} | _pick(each, ["groups", "barrier", "bindings"])
+        for each in program["dispatch_list"]
+    ]
+    description = {
+        "format": "weft-export",
+        "version": _VERSION,
+        **_pick(program, ["features", "matrix_shapes", "inputs", "outputs", "arena_bytes"]),
+        "states": states,
+        "weights": cut("weights.bin", program["weights_at"], program["weight_bytes"]),
+        "kernels": kernels,
+        "dispatches": dispatches,
+    }
+    # Last, so that it never names a file that is not there yet.
+    files["program.json"] = f"{json.dumps(description, indent=2)}\n".encode()
+    return files
+
+
+def _pick(description: Description, keys: Iterable[str]) -> Description:
+    return {key: description[key] for key in keys}
+
+
+def _count_bytes(tensor: Description) -> int:
+    return int(math.prod(tensor["shape"])) * DTYPES[tensor["type"]].itemsize

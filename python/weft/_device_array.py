@@ -1,0 +1,151 @@
+"""Arrays that stay in a device's memory between calls."""
+
+from __future__ import annotations
+
+import math
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from weft._error import Error
+from weft._native import create, runtime
+from weft._options import Options
+from weft._runtime import Device, open_device
+from weft._types import Array, DType, Shape, Spec, as_array, format_type
+
+_MOST_IDLE_BUFFERS = 8
+
+
+class Pool:
+    """The buffers for one type of array on one device.
+
+    Using them again spares a loop both allocating and recording its commands anew.
+    """
+
+    def __init__(self, device: Device, spec: Spec) -> None:
+        self.device, self.spec = device, spec
+        self.bytes = math.prod(spec.shape) * spec.dtype.itemsize
+        self._idle: list[int] = []
+        self._destroy = runtime().weft_buffer_destroy
+        weakref.finalize(self, _destroy_all, self._idle)
+
+    @classmethod
+    def of(cls, device: Device, spec: Spec) -> Pool:
+        return _pools.setdefault((device, spec), cls(device, spec))
+
+    def take(self) -> DeviceArray:
+        """An array that holds anything."""
+        try:
+            handle = self._idle.pop()
+        except IndexError:
+            handle = create(runtime().weft_buffer_create, self.device.handle, self.bytes)
+        return DeviceArray(self, handle)
+
+    def take_back(self, handle: int) -> None:
+        if len(self._idle) < _MOST_IDLE_BUFFERS:
+            self._idle.append(handle)
+        else:
+            self._destroy(handle)
+
+
+_pools = weakref.WeakValueDictionary[tuple[Device, Spec], Pool]()
+
+
+def _destroy_all(handles: list[int]) -> None:
+    while handles:
+        runtime().weft_buffer_destroy(handles.pop())
+
+
+class DeviceArray:
+    """An immutable array on a device, from `weft.to_device` or from a call that was given one.
+
+    `numpy()`, `numpy.asarray` and `from_dlpack` copy it to the host.
+    """
+
+    __module__ = "weft"
+    __slots__ = ("_handle", "_pool")
+
+    def __init__(self, pool: Pool, handle: int) -> None:
+        self._pool, self._handle = pool, handle
+
+    def __del__(self) -> None:
+        self._pool.take_back(self._handle)
+
+    @property
+    def shape(self) -> Shape:
+        return self._pool.spec.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self._pool.spec.dtype
+
+    @property
+    def device(self) -> str:
+        """The name of the device that holds it."""
+        return self._pool.device.name
+
+    def numpy(self) -> Array:
+        """A copy on the host."""
+        array = np.empty(self.shape, self.dtype)
+        runtime().weft_buffer_read(self._handle, 0, array.ctypes.data, array.nbytes)
+        return array
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            raise ValueError("an array on a device reaches the host only as a copy")
+        return np.asarray(self.numpy(), dtype)
+
+    def __dlpack__(self, **keywords: Any) -> Any:
+        if keywords.get("copy") is False:
+            raise BufferError("an array on a device reaches the host only as a copy")
+        return self.numpy().__dlpack__(**keywords)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return np.empty(0).__dlpack_device__()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return to_device, (self.numpy(),)
+
+    def __copy__(self) -> DeviceArray:
+        return self
+
+    def __deepcopy__(self, _: object) -> DeviceArray:
+        return self
+
+    def __repr__(self) -> str:
+        return f"<weft.DeviceArray {format_type(self.dtype, self.shape)} on {self.device}>"
+
+
+def to_device(array: ArrayLike | DeviceArray, device: str | int | None = None) -> DeviceArray:
+    """Copies an array to a device. A call that is given one leaves its results there too.
+
+    `device` is part of a name, or an index. The default is the best GPU.
+    """
+    options = Options(device=device)
+    if options.interprets:
+        raise Error("the interpreter has no memory of its own: give it NumPy arrays")
+    return place(array, open_device(options.selector))
+
+
+def place(value: object, device: Device) -> DeviceArray:
+    if isinstance(value, DeviceArray) and value._pool.device is device:
+        return value
+    array = as_array(value)
+    placed = Pool.of(device, Spec(array.shape, array.dtype)).take()
+    runtime().weft_buffer_write(placed._handle, 0, array.ctypes.data, array.nbytes)
+    return placed
+
+
+# Tells the types and devices of a call's arguments at a glance. None stands for any other argument.
+Signature = tuple[Pool | None, ...]
+
+
+def sign(arguments: Sequence[object]) -> Signature:
+    return tuple([x._pool if type(x) is DeviceArray else None for x in arguments])
+
+
+def is_all_on_device(signature: Signature) -> bool:
+    return bool(signature) and None not in signature
