@@ -134,7 +134,14 @@ class Execution:
     def _create(self) -> None:
         self._handle = create(self._library.weft_execution_create, self._program.handle)
         weakref.finalize(self, self._library.weft_execution_destroy, self._handle)
-        self._is_rebound = False
+        self._rebound = 0  # How many buffers `run_on` has left bound.
+
+    def _bind_own_buffers(self) -> None:
+        for index in range(self._rebound - len(self._outputs)):
+            self._library.weft_execution_bind_input(self._handle, index, None)
+        for index in range(min(self._rebound, len(self._outputs))):
+            self._library.weft_execution_bind_output(self._handle, index, None)
+        self._rebound = 0
 
     def write(self, inputs: Sequence[Array]) -> None:
         for index, array in enumerate(inputs):
@@ -146,12 +153,7 @@ class Execution:
 
     def call(self, inputs: Sequence[Array]) -> list[Array]:
         """Uploads, runs and downloads, in one submission."""
-        if self._is_rebound:
-            for index in range(len(inputs)):
-                self._library.weft_execution_bind_input(self._handle, index, None)
-            for index in range(len(self._outputs)):
-                self._library.weft_execution_bind_output(self._handle, index, None)
-            self._is_rebound = False
+        self._bind_own_buffers()
         outputs = [np.empty(spec.shape, spec.dtype) for spec in self._outputs]
         self._library.weft_execution_call(self._handle, _addresses(inputs), _addresses(outputs))
         return outputs
@@ -160,8 +162,8 @@ class Execution:
         self._library.weft_execution_run(self._handle)
 
     def run_on(self, buffers: list[int]) -> None:
-        """With these for the inputs and then the outputs, until the next `call`."""
-        self._is_rebound, count = True, len(buffers)
+        """With these for the inputs and then the outputs, until the next `call` or `poison`."""
+        self._rebound = count = len(buffers)
         self._library.weft_execution_run_on(self._handle, c_array(ctypes.c_void_p, buffers), count)
 
     def submit(self) -> None:
@@ -192,6 +194,7 @@ class Execution:
 
     def poison(self) -> None:
         """Fills the arena and the outputs with ones, so that an unwritten value shows."""
+        self._bind_own_buffers()
         self._library.weft_execution_poison(self._handle)
 
 

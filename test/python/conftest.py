@@ -1,6 +1,7 @@
 """Puts every test under spirv-val and the validation layers, with poisoned outputs."""
 
 import functools
+import math
 import os
 from pathlib import Path
 
@@ -21,6 +22,7 @@ os.environ["WEFT_CACHE_DIR"] = ""
 @pytest.fixture(autouse=True)
 def _validated(monkeypatch, capfd):
     compile_graph, call = _graph.Graph.compile, _runtime.Execution.call
+    run_on, write = _runtime.Execution.run_on, _runtime.runtime().weft_buffer_write
 
     def compile_and_validate(graph, *arguments, emit_spirv=False, **keywords):
         output = compile_graph(graph, *arguments, emit_spirv=emit_spirv, **keywords)
@@ -32,6 +34,14 @@ def _validated(monkeypatch, capfd):
         execution.poison()
         return call(execution, inputs)
 
+    def poison_and_run_on(execution, buffers):
+        execution.poison()
+        for spec, buffer in zip(execution._outputs[::-1], buffers[::-1], strict=False):
+            ones = b"\xff" * (math.prod(spec.shape) * spec.dtype.itemsize)
+            write(buffer, 0, ones, len(ones))
+        run_on(execution, buffers)
+
+    monkeypatch.setattr(_runtime.Execution, "run_on", poison_and_run_on)
     monkeypatch.setattr(_graph.Graph, "compile", compile_and_validate)
     monkeypatch.setattr(_runtime.Execution, "call", poison_and_call)
     yield

@@ -123,13 +123,6 @@ def test_weights_are_symmetric_with_a_scale_for_each_channel():
     np.testing.assert_allclose(quantized(np.eye(3, dtype="f")), wanted, 1e-6)
 
 
-def test_the_rounding_errors_of_a_channel_cancel():
-    matrix, ones = weights(4096, 8), np.ones((1, 4096), "f")
-    quantized = weft.quantize(traced(lambda x: x @ matrix, ones), mode="weights")
-    steps = (quantized(ones) - ones @ matrix) / (np.abs(matrix).max(0) / 127)
-    assert np.abs(steps).max() < 0.51  # Rounding each to nearest would leave about 18.
-
-
 def test_layers_can_stay_in_float(model, path):
     quantized = weft.quantize(model, SAMPLES, keep_float=["stem", "h?a*"])
     assert operators(quantized).count("weft.integer_") == 2

@@ -339,6 +339,18 @@ Value Shader::translate(Operation *op, ValueRange operands) {
   StringRef instruction = findInstruction(op);
   if (instruction.empty())
     return {};
+  // Vulkan lets a driver assume that a float equals itself, so NaN is found by
+  // its bits.
+  if (auto compare = dyn_cast<arith::CmpFOp>(op);
+      compare && operands[0] == operands[1] &&
+      compare.getPredicate() != arith::CmpFPredicate::OLT) {
+    constexpr int64_t kInfinity = 0x7F800000;
+    Value size = apply(IntOp::And, bitcast(operands[0], builder.getI32Type()),
+                       INT32_MAX);
+    return compare.getPredicate() == arith::CmpFPredicate::UNE
+               ? apply(IntOp::ULess, integer(kInfinity), size)
+               : apply(IntOp::ULess, size, kInfinity + 1);
+  }
   SmallVector<NamedAttribute, 1> decorations;
   if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) &&
       !bitEnumContainsAll(cast<arith::ArithFastMathInterface>(op)

@@ -50,15 +50,11 @@ def calibrate(
             extremes[key].append(span)
             if method == "outliers" and values.size:
                 trimmed[key].append(trim_outliers(values))
-    ranges = {
-        key: (min(low for low, _ in spans), max(high for _, high in spans))
-        for key, spans in extremes.items()
-        if np.isfinite(spans).all()
-    }
+    ranges = {key: _cover(spans) for key, spans in extremes.items() if np.isfinite(spans).all()}
     for key, spans in trimmed.items():
-        low, high = np.mean(spans, axis=0) if key in ranges else (0, 0)
-        if low or high:  # In a sparse tensor, the outliers are all there is.
-            ranges[key] = float(low), float(high)
+        # In a sparse tensor, the outliers are all there is.
+        if key in ranges and any(span := _cover(spans)):
+            ranges[key] = span
     if method == "kl":
         ranges = _clip_by_divergence(probe, samples, ranges)
     if silent := [key for key, span in ranges.items() if key in needed and not any(span)]:
@@ -68,6 +64,10 @@ def calibrate(
             silent[0],
         )
     return Calibration(method, len(samples), ranges, largest_weights)
+
+
+def _cover(spans: Sequence[Range]) -> Range:
+    return min(low for low, _ in spans), max(high for _, high in spans)
 
 
 def _clip_by_divergence(

@@ -10,7 +10,6 @@ import numpy as np
 from weft import ops
 from weft._error import Error
 from weft._quantize.layers import Layer
-from weft._quantize.rounding import round_balanced
 from weft._tensor import Tensor
 from weft._types import Array
 
@@ -59,8 +58,6 @@ class Weights:
         self._axis = layer.channel_axis
         self._numbers = np.moveaxis(layer.weights.evaluate(), self._axis, -1)
         channels = self._numbers.shape[-1]
-        is_depthwise = layer.product.operator == "depthwise_conv2d"
-        self._inputs = 1 if is_depthwise else self._numbers.shape[-2]
         self.terms: int = self._numbers.size // channels
         self.largest: Array = np.abs(self._numbers).max(tuple(range(self._numbers.ndim - 1)))
         self.bias: Array = np.zeros(channels)
@@ -72,8 +69,5 @@ class Weights:
 
     def quantize(self, scales: Array) -> Array:
         """`scales` are at least self.scales, so the levels are from -127 to 127."""
-        steps = self._numbers / scales.astype(np.float32)
-        windows = steps.reshape(-1, self._inputs, len(scales)).T
-        rounded = round_balanced(windows).T.reshape(steps.shape)
-        levels = rounded.clip(-HIGHEST, HIGHEST).astype(np.int8)
+        levels = np.rint(self._numbers / scales.astype(np.float32)).astype(np.int8)
         return np.moveaxis(levels, -1, self._axis)

@@ -1,0 +1,31 @@
+"""examples/ray_images.py, on two local workers."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples/ray_images.py"
+
+
+def test_two_workers_give_what_one_process_does(tmp_path):
+    (tmp_path / "in").mkdir()
+    generator = np.random.default_rng(0)
+    for index in range(6):
+        blocks = Image.fromarray(generator.integers(0, 256, (6, 8, 3), np.uint8))
+        blocks.resize((320, 240), Image.Resampling.NEAREST).save(tmp_path / "in" / f"{index}.PNG")
+
+    def run(workers):
+        folder = tmp_path / f"out{workers}"
+        command = [sys.executable, EXAMPLE, tmp_path / "in", folder, "--workers", str(workers)]
+        local = {"RAY_ADDRESS": "local", "RAY_USAGE_STATS_ENABLED": "0"}
+        subprocess.run(command, check=True, env=os.environ | local, timeout=300)
+        return np.array([Image.open(path) for path in sorted(folder.iterdir())])
+
+    alone = run(0)
+    assert alone.shape == (6, 480, 640)
+    assert 0.02 < np.count_nonzero(alone) / alone.size < 0.3
+    np.testing.assert_array_equal(run(2), alone)
