@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.24)
 project(Weft VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WEFT_BUILD_COMPILER "Build the compiler, which needs MLIR 22" ON)
+set(WEFT_SANITIZE "" CACHE STRING "For testing the runtime alone: what -fsanitize takes")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -24,6 +25,11 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -ffunction-sections
                     -fdata-sections)
 if(NOT APPLE)
   add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+endif()
+
+if(WEFT_SANITIZE)
+  add_compile_options(-g -fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${WEFT_SANITIZE})
 endif()
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
@@ -52,6 +58,9 @@ if(WEFT_BUILD_COMPILER AND NOT SKBUILD)
     add_subdirectory(tools/weft-plugin)
   endif()
   add_subdirectory(test)
+elseif(WEFT_SANITIZE)
+  add_subdirectory(test/Runtime)
+  add_subdirectory(test/fuzz)
 endif()
 
 include(WeftInstall)

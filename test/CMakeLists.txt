@@ -21,9 +21,12 @@ add_custom_target(check-weft
   COMMAND Python3::Interpreter ${WEFT_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS weft-compile weft-opt weft-test-compare weft-test-compile weft-test-graph
           weft-test-builder weft-test-faults weft-test-index weft-test-interpret
+          weft-run weft-fault-client weft-runtime-client weft-soak-client weft-state-client
+          weft-vulkan-client WeftMockLoader
   USES_TERMINAL)
 
 add_subdirectory(Runtime)
+add_subdirectory(fuzz)
 
 # Tests build the examples against an installed copy. Here they are only
 # configured, so that clang-tidy knows their flags.

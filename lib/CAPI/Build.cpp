@@ -22,6 +22,7 @@ using namespace weft::capi;
 static constexpr StringLiteral kElementTypes[] = {
     "f32", "f16", "i1", "ui8", "i8", "ui16", "i16", "ui32", "i32", "i64"};
 static constexpr uint64_t kMaxElements = uint64_t{1} << 40;
+static constexpr size_t kMaxRank = 32;
 
 static Type parseElementType(Location loc, StringRef name) {
   if (llvm::is_contained(kElementTypes, name))
@@ -32,6 +33,9 @@ static Type parseElementType(Location loc, StringRef name) {
 }
 
 static LogicalResult checkShape(Location loc, ArrayRef<int64_t> shape) {
+  if (shape.size() > kMaxRank)
+    return emitError(loc) << "expected at most " << kMaxRank << " axes, got "
+                          << shape.size();
   uint64_t elements = 1;
   for (int64_t extent : shape)
     elements =

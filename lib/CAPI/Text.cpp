@@ -4,6 +4,7 @@
 
 #include "weft/Conversion/Passes.h"
 #include "weft/Dialect/Dialect.h"
+#include "weft/Support/Nesting.h"
 
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
@@ -57,6 +58,11 @@ static LogicalResult checkFunction(func::FuncOp function) {
 
 OwningOpRef<ModuleOp> weft_graph::parse(StringRef text, StringRef sourceName) {
   text.consume_front("\xEF\xBB\xBF"); // A byte order mark.
+  Location file = FileLineColLoc::get(&context, sourceName, 0, 0);
+  if (llvm::Error tooDeep = weft::checkNesting(text)) {
+    mlir::emitError(file, toString(std::move(tooDeep)));
+    return nullptr;
+  }
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(text, sourceName), SMLoc());
@@ -68,7 +74,7 @@ OwningOpRef<ModuleOp> weft_graph::parse(StringRef text, StringRef sourceName) {
     return nullptr;
   Block *body = parsed->getBody();
   if (!llvm::hasSingleElement(*body) || !isa<func::FuncOp>(body->front())) {
-    mlir::emitError(FileLineColLoc::get(&context, sourceName, 0, 0),
+    mlir::emitError(file,
                     "expected a module that holds one function and no more");
     return nullptr;
   }

@@ -68,9 +68,12 @@ private:
     return features;
   }
 
-  void name(std::string_view feature, bool present) {
-    if (present)
-      adapter.featureNames.push_back(feature);
+  /// Whether to use a feature, which is then listed.
+  bool accept(std::string_view feature, bool isOffered) {
+    if (!isOffered || isDisabled(feature))
+      return false;
+    adapter.featureNames.push_back(feature);
+    return true;
   }
 
   Adapter &adapter;
@@ -133,32 +136,33 @@ void Query::findIdentity() {
 
 void Query::findNarrowTypes() {
   Features &on = adapter.features;
-  if (use(VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME, VK_API_VERSION_1_2))
-    on.arithmetic = getOffered(&Features::arithmetic);
-  name("float16", on.arithmetic.shaderFloat16);
-  name("int8", on.arithmetic.shaderInt8);
+  if (use(VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME, VK_API_VERSION_1_2)) {
+    auto types = getOffered(&Features::arithmetic);
+    on.arithmetic.shaderFloat16 = accept("float16", types.shaderFloat16);
+    on.arithmetic.shaderInt8 = accept("int8", types.shaderInt8);
+  }
 
   if (use(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME))
-    on.dotProduct = getOffered(&Features::dotProduct);
-  name("integer_dot_product", on.dotProduct.shaderIntegerDotProduct);
+    on.dotProduct.shaderIntegerDotProduct =
+        accept("integer_dot_product",
+               getOffered(&Features::dotProduct).shaderIntegerDotProduct);
 
   if (use(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME, VK_API_VERSION_1_2)) {
     auto controls = getProperties<VkPhysicalDeviceFloatControlsProperties>(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
-    name("float16_round_to_nearest",
-         controls.shaderRoundingModeRTEFloat16 &&
-             controls.roundingModeIndependence !=
-                 VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE);
+    accept("float16_round_to_nearest",
+           controls.shaderRoundingModeRTEFloat16 &&
+               controls.roundingModeIndependence !=
+                   VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE);
   }
 
   if (use(VK_KHR_8BIT_STORAGE_EXTENSION_NAME, VK_API_VERSION_1_2))
     on.storage8.storageBuffer8BitAccess =
-        getOffered(&Features::storage8).storageBuffer8BitAccess;
-  name("storage_8bit", on.storage8.storageBuffer8BitAccess);
-
+        accept("storage_8bit",
+               getOffered(&Features::storage8).storageBuffer8BitAccess);
   on.storage16.storageBuffer16BitAccess =
-      getOffered(&Features::storage16).storageBuffer16BitAccess;
-  name("storage_16bit", on.storage16.storageBuffer16BitAccess);
+      accept("storage_16bit",
+             getOffered(&Features::storage16).storageBuffer16BitAccess);
 }
 
 void Query::findSubgroups() {
@@ -166,9 +170,9 @@ void Query::findSubgroups() {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
   constexpr VkSubgroupFeatureFlags kShuffle =
       VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
-  name("subgroup_shuffle",
-       (basics.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) &&
-           (basics.supportedOperations & kShuffle) == kShuffle);
+  accept("subgroup_shuffle",
+         (basics.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) &&
+             (basics.supportedOperations & kShuffle) == kShuffle);
 
   if (!use(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME, VK_API_VERSION_1_3))
     return;
@@ -218,14 +222,14 @@ void Query::findMatrixUnits() {
       !use(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME))
     return;
   auto model = getOffered(&Features::memoryModel);
-  if (!model.vulkanMemoryModel ||
-      !getOffered(&Features::matrix).cooperativeMatrix)
+  if (!accept("cooperative_matrix",
+              model.vulkanMemoryModel &&
+                  getOffered(&Features::matrix).cooperativeMatrix))
     return;
   on.matrix.cooperativeMatrix = VK_TRUE;
   on.memoryModel.vulkanMemoryModel = VK_TRUE;
   on.memoryModel.vulkanMemoryModelDeviceScope =
       model.vulkanMemoryModelDeviceScope;
-  name("cooperative_matrix", true);
 
   uint32_t count = 0;
   std::vector<VkCooperativeMatrixPropertiesKHR> shapes;
@@ -290,9 +294,11 @@ std::optional<Adapter> Adapter::query(std::shared_ptr<const Instance> instance,
     return std::nullopt;
   query.findExtensions();
   query.findIdentity();
-  query.findNarrowTypes();
-  query.findSubgroups();
-  query.findMatrixUnits();
+  if (!isDisabled("all")) {
+    query.findNarrowTypes();
+    query.findSubgroups();
+    query.findMatrixUnits();
+  }
   query.findComputeUnits();
   return adapter;
 }

@@ -41,7 +41,7 @@ target_compile_options(weft-runtime PRIVATE -Wno-missing-field-initializers)
 target_compile_definitions(weft-runtime PRIVATE WEFT_BUILDING_RUNTIME NOMINMAX)
 if(MINGW)
   target_link_options(weft-runtime PRIVATE -static)
-elseif(NOT APPLE AND NOT WIN32)
+elseif(NOT APPLE AND NOT WIN32 AND NOT WEFT_SANITIZE)
   target_link_options(weft-runtime PRIVATE LINKER:--no-undefined
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 endif()

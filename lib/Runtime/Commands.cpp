@@ -75,7 +75,10 @@ void Submission::wait() {
   while (result == VK_NOT_READY || result == VK_TIMEOUT)
     result =
         device.vkWaitForFences(device.get(), 1, &handle, VK_TRUE, UINT64_MAX);
-  pending = result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST;
+  // Only the wait failed, and callers may now free what the work still uses.
+  if (result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST)
+    device.vkWaitForFences(device.get(), 1, &handle, VK_TRUE, UINT64_MAX);
+  pending = false;
   check(result, "finish work on the device");
 }
 

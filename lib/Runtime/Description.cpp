@@ -9,10 +9,11 @@ static Json describeBindings(const format::Dispatch &dispatch) {
                                          "weights", "state",  "next_state"};
   uint32_t left = dispatch.bindings()->size();
   return Json::array(*dispatch.bindings(), [&](const format::Binding *binding) {
-    // Earlier files do not say which part of the arena is written.
-    bool isWritten = left-- <= dispatch.written() ||
-                     binding->space() == format::Space::Output ||
-                     binding->space() == format::Space::NextState;
+    // Earlier files do not say, so only some of what they write can be told.
+    bool isWritten = dispatch.written()
+                         ? left-- <= dispatch.written()
+                         : binding->space() == format::Space::Output ||
+                               binding->space() == format::Space::NextState;
     return Json::object({{"space", kSpaces.at(size_t(binding->space()))},
                          {"index", binding->index()},
                          {"offset", binding->offset()},

@@ -1,5 +1,11 @@
 #include "Features.h"
 
+#include "Error.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
 namespace weft::runtime {
 
 /// Replaces `wanted` by the structure of its type in the chain, if there is
@@ -67,6 +73,30 @@ void Features::chainTo(VkDeviceCreateInfo &info) {
     chain(info, memoryModel);
     chain(info, matrix);
   }
+}
+
+bool isDisabled(std::string_view feature) {
+  constexpr std::array kNames = {"all",
+                                 "cooperative_matrix",
+                                 "float16",
+                                 "float16_round_to_nearest",
+                                 "int8",
+                                 "integer_dot_product",
+                                 "storage_16bit",
+                                 "storage_8bit",
+                                 "subgroup_shuffle"};
+  const char *given = std::getenv("WEFT_DISABLE_FEATURES");
+  std::string text = given ? given : "";
+  for (char &c : text)
+    c = c == ',' ? ' ' : c >= 'A' && c <= 'Z' ? char(c - 'A' + 'a') : c;
+  std::istringstream names(text);
+  bool isNamed = false;
+  for (std::string name; names >> name;) {
+    if (!std::ranges::count(kNames, name))
+      fail("WEFT_DISABLE_FEATURES names '", name, "', which is no feature");
+    isNamed |= name == feature;
+  }
+  return isNamed;
 }
 
 } // namespace weft::runtime

@@ -28,6 +28,9 @@ struct Features {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR};
 };
 
+/// Whether the user has turned off a feature, or "all", by the environment.
+bool isDisabled(std::string_view feature);
+
 } // namespace weft::runtime
 
 #endif // WEFT_RUNTIME_FEATURES_H

@@ -71,7 +71,17 @@ ProgramFile ProgramFile::select(size_t index) const {
   return selected;
 }
 
+/// For lists of 64-bit numbers. The verifier only sees to four bytes.
+template <typename T>
+static void checkAlignment(const flatbuffers::Vector<T> *list) {
+  if (list && list->size() &&
+      reinterpret_cast<uintptr_t>(list->Data()) % alignof(uint64_t))
+    malformed("a list is misaligned");
+}
+
 uint64_t getByteSize(const format::Tensor &tensor) {
+  checkAlignment(tensor.shape());
+  checkAlignment(tensor.valid_region());
   if (!isKnown(tensor.type()))
     malformed("'", tensor.name()->str(), "' has an unknown element type");
   uint64_t bytes = getTraits(tensor.type()).bytes;
@@ -166,6 +176,7 @@ void ProgramFile::checkContents() const {
     if (dispatch.bindings()->size() != expected)
       malformed("dispatch ", i, " binds ", dispatch.bindings()->size(),
                 " buffers to a kernel that takes ", expected);
+    checkAlignment(dispatch.bindings());
     for (const format::Binding *binding : *dispatch.bindings())
       checkBinding(*binding, i);
   }

@@ -1,5 +1,8 @@
 #include "weft/Support/Target.h"
 
+#include "Profiles.h"
+#include "weft/Support/Nesting.h"
+
 #include "mlir/IR/Operation.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/JSON.h"
@@ -9,8 +12,6 @@
 using namespace llvm;
 
 namespace weft {
-
-constexpr int64_t kLargeGpuUnrollLimit = 64, kSoftwareUnrollLimit = 2;
 
 static bool fromJSON(const json::Value &value, MatrixShape &shape,
                      json::Path path) {
@@ -30,15 +31,23 @@ static bool fromJSON(const json::Value &value, Target &target,
       path.field(key).report("less than any Vulkan device offers");
     return limit >= least;
   };
-  const Target least;
-  std::vector<int64_t> groups(least.maxGroups.begin(), least.maxGroups.end());
-  std::string kind;
-  if (!fields || !fields.mapOptional("kind", kind))
+  std::string kind, profileName;
+  if (!fields || !fields.mapOptional("kind", kind) ||
+      !fields.mapOptional("profile", profileName))
     return false;
+  if (const Target *profile = findProfile(profileName)) {
+    target = *profile;
+  } else if (!profileName.empty()) {
+    path.field("profile").report("expected the name of a profile");
+    return false;
+  }
+  const Target least;
+  std::vector<int64_t> groups(target.maxGroups.begin(), target.maxGroups.end());
   if (kind == "discrete" || kind == "software")
     target.unrollLimit =
         kind == "software" ? kSoftwareUnrollLimit : kLargeGpuUnrollLimit;
-  if (!fields.map("name", target.name) ||
+  if (!(profileName.empty() ? fields.map("name", target.name)
+                            : fields.mapOptional("name", target.name)) ||
       !mapLimit("unroll_limit", target.unrollLimit, 1) ||
       !mapLimit("max_storage_buffers", target.maxStorageBuffers,
                 least.maxStorageBuffers) ||
@@ -69,32 +78,11 @@ static bool fromJSON(const json::Value &value, Target &target,
   return true;
 }
 
-/// A data-centre or desktop GPU from Turing on.
-static Target nvidiaProfile() {
-  Target target;
-  target.name = "nvidia";
-  target.maxStorageBuffers = 1 << 20;
-  target.maxBindingBytes = UINT32_MAX;
-  target.maxSharedBytes = 49152;
-  target.maxThreads = 1024;
-  target.maxGroups = {INT32_MAX, 65535, 65535};
-  target.subgroupSize = 32;
-  target.computeUnits = 132;
-  target.unrollLimit = kLargeGpuUnrollLimit;
-  for (StringRef name :
-       {feature::kFloat16, feature::kRoundFloat16, feature::kInt8,
-        feature::kDotProduct, feature::kStorage8, feature::kStorage16,
-        feature::kSubgroupShuffle, feature::kCooperativeMatrix})
-    target.features.push_back(name.str());
-  target.matrixShapes = {{16, 16, 16, "f16", "f32"},
-                         {16, 16, 16, "f16", "f16"},
-                         {16, 16, 32, "i8", "i32"},
-                         {16, 16, 32, "u8", "u32"}};
-  return target;
-}
-
 static Expected<Target> parseTarget(StringRef text, const Twine &origin) {
-  Expected<Target> target = json::parse<Target>(text, "target");
+  text.consume_front("\xEF\xBB\xBF"); // A byte order mark.
+  Error tooDeep = checkNesting(text);
+  Expected<Target> target =
+      tooDeep ? std::move(tooDeep) : json::parse<Target>(text, "target");
   if (!target)
     return createStringError(origin + " is not a target description: " +
                              toString(target.takeError()));
@@ -102,17 +90,15 @@ static Expected<Target> parseTarget(StringRef text, const Twine &origin) {
 }
 
 Expected<Target> Target::resolve(StringRef spec) {
-  if (spec.equals_insensitive("baseline"))
-    return Target();
-  if (spec.equals_insensitive("nvidia"))
-    return nvidiaProfile();
+  if (const Target *profile = findProfile(spec))
+    return *profile;
   if (spec.ltrim().starts_with("{"))
     return parseTarget(spec, "the text given");
   auto file = MemoryBuffer::getFile(spec);
   if (!file)
-    return createStringError("unknown target '" + spec +
-                             "': expected baseline, nvidia or the path of a "
-                             "saved description");
+    return createStringError("unknown target '" + spec + "': expected " +
+                             listProfiles() +
+                             " or the path of a saved description");
   return parseTarget((*file)->getBuffer(), "'" + spec + "'");
 }
 
@@ -135,7 +121,8 @@ bool Target::has(StringRef feature) const {
 
 const MatrixShape *Target::findMatrixShape(StringRef operand,
                                            StringRef accumulator) const {
-  if (!has(feature::kCooperativeMatrix) || !subgroupSize)
+  if (!has(feature::kCooperativeMatrix) || !has(feature::kFloat16) ||
+      !subgroupSize)
     return nullptr;
   const MatrixShape *best = nullptr;
   for (const MatrixShape &shape : matrixShapes) {

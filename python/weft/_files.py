@@ -1,6 +1,8 @@
 """Reading and writing whole files, with failures as weft.Error."""
 
+import contextlib
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from weft._error import Error
@@ -26,17 +28,24 @@ def read_file(path: Path) -> bytes:
 
 
 def write_file(path: Path, data: bytes | memoryview) -> None:
-    """Replaces the file at once, so that a failure leaves the old one whole."""
+    write_files({path: data})
+
+
+def write_files(files: Mapping[Path, bytes | memoryview]) -> None:
+    """Replaces no file until all are written, so that a failure leaves the old ones whole."""
+    partials: dict[Path, Path] = {}
     try:
-        if path.exists() and not path.is_file():
-            path.write_bytes(data)  # A pipe or a device must not be replaced.
-            return
-        destination = path.resolve()
-        partial = destination.with_name(f"{PARTIAL_PREFIX}{os.urandom(6).hex()}")
-        try:
-            partial.write_bytes(data)
-            partial.replace(destination)
-        finally:
-            partial.unlink(missing_ok=True)
+        for path, data in files.items():
+            if path.exists() and not path.is_file():
+                path.write_bytes(data)  # A pipe or a device must not be replaced.
+            else:
+                partials[path] = path.resolve().with_name(f"{PARTIAL_PREFIX}{os.urandom(6).hex()}")
+                partials[path].write_bytes(data)
+        for path, partial in partials.items():
+            partial.replace(path.resolve())
     except OSError as error:
         raise Error(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        for partial in partials.values():
+            with contextlib.suppress(OSError):
+                partial.unlink()

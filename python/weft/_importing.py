@@ -9,6 +9,7 @@ import numpy as np
 
 from weft._error import Error
 from weft._graph import Graph, active_graph
+from weft._limits import check_nodes
 from weft._tensor import Tensor
 from weft._types import Array
 
@@ -29,6 +30,12 @@ class Emitter:
         self._graph = active_graph()
         # By the array's id. Holding the array keeps that id from being reused.
         self._constants: dict[int, tuple[Array, Tensor]] = {}
+        self._nodes = 0
+
+    def count_nodes(self, count: int, repeats: int = 1) -> None:
+        """Notes that so many will be added, and refuses now if `repeats` such runs are too many."""
+        check_nodes(self._nodes + count * repeats)
+        self._nodes += count
 
     def add_node(
         self, name: str, operands: Iterable[Value | None], convert: Callable[[], Sequence[Value]]

@@ -136,6 +136,7 @@ def jit(
         precision: "f16" stores a network's inner tensors as float16.
         fuse: False gives each operator a kernel of its own.
         tuning: a file written by `weft tune`.
+        matrix_units: False leaves the target's matrix units unused.
     """
     decorate = functools.partial(Function, options=Options().updated(options))
     return decorate if function is None else decorate(function)

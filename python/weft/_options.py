@@ -19,6 +19,7 @@ class Keywords(TypedDict, total=False):
     precision: str | None
     fuse: bool | None
     tuning: PathLike | None
+    matrix_units: bool | None
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Options:
     precision: str | None = None
     fuse: bool = True
     tuning: PathLike | None = None
+    matrix_units: bool = True
 
     def __post_init__(self) -> None:
         if isinstance(self.device, bool) or not isinstance(self.device, str | int | None):
@@ -36,8 +38,9 @@ class Options:
             raise Error(f"target must be a profile's name or a path, got {self.target!r}")
         if self.precision not in (None, "f16", "f32"):
             raise Error(f"precision must be 'f16', 'f32' or None, got {self.precision!r}")
-        if not isinstance(self.fuse, bool):
-            raise Error(f"fuse must be True or False, got {self.fuse!r}")
+        for name in ("fuse", "matrix_units"):
+            if not isinstance(getattr(self, name), bool):
+                raise Error(f"{name} must be True or False, got {getattr(self, name)!r}")
         if not isinstance(self.tuning, str | os.PathLike | None):
             raise Error(f"tuning must be a path, got {self.tuning!r}")
 
@@ -65,7 +68,7 @@ class Options:
     def resolve_target(self) -> str:
         """The target as the compiler takes it, with the tuning file's choices."""
         if self.tuning is None:
-            return self._untuned_target()
+            return self._untuned_target() if self.matrix_units else json.dumps(self._describe())
         devices, target = read_tuning(Path(self.tuning)), self.describe_target()
         name = str(target.get("name"))
         if name in devices:
@@ -76,16 +79,24 @@ class Options:
         return json.dumps(target)
 
     def describe_target(self) -> Description:
-        text = self._untuned_target()
-        is_json = text.lstrip().startswith("{")
-        if not is_json and not Path(text).is_file():
+        """A target that can be tuned."""
+        target = self._describe()
+        if "name" not in target:
             raise Error(
                 "tuning needs a device, or a target saved by `weft devices --json`, "
-                f"but the target is '{text}'"
+                f"but the target is '{self._untuned_target()}'"
             )
+        return target
+
+    def _describe(self) -> Description:
+        text = self._untuned_target()
+        changes: Description = {} if self.matrix_units else {"matrix_shapes": []}
+        is_json = text.lstrip().startswith("{")
+        if not is_json and not Path(text).is_file():
+            return {"profile": text} | changes
         try:
-            return dict(json.loads(text if is_json else read_file(Path(text))))
-        except (ValueError, TypeError) as error:
+            return dict(json.loads(text if is_json else read_file(Path(text)))) | changes
+        except (ValueError, TypeError, RecursionError) as error:
             raise Error(f"'{text}' is not a target description: {error}") from None
 
     def _untuned_target(self) -> str:

@@ -1,6 +1,7 @@
 """Puts every test under spirv-val and the validation layers, with poisoned outputs."""
 
 import functools
+import json
 import math
 import os
 from pathlib import Path
@@ -24,10 +25,10 @@ def _validated(monkeypatch, capfd):
     compile_graph, call = _graph.Graph.compile, _runtime.Execution.call
     run_on, write = _runtime.Execution.run_on, _runtime.runtime().weft_buffer_write
 
-    def compile_and_validate(graph, *arguments, emit_spirv=False, **keywords):
-        output = compile_graph(graph, *arguments, emit_spirv=emit_spirv, **keywords)
+    def compile_and_validate(graph, target, *, emit_spirv=False, **keywords):
+        output = compile_graph(graph, target, emit_spirv=emit_spirv, **keywords)
         if not emit_spirv:
-            validation.validate_program(output)
+            validation.validate_program(output, json.loads(target) if "{" in target else None)
         return output
 
     def poison_and_call(execution, inputs):

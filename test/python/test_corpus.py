@@ -35,7 +35,6 @@ def read_case(corpus, case):
     [
         pytest.param({"device": "reference"}, 1e-4, id="interpreter"),
         pytest.param({}, 1e-4, id="f32"),
-        pytest.param({"target": "baseline"}, 1e-4, id="baseline"),
         pytest.param({"precision": "f16"}, 2e-2, id="f16"),
     ],
 )

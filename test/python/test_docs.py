@@ -1,49 +1,123 @@
-"""docs/python.md says what the package does."""
+"""The manual's code runs, and its lists are complete."""
 
+import functools
+import json
+import os
 import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
-import harness
+import numpy as np
+import onnx
+import pytest
+from PIL import Image
+
+import weft
+from harness import ROOT, random
+from onnx_models import ModelBuilder
 from weft import ops
+from weft._native import library_dir
 
-TEXT = (harness.ROOT / "docs" / "python.md").read_text(encoding="utf-8")
-
-
-def table_column(section):
-    rows = re.findall(r"^\|.*", TEXT.split(f"## {section}\n")[1].split("\n## ")[0], re.MULTILINE)
-    return " ".join(row.split("|")[2] for row in rows[2:])
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# These build Weft or time it, as scripts/test and the benchmarks themselves do.
+NOT_RUN = re.compile(r"(apt|cmake|pip|python bench/|scripts/)")
 
 
-def test_the_example_runs(tmp_path, monkeypatch):
+def read_blocks(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+
+
+def squeeze(code):
+    return " ".join(code.split())
+
+
+@functools.cache
+def read_sources():
+    folders = ["examples", "include", "lib", "python/weft/ops"]
+    paths = (path for folder in folders for path in (ROOT / folder).rglob("*.*"))
+    suffixes = (".c", ".cpp", ".py", ".td", ".txt")
+    return [squeeze(path.read_text(encoding="utf-8")) for path in paths if path.suffix in suffixes]
+
+
+def is_excerpt(code):
+    return any(squeeze(code) in source for source in read_sources())
+
+
+def save_network(path, side):
+    model = ModelBuilder()
+    x = model.Conv(model.input("input", (1, 3, side, side)), random((4, 3, 1, 1)), name="stem")
+    model.Conv(model.Relu(x), random((1, 4, 1, 1)), name="head")
+    model.graph.node[-1].output[0] = "mask"
+    model.save(path, "mask")
+
+
+def prepare_networks(page, corpus):
+    save_network("model.onnx", 4 if page == "tuning" else 224)
+    save_network("detector.onnx", "side")
+    Path("photos").mkdir()
+    for name in ("photo.jpg", "face.png", "photos/a.png"):
+        Image.fromarray(random((30, 40, 3), "uint8")).save(name)
+    Path("phone.json").write_text(json.dumps({"name": "phone"}))
+    weft.load("model.onnx").compile(target="baseline").save("model.weft")
+    shutil.copy(ROOT / "test/Install/Inputs/tosa.mlir", "model.mlir")
+    np.save("x.npy", random((1, 2, 2, 1)))
+    shutil.copy(corpus / "tflite_face_landmark/model.tflite", "face_landmark.tflite")
+    shutil.copy(corpus / "tflite_blazeface_short/model.tflite", "detector.tflite")
+    return {}
+
+
+def prepare_onnx():
+    x = random((5, 6))
+    plain, reshaping, detector = ModelBuilder(), ModelBuilder(), ModelBuilder()
+    proto = onnx.load(plain.save("plain.onnx", plain.Relu(plain.input("x", x.shape))))
+    y = reshaping.Reshape(reshaping.input("x", x.shape), reshaping.input("shape", [2], "int64"))
+    reshaping.save("model.onnx", y)
+    boxes = detector.input("image", (1, 6, 4))
+    kept = detector.NonMaxSuppression(boxes, random((1, 2, 6)), np.array([3]), np.float32([0.5]))
+    chosen = detector.Gather(boxes, detector.Gather(kept, 2, axis=1), axis=1)
+    labels = detector.Gather(kept, 1, axis=1)
+    detector.save("detector.onnx", detector.Squeeze(chosen, np.array([0])), labels)
+    return {"np": np, "weft": weft, "x": x, "proto": proto, "image": random((1, 6, 4))}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_code_of_a_page_runs(page, corpus, tmp_path, monkeypatch):
+    """Or else it is part of a source that other tests build and run."""
     monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", TEXT, re.DOTALL)[1], names)
-    assert names["program"].dispatches == 1
+    names = prepare_onnx() if page.stem == "onnx" else prepare_networks(page.stem, corpus)
+    search = {
+        "PATH": [Path(sys.executable).parent, os.environ["PATH"], "/usr/lib/llvm-22/bin"],
+        "LD_LIBRARY_PATH": [os.environ.get("LD_LIBRARY_PATH", "."), library_dir()],
+    }
+    environment = os.environ | {key: os.pathsep.join(map(str, x)) for key, x in search.items()}
+    for language, code in read_blocks(page):
+        if language == "sh" and not NOT_RUN.match(code):
+            script = code.replace("--seconds 60", "--seconds 0.1")
+            subprocess.run(["bash", "-ec", script], check=True, env=environment)
+        elif language == "python" and not is_excerpt(code):
+            if "import torch" not in code:  # test/extras runs that.
+                exec(code, names)
+        elif language not in ("", "json", "mlir", "sh"):
+            assert is_excerpt(code), code
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "examples/README.md"], ids=lambda x: x.stem)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", x).lower().replace(" ", "-") for x in headings]
 
 
 def test_every_operator_is_listed():
-    assert set(re.findall(r"`([a-z]\w*)[(`]", table_column("Operators"))) == set(ops.__all__)
-
-
-def test_the_image_example_runs():
-    text, names = (harness.ROOT / "docs" / "images.md").read_text(encoding="utf-8"), {}
-    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
-    assert names["mask"].shape == (48, 64)
-
-
-def test_the_readme_example_runs():
-    text, names = (harness.ROOT / "README.md").read_text(encoding="utf-8"), {}
-    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
-    assert (names["background"].numpy() == 10).all()
-
-
-def test_the_layout_example_runs():
-    text, names = (harness.ROOT / "docs" / "quantization.md").read_text(encoding="utf-8"), {}
-    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
-    assert names["program"].dispatches == 1
+    text = (ROOT / "docs/python.md").read_text(encoding="utf-8").split("## Operators\n")[1]
+    column = " ".join(row.split("|")[2] for row in re.findall(r"^\|.*", text, re.M)[2:])
+    assert set(re.findall(r"`([a-z]\w*)[(`]", column)) == set(ops.__all__)
 
 
 def test_the_importers_tables_are_current():
-    script = harness.ROOT / "scripts" / "generate-support"
-    subprocess.run([sys.executable, script, "--check"], check=True)
+    subprocess.run([sys.executable, ROOT / "scripts/generate-support", "--check"], check=True)

@@ -196,3 +196,15 @@ def test_warps_that_move_whole_pixels_copy_them(check):
         flips,
         expected=(np.stack([x[0, :, ::-1], x[1, ::-1]]), x, x, np.full_like(x, 9)),
     )
+
+
+@pytest.mark.parametrize("method", ["nearest", "bilinear"])
+def test_positions_from_data_reach_through_a_fused_resize(check, method):
+    image = random((8, 6), "uint8")
+    rows, columns = (np.arange(9) * 2 + 1) * 8 // 18, (np.arange(7) * 2 + 1) * 6 // 14
+    positions = np.float32(np.moveaxis(np.indices((9, 7))[::-1], 0, 2))
+
+    def sample(image, positions):
+        return ops.remap(ops.resize(image, (9, 7), "area"), positions, method, "constant")
+
+    check(sample, image, positions, expected=image[rows][:, columns])

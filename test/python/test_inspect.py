@@ -50,7 +50,7 @@ class Page(HTMLParser):
 
 def refusals(function, *inputs, **options):
     program = weft.jit(function).compile(*inputs, **{"target": "baseline"} | options)
-    return " ".join(sum((x["refusals"] for x in harness.describe(program)["dispatch_list"]), []))
+    return " ".join(" ".join(x["refusals"]) for x in harness.describe(program)["dispatch_list"])
 
 
 def test_each_rule_says_why_it_does_not_apply():
@@ -121,11 +121,17 @@ def reassemble(folder):
             | {key: x[key] for key in ("index", "offset")}
             for x in each["bindings"]
         ]
-        return each | {"groups": dict(zip("xyz", each["groups"], strict=True)), "bindings": bindings}
+        return each | {
+            "groups": dict(zip("xyz", each["groups"], strict=True)),
+            "bindings": bindings,
+        }
 
     counts = {each["kernel"]: len(each["bindings"]) for each in export["dispatches"]}
     kernels = [
-        {"spirv": np.fromfile(folder / each.pop("file"), "<u4").tolist(), "binding_count": counts[i]}
+        {
+            "spirv": np.fromfile(folder / each.pop("file"), "<u4").tolist(),
+            "binding_count": counts[i],
+        }
         | each
         for i, each in enumerate(export["kernels"])
     ]

@@ -1,9 +1,12 @@
 """Checks on everything that the tests compile and run: spirv-val, limits, the Vulkan layers."""
 
+import itertools
+import re
 import shutil
 import subprocess
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -13,8 +16,21 @@ SPIRV_VAL = shutil.which("spirv-val")
 
 _SPIRV_MAGIC = 0x07230203
 _ENVIRONMENTS = {4: "vulkan1.1spv1.4", 5: "vulkan1.2", 6: "vulkan1.3"}  # By minor version.
-_OP_CAPABILITY, _OP_DECORATE = 17, 71
-_SHADER_CAPABILITY, _BINDING_DECORATION = 1, 33
+_OP_CAPABILITY = 17
+# Shader and GroupNonUniform, which come with Vulkan 1.1.
+_CORE_CAPABILITIES = {1, 61}
+# SPIR-V's numbers for the capabilities that each of Vulkan's features enables.
+_CAPABILITIES = {
+    "float16": {9},
+    "float16_round_to_nearest": {4467},
+    "int8": {39},
+    "integer_dot_product": {6018, 6019},
+    "storage_8bit": {4448},
+    "storage_16bit": {4433},
+    "subgroup_shuffle": {65},
+    "cooperative_matrix": {5345, 6022},
+}
+_LARGEST_ALIGNMENT = 256
 _HEADER_WORDS = 8
 
 
@@ -45,30 +61,81 @@ def spirv_errors(module: bytes) -> str:
     return (result.stderr.decode() or "spirv-val failed") if result.returncode else ""
 
 
-def validate_program(binary: bytes) -> None:
+def validate_program(binary: bytes, target: dict | None = None) -> None:
+    """`target` is the description that it was compiled for, unless that was a profile."""
     modules, description = kernels(binary), describe_program(binary)
     if SPIRV_VAL:
         for module in modules:
             errors = spirv_errors(module.tobytes())
             assert not errors, errors
-    if description["target"] == "baseline":
-        _check_vulkan_minimums(modules, description)
+    profile = target.get("profile", "baseline").lower() if target else description["target"]
+    limits = read_profiles().get(profile, {}) | (target or {})
+    for variant in description, *description["other_variants"]:
+        _check_barriers(variant["dispatch_list"])
+        if limits:
+            _check_limits(variant, limits)
+    _check_capabilities(modules, description)
 
 
-def _check_vulkan_minimums(modules: list[np.ndarray], description: dict) -> None:
-    """The device that runs the tests offers more, so it would not notice."""
-    assert description["features"] == []
+@cache
+def read_profiles() -> dict[str, dict]:
+    """The limits and features that the manual promises, by profile."""
+    text = (Path(__file__).parents[2] / "docs/targets.md").read_text(encoding="utf-8")
+    table = text.partition("## Profiles")[2].partition("\n## ")[0]
+    rows = [re.split(r" *\| *", x)[1:-1] for x in table.splitlines() if x.startswith("|")]
+    profiles = {name.strip("`"): {"features": []} for name in rows[0][1:]}
+    for key, *cells in rows[2:]:
+        for profile, cell in zip(profiles.values(), cells, strict=True):
+            if cell == "yes":
+                profile["features"].append(key.strip("`"))
+            elif " by " in cell:
+                profile[key.strip("`")] = [int(x.replace(",", "")) for x in cell.split(" by ")]
+            elif number := re.fullmatch(r"([\d,]+) ?(?:([KMG])iB)?", cell):
+                unit = 1024 ** " KMG".index(number[2] or " ")
+                profile[key.strip("`")] = int(number[1].replace(",", "")) * unit
+    return profiles
+
+
+def _check_limits(program: dict, limits: dict) -> None:
+    """The device that runs the tests may offer more, so it would not notice."""
+    assert set(program["features"]) <= set(limits["features"]), program["features"]
+    for kernel in program["kernel_list"]:
+        assert kernel["subgroup_size"] in (0, limits["subgroup_size"]), kernel
+    for dispatch in program["dispatch_list"]:
+        assert dispatch["threads"] <= limits["max_threads"], dispatch
+        assert dispatch["shared_bytes"] <= limits["max_shared_bytes"], dispatch
+        assert np.less_equal(dispatch["groups"], limits["max_groups"]).all(), dispatch
+        assert len(dispatch["bindings"]) <= limits["max_storage_buffers"], dispatch
+        for binding in dispatch["bindings"]:
+            assert binding["bytes"] <= limits["max_binding_bytes"], dispatch
+            assert binding["offset"] % _LARGEST_ALIGNMENT == 0, dispatch
+
+
+def _check_capabilities(modules: list[np.ndarray], description: dict) -> None:
+    """A kernel may use only what the program asks of the device."""
     variants = description, *description["other_variants"]
-    for dispatch in (dispatch for each in variants for dispatch in each["dispatch_list"]):
-        assert dispatch["threads"] <= 128, dispatch
-        assert dispatch["shared_bytes"] <= 16384, dispatch
-        assert max(dispatch["groups"]) <= 65535, dispatch
+    features = {feature for variant in variants for feature in variant["features"]}
+    allowed = _CORE_CAPABILITIES.union(*(_CAPABILITIES[feature] for feature in features))
     for module in modules:
-        for opcode, operands in instructions(module):
-            if opcode == _OP_CAPABILITY:
-                assert operands == [_SHADER_CAPABILITY]
-            elif opcode == _OP_DECORATE and operands[1] == _BINDING_DECORATION:
-                assert operands[2] < 4
+        declared = itertools.takewhile(lambda x: x[0] == _OP_CAPABILITY, instructions(module))
+        assert {operands[0] for _, operands in declared} <= allowed, features
+
+
+def _check_barriers(dispatches: list[dict]) -> None:
+    """A software driver runs dispatches one by one, so it would not notice a missing barrier."""
+
+    def conflict(a: dict, b: dict) -> bool:
+        same = (a["space"], a["index"]) == (b["space"], b["index"])
+        overlap = a["offset"] < b["offset"] + b["bytes"] and b["offset"] < a["offset"] + a["bytes"]
+        return same and overlap and (a["written"] or b["written"])
+
+    pending: list[dict] = []
+    for dispatch in dispatches:
+        if dispatch["barrier"]:
+            pending = []
+        for binding in dispatch["bindings"]:
+            assert not any(conflict(binding, x) for x in pending), f"no barrier before {dispatch}"
+        pending += dispatch["bindings"]
 
 
 def layer_settings(flags: str = "error,warn") -> dict[str, str]:

@@ -90,7 +90,7 @@ static std::string takeHeader(std::string &file) {
   return header;
 }
 
-static Array parseNpy(std::string file) {
+Array parseNpy(std::string file) {
   std::string header = takeHeader(file);
   // Every plain number is spelled like '<f4'.
   std::string_view type = findValue(header, "descr").substr(0, 5);

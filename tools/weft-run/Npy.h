@@ -20,6 +20,7 @@ struct Array {
 };
 
 /// Takes NumPy's format in versions 1 to 3, in any byte and axis order.
+Array parseNpy(std::string file);
 Array readNpy(const std::string &path);
 void writeNpy(const std::string &path, const Array &array);
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
 
@@ -121,6 +122,8 @@ static void writeInputs(const weft_program *program, weft_execution *execution,
 
 static void saveOutputs(const weft_program *program, weft_execution *execution,
                         const std::filesystem::path &folder) {
+  // All is done but this, and half a file would be left.
+  std::signal(SIGINT, SIG_IGN);
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error)

@@ -75,6 +75,18 @@ SmallVector<Point> Evaluator::locate(Frame &frame, ValueRange dims,
   return points;
 }
 
+/// A read that may land far outside, as one at a position from data does, has
+/// no use for what it finds there. Its producer's index arithmetic would
+/// overflow on such a range, and then be wrong inside too.
+static Point keepNear(Point point, ArrayRef<int64_t> shape) {
+  constexpr int64_t kFar = 4096;
+  for (auto [coordinate, extent] : llvm::zip_equal(point, shape))
+    if (Bounds bounds = coordinate.getBounds();
+        bounds.min < -kFar || bounds.max > extent + kFar)
+      coordinate = coordinate.atLeast(0).atMost(extent - 1);
+  return point;
+}
+
 Values Evaluator::readTensor(Value tensor, ArrayRef<Point> points) {
   auto producer = tensor.getDefiningOp<ComputeOp>();
   if (!producer) {
@@ -97,7 +109,10 @@ Values Evaluator::readTensor(Value tensor, ArrayRef<Point> points) {
   }
   if (!missing.empty()) {
     Frame frame(missing.size());
-    frame.bind(*producer.getBody(), missing);
+    frame.bind(*producer.getBody(),
+               llvm::map_to_vector(missing, [&](const Point &point) {
+                 return keepNear(point, producer.getShape());
+               }));
     Values values = evaluate(frame, producer.getElement());
     for (auto [point, value] : llvm::zip_equal(missing, values))
       inlined[tensor][point].first = value;

@@ -9,8 +9,13 @@ namespace weft::codegen {
 Value Indexer::compute(const Atom &atom) {
   if (atom.kind == Atom::Kind::Variable)
     return atom.value;
-  if (atom.kind == Atom::Kind::Min)
-    return shader.apply(IntOp::SMin, compute(atom.operand), atom.constant);
+  if (atom.kind == Atom::Kind::Min) {
+    // The negative of an index from data may be one more than 32 bits hold.
+    int64_t excess = atom.operand.getBounds().max == -int64_t{INT32_MIN};
+    Value least = shader.apply(IntOp::SMin, compute(atom.operand - excess),
+                               atom.constant - excess);
+    return shader.apply(IntOp::Add, least, excess);
+  }
 
   bool divides = atom.kind == Atom::Kind::FloorDiv;
   if (llvm::isPowerOf2_64(atom.constant)) {

@@ -23,6 +23,10 @@ std::string weft::formatNumber(double value) {
 }
 
 static LogicalResult checkShape(ArrayRef<int64_t> shape, ErrorEmitter error) {
+  constexpr size_t kMaxRank = 32;
+  if (shape.size() > kMaxRank)
+    return error() << "expects at most " << kMaxRank << " axes, got "
+                   << shape.size();
   uint64_t elements = 1;
   for (int64_t extent : shape) {
     if (extent < 0 || extent > kMaxExtent)

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterable
 
 from weft._error import Error, concerning
-from weft._files import read_file, write_file
+from weft._files import read_file, write_files
 from weft._runtime import Description, describe_program
 from weft._types import DTYPES
 
@@ -26,8 +26,7 @@ def export(arguments: Namespace) -> None:
         arguments.output_dir.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise Error(f"cannot make {arguments.output_dir}: {error.strerror}") from None
-    for name, data in files.items():
-        write_file(arguments.output_dir / name, data)
+    write_files({arguments.output_dir / name: data for name, data in files.items()})
     print(f"{arguments.output_dir}: {len(files)} files")
 
 

@@ -34,6 +34,7 @@ def load_model(arguments: Namespace) -> Model | SavedProgram:
         precision=arguments.precision,
         fuse=not arguments.no_fuse,
         tuning=arguments.tuning,
+        matrix_units=not arguments.no_matrix_units,
     )
 
 

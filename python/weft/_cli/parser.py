@@ -148,6 +148,7 @@ def _add_compilation(parser: ArgumentParser, *, takes_tuning: bool = True) -> No
         help="f16 stores inner tensors as float16; f32, the default, keeps the model's types",
     )
     parser.add_argument("--no-fuse", action="store_true", help="one kernel for each operator")
+    parser.add_argument("--no-matrix-units", action="store_true", help="leave them unused")
     if takes_tuning:
         parser.add_argument("--tuning", type=Path, metavar="FILE", help="written by weft tune")
 

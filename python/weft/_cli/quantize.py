@@ -73,7 +73,7 @@ def _check_usage(arguments: Namespace, calibrates: bool) -> None:
     if arguments.output.suffix.lower() not in (".weft", ".mlir"):
         arguments.usage_error("the output must be a .weft or an .mlir file")
     if arguments.output.suffix.lower() == ".mlir":
-        for option in ("target", "precision", "no_fuse", "tuning"):
+        for option in ("target", "precision", "no_fuse", "no_matrix_units", "tuning"):
             if getattr(arguments, option):
                 arguments.usage_error(f"--{option.replace('_', '-')} applies only to a .weft file")
 

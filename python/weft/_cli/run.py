@@ -11,7 +11,7 @@ from weft._cli.images import encode_png
 from weft._cli.inputs import load_model, read_inputs
 from weft._cli.verify import check_verifiable, verify
 from weft._error import Error
-from weft._files import write_file
+from weft._files import write_files
 from weft._options import Options
 from weft._types import Array
 
@@ -42,16 +42,17 @@ def _save(outputs: Sequence[Array], folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise Error(f"cannot create the folder {folder}: {error.strerror}") from None
-    for index, array in enumerate(outputs):
-        buffer = io.BytesIO()
-        np.save(buffer, array)
-        write_file(folder / f"output_{index}.npy", buffer.getbuffer())
+    write_files({folder / f"output_{index}.npy": _encode(x) for index, x in enumerate(outputs)})
+
+
+def _encode(array: Array) -> memoryview:
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getbuffer()
 
 
 def _save_images(outputs: Sequence[Array], folder: Path, *, bgr: bool) -> None:
     encoded = [encode_png(array, bgr=bgr) for array in outputs]
     if not any(encoded):
         raise Error("--png: no output is one image of 1, 3 or 4 channels of bytes or floats")
-    for index, data in enumerate(encoded):
-        if data:
-            write_file(folder / f"output_{index}.png", data)
+    write_files({folder / f"output_{i}.png": data for i, data in enumerate(encoded) if data})

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import onnx
 
+from weft._error import Error
 from weft._importing import refuse_unsupported
+from weft._limits import DEEPEST_CALL, check_nodes
 from weft._onnx.node import CONVERTERS, STANDARD_DOMAINS, node_name, operator_name
 
 # The converters follow the definitions of these opsets. Others pass where they are the same.
@@ -23,6 +25,26 @@ def needed_nodes(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
                 needed.update(info.name for body in _bodies(user) for info in body.output)
             nodes.append(node)
     return nodes[::-1]
+
+
+def count_inlined(model: onnx.ModelProto) -> int:
+    """How many nodes it has once its functions are inlined."""
+    functions = {(x.domain, x.name, x.overload): x for x in model.functions}
+    counts: dict[tuple[str, str, str], int] = {}
+
+    def count(nodes: Iterable[onnx.NodeProto], depth: int) -> int:
+        if depth > DEEPEST_CALL:
+            raise Error(f"a function calls itself, or calls nest over {DEEPEST_CALL} deep")
+        total = 0
+        for node in nested_nodes(nodes):
+            key = node.domain, node.op_type, node.overload
+            if key in functions and key not in counts:
+                counts[key] = count(functions[key].node, depth + 1)
+            total += counts.get(key, 1)
+        return total
+
+    check_nodes(len(model.graph.node))
+    return count(model.graph.node, 0)
 
 
 def find_fixed(nodes: Sequence[onnx.NodeProto], wanted: Iterable[str] = ()) -> set[str]:

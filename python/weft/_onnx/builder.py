@@ -32,6 +32,8 @@ class Builder:
         self.opset = opset
         self.strict = strict
         self.most_boxes: int = outer.most_boxes if outer else sys.maxsize
+        # How often the loops around this graph are known to run it from now on.
+        self.repeats = 1
         self._proto = graph
         self._outer = outer
         self.emitter: Emitter = outer.emitter if outer else Emitter()
@@ -44,7 +46,9 @@ class Builder:
 
     def run(self, inputs: Mapping[str, Item]) -> list[Item]:
         self._items.update(inputs)
-        for node in needed_nodes(self._proto):
+        nodes = needed_nodes(self._proto)
+        self.emitter.count_nodes(len(nodes), self.repeats)
+        for node in nodes:
             self._add(node)
         return [self._item(info.name) for info in self._proto.output]
 
@@ -63,15 +67,21 @@ class Builder:
         return [self._item(info.name) for info in self._proto.output]
 
     def call(
-        self, graph: onnx.GraphProto, inputs: Sequence[Item], opset: int | None = None
+        self,
+        graph: onnx.GraphProto,
+        inputs: Sequence[Item],
+        opset: int | None = None,
+        repeats: int = 1,
     ) -> list[Item]:
-        """Converts a graph that one of this graph's nodes holds."""
+        """Converts a graph that a node holds. That is known to happen `repeats` times from now."""
         if len(inputs) != len(graph.input):
             raise Error(f"its body takes {len(graph.input)} inputs, but gets {len(inputs)}")
         opset = opset or self.opset
         check_operators(needed_nodes(graph), opset)
         named = {info.name: item for info, item in zip(graph.input, inputs, strict=True)}
-        return Builder(graph, opset, self.strict, self).run(named)
+        body = Builder(graph, opset, self.strict, self)
+        body.repeats = self.repeats * repeats
+        return body.run(named)
 
     def find_users(self, name: str) -> set[str]:
         """The operators that read a name of this graph, and "" if it is an output."""

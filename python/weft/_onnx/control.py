@@ -9,17 +9,11 @@ import onnx
 from weft import ops
 from weft._error import Error
 from weft._importing import known_value
+from weft._limits import MOST_STEPS, check_steps
 from weft._onnx.node import Node, converts, required
 from weft._onnx.tensors import along, stack
 from weft._onnx.values import Item, as_value, to_numpy_dtype
 from weft.ops._operands import as_axis, as_tensor
-
-MOST_STEPS = 4096
-
-
-def check_steps(steps: int) -> None:
-    if steps > MOST_STEPS:
-        raise Error(f"at most {MOST_STEPS} steps are unrolled")
 
 
 @converts("If", folds=False, limits="On data, both branches run and must give equal shapes")
@@ -49,7 +43,8 @@ def loop(node: Node) -> list[Any]:
     while len(steps) < limit and (not node.has_input(1) or _decide(goes_on)):
         check_steps(len(steps) + 1)
         step = np.array(len(steps), np.int64)
-        goes_on, *results = node.builder.call(body, [step, goes_on, *states])
+        left = 1 if node.has_input(1) else limit - len(steps)
+        goes_on, *results = node.builder.call(body, [step, goes_on, *states], repeats=left)
         states = results[: len(states)]
         steps.append(results[len(states) :])
     scanned = enumerate(body.output[1 + len(states) :])
@@ -76,9 +71,9 @@ def scan(node: Node) -> list[Any]:
         axis = as_axis(axis, x.ndim)
         check_steps(x.shape[axis])
         inputs.append([along(x, axis, i) for i in range(x.shape[axis])][:: -1 if backward else 1])
-    steps = []
+    steps: list[list[Item]] = []
     for slices in zip(*inputs, strict=True):
-        results = node.builder.call(body, [*states, *slices])
+        results = node.builder.call(body, [*states, *slices], repeats=len(inputs[0]) - len(steps))
         states = results[:carried]
         steps.append(results[carried:])
     outputs = body.output[carried:]

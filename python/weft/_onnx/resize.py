@@ -26,7 +26,11 @@ _NATIVE_COORDINATES = {"half_pixel", "asymmetric", "align_corners"}
 
 
 @converts("Upsample", fixed=(1,), limits="Only `nearest` takes integers")
-@converts("Resize", fixed=(1, 2, 3), limits="Only `nearest` takes integers; [see below](#resize)")
+@converts(
+    "Resize",
+    fixed=(1, 2, 3),
+    limits="Only `nearest` takes integers",
+)
 def resize(node: Node) -> Value:
     x = node.input()
     mode = node.choice("mode", "nearest", "linear", "cubic", "bilinear").removeprefix("bi")

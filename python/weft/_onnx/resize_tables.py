@@ -7,12 +7,15 @@ from fractions import Fraction
 import numpy as np
 
 from weft import ops
+from weft._limits import check_table
 from weft._tensor import Tensor
 from weft._types import Array
 from weft.ops import _composed
 
 _HALF = Fraction(1, 2)
 _WHOLE = Fraction(0), Fraction(1)
+# Each position is an exact fraction, which takes microseconds.
+_LONGEST_AXIS = 2**20
 _ROUNDINGS = {
     "floor": math.floor,
     "ceil": math.ceil,
@@ -72,6 +75,7 @@ class Filter:
 
 def resample(x: Tensor, index: int, axis: Axis, sampler: Filter) -> Tensor:
     extent = x.shape[index]
+    check_table(axis.size, _LONGEST_AXIS)
     places = [axis.locate(i, extent) for i in range(axis.size)]
     if sampler.mode == "nearest":
         chosen = [_ROUNDINGS[axis.nearest](place) for place in places]

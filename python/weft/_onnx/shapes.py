@@ -8,6 +8,7 @@ from onnx import AttributeProto
 from weft import ops
 from weft._error import Error
 from weft._importing import Value
+from weft._limits import check_table
 from weft._onnx.node import Node, converts, required
 from weft._onnx.tensors import positions
 from weft._onnx.values import is_foreign, to_dtype
@@ -52,8 +53,7 @@ def arange(node: Node) -> Value:
     if delta == 0:
         raise Error("delta is 0")
     count = math.ceil((limit - start) / delta) if dtype.kind == "f" else -((start - limit) // delta)
-    if count >= 2**31:
-        raise Error(f"{count} elements are too many for one axis")
+    check_table(count)
     return np.asarray(start + np.arange(max(count, 0)) * delta, dtype)
 
 

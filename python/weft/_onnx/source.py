@@ -9,8 +9,9 @@ from google.protobuf.message import DecodeError
 
 from weft._error import Error, concerning
 from weft._files import read_file
+from weft._limits import check_nodes
 from weft._onnx import counted
-from weft._onnx.analysis import check_operators, find_fixed, needed_nodes
+from weft._onnx.analysis import check_operators, count_inlined, find_fixed, needed_nodes
 from weft._onnx.builder import Builder
 from weft._onnx.node import STANDARD_DOMAINS
 from weft._onnx.values import Counted, as_value, to_dtype
@@ -66,7 +67,9 @@ def _read(path: Path) -> onnx.ModelProto:
         try:
             model = _inline_functions(onnx.load_model_from_string(data))
         except DecodeError:
-            raise Error("not an ONNX model, or a truncated or damaged one") from None
+            raise Error(
+                "not an ONNX model, or one truncated, damaged or too deeply nested"
+            ) from None
         try:
             # This refuses links, and paths that leave the folder.
             onnx.load_external_data_for_model(model, str(path.absolute().parent))
@@ -78,6 +81,7 @@ def _read(path: Path) -> onnx.ModelProto:
 def _inline_functions(model: onnx.ModelProto) -> onnx.ModelProto:
     if not model.graph.output or not model.opset_import:
         raise Error("not an ONNX model, or a truncated one: it has no outputs or no opset")
+    check_nodes(count_inlined(model))
     if not model.functions:
         return model
     try:

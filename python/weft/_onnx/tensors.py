@@ -7,6 +7,7 @@ import numpy as np
 from weft import ops
 from weft._error import Error
 from weft._importing import Value
+from weft._limits import check_table
 from weft._tensor import Tensor
 from weft._types import DType
 from weft.ops._operands import as_tensor
@@ -27,6 +28,7 @@ def full(shape: Iterable[int], value: float, dtype: DType) -> Tensor:
 
 def positions(extent: int, trailing: int = 0) -> Tensor:
     """0, 1, ... in int32, along an axis that `trailing` others follow."""
+    check_table(extent)
     return as_tensor(np.arange(extent, dtype=np.int32).reshape(extent, *[1] * trailing))
 
 

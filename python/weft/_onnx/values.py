@@ -1,5 +1,6 @@
 """What a name in an ONNX graph can stand for, and how ONNX stores it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import onnx
 
 from weft._error import Error
 from weft._importing import Value
+from weft._limits import check_sparse
 from weft._tensor import Tensor
 from weft._types import IR_NAMES, Array, DType, as_dtype
 
@@ -73,6 +75,7 @@ def to_array(tensor: onnx.TensorProto | onnx.SparseTensorProto) -> Array:
 
 def _to_dense(tensor: onnx.SparseTensorProto) -> Array:
     values, indices = to_array(tensor.values), to_array(tensor.indices)
+    check_sparse(math.prod(tensor.dims), values.size)
     try:
         dense = np.zeros(tensor.dims, values.dtype)
         if indices.ndim == 1:

@@ -27,6 +27,7 @@ class Builder:
             raise Error(
                 f"subgraph {index} takes {len(subgraph.inputs)} inputs, not {len(arguments)}"
             )
+        self._emitter.count_nodes(len(subgraph.operators))
         values = dict(zip(subgraph.inputs, arguments, strict=True))
         for operator in subgraph.operators:
             with concerning(f"{operator.kind} node '{operator.name}'"):

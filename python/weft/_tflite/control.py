@@ -5,9 +5,8 @@ import numpy as np
 from weft import ops
 from weft._error import Error
 from weft._importing import Value, known_value
+from weft._limits import MOST_STEPS
 from weft._tflite.node import Node, converts
-
-_MOST_ITERATIONS = 4096
 
 
 def _call(node: Node, callee: str, arguments: list[Value]) -> list[Value]:
@@ -35,14 +34,14 @@ def composite(node: Node) -> list[Value]:
 def loop(node: Node) -> list[Value]:
     """Unrolled, up to 4,096 times. The condition may not depend on data."""
     values = node.values()
-    for _ in range(_MOST_ITERATIONS + 1):
+    for _ in range(MOST_STEPS + 1):
         goes_on = _truth(_call(node, "Cond", values))
         if goes_on is None:
             raise Error("the condition must not depend on the model's data")
         if not goes_on:
             return values
         values = _call(node, "Body", values)
-    raise Error(f"a loop is unrolled, so it may run at most {_MOST_ITERATIONS} times")
+    raise Error(f"a loop is unrolled, so it may run at most {MOST_STEPS} times")
 
 
 @converts("IF", moves=True, takes_complex=True)

@@ -12,6 +12,7 @@ import tflite
 from flatbuffers.number_types import Int32Flags
 
 from weft._error import Error
+from weft._limits import check_nodes
 from weft._tflite.tensors import Declaration, enum_names, read_tensor, read_text, vector
 
 _Item = TypeVar("_Item")
@@ -90,6 +91,7 @@ class ModelFile:
         return memoryview(self._data)[offset : offset + size]
 
     def _read_subgraph(self, subgraph: Any) -> Subgraph:
+        check_nodes(subgraph.OperatorsLength())
         tensors = [
             read_tensor(tensor, index, _pick(self._buffers or [memoryview(b"")], tensor.Buffer()))
             for index, tensor in enumerate(_tables(subgraph, "Tensors"))

@@ -7,6 +7,7 @@ from pathlib import Path
 from weft._error import Error, concerning
 from weft._files import read_file
 from weft._importing import refuse_unsupported
+from weft._limits import DEEPEST_CALL, check_nodes
 from weft._state import State
 from weft._tensor import Tensor
 from weft._tflite.builder import Builder
@@ -15,8 +16,6 @@ from weft._tflite.memory import Memory
 from weft._tflite.node import find_converter
 from weft._tflite.tensors import Declaration
 from weft._types import Port
-
-_DEEPEST_CALL = 32
 
 
 class TfliteSource:
@@ -27,7 +26,8 @@ class TfliteSource:
             file = ModelFile(data)
             self._signature = _choose_signature(file, signature)
             self._subgraphs: dict[int, Subgraph] = {}
-            self._gather(file, self._signature.subgraph, depth=0)
+            self._sizes: dict[int, int] = {}
+            check_nodes(self._gather(file, self._signature.subgraph, depth=0))
             operators = [x for each in self._subgraphs.values() for x in each.operators]
             refuse_unsupported(
                 (found, x.name) for x in operators if isinstance(found := find_converter(x), str)
@@ -51,16 +51,16 @@ class TfliteSource:
     def states(self) -> list[State]:
         return self._memory.states()
 
-    def _gather(self, file: ModelFile, index: int, depth: int) -> None:
-        """Collects a subgraph and those that it calls."""
-        if depth > _DEEPEST_CALL:
-            raise Error(f"subgraph {index} calls itself, or calls nest over {_DEEPEST_CALL} deep")
+    def _gather(self, file: ModelFile, index: int, depth: int) -> int:
+        """Collects a subgraph and those that it calls, and counts the operators of each call."""
+        if depth > DEEPEST_CALL:
+            raise Error(f"subgraph {index} calls itself, or calls nest over {DEEPEST_CALL} deep")
         if index not in self._subgraphs:
             subgraph = _without_dead_operators(file.subgraphs[index])
-            for operator in subgraph.operators:
-                for callee in operator.callees:
-                    self._gather(file, callee, depth + 1)
-            self._subgraphs[index] = subgraph
+            callees = [callee for operator in subgraph.operators for callee in operator.callees]
+            inner = sum(self._gather(file, callee, depth + 1) for callee in callees)
+            self._subgraphs[index], self._sizes[index] = subgraph, len(subgraph.operators) + inner
+        return self._sizes[index]
 
     def _assigns(self, index: int) -> bool:
         return any(

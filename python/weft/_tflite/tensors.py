@@ -9,6 +9,7 @@ import numpy as np
 import tflite
 
 from weft._error import Error
+from weft._limits import check_sparse
 from weft._types import DTYPES, Array, DType, Shape
 
 # How the types that Weft lacks are held. A complex tensor gains a first axis: real, imaginary.
@@ -140,6 +141,7 @@ def read_constant(tensor: Declaration) -> Array:
     try:
         elements = _decode(tensor)
         if tensor.sparsity:
+            check_sparse(math.prod(tensor.shape), elements.size)
             array = _densify(elements, tensor.shape, tensor.sparsity)
         else:
             # A last byte of 4-bit integers may be half full, and writers may pad a buffer.

@@ -13,6 +13,8 @@ enum { kCount = 6, kBytes = kCount * sizeof(float) };
 static const float kA[kCount] = {1, 2, 3, 4, 5, 6};
 static const float kB[kCount] = {10, 20, 30, 40, 50, 60};
 
+static const char *path;
+static weft_program_options options = {sizeof options, NULL};
 static weft_device *device;
 static weft_program *program;
 
@@ -101,27 +103,37 @@ static void chainWithoutWaiting(void) {
   weft_execution_destroy(second);
 }
 
+/// Each thread runs the shared program, and one that it loads for itself.
 static void *countWrongResults(void *wrong) {
-  weft_execution *execution = makeExecution();
+  weft_execution *execution = makeExecution(), *second = NULL;
+  weft_program *own = NULL;
+  ok(weft_program_load_file(device, path, &options, &own));
+  ok(weft_execution_create(own, &second));
   for (int step = 0; step < 50; ++step) {
-    float a = (float)step, y = 0;
+    float a = (float)step + (float)((uintptr_t)wrong % 4096), y[kCount];
     ok(weft_buffer_write(weft_execution_input(execution, 0), 0, &a, sizeof a));
     ok(weft_execution_run(execution));
-    ok(weft_buffer_read(weft_execution_output(execution, 0), 0, &y, sizeof y));
-    *(int *)wrong += y != a + 10.5F;
+    ok(weft_buffer_read(weft_execution_output(execution, 0), 0, y, kBytes));
+    ok(weft_execution_call(second, (const void *[]){y, kA}, (void *[]){y}));
+    *(int *)wrong += y[0] != a + 12;
   }
   weft_execution_destroy(execution);
+  weft_execution_destroy(second);
+  weft_program_destroy(own);
   return NULL;
 }
 
 static void shareBetweenThreads(void) {
-  pthread_t threads[3];
-  int wrong[3] = {0};
-  for (int i = 0; i < 3; ++i)
+  enum { kThreads = 8 };
+  pthread_t threads[kThreads];
+  int wrong[kThreads] = {0}, total = 0;
+  for (int i = 0; i < kThreads; ++i)
     pthread_create(&threads[i], NULL, countWrongResults, &wrong[i]);
-  for (int i = 0; i < 3; ++i)
+  for (int i = 0; i < kThreads; ++i) {
     pthread_join(threads[i], NULL);
-  printf("wrong in threads: %d\n", wrong[0] + wrong[1] + wrong[2]);
+    total += wrong[i];
+  }
+  printf("wrong in threads: %d\n", total);
 }
 
 static void transferInPieces(void) {
@@ -169,9 +181,10 @@ static void misuse(void) {
 int main(int argc, char **argv) {
   if (argc != 3)
     return 2;
-  weft_program_options options = {sizeof options, argv[2]};
+  path = argv[1];
+  options.cache_path = argv[2];
   ok(weft_device_open(NULL, &device));
-  ok(weft_program_load_file(device, argv[1], &options, &program));
+  ok(weft_program_load_file(device, path, &options, &program));
   describe();
   runAndTime();
   feedBack();

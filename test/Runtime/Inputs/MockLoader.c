@@ -1,7 +1,8 @@
 // Stands in front of the Vulkan loader, and makes the device look as WEFT_MOCK
 // says, to reach code that a healthy software driver does not:
-//   gpu       a discrete Vulkan 1.1 device whose memory is not coherent, and
-//             which faults on a range that ends inside a 16-byte word
+//   gpu       a discrete Vulkan 1.1 device whose own memory cannot be mapped,
+//             whose host memory is not coherent, and which faults on a range
+//             that ends inside a 16-byte word
 //   clockless no queue has timestamps
 //   lost      the device is lost in the first run
 //   pipeline  creating a pipeline "succeeds" and returns nothing
@@ -9,17 +10,15 @@
 //             not ask for such drivers, and needs its subset extension
 //   VK_...    the device has only this vendor's extension for counting cores
 
-#define VK_NO_PROTOTYPES
+#include "Mock.h"
+
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <vulkan/vulkan_core.h>
 
 static PFN_vkGetDeviceProcAddr realGetDeviceProcAddr;
 static PFN_vkGetPhysicalDeviceProperties realGetProperties;
-static PFN_vkGetPhysicalDeviceMemoryProperties realGetMemory;
 static PFN_vkGetPhysicalDeviceProperties2 realGetProperties2;
 static PFN_vkGetPhysicalDeviceQueueFamilyProperties realGetQueues;
 static PFN_vkUpdateDescriptorSets realUpdate;
@@ -59,15 +58,6 @@ static void getProperties(VkPhysicalDevice device,
   realGetProperties(device, properties);
   properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
   properties->apiVersion = VK_API_VERSION_1_1;
-}
-
-static void getMemory(VkPhysicalDevice device,
-                      VkPhysicalDeviceMemoryProperties *memory) {
-  realGetMemory(device, memory);
-  for (uint32_t i = 0; i < memory->memoryTypeCount; ++i)
-    memory->memoryTypes[i].propertyFlags &=
-        ~(VK_MEMORY_PROPERTY_HOST_COHERENT_BIT |
-          VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
 }
 
 static void getQueues(VkPhysicalDevice device, uint32_t *count,
@@ -144,12 +134,6 @@ static VkResult createPipelines(VkDevice device, VkPipelineCache cache,
   return VK_SUCCESS;
 }
 
-#define REPLACE(condition, function, saved, replacement)                       \
-  if ((condition) && strcmp(name, #function) == 0) {                           \
-    (saved) = (PFN_##function)real;                                            \
-    return (PFN_vkVoidFunction)(replacement);                                  \
-  }
-
 static PFN_vkVoidFunction getDeviceProcAddr(VkDevice device, const char *name) {
   PFN_vkVoidFunction real = realGetDeviceProcAddr(device, name);
   REPLACE(mocks("gpu"), vkUpdateDescriptorSets, realUpdate, updateSets)
@@ -157,7 +141,7 @@ static PFN_vkVoidFunction getDeviceProcAddr(VkDevice device, const char *name) {
   REPLACE(mocks("lost"), vkWaitForFences, realWait, waitForFences)
   if (mocks("pipeline") && strcmp(name, "vkCreateComputePipelines") == 0)
     return (PFN_vkVoidFunction)createPipelines;
-  return real;
+  return mocks("gpu") ? mockMemory(name, real) : real;
 }
 
 PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance,
@@ -169,8 +153,6 @@ PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance,
   REPLACE(1, vkGetDeviceProcAddr, realGetDeviceProcAddr, getDeviceProcAddr)
   REPLACE(mocks("gpu"), vkGetPhysicalDeviceProperties, realGetProperties,
           getProperties)
-  REPLACE(mocks("gpu"), vkGetPhysicalDeviceMemoryProperties, realGetMemory,
-          getMemory)
   REPLACE(mocks("clockless"), vkGetPhysicalDeviceQueueFamilyProperties,
           realGetQueues, getQueues)
   REPLACE(mocks("VK_"), vkGetPhysicalDeviceProperties2, realGetProperties2,
@@ -181,5 +163,5 @@ PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance,
   if ((mocks("VK_") || mocks("portable")) &&
       strcmp(name, "vkEnumerateDeviceExtensionProperties") == 0)
     return (PFN_vkVoidFunction)listExtensions;
-  return real;
+  return mocks("gpu") ? mockMemory(name, real) : real;
 }

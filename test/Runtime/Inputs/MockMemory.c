@@ -1,0 +1,112 @@
+// Shows the driver's one type of memory as two: the device's, which cannot be
+// mapped, and the host's, of which a mapping is a copy until it is flushed.
+
+#include "Mock.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { kDeviceType, kHostType, kMostAllocations = 1024 };
+
+typedef struct {
+  VkDeviceMemory handle;
+  size_t bytes;
+  void *real, *copy;
+} HostMemory;
+
+static HostMemory allocations[kMostAllocations];
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static PFN_vkGetPhysicalDeviceMemoryProperties realGetTypes;
+static PFN_vkGetBufferMemoryRequirements realGetNeeds;
+static PFN_vkAllocateMemory realAllocate;
+static PFN_vkFreeMemory realFree;
+static PFN_vkMapMemory realMap;
+static PFN_vkFlushMappedMemoryRanges realFlush;
+static PFN_vkInvalidateMappedMemoryRanges realInvalidate;
+
+/// The entry of `handle`, which becomes that of `next`. Free ones are null's.
+static HostMemory *find(VkDeviceMemory handle, VkDeviceMemory next) {
+  HostMemory *found = NULL;
+  pthread_mutex_lock(&mutex);
+  for (int i = 0; !found && i < kMostAllocations; ++i)
+    if (allocations[i].handle == handle) {
+      found = &allocations[i];
+      found->handle = next;
+    }
+  pthread_mutex_unlock(&mutex);
+  return found;
+}
+
+static void getTypes(VkPhysicalDevice device,
+                     VkPhysicalDeviceMemoryProperties *memory) {
+  realGetTypes(device, memory);
+  memory->memoryTypeCount = 2;
+  memory->memoryTypes[kDeviceType] =
+      (VkMemoryType){VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0};
+  memory->memoryTypes[kHostType] =
+      (VkMemoryType){VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT, 0};
+}
+
+static void getNeeds(VkDevice device, VkBuffer buffer,
+                     VkMemoryRequirements *needs) {
+  realGetNeeds(device, buffer, needs);
+  needs->memoryTypeBits = 1 << kDeviceType | 1 << kHostType;
+}
+
+static VkResult allocate(VkDevice device, const VkMemoryAllocateInfo *info,
+                         const VkAllocationCallbacks *allocator,
+                         VkDeviceMemory *memory) {
+  VkMemoryAllocateInfo plain = *info;
+  plain.memoryTypeIndex = 0;
+  VkResult result = realAllocate(device, &plain, allocator, memory);
+  if (result == VK_SUCCESS && info->memoryTypeIndex == kHostType) {
+    HostMemory *host = find(VK_NULL_HANDLE, *memory);
+    host->bytes = info->allocationSize;
+    host->copy = calloc(host->bytes, 1);
+  }
+  return result;
+}
+
+static void release(VkDevice device, VkDeviceMemory memory,
+                    const VkAllocationCallbacks *allocator) {
+  HostMemory *host = find(memory, memory);
+  if (host)
+    free(host->copy);
+  find(memory, VK_NULL_HANDLE);
+  realFree(device, memory, allocator);
+}
+
+static VkResult map(VkDevice device, VkDeviceMemory memory, VkDeviceSize offset,
+                    VkDeviceSize bytes, VkMemoryMapFlags flags, void **data) {
+  HostMemory *host = find(memory, memory);
+  if (!host || offset)
+    return VK_ERROR_MEMORY_MAP_FAILED;
+  *data = host->copy;
+  return realMap(device, memory, 0, bytes, flags, &host->real);
+}
+
+static VkResult flush(VkDevice device, uint32_t count,
+                      const VkMappedMemoryRange *range) {
+  HostMemory *host = find(range->memory, range->memory);
+  memcpy(host->real, host->copy, host->bytes);
+  return realFlush(device, count, range);
+}
+
+static VkResult invalidate(VkDevice device, uint32_t count,
+                           const VkMappedMemoryRange *range) {
+  HostMemory *host = find(range->memory, range->memory);
+  memcpy(host->copy, host->real, host->bytes);
+  return realInvalidate(device, count, range);
+}
+
+PFN_vkVoidFunction mockMemory(const char *name, PFN_vkVoidFunction real) {
+  REPLACE(1, vkGetPhysicalDeviceMemoryProperties, realGetTypes, getTypes)
+  REPLACE(1, vkGetBufferMemoryRequirements, realGetNeeds, getNeeds)
+  REPLACE(1, vkAllocateMemory, realAllocate, allocate)
+  REPLACE(1, vkFreeMemory, realFree, release)
+  REPLACE(1, vkMapMemory, realMap, map)
+  REPLACE(1, vkFlushMappedMemoryRanges, realFlush, flush)
+  REPLACE(1, vkInvalidateMappedMemoryRanges, realInvalidate, invalidate)
+  return real;
+}

@@ -1,0 +1,152 @@
+"""Compiles a recipe for a random target, and compares the device with the interpreter."""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from random import Random
+
+import numpy as np
+
+import harness
+import validation
+import weft
+from drawing import Grade
+from recipes import Builder, Recipe, draw_recipe
+from weft._options import Options
+from weft._program import Program
+
+_TOLERANCES = {False: 1e-4, True: 2e-2}  # By whether f16 takes part.
+_ROUNDING_ERRORS = {False: 2.0**-22, True: 2.0**-10}
+# Beyond this, the interpreter's f16 may overflow where a fused kernel's f32 does not.
+_LARGEST_VALUE = 1e4
+# Matrix units of GPUs that are not at hand: AMD's, Intel's two kinds, and Arm's.
+_MATRIX_UNITS = [(64, 16, 16, 16), (8, 8, 8, 16), (16, 8, 16, 16), (16, 16, 32, 32)]
+
+
+@dataclass(frozen=True)
+class Case:
+    recipe: Recipe
+    # What differs from the device's own description.
+    target: dict
+    fuse: bool
+    # A further target, which is only compiled for and checked.
+    foreign: dict | None
+
+
+@dataclass
+class Outcome:
+    """`fault` is empty if all is well. An `unstable` graph amplifies rounding too much to tell."""
+
+    fault: str = ""
+    unstable: bool = False
+    coverage: Counter = field(default_factory=Counter)
+
+
+def draw_case(seed):
+    rng, device = Random(f"target {seed}"), harness.device_description()
+
+    def draw_choices():
+        choices = {"compute_units": rng.choice([1, 4, 16, 132])}
+        if rng.random() < 0.6:
+            choices["schedule_rank"] = rng.randrange(rng.choice([4, 200]))
+        if rng.random() < 0.6:
+            choices["fuse_optional"] = rng.random() < 0.8
+        return choices
+
+    target = draw_choices()
+    least = {"max_storage_buffers": 4, "max_shared_bytes": 16384, "max_threads": 128}
+    if rng.random() < 0.25:
+        target |= least | {"features": [], "subgroup_size": 0}
+    elif rng.random() < 0.5:
+        target |= {key: value for key, value in least.items() if rng.random() < 0.4}
+        target["features"] = [name for name in device["features"] if rng.random() < 0.75]
+        target["subgroup_size"] = device["subgroup_size"] * (rng.random() < 0.8)
+    if rng.random() < 0.15:
+        target["unroll_limit"] = rng.choice([2, 4, 16])
+
+    foreign = None
+    if rng.random() < 0.2:
+        foreign = draw_choices() | {"profile": rng.choice(list(validation.read_profiles()))}
+        if rng.random() < 0.4:
+            subgroup, m, n, k = rng.choice(_MATRIX_UNITS)
+            types = ("f16", "f32", k), ("i8", "i32", 2 * k), ("u8", "u32", 2 * k)
+            shapes = [{"m": m, "n": n, "k": k, "operand": a, "accumulator": c} for a, c, k in types]
+            foreign |= {"profile": "nvidia", "subgroup_size": subgroup, "matrix_shapes": shapes}
+    return Case(draw_recipe(seed), target, rng.random() < 0.95, foreign)
+
+
+def describe_target(case):
+    return harness.device_description() | case.target
+
+
+def check_case(case):
+    builder = Builder(case.recipe)
+    outputs, outcome = builder.finish(), Outcome()
+    outcome.coverage.update(set(re.findall(r"= (weft\.\w+)", builder.graph.print().decode())))
+    try:
+        if case.foreign:
+            binary = builder.graph.compile(json.dumps(case.foreign), fuse=case.fuse)
+            validation.validate_program(binary, case.foreign)
+        target = describe_target(case)
+        options = Options(device=harness.DEVICE, target=json.dumps(target), fuse=case.fuse)
+        program = Program(builder.graph, options)
+        validation.validate_program(program._binary, target)
+        for dispatch in harness.describe(program)["dispatch_list"]:
+            outcome.coverage.update(re.findall(r"#?(?:weft\.)?(\w+)<", dispatch["schedule"]))
+        program._execution.poison()
+        got, wanted = program._run(builder.inputs), builder.graph.interpret(builder.inputs)
+    except (weft.Error, AssertionError) as error:
+        return replace(outcome, fault=f"{type(error).__name__}: {error}")
+
+    for index, value in enumerate(outputs):
+        tolerance = 0 if value.grade <= Grade.EXACT else _TOLERANCES[builder.has_halves]
+        try:
+            harness.assert_close(got[index], wanted[index], tolerance, f"output {index}")
+        except AssertionError as error:
+            if tolerance and _is_rounding(case.recipe, index, got[index], wanted[index]):
+                outcome.unstable = True
+            else:
+                return replace(outcome, fault=f"mismatch: {error}")
+    return outcome
+
+
+def _is_rounding(recipe, index, got, want):
+    """Whether errors of the size of rounding move the interpreter's own result as far."""
+    builder = Builder(recipe)
+    builder.finish(every_value=True)
+    floats = [x for x in builder.graph.interpret(builder.inputs) if x.dtype.kind == "f"]
+    if not all((np.abs(x) < _LARGEST_VALUE).all() for x in floats):
+        return True
+    noisy = Builder(recipe, _ROUNDING_ERRORS[builder.has_halves])
+    noisy.finish()
+    moved = noisy.graph.interpret(noisy.inputs)[index].astype(np.float64)
+    return np.abs(got.astype(np.float64) - want).max() <= 4 * np.abs(moved - want).max()
+
+
+def shrink(case, fails):
+    """A simpler case of which `fails` still holds."""
+    while simpler := next(filter(fails, _simplify(case)), None):
+        case = simpler
+    return case
+
+
+def _simplify(case):
+    recipe = case.recipe
+
+    def with_recipe(**changes):
+        return replace(case, recipe=replace(recipe, **changes))
+
+    for index in reversed(range(len(recipe.steps))):
+        yield with_recipe(steps=recipe.steps[:index] + recipe.steps[index + 1 :])
+    if case.foreign:
+        yield replace(case, foreign=None)
+    if recipe.more_outputs:
+        yield with_recipe(more_outputs=recipe.more_outputs[1:])
+    if recipe.precision:
+        yield with_recipe(precision=None)
+    for key in case.target:
+        yield replace(case, target={k: value for k, value in case.target.items() if k != key})
+    for axis, extent in enumerate(recipe.shape):
+        for smaller in sorted({1, extent // 2} - {0, extent}):
+            yield with_recipe(shape=(*recipe.shape[:axis], smaller, *recipe.shape[axis + 1 :]))

@@ -1,0 +1,196 @@
+"""What a step of a random graph draws on: earlier tensors, new data and random attributes."""
+
+import enum
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from harness import FLOATS, INTEGERS, random
+
+LEVELS = ["uint8", "int8", "uint16", "int16"]
+PIXELS = LEVELS + FLOATS
+ANY = [*FLOATS, *INTEGERS, "bool"]
+
+EXTENTS = [1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 8, 9, 12, 13, 16, 17, 24, 31, 32, 33, 65]
+CHANNELS = [1, 3, 4, 5, 8, 8, 12, 16, 16, 17, 24, 32, 32, 40, 64]
+MOST_ELEMENTS = 20_000
+
+
+class Grade(enum.IntEnum):
+    """How closely a device must agree with the interpreter.
+
+    A last bit can change the result of `floor` or `argmax` wholly, so they take no APPROXIMATE.
+    """
+
+    COARSE = enum.auto()  # Integers, or floats of so few bits that sums of products are exact.
+    EXACT = enum.auto()
+    ROUNDED = enum.auto()  # Exact once in f16, as fusion promises where an integer follows.
+    APPROXIMATE = enum.auto()
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of step. It is "selecting", "linear" or "inexact", which grades its result."""
+
+    function: Callable
+    takes: list[str]
+    arithmetic: str
+    worst: Grade
+    weight: float
+
+    @property
+    def family(self):
+        return self.function.__module__.rpartition(".")[2]
+
+
+KINDS: dict[str, Kind] = {}
+
+
+def step(takes, arithmetic, worst=Grade.APPROXIMATE, weight=1):
+    """Registers `function(draw, x)`, which gives one more tensor."""
+
+    def register(function):
+        assert function.__name__ not in KINDS
+        KINDS[function.__name__] = Kind(function, takes, arithmetic, worst, weight)
+        return function
+
+    return register
+
+
+class Unsuitable(Exception):
+    """The step cannot follow this tensor."""
+
+
+def require(condition):
+    if not condition:
+        raise Unsuitable
+
+
+def is_float(x):
+    return x.dtype.kind == "f"
+
+
+class Draw:
+    def __init__(self, builder, seed, worst=Grade.APPROXIMATE):
+        self.rng, self._builder, self._worst = Random(seed), builder, worst
+        self.used = []
+
+    def pick(self, *options):
+        return self.rng.choice(options)
+
+    def chance(self, probability=0.5):
+        return self.rng.random() < probability
+
+    def number(self, low, high):
+        return self.rng.randint(low, high)
+
+    def numbers(self, count, low, high):
+        return tuple(self.number(low, high) for _ in range(count))
+
+    def extent(self, most=EXTENTS[-1]):
+        return self.pick(*(extent for extent in EXTENTS if extent <= most))
+
+    def channels(self):
+        return self.pick(*CHANNELS)
+
+    def axis(self, x):
+        require(x.ndim)
+        return self.rng.randrange(x.ndim)
+
+    def integers(self, shape, low, high, dtype="int32"):
+        generator = np.random.default_rng(self.rng.getrandbits(32))
+        return np.asarray(generator.integers(low, high, shape, endpoint=True), dtype)
+
+    def array(self, shape, dtype):
+        """Floats are eighths from -2 to 2. Integers are small, or any, edges included."""
+        require(math.prod(shape) <= 4 * MOST_ELEMENTS)
+        dtype = np.dtype(dtype)
+        if dtype.kind == "f":
+            return np.asarray(self.integers(shape, -16, 16) / 8, dtype)
+        if dtype.kind != "b" and self.chance(0.3):
+            return self.integers(shape, -9 if dtype.kind == "i" else 0, 9, dtype)
+        values = random(tuple(shape), dtype, self.rng.random())
+        if dtype.kind != "b" and self.chance(0.4):
+            edges = np.array([np.iinfo(dtype).min, np.iinfo(dtype).max, 0, -1]).astype(dtype)
+            choices = self.integers(shape, 0, 15)
+            return np.where(choices < len(edges), edges[choices % len(edges)], values)
+        return values
+
+    def data(self, array, at_run_time=0.3):
+        """The array as a constant, or as one more input."""
+        return self._builder.add_data(np.asarray(array), self.chance(at_run_time))
+
+    def weights(self, shape, dtype, terms):
+        """Scaled by a power of two, so that a sum of so many terms stays near 1."""
+        scale = 2.0 ** -math.ceil(math.log2(terms) / 2)
+        return self.data(np.asarray(self.array(shape, dtype) * scale, dtype), 0.1)
+
+    def indices(self, shape, extent):
+        """Some count from the end, and some are far out of range."""
+        dtype = self.pick("int32", "int32", "int64", "uint8", "int16", "uint32")
+        if self.chance(0.15):
+            return self.data(self.array(shape, dtype), 0.6)
+        low = -extent - 2 if np.dtype(dtype).kind == "i" else 0
+        return self.data(self.integers(shape, low, extent + 1).astype(dtype), 0.6)
+
+    def earlier(self, suits):
+        """An earlier tensor that suits, or None."""
+        found = [x for x in self._builder.values if x.grade <= self._worst and suits(x.tensor)]
+        if not found:
+            return None
+        self.used.append(self.rng.choice(found))
+        return self.used[-1].tensor
+
+    def like(self, x, dtype=None, broadcasts=True):
+        """An earlier or a new tensor that goes with `x` in an elementwise operator."""
+        dtype = np.dtype(dtype or x.dtype)
+
+        def suits(y):
+            pairs = zip(x.shape[::-1], y.shape[::-1], strict=False)
+            fits = broadcasts and all(a == b or 1 in (a, b) for a, b in pairs)
+            return y.dtype == dtype and (fits or x.shape == y.shape)
+
+        if self.chance(0.6) and (other := self.earlier(suits)) is not None:
+            return other
+        shape = x.shape
+        if broadcasts:
+            shape = [self.pick(1, extent, extent) for extent in shape[self.number(0, x.ndim) :]]
+        return self.data(self.array(shape, dtype))
+
+    def ranked(self, x, *ranks):
+        """`x` with one of these ranks, and its last axis if it can be kept."""
+        require(x.size)
+        if x.ndim in ranks:
+            return x
+        rank, shape = self.pick(*ranks), list(x.shape)
+        while len(shape) > rank:
+            at = self.rng.randrange(max(len(shape) - 2, 1))
+            shape[at : at + 2] = [shape[at] * shape[at + 1]]
+        while len(shape) < rank:
+            first = shape.pop(0) if len(shape) > 1 else 1
+            factor = self.pick(*(n for n in range(1, first + 1) if first % n == 0))
+            shape = [factor, first // factor, *shape] if shape else [1]
+            shape = shape[len(shape) > rank :]
+        return x.reshape(shape)
+
+    def window(self, extents, most=3, dilates=True):
+        """A size, and attributes with which every window holds a real pixel."""
+        size, dilation, pad = [], [], []
+        for extent in extents:
+            size.append(self.pick(*range(1, most + 1)) if self.chance(0.3) else self.pick(1, 3))
+            dilation.append(2 if dilates and extent > 2 and self.chance(0.15) else 1)
+            reach = (size[-1] - 1) * dilation[-1]
+            sides = (reach // 2, reach - reach // 2) if self.chance() else self.numbers(2, 0, reach)
+            pad += sides if extent + sum(sides) > reach else (reach, reach)
+        stride = tuple(self.pick(1, 1, 1, 2, 2, 3) for _ in extents)
+        return tuple(size), {"pad": tuple(pad), "stride": stride, "dilation": tuple(dilation)}
+
+    def border(self):
+        border = self.pick("constant", "replicate", "reflect101")
+        return {"border": border, "border_value": self.pick(0, 1, 2)}
+
+    def rounding(self):
+        return self.pick("truncate", "nearest")

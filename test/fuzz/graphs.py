@@ -1,0 +1,74 @@
+"""Compares random graphs on the device with the interpreter, and shrinks those that differ."""
+
+import argparse
+import json
+import os
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+import workers
+from differential import Outcome, check_case, describe_target, draw_case, shrink
+from recipes import Builder
+
+_PATIENCE_SECONDS = 180
+
+
+def check_apart(worker, case):
+    outcome = worker.call(check_case, case)
+    return Outcome(f"crash: {outcome.cause}") if isinstance(outcome, workers.Crash) else outcome
+
+
+def save_failure(case, folder):
+    """Writes what `weft run --verify` needs to fail too, and gives that command and the IR."""
+    builder = Builder(case.recipe)
+    builder.finish()
+    folder.mkdir(parents=True, exist_ok=True)
+    text = builder.graph.print().decode()
+    (folder / "graph.mlir").write_text(text)
+    (folder / "target.json").write_text(json.dumps(describe_target(case)))
+    command = [f"cd {folder} && weft run graph.mlir --verify --target target.json"]
+    command += ["--precision f16"] * bool(case.recipe.precision) + ["--no-fuse"] * (not case.fuse)
+    for index, array in enumerate(builder.inputs):
+        np.save(folder / f"input_{index}.npy", array)
+        command.append(f"--input input_{index}.npy")
+    if case.foreign:
+        (folder / "foreign.json").write_text(json.dumps(case.foreign))
+    return f"{' '.join(command)}\n{case.target} {case.foreign or ''}\n{text.partition('{-#')[0]}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    workers.add_arguments(parser, 20_000)
+    options = parser.parse_args()
+    os.environ["WEFT_CACHE_DIR"] = ""
+    os.environ.setdefault("GALLIVM_PERF", "nopt")
+
+    def try_seed(worker, seed):
+        case = worker.call(draw_case, seed)
+        if isinstance(case, workers.Crash):
+            tqdm.write(f"seed {seed} cannot be drawn: {case.cause}")
+            return Outcome(case.cause)
+        outcome = check_apart(worker, case)
+        if kind := outcome.fault.partition(":")[0]:
+            case = shrink(case, lambda other: check_apart(worker, other).fault.startswith(kind))
+            report = save_failure(case, Path(options.failures, f"graph-{seed}"))
+            tqdm.write(f"seed {seed}: {check_apart(worker, case).fault or outcome.fault}\n{report}")
+        return outcome
+
+    seeds = range(options.first, options.first + options.count)
+    outcomes = workers.for_each(try_seed, seeds, options.jobs, seconds=_PATIENCE_SECONDS)
+    coverage, failed, unstable = Counter(), 0, 0
+    for outcome in tqdm(outcomes, total=len(seeds), disable=None):
+        coverage += outcome.coverage
+        failed, unstable = failed + bool(outcome.fault), unstable + outcome.unstable
+    print("Graphs with each operator, and kernels of each skeleton:", dict(coverage.most_common()))
+    print(f"{len(seeds)} graphs: {failed} failed; {unstable} amplify rounding too much to tell")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

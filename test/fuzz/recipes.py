@@ -1,0 +1,140 @@
+"""A random graph as a list of steps, from which any step can be dropped."""
+
+import math
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+import steps  # noqa: F401
+from drawing import ANY, KINDS, MOST_ELEMENTS, Draw, Grade, Unsuitable, is_float, require
+from weft._graph import Graph
+from weft._tensor import Tensor
+
+LEAST_STEPS, _MOST_STEPS = 5, 10
+# A graph favours one family, since fusion needs runs of operators that suit each other.
+_THEMES = [
+    ("layers", ["float32"]),
+    ("layers", ["float16"]),
+    ("layers", ["float32", "float16"]),
+    ("images", ["uint8", "uint8", "uint8", "int16", "float32", "float16"]),
+    ("quantized", ["int8", "uint8"]),
+    ("views", ANY),
+    (None, ANY),
+]
+_FAVOUR = 5
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: str
+    seed: int
+    # The seed of the step that it follows, or 0 for the input.
+    source: int
+
+
+@dataclass(frozen=True)
+class Recipe:
+    shape: tuple[int, ...]
+    dtype: str
+    precision: str | None
+    steps: tuple[Step, ...] = ()
+    # Results that no step reads are outputs anyway.
+    more_outputs: tuple[int, ...] = ()
+
+
+@dataclass(eq=False)
+class Value:
+    seed: int
+    tensor: Tensor
+    grade: Grade
+    is_read: bool = False
+
+
+class Builder:
+    """The graph of a recipe. `noise` disturbs each inexact result, as rounding would."""
+
+    def __init__(self, recipe, noise=0.0):
+        self.graph, self.inputs, self.values = Graph(precision=recipe.precision), [], []
+        self._recipe, self._noise = recipe, noise
+        with self.graph.activate():
+            x = self.add_data(Draw(self, 0).array(recipe.shape, recipe.dtype), at_run_time=True)
+        self.values.append(Value(0, x, Grade.COARSE))
+        for step in recipe.steps:
+            self.try_step(step)
+
+    def add_data(self, array, at_run_time):
+        if not at_run_time:
+            return self.graph.add_constant(array)
+        self.inputs.append(array)
+        return self.graph.add_input(f"input_{len(self.inputs) - 1}", array)
+
+    def try_step(self, step):
+        kind = KINDS[step.kind]
+        source = next((x for x in self.values if x.seed == step.source), self.values[-1])
+        draw = Draw(self, step.seed, kind.worst)
+        try:
+            require(suits(kind, source))
+            with self.graph.activate():
+                result = kind.function(draw, source.tensor)
+                require(result.size <= MOST_ELEMENTS and result is not source.tensor)
+                grade = self._grade(kind, result, max(x.grade for x in [source, *draw.used]))
+                if self._noise and grade >= Grade.ROUNDED:
+                    result = self._disturb(result, step.seed)
+        except Unsuitable:
+            return False
+        for operand in [source, *draw.used]:
+            operand.is_read = True
+        self.values.append(Value(step.seed, result, grade))
+        return True
+
+    def finish(self, every_value=False):
+        """Names the outputs, and gives them."""
+        chosen = self._recipe.more_outputs
+        outputs = [x for x in self.values if every_value or not x.is_read or x.seed in chosen]
+        self.graph.set_outputs([(f"output_{i}", x.tensor) for i, x in enumerate(outputs)])
+        return outputs
+
+    @property
+    def has_halves(self):
+        return bool(self._recipe.precision) or any(x.tensor.dtype == "float16" for x in self.values)
+
+    def _grade(self, kind, result, worst_operand):
+        if not is_float(result):
+            return Grade.COARSE
+        if kind.arithmetic == "selecting":
+            return worst_operand
+        if kind.arithmetic == "inexact" or worst_operand > Grade.COARSE or self._recipe.precision:
+            return Grade.APPROXIMATE
+        return Grade.ROUNDED if result.dtype == "float16" else Grade.EXACT
+
+    def _disturb(self, x, seed):
+        signs = np.random.default_rng(seed).choice([-1, 1], x.shape)
+        return x + (abs(x) + 0.25) * np.asarray(self._noise * signs, x.dtype)
+
+
+def suits(kind, value):
+    return value.tensor.dtype.name in kind.takes and value.grade <= kind.worst
+
+
+def draw_recipe(seed):
+    rng = Random(seed)
+    family, dtypes = rng.choice(_THEMES)
+    draw = Draw(None, rng.random())
+    shape = None
+    while shape is None or math.prod(shape) > MOST_ELEMENTS // 2:
+        shape = tuple(draw.extent() for _ in range(draw.pick(1, 2, 2, 3, 3, 4, 4, 5, 6)))
+        if family in ("layers", "quantized") and draw.chance(0.8):
+            shape = draw.pick(1, 1, 2, 3), draw.extent(17), draw.extent(17), draw.channels()
+    head = shape, rng.choice(dtypes), "f16" if draw.chance(0.2) else None
+
+    builder, taken, count = Builder(Recipe(*head)), [], draw.number(LEAST_STEPS, _MOST_STEPS)
+    while len(taken) < count:
+        source = builder.values[-1] if draw.chance(0.75) else rng.choice(builder.values)
+        kinds = {name: kind for name, kind in KINDS.items() if suits(kind, source)}
+        weights = [x.weight * (_FAVOUR if x.family == family else 1) for x in kinds.values()]
+        step = Step(*rng.choices(list(kinds), weights), rng.randrange(1, 2**32), source.seed)
+        if builder.try_step(step):
+            taken.append(step)
+    more_outputs = rng.sample([0, *(step.seed for step in taken)], draw.pick(0, 0, 1, 2))
+    return Recipe(*head, tuple(taken), tuple(more_outputs))

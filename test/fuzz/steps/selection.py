@@ -1,0 +1,55 @@
+"""Operators that order elements, or find them by an index."""
+
+import numpy as np
+
+from drawing import ANY, Grade, is_float, require, step
+from harness import FLOATS
+from weft import ops
+from weft.ops._operands import emit
+
+
+@step(ANY, "selecting", Grade.ROUNDED)
+def find_extremum(draw, x):
+    require(x.size)
+    flags = {"last": draw.chance(), "keep_dims": draw.chance()}
+    return emit("arg_reduce", x, reduction=draw.pick("max", "min"), axis=draw.axis(x), **flags)
+
+
+@step(ANY, "selecting", Grade.ROUNDED)
+def sort(draw, x):
+    axis = draw.axis(x)
+    require(x.size and x.shape[axis] <= 300)
+    count = draw.number(1, x.shape[axis])
+    order = emit("arg_sort", x, axis=axis, count=count, descending=draw.chance())
+    return emit("gather_elements", x, order, axis=axis) if draw.chance() else order
+
+
+def _indices(draw, x):
+    require(x.size)
+    axis, shape = draw.axis(x), [draw.pick(extent, draw.number(1, extent)) for extent in x.shape]
+    shape[axis] = draw.extent(17)
+    return axis, draw.indices(shape, x.shape[axis])
+
+
+@step(ANY, "selecting")
+def gather_elements(draw, x):
+    axis, indices = _indices(draw, x)
+    return emit("gather_elements", x, indices, axis=axis)
+
+
+@step(ANY, "linear")
+def scatter(draw, x):
+    axis, indices = _indices(draw, x)
+    update = draw.pick("replace", "add", "min", "max", "replace" if is_float(x) else "mul")
+    updates = draw.data(draw.array(indices.shape, x.dtype), 0.7)
+    update = "replace" if x.dtype == bool else update
+    return emit("scatter", x, indices, updates, axis=axis, update=update)
+
+
+@step(FLOATS, "selecting", Grade.ROUNDED)
+def suppress(draw, x):
+    scores = draw.ranked(x, 1)[:600]
+    boxes = draw.data(draw.array([scores.size, 4], x.dtype), 0.7)
+    # No ratio of these boxes' areas is within a rounding error of such a threshold.
+    overlap = np.float32(draw.pick(0.1, 0.3, 0.5) + 2**-15)
+    return draw.pick(*ops.nms(boxes, scores, overlap, draw.extent(), score_threshold=-1))

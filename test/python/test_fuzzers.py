@@ -1,0 +1,52 @@
+"""A short, seeded run of each fuzzer. `scripts/test fuzz` runs them at length."""
+
+import re
+from dataclasses import replace
+
+import pytest
+
+import differential
+import graphs
+import models
+import recipes
+from harness import ROOT
+
+
+@pytest.mark.parametrize("first", range(0, 160, 10))
+def test_random_graphs_match_the_interpreter(first):
+    for seed in range(first, first + 10):
+        fault = differential.check_case(differential.draw_case(seed)).fault
+        assert not fault, f"run graphs.py --first {seed} --count 1: {fault}"
+
+
+def test_random_graphs_hold_every_operator():
+    manual = (ROOT / "docs/operators.md").read_text(encoding="utf-8")
+    missing = set(re.findall(r"^### `?(\w+)", manual, re.M))
+    assert len(missing) > 80
+    for seed in range(3000):
+        builder = recipes.Builder(recipes.draw_recipe(seed))
+        builder.finish()
+        missing -= set(re.findall(r"= weft\.(\w+)", builder.graph.print().decode()))
+        if not missing:
+            break
+    assert not missing
+
+
+def test_a_failing_graph_is_shrunk_and_printed(tmp_path):
+    def fails(case):
+        builder = recipes.Builder(case.recipe)
+        builder.finish()
+        return b"weft.softmax" in builder.graph.print()
+
+    case = next(filter(fails, map(differential.draw_case, range(100))))
+    shrunk = differential.shrink(replace(case, fuse=True), fails)
+    assert (len(shrunk.recipe.steps), shrunk.target) == (1, {})
+    assert set(shrunk.recipe.shape) == {1}
+    assert "weft.softmax" in graphs.save_failure(shrunk, tmp_path)
+    assert (tmp_path / "graph.mlir").exists()
+
+
+@pytest.mark.parametrize("first", range(0, 40, 10))
+def test_a_changed_model_compiles_or_is_refused(corpus, first):
+    outcomes = {models.compile_mutant((corpus, seed)) for seed in range(first, first + 10)}
+    assert "refused" in outcomes
