@@ -40,10 +40,10 @@ def test_the_corpus_compiles_within_each_profile(corpus, profile):
 
 @pytest.mark.parametrize("kind", ["onnx", "tflite", "tosa"])
 def test_the_corpus_runs_on_a_device_without_features(corpus, monkeypatch, kind):
+    index = harness.device_description()["index"]  # Other tests share that description.
     monkeypatch.setenv("WEFT_DISABLE_FEATURES", "all")
-    monkeypatch.setattr(
-        _runtime, "_open_device", functools.cache(lambda i: _runtime.Device(str(i)))
-    )
+    bare = _runtime.Device(str(index))
+    monkeypatch.setattr(_runtime, "_open_device", lambda _: bare)
     with pytest.raises(weft.Error, match="the device lacks"):
         weft.jit(lambda x: x @ x, device=harness.DEVICE, target="nvidia")(MATRIX)
 
