@@ -10,6 +10,18 @@ from PIL import Image
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/ray_images.py"
 
+# Ray asks the clouds' metadata services where it runs, even with its statistics off. So it gets a
+# network that has only loopback, and a process namespace, which none of its daemons outlives.
+ISOLATED = [
+    *("unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"),
+    *("sh", "-c", 'ip link set lo up && "$@"', "sh"),
+]
+LOCAL = {
+    "RAY_ADDRESS": "local",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this makes Ray use loopback.
+    "RAY_USAGE_STATS_ENABLED": "0",
+}
+
 
 def test_two_workers_give_what_one_process_does(tmp_path):
     (tmp_path / "in").mkdir()
@@ -21,8 +33,7 @@ def test_two_workers_give_what_one_process_does(tmp_path):
     def run(workers):
         folder = tmp_path / f"out{workers}"
         command = [sys.executable, EXAMPLE, tmp_path / "in", folder, "--workers", str(workers)]
-        local = {"RAY_ADDRESS": "local", "RAY_USAGE_STATS_ENABLED": "0"}
-        subprocess.run(command, check=True, env=os.environ | local, timeout=300)
+        subprocess.run([*ISOLATED, *command], check=True, env=os.environ | LOCAL, timeout=300)
         return np.array([Image.open(path) for path in sorted(folder.iterdir())])
 
     alone = run(0)
