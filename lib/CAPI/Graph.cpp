@@ -93,10 +93,10 @@ weft::capi::guard(ArrayRef<weft_graph *> graphs,
 }
 
 weft_compiler_error *weft::capi::attempt(weft_graph *graph,
-                                         ArrayRef<const void *> required,
+                                         ArrayRef<Required> required,
                                          function_ref<LogicalResult()> body) {
   return guard(graph, [&]() -> weft_compiler_error * {
-    if (llvm::is_contained(required, nullptr))
+    if (llvm::any_of(required, [](Required x) { return x.isMissing; }))
       return new weft_compiler_error{"an argument is null"};
     std::optional<std::string> message;
     ScopedDiagnosticHandler scope(&graph->context, [&](Diagnostic &diagnostic) {

@@ -78,20 +78,28 @@ struct weft_graph {
 
 namespace weft::capi {
 
+/// A pointer that a caller must pass.
+struct Required {
+  template <typename T>
+  Required(T *pointer) : isMissing(!pointer) {}
+  bool isMissing;
+};
+
+/// A list needs a pointer only if it has elements.
+template <typename T>
+Required listOf(T *elements, size_t count) {
+  return count ? Required(elements) : Required("");
+}
+
 /// Runs the body of an API function, unless a pointer that it needs is null,
 /// and makes an error of its first diagnostic if it fails.
 weft_compiler_error *attempt(weft_graph *graph,
-                             llvm::ArrayRef<const void *> required,
+                             llvm::ArrayRef<Required> required,
                              llvm::function_ref<mlir::LogicalResult()> body);
 
 /// Makes an error of a fault in `body`, which leaves `graphs` unusable.
 weft_compiler_error *guard(llvm::ArrayRef<weft_graph *> graphs,
                            llvm::function_ref<weft_compiler_error *()> body);
-
-/// For `attempt`: a list needs a pointer only if it has elements.
-inline const void *listOf(const void *elements, size_t count) {
-  return count ? elements : "";
-}
 
 /// Has `op`'s location, and so those of the kernels made of it, name `handle`.
 void mark(mlir::Operation *op, weft_value *handle);

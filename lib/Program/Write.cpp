@@ -78,7 +78,7 @@ private:
   }
 
   template <typename Range>
-  auto addStrings(Range texts) {
+  auto addStrings(const Range &texts) {
     return addEach(texts, [&](StringRef text) { return addString(text); });
   }
 
