@@ -43,6 +43,7 @@ static bool fromJSON(const json::Value &value, Target &target,
   }
   const Target least;
   std::vector<int64_t> groups(target.maxGroups.begin(), target.maxGroups.end());
+  kind = StringRef(kind).trim().lower();
   if (kind == "discrete" || kind == "software")
     target.unrollLimit =
         kind == "software" ? kSoftwareUnrollLimit : kLargeGpuUnrollLimit;

@@ -94,6 +94,14 @@ def test_a_description_as_windows_saves_it(tmp_path):
     assert harness.describe(weft.jit(abs).compile(MATRIX, target=path))["target"] == "mali"
 
 
+def test_a_kind_may_be_typed_in_any_case():
+    def compile_for(**keys):
+        target = json.dumps({"name": "mine", **keys})
+        return weft.jit(lambda x: x @ x).compile(random((256, 256)), target=target)._binary
+
+    assert compile_for(kind=" Software") == compile_for(unroll_limit=2) != compile_for()
+
+
 def test_an_unknown_profile_is_refused():
     with pytest.raises(weft.Error, match=f"expected {', '.join(PROFILES)} or the path"):
         weft.jit(abs).compile(MATRIX, target="voodoo")
