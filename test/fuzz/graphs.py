@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+import validation
 import workers
 from differential import Outcome, check_case, describe_target, draw_case, shrink
 from recipes import Builder
@@ -43,7 +44,10 @@ def save_failure(case, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     workers.add_arguments(parser, 20_000)
+    parser.add_argument("--bounds", action="store_true", help="check every access to a buffer")
     options = parser.parse_args()
+    if options.bounds:
+        os.environ.update(validation.bounds_settings())
     os.environ["WEFT_CACHE_DIR"] = ""
     os.environ.setdefault("GALLIVM_PERF", "nopt")
 

@@ -1,6 +1,9 @@
 """A short, seeded run of each fuzzer. `scripts/test fuzz` runs them at length."""
 
+import os
 import re
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -17,6 +20,13 @@ def test_random_graphs_match_the_interpreter(first):
     for seed in range(first, first + 10):
         fault = differential.check_case(differential.draw_case(seed)).fault
         assert not fault, f"run graphs.py --first {seed} --count 1: {fault}"
+
+
+@pytest.mark.parametrize("first", [0, 30])
+def test_random_graphs_stay_inside_their_buffers(first, tmp_path):
+    command = [sys.executable, graphs.__file__, "--bounds", "--jobs=1", f"--first={first}"]
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "test/python")}
+    subprocess.run([*command, "--count=30"], cwd=tmp_path, env=environment, check=True)
 
 
 def test_random_graphs_hold_every_operator():

@@ -138,7 +138,7 @@ def _check_barriers(dispatches: list[dict]) -> None:
         pending += dispatch["bindings"]
 
 
-def layer_settings(flags: str = "error,warn") -> dict[str, str]:
+def layer_settings(flags: str = "error,warn", **changes: str) -> dict[str, str]:
     """Environment variables that turn the layers on. The loader ignores layers that it lacks."""
     settings = {
         "VALIDATE_SYNC": "true",
@@ -148,10 +148,22 @@ def layer_settings(flags: str = "error,warn") -> dict[str, str]:
         "DEBUG_ACTION": "VK_DBG_LAYER_ACTION_LOG_MSG",
         "REPORT_FLAGS": flags,
         "LOG_FILENAME": "stdout",
-    }
+    } | changes
     return {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation"} | {
         f"VK_KHRONOS_VALIDATION_{name}": value for name, value in settings.items()
     }
+
+
+def bounds_settings() -> dict[str, str]:
+    """The layers rewrite kernels to check each access to a buffer, and trap at a stray one."""
+    return layer_settings(
+        "error",
+        GPUAV_ENABLE="true",
+        GPUAV_FORCE_ON_ROBUSTNESS="false",
+        VALIDATE_CORE="false",
+        VALIDATE_SYNC="false",
+        DEBUG_ACTION="VK_DBG_LAYER_ACTION_LOG_MSG,VK_DBG_LAYER_ACTION_BREAK",
+    )
 
 
 def assert_layers_are_silent(output: str) -> None:

@@ -78,8 +78,12 @@ Index Indexer::getThread(bool bySubgroup) {
 
 void Indexer::whenWithin(const Index &index, int64_t extent, IndexFn body) {
   Value within = isWithin(index, extent);
+  if (!within)
+    return body(index);
+  // The minimum keeps the bounds true for a load that is hoisted from `body`.
   shader.when(within, [&] {
-    body(within ? makeIndex(compute(index), {0, extent - 1}) : index);
+    Value bounded = shader.apply(IntOp::UMin, compute(index), extent - 1);
+    body(makeIndex(bounded, {0, extent - 1}));
   });
 }
 

@@ -12,6 +12,8 @@ class Indexer {
 public:
   explicit Indexer(Shader &shader) : shader(shader) {}
 
+  /// `bounds` must hold wherever `value` can be computed, not just under the
+  /// guards in hand: they keep loads inside their buffers, and loads move.
   Index makeIndex(mlir::Value value, Bounds bounds) {
     return context.makeVariable(bounds, value);
   }
