@@ -160,6 +160,8 @@ def bounds_settings() -> dict[str, str]:
         "error",
         GPUAV_ENABLE="true",
         GPUAV_FORCE_ON_ROBUSTNESS="false",
+        # On lavapipe, this bookkeeping crashes in loops that every thread leaves early.
+        GPUAV_POST_PROCESS_DESCRIPTOR_INDEXING="false",
         VALIDATE_CORE="false",
         VALIDATE_SYNC="false",
         DEBUG_ACTION="VK_DBG_LAYER_ACTION_LOG_MSG,VK_DBG_LAYER_ACTION_BREAK",

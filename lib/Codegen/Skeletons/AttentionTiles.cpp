@@ -75,11 +75,12 @@ private:
   }
 
   Values loadQueries() {
-    stagePanel(evaluator, shared, thread, tiling.queries,
-               fetch(tiling.queries, scores, scores.lhs,
-                     [&](const Index &query, const Index &depth) {
-                       return std::pair(locate(firstRow + query, 0), depth);
-                     }));
+    (void)stagePanel(evaluator, shared, thread, tiling.queries,
+                     fetch(tiling.queries, scores, scores.lhs,
+                           [&](const Index &query, const Index &depth) {
+                             return std::pair(locate(firstRow + query, 0),
+                                              depth);
+                           }));
     shader.barrier();
     Values fragments;
     for (int64_t word = 0; word < tiling.queries.wordsPerLine;
@@ -120,9 +121,9 @@ private:
 
   Values takeStep(ArrayRef<Value> queries, const Index &step, Values state) {
     size_t held = 2 + tiling.sums.wordsPerLine * kSums / n;
-    stagePanel(evaluator, shared, thread, tiling.values,
-               stagePanel(evaluator, shared, thread, tiling.keys,
-                          ArrayRef(state).drop_front(held)));
+    (void)stagePanel(evaluator, shared, thread, tiling.values,
+                     stagePanel(evaluator, shared, thread, tiling.keys,
+                                ArrayRef(state).drop_front(held)));
     shader.barrier();
     state.truncate(held);
     state.append(fetchBlock(step + 1));
