@@ -57,6 +57,8 @@ public:
       if (llvm::none_of(states,
                         [&](State state) { return state.result == result; }))
         outputs.push_back(result);
+    for (OpOperand &result : function.front().getTerminator()->getOpOperands())
+      resultNumbers.try_emplace(result.get(), result.getOperandNumber());
   }
 
   FailureOr<Offset<format::Program>> write(Variants others) {
@@ -88,8 +90,8 @@ private:
     auto bindPort = [&](unsigned number, ArrayRef<unsigned> plain,
                         format::Space ofPlain, unsigned State::*side,
                         format::Space ofState) -> format::Binding {
-      if (const unsigned *found = llvm::find(plain, number);
-          found != plain.end())
+      if (const unsigned *found = llvm::lower_bound(plain, number);
+          found != plain.end() && *found == number)
         return {ofPlain, static_cast<uint32_t>(found - plain.begin()), 0,
                 bytes};
       const State *state = llvm::find_if(
@@ -99,10 +101,9 @@ private:
     if (auto argument = dyn_cast<BlockArgument>(tensor))
       return bindPort(argument.getArgNumber(), inputs, format::Space::Input,
                       &State::argument, format::Space::State);
-    for (OpOperand &use : tensor.getUses())
-      if (isa<func::ReturnOp>(use.getOwner()))
-        return bindPort(use.getOperandNumber(), outputs, format::Space::Output,
-                        &State::result, format::Space::NextState);
+    if (auto result = resultNumbers.find(tensor); result != resultNumbers.end())
+      return bindPort(result->second, outputs, format::Space::Output,
+                      &State::result, format::Space::NextState);
     uint64_t offset =
         tensor.getDefiningOp<DispatchOp>()
             .getOffsetsAttr()[cast<OpResult>(tensor).getResultNumber()];
@@ -253,8 +254,9 @@ private:
   ModuleOp module;
   func::FuncOp function;
   ArrayRef<State> states;
-  /// The numbers of the other arguments and results.
+  /// The numbers of the other arguments and results, in rising order.
   SmallVector<unsigned> inputs, outputs;
+  DenseMap<Value, unsigned> resultNumbers;
   SymbolTable symbols;
   flatbuffers::FlatBufferBuilder &builder;
   Weights &weights;

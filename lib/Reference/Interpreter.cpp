@@ -93,9 +93,8 @@ schedule(ValueRange wanted, Tensors &known, const Tensors *earlier) {
   return order;
 }
 
-static FailureOr<SmallVector<Tensor>>
-evaluateAll(ValueRange wanted, Tensors known,
-            const Tensors *earlier = nullptr) {
+static LogicalResult evaluateAll(ValueRange wanted, Tensors known,
+                                 const Tensors *earlier, Receiver receive) {
   FailureOr<SmallVector<Operation *>> order = schedule(wanted, known, earlier);
   if (failed(order))
     return failure();
@@ -103,33 +102,42 @@ evaluateAll(ValueRange wanted, Tensors known,
   for (Operation *op : *order)
     for (Value operand : op->getOperands())
       ++usesLeft[operand];
-  for (Value value : wanted)
-    ++usesLeft[value];
+  llvm::DenseSet<Value> awaited(wanted.begin(), wanted.end());
+  for (auto &[value, tensor] : known)
+    if (awaited.contains(value))
+      receive(value, tensor);
 
-  auto take = [&](ValueRange values) {
-    SmallVector<Tensor> tensors;
-    for (Value value : values) {
-      tensors.push_back(known.at(value));
-      if (--usesLeft[value] == 0)
-        known.erase(value);
-    }
-    return tensors;
-  };
   for (Operation *op : *order) {
-    FailureOr<Tensor> result = evaluate(op, take(op->getOperands()));
-    if (failed(result))
+    SmallVector<Tensor> operands;
+    for (Value operand : op->getOperands()) {
+      operands.push_back(known.at(operand));
+      if (--usesLeft[operand] == 0)
+        known.erase(operand);
+    }
+    FailureOr<Tensor> tensor = evaluate(op, operands);
+    if (failed(tensor))
       return failure();
-    known.try_emplace(op->getResult(0), std::move(*result));
+    operands.clear();
+    Value result = op->getResult(0);
+    if (awaited.contains(result))
+      receive(result, *tensor);
+    if (usesLeft.contains(result))
+      known.try_emplace(result, std::move(*tensor));
   }
-  return take(wanted);
+  return success();
 }
 
 FailureOr<Tensor> evaluateConstant(Value value, const Tensors *earlier) {
-  FailureOr<SmallVector<Tensor>> results =
-      evaluateAll(value, Tensors(), earlier);
-  if (failed(results))
+  FailureOr<Tensor> result = failure();
+  if (failed(evaluateAll(
+          value, Tensors(), earlier,
+          [&](Value, const Tensor &tensor) { result = Tensor(tensor); })))
     return failure();
-  return results->front();
+  return result;
+}
+
+LogicalResult evaluateConstants(ValueRange values, Receiver receive) {
+  return evaluateAll(values, Tensors(), nullptr, receive);
 }
 
 FailureOr<SmallVector<Tensor>> run(func::FuncOp function,
@@ -146,8 +154,17 @@ FailureOr<SmallVector<Tensor>> run(func::FuncOp function,
                                           << ", got a " << input.getType();
     known.try_emplace(argument, input);
   }
-  return evaluateAll(function.front().getTerminator()->getOperands(),
-                     std::move(known));
+  ValueRange wanted = function.front().getTerminator()->getOperands();
+  Tensors results;
+  if (failed(evaluateAll(wanted, std::move(known), nullptr,
+                         [&](Value value, const Tensor &tensor) {
+                           results.try_emplace(value, tensor);
+                         })))
+    return failure();
+  SmallVector<Tensor> ordered;
+  for (Value value : wanted)
+    ordered.push_back(results.at(value));
+  return ordered;
 }
 
 } // namespace weft::reference

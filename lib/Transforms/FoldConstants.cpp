@@ -4,6 +4,7 @@
 #include "weft/Transforms/Passes.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 
@@ -29,20 +30,15 @@ ElementsAttr shareResource(Value value) {
                                         resource.getRawHandle());
 }
 
-FailureOr<ElementsAttr> evaluate(Value value) {
-  if (ElementsAttr shared = shareResource(value))
-    return shared;
-  FailureOr<reference::Tensor> tensor = reference::evaluateConstant(value);
-  if (failed(tensor))
-    return failure();
-  RankedTensorType type = tensor->getType();
-  ArrayRef<char> bytes = tensor->getBytes();
+ElementsAttr toAttribute(const reference::Tensor &tensor) {
+  RankedTensorType type = tensor.getType();
+  ArrayRef<char> bytes = tensor.getBytes();
   int64_t width = getByteWidth(type.getElementType());
   if (bytes.empty() || bytes.drop_front(width) != bytes.drop_back(width))
     return makeConstant(type, bytes);
   ElementsAttr element =
       makeConstant(type.clone(ArrayRef<int64_t>()), bytes.take_front(width));
-  return ElementsAttr(cast<DenseElementsAttr>(element).resizeSplat(type));
+  return cast<DenseElementsAttr>(element).resizeSplat(type);
 }
 
 struct FoldConstants : impl::FoldConstantsBase<FoldConstants> {
@@ -53,17 +49,26 @@ struct FoldConstants : impl::FoldConstantsBase<FoldConstants> {
       return user->getNumResults() != 1 ||
              !foldable.contains(user->getResult(0));
     };
+    llvm::MapVector<Value, ElementsAttr> folded;
+    SmallVector<Value> unknown;
     for (Operation *op : getOperators(getOperation())) {
       Value value = op->getResult(0);
       if (isa<ConstantOp>(op) || !foldable.contains(value) ||
           llvm::none_of(value.getUsers(), staysInGraph))
         continue;
-      FailureOr<ElementsAttr> elements = evaluate(value);
-      if (failed(elements))
-        return signalPassFailure();
-      OpBuilder builder(op);
+      folded[value] = shareResource(value);
+      if (!folded[value])
+        unknown.push_back(value);
+    }
+    if (failed(reference::evaluateConstants(
+            unknown, [&](Value value, const reference::Tensor &tensor) {
+              folded[value] = toAttribute(tensor);
+            })))
+      return signalPassFailure();
+    for (auto [value, elements] : folded) {
+      OpBuilder builder(value.getDefiningOp());
       value.replaceAllUsesWith(
-          ConstantOp::create(builder, op->getLoc(), *elements));
+          ConstantOp::create(builder, value.getLoc(), elements));
     }
     eraseUnusedOperators(getOperation());
   }

@@ -24,6 +24,13 @@ mlir::FailureOr<Tensor>
 evaluateConstant(mlir::Value value,
                  const llvm::DenseMap<mlir::Value, Tensor> *earlier = nullptr);
 
+using Receiver = llvm::function_ref<void(mlir::Value, const Tensor &)>;
+
+/// Computes several such values, and what they share only once. `receive` gets
+/// each as soon as it is known, so that they need not all be alive together.
+mlir::LogicalResult evaluateConstants(mlir::ValueRange values,
+                                      Receiver receive);
+
 /// Computes the results of a verified function.
 mlir::FailureOr<llvm::SmallVector<Tensor>> run(mlir::func::FuncOp function,
                                                llvm::ArrayRef<Tensor> inputs);
