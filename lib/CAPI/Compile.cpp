@@ -21,18 +21,17 @@ static SmallVector<weft_value *> findHeld(Value tensor) {
   if (!origin)
     return {}; // An operator's scratch memory.
   SmallVector<weft_value *> marks = findMarks(tensor.getLoc()), held;
+  // What was folded into a later operator is gone.
+  llvm::SmallDenseSet<Value> folded;
+  for (weft_value *mark : marks)
+    folded.insert_range(mark->value.getDefiningOp()->getOperands());
   for (weft_value *mark : marks) {
-    // What was folded into a later operator is gone.
-    bool isFolded = llvm::any_of(marks, [&](weft_value *later) {
-      return llvm::is_contained(later->value.getDefiningOp()->getOperands(),
-                                mark->value);
-    });
     // A conversion that the compiler added holds its operator's operand.
     Operation *op = mark->value.getDefiningOp();
     bool isAdded =
         llvm::is_contained({"cast", "pad", "reshape", "transpose"}, *origin) &&
         !isa<weft::CastOp>(op) && !op->hasTrait<weft::trait::View>();
-    if (!isFolded && !isAdded)
+    if (!folded.contains(mark->value) && !isAdded)
       held.push_back(mark);
   }
   return held;
