@@ -1,3 +1,4 @@
+#include "FusionGraph.h"
 #include "weft/Fusion/Access.h"
 #include "weft/Fusion/Passes.h"
 
@@ -35,11 +36,12 @@ int64_t getRowLength(ComputeOp compute) {
 }
 
 /// `first` and what follows from it, up to the last tensor of whole rows
-/// through which all of that passes.
-SmallVector<ComputeOp> findNormalization(ComputeOp first) {
+/// through which all of that passes and that one kernel can bind.
+SmallVector<ComputeOp> findNormalization(ComputeOp first, int64_t maxBindings) {
   int64_t rows = countElements(first), length = getRowLength(first);
   SmallVector<ComputeOp> members;
   SetVector<Operation *> waiting;
+  SetVector<Value> sources;
   size_t closed = 0;
   for (Operation *next = first; length && members.size() < kMostMerged;) {
     auto compute = dyn_cast<ComputeOp>(next);
@@ -49,6 +51,12 @@ SmallVector<ComputeOp> findNormalization(ComputeOp first) {
     bool isWhole = !folds && countElements(compute) == rows * length;
     if (!isWhole && (countElements(compute) != rows ||
                      (folds && getRowLength(compute) != length)))
+      break;
+    for (ReadOp read : getReads(compute))
+      if (!llvm::is_contained(members,
+                              read.getTensor().getDefiningOp<ComputeOp>()))
+        sources.insert(read.getTensor());
+    if (fusion::countBindings(sources.getArrayRef()) >= maxBindings)
       break;
     members.push_back(compute);
     waiting.remove(compute);
@@ -194,7 +202,12 @@ bool merge(MutableArrayRef<ComputeOp> members) {
 }
 
 struct MergeRowFoldsPass : impl::MergeRowFoldsBase<MergeRowFoldsPass> {
+  using MergeRowFoldsBase::MergeRowFoldsBase;
+
   void runOnOperation() override {
+    std::optional<Target> resolved = resolveTarget(target, getOperation());
+    if (!resolved)
+      return signalPassFailure();
     // Collected first, since a merged compute is not merged again.
     SmallVector<ComputeOp> reductions;
     for (ComputeOp compute : getOperation().getOps<ComputeOp>())
@@ -204,7 +217,8 @@ struct MergeRowFoldsPass : impl::MergeRowFoldsBase<MergeRowFoldsPass> {
     for (ComputeOp first : reductions) {
       if (erased.contains(first))
         continue;
-      SmallVector<ComputeOp> members = findNormalization(first);
+      SmallVector<ComputeOp> members =
+          findNormalization(first, resolved->maxStorageBuffers);
       if (!members.empty() && merge(members))
         erased.insert_range(members);
     }

@@ -19,7 +19,7 @@ void addKernelPasses(OpPassManager &passes, const CompileOptions &options) {
   addGraphPasses(kernels, options.float16, options.fuse);
   kernels.addPass(createExpandElements());
   if (options.fuse) {
-    kernels.addPass(createMergeRowFolds());
+    kernels.addPass(createMergeRowFolds({options.target}));
     kernels.addPass(createSplitFolds({options.target}));
   }
   kernels.addPass(createFuse({options.target, options.fuse}));

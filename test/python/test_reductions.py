@@ -61,6 +61,15 @@ def test_a_decomposed_layer_norm(check):
     check(normalize, x, expected=wanted, precision="f16")
 
 
+def test_a_normalization_with_more_operands_than_the_baseline_binds(check):
+    def normalize(x, gain, shift, skip):
+        return (x - ops.reduce(x, "mean", -1, keep_dims=True)) * gain + shift + skip
+
+    x, gain, shift, skip = random((6, 150)), random((150,)), random((1, 150)), random((6, 1))
+    wanted = (x - x.mean(-1, np.float64, keepdims=True)) * gain + shift + skip
+    check(normalize, x, gain, shift, skip, expected=wanted)
+
+
 @pytest.mark.parametrize(
     ("shape", "axis"),
     [((1, 1000), 1), ((301, 2), 1), ((3, 21, 10), 1), ((70, 3), 0), ((4, 1), 1), ((2, 5003), 1)],

@@ -21,6 +21,7 @@ def MergeRowFolds : Pass<"weft-merge-row-folds", "::mlir::func::FuncOp"> {
     rows, as in a decomposed normalization or softmax, the reductions become
     folds of the map. A team of threads then takes a row through all of it.
   }];
+  let options = [Weft_TargetOption];
 }
 
 def SplitFolds : Pass<"weft-split-folds", "::mlir::func::FuncOp"> {
