@@ -38,10 +38,17 @@ struct Copy {
     return growth;
   }
 
+  /// How often the code stands in its kernel, for one element of a tile.
+  double countInstances() const {
+    return tiled ? repeats : repeats * getGrowth();
+  }
+
   Halo halo;
   double requests = 0;
   /// Whether its kernel takes neighbouring elements together.
   bool tiled = false;
+  /// The instances of the read that names it.
+  double repeats = 1;
 };
 
 /// A copy is named by the last read on its way that is not a shift, and by the
@@ -103,7 +110,7 @@ private:
         work += kCostPerRead;
     double count = 0, evaluations = 0;
     for (const Copy &copy : llvm::make_second_range(own)) {
-      count += copy.tiled ? 1 : copy.getGrowth();
+      count += copy.countInstances();
       evaluations += copy.requests * copy.getGrowth();
       if (work > 0 && copy.tiled && !fitsRegisters(copy.halo))
         return "the chain of stencils would need too wide a halo";
@@ -184,12 +191,14 @@ private:
         if (!shift) {
           copies[source->order][nextCopy++] = {
               Halo(source->op.getShape().size()),
-              copy.requests * copy.getGrowth() * factor, false};
+              copy.requests * copy.getGrowth() * factor, false,
+              copy.countInstances()};
           continue;
         }
         Copy &shared = copies[source->order][name];
         shared = {shared.halo.united(copy.halo.shifted(*shift)),
-                  std::max(shared.requests, copy.requests), copy.tiled};
+                  std::max(shared.requests, copy.requests), copy.tiled,
+                  copy.repeats};
       }
     }
   }

@@ -11,6 +11,7 @@ import onnxruntime
 import pytest
 
 import harness
+import validation
 import weft
 from harness import random
 from weft import ops
@@ -81,6 +82,18 @@ def test_a_long_chain_is_split(check):
         lambda x: ops.dilate(ops.gaussian5x5(x), iterations=8), random((30, 40), "uint8")
     )
     assert 1 < program.dispatches < 6
+
+
+def test_stencils_with_gathers_between_them_do_not_multiply_their_code():
+    def chain(x, first, second):
+        x = ops.remap(ops.dilate(ops.erf(x), size=4), first)
+        x = ops.box3x3(ops.remap(x, second, "nearest"))
+        return ops.box3x3(ops.transpose(x, (1, 0, 2)))
+
+    positions = random((8, 8, 2))
+    program = weft.jit(chain).compile(random((8, 8, 3)), positions, positions, target="nvidia")
+    for kernel in validation.kernels(program._binary):
+        assert len(list(validation.instructions(kernel))) < 10_000
 
 
 def test_motion_over_a_video_with_its_background_as_state(video):
