@@ -23,6 +23,12 @@ from weft._native import library_dir
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # These build Weft or time it, as scripts/test and the benchmarks themselves do.
 NOT_RUN = re.compile(r"(apt|cmake|pip|python bench/|scripts/)")
+# What a page's first example must leave behind, beyond what it asserts itself.
+RESULTS = {
+    "README": lambda names: (names["background"].numpy() == 10).all(),
+    "images": lambda names: names["mask"].shape == (48, 64),
+    "quantization": lambda names: names["program"].dispatches == 1,
+}
 
 
 def read_blocks(page):
@@ -92,6 +98,7 @@ def test_the_code_of_a_page_runs(page, corpus, tmp_path, monkeypatch):
         "LD_LIBRARY_PATH": [os.environ.get("LD_LIBRARY_PATH", "."), library_dir()],
     }
     environment = os.environ | {key: os.pathsep.join(map(str, x)) for key, x in search.items()}
+    result = RESULTS.get(page.stem)
     for language, code in read_blocks(page):
         if language == "sh" and not NOT_RUN.match(code):
             script = code.replace("--seconds 60", "--seconds 0.1")
@@ -99,6 +106,8 @@ def test_the_code_of_a_page_runs(page, corpus, tmp_path, monkeypatch):
         elif language == "python" and not is_excerpt(code):
             if "import torch" not in code:  # test/extras runs that.
                 exec(code, names)
+                assert result is None or result(names)
+                result = None
         elif language not in ("", "json", "mlir", "sh"):
             assert is_excerpt(code), code
 

@@ -17,8 +17,7 @@ SPIRV_VAL = shutil.which("spirv-val")
 _SPIRV_MAGIC = 0x07230203
 _ENVIRONMENTS = {4: "vulkan1.1spv1.4", 5: "vulkan1.2", 6: "vulkan1.3"}  # By minor version.
 _OP_CAPABILITY = 17
-# Shader and GroupNonUniform, which come with Vulkan 1.1.
-_CORE_CAPABILITIES = {1, 61}
+_SHADER_CAPABILITY, _SUBGROUP_CAPABILITY = 1, 61
 # SPIR-V's numbers for the capabilities that each of Vulkan's features enables.
 _CAPABILITIES = {
     "float16": {9},
@@ -115,7 +114,9 @@ def _check_capabilities(modules: list[np.ndarray], description: dict) -> None:
     """A kernel may use only what the program asks of the device."""
     variants = description, *description["other_variants"]
     features = {feature for variant in variants for feature in variant["features"]}
-    allowed = _CORE_CAPABILITIES.union(*(_CAPABILITIES[feature] for feature in features))
+    allowed = {_SHADER_CAPABILITY}.union(*(_CAPABILITIES[feature] for feature in features))
+    if any(kernel["subgroup_size"] for variant in variants for kernel in variant["kernel_list"]):
+        allowed.add(_SUBGROUP_CAPABILITY)
     for module in modules:
         declared = itertools.takewhile(lambda x: x[0] == _OP_CAPABILITY, instructions(module))
         assert {operands[0] for _, operands in declared} <= allowed, features
