@@ -35,6 +35,14 @@ uint32_t Adapter::getMaxThreads() const {
                   properties.limits.maxComputeWorkGroupSize[0]);
 }
 
+/// Pinning the size of subgroups also limits their number.
+static uint64_t getMaxPinnedThreads(const Adapter &adapter) {
+  const Subgroups &subgroups = adapter.subgroups;
+  uint64_t most = adapter.getMaxThreads(),
+           pinned = uint64_t{subgroups.preferredSize} * subgroups.maxPerGroup;
+  return pinned ? std::min(most, pinned) : most;
+}
+
 uint32_t Adapter::getMaxStorageBuffers() const {
   return std::min({properties.limits.maxPerStageDescriptorStorageBuffers,
                    properties.limits.maxDescriptorSetStorageBuffers,
@@ -65,7 +73,7 @@ Json Adapter::describe() const {
        {"max_storage_buffers", getMaxStorageBuffers()},
        {"max_binding_bytes", limits.maxStorageBufferRange},
        {"max_shared_bytes", limits.maxComputeSharedMemorySize},
-       {"max_threads", getMaxThreads()},
+       {"max_threads", getMaxPinnedThreads(*this)},
        {"max_groups", Json::array(limits.maxComputeWorkGroupCount)},
        {"subgroup_size", subgroups.preferredSize},
        {"compute_units", computeUnits},

@@ -22,11 +22,20 @@ def test_random_graphs_match_the_interpreter(first):
         assert not fault, f"run graphs.py --first {seed} --count 1: {fault}"
 
 
+def run_graphs(folder, *options, **variables):
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "test/python")} | variables
+    command = [sys.executable, graphs.__file__, "--jobs=1", *options]
+    subprocess.run(command, cwd=folder, env=environment, check=True)
+
+
 @pytest.mark.parametrize("first", [0, 30])
 def test_random_graphs_stay_inside_their_buffers(first, tmp_path):
-    command = [sys.executable, graphs.__file__, "--bounds", "--jobs=1", f"--first={first}"]
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "test/python")}
-    subprocess.run([*command, "--count=30"], cwd=tmp_path, env=environment, check=True)
+    run_graphs(tmp_path, "--bounds", f"--first={first}", "--count=30")
+
+
+def test_random_graphs_run_on_few_and_narrow_subgroups(tmp_path):
+    """Lavapipe then has 32 subgroups of four, which two of these graphs would exceed."""
+    run_graphs(tmp_path, "--first=8020", "--count=15", LP_NATIVE_VECTOR_WIDTH="128")
 
 
 def test_random_graphs_hold_every_operator():
