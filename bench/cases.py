@@ -11,14 +11,6 @@ import peers
 import weft
 
 CACHE = Path(__file__).resolve().parents[1] / ".cache" / "bench"
-NETWORKS = {
-    "mobilenet_v2": "MobileNetV2",
-    "efficientnet_b0": "EfficientNet-B0",
-    "resnet18": "ResNet-18",
-    "resnet50": "ResNet-50",
-    "convnext_tiny": "ConvNeXt-T",
-    "vit_b_16": "ViT-B/16",
-}
 PRODUCTS = ("matmul", "matmul_weights")
 
 
@@ -26,7 +18,7 @@ PRODUCTS = ("matmul", "matmul_weights")
 class Case:
     model: Any
     inputs: list[np.ndarray]
-    expected: np.ndarray
+    expected: list[np.ndarray]
     tolerance: float
     flops: int | None = None
 
@@ -45,23 +37,31 @@ def export_network(name: str, batch: int, cache: Path) -> tuple[Path, Path]:
     return files
 
 
+def read_sample(path: Path) -> tuple[np.ndarray, list[np.ndarray]]:
+    """A network's input, and its outputs in float32."""
+    with np.load(path) as sample:
+        x, *outputs = sample.values()
+    return x, outputs
+
+
 def operands(side: int) -> np.ndarray:
     return np.random.default_rng(0).standard_normal((2, side, side), np.float32).astype(np.float16)
 
 
 def load_case(name: str, batch: int | None, options: argparse.Namespace) -> Case:
     where = {"device": options.device, "target": options.target}
+    where["matrix_units"] = options.matrix_units
     if batch is not None:
         model_path, sample_path = network_files(name, batch, options.cache)
-        with np.load(sample_path) as sample:
-            model = weft.load(model_path, precision="f16", **where)
-            return Case(model, [sample["input"]], sample["output"], 1e-2)
+        x, outputs = read_sample(sample_path)
+        precision, tolerance = ("f16", 1e-2) if options.precision == "f16" else (None, 1e-4)
+        return Case(weft.load(model_path, precision=precision, **where), [x], outputs, tolerance)
     a, b = operands(options.matmul_size)
     constant = name == "matmul_weights"
     return Case(
         weft.jit((lambda a: a @ b) if constant else (lambda a, b: a @ b), **where),
         [a] if constant else [a, b],
-        a.astype(np.float32) @ b.astype(np.float32),
+        [a.astype(np.float32) @ b.astype(np.float32)],
         1e-3,  # Only the result is rounded to float16.
         flops=2 * options.matmul_size**3,
     )

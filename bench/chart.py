@@ -6,8 +6,8 @@ import json
 from html import escape
 from pathlib import Path
 
-from cases import NETWORKS
 from report import Row
+from suites import get_title
 
 _SERIES = {
     "weft_ms": ("Weft", "#0b7285"),
@@ -62,7 +62,7 @@ def draw(results: Row) -> str:
     tops = {name: _TOP + pitch * i for i, name in enumerate(names)}
     shapes += [text(x, _TOP - 12, f"Batch {batch}", bold=True) for batch, x in lefts.items()]
     for name, y in tops.items():
-        shapes.append(text(_MARGIN, y + (pitch - _GAP) / 2 + 3, NETWORKS.get(name, name)))
+        shapes.append(text(_MARGIN, y + (pitch - _GAP) / 2 + 3, get_title(name)))
     for row in rows:
         shapes += draw_bars(row, series, lefts[row["batch"]], tops[row["case"]])
     return "\n".join(

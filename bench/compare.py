@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Times Weft beside PyTorch and ncnn in float16, after checking Weft's results.
+"""Times Weft beside PyTorch and ncnn, after checking Weft's results.
 
-A case is one of torchvision's classifiers, `matmul` (two inputs) or `matmul_weights` (the right
-operand is a constant). A time is the median by the host's clock, from submission to completion,
-with one run in flight and the inputs already on the device. Against ncnn, both times include the
-upload and the download. Everything is compiled side by side, and then timed one at a time.
+A case is a suite (`classifiers` or `further`), one of its networks, any classifier of torchvision,
+`matmul` (two inputs) or `matmul_weights` (the right operand is a constant). A time is the median by
+the host's clock, from submission to completion, with one run in flight and the inputs already on
+the device. Against ncnn, both times include the upload and the download. Everything is compiled
+side by side, and then timed one at a time.
 """
 
 import argparse
@@ -18,13 +19,13 @@ from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
-
 import peers
 import report
 import weft
-from cases import CACHE, NETWORKS, PRODUCTS, Case, export_network, load_case, operands
-from measure import median_seconds, relative_error
+from cases import CACHE, PRODUCTS, Case, export_network, load_case, operands
+from measure import median_seconds, worst_error
+from suites import CLASSIFIERS, SUITES
+from weft._cli.bench import measure_program
 from weft._runtime import describe_device
 from weft._tuning.search import tune
 
@@ -42,9 +43,14 @@ def start_peers(job: Job, device: str, options: argparse.Namespace) -> dict[str,
         started["PyTorch"] = peers.Peer("pytorch.prepare_matmul", *operands(options.matmul_size))
     if batch is not None and ways:
         threads = math.ceil(2 * os.cpu_count() / (len(options.cases) * len(options.batch)))
-        started["PyTorch"] = peers.Peer("pytorch.prepare_network", *job, ways, threads)
-    if batch == 1 and "ncnn" not in options.skip and find_spec("ncnn") and find_spec("pnnx"):
-        started["ncnn"] = peers.Peer("ncnn_vulkan.prepare_network", name, options.cache, device)
+        started["PyTorch"] = peers.Peer(
+            "pytorch.prepare_network", *job, options.precision, ways, threads
+        )
+    suits_ncnn = name in CLASSIFIERS and batch == 1 and options.precision == "f16"
+    if suits_ncnn and "ncnn" not in options.skip and find_spec("ncnn") and find_spec("pnnx"):
+        started["ncnn"] = peers.Peer(
+            "ncnn_vulkan.prepare_network", name, options.cache, device, options.matrix_units
+        )
     return started
 
 
@@ -61,14 +67,14 @@ def time_weft(program: weft.Program, case: Case, limit: float, runs: int) -> tup
     """Milliseconds and the error, if the result is right and every replay gives the same bits."""
     execution = program._execution
     execution.poison()
-    first = program(*case.inputs)
-    error = relative_error(first, case.expected)
+    first = program._run(case.inputs)
+    error = worst_error(first, case.expected)
     if not error <= limit:
         raise weft.Error(f"wrong result: relative error {error:.2g}, over {limit:.2g}")
     for replay in range(runs):
         execution.poison()
         execution.run()
-        if not np.array_equal(execution.read()[0].view(np.uint8), first.view(np.uint8)):
+        if any(a.tobytes() != b.tobytes() for a, b in zip(execution.read(), first, strict=True)):
             raise weft.Error(f"replay {replay + 1} gave other bits than the first run")
     return median_seconds(execution.run, runs) * 1e3, error
 
@@ -78,8 +84,8 @@ def measure(
 ) -> report.Row:
     name, batch = job
     row: report.Row = {"case": name} | ({"batch": batch} if batch else {})
-    for way, (seconds, output) in timings.items():
-        row |= {f"{way}_ms": seconds * 1e3, f"{way}_error": relative_error(output, case.expected)}
+    for way, (seconds, outputs) in timings.items():
+        row |= {f"{way}_ms": seconds * 1e3, f"{way}_error": worst_error(outputs, case.expected)}
     errors = [row[f"{way}_error"] for way in _PYTORCH_WAYS if way in timings]
     limit = max(case.tolerance, min(errors, default=0))
 
@@ -93,6 +99,8 @@ def measure(
     row["dispatches"] = program.dispatches
     if batch == 1:
         row["weft_transfers_ms"] = median_seconds(lambda: program(*case.inputs), options.runs) * 1e3
+    if options.profile:
+        row["profile"] = measure_program(program, options.runs, profile=True)
     if case.flops:
         row["weft_tflops"] = case.flops / row["weft_ms"] / 1e9
     report.add_ratios(row)
@@ -108,8 +116,11 @@ def positive(text: str) -> int:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("cases", nargs="*", default=list(NETWORKS), help=f"default: {' '.join(NETWORKS)}")
+    add("cases", nargs="*", default=["classifiers"], help="default: classifiers")
     add("--batch", type=positive, nargs="+", default=[1, 32], help="default: 1 32")
+    add("--precision", choices=["f16", "f32"], default="f16", help="of the networks (default: f16)")
+    add("--no-matrix-units", dest="matrix_units", action="store_false", help="for Weft and ncnn")
+    add("--profile", action="store_true", help="rank kinds of kernels by time lost to their floors")
     add("--matmul-size", type=positive, default=4096, metavar="N", help="default: 4096")
     add("--runs", type=positive, default=200, help="timed runs and replays (default: 200)")
     add(
@@ -117,7 +128,7 @@ def parse_options() -> argparse.Namespace:
         nargs="+",
         default=[],
         choices=["pytorch", *_PYTORCH_WAYS, "ncnn"],
-        help="peers to leave out; ncnn runs at batch 1, if it and pnnx are installed",
+        help="peers to leave out; ncnn runs the classifiers at batch 1, if it and pnnx are there",
     )
     add("--tuning", type=Path, metavar="FILE", help="also time the networks with this file")
     add("--tune", type=positive, metavar="SECONDS", help="first tune each network into that file")
@@ -132,6 +143,7 @@ def parse_options() -> argparse.Namespace:
         help="keeps the exported models (default: .cache/bench)",
     )
     options = parser.parse_args()
+    options.cases = [name for case in options.cases for name in SUITES.get(case, [case])]
     if options.tune and not options.tuning:
         options.tuning = options.cache / "tuning.json"
     return options
@@ -175,6 +187,8 @@ def main() -> int:
             results = {"device": device, "runs": options.runs, "cases": rows, "failures": failures}
             options.json.write_text(json.dumps(results | {"means": means}, indent=2) + "\n")
     print("", *map(report.format_mean, means), sep="\n")
+    if options.profile:
+        print("", *report.format_losses(rows), sep="\n")
     return 1 if failures else 0
 
 

@@ -9,10 +9,8 @@ import argparse
 import json
 from pathlib import Path
 
-import numpy as np
-
 import weft
-from cases import CACHE, export_network
+from cases import CACHE, export_network, read_sample
 from measure import median_seconds, relative_error
 from weft._runtime import describe_device
 from weft._timing import raise_clocks
@@ -28,8 +26,7 @@ def time_ms(program: weft.Program) -> float:
 
 def compare(batch: int, options: argparse.Namespace) -> None:
     model_path, sample_path = export_network(options.network, batch, options.cache)
-    with np.load(sample_path) as sample:
-        images, expected = sample["input"], sample["output"]
+    images, (expected,) = read_sample(sample_path)
     models = {
         "f16": weft.load(model_path, precision="f16"),
         "int8": weft.quantize(weft.load(model_path), [images]),

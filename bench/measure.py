@@ -3,7 +3,7 @@
 import math
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -27,3 +27,7 @@ def relative_error(got: np.ndarray, want: np.ndarray) -> float:
     got, want = got.astype(np.float64), want.astype(np.float64)
     scale = max(np.linalg.norm(want), 0.01 * math.sqrt(want.size))
     return float(np.linalg.norm(got - want) / scale)
+
+
+def worst_error(got: Sequence[np.ndarray], want: Sequence[np.ndarray]) -> float:
+    return float(np.max([relative_error(*pair) for pair in zip(got, want, strict=True)]))

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-# The seconds and the result of each way in which a peer runs a case.
-Timings = dict[str, tuple[float, np.ndarray]]
+# The seconds and the results of each way in which a peer runs a case.
+Timings = dict[str, tuple[float, list[np.ndarray]]]
 
 _prepared: Any = None
 

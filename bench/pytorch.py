@@ -1,4 +1,4 @@
-"""PyTorch's side: float16, channels last, batch norm folded, cuDNN autotuned, as a CUDA graph."""
+"""PyTorch's side: channels last, batch norm folded, cuDNN autotuned, as a CUDA graph."""
 
 import statistics
 from collections.abc import Callable
@@ -15,17 +15,19 @@ from measure import median_seconds
 from peers import Timings
 
 torch.backends.cudnn.benchmark = True
+torch.backends.cudnn.allow_tf32 = False
 
 
 def prepare_network(
-    name: str, batch: int, ways: list[str], compile_threads: int
+    name: str, batch: int, precision: str, ways: list[str], compile_threads: int
 ) -> Callable[[int], Timings]:
     """The ways are "graph" and "compiled", which is the default mode with frozen weights."""
-    network = networks.build(name)
+    network, images = networks.build_with_input(name, batch)
     if any(isinstance(module, torch.nn.BatchNorm2d) for module in network.modules()):
         network = fuse(network)
-    layout = {"device": "cuda", "dtype": torch.float16, "memory_format": torch.channels_last}
-    network, images = network.to(**layout), networks.sample_images(batch).to(**layout)
+    dtype = torch.float16 if precision == "f16" else torch.float32
+    layout = {"device": "cuda", "dtype": dtype, "memory_format": torch.channels_last}
+    network, images = network.to(**layout), images.to(**layout)
     computations = {"graph": lambda: network(images)}
     if "compiled" in ways:
         torch._inductor.config.freezing = True
@@ -50,7 +52,7 @@ def prepare_network(
 
 def prepare_matmul(a: np.ndarray, b: np.ndarray) -> Callable[[int], Timings]:
     left, right = torch.from_numpy(a).cuda(), torch.from_numpy(b).cuda()
-    graph = _Replay(lambda: left @ right)
+    graph = _Replay(lambda: (left @ right,))
     return lambda runs: {"graph": graph.time(runs)}
 
 
@@ -90,13 +92,13 @@ def _capture(compute: Callable[[], Any]) -> tuple[torch.cuda.CUDAGraph, Any]:
 
 
 class _Replay:
-    def __init__(self, compute: Callable[[], torch.Tensor]) -> None:
+    def __init__(self, compute: Callable[[], tuple[torch.Tensor, ...]]) -> None:
         self._compute = compute  # It owns the tensors that the graph reads.
-        self._graph, self._result = _capture(compute)
+        self._graph, self._results = _capture(compute)
 
-    def time(self, runs: int) -> tuple[float, np.ndarray]:
+    def time(self, runs: int) -> tuple[float, list[np.ndarray]]:
         def replay() -> None:
             self._graph.replay()
             torch.cuda.synchronize()
 
-        return median_seconds(replay, runs), self._result.cpu().numpy()
+        return median_seconds(replay, runs), [y.cpu().numpy() for y in self._results]

@@ -1,5 +1,6 @@
 """The table that compare.py prints, and the figures derived from its times."""
 
+from collections import Counter
 from statistics import geometric_mean
 from typing import Any
 
@@ -65,3 +66,20 @@ def format_row(row: Row) -> str:
 def format_mean(mean: Row) -> str:
     text = "batch {batch}: {mean:.2f} times as fast as {other} (geometric mean of {networks})"
     return text.format(other=_RATIOS[mean["of"]], **mean)
+
+
+def rank_losses(rows: list[Row]) -> list[tuple[str, float]]:
+    """Each kind of kernel with the time that it takes over its floor, as a mean share of a run."""
+    losses: Counter[str] = Counter()
+    for row in rows:
+        dispatches = row["profile"]["dispatch_list"]
+        total = sum(dispatch["device_us"] for dispatch in dispatches)
+        for dispatch in dispatches:
+            skeleton = dispatch["schedule"].partition("<")[0]
+            kind = f"{skeleton}: {' '.join(dispatch['operators'])}"
+            losses[kind] += max(dispatch["device_us"] - dispatch["floor_us"], 0) / total / len(rows)
+    return losses.most_common()
+
+
+def format_losses(rows: list[Row], most: int = 20) -> list[str]:
+    return [f"{share:6.1%} {kind}" for kind, share in rank_losses(rows)[:most]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from statistics import median
 
 import numpy as np
@@ -38,6 +39,7 @@ class Ceilings:
         }
 
 
+@cache
 def measure_ceilings(selector: str) -> Ceilings:
     device = describe_device(selector)
     side, size = _SIZES.get(device["kind"], _DEFAULT_SIZES)

@@ -39,7 +39,7 @@ def test_a_wrong_result_is_not_timed(compare, tmp_path):
     x = harness.random((1, 8))
     for name, output in [("wrong", x), ("right", -x)]:
         one_node(tmp_path / f"{name}-batch1.onnx", "Neg", x)
-        np.savez(tmp_path / f"{name}-batch1.npz", input=x, output=output)
+        np.savez(tmp_path / f"{name}-batch1.npz", x, output)
     status, rows = compare("wrong", "right")
     assert (status, [row["case"] for row in rows]) == (1, ["right"])
 
@@ -54,6 +54,23 @@ def test_a_replay_with_other_bits_is_not_timed(compare, monkeypatch):
 
     monkeypatch.setattr(Execution, "read", read_and_spoil_the_second)
     assert compare("matmul", "--matmul-size=8") == (1, [])
+
+
+def test_kernels_are_ranked_by_their_share_of_time_over_the_floor(monkeypatch):
+    monkeypatch.syspath_prepend(harness.ROOT / "bench")
+    import report
+
+    def profile(*times):
+        keys = "schedule", "operators", "device_us", "floor_us"
+        return {"profile": {"dispatch_list": [dict(zip(keys, x, strict=True)) for x in times]}}
+
+    rows = [
+        profile(("tiles<1>", ["add"], 6, 5), ("tiles<2>", ["conv", "relu"], 4, 1)),
+        profile(("tiles<3>", ["add"], 80, 20), ("tiles<3>", ["add"], 20, 30)),
+    ]
+    kinds, shares = zip(*report.rank_losses(rows), strict=True)
+    assert kinds == ("tiles: add", "tiles: conv relu")
+    assert shares == pytest.approx([(0.1 + 0.6) / 2, 0.3 / 2])
 
 
 def test_ratios_means_and_the_chart(monkeypatch):

@@ -34,7 +34,7 @@ def bench(arguments: Namespace) -> None:
     program = model.compile(*inputs)
     outputs = program._run(inputs)
     verdict = verify(program, inputs, outputs) if arguments.verify else None
-    report = _measure(program, arguments.runs, arguments.profile or bool(arguments.trace))
+    report = measure_program(program, arguments.runs, arguments.profile or bool(arguments.trace))
     if arguments.trace:
         write_trace(report, arguments.trace)
     if arguments.json:
@@ -47,7 +47,7 @@ def bench(arguments: Namespace) -> None:
         print(verdict)
 
 
-def _measure(program: Program, runs: int | None, profile: bool) -> Description:
+def measure_program(program: Program, runs: int | None, profile: bool) -> Description:
     execution = program._execution
 
     def time_on_host() -> float:
