@@ -3,6 +3,7 @@
 
 #include "Graph.h"
 
+#include "weft/Dialect/Limits.h"
 #include "weft/Dialect/Operators.h"
 #include "weft/Program/States.h"
 #include "weft/Support/Constants.h"
@@ -21,8 +22,6 @@ using namespace weft::capi;
 
 static constexpr StringLiteral kElementTypes[] = {
     "f32", "f16", "i1", "ui8", "i8", "ui16", "i16", "ui32", "i32", "i64"};
-static constexpr uint64_t kMaxElements = uint64_t{1} << 40;
-static constexpr size_t kMaxRank = 32;
 
 static Type parseElementType(Location loc, StringRef name) {
   if (llvm::is_contained(kElementTypes, name))
@@ -32,34 +31,21 @@ static Type parseElementType(Location loc, StringRef name) {
   return {};
 }
 
-static LogicalResult checkShape(Location loc, ArrayRef<int64_t> shape) {
-  if (shape.size() > kMaxRank)
-    return emitError(loc) << "expected at most " << kMaxRank << " axes, got "
-                          << shape.size();
-  uint64_t elements = 1;
-  for (int64_t extent : shape)
-    elements =
-        llvm::SaturatingMultiply<uint64_t>(elements, extent ? extent : 1);
-  if (elements <= kMaxElements)
-    return success();
-  return emitError(loc) << "expected extents that are not negative, and at "
-                           "most 2^40 elements, got shape "
-                        << llvm::interleaved_array(shape).str();
-}
-
 LogicalResult weft::capi::checkTensorType(Location loc, Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   if (!tensor || !tensor.hasStaticShape() || tensor.getEncoding())
     return emitError(loc) << "expected a statically shaped tensor, got "
                           << type;
   return success(parseElementType(loc, spellElementType(type)) &&
-                 succeeded(checkShape(loc, tensor.getShape())));
+                 succeeded(weft::checkShape(tensor.getShape(),
+                                            [&] { return emitError(loc); })));
 }
 
 static RankedTensorType makeTensorType(Location loc, StringRef elementType,
                                        ArrayRef<int64_t> shape) {
   Type element = parseElementType(loc, elementType);
-  if (!element || failed(checkShape(loc, shape)))
+  if (!element ||
+      failed(weft::checkShape(shape, [&] { return emitError(loc); })))
     return {};
   return RankedTensorType::get(shape, element);
 }

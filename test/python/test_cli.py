@@ -88,7 +88,7 @@ def test_dynamic_dimensions_come_from_the_inputs_or_from_shape(cli):
 
 
 def test_names_stay_text(cli):
-    names = ['in "1"=\\x\n{', "größe/%0 = 画像"]
+    names = ['in "1"=\\x\n{', "größe/%0 = 画像:0"]
     save_model("ö d.ONNX", names)
     cli("import", "ö d.ONNX", "-o", "names.mlir").succeeded()
     cli("compile", "names.mlir", "-o", "names.weft").succeeded()

@@ -1,5 +1,7 @@
 #include "Rules.h"
 
+#include "weft/Dialect/Limits.h"
+
 #include "llvm/Support/InterleavedRange.h"
 
 #include <charconv>
@@ -22,7 +24,7 @@ std::string weft::formatNumber(double value) {
   return text;
 }
 
-static LogicalResult checkShape(ArrayRef<int64_t> shape, ErrorEmitter error) {
+LogicalResult weft::checkShape(ArrayRef<int64_t> shape, ErrorEmitter error) {
   constexpr size_t kMaxRank = 32;
   if (shape.size() > kMaxRank)
     return error() << "expects at most " << kMaxRank << " axes, got "

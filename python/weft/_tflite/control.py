@@ -1,11 +1,13 @@
 """Calls, loops, branches and variables."""
 
+import itertools
+
 import numpy as np
 
 from weft import ops
 from weft._error import Error
 from weft._importing import Value, known_value
-from weft._limits import MOST_STEPS
+from weft._limits import check_steps
 from weft._tflite.node import Node, converts
 
 
@@ -34,14 +36,15 @@ def composite(node: Node) -> list[Value]:
 def loop(node: Node) -> list[Value]:
     """Unrolled, up to 4,096 times. The condition may not depend on data."""
     values = node.values()
-    for _ in range(MOST_STEPS + 1):
+    for step in itertools.count(1):
         goes_on = _truth(_call(node, "Cond", values))
         if goes_on is None:
             raise Error("the condition must not depend on the model's data")
         if not goes_on:
-            return values
+            break
+        check_steps(step)
         values = _call(node, "Body", values)
-    raise Error(f"a loop is unrolled, so it may run at most {MOST_STEPS} times")
+    return values
 
 
 @converts("IF", moves=True, takes_complex=True)
