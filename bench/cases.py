@@ -23,14 +23,16 @@ class Case:
     flops: int | None = None
 
 
-def network_files(name: str, batch: int, cache: Path) -> tuple[Path, Path]:
-    """The model, and the sample that is written after it."""
-    return cache / f"{name}-batch{batch}.onnx", cache / f"{name}-batch{batch}.npz"
+@dataclass
+class Sample:
+    model: Path
+    inputs: list[np.ndarray]
+    outputs: list[np.ndarray]
 
 
 def export_network(name: str, batch: int, cache: Path) -> tuple[Path, Path]:
-    """Those two, made if they are missing. Otherwise, Weft needs no PyTorch."""
-    files = network_files(name, batch, cache)
+    """The model and its sample, made if they are missing. Otherwise, Weft needs no PyTorch."""
+    files = cache / f"{name}-batch{batch}.onnx", cache / f"{name}-batch{batch}.npz"
     if not all(path.exists() for path in files):
         with peers.processes(1) as process:
             process.submit(peers.call, "networks.export", name, batch, *files).result()
@@ -48,18 +50,42 @@ def operands(side: int) -> np.ndarray:
     return np.random.default_rng(0).standard_normal((2, side, side), np.float32).astype(np.float16)
 
 
-def load_case(name: str, batch: int | None, options: argparse.Namespace) -> Case:
-    where = {"device": options.device, "target": options.target}
-    where["matrix_units"] = options.matrix_units
+def is_network(name: str) -> bool:
+    return name not in PRODUCTS and "/" not in name
+
+
+def find_sample(name: str, batch: int | None, cache: Path) -> Sample:
+    """Of a network, or of a folder that holds a model and numbered arrays."""
     if batch is not None:
-        model_path, sample_path = network_files(name, batch, options.cache)
-        x, outputs = read_sample(sample_path)
-        precision, tolerance = ("f16", 1e-2) if options.precision == "f16" else (None, 1e-4)
-        return Case(weft.load(model_path, precision=precision, **where), [x], outputs, tolerance)
+        model, sample = export_network(name, batch, cache)
+        x, outputs = read_sample(sample)
+        return Sample(model, [x], outputs)
+
+    def read_all(pattern: str) -> list[np.ndarray]:
+        paths = Path(name).glob(f"{pattern}_*.npy")
+        return list(map(np.load, sorted(paths, key=lambda x: int(x.stem.rpartition("_")[2]))))
+
+    (model,) = Path(name).glob("model.*")
+    return Sample(model, read_all("input"), read_all("*output"))
+
+
+def _get_placement(options: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in ("device", "target", "matrix_units")}
+
+
+def load_model(sample: Sample, options: argparse.Namespace) -> Case:
+    precision, tolerance = ("f16", 1e-2) if options.precision == "f16" else (None, 1e-4)
+    model = weft.load(sample.model, precision=precision, **_get_placement(options))
+    return Case(model, sample.inputs, sample.outputs, tolerance)
+
+
+def make_product(name: str, options: argparse.Namespace) -> Case:
     a, b = operands(options.matmul_size)
     constant = name == "matmul_weights"
     return Case(
-        weft.jit((lambda a: a @ b) if constant else (lambda a, b: a @ b), **where),
+        weft.jit(
+            (lambda a: a @ b) if constant else (lambda a, b: a @ b), **_get_placement(options)
+        ),
         [a] if constant else [a, b],
         [a.astype(np.float32) @ b.astype(np.float32)],
         1e-3,  # Only the result is rounded to float16.

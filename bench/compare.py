@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Times Weft beside PyTorch and ncnn, after checking Weft's results.
+"""Times Weft beside PyTorch, ncnn and IREE, after checking Weft's results.
 
 A case is a suite (`classifiers` or `further`), one of its networks, any classifier of torchvision,
-`matmul` (two inputs) or `matmul_weights` (the right operand is a constant). A time is the median by
-the host's clock, from submission to completion, with one run in flight and the inputs already on
+`minilm`, `matmul` (two inputs), `matmul_weights` (the right operand is a constant), or a path with
+a slash, to a folder that holds model.*, input_0.npy, output_0.npy and so on. A time is the median
+by the host's clock, from submission to completion, with one run in flight and the inputs already on
 the device. Against ncnn, both times include the upload and the download. Everything is compiled
 side by side, and then timed one at a time.
 """
@@ -22,7 +23,7 @@ from pathlib import Path
 import peers
 import report
 import weft
-from cases import CACHE, PRODUCTS, Case, export_network, load_case, operands
+from cases import CACHE, PRODUCTS, Case, find_sample, is_network, load_model, make_product, operands
 from measure import median_seconds, worst_error
 from suites import CLASSIFIERS, SUITES
 from weft._cli.bench import measure_program
@@ -39,7 +40,7 @@ def start_peers(job: Job, device: str, options: argparse.Namespace) -> dict[str,
     name, batch = job
     ways = [way for way in _PYTORCH_WAYS if not {way, "pytorch"} & set(options.skip)]
     started = {}
-    if batch is None and "graph" in ways:
+    if name in PRODUCTS and "graph" in ways:
         started["PyTorch"] = peers.Peer("pytorch.prepare_matmul", *operands(options.matmul_size))
     if batch is not None and ways:
         threads = math.ceil(2 * os.cpu_count() / (len(options.cases) * len(options.batch)))
@@ -54,11 +55,16 @@ def start_peers(job: Job, device: str, options: argparse.Namespace) -> dict[str,
     return started
 
 
-def prepare_weft(job: Job, options: argparse.Namespace) -> Case:
-    name, batch = job
-    if batch is not None:
-        export_network(name, batch, options.cache)
-    case = load_case(name, batch, options)
+def prepare(job: Job, started: dict[str, peers.Peer], options: argparse.Namespace) -> Case:
+    """Also starts IREE, which needs the same file as Weft."""
+    if job[0] in PRODUCTS:
+        case = make_product(job[0], options)
+    else:
+        sample = find_sample(*job, options.cache)
+        if options.iree and sample.model.suffix in (".onnx", ".mlir"):
+            arguments = sample, options.cache, options.precision, options.iree
+            started["IREE"] = peers.Peer("iree_vulkan.prepare_model", *arguments)
+        case = load_model(sample, options)
     case.model(*case.inputs)
     return case
 
@@ -83,7 +89,7 @@ def measure(
     job: Job, case: Case, timings: peers.Timings, options: argparse.Namespace
 ) -> report.Row:
     name, batch = job
-    row: report.Row = {"case": name} | ({"batch": batch} if batch else {})
+    row: report.Row = {"case": Path(name).name} | ({"batch": batch} if batch else {})
     for way, (seconds, outputs) in timings.items():
         row |= {f"{way}_ms": seconds * 1e3, f"{way}_error": worst_error(outputs, case.expected)}
     errors = [row[f"{way}_error"] for way in _PYTORCH_WAYS if way in timings]
@@ -130,6 +136,7 @@ def parse_options() -> argparse.Namespace:
         choices=["pytorch", *_PYTORCH_WAYS, "ncnn"],
         help="peers to leave out; ncnn runs the classifiers at batch 1, if it and pnnx are there",
     )
+    add("--iree", metavar="TARGET", help="also time IREE, compiled for this target, such as sm_89")
     add("--tuning", type=Path, metavar="FILE", help="also time the networks with this file")
     add("--tune", type=positive, metavar="SECONDS", help="first tune each network into that file")
     add("--device", help="Weft's device (default: the best GPU)")
@@ -153,12 +160,12 @@ def main() -> int:
     options, start = parse_options(), time.perf_counter()
     options.cache.mkdir(parents=True, exist_ok=True)
     device = describe_device(options.device or "")["name"]
-    jobs: list[Job] = [(n, b) for b in options.batch for n in options.cases if n not in PRODUCTS]
-    jobs += [(name, None) for name in options.cases if name in PRODUCTS]
+    jobs: list[Job] = [(n, b) for b in options.batch for n in options.cases if is_network(n)]
+    jobs += [(name, None) for name in options.cases if not is_network(name)]
     others = {job: start_peers(job, device, options) for job in jobs}
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         cases: dict[Job, Future[Case]] = {
-            j: threads.submit(prepare_weft, j, options) for j in others
+            job: threads.submit(prepare, job, started, options) for job, started in others.items()
         }
     wait([peer.ready for started in others.values() for peer in started.values()])
     print(f"{device}; prepared in {time.perf_counter() - start:.0f} s; median of {options.runs}\n")
@@ -175,6 +182,8 @@ def main() -> int:
         for side, peer in started.items():
             try:
                 timings |= peer.time(options.runs)
+            except peers.CannotRunError as error:
+                print(f"{side} does not run {job[0]}: {error}", flush=True)
             except Exception as error:  # One peer's fault should not cost the other results.
                 fail(job, side, error)
         try:

@@ -8,6 +8,7 @@ import torch
 import torchvision
 
 from dense_prediction import Edsr, UNet
+from encoder import MiniLm, draw_tokens
 from suites import get_input_shape
 
 Shape = tuple[int, ...]
@@ -15,7 +16,7 @@ Shape = tuple[int, ...]
 _CALIBRATION_SAMPLES = 8
 # This opset has no operator for GELU or attention, so Weft must recognize their parts.
 _TIMED_EXPORTER = {"dynamo": False, "opset_version": 17}
-_OWN = {"edsr": Edsr, "unet": UNet}
+_OWN = {"edsr": Edsr, "minilm": MiniLm, "unet": UNet}
 _WITH_AUXILIARY_HEADS = ("googlenet", "inception_v3")
 
 torch.set_num_threads(min(4, torch.get_num_threads()))  # Many processes work side by side.
@@ -102,8 +103,10 @@ def export(
 
 def _draw(count: int, shape: Shape, seed: int) -> torch.Tensor:
     """Noise at several scales. White noise alone pools to the same features in every sample."""
-    channels, *size = shape
     generator = torch.Generator().manual_seed(seed)
+    if len(shape) == 1:
+        return draw_tokens(count, *shape, generator)
+    channels, *size = shape
     layers = (
         torch.randn(count, channels, *(min(side, n) for n in size), generator=generator)
         for side in (1, 4, 28, max(size))

@@ -13,6 +13,10 @@ Timings = dict[str, tuple[float, list[np.ndarray]]]
 _prepared: Any = None
 
 
+class CannotRunError(Exception):
+    """The peer does not support this case, which is a result and not a failure."""
+
+
 def processes(count: int) -> ProcessPoolExecutor:
     return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"))
 

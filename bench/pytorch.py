@@ -22,18 +22,19 @@ def prepare_network(
     name: str, batch: int, precision: str, ways: list[str], compile_threads: int
 ) -> Callable[[int], Timings]:
     """The ways are "graph" and "compiled", which is the default mode with frozen weights."""
-    network, images = networks.build_with_input(name, batch)
+    network, x = networks.build_with_input(name, batch)
     if any(isinstance(module, torch.nn.BatchNorm2d) for module in network.modules()):
         network = fuse(network)
     dtype = torch.float16 if precision == "f16" else torch.float32
     layout = {"device": "cuda", "dtype": dtype, "memory_format": torch.channels_last}
-    network, images = network.to(**layout), images.to(**layout)
-    computations = {"graph": lambda: network(images)}
+    network = network.to(**layout)
+    x = x.to(**layout) if x.is_floating_point() else x.cuda()
+    computations = {"graph": lambda: network(x)}
     if "compiled" in ways:
         torch._inductor.config.freezing = True
         torch._inductor.config.compile_threads = compile_threads
         compiled = torch.compile(network, dynamic=False)
-        computations["compiled"] = lambda: compiled(images)
+        computations["compiled"] = lambda: compiled(x)
     early = {way: _Replay(computations[way]) for way in ways}
 
     def time_ways(runs: int) -> Timings:

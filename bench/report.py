@@ -7,7 +7,7 @@ from typing import Any
 Row = dict[str, Any]
 
 _COLUMNS = {
-    "case": ("case", "<16", ""),
+    "case": ("case", "<29", ""),
     "batch": ("batch", ">5", ""),
     "weft_ms": ("Weft ms", ">8", ".3f"),
     "weft_error": ("error", ">7", ".1e"),
@@ -21,12 +21,16 @@ _COLUMNS = {
     "ncnn_ms": ("ncnn ms", ">8", ".3f"),
     "ncnn_error": ("error", ">7", ".1e"),
     "over_ncnn": ("ratio", ">6", ".1f"),
+    "iree_ms": ("IREE ms", ">8", ".3f"),
+    "iree_error": ("error", ">7", ".1e"),
+    "over_iree": ("ratio", ">6", ".1f"),
     "dispatches": ("dispatches", ">10", ""),
     "weft_tflops": ("TFLOP/s", ">8", ".1f"),
 }
 _RATIOS = {
     "over_pytorch": "the faster PyTorch",
     "over_ncnn": "ncnn",
+    "over_iree": "IREE",
     "over_untuned": "untuned Weft",
 }
 
@@ -38,6 +42,8 @@ def add_ratios(row: Row) -> None:
         row["over_pytorch"] = row["pytorch_ms"] / row["weft_ms"]
     if "ncnn_ms" in row:
         row["over_ncnn"] = row["ncnn_ms"] / row["weft_transfers_ms"]
+    if "iree_ms" in row:
+        row["over_iree"] = row["iree_ms"] / row["weft_ms"]
     if "untuned_ms" in row:
         row["over_untuned"] = row["untuned_ms"] / row["weft_ms"]
 
@@ -75,7 +81,7 @@ def rank_losses(rows: list[Row]) -> list[tuple[str, float]]:
         dispatches = row["profile"]["dispatch_list"]
         total = sum(dispatch["device_us"] for dispatch in dispatches)
         for dispatch in dispatches:
-            skeleton = dispatch["schedule"].partition("<")[0]
+            skeleton = dispatch["schedule"].partition("<")[0].removeprefix("#weft.")
             kind = f"{skeleton}: {' '.join(dispatch['operators'])}"
             losses[kind] += max(dispatch["device_us"] - dispatch["floor_us"], 0) / total / len(rows)
     return losses.most_common()

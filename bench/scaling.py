@@ -2,7 +2,7 @@
 
 Each measurement is a process of its own that loads a file and compiles it, after a graph of a few
 nodes has warmed it up. Time is processor time. Memory is the peak resident size beyond Python's
-and the libraries' own.
+and the libraries' own. A figure is the median of several, taken in turns with the other size's.
 """
 
 import argparse
@@ -151,6 +151,7 @@ def main() -> None:
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     parser.add_argument("--formats", nargs="+", choices=["onnx", "mlir"], default=["onnx", "mlir"])
     parser.add_argument("--nodes", type=int, default=20000, help="compared with a tenth as many")
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--target", default="nvidia")
     parser.add_argument("--precision", choices=["f16"])
     parser.add_argument("--compile", nargs=2, type=Path, help=argparse.SUPPRESS)
@@ -171,8 +172,11 @@ def main() -> None:
             paths = [save(family, nodes, Path(folder)) for nodes in sizes]
             for kind in options.formats:
                 few, *files = (path.with_suffix(f".{kind}") for path in paths)
-                costs = [run(__file__, "--compile", few, file, *flags).split() for file in files]
-                small, large = np.array(costs, float)
+                costs = [
+                    [run(__file__, "--compile", few, file, *flags).split() for file in files]
+                    for _ in range(options.repeats)
+                ]
+                small, large = np.median(np.array(costs, float), axis=0)
                 ratios = large / small
                 worst = max(worst, *ratios)
                 cells = itertools.chain(*zip(small, large, ratios, strict=True))

@@ -1,4 +1,4 @@
-"""The networks that are timed: each one's title and the side of its square input."""
+"""The networks that are timed: each one's title and the side of its square input, or its length."""
 
 # The cost model was fitted to these.
 CLASSIFIERS = {
@@ -20,6 +20,7 @@ FURTHER = {
     "densenet121": ("DenseNet-121", 224),
     "swin_t": ("Swin-T", 224),
 }
+ENCODERS = {"minilm": ("all-MiniLM", 128)}
 SUITES = {"classifiers": CLASSIFIERS, "further": FURTHER}
 
 
@@ -27,10 +28,10 @@ def get_title(name: str) -> str:
     return _look_up(name)[0]
 
 
-def get_input_shape(name: str) -> tuple[int, int, int]:
+def get_input_shape(name: str) -> tuple[int, ...]:
     side = _look_up(name)[1]
-    return 3, side, side
+    return (side,) if name in ENCODERS else (3, side, side)
 
 
 def _look_up(name: str) -> tuple[str, int]:
-    return (CLASSIFIERS | FURTHER).get(name, (name, 224))
+    return (CLASSIFIERS | FURTHER | ENCODERS).get(name, (name, 224))

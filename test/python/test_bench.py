@@ -44,6 +44,17 @@ def test_a_wrong_result_is_not_timed(compare, tmp_path):
     assert (status, [row["case"] for row in rows]) == (1, ["right"])
 
 
+def test_a_folder_is_a_case(compare, tmp_path):
+    x = harness.random((1, 8))
+    for name, output in [("wrong", x), ("right", -x)]:
+        (tmp_path / name).mkdir()
+        one_node(tmp_path / name / "model.onnx", "Neg", x)
+        np.save(tmp_path / name / "input_0.npy", x)
+        np.save(tmp_path / name / "output_0.npy", output)
+    status, rows = compare(str(tmp_path / "wrong"), str(tmp_path / "right"))
+    assert (status, [row["case"] for row in rows]) == (1, ["right"])
+
+
 def test_a_replay_with_other_bits_is_not_timed(compare, monkeypatch):
     read, results = Execution.read, []
 
