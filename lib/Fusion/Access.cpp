@@ -132,7 +132,7 @@ bool isOneToOne(ReadOp read) {
 
 /// The offset in memory behind `read`, following each virtual tensor's first
 /// read. Coordinates that `valueOf` does not know are zero. Before fusion no
-/// tensor is in memory yet, so it goes no deeper than a kernel can be.
+/// tensor is in memory yet, so it stops where a kernel would begin.
 static int64_t traceOffset(ReadOp read, function_ref<int64_t(Value)> valueOf,
                            int depthLeft = 64) {
   Point dims;
@@ -141,7 +141,9 @@ static int64_t traceOffset(ReadOp read, function_ref<int64_t(Value)> valueOf,
   Point at = applyMap(read.getMap(), dims);
   auto producer = read.getTensor().getDefiningOp<ComputeOp>();
   SmallVector<ReadOp> inner;
-  if (producer && depthLeft > 0)
+  if (producer && depthLeft > 0 &&
+      (isa<KernelOp>(producer->getParentOp()) ||
+       producer.getOps<FoldOp>().empty()))
     inner = getReads(producer);
   if (inner.empty())
     return linearize(at, read.getTensor().getType().getShape()).getConstant();
@@ -178,6 +180,12 @@ int64_t countRepeats(Operation *op) {
     op = fold;
   }
   return repeats;
+}
+
+int64_t countChoices(ComputeOp compute) {
+  return llvm::count_if(compute.getOps<ReadOp>(), [](ReadOp read) {
+    return read.getFallback() && read.getFallback().getDefiningOp<ReadOp>();
+  });
 }
 
 int64_t estimateArithmetic(ComputeOp compute) {

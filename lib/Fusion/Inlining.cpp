@@ -26,6 +26,7 @@ constexpr double kMostCopies = 20;
 constexpr double kMostCopiedWork = 256;
 constexpr int64_t kMostHaloSpan = 6;
 constexpr size_t kMostInlinedNodes = 64;
+constexpr int64_t kMostRepeatedChoices = 3;
 
 /// A copy of a node's code that inlining would make. Reads that differ only by
 /// a shift share one, which then has a halo.
@@ -108,10 +109,9 @@ private:
       if (!operands.insert(read.getTensor()).second ? !getShift(read)
                                                     : operands.size() > 1)
         work += kCostPerRead;
-    double count = 0, evaluations = 0;
+    double count = 0;
     for (const Copy &copy : llvm::make_second_range(own)) {
       count += copy.countInstances();
-      evaluations += copy.requests * copy.getGrowth();
       if (work > 0 && copy.tiled && !fitsRegisters(copy.halo))
         return "the chain of stencils would need too wide a halo";
     }
@@ -121,12 +121,12 @@ private:
     RankedTensorType type = node.op.getType();
     if (llvm::any_of(node.reads, breaksWords)) {
       // As a stage, it is gathered once for all the windows of a tile.
-      if (evaluations >
-          kMostGathers * static_cast<double>(type.getNumElements()))
+      if (isRepeated(node))
         return "its source would be gathered again for each window";
       work += kCostPerScatteredRead;
     }
-    if ((evaluations - static_cast<double>(type.getNumElements())) * work >
+    if ((countEvaluations(node) - static_cast<double>(type.getNumElements())) *
+            work >
         policy.estimateStoring(type))
       return "repeating its source would cost more than storing it";
     return nullptr;
@@ -227,15 +227,41 @@ private:
       if (!largest || size(operand) > size(largest))
         largest = operand;
     }
-    if (!largest ||
-        (countBindings(node.sources.getArrayRef()) < policy.maxBindings &&
-         own.size() <= kMostInlinedNodes))
-      return false;
-    largest->inlined = false;
-    largest->notInlined = own.size() > kMostInlinedNodes
-                              ? "the kernel would be too long"
-                              : "the kernel would need too many buffers";
-    return true;
+    Refusal refusal = largest ? refuseAbsorbing(node, own) : nullptr;
+    if (refusal) {
+      largest->inlined = false;
+      largest->notInlined = refusal;
+    }
+    return refusal;
+  }
+
+  Refusal refuseAbsorbing(Node &node,
+                          const llvm::SmallPtrSet<Node *, 4> &absorbed) const {
+    if (absorbed.size() > kMostInlinedNodes)
+      return "the kernel would be too long";
+    if (countBindings(node.sources.getArrayRef()) >= policy.maxBindings)
+      return "the kernel would need too many buffers";
+    int64_t choices = countChoices(node.op);
+    if (!choices || !node.inlined || !isRepeated(node))
+      return nullptr;
+    for (Node *operand : absorbed)
+      choices += countChoices(operand->op);
+    return choices > kMostRepeatedChoices
+               ? "each read would choose among too many tensors"
+               : nullptr;
+  }
+
+  double countEvaluations(Node &node) const {
+    double evaluations = 0;
+    for (const Copy &copy : llvm::make_second_range(copies[node.order]))
+      evaluations += copy.requests * copy.getGrowth();
+    return evaluations;
+  }
+
+  bool isRepeated(Node &node) const {
+    return countEvaluations(node) >
+           kMostGathers *
+               static_cast<double>(node.op.getType().getNumElements());
   }
 
   FusionGraph &graph;

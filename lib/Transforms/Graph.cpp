@@ -8,7 +8,7 @@ using namespace mlir;
 
 namespace weft::transforms {
 
-constexpr int64_t kSmallElements = 4096;
+constexpr int64_t kSmallElements = 4096, kMostStepElements = 32768;
 constexpr int64_t kMostGrowth = 2, kMostGrowthOfBytes = 4;
 /// Evaluation expands a splat.
 constexpr int64_t kMostSplatElements = int64_t{1} << 24;
@@ -62,6 +62,18 @@ static bool holdsBytes(Value tensor) {
   return getTensorType(tensor).getElementType().isInteger(8);
 }
 
+/// The most elements to which `sources` elements of constants may grow.
+static int64_t getGrowthLimit(Value result, int64_t sources) {
+  return sources * (holdsBytes(result) ? kMostGrowthOfBytes : kMostGrowth);
+}
+
+bool FoldableValues::contains(Value value) {
+  std::optional<int64_t> sources = countSources(value);
+  return sources &&
+         getTensorType(value).getNumElements() <=
+             std::max(kSmallElements, getGrowthLimit(value, *sources));
+}
+
 FoldableValues::FoldableValues(func::FuncOp function) {
   // In order, so that no later question recurses far.
   for (Operation *op : getOperators(function))
@@ -106,9 +118,8 @@ std::optional<int64_t> FoldableValues::countSources(Operation *op) {
       return std::nullopt;
     sources += *count;
   }
-  int64_t growth =
-      holdsBytes(op->getResult(0)) ? kMostGrowthOfBytes : kMostGrowth;
-  if (elements > std::max(kSmallElements, growth * sources) ||
+  if (elements > std::max(kMostStepElements,
+                          getGrowthLimit(op->getResult(0), sources)) ||
       static_cast<double>(elements) * static_cast<double>(countTerms(op)) >
           kMostMultiplications)
     return std::nullopt;

@@ -34,12 +34,13 @@ class FoldableValues {
 public:
   explicit FoldableValues(mlir::func::FuncOp function);
 
-  bool contains(mlir::Value value) { return countSources(value).has_value(); }
+  bool contains(mlir::Value value);
   /// Keeps small results, so that asking along a chain takes linear time.
   mlir::FailureOr<reference::Tensor> evaluate(mlir::Value value);
 
 private:
-  /// How many elements of constants a foldable value stands for.
+  /// How many elements of constants a value stands for, if it is foldable or
+  /// can be a step towards one that is.
   std::optional<int64_t> countSources(mlir::Value value);
   std::optional<int64_t> countSources(mlir::Operation *op);
 

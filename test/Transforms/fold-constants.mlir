@@ -47,6 +47,16 @@ func.func @growth_in_steps() -> tensor<16000xi32> {
   return %1 : tensor<16000xi32>
 }
 
+// CHECK-LABEL: @growth_on_the_way
+// CHECK-NEXT: %[[C:.*]] = weft.constant dense<[1, 2]> : tensor<2xi32>
+// CHECK-NEXT: return %[[C]]
+func.func @growth_on_the_way() -> tensor<2xi32> {
+  %c = weft.constant dense<[1, 2]> : tensor<2xi32>
+  %0 = weft.broadcast %c shape [5000, 2] : tensor<2xi32> -> tensor<5000x2xi32>
+  %1 = weft.reduce max %0 axes [0] : tensor<5000x2xi32> -> tensor<2xi32>
+  return %1 : tensor<2xi32>
+}
+
 // CHECK-LABEL: @resources
 // CHECK-NEXT: weft.constant dense_resource<blob> : tensor<2x2xi8>
 // CHECK-NEXT: weft.constant dense<[-1, -2, -3, -4]>

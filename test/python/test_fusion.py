@@ -42,6 +42,19 @@ def test_many_operands_fit_the_targets_bindings(check):
     check(lambda *parts: ops.concat(parts, 1), *parts, expected=np.concatenate(parts, 1))
 
 
+def test_a_dense_block_stores_some_of_its_concatenations(check):
+    def block(x):
+        parts = [x]
+        for depth in range(8, 104, 8):
+            weights = random((8, 3, 3, depth)) / depth
+            parts.append(ops.conv2d(ops.relu(ops.concat(parts, 3)), weights, pad=(1, 1, 1, 1)))
+        return parts[-1]
+
+    dispatches = harness.describe(check(block, random(SHAPE)))["dispatch_list"]
+    # Without that, the last convolution would choose among twelve tensors at each tap.
+    assert max(len(dispatch["bindings"]) for dispatch in dispatches) <= 7
+
+
 def shuffle(x):
     n, h, w, c = x.shape
     return ops.reshape(

@@ -65,6 +65,7 @@ CHAINS = {
     "pooled_in_bands": (pooled, (1, 26, 24, 8), 2),
     "squeeze": (squeeze, (3, 7, 7, 24), 1),
     "normalized": (normalized, (1, 6, 7, 24), 1),
+    "normalized_long_rows": (normalized, (1, 3, 4, 384), 1),
     "both_kept": (both_kept, (1, 5, 9, 16), 1),
     "stem": (lambda x: ops.pool2d(conv(x, 16, 3), "max", (3, 3), (2, 2)), (1, 21, 19, 8), 1),
     "maxima": (maxima, (1, 33, 31, 4), 1),

@@ -54,6 +54,10 @@ int64_t countSharers(ReadOp read);
 /// How often `op` runs for one element of its compute.
 int64_t countRepeats(mlir::Operation *op);
 
+/// How often an element is one read or else another, as in a concatenation.
+/// Both are loaded.
+int64_t countChoices(ComputeOp compute);
+
 /// Roughly the instructions that one element's arithmetic takes. Zero for a
 /// view, which only moves data.
 int64_t estimateArithmetic(ComputeOp compute);

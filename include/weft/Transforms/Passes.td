@@ -127,8 +127,9 @@ def FoldConstants : Weft_GraphPass<"weft-fold-constants"> {
     copied once however many passes have rewritten them. An operator is left to
     the device if its result has over 4,096 elements and over twice as many as
     the constants it comes from, or if it takes over 2^26 multiplications. Bytes
-    may grow fourfold. Over 4,096 bytes that are dequantized only to be a
-    product's weights stay bytes, which keeps the program small.
+    may grow fourfold, and a step within a chain to 32,768 elements. Over 4,096
+    bytes that are dequantized only to be a product's weights stay bytes, which
+    keeps the program small.
   }];
 }
 

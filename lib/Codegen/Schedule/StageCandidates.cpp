@@ -129,6 +129,9 @@ private:
 
   double estimateWork(const Workload &work, ArrayRef<int64_t> box) const {
     double terms = real(product(box) * product(work.foldExtents));
+    // The elements of a row share its folds.
+    for (unsigned axis : work.swept.set_bits())
+      terms /= real(box[axis]);
     double instructions = work.countArithmetic(box), bytes = 0, products = 0;
     if (work.contraction) {
       auto countInBox = [&](const AxisGroup &group) {

@@ -67,7 +67,8 @@ Workload::Workload(KernelOp kernel)
     if (compute == root && folds)
       termArithmetic += std::exchange(arithmetic, 2) /
                         static_cast<double>(product(foldExtents)) / 2;
-    termArithmetic += own.inFold * arithmetic;
+    termArithmetic += own.inFold * (arithmetic + real(countChoices(compute)) *
+                                                     kGatherInstructions);
     scattered += own.scattered * arithmetic;
     if (own.halo) {
       stages.push_back({arithmetic, getSpans(*own.halo)});

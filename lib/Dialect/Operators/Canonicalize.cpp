@@ -117,6 +117,51 @@ static LogicalResult reshapeUnitAxes(TransposeOp op,
   return success();
 }
 
+/// In a dense block, each concatenation adds a part to the one before. Saying
+/// so lets fusion store one and read it in place of all its parts.
+static LogicalResult extendShorter(ConcatOp op, PatternRewriter &rewriter) {
+  OperandRange parts = op.getInputs();
+  for (Operation *user : parts.front().getUsers()) {
+    auto other = dyn_cast<ConcatOp>(user);
+    size_t count = user->getNumOperands();
+    if (!other || count < 2 || count >= parts.size() ||
+        other.getAxis() != op.getAxis() ||
+        other->getBlock() != op->getBlock() ||
+        !llvm::equal(other.getInputs(), parts.take_front(count)) ||
+        !other->isBeforeInBlock(op))
+      continue;
+    rewriter.modifyOpInPlace(op, [&] {
+      op.getInputsMutable().slice(0, count).assign(other.getResult());
+    });
+    return success();
+  }
+  return failure();
+}
+
+/// A tensor that is reshaped only to have another added, as a window's scores
+/// are for their mask, keeps its shape. The other takes that shape instead.
+static LogicalResult addInFirstShape(ReshapeOp op, PatternRewriter &rewriter) {
+  auto add = op.getInput().getDefiningOp<AddOp>();
+  auto first = add ? add.getLhs().getDefiningOp<ReshapeOp>() : nullptr;
+  if (!first || !add->hasOneUse() || first.getType() != add.getType() ||
+      first.getInput().getType() != op.getType() ||
+      getTensorType(add.getRhs()).getNumElements() >=
+          op.getType().getNumElements())
+    return failure();
+  Value other = BroadcastOp::create(rewriter, add.getLoc(), add.getRhs(),
+                                    add.getType().getShape());
+  other = ReshapeOp::create(rewriter, add.getLoc(), other, op.getShape());
+  rewriter.replaceOp(op, AddOp::create(rewriter, add.getLoc(), op.getType(),
+                                       ValueRange{first.getInput(), other},
+                                       add->getAttrs()));
+  return success();
+}
+
+void ConcatOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
+                                           MLIRContext *) {
+  patterns.add(extendShorter);
+}
+
 void Conv2DOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                            MLIRContext *) {
   patterns.add(useDepthwise<Conv2DOp, DepthwiseConv2DOp>);
@@ -149,6 +194,11 @@ void IntegerMatmulOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
 void Pool2DOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                            MLIRContext *) {
   patterns.add(reduceWholeImage);
+}
+
+void ReshapeOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
+                                            MLIRContext *) {
+  patterns.add(addInFirstShape);
 }
 
 void TransposeOp::getCanonicalizationPatterns(RewritePatternSet &patterns,

@@ -58,3 +58,27 @@ func.func @empty_piece(%x: tensor<2xf32>, %e: tensor<0xf32>) -> tensor<4xf32> {
   %0 = weft.concat %x, %e, %x axis 0 : tensor<2xf32>, tensor<0xf32>, tensor<2xf32> -> tensor<4xf32>
   return %0 : tensor<4xf32>
 }
+
+// CHECK-LABEL: @growing_concatenation(
+// CHECK-NEXT: %[[TWO:.*]] = weft.concat %arg0, %arg1 axis 0
+// CHECK-NEXT: weft.concat %[[TWO]], %arg2 axis 0
+// CHECK-NEXT: weft.concat %arg0, %arg2, %arg1 axis 0
+func.func @growing_concatenation(%a: tensor<2xf32>, %b: tensor<1xf32>, %c: tensor<3xf32>)
+    -> (tensor<3xf32>, tensor<6xf32>, tensor<6xf32>) {
+  %0 = weft.concat %a, %b axis 0 : tensor<2xf32>, tensor<1xf32> -> tensor<3xf32>
+  %1 = weft.concat %a, %b, %c axis 0 : tensor<2xf32>, tensor<1xf32>, tensor<3xf32> -> tensor<6xf32>
+  %2 = weft.concat %a, %c, %b axis 0 : tensor<2xf32>, tensor<3xf32>, tensor<1xf32> -> tensor<6xf32>
+  return %0, %1, %2 : tensor<3xf32>, tensor<6xf32>, tensor<6xf32>
+}
+
+// CHECK-LABEL: @reshaped_for_a_mask(
+// CHECK-NEXT: %[[WIDE:.*]] = weft.broadcast %arg1 shape [2, 3, 4]
+// CHECK-NEXT: %[[MASK:.*]] = weft.reshape %[[WIDE]] shape [6, 4]
+// CHECK-NEXT: %[[SUM:.*]] = weft.add %arg0, %[[MASK]]
+// CHECK-NEXT: return %[[SUM]]
+func.func @reshaped_for_a_mask(%x: tensor<6x4xf32>, %mask: tensor<3x4xf32>) -> tensor<6x4xf32> {
+  %0 = weft.reshape %x shape [2, 3, 4] : tensor<6x4xf32> -> tensor<2x3x4xf32>
+  %1 = weft.add %0, %mask : tensor<2x3x4xf32>, tensor<3x4xf32> -> tensor<2x3x4xf32>
+  %2 = weft.reshape %1 shape [6, 4] : tensor<2x3x4xf32> -> tensor<6x4xf32>
+  return %2 : tensor<6x4xf32>
+}

@@ -39,6 +39,7 @@ def Weft_ReshapeOp : Weft_ViewOperator<"reshape", "$input `shape` $shape"> {
     - C2: the number of elements is unchanged.
   }];
   let arguments = (ins Weft_Tensor:$input, DenseI64ArrayAttr:$shape);
+  let hasCanonicalizer = 1;
 }
 
 def Weft_TransposeOp
@@ -130,6 +131,7 @@ def Weft_ConcatOp : Weft_ViewOperator<"concat", "$inputs `axis` $axis"> {
     - C2: the inputs' types differ along `axis` only.
   }];
   let arguments = (ins Variadic<Weft_Tensor>:$inputs, Weft_IntAttr:$axis);
+  let hasCanonicalizer = 1;
 }
 
 def Weft_GatherOp
