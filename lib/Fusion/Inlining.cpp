@@ -119,7 +119,8 @@ private:
       return "its source's code would be copied too often";
 
     RankedTensorType type = node.op.getType();
-    if (llvm::any_of(node.reads, breaksWords)) {
+    if (llvm::any_of(node.reads, breaksWords) &&
+        !llvm::all_of(node.op->getUsers(), foldsAlongWords)) {
       // As a stage, it is gathered once for all the windows of a tile.
       if (isRepeated(node))
         return "its source would be gathered again for each window";
@@ -139,19 +140,31 @@ private:
                node.op.getType().getElementTypeBitWidth();
   }
 
+  static bool fillsWords(int64_t elements, RankedTensorType type) {
+    return elements * type.getElementTypeBitWidth() % 128 == 0;
+  }
+
   /// Whether the reader's rows are whole words, but what it reads for one is
   /// not.
   static bool breaksWords(ReadOp read) {
     auto reader = read->getParentOfType<ComputeOp>();
     ArrayRef<int64_t> shape = reader.getShape();
-    if (shape.empty() ||
-        shape.back() * reader.getType().getElementTypeBitWidth() % 128 != 0)
+    if (shape.empty() || !fillsWords(shape.back(), reader.getType()))
       return false;
     int64_t stride =
         measureStride(read, reader.getBody()->getArguments().back());
     return stride != 0 &&
            (stride != 1 ||
             read.getTensor().getType().getShape().back() % 4 != 0);
+  }
+
+  /// As a product does with an operand that is transposed for it.
+  static bool foldsAlongWords(Operation *user) {
+    auto read = dyn_cast<ReadOp>(user);
+    auto fold = dyn_cast<FoldOp>(user->getParentOp());
+    return read && fold && fold.getExtents().size() == 1 &&
+           fillsWords(fold.getExtents()[0], read.getTensor().getType()) &&
+           measureStride(read, fold.getTerms().getArgument(0)) == 1;
   }
 
   static bool fitsRegisters(const Halo &halo) {

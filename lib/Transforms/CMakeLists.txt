@@ -17,6 +17,7 @@ weft_add_library(WeftTransforms
     PropagateLayout.cpp
     Ranges.cpp
     Reorder.cpp
-    UseIntegers.cpp
+    Unflatten.cpp
+  UseIntegers.cpp
   LINK WeftDialect WeftReference MLIRDialectUtils MLIRPass MLIRTransforms
   DEPENDS WeftTransformsGen)

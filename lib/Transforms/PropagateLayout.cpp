@@ -3,6 +3,7 @@
 
 #include "Graph.h"
 #include "Reorder.h"
+#include "Unflatten.h"
 #include "weft/Transforms/Passes.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -106,6 +107,7 @@ private:
 
 struct PropagateLayout : impl::PropagateLayoutBase<PropagateLayout> {
   void runOnOperation() override {
+    unflattenGroups(getOperation());
     LayoutChoice(getOperation()).run();
     eraseUnusedOperators(getOperation());
   }

@@ -112,3 +112,17 @@ func.func @nothing_to_gain(%a: tensor<2x3xf32>, %b: tensor<3x2xf32>) -> tensor<3
   %1 = weft.add %0, %b : tensor<3x2xf32>, tensor<3x2xf32> -> tensor<3x2xf32>
   return %1 : tensor<3x2xf32>
 }
+
+// CHECK-LABEL: @group_normalization
+// CHECK-NEXT: %[[X:.*]] = weft.reshape %arg0 shape [2, 3, 5, 2, 4]
+// CHECK-NEXT: weft.reduce mean %[[X]] axes [1, 2, 4]
+func.func @group_normalization(%x: tensor<2x3x5x8xf32>, %scale: tensor<2x1xf32>) -> tensor<2x3x5x8xf32> {
+  %0 = weft.transpose %x permutation [0, 3, 1, 2] : tensor<2x3x5x8xf32> -> tensor<2x8x3x5xf32>
+  %1 = weft.reshape %0 shape [2, 2, 60] : tensor<2x8x3x5xf32> -> tensor<2x2x60xf32>
+  %2 = weft.reduce mean %1 axes [2] keep_dims true : tensor<2x2x60xf32> -> tensor<2x2x1xf32>
+  %3 = weft.sub %1, %2 : tensor<2x2x60xf32>, tensor<2x2x1xf32> -> tensor<2x2x60xf32>
+  %4 = weft.mul %3, %scale : tensor<2x2x60xf32>, tensor<2x1xf32> -> tensor<2x2x60xf32>
+  %5 = weft.reshape %4 shape [2, 8, 3, 5] : tensor<2x2x60xf32> -> tensor<2x8x3x5xf32>
+  %6 = weft.transpose %5 permutation [0, 2, 3, 1] : tensor<2x8x3x5xf32> -> tensor<2x3x5x8xf32>
+  return %6 : tensor<2x3x5x8xf32>
+}

@@ -16,6 +16,7 @@ ANY = [*FLOATS, *INTEGERS, "bool"]
 
 EXTENTS = [1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 8, 9, 12, 13, 16, 17, 24, 31, 32, 33, 65]
 CHANNELS = [1, 3, 4, 5, 8, 8, 12, 16, 16, 17, 24, 32, 32, 40, 64]
+WEIGHT_LAYOUTS = ["KHWC", "KCHW", "HWCK", "HWKC", "CHWK", "CKHW"]
 MOST_ELEMENTS = 20_000
 
 

@@ -81,6 +81,15 @@ def test_attention_that_zeroes_masked_rows(rank):
     assert ["attention" in dispatch["schedule"] for dispatch in dispatches(program)] == [True]
 
 
+def test_keys_in_whole_words_are_not_stored_transposed():
+    def attention(q, k):
+        return ops.softmax(q @ (k * 0.5).T) @ k
+
+    inputs = random((128, 32), "float16"), random((128, 32), "float16", 1)
+    target = with_matrix_units(fuse_optional=True)
+    assert harness.check(attention, *inputs, target=target, tolerance=4e-3).dispatches == 1
+
+
 def test_attention_whose_weights_are_wanted_is_not_fused():
     def attention(q, k):
         return (weights := ops.softmax(q @ k.T)), weights @ k

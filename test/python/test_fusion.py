@@ -91,3 +91,32 @@ def test_random_graphs(target, seed):
         return values[-1], values[-2], values[choose(len(values))]
 
     harness.check(graph, random(SHAPE), random(SHAPE, seed=1), target=target, tolerance=1e-4)
+
+
+@pytest.mark.parametrize(("end", "start"), [(3, 3), (1, 1), (2, 3), (3, 2)])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_tensors_end_joined_to_its_start(check, axis, end, start):
+    def join(concatenate, x):
+        return concatenate([x[:, end:], x[:, :start]] if axis else [x[end:], x[:start]], axis)
+
+    x = random((5, 8))
+    check(lambda x: join(ops.concat, x), x, expected=join(np.concatenate, x))
+
+
+@pytest.mark.parametrize("groups", [1, 2, 8, 24])
+@pytest.mark.parametrize("along_rows", [False, True])
+def test_rows_that_are_flattened_to_be_normalized(check, groups, along_rows):
+    scale = random((120 // groups,) if along_rows else (groups, 1))
+
+    def normalize(x, mean):
+        rows = x.transpose(0, 3, 1, 2).reshape(2, groups, -1)
+        centered = rows - mean(rows)
+        return (centered * scale / mean(centered * centered)).reshape(2, 8, 3, 5)
+
+    x = random((2, 3, 5, 8))
+    expected = normalize(x, lambda rows: rows.mean(2, keepdims=True))
+    check(
+        lambda x: normalize(x, lambda rows: ops.reduce(rows, "mean", 2, keep_dims=True)),
+        x,
+        expected=expected,
+    )

@@ -33,7 +33,9 @@ def PropagateLayout : Weft_GraphPass<"weft-propagate-layout"> {
     the one in which their largest operand is stored. Transposes then meet and
     cancel, and remain only at a function's edges and where elements really
     change places, as in a channel shuffle. Flattening a transposed tensor for a
-    product with constant weights reorders the weights instead.
+    product with constant weights reorders the weights instead. Rows that are
+    flattened only to be normalized, as in a group normalization, get their axes
+    back.
   }];
 }
 

@@ -138,6 +138,43 @@ static LogicalResult extendShorter(ConcatOp op, PatternRewriter &rewriter) {
   return failure();
 }
 
+/// Whether `slice` takes all of its input but for a run along `axis`.
+static bool cutsOnly(SliceOp slice, int64_t axis) {
+  SmallVector<int64_t> whole(slice.getInput().getType().getShape());
+  whole[axis] = slice.getSize()[axis];
+  return slice.getSize() == ArrayRef(whole) &&
+         llvm::count(slice.getStep(), 1) == std::ssize(whole);
+}
+
+/// A tensor's end and then its start, as a shifted window has them, are a slice
+/// of the tensor repeated. That takes one read, and no choice between two.
+static LogicalResult sliceRepetition(ConcatOp op, PatternRewriter &rewriter) {
+  constexpr int64_t kMostRank = 8, kMostElements = int64_t{1} << 28;
+  if (op.getInputs().size() != 2)
+    return failure();
+  auto end = op.getInputs()[0].getDefiningOp<SliceOp>();
+  auto start = op.getInputs()[1].getDefiningOp<SliceOp>();
+  int64_t axis = op.getAxis();
+  RankedTensorType type = op.getType();
+  if (!end || !start || end.getInput() != start.getInput() ||
+      end.getInput().getType() != type || !cutsOnly(end, axis) ||
+      !cutsOnly(start, axis) || start.getStart()[axis] != 0 ||
+      end.getStart()[axis] != start.getSize()[axis] ||
+      type.getRank() > kMostRank || type.getNumElements() > kMostElements)
+    return failure();
+  Location loc = op.getLoc();
+  SmallVector<int64_t> apart(type.getShape()), joined(apart);
+  apart.insert(apart.begin() + axis, 1);
+  Value twice = ReshapeOp::create(rewriter, loc, end.getInput(), apart);
+  apart[axis] = 2;
+  twice = BroadcastOp::create(rewriter, loc, twice, apart);
+  joined[axis] *= 2;
+  twice = ReshapeOp::create(rewriter, loc, twice, joined);
+  rewriter.replaceOpWithNewOp<SliceOp>(op, twice, end.getStart(),
+                                       type.getShape(), end.getStep());
+  return success();
+}
+
 /// A tensor that is reshaped only to have another added, as a window's scores
 /// are for their mask, keeps its shape. The other takes that shape instead.
 static LogicalResult addInFirstShape(ReshapeOp op, PatternRewriter &rewriter) {
@@ -160,6 +197,7 @@ static LogicalResult addInFirstShape(ReshapeOp op, PatternRewriter &rewriter) {
 void ConcatOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                            MLIRContext *) {
   patterns.add(extendShorter);
+  patterns.add(sliceRepetition);
 }
 
 void Conv2DOp::getCanonicalizationPatterns(RewritePatternSet &patterns,

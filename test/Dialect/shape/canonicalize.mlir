@@ -82,3 +82,14 @@ func.func @reshaped_for_a_mask(%x: tensor<6x4xf32>, %mask: tensor<3x4xf32>) -> t
   %2 = weft.reshape %1 shape [6, 4] : tensor<2x3x4xf32> -> tensor<6x4xf32>
   return %2 : tensor<6x4xf32>
 }
+
+// CHECK-LABEL: @rotation(
+// CHECK: %[[TWICE:.*]] = weft.reshape %{{.*}} shape [2, 10]
+// CHECK-NEXT: %[[ROTATED:.*]] = weft.slice %[[TWICE]] start [0, 3] size [2, 5]
+// CHECK-NEXT: return %[[ROTATED]]
+func.func @rotation(%x: tensor<2x5xf32>) -> tensor<2x5xf32> {
+  %0 = weft.slice %x start [0, 3] size [2, 2] step [1, 1] : tensor<2x5xf32> -> tensor<2x2xf32>
+  %1 = weft.slice %x start [0, 0] size [2, 3] step [1, 1] : tensor<2x5xf32> -> tensor<2x3xf32>
+  %2 = weft.concat %0, %1 axis 1 : tensor<2x2xf32>, tensor<2x3xf32> -> tensor<2x5xf32>
+  return %2 : tensor<2x5xf32>
+}

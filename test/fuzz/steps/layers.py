@@ -2,13 +2,12 @@
 
 import math
 
-from drawing import LEVELS, MOST_ELEMENTS, require, step
+from drawing import LEVELS, MOST_ELEMENTS, WEIGHT_LAYOUTS, require, step
 from harness import FLOATS, NUMBERS
 from weft import ops
 from weft.ops._operands import emit
 
 _MOST_PRODUCTS = 3_000_000
-_WEIGHT_LAYOUTS = ["KHWC", "KCHW", "HWCK", "HWKC", "CHWK", "CKHW"]
 
 
 def choose_groups(draw, channels):
@@ -44,7 +43,7 @@ def convolve(draw, x):
     weights, *bias = _filters(draw, x, size, -(-draw.channels() // groups) * groups, groups)
     window |= {"groups": groups, "size_rounding": draw.pick("floor", "floor", "ceil")}
     if draw.chance(0.2):
-        window["weights_layout"] = draw.pick(*_WEIGHT_LAYOUTS)
+        window["weights_layout"] = draw.pick(*WEIGHT_LAYOUTS)
         weights = weights.transpose(["KHWC".index(axis) for axis in window["weights_layout"]])
     if draw.chance(0.15):
         return ops.conv2d(x.transpose(0, 3, 1, 2), weights, *bias, **window, layout="NCHW")
@@ -141,12 +140,26 @@ def normalize_layer(draw, x):
     return normal * draw.array(x.shape[-1:], x.dtype) + draw.array(x.shape[-1:], x.dtype)
 
 
+@step(FLOATS, "inexact")
+def normalize_groups(draw, x):
+    """As exporters write it."""
+    require(x.size)
+    x = draw.ranked(x, 4).transpose(0, 3, 1, 2)
+    groups = draw.pick(*(n for n in (1, 2, 3, 4, 8) if x.shape[1] % n == 0))
+    rows = x.reshape(x.shape[0], groups, -1)
+    centred = rows - ops.reduce(rows, "mean", -1, True)
+    normal = centred / ops.sqrt(ops.reduce(centred * centred, "mean", -1, True) + 0.25)
+    return (normal * draw.array([groups, 1], x.dtype)).reshape(x.shape).transpose(0, 2, 3, 1)
+
+
 @step(FLOATS, "inexact", weight=2)
 def attend(draw, x):
     x, head, keys = draw.ranked(x, 3, 4), draw.pick(8, 16, 24, 32, 64), draw.extent()
     require_affordable(x, max(head, keys), 1)
     query = x @ draw.weights([x.shape[-1], head], x.dtype, x.shape[-1])
-    key = draw.data(draw.array([*x.shape[:-2], head, keys], x.dtype), 0.8)
+    order = [*range(x.ndim - 2), *draw.rng.sample([-2, -1], 2)]
+    key = draw.array([*x.shape[:-2], head, keys], x.dtype).transpose(order)
+    key = ops.transpose(draw.data(key, 0.8), order)
     value = draw.data(draw.array([*x.shape[:-2], keys, draw.pick(head, 16)], x.dtype), 0.8)
     scores = query @ key * head**-0.5
     if draw.chance(0.3):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from drawing import ANY, require, step
+from drawing import ANY, WEIGHT_LAYOUTS, require, step
 from harness import NUMBERS
 from weft import ops
 
@@ -20,8 +20,7 @@ def reshape(draw, x):
 
 @step(ANY, "selecting")
 def convert_layout(draw, x):
-    weights = ["KHWC", "KCHW", "HWCK", "HWKC", "CHWK", "CKHW"]
-    source, target = draw.rng.sample(draw.pick(["NHWC", "NCHW"], ["HWC", "CHW"], weights), 2)
+    source, target = draw.rng.sample(draw.pick(["NHWC", "NCHW"], ["HWC", "CHW"], WEIGHT_LAYOUTS), 2)
     return ops.convert_layout(draw.ranked(x, len(source)), source, target)
 
 
@@ -68,6 +67,22 @@ def concat(draw, x):
 
     parts = [x, *(other() for _ in range(draw.pick(1, 1, 2, 5)))]
     return ops.concat(draw.rng.sample(parts, len(parts)), axis)
+
+
+@step(ANY, "selecting")
+def rotate(draw, x):
+    axis = draw.axis(x)
+    whole, cut = (np.s_[:],) * axis, draw.number(0, x.shape[axis])
+    return ops.concat([x[(*whole, np.s_[cut:])], x[(*whole, np.s_[:cut])]], axis)
+
+
+@step(NUMBERS, "selecting")
+def concat_densely(draw, x):
+    axis, parts = draw.axis(x), [x]
+    for _ in range(draw.number(2, 4)):
+        last = (np.s_[:],) * axis + (np.s_[-draw.number(1, 4) :],)
+        parts.append(ops.maximum(ops.concat(parts, axis)[last], 1))
+    return ops.concat(parts, axis)
 
 
 @step(ANY, "selecting")
