@@ -84,7 +84,7 @@ Json Adapter::describe() const {
 }
 
 std::vector<Adapter> listAdapters() {
-  auto instance = std::make_shared<const Instance>();
+  std::shared_ptr<const Instance> instance = Instance::getOwn();
   uint32_t count = 0;
   std::vector<VkPhysicalDevice> handles;
   auto enumerate = [&](VkPhysicalDevice *into) {

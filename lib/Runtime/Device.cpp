@@ -20,6 +20,7 @@ Device::Device(Adapter chosen) : adapter(std::move(chosen)) {
                           .ppEnabledExtensionNames = adapter.extensions.data()};
   Features on = adapter.features;
   on.chainTo(info);
+  std::scoped_lock lock(getLifetimeMutex());
   check(
       adapter.instance->vkCreateDevice(adapter.handle, &info, nullptr, &handle),
       concat("open ", adapter.getName()));
@@ -43,6 +44,7 @@ void Device::loadFunctions() {
 
 Device::~Device() {
   transfers.reset();
+  std::scoped_lock lock(getLifetimeMutex());
   if (!isBorrowed())
     vkDestroyDevice(handle, nullptr);
 }

@@ -50,7 +50,25 @@ static bool offers(PFN_vkGetInstanceProcAddr lookUp, std::string_view name) {
   });
 }
 
+std::mutex &getLifetimeMutex() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+std::shared_ptr<const Instance> Instance::getOwn() {
+  static std::weak_ptr<const Instance> shared;
+  static std::mutex mutex;
+  std::scoped_lock lock(mutex);
+  std::shared_ptr<const Instance> instance = shared.lock();
+  if (!instance) {
+    instance.reset(new Instance);
+    shared = instance;
+  }
+  return instance;
+}
+
 Instance::Instance() {
+  std::scoped_lock lock(getLifetimeMutex());
   static const PFN_vkGetInstanceProcAddr lookUp = openLoader();
   if (!lookUp(nullptr, "vkEnumerateInstanceVersion"))
     fail("no Vulkan device: the Vulkan loader is older than 1.1");
@@ -86,6 +104,7 @@ Instance::Instance(PFN_vkGetInstanceProcAddr lookUp, VkInstance borrowed,
 }
 
 Instance::~Instance() {
+  std::scoped_lock lock(getLifetimeMutex());
   if (!isBorrowed)
     vkDestroyInstance(handle, nullptr);
 }

@@ -3,13 +3,22 @@
 
 #include "Vulkan.h"
 
+#include <memory>
+#include <mutex>
+
 namespace weft::runtime {
+
+/// Held while an instance or a device is made or destroyed. NVIDIA's driver
+/// crashes if two threads do that at once.
+std::mutex &getLifetimeMutex();
 
 /// A VkInstance: Weft's own, from the loader that the machine has at run time,
 /// or the application's.
 class Instance : public InstanceFunctions {
 public:
-  Instance();
+  /// One for the process, for as long as anything uses it.
+  static std::shared_ptr<const Instance> getOwn();
+
   Instance(PFN_vkGetInstanceProcAddr lookUp, VkInstance borrowed,
            uint32_t apiVersion);
   Instance(const Instance &) = delete;
@@ -21,6 +30,7 @@ public:
   uint32_t getApiVersion() const { return apiVersion; }
 
 private:
+  Instance();
   void loadFunctions(PFN_vkGetInstanceProcAddr lookUp);
 
   VkInstance handle = VK_NULL_HANDLE;

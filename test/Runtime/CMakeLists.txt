@@ -28,6 +28,8 @@ set_target_properties(WeftFaultyLoader PROPERTIES
   OUTPUT_NAME vulkan SUFFIX .so.1 CXX_VISIBILITY_PRESET default
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/faulty)
 add_executable(weft-fault-client Inputs/FaultClient.cpp)
+add_executable(weft-opening-client Inputs/OpeningClient.cpp)
 add_executable(weft-soak-client Inputs/SoakClient.cpp)
 target_link_libraries(weft-fault-client PRIVATE weft-runtime WeftFaultyLoader)
+target_link_libraries(weft-opening-client PRIVATE weft-runtime WeftFaultyLoader Threads::Threads)
 target_link_libraries(weft-soak-client PRIVATE weft-runtime WeftFaultyLoader)

@@ -12,7 +12,24 @@ std::mutex mutex;
 int callsLeft = 0;
 VkResult planned = VK_SUCCESS;
 std::string_view failed;
-std::atomic<int> objects = 0;
+std::atomic<int> objects = 0, overlaps = 0;
+
+/// Notices calls that make or destroy instances or devices at the same time.
+class Watch {
+public:
+  explicit Watch(std::string_view name)
+      : counts(
+            (name.starts_with("vkCreate") || name.starts_with("vkDestroy")) &&
+            (name.ends_with("Instance") || name.ends_with("Device"))) {
+    if (counts && running++ > 0)
+      ++overlaps;
+  }
+  ~Watch() { running -= counts; }
+
+private:
+  static inline std::atomic<int> running = 0;
+  bool counts;
+};
 
 bool canGive(std::string_view name, VkResult result) {
   if (result == VK_ERROR_UNKNOWN)
@@ -48,6 +65,7 @@ struct Hook<Number, Result (*)(Arguments...)> {
   static inline Result (*real)(Arguments...);
 
   static Result call(Arguments... arguments) {
+    Watch watch(name);
     if constexpr (std::is_same_v<Result, PFN_vkVoidFunction>) {
       return intercept(std::get<1>(std::tie(arguments...)), real(arguments...));
     } else if constexpr (std::is_same_v<Result, VkResult>) {
@@ -101,6 +119,8 @@ std::string_view faulty::getFailed() {
 }
 
 int faulty::countObjects() { return objects; }
+
+int faulty::countOverlaps() { return overlaps; }
 
 extern "C" PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance,
                                                     const char *name) {

@@ -14,6 +14,9 @@ void plan(int call, VkResult result);
 std::string_view getFailed();
 /// How many Vulkan objects have been made and not destroyed.
 int countObjects();
+/// How often two threads were making or destroying instances or devices at
+/// once.
+int countOverlaps();
 
 } // namespace faulty
 
