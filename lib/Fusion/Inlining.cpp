@@ -1,6 +1,7 @@
 // Decides which tensors are computed where they are read, and never stored.
 
 #include "FusionGraph.h"
+#include "weft/Support/Numbers.h"
 
 #include "llvm/ADT/BitVector.h"
 
@@ -35,7 +36,7 @@ struct Copy {
   double getGrowth() const {
     double growth = 1;
     for (int64_t span : halo.getSpans())
-      growth *= 1 + static_cast<double>(span) / (tiled ? kTileSide : 1);
+      growth *= 1 + real(span) / (tiled ? kTileSide : 1);
     return growth;
   }
 
@@ -101,7 +102,7 @@ private:
     if (node.returned)
       return "its source is an output";
     const Copies &own = copies[node.order];
-    auto work = static_cast<double>(estimateArithmetic(node.op));
+    double work = real(estimateArithmetic(node.op));
     if (anchored && work > 0 && !onlyWidens(node))
       return "its source is cheaper as the epilogue of a reduction";
     llvm::SmallDenseSet<Value> operands;
@@ -126,8 +127,7 @@ private:
         return "its source would be gathered again for each window";
       work += kCostPerScatteredRead;
     }
-    if ((countEvaluations(node) - static_cast<double>(type.getNumElements())) *
-            work >
+    if ((countEvaluations(node) - real(type.getNumElements())) * work >
         policy.estimateStoring(type))
       return "repeating its source would cost more than storing it";
     return nullptr;
@@ -177,8 +177,7 @@ private:
     int64_t repeats = countRepeats(read);
     if (repeats == 1)
       return 1;
-    return static_cast<double>(repeats) /
-           static_cast<double>(std::min(countSharers(read), kTileReuse));
+    return real(repeats) / real(std::min(countSharers(read), kTileReuse));
   }
 
   void passCopiesToSources(Node &node) {
@@ -191,8 +190,7 @@ private:
         name = mapCopies.try_emplace(node.op.getShape(), name).first->second;
       own.clear();
       own[name] = {Halo(node.op.getShape().size()),
-                   static_cast<double>(node.op.getType().getNumElements()),
-                   isMap};
+                   real(node.op.getType().getNumElements()), isMap};
     }
     for (ReadOp read : node.reads) {
       Node *source = graph.lookup(read.getTensor());
@@ -273,8 +271,7 @@ private:
 
   bool isRepeated(Node &node) const {
     return countEvaluations(node) >
-           kMostGathers *
-               static_cast<double>(node.op.getType().getNumElements());
+           kMostGathers * real(node.op.getType().getNumElements());
   }
 
   FusionGraph &graph;

@@ -1,6 +1,7 @@
 #include "weft/Fusion/Access.h"
 #include "weft/Fusion/Notes.h"
 #include "weft/Fusion/Passes.h"
+#include "weft/Support/Numbers.h"
 #include "weft/Support/Target.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -20,8 +21,6 @@ struct Split {
   int64_t parts = 1;
   bool pays = false;
 };
-
-double real(int64_t number) { return static_cast<double>(number); }
 
 /// All but the reads of scalars, such as a zero point.
 SmallVector<ReadOp> getOperandReads(FoldOp fold) {

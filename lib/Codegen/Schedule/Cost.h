@@ -4,10 +4,9 @@
 #define WEFT_CODEGEN_SCHEDULE_COST_H
 
 #include "Tiling.h"
+#include "weft/Support/Numbers.h"
 
 namespace weft::codegen {
-
-inline double real(int64_t number) { return static_cast<double>(number); }
 
 /// What a grid of workgroups asks of the compute units.
 struct Cost {
