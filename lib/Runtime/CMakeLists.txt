@@ -21,6 +21,7 @@ add_library(weft-runtime SHARED
   Image.cpp
   Instance.cpp
   Json.cpp
+  Loader.cpp
   Pipeline.cpp
   PipelineCache.cpp
   Program.cpp

@@ -1,42 +1,12 @@
 #include "Instance.h"
 
 #include "Error.h"
+#include "Loader.h"
 
 #include <algorithm>
 #include <vector>
 
-#ifdef _WIN32
-#include <windows.h>
-#else
-#include <dlfcn.h>
-#endif
-
 namespace weft::runtime {
-
-/// The loader is never closed: drivers leave threads and exit handlers behind.
-static PFN_vkGetInstanceProcAddr openLoader() {
-#ifdef _WIN32
-  HMODULE library = LoadLibraryExW(L"vulkan-1.dll", nullptr,
-                                   LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
-  auto *entry = reinterpret_cast<void *>(
-      library ? GetProcAddress(library, "vkGetInstanceProcAddr") : nullptr);
-  const char *cause = "vulkan-1.dll is missing";
-#else
-#if defined(__ANDROID__)
-  constexpr const char *kLoader = "libvulkan.so";
-#elif defined(__APPLE__)
-  constexpr const char *kLoader = "libvulkan.1.dylib";
-#else
-  constexpr const char *kLoader = "libvulkan.so.1";
-#endif
-  void *library = dlopen(kLoader, RTLD_NOW | RTLD_LOCAL);
-  void *entry = library ? dlsym(library, "vkGetInstanceProcAddr") : nullptr;
-  const char *cause = entry ? "" : dlerror();
-#endif
-  if (!entry)
-    fail("no Vulkan device: the Vulkan loader is not installed (", cause, ")");
-  return reinterpret_cast<PFN_vkGetInstanceProcAddr>(entry);
-}
 
 static bool offers(PFN_vkGetInstanceProcAddr lookUp, std::string_view name) {
   auto enumerate = reinterpret_cast<PFN_vkEnumerateInstanceExtensionProperties>(
@@ -61,7 +31,7 @@ std::shared_ptr<const Instance> Instance::getOwn() {
   std::scoped_lock lock(mutex);
   std::shared_ptr<const Instance> instance = shared.lock();
   if (!instance) {
-    instance.reset(new Instance);
+    keepLibrariesOf([&] { instance.reset(new Instance); });
     shared = instance;
   }
   return instance;

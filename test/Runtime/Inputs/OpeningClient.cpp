@@ -3,6 +3,7 @@
 #include "Errors.h"
 #include "FaultyLoader.h"
 
+#include <link.h>
 #include <thread>
 #include <vector>
 
@@ -20,5 +21,11 @@ int main() {
     thread.join();
   printf("%d overlaps, %d objects left\n", faulty::countOverlaps(),
          faulty::countObjects());
+  dl_iterate_phdr(
+      [](dl_phdr_info *library, size_t, void *) {
+        printf("loaded: %s\n", library->dlpi_name);
+        return 0;
+      },
+      nullptr);
   return 0;
 }
