@@ -1,5 +1,6 @@
 """ncnn's side: its Vulkan back end in float16, on a model converted by its own pnnx."""
 
+import ctypes
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +12,8 @@ import torch
 import networks
 from measure import median_seconds
 from peers import Timings
+
+_OPTION_BYTES = 120
 
 
 def prepare_network(
@@ -26,7 +29,8 @@ def prepare_network(
         raise RuntimeError(f"ncnn does not find {device}, only {gpus}")
     net = ncnn.Net()
     net.opt.use_vulkan_compute = True
-    net.opt.use_cooperative_matrix = matrix_units
+    if not matrix_units:
+        _turn_matrix_units_off(net.opt)
     net.set_vulkan_device(gpus.index(device))
     if net.load_param(f"{stem}.param") or net.load_model(f"{stem}.bin"):
         raise RuntimeError(f"ncnn cannot load {stem}.param")
@@ -45,6 +49,20 @@ def prepare_network(
         return {"ncnn": (median_seconds(infer, runs), [output.numpy().reshape(1, -1).copy()])}
 
     return time
+
+
+def _turn_matrix_units_off(options: ncnn.Option) -> None:
+    """ncnn's binding omits use_cooperative_matrix, the flag before use_winograd23_convolution."""
+    # pybind11 keeps the address of the C++ object right after Python's header.
+    address = ctypes.c_void_p.from_address(id(options) + object.__basicsize__).value
+    memory = (ctypes.c_uint8 * _OPTION_BYTES).from_address(address)
+    options.use_winograd23_convolution = False
+    without = list(memory)
+    options.use_winograd23_convolution = True
+    (place,) = (index for index, byte in enumerate(memory) if byte != without[index])
+    if memory[place - 1] != 1:
+        raise RuntimeError(f"ncnn {ncnn.__version__} has moved use_cooperative_matrix")
+    memory[place - 1] = 0
 
 
 def _convert(name: str, network: torch.nn.Module, images: torch.Tensor, cache: Path) -> None:
