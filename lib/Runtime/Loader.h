@@ -13,8 +13,8 @@ namespace weft::runtime {
 PFN_vkGetInstanceProcAddr openLoader();
 
 /// Calls `load`, and keeps the libraries that it loads until the process ends.
-/// The loader unloads a driver with the last instance, but NVIDIA's leaves a
-/// destructor with each thread that used it, which runs when that thread ends.
+/// The loader unloads a driver with the last instance, but a driver may have
+/// left destructors with the threads that used it, which run when those end.
 void keepLibrariesOf(const std::function<void()> &load);
 
 } // namespace weft::runtime

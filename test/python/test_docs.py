@@ -25,7 +25,10 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NOT_RUN = re.compile(r"(apt|cmake|pip|python bench/|scripts/)")
 # What a page's first example must leave behind, beyond what it asserts itself.
 RESULTS = {
-    "README": lambda names: (names["background"].numpy() == 10).all(),
+    "README": lambda names: (
+        (names["mask"] == 255).all()
+        and names["motion"].compile(names["dark"], names["dark"]).dispatches == 1
+    ),
     "images": lambda names: names["mask"].shape == (48, 64),
     "quantization": lambda names: names["program"].dispatches == 1,
 }
