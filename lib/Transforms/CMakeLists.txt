@@ -18,6 +18,6 @@ weft_add_library(WeftTransforms
     Ranges.cpp
     Reorder.cpp
     Unflatten.cpp
-  UseIntegers.cpp
+    UseIntegers.cpp
   LINK WeftDialect WeftReference MLIRDialectUtils MLIRPass MLIRTransforms
   DEPENDS WeftTransformsGen)
