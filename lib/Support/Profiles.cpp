@@ -30,7 +30,7 @@ static ArrayRef<Target> getProfiles() {
              .maxSharedBytes = 32 * kKiB,
              .maxThreads = 1024,
              .computeUnits = 4,
-             .features = list(kFloat16, kInt8)},
+             .features = list(kFloat16)},
       Target{.name = "apple",
              .maxStorageBuffers = 16,
              .maxBindingBytes = 256 * kMiB,
