@@ -5,6 +5,7 @@
 #include "weft/Transforms/Passes.h"
 
 #include "mlir/IR/BuiltinDialect.h"
+#include "mlir/IR/Verifier.h"
 
 #include <cstring>
 
@@ -78,7 +79,9 @@ static LogicalResult run(ModuleOp module, const weft_compile_options &options,
   pipeline.fuse = !options.no_fuse;
   auto passes = PassManager::on<ModuleOp>(module->getContext());
   addPasses(passes, pipeline);
-  return passes.run(module);
+  // Verifying after every pass would take most of a large graph's time.
+  passes.enableVerifier(false);
+  return failure(failed(passes.run(module)) || failed(verify(module)));
 }
 
 LogicalResult Compilation::simplify() {
@@ -89,7 +92,12 @@ LogicalResult Compilation::simplify() {
 }
 
 LogicalResult Compilation::formKernels() {
-  return run(*module, options, addKernelPasses);
+  auto addFirst = [](OpPassManager &passes, const CompileOptions &pipeline) {
+    addGraphPasses(passes.nest<func::FuncOp>(), pipeline.float16,
+                   pipeline.fuse);
+  };
+  return failure(failed(run(*module, options, addFirst)) ||
+                 failed(run(*module, options, addKernelPasses)));
 }
 
 LogicalResult Compilation::formProgram() {

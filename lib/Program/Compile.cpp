@@ -16,7 +16,6 @@ namespace weft {
 
 void addKernelPasses(OpPassManager &passes, const CompileOptions &options) {
   OpPassManager &kernels = passes.nest<func::FuncOp>();
-  addGraphPasses(kernels, options.float16, options.fuse);
   kernels.addPass(createExpandElements());
   if (options.fuse) {
     kernels.addPass(createMergeRowFolds({options.target}));
@@ -36,6 +35,7 @@ void addProgramPasses(OpPassManager &passes, const CompileOptions &options) {
 }
 
 void addCompilerPasses(OpPassManager &passes, const CompileOptions &options) {
+  addGraphPasses(passes.nest<func::FuncOp>(), options.float16, options.fuse);
   addKernelPasses(passes, options);
   addProgramPasses(passes, options);
 }

@@ -25,7 +25,8 @@ void registerPasses();
 void addCompilerPasses(mlir::OpPassManager &passes,
                        const CompileOptions &options);
 
-/// Internal: the two halves of that, which meet at scheduled kernels.
+/// Internal: what follows the graph passes in that. The two meet at scheduled
+/// kernels.
 void addKernelPasses(mlir::OpPassManager &passes,
                      const CompileOptions &options);
 void addProgramPasses(mlir::OpPassManager &passes,
