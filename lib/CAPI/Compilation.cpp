@@ -79,7 +79,7 @@ static LogicalResult run(ModuleOp module, const weft_compile_options &options,
   pipeline.fuse = !options.no_fuse;
   auto passes = PassManager::on<ModuleOp>(module->getContext());
   addPasses(passes, pipeline);
-  // Verifying after every pass would take most of a large graph's time.
+  // Verifying after every pass would add half to a large graph's time.
   passes.enableVerifier(false);
   return failure(failed(passes.run(module)) || failed(verify(module)));
 }
@@ -92,11 +92,7 @@ LogicalResult Compilation::simplify() {
 }
 
 LogicalResult Compilation::formKernels() {
-  auto addFirst = [](OpPassManager &passes, const CompileOptions &pipeline) {
-    addGraphPasses(passes.nest<func::FuncOp>(), pipeline.float16,
-                   pipeline.fuse);
-  };
-  return failure(failed(run(*module, options, addFirst)) ||
+  return failure(failed(run(*module, options, addSimplifyingPasses)) ||
                  failed(run(*module, options, addKernelPasses)));
 }
 

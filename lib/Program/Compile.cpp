@@ -14,6 +14,11 @@ using namespace mlir;
 
 namespace weft {
 
+void addSimplifyingPasses(OpPassManager &passes,
+                          const CompileOptions &options) {
+  addGraphPasses(passes.nest<func::FuncOp>(), options.float16, options.fuse);
+}
+
 void addKernelPasses(OpPassManager &passes, const CompileOptions &options) {
   OpPassManager &kernels = passes.nest<func::FuncOp>();
   kernels.addPass(createExpandElements());
@@ -35,7 +40,7 @@ void addProgramPasses(OpPassManager &passes, const CompileOptions &options) {
 }
 
 void addCompilerPasses(OpPassManager &passes, const CompileOptions &options) {
-  addGraphPasses(passes.nest<func::FuncOp>(), options.float16, options.fuse);
+  addSimplifyingPasses(passes, options);
   addKernelPasses(passes, options);
   addProgramPasses(passes, options);
 }

@@ -25,8 +25,9 @@ void registerPasses();
 void addCompilerPasses(mlir::OpPassManager &passes,
                        const CompileOptions &options);
 
-/// Internal: what follows the graph passes in that. The two meet at scheduled
-/// kernels.
+/// Internal: the three stages of that, in order.
+void addSimplifyingPasses(mlir::OpPassManager &passes,
+                          const CompileOptions &options);
 void addKernelPasses(mlir::OpPassManager &passes,
                      const CompileOptions &options);
 void addProgramPasses(mlir::OpPassManager &passes,
