@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import io
 import itertools
 import re
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from tokenize import TokenError
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from weft._decoding import ImageKeywords, decode_npy
 from weft._error import Error, concerning
 from weft._files import read_file
 from weft._layouts import Layouts
 from weft._load import Model, load
 from weft._options import Keywords
 from weft._saved import SavedProgram
-from weft._types import Array, Port, Spec, as_array
+from weft._types import Array, Port, Spec
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -53,11 +52,6 @@ def _read_layouts(texts: Sequence[str], option: str) -> Layouts:
     if len(layouts) < len(texts):
         raise Error(f"{option} is given twice for one name, or twice without a name")
     return layouts or None
-
-
-def fix_shapes(ports: Sequence[Port], shapes: Sequence[str]) -> list[Port]:
-    """The model's inputs, with the dimensions that --shape gives."""
-    return _fix(ports, _assign(ports, shapes, "--shape"))
 
 
 def list_variants(ports: Sequence[Port], shapes: Sequence[str]) -> list[list[Port]]:
@@ -95,8 +89,9 @@ def _fix(ports: Sequence[Port], shapes: dict[int, str]) -> list[Port]:
 def read_inputs(
     ports: Sequence[Port], arguments: Namespace, *, random_if_missing: bool = False
 ) -> list[Array]:
-    ports = fix_shapes(ports, arguments.shape)
+    ports = _fix(ports, _assign(ports, arguments.shape, "--shape"))
     files = _assign(ports, arguments.input, "--input")
+    images = read_image_options(arguments)
     arrays, saw_image = [], False
     for index, port in enumerate(ports):
         if index not in files:
@@ -110,17 +105,30 @@ def read_inputs(
         data = read_file(path)
         with concerning(path):
             if data.startswith(np.lib.format.MAGIC_PREFIX) or path.suffix.lower() == ".npy":
-                arrays.append(_decode_npy(data))
+                arrays.append(decode_npy(data))
             else:
-                from weft._cli.images import decode_image  # Pillow is slow to import.
+                from weft._images import decode_image  # Pillow is slow to import.
 
-                arrays.append(decode_image(data, port, arguments))
+                arrays.append(decode_image(data, port, images))
                 saw_image = True
             port.check(arrays[-1])
-    for option in ("mean", "std", "bgr", "resize"):
-        if getattr(arguments, option) and not saw_image:
-            raise Error(f"--{option} applies to images, and no input is one")
+    if images and not saw_image:
+        raise Error(f"--{next(iter(images))} applies to images, and no input is one")
     return arrays
+
+
+def read_image_options(arguments: Namespace) -> ImageKeywords:
+    """Those that are given."""
+    images: ImageKeywords = {}
+    if arguments.mean:
+        images["mean"] = [number for group in arguments.mean for number in group]
+    if arguments.std:
+        images["std"] = [number for group in arguments.std for number in group]
+    if arguments.bgr:
+        images["bgr"] = True
+    if arguments.resize:
+        images["resize"] = True
+    return images
 
 
 def _sort_by_name(
@@ -159,13 +167,6 @@ def _unknown_name(ports: Sequence[Port], text: str) -> Error:
 
 def _list_inputs(ports: Sequence[Port]) -> str:
     return "the model's inputs are " + (", ".join(f"'{port.name}'" for port in ports) or "none")
-
-
-def _decode_npy(data: bytes) -> Array:
-    try:
-        return as_array(np.lib.format.read_array(io.BytesIO(data), allow_pickle=False))
-    except (ValueError, TypeError, OverflowError, MemoryError, SyntaxError, TokenError) as error:
-        raise Error(f"not a .npy file of numbers, or a truncated one ({error})") from None
 
 
 def _random(spec: Spec, seed: int) -> Array:

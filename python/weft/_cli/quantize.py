@@ -4,13 +4,13 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from weft._cli.inputs import list_variants, load_model
+from weft._cli.inputs import list_variants, load_model, read_image_options
 from weft._error import Error
 from weft._files import write_file
 from weft._load import Model
 from weft._quantize import quantize_samples
 from weft._quantize.report import measure
-from weft._quantize.samples import ImageKeywords, Samples
+from weft._quantize.samples import Samples
 from weft._types import Port, Typed
 
 
@@ -30,7 +30,8 @@ def quantize(arguments: Namespace) -> None:
     ports = model._inputs
     if len(variants) == 1:
         ports = [_open_batch(*pair) for pair in zip(ports, variants[0], strict=True)]
-    samples = Samples(arguments.data, ports, _images(arguments), None) if arguments.data else None
+    images = read_image_options(arguments)
+    samples = Samples(arguments.data, ports, images, None) if arguments.data else None
     shapes: list[list[Typed]] = (
         [list(samples.read(0))]
         if samples and not arguments.shape
@@ -68,7 +69,7 @@ def _check_usage(arguments: Namespace, calibrates: bool) -> None:
         arguments.usage_error("--method applies only to static quantization without --table")
     if arguments.mode != "static" and (arguments.table or arguments.save_table):
         arguments.usage_error(f"--mode {arguments.mode} has no calibration table")
-    if not arguments.data and (given := _images(arguments)):
+    if not arguments.data and (given := read_image_options(arguments)):
         arguments.usage_error(f"--{next(iter(given))} needs --data")
     if arguments.output.suffix.lower() not in (".weft", ".mlir"):
         arguments.usage_error("the output must be a .weft or an .mlir file")
@@ -94,16 +95,3 @@ def _open_batch(declared: Port, fixed: Port) -> Port:
     if not (declared.shape and fixed.shape):
         return fixed
     return replace(fixed, shape=(declared.shape[0], *fixed.shape[1:]))
-
-
-def _images(arguments: Namespace) -> ImageKeywords:
-    images: ImageKeywords = {}
-    if arguments.mean:
-        images["mean"] = [number for group in arguments.mean for number in group]
-    if arguments.std:
-        images["std"] = [number for group in arguments.std for number in group]
-    if arguments.bgr:
-        images["bgr"] = True
-    if arguments.resize:
-        images["resize"] = True
-    return images

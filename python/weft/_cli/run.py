@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from weft._cli.images import encode_png
 from weft._cli.inputs import load_model, read_inputs
 from weft._cli.verify import check_verifiable, verify
 from weft._error import Error
@@ -52,6 +51,8 @@ def _encode(array: Array) -> memoryview:
 
 
 def _save_images(outputs: Sequence[Array], folder: Path, *, bgr: bool) -> None:
+    from weft._images import encode_png  # Pillow is slow to import.
+
     encoded = [encode_png(array, bgr=bgr) for array in outputs]
     if not any(encoded):
         raise Error("--png: no output is one image of 1, 3 or 4 channels of bytes or floats")

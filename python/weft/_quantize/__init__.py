@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from weft._decoding import ImageKeywords
 from weft._error import Error
 from weft._files import PathLike
 from weft._graph import Graph, active_graph
@@ -15,7 +16,7 @@ from weft._quantize.probes import trace_network
 from weft._quantize.ranges import METHODS
 from weft._quantize.report import Report, measure
 from weft._quantize.rewrite import Recipe, Rewriter
-from weft._quantize.samples import ImageKeywords, Samples
+from weft._quantize.samples import Samples
 from weft._quantize.table import Calibration, read_calibration
 from weft._tensor import Tensor
 from weft._types import Typed

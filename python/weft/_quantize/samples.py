@@ -1,30 +1,18 @@
 """Data to calibrate on, from a folder, an array or an iterable."""
 
-import io
 import os
-import zipfile
-import zlib
-from argparse import Namespace
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypedDict
 
 import numpy as np
-from tqdm import tqdm
 
 from weft._arguments import as_host_data
+from weft._decoding import ImageKeywords, decode_npy, decode_npz, keep_given
 from weft._error import Error, concerning
 from weft._files import read_file
 from weft._types import Array, Port, check_inputs
 
 _IMAGES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
-
-
-class ImageKeywords(TypedDict, total=False):
-    mean: float | Sequence[float] | None
-    std: float | Sequence[float] | None
-    bgr: bool
-    resize: bool
 
 
 class Samples:
@@ -34,7 +22,7 @@ class Samples:
         self, data: object, ports: Sequence[Port], images: ImageKeywords, progress: bool | None
     ) -> None:
         self._ports, self._progress = ports, progress
-        self._decoding = _as_decoding(images)
+        self._images = keep_given(images)
         self._entries: list[Path | list[Array]] = []
         if isinstance(data, str | os.PathLike):
             self._entries += _list_files(Path(data))
@@ -45,7 +33,7 @@ class Samples:
         if not self._entries:
             raise Error("the data is empty: give at least one sample")
         if not any(isinstance(x, Path) and x.suffix.lower() in _IMAGES for x in self._entries):
-            for option in filter(vars(self._decoding).get, images):
+            for option in self._images:
                 raise Error(f"{option} applies to image files, and the data has none")
 
     def __len__(self) -> int:
@@ -61,6 +49,8 @@ class Samples:
 
     def each(self, task: str, most: int | None = None) -> Iterator[tuple[str, list[Array]]]:
         """Names and inputs: all, or `most` that are evenly spaced."""
+        from tqdm import tqdm  # It is slow to import.
+
         count = min(len(self), most or len(self))
         hidden = None if self._progress is None else not self._progress
         for step in tqdm(range(count), task, unit="sample", leave=False, disable=hidden):
@@ -94,36 +84,15 @@ class Samples:
         return arrays
 
     def _decode(self, data: bytes, suffix: str) -> object:
-        # These import Pillow, which is slow, and the command line, which imports this.
-        from weft._cli.images import decode_image
-        from weft._cli.inputs import _decode_npy
-
         if suffix == ".npz":
-            try:
-                with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                    files = {x.removesuffix(".npy"): archive.read(x) for x in archive.namelist()}
-            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-                raise Error(f"not a .npz file ({error})") from None
-            return {name: _decode_npy(file) for name, file in files.items()}
+            return decode_npz(data)
         if len(self._ports) != 1:
             raise Error(f"the model has {len(self._ports)} inputs, so a sample is a .npz file")
         if suffix == ".npy":
-            return _decode_npy(data)
-        return decode_image(data, self._ports[0], self._decoding)
+            return decode_npy(data)
+        from weft._images import decode_image  # Pillow is slow to import.
 
-
-def _as_decoding(images: ImageKeywords) -> Namespace:
-    decoding: dict[str, Any] = dict.fromkeys(ImageKeywords.__annotations__)
-    if unknown := sorted(set(images) - set(decoding)):
-        raise Error(f"unknown option '{unknown[0]}'")
-    decoding.update(images)
-    for name in ("mean", "std"):
-        if (numbers := decoding[name]) is not None:
-            try:
-                decoding[name] = [np.asarray(numbers, float).reshape(-1).tolist()]
-            except (TypeError, ValueError):
-                raise Error(f"{name} must be a number or several, got {numbers!r}") from None
-    return Namespace(**decoding)
+        return decode_image(data, self._ports[0], self._images)
 
 
 def _list_files(folder: Path) -> list[Path]:

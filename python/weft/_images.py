@@ -1,11 +1,12 @@
 """Images, to the layout, size and type of a model's input and from its output."""
 
 import io
-from argparse import Namespace
+from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from weft._decoding import ImageKeywords
 from weft._error import Error
 from weft._types import Array, Port, as_array
 
@@ -13,17 +14,17 @@ _LAYOUTS = {2: ["HW"], 3: ["HWC", "CHW"], 4: ["NCHW", "NHWC"]}
 _MODES = {1: "L", 3: "RGB", 4: "RGBA"}
 
 
-def decode_image(data: bytes, port: Port, options: Namespace) -> Array:
+def decode_image(data: bytes, port: Port, options: ImageKeywords) -> Array:
     image = _open(data)
     layout, extents = _choose_layout(port, image)
     size = (extents["W"] or image.width, extents["H"] or image.height)
-    if size != image.size and not options.resize:
+    if size != image.size and not options.get("resize"):
         raise Error(
             f"the image is {image.height}x{image.width} (height by width), but input "
             f"'{port.name}' takes {size[1]}x{size[0]}: add --resize to scale it"
         )
     pixels, white = _read_pixels(image, extents.get("C") or 1, size)
-    if options.bgr and pixels.shape[2] >= 3:
+    if options.get("bgr") and pixels.shape[2] >= 3:
         pixels[..., :3] = pixels[..., 2::-1].copy()
     values = _to_element_type(pixels, white, port, options)[None]
     axes = ["NHWC".index(letter) for letter in layout]
@@ -95,14 +96,14 @@ def _read_pixels(image: Image.Image, channels: int, size: tuple[int, int]) -> tu
     return np.atleast_3d(np.array(converted.resize(size, Image.Resampling.BILINEAR))), 255
 
 
-def _to_element_type(pixels: Array, white: int, port: Port, options: Namespace) -> Array:
+def _to_element_type(pixels: Array, white: int, port: Port, options: ImageKeywords) -> Array:
     if port.dtype.kind == "f":
-        mean = _per_channel("--mean", options.mean or [[0]], pixels.shape[2])
-        std = _per_channel("--std", options.std or [[1]], pixels.shape[2])
+        mean = _per_channel("--mean", options.get("mean"), 0, pixels.shape[2])
+        std = _per_channel("--std", options.get("std"), 1, pixels.shape[2])
         if not std.all():
             raise Error("--std must not be zero")
         return as_array(((pixels / white - mean) / std).astype(port.dtype))
-    if options.mean or options.std:
+    if options.get("mean") is not None or options.get("std") is not None:
         raise Error(f"--mean and --std need a float input, but '{port.name}' is {port.dtype}")
     if not np.can_cast(np.uint8, port.dtype):
         raise Error(f"input '{port.name}' is {port.dtype}, which cannot hold an image's 0 to 255")
@@ -110,8 +111,10 @@ def _to_element_type(pixels: Array, white: int, port: Port, options: Namespace) 
     return as_array(np.rint(pixels * (top / white)).astype(port.dtype))
 
 
-def _per_channel(option: str, groups: list[list[float]], channels: int) -> Array:
-    numbers = np.concatenate(groups)
+def _per_channel(
+    option: str, given: float | Sequence[float] | None, default: int, channels: int
+) -> Array:
+    numbers = np.ravel(default if given is None else given)
     if len(numbers) not in (1, channels):
         raise Error(f"{option} has {len(numbers)} numbers, but the input has {channels} channel(s)")
     return numbers
