@@ -5,15 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from weft._error import Error
+from weft._model import Source
 from weft._tensor import Tensor
 from weft._types import Port
 from weft.ops._window import LAYOUTS, convert_layout
-
-if TYPE_CHECKING:
-    from weft._load import Source
 
 # "NCHW:NHWC" is the model's layout, then the program's. A mapping gives one for each name,
 # and under None, one for the rest.

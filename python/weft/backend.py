@@ -13,7 +13,7 @@ from onnx.backend.base import BackendRep, namedtupledict
 
 from weft._arguments import as_host_data
 from weft._error import Error
-from weft._load import Model
+from weft._model import Model
 from weft._onnx import OnnxSource
 from weft._options import Options
 

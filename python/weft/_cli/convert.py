@@ -8,7 +8,7 @@ from weft._cli.inputs import list_variants, load_model, open_model
 from weft._error import Error
 from weft._files import write_file
 from weft._graph import Graph
-from weft._load import Model
+from weft._model import Model
 from weft._saved import SavedProgram
 
 

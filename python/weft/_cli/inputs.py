@@ -16,7 +16,8 @@ from weft._decoding import ImageKeywords, decode_npy
 from weft._error import Error, concerning
 from weft._files import read_file
 from weft._layouts import Layouts
-from weft._load import Model, load
+from weft._load import load
+from weft._model import Model
 from weft._options import Keywords
 from weft._saved import SavedProgram
 from weft._types import Array, Port, Spec

@@ -7,7 +7,7 @@ from pathlib import Path
 from weft._cli.inputs import list_variants, load_model, read_image_options
 from weft._error import Error
 from weft._files import write_file
-from weft._load import Model
+from weft._model import Model
 from weft._quantize import quantize_samples
 from weft._quantize.report import measure
 from weft._quantize.samples import Samples

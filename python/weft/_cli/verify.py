@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from weft._agreement import check_agreement
 from weft._error import Error
-from weft._load import Model
+from weft._model import Model
 from weft._program import Program
 from weft._saved import SavedProgram
 from weft._types import Array

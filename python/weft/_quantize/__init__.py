@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from weft._decoding import ImageKeywords
 from weft._error import Error
 from weft._files import PathLike
-from weft._graph import Graph, active_graph
-from weft._load import Model
+from weft._graph import active_graph
+from weft._model import GraphSource, Model
 from weft._program import Program
 from weft._quantize.calibrate import calibrate
 from weft._quantize.probes import trace_network
@@ -29,16 +29,6 @@ __all__ = ["METHODS", "MODES", "quantize", "quantize_samples"]
 MODES = ("static", "dynamic", "weights")
 
 
-class _GraphSource:
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-        self.inputs = graph.inputs()
-
-    def build(self, inputs: Sequence[Tensor]) -> list[tuple[str, Tensor]]:
-        names = [port.name for port in self._graph.outputs()]
-        return list(zip(names, active_graph().add_graph(self._graph, inputs), strict=True))
-
-
 class _QuantizedSource:
     """Quantizes anew for each set of shapes, so that dynamic dimensions stay open."""
 
@@ -54,7 +44,7 @@ class _QuantizedSource:
         ]
         network = trace_network(self._original, typed)
         network.graph.set_outputs(Rewriter(network, self._recipe).build_outputs())
-        return _GraphSource(network.graph).build(inputs)
+        return GraphSource(network.graph).build(inputs)
 
 
 class QuantizedModel(Model):
@@ -126,7 +116,7 @@ def _as_float_model(model: object) -> Model:
         raise Error(
             "a program with state, or with an input that fixes a shape, cannot be quantized"
         )
-    return Model(_GraphSource(model._graph), model._options)
+    return Model(GraphSource(model._graph), model._options)
 
 
 def quantize_samples(

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from weft._error import Error
-from weft._load import Model
+from weft._model import Model
 from weft._quantize.grids import Range, Weights
 from weft._quantize.layers import find_layers, find_stored, leave_out
 from weft._quantize.nodes import Network

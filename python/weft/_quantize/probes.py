@@ -3,13 +3,12 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
-from weft._arguments import cache_key
 from weft._error import Error
-from weft._load import Model
+from weft._model import Model
 from weft._program import Program
 from weft._quantize.nodes import Network
 from weft._tensor import Tensor
-from weft._types import Array, Typed, fixed_values
+from weft._types import Array, Typed
 
 
 def trace_network(model: Model, inputs: Sequence[Typed]) -> Network:
@@ -28,8 +27,7 @@ class Probe:
         self._key: Hashable = None
 
     def __call__(self, inputs: Sequence[Array]) -> dict[str, Array]:
-        fixed = fixed_values(self._model._inputs, inputs).values()
-        key = cache_key(list(inputs)), tuple(x.tobytes() for x in fixed)
+        key = self._model._key(inputs)
         if key != self._key:  # Only one program is kept, since each holds every tensor.
             network = trace_network(self._model, inputs)
             chosen = self._choose(network)

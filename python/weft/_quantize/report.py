@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from weft import ops
-from weft._load import Model
+from weft._model import Model
 from weft._quantize.nodes import Network
 from weft._quantize.probes import Probe
 from weft._quantize.rewrite import Recipe, Rewriter

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from weft._ceilings import measure_timestamp_seconds
 from weft._error import Error
-from weft._load import Model
+from weft._model import Model
 from weft._runtime import Description, describe_device
 from weft._timing import Stopwatch
 from weft._tuning.file import Choices, read_tuning_if_any, update_tuning
