@@ -12,8 +12,9 @@ import numpy as np
 
 from weft._error import Error, locate_the_user
 from weft._native import Attribute, CompileOptions, c_array, compiler, create, decode, encode
+from weft._ports import Port
 from weft._tensor import Tensor
-from weft._types import DTYPES, IR_NAMES, Array, DType, Port, Shape, Typed, as_array, as_dtype
+from weft._types import DTYPES, IR_NAMES, Array, DType, Shape, Typed, as_array, as_dtype
 
 if TYPE_CHECKING:
     from weft._state import State

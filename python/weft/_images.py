@@ -8,7 +8,8 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from weft._decoding import ImageKeywords
 from weft._error import Error
-from weft._types import Array, Port, as_array
+from weft._ports import Port
+from weft._types import Array, as_array
 
 _LAYOUTS = {2: ["HW"], 3: ["HWC", "CHW"], 4: ["NCHW", "NHWC"]}
 _MODES = {1: "L", 3: "RGB", 4: "RGBA"}

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from weft._error import Error
 from weft._model import Source
+from weft._ports import Port
 from weft._tensor import Tensor
-from weft._types import Port
 from weft.ops._window import LAYOUTS, convert_layout
 
 # "NCHW:NHWC" is the model's layout, then the program's. A mapping gives one for each name,

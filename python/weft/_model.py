@@ -10,11 +10,12 @@ from weft._device_array import Signature, is_all_on_device, sign
 from weft._error import Error
 from weft._graph import Graph, active_graph, is_tracing
 from weft._options import Keywords, Options
+from weft._ports import Port, check_inputs, fixed_values
 from weft._program import Program
 from weft._saved import SavedProgram
 from weft._state import State
 from weft._tensor import Tensor
-from weft._types import Port, Typed, check_inputs, fixed_values
+from weft._types import Typed
 from weft.ops._operands import as_tensor
 
 if TYPE_CHECKING:

@@ -16,6 +16,7 @@ from weft._files import PathLike, as_path, write_file
 from weft._graph import Graph
 from weft._native import decode
 from weft._options import Options
+from weft._ports import Port, check_inputs
 from weft._runtime import (
     Description,
     Execution,
@@ -24,7 +25,7 @@ from weft._runtime import (
     describe_program,
     open_device,
 )
-from weft._types import DTYPES, Array, Port, Spec, Typed, as_array, as_int, check_inputs
+from weft._types import DTYPES, Array, Spec, Typed, as_array, as_int
 
 
 class Program:

@@ -13,9 +13,10 @@ from weft._device_array import Signature, is_all_on_device, sign
 from weft._error import Error
 from weft._graph import Graph, is_tracing
 from weft._options import Keywords, Options
+from weft._ports import Port, check_inputs
 from weft._program import Program
 from weft._runtime import Description, Execution, LoadedProgram
-from weft._types import Array, Port, Spec, Typed, check_inputs, format_type
+from weft._types import Array, Spec, Typed, format_type
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -30,8 +30,6 @@ _SPELLINGS = [
 IR_NAMES: dict[DType, str] = {np.dtype(name): ir for name, ir, _ in _SPELLINGS}
 DTYPES: dict[str, DType] = {alias: np.dtype(row[0]) for row in _SPELLINGS for alias in row}
 
-_MOST_FIXED_ELEMENTS = 64
-
 
 class Typed(Protocol):
     """An array, a traced tensor or a Spec."""
@@ -102,59 +100,3 @@ class Spec:
         object.__setattr__(self, "dtype", as_dtype(dtype))
         if min(self.shape, default=0) < 0:
             raise Error(f"a shape has no negative extents, got {self.shape}")
-
-
-@dataclass(frozen=True)
-class Port:
-    """An input or output as a model declares it. None stands for what it leaves open."""
-
-    name: str
-    dtype: DType
-    shape: tuple[int | None, ...] | None
-    # Whether the model takes a shape, an axis or the like from this input's value.
-    fixes_shape: bool = False
-    # Another name by which the command line may refer to it.
-    alias: str | None = None
-    # What to compile for, where `shape` is open and the user does not say.
-    default_shape: Shape | None = None
-
-    def __str__(self) -> str:
-        return self.dtype.name if self.shape is None else format_type(self.dtype, self.shape)
-
-    def check(self, value: Typed) -> None:
-        fits = self.shape is None or (
-            len(self.shape) == len(value.shape)
-            and all(want in (None, got) for want, got in zip(self.shape, value.shape, strict=True))
-        )
-        if not fits or value.dtype != self.dtype:
-            raise Error(
-                f"input '{self.name}' has the wrong {'type' if fits else 'shape'}: "
-                f"expected {self}, got {format_type(value.dtype, value.shape)}"
-            )
-
-    def spec(self) -> Spec:
-        if self.shape is None or None in self.shape:
-            if self.default_shape is not None:
-                return Spec(self.default_shape, self.dtype)
-            raise Error(
-                f"input '{self.name}' ({self}) has dynamic dimensions: fix them with "
-                "--shape NAME=1x3x224x224, or in Python with an array or a weft.Spec"
-            )
-        return Spec([extent for extent in self.shape if extent is not None], self.dtype)
-
-
-def fixed_values(ports: Sequence[Port], values: Sequence[Typed]) -> dict[int, Array]:
-    """By index, the inputs whose values a program is compiled for. A large one is data."""
-    return {
-        index: value
-        for index, (port, value) in enumerate(zip(ports, values, strict=False))
-        if port.fixes_shape and isinstance(value, np.ndarray) and value.size <= _MOST_FIXED_ELEMENTS
-    }
-
-
-def check_inputs(ports: Sequence[Port], values: Sequence[Typed]) -> None:
-    if len(values) != len(ports):
-        names = ", ".join(f"'{port.name}'" for port in ports)
-        raise Error(f"expected {len(ports)} input(s) ({names}), got {len(values)}")
-    for port, value in zip(ports, values, strict=True):
-        port.check(value)

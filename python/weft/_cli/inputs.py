@@ -19,8 +19,9 @@ from weft._layouts import Layouts
 from weft._load import load
 from weft._model import Model
 from weft._options import Keywords
+from weft._ports import Port
 from weft._saved import SavedProgram
-from weft._types import Array, Port, Spec
+from weft._types import Array, Spec
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

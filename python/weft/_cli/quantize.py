@@ -8,10 +8,11 @@ from weft._cli.inputs import list_variants, load_model, read_image_options
 from weft._error import Error
 from weft._files import write_file
 from weft._model import Model
+from weft._ports import Port
 from weft._quantize import quantize_samples
 from weft._quantize.report import measure
 from weft._quantize.samples import Samples
-from weft._types import Port, Typed
+from weft._types import Typed
 
 
 def quantize(arguments: Namespace) -> None:

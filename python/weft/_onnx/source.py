@@ -15,8 +15,8 @@ from weft._onnx.analysis import check_operators, count_inlined, find_fixed, need
 from weft._onnx.builder import Builder
 from weft._onnx.node import STANDARD_DOMAINS
 from weft._onnx.values import Counted, as_value, to_dtype
+from weft._ports import Port
 from weft._tensor import Tensor
-from weft._types import Port
 
 
 class OnnxSource:

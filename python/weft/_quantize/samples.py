@@ -10,7 +10,8 @@ from weft._arguments import as_host_data
 from weft._decoding import ImageKeywords, decode_npy, decode_npz, keep_given
 from weft._error import Error, concerning
 from weft._files import read_file
-from weft._types import Array, Port, check_inputs
+from weft._ports import Port, check_inputs
+from weft._types import Array
 
 _IMAGES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 

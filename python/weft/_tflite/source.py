@@ -8,6 +8,7 @@ from weft._error import Error, concerning
 from weft._files import read_file
 from weft._importing import refuse_unsupported
 from weft._limits import DEEPEST_CALL, check_nodes
+from weft._ports import Port
 from weft._state import State
 from weft._tensor import Tensor
 from weft._tflite.builder import Builder
@@ -15,7 +16,6 @@ from weft._tflite.file import ModelFile, Signature, Subgraph
 from weft._tflite.memory import Memory
 from weft._tflite.node import find_converter
 from weft._tflite.tensors import Declaration
-from weft._types import Port
 
 
 class TfliteSource:
