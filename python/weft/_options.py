@@ -10,7 +10,7 @@ from typing import TypedDict
 from weft._error import Error
 from weft._files import PathLike, read_file
 from weft._runtime import Description, describe_device
-from weft._tuning.file import read_tuning
+from weft._tuning_file import read_tuning
 
 
 class Keywords(TypedDict, total=False):

@@ -13,10 +13,10 @@ from weft._error import Error
 from weft._model import Model
 from weft._runtime import Description, describe_device
 from weft._timing import Stopwatch
-from weft._tuning.file import Choices, read_tuning_if_any, update_tuning
 from weft._tuning.fusions import combine, read_fusions
 from weft._tuning.ledger import Ledger
 from weft._tuning.trials import Trial, Trials
+from weft._tuning_file import Choices, read_tuning_if_any, update_tuning
 from weft._types import Array
 
 # Shares of the budget by which fusions are chosen, and by which the search for schedules ends.
