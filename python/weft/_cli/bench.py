@@ -7,8 +7,8 @@ from collections.abc import Callable
 from statistics import median
 from typing import TypeVar
 
-from weft._cli.describe import print_table
 from weft._cli.inputs import load_model, read_inputs
+from weft._cli.output import print_table
 from weft._cli.profile import make_profile, print_profile, write_trace
 from weft._cli.verify import check_verifiable, verify
 from weft._error import Error

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from weft._cli.convert import write_output
 from weft._cli.memory_plan import find_arena_tensors
+from weft._cli.output import DISPATCH_HEADINGS, dispatch_columns, print_table, write_output
 from weft._cli.page import draw_page
 from weft._error import Error, concerning
 from weft._files import read_file
@@ -114,23 +114,3 @@ def devices(arguments: Namespace) -> None:
         facts = (device[key] for key in ("index", "name", "kind", "driver", "vulkan"))
         rows.append((mark, *facts, "yes" if device.get("matrix_shapes") else "no"))
     print_table(rows)
-
-
-DISPATCH_HEADINGS = ("groups", "operators", "first node", "schedule")
-
-
-def dispatch_columns(dispatch: Description) -> tuple[str, ...]:
-    return (
-        "x".join(map(str, dispatch["groups"])),
-        " ".join(dispatch["operators"]),
-        next(iter(dispatch["nodes"]), ""),
-        dispatch["schedule"],
-    )
-
-
-def print_table(rows: Sequence[Sequence[object]]) -> None:
-    # One long cell, such as a kernel of many operators, does not widen every row.
-    widths = [min(max(len(str(cell)) for cell in column), 48) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = (str(cell).ljust(width) for cell, width in zip(row, widths, strict=True))
-        print("  ".join(cells).rstrip())

@@ -49,6 +49,12 @@ def open_model(arguments: Namespace, **options: Unpack[Keywords]) -> Model | Sav
     )
 
 
+def require_uncompiled(model: Model | SavedProgram, arguments: Namespace) -> Model:
+    if isinstance(model, SavedProgram):
+        raise Error(f"{arguments.model}: it is already compiled; give the model it was made from")
+    return model
+
+
 def _read_layouts(texts: Sequence[str], option: str) -> Layouts:
     layouts = {name or None: text for name, _, text in (x.rpartition("=") for x in texts)}
     if len(layouts) < len(texts):

@@ -14,7 +14,7 @@ class ArenaTensor:
 
 
 def find_arena_tensors(program: Description) -> list[ArenaTensor]:
-    """None, for a file that does not say what its dispatches write."""
+    """Empty for a file that does not say what its dispatches write."""
     tensors: list[ArenaTensor] = []
     latest: dict[int, ArenaTensor] = {}
     for index, dispatch in enumerate(program["dispatch_list"]):

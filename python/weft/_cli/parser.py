@@ -21,7 +21,7 @@ def build_parser() -> ArgumentParser:
     def add(name: str, command: Callable[[Namespace], None]) -> ArgumentParser:
         summary = command.__doc__
         subparser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        subparser.set_defaults(command=command)
+        subparser.set_defaults(command=command, usage_error=subparser.error)
         return subparser
 
     sub = add("run", run.run)
@@ -30,7 +30,6 @@ def build_parser() -> ArgumentParser:
     _add_compilation(sub)
     sub.add_argument("--output-dir", type=Path, metavar="DIR", help="receives output_0.npy, ...")
     sub.add_argument("--png", action="store_true", help="also write each image as output_N.png")
-    sub.set_defaults(usage_error=sub.error)
 
     sub = add("compile", convert.compile_model)
     _add_model(sub)
@@ -42,7 +41,6 @@ def build_parser() -> ArgumentParser:
         default="weft",
         help="a .weft file (the default), or the kernels as MLIR's SPIR-V text",
     )
-    sub.set_defaults(usage_error=sub.error)
 
     sub = add("import", convert.import_model)
     _add_model(sub)
@@ -58,7 +56,6 @@ def build_parser() -> ArgumentParser:
     sub.add_argument(
         "--profile", type=Path, metavar="FILE", help="times, from weft bench --profile --json"
     )
-    sub.set_defaults(usage_error=sub.error)
 
     sub = add("export", export.export)
     sub.add_argument("program", type=Path, metavar="FILE.weft")
@@ -94,7 +91,6 @@ def build_parser() -> ArgumentParser:
     _add_compilation(sub)
     _add_quantization(sub)
     _add_images(sub)
-    sub.set_defaults(usage_error=sub.error)
 
     sub = add("devices", describe.devices)
     _add_device(sub)

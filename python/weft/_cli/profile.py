@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from weft._ceilings import measure_ceilings
-from weft._cli.describe import DISPATCH_HEADINGS, dispatch_columns, print_table
+from weft._cli.output import DISPATCH_HEADINGS, dispatch_columns, print_table
 from weft._files import write_file
 from weft._program import Program
 from weft._runtime import Description

@@ -4,10 +4,9 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from weft._cli.inputs import list_variants, load_model, read_image_options
+from weft._cli.inputs import list_variants, load_model, read_image_options, require_uncompiled
 from weft._error import Error
 from weft._files import write_file
-from weft._model import Model
 from weft._ports import Port
 from weft._quantize import quantize_samples
 from weft._quantize.report import measure
@@ -20,9 +19,7 @@ def quantize(arguments: Namespace) -> None:
     calibrates = arguments.mode == "static" and not arguments.table
     _check_usage(arguments, calibrates)
     _check_destinations(arguments)
-    model = load_model(arguments)
-    if not isinstance(model, Model):
-        raise Error(f"{arguments.model}: it is already compiled; give the model it was made from")
+    model = require_uncompiled(load_model(arguments), arguments)
     variants = list_variants(model._inputs, arguments.shape)
     emits_text = arguments.output.suffix.lower() == ".mlir"
     if emits_text and len(variants) > 1:

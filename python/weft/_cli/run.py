@@ -11,7 +11,6 @@ from weft._cli.inputs import load_model, read_inputs
 from weft._cli.verify import check_verifiable, verify
 from weft._error import Error
 from weft._files import write_files
-from weft._options import Options
 from weft._types import Array
 
 
@@ -22,7 +21,7 @@ def run(arguments: Namespace) -> None:
     model = load_model(arguments)
     check_verifiable(model, arguments)
     inputs = read_inputs(model._inputs, arguments)
-    Options(device=arguments.device).require_device()
+    model._options.require_device()
     program = model.compile(*inputs)
     outputs = program._run(inputs)
     if arguments.output_dir:

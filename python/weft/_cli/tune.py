@@ -4,11 +4,9 @@ import json
 from argparse import Namespace
 from dataclasses import asdict
 
-from weft._cli.describe import print_table
-from weft._cli.inputs import load_model, read_inputs
+from weft._cli.inputs import load_model, read_inputs, require_uncompiled
+from weft._cli.output import print_table
 from weft._cli.verify import verify
-from weft._error import Error
-from weft._saved import SavedProgram
 from weft._tuning import search
 
 _BAR = "tuning {percentage:3.0f}%|{bar}| {elapsed}"
@@ -18,9 +16,7 @@ def tune(arguments: Namespace) -> None:
     """Time a model's schedules and fusions on the device, and add the best to a tuning file."""
     from tqdm import tqdm  # It is slow to import.
 
-    model = load_model(arguments)
-    if isinstance(model, SavedProgram):
-        raise Error(f"{arguments.model}: it is already compiled; give the model it was made from")
+    model = require_uncompiled(load_model(arguments), arguments)
     inputs = read_inputs(model._inputs, arguments, random_if_missing=True)
     if arguments.verify:
         program = model.compile(*inputs)

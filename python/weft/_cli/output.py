@@ -1,0 +1,37 @@
+"""How several commands print and write."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from weft._error import Error
+from weft._files import write_file
+from weft._runtime import Description
+
+DISPATCH_HEADINGS = ("groups", "operators", "first node", "schedule")
+
+
+def dispatch_columns(dispatch: Description) -> tuple[str, ...]:
+    return (
+        "x".join(map(str, dispatch["groups"])),
+        " ".join(dispatch["operators"]),
+        next(iter(dispatch["nodes"]), ""),
+        dispatch["schedule"],
+    )
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    # One long cell, such as a kernel of many operators, does not widen every row.
+    widths = [min(max(len(str(cell)) for cell in column), 48) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (str(cell).ljust(width) for cell, width in zip(row, widths, strict=True))
+        print("  ".join(cells).rstrip())
+
+
+def write_output(data: bytes, output: str | None, source: Path) -> None:
+    if output is None or output == "-":
+        sys.stdout.buffer.write(data)
+    elif Path(output).exists() and Path(output).samefile(source):
+        raise Error(f"{output}: the output would overwrite the model")
+    else:
+        write_file(Path(output), data)
