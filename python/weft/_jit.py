@@ -13,7 +13,7 @@ from weft._error import Error, blaming_the_user, concerning
 from weft._graph import Graph, is_tracing
 from weft._options import Keywords, Options
 from weft._program import Program
-from weft._saved import SavedProgram
+from weft._saved import SavedProgram, compile_graphs
 from weft.ops._operands import as_tensor
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class Function:
         traced = [self._trace(self._bind(as_arguments(case), {}), chosen) for case in cases]
         several = any(each._always_tuple for each in traced)
         graphs = [each._graph for each in traced]
-        return SavedProgram.compile_graphs(graphs, chosen, always_tuple=several)
+        return compile_graphs(graphs, chosen, always_tuple=several)
 
     def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> inspect.BoundArguments:
         try:

@@ -12,7 +12,7 @@ from weft._graph import Graph, active_graph, is_tracing
 from weft._options import Keywords, Options
 from weft._ports import Port, check_inputs, fixed_values
 from weft._program import Program
-from weft._saved import SavedProgram
+from weft._saved import SavedProgram, compile_graphs
 from weft._state import State
 from weft._tensor import Tensor
 from weft._types import Typed
@@ -86,7 +86,7 @@ class Model:
         """One program for several sets of shapes, each given as an input or a tuple of them."""
         chosen = self._options.updated(options)
         graphs = [self._trace(list(map(as_input, as_arguments(case))), chosen) for case in cases]
-        return SavedProgram.compile_graphs(graphs, chosen)
+        return compile_graphs(graphs, chosen)
 
     def reset(self) -> None:
         """Puts the variables that a TFLite model keeps between calls back to their first values."""

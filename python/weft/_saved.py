@@ -34,19 +34,6 @@ class SavedProgram(Program):
             self._variants.append(_Variant(self, index, description))
         self._inputs = list(map(_merge, *(each._inputs for each in self._variants)))
 
-    @classmethod
-    def compile_graphs(
-        cls, graphs: Sequence[Graph], options: Options, *, always_tuple: bool = False
-    ) -> SavedProgram:
-        if not graphs:
-            raise Error("there are no shapes to compile for")
-        if options.interprets:
-            raise Error("the interpreter takes any shape, and runs no compiled program")
-        for graph in graphs:
-            graph.check_saveable()
-        binary = graphs[0].compile(options.resolve_target(), fuse=options.fuse, others=graphs[1:])
-        return cls(binary, Options(device=options.device), always_tuple=always_tuple)
-
     def __call__(self, *inputs: object) -> Any:
         if is_tracing():
             raise Error("a .weft file cannot be called in a traced function; load its model")
@@ -78,9 +65,9 @@ class SavedProgram(Program):
             check_inputs(self._inputs, inputs)
         given = _spell(inputs)
         for variant in self._variants:
-            if variant.spelling == given:
+            if variant._spelling == given:
                 return variant
-        offered = "; ".join(variant.spelling for variant in self._variants)
+        offered = "; ".join(variant._spelling for variant in self._variants)
         raise Error(f"the program was not compiled for {given}, only for {offered}")
 
     def _run(self, inputs: Sequence[Array]) -> list[Array]:
@@ -100,7 +87,7 @@ class _Variant(Program):
     def __init__(self, whole: SavedProgram, index: int, description: Description) -> None:
         self._description = description
         super().__init__(whole._binary, whole._options, always_tuple=whole._always_tuple)
-        self.spelling = _spell(self.shapes[0])
+        self._spelling = _spell(self.shapes[0])
         self._index = index
         # The first variant brings the weights to the device, for all.
         self._first = whole._variants[0] if index else None
@@ -110,6 +97,19 @@ class _Variant(Program):
         if self._first is None:
             return super()._loaded
         return self._first._loaded.select(self._index, self._pipeline_cache_path())
+
+
+def compile_graphs(
+    graphs: Sequence[Graph], options: Options, *, always_tuple: bool = False
+) -> SavedProgram:
+    if not graphs:
+        raise Error("there are no shapes to compile for")
+    if options.interprets:
+        raise Error("the interpreter takes any shape, and runs no compiled program")
+    for graph in graphs:
+        graph.check_saveable()
+    binary = graphs[0].compile(options.resolve_target(), fuse=options.fuse, others=graphs[1:])
+    return SavedProgram(binary, Options(device=options.device), always_tuple=always_tuple)
 
 
 def restore(
