@@ -19,8 +19,6 @@ from weft._types import DTYPES, IR_NAMES, Array, DType, Shape, Typed, as_array, 
 if TYPE_CHECKING:
     from weft._state import State
 
-_EMIT_SIMPLIFIED = 2
-
 # A string is a case of an enum.
 AttributeValue = bool | int | float | Shape | str | DType
 
@@ -194,14 +192,17 @@ class Graph:
         self, target: str, *, fuse: bool, emit_spirv: bool = False, others: Sequence["Graph"] = ()
     ) -> bytes:
         """The bytes of a .weft file, or the final IR as text. `others` are further variants."""
-        return self._compile(*others, target=encode(target), emit=emit_spirv, no_fuse=not fuse)
+        emit = CompileOptions.EMIT_SPIRV if emit_spirv else CompileOptions.EMIT_PROGRAM
+        return self._compile(*others, target=encode(target), emit=emit, no_fuse=not fuse)
 
     def digest(self) -> bytes:
         return self._take(create(self._library.weft_graph_digest, self._handle))
 
     def simplify(self) -> "Graph":
         """A graph in which this one's precision is spelled out as element types."""
-        return Graph.parse(self._compile(emit=_EMIT_SIMPLIFIED), "the simplified model")
+        return Graph.parse(
+            self._compile(emit=CompileOptions.EMIT_SIMPLIFIED), "the simplified model"
+        )
 
     def _compile(self, *others: "Graph", **fields: object) -> bytes:
         options = CompileOptions(

@@ -21,7 +21,7 @@ from typing import Any
 from weft._error import Error
 
 
-class AttributeValue(ctypes.Union):
+class _AttributeUnion(ctypes.Union):
     _fields_ = (
         ("integer", c_int64),
         ("real", c_double),
@@ -36,11 +36,12 @@ class Attribute(ctypes.Structure):
         ("name", c_char_p),
         ("kind", c_int32),
         ("count", c_size_t),
-        ("value", AttributeValue),
+        ("value", _AttributeUnion),
     )
 
 
 class CompileOptions(ctypes.Structure):
+    EMIT_PROGRAM, EMIT_SPIRV, EMIT_SIMPLIFIED = range(3)
     _fields_ = (
         ("struct_size", c_size_t),
         ("target", c_char_p),
