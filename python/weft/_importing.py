@@ -7,11 +7,13 @@ from typing import TypeVar
 
 import numpy as np
 
+from weft import ops
 from weft._error import Error
 from weft._graph import Graph, active_graph
 from weft._limits import check_nodes
 from weft._tensor import Tensor
 from weft._types import Array
+from weft.ops._operands import as_tensor
 
 # Constants stay arrays until an operator reads them, since most only ever give a shape.
 Value = Tensor | Array
@@ -81,6 +83,15 @@ def refuse_unsupported(nodes: Iterable[tuple[str, str]]) -> None:
     if names:
         listed = "; ".join(f"{operator} ({_list_nodes(each)})" for operator, each in names.items())
         raise Error(f"unsupported operator{'s' * (len(names) > 1)}: {listed}")
+
+
+def along(x: Tensor, axis: int, entry: int | slice | None) -> Tensor:
+    """Indexes one axis, or with None adds one."""
+    return x[(*[slice(None)] * axis, entry)]
+
+
+def stack(values: Sequence[Value], axis: int) -> Tensor:
+    return ops.concat([along(as_tensor(value), axis, None) for value in values], axis)
 
 
 def same_padding(extent: int, size: int, stride: int, dilation: int = 1) -> tuple[int, int]:

@@ -15,12 +15,18 @@ from weft._importing import Emitter
 from weft._onnx import counted
 from weft._onnx.analysis import check_operators, needed_nodes, nested_nodes
 from weft._onnx.node import CONVERTERS, STANDARD_DOMAINS, Node, node_name, operator_name
-from weft._onnx.values import Counted, CountedShape, Item, is_foreign, to_array, to_numpy_dtype
+from weft._onnx.values import (
+    Counted,
+    CountedShape,
+    Item,
+    Operands,
+    is_foreign,
+    to_array,
+    to_numpy_dtype,
+)
 
 # What Python and NumPy raise at ranks, extents and attributes that ONNX does not allow.
 _MALFORMED = (ArithmeticError, LookupError, MemoryError, ValueError)
-
-Operands = Sequence[Item | None]
 
 
 class Builder:

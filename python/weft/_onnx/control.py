@@ -8,10 +8,9 @@ import onnx
 
 from weft import ops
 from weft._error import Error
-from weft._importing import known_value
+from weft._importing import along, known_value, stack
 from weft._limits import MOST_STEPS, check_steps
 from weft._onnx.node import Node, converts, required
-from weft._onnx.tensors import along, stack
 from weft._onnx.values import Item, as_value, to_numpy_dtype
 from weft.ops._operands import as_axis, as_tensor
 

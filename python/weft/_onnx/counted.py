@@ -5,7 +5,7 @@ not mix, so each operator has a rule that finds them in its result, or refuses.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,12 +13,11 @@ from weft import ops
 from weft._error import Error
 from weft._onnx.node import CONVERTERS, Node, operator_name
 from weft._onnx.tensors import positions
-from weft._onnx.values import Counted, CountedShape, Item
+from weft._onnx.values import Counted, CountedShape, Item, Operands
 from weft._tensor import Tensor
 from weft._types import Shape
 from weft.ops._operands import as_axis
 
-Operands = Sequence[Item | None]
 # For the index of each counted input, its counted axis.
 _Axes = dict[int, int]
 _Rule = Callable[[Node, _Axes, Shape], int | None]

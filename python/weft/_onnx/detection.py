@@ -6,8 +6,9 @@ import numpy as np
 
 from weft import ops
 from weft._error import Error
+from weft._importing import stack
 from weft._onnx.node import Node, converts
-from weft._onnx.tensors import positions, stack, widened
+from weft._onnx.tensors import positions, widened
 from weft._onnx.values import Counted, Item
 from weft.ops._operands import as_tensor, emit
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from weft import ops
 from weft._error import Error
-from weft._importing import Value
+from weft._importing import Value, along
 from weft._onnx.node import Node, converts
-from weft._onnx.tensors import along, positions
+from weft._onnx.tensors import positions
 from weft.ops import _composed
 from weft.ops._operands import as_axis, emit
 

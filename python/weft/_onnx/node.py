@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,7 +13,7 @@ from onnx import AttributeProto
 from weft._error import Error
 from weft._graph import active_graph
 from weft._importing import Value, known_value
-from weft._onnx.values import Item, Values, as_value, to_array
+from weft._onnx.values import Item, Operands, Values, as_value, to_array
 from weft._tensor import Tensor
 from weft._types import Array
 from weft.ops._operands import as_axis
@@ -68,9 +68,7 @@ def node_name(node: onnx.NodeProto) -> str:
 class Node:
     """Keeps track of the attributes that were read, so that none is silently ignored."""
 
-    def __init__(
-        self, proto: onnx.NodeProto, items: Sequence[Item | None], builder: Builder
-    ) -> None:
+    def __init__(self, proto: onnx.NodeProto, items: Operands, builder: Builder) -> None:
         self.proto = proto
         self.builder = builder
         self.operator = proto.op_type

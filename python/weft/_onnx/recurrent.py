@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from weft import ops
 from weft._error import Error
+from weft._importing import stack
 from weft._limits import check_steps
 from weft._onnx.activations import ACTIVATIONS
 from weft._onnx.node import Node, converts
-from weft._onnx.tensors import full, stack
+from weft._onnx.tensors import full
 from weft._tensor import Tensor
 
 _Activation = Callable[[Tensor], Tensor]

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from weft import ops
 from weft._error import Error
-from weft._importing import Value
+from weft._importing import Value, along
 from weft._onnx.node import Node, converts, required
-from weft._onnx.tensors import along, widened
+from weft._onnx.tensors import widened
 from weft._tensor import Tensor
 from weft.ops import _composed
 from weft.ops._operands import as_axis, emit

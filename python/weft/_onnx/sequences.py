@@ -4,9 +4,8 @@ import numpy as np
 
 from weft import ops
 from weft._error import Error
-from weft._importing import Value
+from weft._importing import Value, along, stack
 from weft._onnx.node import Node, converts
-from weft._onnx.tensors import along, stack
 from weft._onnx.values import Values
 from weft._onnx.views import cut
 

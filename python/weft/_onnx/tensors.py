@@ -1,25 +1,15 @@
 """Small steps that converters of several families take."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from weft import ops
 from weft._error import Error
-from weft._importing import Value
 from weft._limits import check_table
 from weft._tensor import Tensor
 from weft._types import DType
 from weft.ops._operands import as_tensor
-
-
-def along(x: Tensor, axis: int, entry: int | slice | None) -> Tensor:
-    """Indexes one axis, or with None adds one."""
-    return x[(*[slice(None)] * axis, entry)]
-
-
-def stack(values: Sequence[Value], axis: int) -> Tensor:
-    return ops.concat([along(as_tensor(value), axis, None) for value in values], axis)
 
 
 def full(shape: Iterable[int], value: float, dtype: DType) -> Tensor:

@@ -1,6 +1,7 @@
 """What a name in an ONNX graph can stand for, and how ONNX stores it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +36,8 @@ class CountedShape:
 
 
 Item = Value | Values | Counted | CountedShape
+# None stands for an optional input that is left out.
+Operands = Sequence[Item | None]
 
 
 def as_value(name: str, item: Item) -> Value:

@@ -7,10 +7,9 @@ import numpy as np
 
 from weft import ops
 from weft._error import Error
-from weft._importing import Value
+from weft._importing import Value, along
 from weft._tensor import Tensor
 from weft._tflite.node import Node, converts
-from weft._tflite.views import along
 from weft._types import Array
 from weft.ops import _composed
 from weft.ops._operands import as_axis, emit

@@ -5,11 +5,10 @@ from functools import partial
 
 from weft import ops
 from weft._error import Error
-from weft._importing import Value
+from weft._importing import Value, stack
 from weft._tensor import Tensor
 from weft._tflite.activations import clamped, fused_name
 from weft._tflite.node import Node, converts
-from weft._tflite.views import stack
 
 # Takes a sequence [time, batch, features], and gives each step's output.
 Layer = Callable[[Tensor], list[Tensor]]

@@ -9,20 +9,12 @@ from tflite import MirrorPadMode
 
 from weft import ops
 from weft._error import Error
-from weft._importing import Value
+from weft._importing import Value, along, stack
 from weft._tensor import Tensor
 from weft._tflite.activations import fused
 from weft._tflite.node import Node, converts
 from weft.ops import _composed
 from weft.ops._operands import as_axis
-
-
-def along(x: Tensor, axis: int, key: int | slice) -> Tensor:
-    return x[(slice(None),) * axis + (key,)]
-
-
-def stack(parts: Sequence[Tensor], axis: int) -> Tensor:
-    return ops.concat([x.reshape((*x.shape[:axis], 1, *x.shape[axis:])) for x in parts], axis)
 
 
 def _pairs(node: Node, index: int, count: int) -> tuple[list[int], list[int]]:
