@@ -10,9 +10,9 @@ weft_add_library(WeftCodegen
     Emit/Evaluator.cpp
     Emit/Fold.cpp
     Emit/Fragments.cpp
-    Emit/HoistLoads.cpp
     Emit/Indexer.cpp
     Emit/Memory.cpp
+    Emit/PlaceLoads.cpp
     Emit/Serialize.cpp
     Emit/Shader.cpp
     Emit/WideIntegers.cpp
@@ -36,11 +36,13 @@ weft_add_library(WeftCodegen
     Skeletons/GreedyChoice.cpp
     Skeletons/Launch.cpp
     Skeletons/MatrixEpilogue.cpp
+    Skeletons/MatrixOperands.cpp
     Skeletons/MatrixTiles.cpp
     Skeletons/Panels.cpp
     Skeletons/SharedBins.cpp
     Skeletons/Skeletons.cpp
     Skeletons/ThreadTiles.cpp
+    Sliding.cpp
     Staging.cpp
     Tiling.cpp
   LINK WeftFusion MLIRSPIRVDialect MLIRSPIRVSerialization MLIRTransformUtils

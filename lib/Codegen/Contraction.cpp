@@ -74,7 +74,16 @@ std::optional<Contraction> Contraction::match(const Portion &portion) {
   found.lhsAlongDepth = runsAlongDepth(found.lhs, found.rows, found.root);
   found.rhsAlongDepth = found.getWeights() ||
                         runsAlongDepth(found.rhs, found.columns, found.root);
+  found.slides = findSlides(found);
+  // The weights are packed in the order of the whole kernel's taps.
+  if (portion.isStage && !found.slides.empty())
+    if (auto whole = match(portion.kernel); !whole || whole->slides.empty())
+      found.slides.clear();
   return found;
+}
+
+int64_t Contraction::countTaps() const {
+  return product(ArrayRef(depth.extents).take_front(slides.size()));
 }
 
 Point Contraction::getPoint(const Index &batch, const Index &row,
@@ -90,8 +99,7 @@ ReadOp Contraction::getWeights() const {
   auto read = rhs.getDefiningOp<ReadOp>();
   if (!read || read->getParentOp() != fold ||
       !isConstantTensor(read.getTensor()) ||
-      read.getOutside() != Outside::Never ||
-      !llvm::all_of(read.getDims(), llvm::IsaPred<BlockArgument>))
+      read.getOutside() != Outside::Never || !isAffine(read))
     return {};
   return read;
 }

@@ -1,6 +1,7 @@
 #ifndef WEFT_CODEGEN_CONTRACTION_H
 #define WEFT_CODEGEN_CONTRACTION_H
 
+#include "Sliding.h"
 #include "Staging.h"
 #include "weft/Support/Target.h"
 
@@ -33,6 +34,9 @@ struct Contraction {
   /// How the target's matrix units would multiply the operands, or null.
   const MatrixShape *findMatrixShape(const Target &target) const;
   bool multipliesBytes() const { return element && element.isInteger(8); }
+  /// If it slides, the depth is so many taps of equally many channels.
+  int64_t countTaps() const;
+  int64_t countChannels() const { return depth.size / countTaps(); }
 
   mutable ComputeOp root;
   mutable FoldOp fold;
@@ -43,6 +47,7 @@ struct Contraction {
   /// Whether an operand's consecutive elements in memory, after packing, follow
   /// the depth rather than its rows or columns.
   bool lhsAlongDepth = true, rhsAlongDepth = true;
+  llvm::SmallVector<Slide, 2> slides;
 };
 
 } // namespace weft::codegen

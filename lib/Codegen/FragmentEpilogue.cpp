@@ -9,10 +9,7 @@ namespace weft::codegen {
 Point FragmentEpilogue::locate(ReadOp read, ArrayRef<Index> point) {
   Point at =
       applyMap(*read->getParentOfType<ComputeOp>().getPlacement(), point);
-  return applyMap(read.getMap(),
-                  llvm::map_to_vector(read.getDims(), [&](Value dim) {
-                    return at[cast<BlockArgument>(dim).getArgNumber()];
-                  }));
+  return locateRead(read, at);
 }
 
 /// Whether `read` takes one float for each column, as of a bias, and those lie
@@ -22,8 +19,7 @@ static bool readsColumns(ReadOp read, const Portion &portion,
   RankedTensorType type = read.getTensor().getType();
   if (!isConstantTensor(read.getTensor()) ||
       !isa<FloatType>(type.getElementType()) ||
-      read.getOutside() != Outside::Never ||
-      !llvm::all_of(read.getDims(), llvm::IsaPred<BlockArgument>))
+      read.getOutside() != Outside::Never || !isAffine(read))
     return false;
   IndexContext indices;
   Point origin = portion.getOrigin(indices.makePoint(portion.tiles));

@@ -1,6 +1,7 @@
 #include "Tiling.h"
 #include "weft/Codegen/Passes.h"
 #include "weft/Dialect/Operators.h"
+#include "weft/Fusion/Access.h"
 #include "weft/Support/Constants.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -18,19 +19,15 @@ using namespace codegen;
 namespace {
 
 /// The offset in the weights' tensor of each batch, column and depth. An
-/// element lies at the sum of its three.
+/// element lies at the sum of its three. Each depth goes to its place in
+/// `order`.
 struct WeightOffsets {
-  WeightOffsets(const Contraction &contraction, ReadOp read) {
+  WeightOffsets(const Contraction &contraction, ReadOp read,
+                Attribute schedule) {
     auto locate = [&](int64_t batch, int64_t column, int64_t depth) {
       Point point = contraction.getPoint(batch, 0, column);
       Point term = delinearize(depth, contraction.fold.getExtents());
-      Point dims;
-      for (Value dim : read.getDims()) {
-        auto axis = cast<BlockArgument>(dim);
-        bool ofRoot = axis.getOwner() == contraction.root.getBody();
-        dims.push_back((ofRoot ? point : term)[axis.getArgNumber()]);
-      }
-      return linearize(applyMap(read.getMap(), dims),
+      return linearize(locateRead(read, point, term),
                        read.getTensor().getType().getShape())
           .getConstant();
     };
@@ -39,13 +36,15 @@ struct WeightOffsets {
       batches.push_back(locate(batch, 0, 0));
     for (int64_t column : llvm::seq(contraction.columns.size))
       columns.push_back(locate(0, column, 0) - origin);
-    for (int64_t depth : llvm::seq(contraction.depth.size))
+    for (int64_t depth : llvm::seq(contraction.depth.size)) {
       depths.push_back(locate(0, 0, depth) - origin);
+      order.push_back(reorderDepth(contraction, schedule, depth).getConstant());
+    }
   }
 
   auto operator<=>(const WeightOffsets &) const = default;
 
-  std::vector<int64_t> batches, columns, depths;
+  std::vector<int64_t> batches, columns, depths, order;
 };
 
 template <size_t Width>
@@ -53,7 +52,7 @@ std::vector<char> pack(ArrayRef<char> weights, const WeightOffsets &offsets,
                        ArrayRef<int64_t> shape) {
   std::vector<char> packed(product(shape) * Width);
   std::vector<int64_t> depthPlaces;
-  for (int64_t depth : llvm::seq(std::ssize(offsets.depths)))
+  for (int64_t depth : offsets.order)
     depthPlaces.push_back(depth / shape[4] * shape[3] * shape[4] +
                           depth % shape[4]);
   for (int64_t batch : llvm::seq(shape[0]))
@@ -70,13 +69,15 @@ std::vector<char> pack(ArrayRef<char> weights, const WeightOffsets &offsets,
 }
 
 /// Makes `read` find the same elements in `packed`.
-void redirect(ReadOp read, const Contraction &contraction, Value packed) {
+void redirect(ReadOp read, const Contraction &contraction, Attribute schedule,
+              Value packed) {
   ArrayRef<int64_t> shape = getTensorType(packed).getShape();
   IndexContext indices;
   Point point = indices.makePoint(contraction.root.getShape());
   Point term = indices.makePoint(contraction.fold.getExtents());
   Index column = contraction.columns.gather(point);
-  Index depth = contraction.depth.gather(term);
+  Index depth =
+      reorderDepth(contraction, schedule, contraction.depth.gather(term));
   Point at = {contraction.batches.gather(point), column.floorDiv(shape[3]),
               depth.floorDiv(shape[4]), column.mod(shape[3]),
               depth.mod(shape[4])};
@@ -147,7 +148,7 @@ struct PackWeightsPass : impl::PackWeightsBase<PackWeightsPass> {
     auto constant = source.getDefiningOp<ConstantOp>();
     RankedTensorType type =
         constant.getType().clone(getPackedShape(*contraction, schedule));
-    WeightOffsets offsets(*contraction, read);
+    WeightOffsets offsets(*contraction, read, schedule);
 
     Value &packed = packings[{constant, type.getAsOpaquePointer(), offsets}];
     if (!packed) {
@@ -160,7 +161,7 @@ struct PackWeightsPass : impl::PackWeightsBase<PackWeightsPass> {
           builder, constant.getLoc(),
           makeResource(type, packer(bytes, offsets, type.getShape())));
     }
-    redirect(read, *contraction, passInto(kernel, packed));
+    redirect(read, *contraction, schedule, passInto(kernel, packed));
     dropIfUnused(weights);
   }
 

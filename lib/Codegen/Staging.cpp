@@ -104,8 +104,7 @@ private:
     ComputeOp root = stage.kernel.getRoot();
     for (unsigned result : stage.sharedResults.set_bits()) {
       auto stored = stage.kernel.getStored()[result].getDefiningOp<ComputeOp>();
-      if (stored.getShape() != root.getShape() ||
-          stored.getPlacement() != root.getPlacement())
+      if (!liesAtRoot(stored, root))
         return false;
     }
     return stage.storedResults.none() || partitions(stage, root.getShape());
@@ -173,8 +172,7 @@ private:
     ArrayRef<int64_t> shape = read.getTensor().getType().getShape();
     // A mirrored border, or a coordinate from data, may land anywhere.
     if (read.getOutside() == Outside::Clamp ||
-        read.getOutside() == Outside::Reflect ||
-        !llvm::all_of(read.getDims(), llvm::IsaPred<BlockArgument>))
+        read.getOutside() == Outside::Reflect || !isAffine(read))
       return indices.makePoint(shape);
     Point dims;
     for (Value dim : read.getDims()) {

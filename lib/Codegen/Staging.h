@@ -6,28 +6,12 @@
 #ifndef WEFT_CODEGEN_STAGING_H
 #define WEFT_CODEGEN_STAGING_H
 
+#include "Extents.h"
 #include "weft/Dialect/KernelOps.h"
-#include "weft/Support/Index.h"
 
 #include "llvm/ADT/SmallBitVector.h"
 
 namespace weft::codegen {
-
-using Extents = llvm::SmallVector<int64_t, 6>;
-
-inline int64_t ceilDiv(int64_t a, int64_t b) {
-  return llvm::divideCeilSigned(a, b);
-}
-inline int64_t product(llvm::ArrayRef<int64_t> extents) {
-  return mlir::ShapedType::getNumElements(extents);
-}
-
-inline Point add(llvm::ArrayRef<Index> point, llvm::ArrayRef<Index> shift) {
-  Point sum(point);
-  for (auto [coordinate, distance] : llvm::zip_equal(sum, shift))
-    coordinate = coordinate + distance;
-  return sum;
-}
 
 /// A box in shared memory that has at least half this many rows has room for a
 /// multiple, since the matrix units store whole fragments.

@@ -2,12 +2,14 @@
 #include "weft/Fusion/Access.h"
 #include "weft/Support/Constants.h"
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace weft::codegen {
 
 llvm::SmallBitVector findSweptAxes(ComputeOp root) {
-  bool folds = !root.getOps<FoldOp>().empty();
+  bool folds = hasFolds(root);
   llvm::SmallBitVector swept(root.getShape().size(), folds);
   for (FoldOp fold : root.getOps<FoldOp>())
     swept.reset(getAxesUsed(fold.getResult(0), root.getBody()));
@@ -53,13 +55,27 @@ static int64_t getGroupExtent(MatrixTilesAttr schedule, size_t axis) {
          schedule.getSubgroups()[axis];
 }
 
+/// The taps that share a patch.
+static int64_t countPatchTaps(const Contraction &contraction,
+                              MatrixTilesAttr schedule) {
+  return schedule.getStrip() ? contraction.countTaps() : 1;
+}
+
 MatrixTiling::MatrixTiling(const Contraction &contraction,
                            MatrixTilesAttr schedule, const Target &target)
-    : rows(getGroupExtent(schedule, 0)), columns(getGroupExtent(schedule, 1)),
+    : grid(schedule.getStrip()
+               ? std::optional(RowGrid(contraction, schedule.getStrip()))
+               : std::nullopt),
+      stepsPerPatch(countPatchTaps(contraction, schedule) / schedule.getTaps()),
+      rows(getGroupExtent(schedule, 0)), columns(getGroupExtent(schedule, 1)),
       depth(getGroupExtent(schedule, 2)),
-      rowTiles(ceilDiv(contraction.rows.size, rows)),
+      rowTiles(ceilDiv(grid ? grid->rows : contraction.rows.size, rows)),
       columnTiles(ceilDiv(contraction.columns.size, columns)),
-      steps(ceilDiv(contraction.depth.size, depth)),
+      steps(ceilDiv(grid ? contraction.countChannels() : contraction.depth.size,
+                    depth) *
+            stepsPerPatch),
+      ahead(std::min(schedule.getAhead(), steps)),
+      period(std::lcm(ahead, stepsPerPatch)), turns((steps - ahead) / period),
       groups(contraction.batches.size * rowTiles * columnTiles),
       threads(product(schedule.getSubgroups()) * target.subgroupSize),
       elementBytes(getByteWidth(contraction.element)),
@@ -68,13 +84,16 @@ MatrixTiling::MatrixTiling(const Contraction &contraction,
                    *llvm::min_element(schedule.getFragment().asArrayRef()))),
       sumStride(columns / kSumsPerWord + 1),
       finishesBySubgroup(schedule.getSubgroups()[2] == 1) {
-  auto makePanel = [&](int64_t across, bool alongDepth, int64_t offset) {
-    return Panel{alongDepth, alongDepth ? across : depth,
-                 (alongDepth ? depth : across) / perWord, offset};
+  auto makePanel = [&](int64_t across, int64_t along, bool alongDepth,
+                       int64_t offset) {
+    return Panel{alongDepth, alongDepth ? across : along,
+                 (alongDepth ? along : across) / perWord, offset};
   };
-  lhs = makePanel(rows, contraction.lhsAlongDepth, 0);
+  lhs = makePanel(grid ? grid->planes * (rows + grid->halo) : rows, depth,
+                  contraction.lhsAlongDepth, 0);
   if (!schedule.getDirect())
-    rhs = makePanel(columns, contraction.rhsAlongDepth, lhs.getWords());
+    rhs = makePanel(columns, depth * schedule.getTaps(),
+                    contraction.rhsAlongDepth, lhs.getWords());
 
   // More rounds cost barriers, and more shared memory costs occupancy.
   int64_t panelWords = lhs.getWords() + rhs.getWords();
@@ -146,7 +165,8 @@ std::array<int64_t, 2> getWeightBlock(const Contraction &contraction,
   if (auto matrix = dyn_cast<MatrixTilesAttr>(schedule)) {
     if (matrix.getDirect())
       return {matrix.getFragment()[1], matrix.getFragment()[2]};
-    return {getGroupExtent(matrix, 1), getGroupExtent(matrix, 2)};
+    return {getGroupExtent(matrix, 1),
+            getGroupExtent(matrix, 2) * matrix.getTaps()};
   }
   // Neighbouring threads read neighbouring words: along the depth in a team
   // that splits it, and otherwise along the columns.
@@ -168,10 +188,23 @@ Extents getPackedShape(const Contraction &contraction, Attribute schedule) {
   int64_t allDepth = contraction.depth.size;
   if (auto matrix = dyn_cast<MatrixTilesAttr>(schedule)) {
     allColumns = llvm::alignTo(allColumns, getGroupExtent(matrix, 1));
-    allDepth = llvm::alignTo(allDepth, getGroupExtent(matrix, 2));
+    int64_t taps = countPatchTaps(contraction, matrix);
+    allDepth = llvm::alignTo(allDepth, getGroupExtent(matrix, 2) * taps);
   }
   return {contraction.batches.size, ceilDiv(allColumns, columns),
           ceilDiv(allDepth, depth), columns, depth};
+}
+
+Index reorderDepth(const Contraction &contraction, Attribute schedule,
+                   const Index &depth) {
+  auto matrix = dyn_cast<MatrixTilesAttr>(schedule);
+  if (!matrix || !matrix.getStrip())
+    return depth;
+  int64_t taps = contraction.countTaps(), run = getGroupExtent(matrix, 2);
+  int64_t channels = contraction.countChannels();
+  Index channel = depth.mod(channels);
+  return (channel.floorDiv(run) * taps + depth.floorDiv(channels)) * run +
+         channel.mod(run);
 }
 
 } // namespace weft::codegen

@@ -10,6 +10,9 @@
 
 namespace weft::codegen {
 
+/// Vulkan does not tell how many a compute unit has. This is typical.
+inline constexpr int64_t kRegistersPerUnit = 65536;
+
 /// The axes of `root` that none of its folds depends on, such as a softmax's.
 /// A team folds once, and then sweeps along these.
 llvm::SmallBitVector findSweptAxes(ComputeOp root);
@@ -45,9 +48,16 @@ struct MatrixTiling {
   MatrixTiling(const Contraction &contraction, MatrixTilesAttr schedule,
                const Target &target);
 
-  /// What a workgroup covers in one step.
+  /// Set if the left panel is a patch, which lasts for several steps.
+  std::optional<RowGrid> grid;
+  int64_t stepsPerPatch;
+  /// What a workgroup covers in one step. The depth is that of each tap.
   int64_t rows, columns, depth;
-  int64_t rowTiles, columnTiles, steps, groups, threads;
+  int64_t rowTiles, columnTiles, steps;
+  /// Operands are fetched `ahead` steps early. After `period` steps every
+  /// register has its old job again, so a loop takes `turns` of that many.
+  int64_t ahead, period, turns;
+  int64_t groups, threads;
   /// The operands' elements in a word. Where a fragment's side is shorter than
   /// a word, the rest is unused.
   int64_t elementBytes, perWord;
@@ -88,6 +98,9 @@ std::array<int64_t, 2> getWeightBlock(const Contraction &contraction,
                                       mlir::Attribute schedule);
 Extents getPackedShape(const Contraction &contraction,
                        mlir::Attribute schedule);
+/// Where a place along the depth comes in the order that `schedule` takes it.
+Index reorderDepth(const Contraction &contraction, mlir::Attribute schedule,
+                   const Index &depth);
 
 } // namespace weft::codegen
 

@@ -30,19 +30,39 @@ llvm::SmallBitVector getAxesUsed(Value value, Block *block) {
   return used;
 }
 
+bool hasFolds(ComputeOp compute) { return !compute.getOps<FoldOp>().empty(); }
+
+ChooseOp findChoice(KernelOp kernel) {
+  for (FoldOp fold : kernel.getRoot().getOps<FoldOp>())
+    if (auto choice = fold.getTerm().getDefiningOp<ChooseOp>())
+      return choice;
+  return {};
+}
+
+bool liesAtRoot(ComputeOp compute, ComputeOp root) {
+  return compute.getShape() == root.getShape() &&
+         compute.getPlacement() == root.getPlacement();
+}
+
+bool isAffine(ReadOp read) {
+  return llvm::all_of(read.getDims(), llvm::IsaPred<BlockArgument>);
+}
+
+Point locateRead(ReadOp read, ArrayRef<Index> at, ArrayRef<Index> term) {
+  return applyMap(
+      read.getMap(), llvm::map_to_vector(read.getDims(), [&](Value dim) {
+        auto axis = cast<BlockArgument>(dim);
+        bool ofCompute = isa<ComputeOp>(axis.getOwner()->getParentOp());
+        return (ofCompute ? at : term)[axis.getArgNumber()];
+      }));
+}
+
 /// Where `read` lands when its reader's element is at `at`, unless that also
 /// depends on a fold or on data.
 static std::optional<Point> locate(ReadOp read, ArrayRef<Index> at) {
-  if (!isa<ComputeOp>(read->getParentOp()))
+  if (!isa<ComputeOp>(read->getParentOp()) || !isAffine(read))
     return std::nullopt;
-  Point dims;
-  for (Value dim : read.getDims()) {
-    auto coordinate = dyn_cast<BlockArgument>(dim);
-    if (!coordinate)
-      return std::nullopt;
-    dims.push_back(at[coordinate.getArgNumber()]);
-  }
-  return applyMap(read.getMap(), dims);
+  return locateRead(read, at);
 }
 
 std::optional<SmallVector<int64_t>> getShift(ReadOp read) {
@@ -142,8 +162,7 @@ static int64_t traceOffset(ReadOp read, function_ref<int64_t(Value)> valueOf,
   auto producer = read.getTensor().getDefiningOp<ComputeOp>();
   SmallVector<ReadOp> inner;
   if (producer && depthLeft > 0 &&
-      (isa<KernelOp>(producer->getParentOp()) ||
-       producer.getOps<FoldOp>().empty()))
+      (isa<KernelOp>(producer->getParentOp()) || !hasFolds(producer)))
     inner = getReads(producer);
   if (inner.empty())
     return linearize(at, read.getTensor().getType().getShape()).getConstant();

@@ -116,7 +116,7 @@ traceScores(Value tensor, SetVector<ComputeOp> &path, size_t depth) {
   if (!compute || depth > kMostInnerTensors)
     return std::nullopt;
   std::optional<MatrixProduct> scores = MatrixProduct::match(compute);
-  if (compute.getOps<FoldOp>().empty())
+  if (!hasFolds(compute))
     for (ReadOp read : getReads(compute))
       if (!scores && isIdentity(read))
         scores = traceScores(read.getTensor(), path, depth + 1);
@@ -165,8 +165,7 @@ std::optional<Attention> Attention::match(ComputeOp root,
   auto softmax = output->lhs.getTensor().getDefiningOp<ComputeOp>();
   SmallVector<ComputeOp> after;
   bool zeroesNan = false;
-  while (softmax && softmax.getOps<FoldOp>().empty() &&
-         after.size() < kMostInnerTensors) {
+  while (softmax && !hasFolds(softmax) && after.size() < kMostInnerTensors) {
     after.push_back(softmax);
     auto [test, guarded] = matchNanGuard(softmax);
     if (guarded)

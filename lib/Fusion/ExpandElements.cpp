@@ -10,7 +10,6 @@ using namespace mlir;
 
 namespace weft {
 #define GEN_PASS_DEF_EXPANDELEMENTS
-#include "weft/Dialect/Operators.h"
 #include "weft/Fusion/Passes.h.inc"
 
 /// Kernels index with 32 bits.
@@ -72,6 +71,8 @@ static LogicalResult expand(Operation *op, bool rounds) {
         builder, DenseElementsAttr::get(type, ArrayRef<Attribute>())));
     return success();
   }
+  if (rounds)
+    op->removeDiscardableAttr(kForStorageAttribute);
   Value result = elements.buildElements(builder);
   if (!result)
     return failure();

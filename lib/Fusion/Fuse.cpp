@@ -1,4 +1,5 @@
 #include "FusionGraph.h"
+#include "weft/Fusion/Access.h"
 #include "weft/Fusion/Passes.h"
 #include "weft/Support/Constants.h"
 
@@ -18,7 +19,7 @@ FusionGraph::FusionGraph(Block &body) {
     Node &node = nodes.emplace_back();
     node.op = compute;
     node.reads = getReads(compute);
-    node.folds = !compute.getOps<FoldOp>().empty();
+    node.folds = hasFolds(compute);
     node.returned =
         llvm::is_contained(compute->getUsers(), body.getTerminator());
     for (ReadOp read : node.reads)

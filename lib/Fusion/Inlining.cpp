@@ -16,6 +16,8 @@ constexpr double kCostPerRead = 4;
 /// More, for an element that is loaded by itself instead of in a word.
 constexpr double kCostPerScatteredRead = 8;
 constexpr double kMostGathers = 2;
+/// As much as dequantizing takes.
+constexpr int64_t kMostWideningWork = 3;
 /// About how many elements of a tile share one read of a fold's operand.
 constexpr int64_t kTileReuse = 32;
 
@@ -133,11 +135,23 @@ private:
     return nullptr;
   }
 
-  /// Such a node's operand is the smaller tensor to store.
-  static bool onlyWidens(Node &node) {
-    return node.reads.size() == 1 && estimateArithmetic(node.op) <= 2 &&
-           node.reads[0].getTensor().getType().getElementTypeBitWidth() <
-               node.op.getType().getElementTypeBitWidth();
+  /// Whether a few instructions make `node` of one narrower tensor, which is
+  /// then the better one to store.
+  bool onlyWidens(Node &node) const {
+    int64_t work = 0;
+    for (Node *step = &node; step && !step->folds;) {
+      auto varying = llvm::filter_to_vector(step->reads, [](ReadOp read) {
+        return !isConstantTensor(read.getTensor());
+      });
+      work += std::max<int64_t>(estimateArithmetic(step->op), 1);
+      if (varying.size() != 1 || work > kMostWideningWork)
+        return false;
+      if (varying[0].getTensor().getType().getElementTypeBitWidth() <
+          node.op.getType().getElementTypeBitWidth())
+        return true;
+      step = graph.lookup(varying[0].getTensor());
+    }
+    return false;
   }
 
   static bool fillsWords(int64_t elements, RankedTensorType type) {

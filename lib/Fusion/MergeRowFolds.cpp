@@ -47,7 +47,7 @@ SmallVector<ComputeOp> findNormalization(ComputeOp first, int64_t maxBindings) {
     auto compute = dyn_cast<ComputeOp>(next);
     if (!compute)
       break;
-    bool folds = !compute.getOps<FoldOp>().empty();
+    bool folds = hasFolds(compute);
     bool isWhole = !folds && countElements(compute) == rows * length;
     if (!isWhole && (countElements(compute) != rows ||
                      (folds && getRowLength(compute) != length)))
@@ -160,7 +160,7 @@ bool foldsOnceARow(ComputeOp compute, int64_t rows) {
 
 bool hasPlainReads(ComputeOp member, ArrayRef<ComputeOp> members) {
   return llvm::all_of(getReads(member), [&](ReadOp read) {
-    return llvm::all_of(read.getDims(), llvm::IsaPred<BlockArgument>) &&
+    return isAffine(read) &&
            (read.getOutside() == Outside::Never ||
             !llvm::is_contained(members,
                                 read.getTensor().getDefiningOp<ComputeOp>()));

@@ -162,9 +162,6 @@ inline int64_t divide(int64_t sum, int64_t divisor, Rounding rounding) {
   return llvm::divideFloorSigned(2 * sum + divisor, 2 * divisor);
 }
 
-/// The position of the largest of some elements, or of a NaN among them.
-int64_t findLargest(const Tensor &tensor, llvm::ArrayRef<int64_t> positions);
-
 /// The coordinate that stands in for `at` on an axis of `extent` elements, or
 /// none where the border's constant does.
 std::optional<int64_t> applyBorder(Border border, int64_t at, int64_t extent);

@@ -134,7 +134,9 @@ void compute(IntegerDepthwiseConv2DOp op, Operands in, Tensor &out) {
   Convolution<uint64_t>(op, in, out).run(out);
 }
 
-int64_t findLargest(const Tensor &tensor, llvm::ArrayRef<int64_t> positions) {
+/// The position of the largest of some elements, or of a NaN among them.
+static int64_t findLargest(const Tensor &tensor,
+                           llvm::ArrayRef<int64_t> positions) {
   return *llvm::max_element(positions, [&](int64_t a, int64_t b) {
     if (!tensor.isFloat())
       return tensor.getInteger(a) < tensor.getInteger(b);

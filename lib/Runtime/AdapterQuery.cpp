@@ -21,6 +21,7 @@ public:
   void findSubgroups();
   void findMatrixUnits();
   void findComputeUnits();
+  void findRobustness();
 
 private:
   bool has(std::string_view extension) const {
@@ -165,6 +166,15 @@ void Query::findNarrowTypes() {
              getOffered(&Features::storage16).storageBuffer16BitAccess);
 }
 
+/// Some drivers check every access to a buffer, unless a pipeline says not to.
+/// No kernel depends on this, so the device's description does not list it.
+void Query::findRobustness() {
+  if (!isDisabled("unchecked_buffers") &&
+      use(VK_EXT_PIPELINE_ROBUSTNESS_EXTENSION_NAME))
+    adapter.features.robustness.pipelineRobustness =
+        getOffered(&Features::robustness).pipelineRobustness;
+}
+
 void Query::findSubgroups() {
   auto basics = getProperties<VkPhysicalDeviceSubgroupProperties>(
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
@@ -298,6 +308,7 @@ std::optional<Adapter> Adapter::query(std::shared_ptr<const Instance> instance,
     query.findNarrowTypes();
     query.findSubgroups();
     query.findMatrixUnits();
+    query.findRobustness();
   }
   query.findComputeUnits();
   return adapter;

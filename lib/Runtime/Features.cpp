@@ -31,6 +31,7 @@ Features Features::enabledBy(const VkDeviceCreateInfo &info) {
   find(info, on.subgroups);
   find(info, on.memoryModel);
   find(info, on.matrix);
+  find(info, on.robustness);
 
   // A chain holds either those, or the structure of their core version.
   if (VkPhysicalDeviceVulkan11Features core{
@@ -73,6 +74,8 @@ void Features::chainTo(VkDeviceCreateInfo &info) {
     chain(info, memoryModel);
     chain(info, matrix);
   }
+  if (robustness.pipelineRobustness)
+    chain(info, robustness);
 }
 
 bool isDisabled(std::string_view feature) {
@@ -84,7 +87,8 @@ bool isDisabled(std::string_view feature) {
                                  "integer_dot_product",
                                  "storage_16bit",
                                  "storage_8bit",
-                                 "subgroup_shuffle"};
+                                 "subgroup_shuffle",
+                                 "unchecked_buffers"};
   const char *given = std::getenv("WEFT_DISABLE_FEATURES");
   std::string text = given ? given : "";
   for (char &c : text)

@@ -56,6 +56,12 @@ Pipeline Pipeline::create(const Device &device, const format::Kernel &kernel,
           VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   }
 
+  VkPipelineRobustnessCreateInfoEXT unchecked{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT,
+      .storageBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT};
+  if (device.getAdapter().features.robustness.pipelineRobustness)
+    chain(info, unchecked);
+
   VkPipeline handle = VK_NULL_HANDLE;
   VkResult result = device.vkCreateComputePipelines(device.get(), cache, 1,
                                                     &info, nullptr, &handle);

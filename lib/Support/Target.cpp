@@ -120,6 +120,8 @@ bool Target::has(StringRef feature) const {
   return is_contained(features, feature);
 }
 
+bool Target::isLargeGpu() const { return unrollLimit >= kLargeGpuUnrollLimit; }
+
 const MatrixShape *Target::findMatrixShape(StringRef operand,
                                            StringRef accumulator) const {
   if (!has(feature::kCooperativeMatrix) || !has(feature::kFloat16) ||

@@ -83,6 +83,12 @@ private:
   Ranges ranges;
 };
 
+CastOp storeAs(OpBuilder &builder, Location loc, Value value, Type type) {
+  auto cast = CastOp::create(builder, loc, value, type);
+  cast->setDiscardableAttr(kForStorageAttribute, builder.getUnitAttr());
+  return cast;
+}
+
 struct LowerPrecision : impl::LowerPrecisionBase<LowerPrecision> {
   void runOnOperation() override {
     OpBuilder builder(&getContext());
@@ -93,14 +99,13 @@ struct LowerPrecision : impl::LowerPrecisionBase<LowerPrecision> {
         Value &narrow = halves[operand.get()];
         builder.setInsertionPointAfterValue(operand.get());
         if (!narrow)
-          narrow = CastOp::create(builder, op->getLoc(), operand.get(), half);
+          narrow = storeAs(builder, op->getLoc(), operand.get(), half);
         operand.set(narrow);
       }
       Value result = op->getResult(0);
       result.setType(getTensorType(result).clone(half));
       builder.setInsertionPointAfter(op);
-      auto wide =
-          CastOp::create(builder, op->getLoc(), result, builder.getF32Type());
+      auto wide = storeAs(builder, op->getLoc(), result, builder.getF32Type());
       result.replaceAllUsesExcept(wide, wide);
       halves[wide] = result;
     }

@@ -6,7 +6,7 @@ func.func @large(%a: tensor<2048x2048xf16>) -> tensor<2048x2048xf16> {
   return %y : tensor<2048x2048xf16>
 }
 // CHECK-LABEL: @large
-// UNITS: matrix_tiles<fragment = [16, 16, 16], {{.*}} subgroups = [{{[0-9]+, [0-9]+}}, 1]>
+// UNITS: matrix_tiles<fragment = [16, 16, 16], {{.*}} subgroups = [{{[0-9]+, [0-9]+}}, 1]
 // PLAIN: thread_tiles<threads = 128, tile = [{{[48], [48]}}]
 
 // Too few tiles to fill the device, so the depth is split.

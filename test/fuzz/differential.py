@@ -63,7 +63,7 @@ def draw_case(seed):
         target["features"] = [name for name in device["features"] if rng.random() < 0.75]
         target["subgroup_size"] = device["subgroup_size"] * (rng.random() < 0.8)
     if rng.random() < 0.15:
-        target["unroll_limit"] = rng.choice([2, 4, 16])
+        target["unroll_limit"] = rng.choice([2, 4, 16, 64])
 
     foreign = None
     if rng.random() < 0.2:

@@ -42,17 +42,21 @@ def test_a_loaded_file_picks_by_shape(model, target):
 
 
 @pytest.mark.parametrize(
-    "options", [{"target": "baseline"}, {"target": "nvidia", "precision": "f16"}], ids=str
+    ("first", "options"),
+    [(4, {"target": "baseline"}), (14, {"target": "nvidia", "precision": "f16"})],
+    ids=str,
 )
-def test_weights_are_stored_once_though_each_shape_would_pack_them_its_own_way(options):
+def test_weights_are_stored_once_though_each_shape_would_pack_them_its_own_way(first, options):
     weights = [random((256, 3, 3, 256), seed=seed) / 48 for seed in range(2)]
     network = weft.jit(lambda x: ops.conv2d(ops.conv2d(x, weights[0], pad=1), weights[1], pad=1))
-    specs = [weft.Spec((n, side, side, 256)) for n, side in [(1, 4), (1, 56), (32, 14)]]
+    specs = [weft.Spec((n, side, side, 256)) for n, side in [(1, first), (1, 56), (32, 14)]]
     together = harness.describe(network.compile_shapes(*specs, **options))
     alone = harness.describe(network.compile(specs[0], **options))
     assert len(together["other_variants"]) == 2
     assert together["weight_bytes"] == alone["weight_bytes"]
     assert together["dispatch_list"] == alone["dispatch_list"]
+    last_alone = harness.describe(network.compile(specs[2], **options))
+    assert together["other_variants"][1]["dispatch_list"] != last_alone["dispatch_list"]
 
 
 def test_a_function_takes_tuples_and_keeps_a_state_for_each_shape():

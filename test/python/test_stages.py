@@ -92,6 +92,15 @@ def test_chain(name, kind):
         assert any("stages" in dispatch["schedule"] for dispatch in program)
 
 
+@pytest.mark.parametrize("name", ["inverted_residual", "pooled", "squeeze", "normalized"])
+@pytest.mark.parametrize("staged", [False, True])
+def test_loads_go_out_together_on_a_large_gpu(name, staged):
+    function, shape, _ = CHAINS[name]
+    large = {"unroll_limit": 64, "compute_units": 128, "fuse_optional": staged}
+    target = json.dumps(harness.device_description() | large)
+    harness.check(function, random(shape, "float16"), target=target)
+
+
 def test_an_epilogue_can_stay_in_registers():
     description = harness.device_description()
     if "cooperative_matrix" not in description["features"]:

@@ -71,6 +71,14 @@ def test_a_feature_is_turned_off_by_name(monkeypatch):
         describe_device("coopmat", monkeypatch)
 
 
+def test_checking_buffers_changes_no_result(monkeypatch):
+    description = harness.device_description()
+    assert describe_device("unchecked_buffers", monkeypatch) == description
+    checking = _runtime.Device(str(description["index"]))
+    monkeypatch.setattr(_runtime, "_open_device", lambda _: checking)
+    harness.check(lambda x: x @ x, MATRIX)
+
+
 @pytest.mark.parametrize("target", ["NVIDIA", '{"profile": "nvidia", "name": "mine"}'])
 def test_matrix_units_have_an_off_switch(target):
     def uses_them(**options):

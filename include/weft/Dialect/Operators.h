@@ -48,6 +48,10 @@ inline mlir::RankedTensorType getTensorType(mlir::Value value) {
   return llvm::cast<mlir::RankedTensorType>(value.getType());
 }
 
+/// Internal. Marks a cast that the model did not ask for. It decides how a
+/// tensor is stored, and need not round what is never stored.
+inline constexpr llvm::StringLiteral kForStorageAttribute = "weft.for_storage";
+
 namespace trait {
 
 /// Each element follows from the broadcast operands' elements at its index.

@@ -47,13 +47,20 @@ def Weft_MatrixTilesAttr : Weft_Schedule<"MatrixTiles", "matrix_tiles"> {
       instead of through shared memory.
     - `in_registers`: the epilogue runs on the fragments of sums, which then do
       not pass through shared memory.
+    - `ahead`: for how many steps the operands are on their way at once.
+    - `strip`: if not 0, the taps of a window share one patch of its input, and
+      the rows are taken in strips of this width. A step then has `taps` taps,
+      each with the depth that the lists give.
   }];
   let parameters = (ins
     "::mlir::DenseI64ArrayAttr":$fragment,
     "::mlir::DenseI64ArrayAttr":$fragments,
     "::mlir::DenseI64ArrayAttr":$subgroups,
     DefaultValuedParameter<"bool", "false">:$direct,
-    DefaultValuedParameter<"bool", "false">:$in_registers);
+    DefaultValuedParameter<"bool", "false">:$in_registers,
+    DefaultValuedParameter<"int64_t", "1">:$ahead,
+    DefaultValuedParameter<"int64_t", "0">:$strip,
+    DefaultValuedParameter<"int64_t", "1">:$taps);
 }
 
 def Weft_AttentionTilesAttr

@@ -17,6 +17,19 @@ llvm::SmallVector<ReadOp> getReads(mlir::Operation *op);
 /// Which coordinates of `block`, a compute's or a fold's, `value` depends on.
 llvm::SmallBitVector getAxesUsed(mlir::Value value, mlir::Block *block);
 
+bool hasFolds(ComputeOp compute);
+/// The greedy choice that the kernel's root makes, or null.
+ChooseOp findChoice(KernelOp kernel);
+/// Whether a kernel computes `compute` at its root's own coordinates.
+bool liesAtRoot(ComputeOp compute, ComputeOp root);
+
+/// Whether the coordinates of `read` are its compute's and its fold's, and none
+/// comes from data.
+bool isAffine(ReadOp read);
+/// Where such a read lands, for the element `at` and its fold's `term`.
+Point locateRead(ReadOp read, llvm::ArrayRef<Index> at,
+                 llvm::ArrayRef<Index> term = {});
+
 /// Whether each element of the reader reads the element at its own coordinates.
 bool isIdentity(ReadOp read);
 

@@ -30,6 +30,8 @@ struct Target {
   static llvm::Expected<Target> resolve(llvm::StringRef spec);
 
   bool has(llvm::StringRef feature) const;
+  /// Whether there are registers to spare for loading early.
+  bool isLargeGpu() const;
   /// The largest multiplication with these element types, or null.
   const MatrixShape *findMatrixShape(llvm::StringRef operand,
                                      llvm::StringRef accumulator) const;

@@ -31,8 +31,6 @@ static StringRef getInstruction(IntOp op) {
     return kName<spirv::IMulOp>;
   case IntOp::UDiv:
     return kName<spirv::UDivOp>;
-  case IntOp::UMod:
-    return kName<spirv::UModOp>;
   case IntOp::SMin:
     return kName<spirv::GLSMinOp>;
   case IntOp::UMin:

@@ -91,10 +91,7 @@ Values Evaluator::readTensor(Value tensor, ArrayRef<Point> points) {
   auto producer = tensor.getDefiningOp<ComputeOp>();
   if (!producer) {
     const Buffer &buffer = getOperandBuffer(tensor);
-    return memory.load(buffer,
-                       llvm::map_to_vector(points, [&](const Point &at) {
-                         return buffer.locate(at);
-                       }));
+    return memory.load(buffer, buffer.locateAll(points));
   }
   if (producer.getPlacement())
     return placed.at(tensor);
@@ -149,10 +146,13 @@ Values Evaluator::evaluateScalar(Frame &frame, Operation *op) {
   auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
     return evaluate(frame, operand);
   });
-  // An f16 is held as the f32 that equals it.
-  if (isa<arith::ExtFOp>(op))
+  // An f16 is held as the f32 that equals it, or with more bits after a
+  // cast for storage, which is marked `contract`.
+  auto rounding = dyn_cast<arith::TruncFOp>(op);
+  if (isa<arith::ExtFOp>(op) ||
+      (rounding && rounding.getFastmath() == arith::FastMathFlags::contract))
     return operands[0];
-  if (isa<arith::TruncFOp>(op) && op->getResult(0).getType().isF16())
+  if (rounding && op->getResult(0).getType().isF16())
     return llvm::map_to_vector(
         operands[0], [&](Value value) { return memory.roundToHalf(value); });
 
@@ -234,11 +234,7 @@ void Evaluator::storeResults(Frame &root, ArrayRef<Point> points,
           guard =
               shader.both(shader.both(guard, buffer.isOurs),
                           indexer.isWithin(point, kernel.getRoot().getShape()));
-      memory.store(
-          buffer,
-          llvm::map_to_vector(
-              places, [&](const Point &at) { return buffer.locate(at); }),
-          results[number], allowed);
+      memory.store(buffer, buffer.locateAll(places), results[number], allowed);
     }
   }
 }
@@ -250,10 +246,23 @@ void Evaluator::prefetchEpilogue(ArrayRef<Point> points) {
     Frame frame(points.size());
     frame.bind(*compute.getBody(), place(compute, points));
     for (ReadOp read : compute.getOps<ReadOp>())
-      if (isa<BlockArgument>(read.getTensor()) && !read.getFallback() &&
-          llvm::all_of(read.getDims(), llvm::IsaPred<BlockArgument>))
-        evaluate(frame, read);
+      if (read.getOutside() == Outside::Never && isAffine(read))
+        prefetch(read.getTensor(),
+                 locate(frame, read.getDims(), read.getMap()));
   }
+}
+
+/// Looks through inlined maps, such as one that widens a residual.
+void Evaluator::prefetch(Value tensor, ArrayRef<Point> points) {
+  auto producer = tensor.getDefiningOp<ComputeOp>();
+  if (!producer) {
+    const Buffer &buffer = getOperandBuffer(tensor);
+    return memory.prefetch(buffer, buffer.locateAll(points));
+  }
+  if (!producer.getPlacement())
+    for (ReadOp read : producer.getOps<ReadOp>())
+      if (isIdentity(read))
+        return prefetch(read.getTensor(), points);
 }
 
 } // namespace weft::codegen

@@ -89,6 +89,7 @@ public:
 private:
   llvm::SmallVector<Point> locate(Frame &frame, mlir::ValueRange dims,
                                   mlir::AffineMap map);
+  void prefetch(mlir::Value tensor, llvm::ArrayRef<Point> points);
   Values evaluateRead(Frame &frame, ReadOp read);
   Values evaluateScalar(Frame &frame, mlir::Operation *op);
 

@@ -30,11 +30,26 @@ Value Indexer::compute(const Atom &atom) {
   // positive.
   int64_t lift = llvm::divideCeilSigned(
       std::max<int64_t>(-atom.operand.getBounds().min, 0), atom.constant);
-  Value lifted = compute(atom.operand + lift * atom.constant);
-  if (!divides)
-    return shader.apply(IntOp::UMod, lifted, atom.constant);
-  return shader.apply(IntOp::Add,
-                      shader.apply(IntOp::UDiv, lifted, atom.constant), -lift);
+  Index lifted = atom.operand + lift * atom.constant;
+  Value quotient = divide(lifted, atom.constant);
+  if (divides)
+    return shader.apply(IntOp::Add, quotient, -lift);
+  return shader.apply(IntOp::Add, compute(lifted),
+                      shader.apply(IntOp::Mul, quotient, -atom.constant));
+}
+
+// A driver does not know the range, and so takes a product of 64 bits or more.
+Value Indexer::divide(const Index &index, int64_t divisor) {
+  int64_t most = index.getBounds().max;
+  for (int64_t shift = 1; shift < 32 && most <= INT32_MAX; ++shift) {
+    int64_t one = int64_t{1} << shift,
+            factor = llvm::divideCeilSigned(one, divisor);
+    if (most * factor <= UINT32_MAX && most * (factor * divisor - one) < one)
+      return shader.apply(IntOp::ShiftRight,
+                          shader.apply(IntOp::Mul, compute(index), factor),
+                          shift);
+  }
+  return shader.apply(IntOp::UDiv, compute(index), divisor);
 }
 
 // Terms are added oldest first and the constant last, so that loops and lanes

@@ -41,6 +41,8 @@ public:
 
 private:
   mlir::Value compute(const Atom &atom);
+  /// For an index that is never negative.
+  mlir::Value divide(const Index &index, int64_t divisor);
 
   Shader &shader;
   IndexContext context;

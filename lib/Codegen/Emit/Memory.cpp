@@ -23,6 +23,11 @@ Index Buffer::locate(ArrayRef<Index> point) const {
   return linearize(inside, type.getShape());
 }
 
+SmallVector<Index> Buffer::locateAll(ArrayRef<Point> points) const {
+  return llvm::map_to_vector(points,
+                             [&](const Point &at) { return locate(at); });
+}
+
 Array Memory::getArray(const Buffer &buffer, int64_t bytes, Array::Kind kind) {
   if (!buffer.isShared())
     return shader.bindBuffer(buffer.slot.binding,
@@ -70,15 +75,15 @@ void Memory::storeWords(const Buffer &buffer, const Index &byte, Value words) {
   }
 }
 
-Value Memory::loadFragment(const Buffer &buffer, Type sumType,
-                           const Index &offset, int64_t stride) {
+Value Memory::loadFragment(const Buffer &buffer, Type type, const Index &offset,
+                           int64_t stride, bool columnMajor) {
   Type element = buffer.type.getElementType();
   int64_t perWord = kWidest / getByteWidth(element);
-  return shader.loadFragment(Shader::changeElements(sumType, element),
+  return shader.loadFragment(Shader::changeElements(type, element),
                              getArray(buffer, kWidest, Array::Kind::ReadOnly),
                              indexer.compute(offset.floorDiv(perWord) +
                                              buffer.slot.byteOffset / kWidest),
-                             stride / perWord, /*columnMajor=*/false);
+                             stride / perWord, columnMajor);
 }
 
 void Memory::storeFragment(const Buffer &buffer, Value fragment,
@@ -118,59 +123,78 @@ Value Memory::unpack(Value word, Type element, const Index &lane) {
   return value;
 }
 
+/// How far `byte` lies into the widest block that it is known to lie in. None
+/// if not even its place in a word is known.
+static std::optional<int64_t> findPlaceInBlock(const Index &byte) {
+  int64_t block = std::gcd(byte.getAlignment(), kWidest);
+  if (block < kWord)
+    return std::nullopt;
+  return llvm::mod(byte.getConstant(), block);
+}
+
+void Memory::loadBlocks(const Buffer &buffer, ArrayRef<Index> offsets) {
+  std::map<Index, SmallVector<int64_t>> blocks;
+  for (const Index &offset : offsets) {
+    Index byte = offset * getByteWidth(buffer.type.getElementType());
+    if (std::optional<int64_t> place = findPlaceInBlock(byte))
+      blocks[byte - *place].push_back(*place);
+  }
+  for (auto &[start, bytes] : blocks)
+    loadBlock(buffer, start, bytes);
+}
+
+void Memory::prefetch(const Buffer &buffer, ArrayRef<Index> offsets) {
+  // Equal loads are emitted once, unless they are from shared memory.
+  for (const Index &offset : offsets)
+    if (Index byte = offset * getByteWidth(buffer.type.getElementType());
+        !findPlaceInBlock(byte) && !buffer.isShared())
+      loadWords(buffer, byte, kWord);
+  loadBlocks(buffer, offsets);
+}
+
 Values Memory::load(const Buffer &buffer, ArrayRef<Index> offsets) {
+  loadBlocks(buffer, offsets);
   Type element = buffer.type.getElementType();
   int64_t size = getByteWidth(element);
-  Values values(offsets.size());
-
-  // The lanes that fall into each aligned block, by their byte in it.
-  std::map<Index, Lanes> blocks;
-  for (auto [lane, offset] : llvm::enumerate(offsets)) {
+  return llvm::map_to_vector(offsets, [&](const Index &offset) {
     Index byte = offset * size;
-    int64_t block = std::gcd(byte.getAlignment(), kWidest);
-    if (block < kWord) {
-      values[lane] = unpack(loadWords(buffer, byte, kWord), element,
-                            offset.mod(kWord / size));
-      continue;
-    }
-    int64_t inBlock = llvm::mod(byte.getConstant(), block);
-    blocks[byte - inBlock].emplace_back(inBlock, lane);
-  }
+    std::optional<int64_t> place = findPlaceInBlock(byte);
+    if (!place)
+      return unpack(loadWords(buffer, byte, kWord), element,
+                    offset.mod(kWord / size));
+    Value word = findWord(buffer, byte - *place % kWord).first;
+    return size > kWord
+               ? shader.construct({word, findWord(buffer, byte + kWord).first})
+               : unpack(word, element, *place % kWord / size);
+  });
+}
 
-  for (auto &[start, lanes] : blocks)
-    loadBlock(buffer, start, lanes, values);
-  return values;
+std::pair<Value, unsigned> &Memory::findWord(const Buffer &buffer,
+                                             const Index &byte) {
+  return loaded[{buffer.shared.base.getAsOpaquePointer(), buffer.slot.binding,
+                 buffer.slot.byteOffset, byte}];
 }
 
 void Memory::loadBlock(const Buffer &buffer, const Index &start,
-                       const Lanes &lanes, Values &values) {
-  Type element = buffer.type.getElementType();
-  int64_t size = getByteWidth(element);
-  auto wordAt = [&](int64_t byte) -> auto & {
-    return loaded[{buffer.shared.base.getAsOpaquePointer(), buffer.slot.binding,
-                   buffer.slot.byteOffset, start + byte / kWord * kWord}];
-  };
+                       ArrayRef<int64_t> bytes) {
+  int64_t size = getByteWidth(buffer.type.getElementType());
   int64_t first = kWidest, last = -1;
-  for (int64_t byte : llvm::make_first_range(lanes))
-    if (auto [word, scope] = wordAt(byte); !word || !shader.isOpen(scope)) {
+  for (int64_t byte : bytes)
+    if (auto [word, scope] = findWord(buffer, start + byte / kWord * kWord);
+        !word || !shader.isOpen(scope)) {
       first = std::min(first, byte);
       last = std::max(last, byte + size - 1);
     }
-  if (first <= last) {
-    int64_t bytes = kWord;
-    while (first / bytes != last / bytes)
-      bytes *= 2;
-    first = first / bytes * bytes;
-    Value words = loadWords(buffer, start + first, bytes);
-    for (int64_t word : llvm::seq(bytes / kWord))
-      wordAt(first + word * kWord) = {shader.extract(words, word),
-                                      shader.getScope()};
-  }
-  for (auto [byte, lane] : lanes)
-    values[lane] =
-        size > kWord
-            ? shader.construct({wordAt(byte).first, wordAt(byte + kWord).first})
-            : unpack(wordAt(byte).first, element, byte % kWord / size);
+  if (first > last)
+    return;
+  int64_t width = kWord;
+  while (first / width != last / width)
+    width *= 2;
+  first = first / width * width;
+  Value words = loadWords(buffer, start + first, width);
+  for (int64_t word : llvm::seq(width / kWord))
+    findWord(buffer, start + first + word * kWord) = {
+        shader.extract(words, word), shader.getScope()};
 }
 
 Value Memory::select(Value condition, Value ifTrue, Value ifFalse) {

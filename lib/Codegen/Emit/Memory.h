@@ -17,6 +17,7 @@ struct Buffer {
   bool isShared() const { return shared.base != nullptr; }
   /// The row-major offset of a point of the tensor.
   Index locate(llvm::ArrayRef<Index> point) const;
+  llvm::SmallVector<Index> locateAll(llvm::ArrayRef<Point> points) const;
 
   Slot slot;
   mlir::RankedTensorType type;
@@ -33,15 +34,19 @@ public:
   /// The widened elements at row-major `offsets`. An offset outside the tensor
   /// gives some other element's value, and never leaves the buffer.
   Values load(const Buffer &buffer, llvm::ArrayRef<Index> offsets);
+  /// Only issues the loads. A driver would wait for them where they are
+  /// widened.
+  void prefetch(const Buffer &buffer, llvm::ArrayRef<Index> offsets);
   /// Stores each value whose guard holds. Those offsets must be in the buffer.
   void store(const Buffer &buffer, llvm::ArrayRef<Index> offsets,
              llvm::ArrayRef<mlir::Value> values,
              llvm::ArrayRef<mlir::Value> guards);
 
-  /// These move a fragment of `sumType`'s shape, whose rows are `stride`
+  /// These move a fragment of `type`'s shape and use, whose lines are `stride`
   /// elements apart. It is loaded as it is stored, and converted to be stored.
-  mlir::Value loadFragment(const Buffer &buffer, mlir::Type sumType,
-                           const Index &offset, int64_t stride);
+  mlir::Value loadFragment(const Buffer &buffer, mlir::Type type,
+                           const Index &offset, int64_t stride,
+                           bool columnMajor = false);
   void storeFragment(const Buffer &buffer, mlir::Value fragment,
                      const Index &offset, int64_t stride);
 
@@ -54,14 +59,18 @@ public:
   mlir::Value roundToHalf(mlir::Value value);
 
 private:
+  /// Loads those elements whose place in a word is known, for `findWord`.
+  void loadBlocks(const Buffer &buffer, llvm::ArrayRef<Index> offsets);
   /// `buffer` as an array whose elements have at most `bytes`.
   Array getArray(const Buffer &buffer, int64_t bytes, Array::Kind kind);
   mlir::Value loadWords(const Buffer &buffer, const Index &byte, int64_t bytes);
   void storeWords(const Buffer &buffer, const Index &byte, mlir::Value words);
-  /// Lanes of an aligned block: each one's byte in it, and its number.
-  using Lanes = llvm::SmallVector<std::pair<int64_t, size_t>>;
-  void loadBlock(const Buffer &buffer, const Index &start, const Lanes &lanes,
-                 Values &values);
+  /// The word at an aligned `byte`, if it has been loaded.
+  std::pair<mlir::Value, unsigned> &findWord(const Buffer &buffer,
+                                             const Index &byte);
+  /// Loads the words that hold these bytes of an aligned block.
+  void loadBlock(const Buffer &buffer, const Index &start,
+                 llvm::ArrayRef<int64_t> bytes);
   mlir::Value unpack(mlir::Value word, mlir::Type element, const Index &lane);
   mlir::Value packWord(llvm::ArrayRef<mlir::Value> values, mlir::Type element);
   void storeRun(const Buffer &buffer, const Index &base,

@@ -1,4 +1,4 @@
-// The module's frame, control flow, memory and matrix instructions.
+// The module's frame, control flow and memory.
 
 #include "Emit/Shader.h"
 #include "weft/Codegen/Binary.h"
@@ -257,17 +257,18 @@ void Shader::when(Value condition, function_ref<void()> body) {
       loc, condition, [&](OpBuilder &) { inNewScope(body); }, builder);
 }
 
-static int64_t getByteWidth(Type element) {
+static int64_t countBytes(Type element) {
   auto vector = dyn_cast<VectorType>(element);
   return vector ? vector.getNumElements() * 4
                 : std::max<int64_t>(element.getIntOrFloatBitWidth() / 8, 1);
 }
 
 Array Shader::bindBuffer(unsigned binding, Type element, Array::Kind kind) {
-  Array &array = buffers[{binding, element}];
+  bool isPinned = kind == Array::Kind::Pinned;
+  Array &array = buffers[{binding, element, isPinned}];
   if (array.base)
     return array;
-  int64_t bytes = getByteWidth(element);
+  int64_t bytes = countBytes(element);
   if (bytes < 4)
     features.insert(bytes == 1 ? feature::kStorage8 : feature::kStorage16);
   auto block = spirv::StructType::get(
@@ -275,7 +276,10 @@ Array Shader::bindBuffer(unsigned binding, Type element, Array::Kind kind) {
   OpBuilder globals(function);
   auto global = spirv::GlobalVariableOp::create(
       globals, loc, spirv::PointerType::get(block, StorageClass::StorageBuffer),
-      ("buffer" + Twine(binding) + "_by" + Twine(bytes)).str(), 0, binding);
+      ("buffer" + Twine(binding) + "_by" + Twine(bytes) +
+       (isPinned ? "_pinned" : ""))
+          .str(),
+      0, binding);
   // A buffer may be bound in several widths, but no byte is written by two.
   global->setAttr("restrict", builder.getUnitAttr());
   if (kind == Array::Kind::ReadOnly)
@@ -284,7 +288,7 @@ Array Shader::bindBuffer(unsigned binding, Type element, Array::Kind kind) {
 }
 
 Array Shader::declareShared(Type element, int64_t count) {
-  sharedBytes += count * getByteWidth(element);
+  sharedBytes += count * countBytes(element);
   OpBuilder globals(function);
   auto global = spirv::GlobalVariableOp::create(
       globals, loc,
@@ -301,7 +305,7 @@ Array Shader::getScratch(Type element, int64_t count) {
   auto declared = cast<spirv::ArrayType>(
       cast<spirv::PointerType>(array.base.getType()).getPointeeType());
   if (int64_t more = count - declared.getNumElements(); more > 0) {
-    sharedBytes += more * getByteWidth(element);
+    sharedBytes += more * countBytes(element);
     auto type = spirv::PointerType::get(spirv::ArrayType::get(element, count),
                                         StorageClass::Workgroup);
     array.base.setType(type);
@@ -342,12 +346,27 @@ Value Shader::load(const Array &array, Value index) {
   Value pointer = getPointer(array, index);
   if (array.kind == Array::Kind::ReadOnly) {
     Value loaded = emit<spirv::LoadOp>(array.element, pointer);
-    safeLoads[loaded.getDefiningOp()] = getByteWidth(array.element) / 4;
+    safeLoads[loaded.getDefiningOp()] = countBytes(array.element) / 4;
     return loaded;
   }
   return spirv::LoadOp::create(builder, loc, array.element, pointer,
                                getAccess(array, usesMatrixUnits),
                                IntegerAttr());
+}
+
+/// A driver keeps the order of accesses to a buffer that might be written.
+void Shader::pin(Operation *load) {
+  auto pointer = load->getOperand(0).getDefiningOp<spirv::AccessChainOp>();
+  auto bound = llvm::find_if(buffers, [&](const auto &buffer) {
+    return buffer.second.base == pointer.getBasePtr();
+  });
+  auto [binding, element, isPinned] = bound->first;
+  // Small GPUs may read through a better cache what cannot be written.
+  if (isPinned || !getTarget().isLargeGpu())
+    return;
+  Operation *pinned = OpBuilder(load).clone(*pointer);
+  pinned->setOperand(0, bindBuffer(binding, element, Array::Kind::Pinned).base);
+  load->setOperand(0, pinned->getResult(0));
 }
 
 void Shader::store(const Array &array, Value index, Value value) {

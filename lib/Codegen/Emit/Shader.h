@@ -17,7 +17,8 @@ using Values = llvm::SmallVector<mlir::Value>;
 
 /// An array in a storage buffer or in shared memory.
 struct Array {
-  enum class Kind : uint8_t { ReadOnly, WriteOnly, Shared };
+  /// A pinned array is only read too, but the driver is not told so.
+  enum class Kind : uint8_t { ReadOnly, Pinned, WriteOnly, Shared };
   mlir::Value base;
   mlir::Type element;
   Kind kind = Kind::Shared;
@@ -31,7 +32,6 @@ enum class IntOp : uint8_t {
   Add,
   Mul,
   UDiv,
-  UMod,
   SMin,
   UMin,
   And,
@@ -130,8 +130,10 @@ public:
   /// Lowers a word of shared memory to `value`, if that is less as unsigned.
   void lower(const Array &array, mlir::Value index, mlir::Value value);
   /// Moves loads from read-only buffers to the start of the body in hand, in
-  /// order, until they would hold this many registers.
+  /// order, until they would hold this many registers, and pins them there.
   void hoistLoads(int64_t registers);
+  /// The loads that `body` makes stay between the barriers around them.
+  void pinLoads(llvm::function_ref<void()> body);
   /// Waits for the workgroup, or just the subgroup, and for its accesses to
   /// shared memory.
   void barrier(bool justSubgroup = false);
@@ -174,6 +176,7 @@ private:
   mlir::Value declareVariable(mlir::Type type);
   mlir::Value getAddress(mlir::Operation *global);
   mlir::Value getPointer(const Array &array, mlir::Value index);
+  void pin(mlir::Operation *load);
   void inNewScope(llvm::function_ref<void()> body);
 
   mlir::OpBuilder builder;
@@ -192,7 +195,8 @@ private:
   llvm::SmallVector<mlir::Attribute> interface;
   std::map<Builtin, mlir::Value> builtins;
   llvm::DenseMap<mlir::Attribute, mlir::Value> constants;
-  llvm::DenseMap<std::pair<unsigned, mlir::Type>, Array> buffers;
+  /// By binding, element and whether they are pinned.
+  llvm::DenseMap<std::tuple<unsigned, mlir::Type, unsigned>, Array> buffers;
   llvm::DenseMap<mlir::Type, Array> scratch;
   unsigned sharedArrays = 0;
   /// The loads that may be issued anywhere, with the registers that each fills.

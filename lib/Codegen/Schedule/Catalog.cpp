@@ -1,5 +1,5 @@
 #include "Schedule/Catalog.h"
-#include "Skeletons/Skeletons.h"
+#include "Histogram.h"
 #include "weft/Codegen/Binary.h"
 #include "weft/Fusion/Access.h"
 #include "weft/Fusion/Notes.h"

@@ -2,6 +2,7 @@
 // and one after, and each such path is cut where that costs least.
 
 #include "Schedule/Catalog.h"
+#include "weft/Fusion/Access.h"
 #include "weft/Fusion/Notes.h"
 
 using namespace mlir;
@@ -13,9 +14,7 @@ constexpr size_t kMostStages = 3;
 /// Outweighs any kernel's cycles.
 constexpr double kDisobedience = 1e12;
 
-bool folds(KernelOp kernel) {
-  return !kernel.getRoot().getOps<FoldOp>().empty();
-}
+bool folds(KernelOp kernel) { return hasFolds(kernel.getRoot()); }
 
 bool canBeStage(KernelOp kernel, Catalog &catalog) {
   return isa<ThreadTilesAttr, MatrixTilesAttr>(

@@ -7,11 +7,11 @@ namespace weft::codegen {
 
 double Cost::estimate(const Target &target) const {
   // Vulkan does not tell what a unit holds. These are typical.
-  constexpr int64_t kRegisters = 65536, kThreads = 2048, kGroups = 32;
+  constexpr int64_t kThreads = 2048, kGroups = 32;
   constexpr int64_t kGroupsOfFullSharedMemory = 2, kSharedBytesReserved = 1024;
   int64_t resident = std::max<int64_t>(
       1, std::min({kGroups, kThreads / threads,
-                   kRegisters / (ceilDiv(registers, 8) * 8 * threads),
+                   kRegistersPerUnit / (ceilDiv(registers, 8) * 8 * threads),
                    kGroupsOfFullSharedMemory *
                        (target.maxSharedBytes + kSharedBytesReserved) /
                        (sharedBytes + kSharedBytesReserved)}));

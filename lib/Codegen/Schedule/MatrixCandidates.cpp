@@ -10,27 +10,32 @@ namespace weft::codegen {
 namespace {
 
 // What one compute unit gets done in a cycle:
-constexpr double kProductsPerCycle = 1990, kInstructionsPerCycle = 75;
-constexpr double kGlobalBytesPerCycle = 37, kSharedBytesPerCycle = 129;
+constexpr double kProductsPerCycle = 2200, kInstructionsPerCycle = 130;
+constexpr double kGlobalBytesPerCycle = 43, kSharedBytesPerCycle = 120;
 // Cycles that a workgroup waits, with nothing else to do:
-constexpr double kStepLatency = 650, kFinishLatency = 310,
-                 kInstructionLatency = 4, kMultiplyLatency = 11;
-constexpr double kCyclesPerGroup = 30;
+constexpr double kLoadLatency = 300, kStepBarriers = 170, kFinishLatency = 320,
+                 kInstructionLatency = 2.4, kMultiplyLatency = 14;
+constexpr double kCyclesPerGroup = 33;
 // What a byte of direct weights, and a result, are worth in other units:
-constexpr double kDirectSharedBytes = 6, kResultSharedBytes = 16;
-constexpr double kResultInstructions = 4.8;
+constexpr double kDirectSharedBytes = 4.5, kResultSharedBytes = 10;
+constexpr double kResultInstructions = 2.6;
 /// Float operations merge, and run at twice the rate of integer ones.
-constexpr double kEpilogueShare = 0.28;
-constexpr double kResultGlobalBytes = 2.6;
+constexpr double kEpilogueShare = 0.41;
+constexpr double kResultGlobalBytes = 2;
 /// A step that takes part of each line of the left operand still pays for some
 /// of the rest.
-constexpr double kLineBytes = 128, kPartialLineShare = 0.52;
+constexpr double kLineBytes = 128, kPartialLineShare = 1.1;
 
 /// For each word, to zero what lies past a depth that is not whole steps.
-constexpr double kTailInstructions = 5;
+constexpr double kTailInstructions = 6.9;
 
-constexpr int64_t kMostRegisters = 240, kRegistersPerUnit = 65536;
+/// For each word of a window, to find its place before the first step.
+constexpr double kSetupInstructions = 18;
+
+constexpr int64_t kMostRegisters = 232;
 constexpr double kMostFetchInstructions = 1600;
+/// The multiplications in all the code, for each that one step may have.
+constexpr int64_t kMostUnrolled = 6;
 /// Below this on any side, most of each fragment would be padding.
 constexpr int64_t kLeastExtent = 8;
 
@@ -56,6 +61,32 @@ public:
   }
 
   Candidates list() {
+    addSubgroupCounts();
+    if (!contraction.slides.empty())
+      for (int64_t width : listStrips()) {
+        strip = width;
+        extents[0] = RowGrid(contraction, strip).rows;
+        extents[2] = contraction.countChannels();
+        addSubgroupCounts();
+      }
+    return std::move(candidates);
+  }
+
+private:
+  using Three = std::array<int64_t, 3>;
+
+  /// Even cuts of a row that fit one, two or four fragments, with a halo.
+  Extents listStrips() const {
+    int64_t width = contraction.rows.extents.back();
+    Extents strips;
+    for (int64_t most : {14, 30, 62})
+      if (int64_t even = ceilDiv(width, ceilDiv(width, most));
+          !llvm::is_contained(strips, even) && (!isStage || most == 62))
+        strips.push_back(even);
+    return strips;
+  }
+
+  void addSubgroupCounts() {
     for (int64_t m : {1, 2, 4, 8, 16})
       for (int64_t n : {1, 2, 4})
         for (int64_t k : {1, 2, 4, 8, 16})
@@ -65,11 +96,7 @@ public:
             addFragmentCounts({m, n, k});
     if (candidates.empty() && !isStage)
       addFragmentCounts({1, 1, 1});
-    return std::move(candidates);
   }
-
-private:
-  using Three = std::array<int64_t, 3>;
 
   /// The instructions that fetching a word of `operand` takes.
   double estimateFetch(Value operand, bool alongDepth) const {
@@ -111,16 +138,24 @@ private:
 
   /// The ways that operands and sums can take.
   void addPaths(Three subgroups, Three fragments) {
-    auto list = [&](Three values) {
-      return DenseI64ArrayAttr::get(context, values);
-    };
+    auto shape = DenseI64ArrayAttr::get(context, fragment),
+         ofSubgroup = DenseI64ArrayAttr::get(context, fragments),
+         ofGroup = DenseI64ArrayAttr::get(context, subgroups);
+    Extents tapCounts = {1};
+    if (strip)
+      for (const Slide &slide : llvm::reverse(contraction.slides))
+        tapCounts.push_back(tapCounts.back() * slide.taps);
     for (bool direct : {false, true})
       for (bool inRegisters : {false, true})
         if ((!direct ||
              (hasWeights && !isStage && !contraction.multipliesBytes())) &&
-            (!inRegisters || (suitsRegisters && subgroups[2] == 1)))
-          add(MatrixTilesAttr::get(context, list(fragment), list(fragments),
-                                   list(subgroups), direct, inRegisters));
+            (!inRegisters || (suitsRegisters && subgroups[2] == 1 && !strip)))
+          for (int64_t taps : tapCounts)
+            for (int64_t ahead : {1, 2, 3, 4})
+              if (!add(MatrixTilesAttr::get(context, shape, ofSubgroup, ofGroup,
+                                            direct, inRegisters, ahead, strip,
+                                            taps)))
+                break;
   }
 
   /// Whether a smaller tile would cover an axis in one piece too.
@@ -134,35 +169,53 @@ private:
     });
   }
 
-  void add(MatrixTilesAttr schedule) {
+  /// False if it does not fit, or would be no better for fetching further
+  /// ahead.
+  bool add(MatrixTilesAttr schedule) {
     ArrayRef<int64_t> fragments = schedule.getFragments();
     MatrixTiling tiling(contraction, schedule, target);
-    int64_t registers = countRegisters(tiling, fragments, schedule.getDirect());
+    int64_t registers = countRegisters(tiling, schedule);
     double fetchCode = real(ceilDiv(tiling.lhs.lines * tiling.lhs.wordsPerLine,
                                     tiling.threads)) *
                        lhsFetch;
-    if (tiling.sharedWords * 16 <= target.maxSharedBytes &&
-        (fetchCode <= kMostFetchInstructions || product(fragments) == 1) &&
-        registers * tiling.threads <= kRegistersPerUnit &&
-        registers <= kMostRegisters)
+    if (tiling.sharedWords * 16 > target.maxSharedBytes ||
+        (fetchCode > kMostFetchInstructions &&
+         (product(fragments) > 1 || strip)) ||
+        registers * tiling.threads > kRegistersPerUnit ||
+        registers > kMostRegisters)
+      return false;
+    int64_t unrolled =
+        tiling.steps - std::max<int64_t>(tiling.turns - 1, 0) * tiling.period;
+    if ((tiling.ahead == 1 && !strip) ||
+        unrolled * schedule.getTaps() * product(fragments) <=
+            kMostUnrolled * target.unrollLimit)
       candidates.push_back({schedule, estimate(tiling, schedule, registers)});
+    return tiling.ahead < tiling.steps;
   }
 
   int64_t countRegisters(const MatrixTiling &tiling,
-                         ArrayRef<int64_t> fragments, bool direct) const {
+                         MatrixTilesAttr schedule) const {
+    ArrayRef<int64_t> fragments = schedule.getFragments();
     auto held = [&](int a, int b) {
       return fragments[a] * fragment[a] * fragments[b] * fragment[b] /
              target.subgroupSize;
     };
+    int64_t ahead = schedule.getAhead();
     int64_t fetched =
-        (tiling.lhs.getWords() + tiling.rhs.getWords()) * 4 / tiling.threads;
-    // Two halves share a register, but direct weights are held for two steps.
-    int64_t weights = direct
-                          ? held(1, 2)
+        (tiling.lhs.getWords() * ceilDiv(ahead, tiling.stepsPerPatch) +
+         tiling.rhs.getWords() * ahead) *
+        4 / tiling.threads;
+    // Two halves share a register, but direct weights are held while the next
+    // are fetched.
+    int64_t weights = schedule.getDirect()
+                          ? held(1, 2) * schedule.getTaps() * (ahead + 1) / 2
                           : held(1, 2) / fragments[2] * tiling.elementBytes / 4;
     // A costly operand keeps its own loads in registers too.
     auto prologue = static_cast<int64_t>(std::min(lhsFetch / 6, 64.0));
-    return 34 + held(0, 1) + fetched + weights + prologue;
+    // Each word of a patch has an address and a border of its own.
+    int64_t patch =
+        strip ? 2 * ceilDiv(tiling.lhs.getWords(), tiling.threads) + 16 : 0;
+    return 34 + held(0, 1) + fetched + weights + prologue + patch;
   }
 
   Cost estimate(const MatrixTiling &tiling, MatrixTilesAttr schedule,
@@ -170,12 +223,16 @@ private:
     ArrayRef<int64_t> subgroups = schedule.getSubgroups(),
                       fragments = schedule.getFragments();
     bool direct = schedule.getDirect();
-    double lhsBytes = real(tiling.elementBytes * tiling.rows * tiling.depth);
-    double rhsBytes = real(tiling.elementBytes * tiling.columns * tiling.depth);
+    int64_t depth = tiling.depth * schedule.getTaps();
+    double lhsBytes = real(tiling.lhs.lines * tiling.lhs.wordsPerLine *
+                           tiling.perWord * tiling.elementBytes) /
+                      real(tiling.stepsPerPatch);
+    double rhsBytes = real(tiling.elementBytes * tiling.columns * depth);
     double results = real(tiling.rows * tiling.columns),
            threads = real(tiling.threads);
     double sharedBytes =
-        lhsBytes * real(1 + subgroups[1]) +
+        lhsBytes +
+        real(tiling.elementBytes * tiling.rows * depth * subgroups[1]) +
         rhsBytes * (direct ? real(subgroups[0]) * kDirectSharedBytes
                            : real(1 + subgroups[0]));
     double globalBytes = rhsBytes;
@@ -188,18 +245,20 @@ private:
           std::max(line / real(tiling.elementBytes * tiling.depth), 1.0);
     }
     double tail = extents[2] % tiling.depth ? kTailInstructions : 0;
-    double fetching = std::ceil(lhsBytes / 16 / threads) * (lhsFetch + tail) +
+    double patches = real(tiling.stepsPerPatch);
+    double fetching = std::ceil(lhsBytes * patches / 16 / threads) / patches *
+                          (lhsFetch + tail) +
                       (direct ? 0
                               : std::ceil(rhsBytes / 16 / threads) *
                                     (rhsFetch + (hasWeights ? 0 : tail)));
-    double stepWork =
-        std::hypot(results * real(tiling.depth * tiling.elementBytes) / 2 /
-                       kProductsPerCycle,
-                   globalBytes / kGlobalBytesPerCycle,
-                   sharedBytes / kSharedBytesPerCycle +
-                       fetching * threads / kInstructionsPerCycle);
-    double stepWait = kStepLatency + fetching * kInstructionLatency +
-                      real(product(fragments)) * kMultiplyLatency;
+    double stepWork = std::hypot(
+        results * real(depth * tiling.elementBytes) / 2 / kProductsPerCycle,
+        globalBytes / kGlobalBytesPerCycle,
+        sharedBytes / kSharedBytesPerCycle +
+            fetching * threads / kInstructionsPerCycle);
+    double stepWait =
+        kStepBarriers + fetching * kInstructionLatency +
+        real(product(fragments) * schedule.getTaps()) * kMultiplyLatency;
 
     double finishing =
                epilogue * (contraction.multipliesBytes() ? 1 : kEpilogueShare) +
@@ -211,6 +270,9 @@ private:
             (parts * kResultSharedBytes / kSharedBytesPerCycle +
              finishing / kInstructionsPerCycle +
              (storesResults ? kResultGlobalBytes / kGlobalBytesPerCycle : 0));
+    if (contraction.depth.axes.size() > 1)
+      finishWork += std::ceil(lhsBytes * patches / 16 / threads) * threads *
+                    kSetupInstructions / kInstructionsPerCycle;
     double finishWait = kFinishLatency + results / threads *
                                              (finishing + parts) *
                                              kInstructionLatency;
@@ -221,13 +283,17 @@ private:
             registers,
             tiling.sharedWords * 16,
             steps * stepWork + finishWork,
-            steps * stepWait + finishWait};
+            steps * stepWait +
+                (1 + (steps - 1) / std::sqrt(real(schedule.getAhead()))) *
+                    kLoadLatency +
+                finishWait};
   }
 
   MLIRContext *context;
   const Contraction &contraction;
   const Target &target;
   Three fragment, extents;
+  int64_t strip = 0;
   bool isStage, readsShared, storesResults, hasWeights, suitsRegisters;
   double lhsFetch, rhsFetch, epilogue = 0;
   Candidates candidates;

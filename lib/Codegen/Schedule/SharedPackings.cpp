@@ -12,7 +12,7 @@ using namespace mlir;
 namespace weft::codegen {
 namespace {
 
-/// Names the packings of one kernel's weights, by their bytes and their shape.
+/// Names the packings of one kernel's weights, by their bytes, shape and order.
 class PackingNames {
 public:
   explicit PackingNames(KernelOp kernel)
@@ -33,9 +33,12 @@ public:
     if (hash.empty() || !contraction ||
         !isa<ThreadTilesAttr, MatrixTilesAttr>(schedule))
       return {};
-    return hash +
-           llvm::interleaved_array(getPackedShape(*contraction, schedule))
-               .str();
+    Extents packing = getPackedShape(*contraction, schedule);
+    // Orders differ in where the second tap starts.
+    int64_t secondTap = contraction->countChannels();
+    packing.push_back(
+        reorderDepth(*contraction, schedule, secondTap).getConstant());
+    return hash + llvm::interleaved_array(packing).str();
   }
 
 private:

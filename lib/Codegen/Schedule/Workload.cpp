@@ -32,11 +32,6 @@ bool selectsByChannel(ComputeOp compute, ComputeOp root) {
                       llvm::IsaPred<PositionOp>);
 }
 
-bool liesAtRoot(ComputeOp compute, ComputeOp root) {
-  return compute.getShape() == root.getShape() &&
-         compute.getPlacement() == root.getPlacement();
-}
-
 } // namespace
 
 Workload::Workload(KernelOp kernel)

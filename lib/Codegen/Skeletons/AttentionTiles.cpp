@@ -3,6 +3,7 @@
 // which lane holds what, so scores pass through shared memory to the lanes that
 // own their rows, and come back as weights and as a factor for the sums so far.
 
+#include "Skeletons/Panels.h"
 #include "Skeletons/Skeletons.h"
 
 #include <cfloat>
@@ -78,8 +79,8 @@ private:
     (void)stagePanel(evaluator, shared, thread, tiling.queries,
                      fetch(tiling.queries, scores, scores.lhs,
                            [&](const Index &query, const Index &depth) {
-                             return std::pair(locate(firstRow + query, 0),
-                                              depth);
+                             return PanelSource::Place(
+                                 locate(firstRow + query, 0), depth);
                            }));
     shader.barrier();
     Values fragments;
@@ -92,15 +93,15 @@ private:
   }
 
   Values fetchBlock(const Index &step) {
-    Values words =
-        fetch(tiling.keys, scores, scores.rhs,
-              [&](const Index &key, const Index &depth) {
-                return std::pair(locate(0, step * keys * parts + key), depth);
-              });
+    Values words = fetch(tiling.keys, scores, scores.rhs,
+                         [&](const Index &key, const Index &depth) {
+                           return PanelSource::Place(
+                               locate(0, step * keys * parts + key), depth);
+                         });
     words.append(fetch(tiling.values, output, output.rhs,
                        [&](const Index &key, const Index &column) {
-                         return std::pair(locate(0, column),
-                                          step * keys * parts + key);
+                         return PanelSource::Place(locate(0, column),
+                                                   step * keys * parts + key);
                        }));
     return words;
   }

@@ -8,13 +8,6 @@ using namespace mlir;
 
 namespace weft::codegen {
 
-ChooseOp findChoice(KernelOp kernel) {
-  for (FoldOp fold : kernel.getRoot().getOps<FoldOp>())
-    if (auto choice = fold.getTerm().getDefiningOp<ChooseOp>())
-      return choice;
-  return {};
-}
-
 namespace {
 
 class GreedyChoice {

@@ -56,7 +56,35 @@ static Buffers bind(KernelOp kernel) {
   return buffers;
 }
 
+/// The registers that each thread has to spare, if they are many.
+static int64_t countIdleRegisters(int64_t groups, int64_t threads,
+                                  const Target &target) {
+  constexpr int64_t kForWork = 40, kLeast = 20, kMost = 128;
+  int64_t perUnit = ceilDiv(groups, target.computeUnits) * threads;
+  int64_t idle = kRegistersPerUnit / perUnit - kForWork;
+  return idle < kLeast || !target.isLargeGpu() ? 0 : std::min(idle, kMost);
+}
+
 FailureOr<Grid> Launch::emit(Shader &shader) const {
+  std::optional<int64_t> groups = skeletons.front().threadTileGroups;
+  if (groups && portions.back().isStage)
+    groups = product(portions.back().tiles);
+  int64_t idle =
+      groups ? countIdleRegisters(*groups, getThreads(), shader.getTarget())
+             : 0;
+  if (!groups || !idle)
+    return emitBody(shader, /*hoists=*/true);
+  // A small kernel's time is that of its loads, one after the other. They go
+  // out together if a branch, always taken, parts them from their uses.
+  FailureOr<Grid> grid = failure();
+  shader.when(
+      shader.apply(IntOp::ULess, shader.builtin(Builtin::GroupX), *groups),
+      [&] { grid = emitBody(shader, /*hoists=*/false); });
+  shader.hoistLoads(idle);
+  return grid;
+}
+
+FailureOr<Grid> Launch::emitBody(Shader &shader, bool hoists) const {
   Indexer indexer(shader);
   const Portion &last = portions.back();
   if (!last.isStage) {
@@ -75,7 +103,8 @@ FailureOr<Grid> Launch::emit(Shader &shader) const {
         status = emitStages(shader, indexer, tile);
         // A lone workgroup has its unit's registers to itself.
         bool isAlone = product(last.tiles) <= shader.getTarget().computeUnits;
-        shader.hoistLoads(isAlone ? kHoistedAlone : kHoisted);
+        if (hoists)
+          shader.hoistLoads(isAlone ? kHoistedAlone : kHoisted);
       });
   return failed(status) ? FailureOr<Grid>(failure()) : grid;
 }

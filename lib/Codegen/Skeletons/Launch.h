@@ -18,6 +18,7 @@ public:
   mlir::FailureOr<Grid> emit(Shader &shader) const;
 
 private:
+  mlir::FailureOr<Grid> emitBody(Shader &shader, bool hoists) const;
   mlir::LogicalResult emitStages(Shader &shader, Indexer &indexer,
                                  llvm::ArrayRef<Index> tile) const;
   Buffer declareShared(Shader &shader, size_t stage, unsigned result) const;

@@ -9,6 +9,8 @@ namespace weft::codegen {
 namespace {
 
 constexpr int64_t kSums = MatrixTiling::kSumsPerWord;
+/// The results of a thread whose loads may be on their way at once.
+constexpr int64_t kMostPrefetched = 32;
 
 /// The sums pass through shared memory, where a split depth is added up, to
 /// threads that each take a run of neighbours. Any epilogue will do.
@@ -20,13 +22,22 @@ public:
         rounds(fragments.m / tiling.fragmentRowsPerRound) {}
 
   void prefetch(int64_t round) {
-    for (const Index &number : listOwnRuns())
-      evaluator.prefetchEpilogue(locateRun(round, number).points);
+    if (round >= rounds)
+      return;
+    shader.pinLoads([&] {
+      for (const Index &number : listOwnRuns())
+        evaluator.prefetchEpilogue(locateRun(round, number).points);
+    });
+  }
+
+  int64_t countRoundsAhead() const {
+    return kMostPrefetched / (std::ssize(listOwnRuns()) * tiling.run);
   }
 
   void emit(const Values &sums) {
     for (int64_t round : llvm::seq(rounds)) {
-      prefetch(round);
+      for (int64_t later : llvm::seq(countRoundsAhead() + 1))
+        prefetch(round + later);
       if (round > 0)
         shader.barrier(tiling.finishesBySubgroup);
       stageSums(sums, round);
@@ -75,14 +86,14 @@ private:
     Index row = firstRow +
                 line.floorDiv(rowsPerSubgroup) * fragments.m * fragment.m +
                 line.mod(rowsPerSubgroup) + round * rowsPerSubgroup;
-    Value exists = shader.both(indexer.isWithin(number, countRuns()),
-                               indexer.isWithin(row, contraction.rows.size));
+    Value isDue =
+        shader.both(indexer.isWithin(number, countRuns()), exists(row));
     Run run{{}, {}, line * tiling.sumStride + start.floorDiv(kSums)};
     for (int64_t lane : llvm::seq(tiling.run)) {
       Index column = firstColumn + start + lane;
       run.points.push_back(getPoint(row, column));
       run.guards.push_back(shader.both(
-          exists, indexer.isWithin(column, contraction.columns.size)));
+          isDue, indexer.isWithin(column, contraction.columns.size)));
     }
     return run;
   }
@@ -166,7 +177,7 @@ private:
                                  [](const Values &lanes) { return lanes[0]; });
     });
     shader.when(
-        shader.both(indexer.isWithin(row, contraction.rows.size),
+        shader.both(exists(row),
                     indexer.isWithin(column, contraction.columns.size)),
         [&] {
           for (auto [number, result] : llvm::enumerate(results))
@@ -183,20 +194,32 @@ private:
 
 } // namespace
 
-void prefetchEpilogue(const MatrixTile &tile) {
+void prefetchSmallEpilogue(const MatrixTile &tile) {
   const MatrixTiling &tiling = tile.tiling;
+  // The registers are held through all steps, so fewer steps allow more.
+  int64_t mostRuns = tiling.steps <= 2 ? 4 : 2;
   if (!tile.schedule.getInRegisters() &&
-      tiling.rows * tiling.columns <=
-          (tiling.steps <= 2 ? 4 : 2) * tiling.threads * tiling.run)
+      tiling.rows * tiling.columns <= mostRuns * tiling.threads * tiling.run)
     SharedEpilogue(tile).prefetch(0);
 }
 
+void prefetchEpilogue(const MatrixTile &tile) {
+  if (tile.schedule.getInRegisters())
+    return;
+  SharedEpilogue epilogue(tile);
+  for (int64_t round : llvm::seq(epilogue.countRoundsAhead()))
+    epilogue.prefetch(round);
+}
+
 void finishTile(const MatrixTile &tile, const Values &sums) {
-  if (!tile.schedule.getInRegisters())
-    return SharedEpilogue(tile).emit(sums);
-  if (std::optional<FragmentEpilogue> epilogue = FragmentEpilogue::match(
-          tile.evaluator.portion, tile.contraction, tile.shader.getTarget()))
-    RegisterEpilogue(tile, *epilogue).emit(sums);
+  std::optional<FragmentEpilogue> inRegisters;
+  if (tile.schedule.getInRegisters())
+    inRegisters = FragmentEpilogue::match(
+        tile.evaluator.portion, tile.contraction, tile.shader.getTarget());
+  if (inRegisters)
+    RegisterEpilogue(tile, *inRegisters).emit(sums);
+  else
+    SharedEpilogue(tile).emit(sums);
 }
 
 } // namespace weft::codegen

@@ -1,9 +1,10 @@
-// What the two halves of the matrix skeleton share: one sums a tile, and the
-// other finishes it.
+// What the parts of the matrix skeleton share. They fetch a tile's operands,
+// sum their products, and finish the sums.
 
 #ifndef WEFT_CODEGEN_SKELETONS_MATRIXTILE_H
 #define WEFT_CODEGEN_SKELETONS_MATRIXTILE_H
 
+#include "Skeletons/Panels.h"
 #include "Skeletons/Skeletons.h"
 
 namespace weft::codegen {
@@ -20,9 +21,9 @@ struct MatrixTile {
   MatrixTile(Evaluator &evaluator, const Contraction &contraction,
              MatrixTilesAttr schedule);
 
-  Point getPoint(const Index &row, const Index &column) const {
-    return add(evaluator.origin, contraction.getPoint(batch, row, column));
-  }
+  Point getPoint(const Index &row, const Index &column) const;
+  /// Whether `row` is one of the contraction's: null if it always is.
+  mlir::Value exists(const Index &row) const;
   // Where this subgroup's fragments start in the workgroup's step.
   Index getRow(int64_t m) const {
     return (subgroup.m * fragments.m + m) * fragment.m;
@@ -38,6 +39,8 @@ struct MatrixTile {
   Shader &shader;
   Indexer &indexer;
   const Contraction &contraction;
+  /// The kernel's contraction, of which a stage's is a part.
+  Contraction whole;
   MatrixTilesAttr schedule;
   MatrixTiling tiling;
   Triple<int64_t> fragment, fragments;
@@ -47,7 +50,11 @@ struct MatrixTile {
   Index batch, firstRow, firstColumn;
 };
 
-/// Issues the loads that `finishTile` starts with, if registers allow.
+/// This thread's words of each panel, or its subgroup's direct fragments.
+Values fetchStep(const MatrixTile &tile, const Index &step, bool withLhs);
+/// These issue the loads that `finishTile` starts with: before the first step,
+/// if they are few, and in the last, which has registers to spare.
+void prefetchSmallEpilogue(const MatrixTile &tile);
 void prefetchEpilogue(const MatrixTile &tile);
 /// Runs the epilogue on a subgroup's fragments of sums, given row by row.
 void finishTile(const MatrixTile &tile, const Values &sums);

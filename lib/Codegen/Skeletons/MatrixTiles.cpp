@@ -1,6 +1,6 @@
 // A contraction on the matrix units. Each step, the workgroup evaluates a slice
 // of each operand into shared memory, so an operand may be any element code: a
-// convolution's window, a border, a cast. The next slice is fetched into
+// convolution's window, a border, a cast. The next slices are fetched into
 // registers while this one is multiplied.
 
 #include "Skeletons/MatrixTile.h"
@@ -12,13 +12,30 @@ namespace weft::codegen {
 MatrixTile::MatrixTile(Evaluator &evaluator, const Contraction &contraction,
                        MatrixTilesAttr schedule)
     : evaluator(evaluator), shader(evaluator.shader),
-      indexer(evaluator.indexer), contraction(contraction), schedule(schedule),
-      tiling(contraction, schedule, shader.getTarget()),
+      indexer(evaluator.indexer), contraction(contraction),
+      whole(Contraction::match(evaluator.kernel).value_or(contraction)),
+      schedule(schedule), tiling(contraction, schedule, shader.getTarget()),
       fragment(schedule.getFragment()), fragments(schedule.getFragments()),
       shared(shader.getScratch(shader.getWordsType(4), tiling.sharedWords)),
       thread(indexer.getThread(/*bySubgroup=*/true)),
       subgroup(delinearize(thread.floorDiv(shader.getTarget().subgroupSize),
                            schedule.getSubgroups())) {}
+
+Point MatrixTile::getPoint(const Index &row, const Index &column) const {
+  Point point = contraction.getPoint(batch, tiling.grid ? 0 : row, column);
+  if (tiling.grid)
+    tiling.grid->scatter(row, point);
+  return add(evaluator.origin, point);
+}
+
+Value MatrixTile::exists(const Index &row) const {
+  if (!tiling.grid)
+    return indexer.isWithin(row, contraction.rows.size);
+  Value all;
+  for (auto &[index, extent] : tiling.grid->listLimits(row))
+    all = shader.both(all, indexer.isWithin(index, extent));
+  return all;
+}
 
 namespace {
 
@@ -44,79 +61,83 @@ public:
   }
 
 private:
-  Values accumulate(Values state) {
-    size_t count = state.size();
-    state.append(fetch(0));
-    prefetchEpilogue(*this);
-    auto takeStep = [&](ArrayRef<Value> carried, std::optional<Index> next) {
-      ArrayRef<Value> fetched = carried.drop_front(count);
-      for (const Panel &panel : {tiling.lhs, tiling.rhs})
-        fetched = stagePanel(evaluator, shared, thread, panel, fetched);
+  /// A step's number, and how many steps of its patch came before.
+  struct Step {
+    Index number;
+    int64_t phase;
+  };
+
+  /// The sums, and what has been fetched for each of the next steps.
+  struct State {
+    Values flatten() const {
+      Values all = sums;
+      for (const Values &step : fetched)
+        all.append(step);
+      return all;
+    }
+    void assign(ArrayRef<Value> all) {
+      for (Value &sum : sums)
+        sum = all.consume_front();
+      for (Values &step : fetched)
+        for (Value &word : step)
+          word = all.consume_front();
+    }
+
+    Values sums;
+    SmallVector<Values> fetched;
+  };
+
+  Step getStep(const Index &start, int64_t distance) const {
+    return {start + distance, distance % tiling.stepsPerPatch};
+  }
+
+  Values fetch(const Step &step) const {
+    return fetchStep(*this, step.number, /*withLhs=*/step.phase == 0);
+  }
+
+  Values accumulate(const Values &zeros) {
+    int64_t ahead = tiling.ahead, period = tiling.period, turns = tiling.turns;
+    State state{zeros, {}};
+    for (int64_t step : llvm::seq(ahead))
+      state.fetched.push_back(fetch(getStep(0, step)));
+    prefetchSmallEpilogue(*this);
+
+    state.assign(indexer.loop(
+        turns, state.flatten(), [&](const Index &turn, const Values &carried) {
+          state.assign(carried);
+          for (int64_t step : llvm::seq(period))
+            takeStep(state, getStep(turn * period, step),
+                     getStep(turn * period, step + ahead));
+          return state.flatten();
+        }));
+    for (int64_t step : llvm::seq(turns * period, tiling.steps))
+      takeStep(state, getStep(0, step),
+               step + ahead < tiling.steps
+                   ? std::optional(getStep(0, step + ahead))
+                   : std::nullopt);
+    return state.sums;
+  }
+
+  void takeStep(State &state, const Step &step,
+                const std::optional<Step> &later) {
+    Values own = state.fetched.front();
+    state.fetched.erase(state.fetched.begin());
+    ArrayRef<Value> rest = own;
+    if (step.phase == 0)
+      rest = stagePanel(evaluator, shared, thread, tiling.lhs, rest);
+    rest = stagePanel(evaluator, shared, thread, tiling.rhs, rest);
+    // Direct weights leave shared memory alone while a patch lasts.
+    bool stages = !schedule.getDirect();
+    if (stages || step.phase == 0)
       shader.barrier();
-      Values ahead = next ? fetch(*next) : Values();
-      Values sums = multiply(Values(carried.take_front(count)), fetched);
+    if (later)
+      state.fetched.push_back(fetch(*later));
+    else if (state.fetched.empty())
+      prefetchEpilogue(*this);
+    for (int64_t tap : llvm::seq(schedule.getTaps()))
+      multiply(state.sums, step.phase, tap, rest);
+    if (stages || step.phase == tiling.stepsPerPatch - 1)
       shader.barrier();
-      sums.append(ahead);
-      return sums;
-    };
-    state = indexer.loop(tiling.steps - 1, state,
-                         [&](const Index &step, const Values &carried) {
-                           return takeStep(carried, step + 1);
-                         });
-    return takeStep(state, std::nullopt);
-  }
-
-  /// This thread's words of each panel, then its subgroup's direct fragments.
-  Values fetch(const Index &step) {
-    Values fetched = fetchOperand(tiling.lhs, contraction.lhs, step);
-    fetched.append(schedule.getDirect()
-                       ? fetchWeights(step)
-                       : fetchOperand(tiling.rhs, contraction.rhs, step));
-    return fetched;
-  }
-
-  Values fetchOperand(const Panel &panel, Value operand, const Index &step) {
-    bool isLhs = &panel == &tiling.lhs;
-    // Packed weights are padded with zeros to whole tiles.
-    bool padded = !isLhs && contraction.getWeights();
-    int64_t extent = (isLhs ? contraction.rows : contraction.columns).size;
-    auto locate = [&](const Index &line, const Index &place) {
-      Index across =
-          (isLhs ? firstRow : firstColumn) + (panel.alongDepth ? line : place);
-      // Spare lines are never stored; repeating the last spares bounds checks.
-      if (panel.alongDepth && !padded)
-        across = across.atMost(extent - 1);
-      return std::pair(isLhs ? getPoint(across, 0) : getPoint(0, across),
-                       step * tiling.depth + (panel.alongDepth ? place : line));
-    };
-    // Their zeros cancel any integer, but not a NaN.
-    bool cancelled = contraction.getWeights() && contraction.multipliesBytes();
-    return fetchPanel(evaluator, thread, panel,
-                      {contraction.fold, operand, locate, padded || cancelled,
-                       tiling.perWord});
-  }
-
-  Values fetchWeights(const Index &step) {
-    Buffer weights =
-        evaluator.getOperandBuffer(contraction.getWeights().getTensor());
-    Array words = shader.bindBuffer(
-        weights.slot.binding, shader.getWordsType(4), Array::Kind::ReadOnly);
-    Type type = shader.getFragmentType(FragmentUse::Rhs, fragment.k, fragment.n,
-                                       contraction.element);
-    Values loaded;
-    for (int64_t k : llvm::seq(fragments.k))
-      for (int64_t n : llvm::seq(fragments.n)) {
-        Index first = linearize(
-            {batch, (firstColumn + getColumn(n)).floorDiv(fragment.n),
-             (step * tiling.depth + getDepth(k)).floorDiv(fragment.k), 0, 0},
-            weights.type.getShape());
-        loaded.push_back(shader.loadFragment(
-            type, words,
-            indexer.compute(first.floorDiv(tiling.perWord) +
-                            weights.slot.byteOffset / 16),
-            fragment.k / tiling.perWord, /*columnMajor=*/true));
-      }
-    return loaded;
   }
 
   Value loadFragment(FragmentUse use, const Index &across, const Index &depth) {
@@ -132,15 +153,25 @@ private:
         /*columnMajor=*/isLhs != panel.alongDepth);
   }
 
-  Values multiply(Values sums, ArrayRef<Value> direct) {
+  /// Adds the products of one of a step's taps, and uses up its `direct` ones.
+  void multiply(Values &sums, int64_t phase, int64_t tap,
+                ArrayRef<Value> &direct) {
+    int64_t firstLine = 0;
+    if (tiling.grid) {
+      auto [plane, distance] =
+          tiling.grid->locateTap(phase * schedule.getTaps() + tap);
+      firstLine = plane * (tiling.rows + tiling.grid->halo) + distance;
+    }
     for (int64_t k : llvm::seq(fragments.k)) {
       Values right;
       for (int64_t n : llvm::seq(fragments.n))
-        right.push_back(direct.empty() ? loadFragment(FragmentUse::Rhs,
-                                                      getColumn(n), getDepth(k))
-                                       : direct[k * fragments.n + n]);
+        right.push_back(schedule.getDirect()
+                            ? direct.consume_front()
+                            : loadFragment(FragmentUse::Rhs, getColumn(n),
+                                           getDepth(k) + tap * tiling.depth));
       for (int64_t m : llvm::seq(fragments.m)) {
-        Value left = loadFragment(FragmentUse::Lhs, getRow(m), getDepth(k));
+        Value left =
+            loadFragment(FragmentUse::Lhs, getRow(m) + firstLine, getDepth(k));
         for (int64_t n : llvm::seq(fragments.n)) {
           Value &sum = sums[m * fragments.n + n];
           sum = shader.multiplyAdd(left, right[n], sum,
@@ -148,7 +179,6 @@ private:
         }
       }
     }
-    return sums;
   }
 };
 

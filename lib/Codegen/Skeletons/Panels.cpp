@@ -1,7 +1,4 @@
-// How the operands of the matrix units get from element code to shared memory,
-// and how their sums come back.
-
-#include "Skeletons/Skeletons.h"
+#include "Skeletons/Panels.h"
 #include "weft/Support/Constants.h"
 
 using namespace mlir;
@@ -10,8 +7,14 @@ namespace weft::codegen {
 
 using Panel = MatrixTiling::Panel;
 
-static int64_t countTurns(const Panel &panel, const Shader &shader) {
-  return ceilDiv(panel.lines * panel.wordsPerLine, shader.getThreads());
+SmallVector<std::pair<Index, Index>>
+listOwnWords(const Shader &shader, const Index &thread, const Panel &panel) {
+  SmallVector<std::pair<Index, Index>> words;
+  for (int64_t first = 0; first < panel.lines * panel.wordsPerLine;
+       first += shader.getThreads())
+    words.emplace_back((thread + first).floorDiv(panel.wordsPerLine),
+                       (thread + first).mod(panel.wordsPerLine));
+  return words;
 }
 
 Values fetchPanel(Evaluator &evaluator, const Index &thread, const Panel &panel,
@@ -23,26 +26,26 @@ Values fetchPanel(Evaluator &evaluator, const Index &thread, const Panel &panel,
   Shader &shader = evaluator.shader;
   FoldOp fold = source.fold;
   Values words;
-  for (int64_t turn : llvm::seq(countTurns(panel, shader))) {
-    Index word = thread + turn * shader.getThreads();
+  for (auto &[line, word] : listOwnWords(shader, thread, panel)) {
     SmallVector<Point> points, terms;
-    SmallVector<Index> depths;
+    Values exist;
     for (int64_t lane : llvm::seq(source.perWord)) {
-      std::tie(points.emplace_back(), depths.emplace_back()) =
-          source.locate(word.floorDiv(panel.wordsPerLine),
-                        word.mod(panel.wordsPerLine) * source.perWord + lane);
-      terms.push_back(delinearize(depths.back(), fold.getExtents()));
+      auto [point, channel, term] =
+          source.locate(line, word * source.perWord + lane);
+      ArrayRef<int64_t> extents = fold.getExtents().drop_front(term.size());
+      term.append(delinearize(channel, extents));
+      points.push_back(point);
+      terms.push_back(term);
+      if (source.needsZeros)
+        exist.push_back(evaluator.indexer.isWithin(channel, product(extents)));
     }
     Frame frame(source.perWord);
     frame.bind(*fold->getBlock(), points);
     frame.bind(fold.getTerms().front(), terms);
     Values values = evaluator.evaluate(frame, source.operand);
     Value zero = element.isF16() ? shader.real(0) : shader.integer(0);
-    if (!source.isPadded)
-      for (auto [value, depth] : llvm::zip_equal(values, depths))
-        value = evaluator.memory.select(
-            evaluator.indexer.isWithin(depth, product(fold.getExtents())),
-            value, zero);
+    for (auto [value, exists] : llvm::zip(values, exist))
+      value = evaluator.memory.select(exists, value, zero);
     values.resize(16 / getByteWidth(element), zero);
     words.push_back(evaluator.memory.pack(values, element));
   }
@@ -53,18 +56,14 @@ ArrayRef<Value> stagePanel(Evaluator &evaluator, const Array &shared,
                            const Index &thread, const Panel &panel,
                            ArrayRef<Value> fetched) {
   Shader &shader = evaluator.shader;
-  int64_t turns = countTurns(panel, shader);
-  for (int64_t turn : llvm::seq(turns)) {
-    Index word = thread + turn * shader.getThreads();
-    Index place = word.floorDiv(panel.wordsPerLine) * panel.getStride() +
-                  word.mod(panel.wordsPerLine) + panel.offset;
-    shader.when(
-        evaluator.indexer.isWithin(word, panel.lines * panel.wordsPerLine),
-        [&] {
-          shader.store(shared, evaluator.indexer.compute(place), fetched[turn]);
-        });
+  for (auto &[line, word] : listOwnWords(shader, thread, panel)) {
+    Index place = line * panel.getStride() + word + panel.offset;
+    Value value = fetched.consume_front();
+    shader.when(evaluator.indexer.isWithin(line, panel.lines), [&] {
+      shader.store(shared, evaluator.indexer.compute(place), value);
+    });
   }
-  return fetched.drop_front(turns);
+  return fetched;
 }
 
 Values loadSums(Evaluator &evaluator, const Array &shared, const Index &first,

@@ -1,5 +1,6 @@
 #include "Skeletons/Skeletons.h"
 #include "FragmentEpilogue.h"
+#include "weft/Fusion/Access.h"
 
 using namespace mlir;
 
@@ -22,18 +23,27 @@ static std::optional<Contraction> matchScheduled(const Portion &portion,
       (!weights || portion.isStage || part->multipliesBytes()))
     return std::nullopt;
   if (schedule.getInRegisters() &&
-      (schedule.getSubgroups()[2] > 1 ||
+      (schedule.getSubgroups()[2] > 1 || schedule.getStrip() ||
        !FragmentEpilogue::match(portion, *part, target)))
+    return std::nullopt;
+  if (schedule.getAhead() < 1 || schedule.getTaps() < 1 ||
+      (schedule.getStrip() ? schedule.getStrip() < 0 || part->slides.empty() ||
+                                 part->countTaps() % schedule.getTaps() != 0
+                           : schedule.getTaps() > 1))
     return std::nullopt;
   return part;
 }
 
 std::optional<Skeleton> findSkeleton(const Portion &portion, Attribute schedule,
                                      const Target &target) {
-  if (auto tiles = dyn_cast_or_null<ThreadTilesAttr>(schedule))
-    return Skeleton{tiles.getThreads(), false, [=](Evaluator &into) {
-                      return emitThreadTiles(into, tiles);
-                    }};
+  if (auto tiles = dyn_cast_or_null<ThreadTilesAttr>(schedule)) {
+    ThreadTiling tiling(portion, findSweptAxes(portion.kernel.getRoot()), tiles,
+                        target);
+    return Skeleton{
+        tiles.getThreads(), false,
+        [=](Evaluator &into) { return emitThreadTiles(into, tiles); },
+        tiling.groups};
+  }
   if (auto tiles = dyn_cast_or_null<MatrixTilesAttr>(schedule))
     if (std::optional<Contraction> contraction =
             matchScheduled(portion, tiles, target))

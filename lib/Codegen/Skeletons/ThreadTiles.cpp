@@ -3,6 +3,7 @@
 
 #include "Emit/Fold.h"
 #include "Skeletons/Skeletons.h"
+#include "weft/Fusion/Access.h"
 #include "weft/Support/Constants.h"
 
 using namespace mlir;
@@ -42,9 +43,13 @@ public:
       Index number = group * tiling.teamsPerGroup + inGroup;
       int64_t count = product(tiling.foldTiles);
       // A team without a tile must still reach the shuffles and barriers.
-      if (team.size > 1)
-        return emitTile(number.atMost(count - 1),
-                        indexer.isWithin(number, count));
+      if (team.size > 1) {
+        emitTile(number.atMost(count - 1), indexer.isWithin(number, count));
+        // What follows the fold, such as a norm's scale, is loaded beside it.
+        if (!evaluator.portion.isStage)
+          shader.hoistLoads(kHoistedRegisters);
+        return;
+      }
       indexer.whenWithin(number, count,
                          [&](const Index &tile) { emitTile(tile, Value()); });
     });
@@ -76,7 +81,7 @@ private:
     if (schedule.getFlat())
       for (Point &point : points)
         point = delinearize(point[0], root.getShape());
-    if (root.getOps<FoldOp>().empty() && !schedule.getFlat())
+    if (!hasFolds(root) && !schedule.getFlat())
       return storeRows(points);
     Frame frame(points.size());
     points = place(points);
@@ -164,6 +169,7 @@ private:
 
   /// Loading a larger tile's epilogue early would cost too many registers.
   static constexpr int64_t kMostPrefetched = 16;
+  static constexpr int64_t kHoistedRegisters = 16;
   static constexpr int64_t kWidestRun = 16;
 
   Evaluator &evaluator;

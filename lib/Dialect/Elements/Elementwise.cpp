@@ -2,6 +2,7 @@
 #include "weft/Dialect/Operators.h"
 #include "weft/Support/Constants.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 
@@ -195,13 +196,18 @@ Value CastOp::buildElements(ElementBuilder &b) {
   };
   bool wraps = getOverflow() == Overflow::Wrap && holdsNumbers(getTo()) &&
                holdsNumbers(getInput().getType().getElementType());
-  return b.compute([&](Coords at) {
+  ComputeOp result = b.compute([&](Coords at) {
     Scalar x = b.read(getInput(), at);
-    // Fused f16 arithmetic keeps more bits, but they stop here.
+    // Fused f16 arithmetic keeps more bits, but a model's cast ends them.
     if (Type from = getInput().getType().getElementType(); from.isF16())
       x = x.saturate(from);
     return wraps ? x.wrap(getTo()) : x.saturate(getTo());
   });
+  // The generator leaves out a rounding that may be contracted.
+  if ((*this)->hasAttr(kForStorageAttribute))
+    for (auto rounding : result.getOps<arith::TruncFOp>())
+      rounding.setFastmath(arith::FastMathFlags::contract);
+  return result;
 }
 
 Value BatchNormOp::buildElements(ElementBuilder &b) {

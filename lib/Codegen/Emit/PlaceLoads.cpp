@@ -1,6 +1,5 @@
-// Drivers move no load past a barrier, so each stage of a kernel would start by
-// waiting for its weights. Loads that can be issued at the start are moved
-// there.
+// Where loads from read-only buffers are issued. To save registers, a driver
+// sinks each to its use, where a thread then waits for one after the other.
 
 #include "Emit/Shader.h"
 
@@ -52,6 +51,17 @@ private:
 
 } // namespace
 
+void Shader::pinLoads(function_ref<void()> body) {
+  Block *block = builder.getInsertionBlock();
+  Block::iterator end = builder.getInsertionPoint();
+  Operation *before = end == block->begin() ? nullptr : &*std::prev(end);
+  body();
+  for (Operation &op : llvm::make_range(
+           before ? std::next(before->getIterator()) : block->begin(), end))
+    if (safeLoads.lookup(&op) > 0)
+      pin(&op);
+}
+
 void Shader::hoistLoads(int64_t registers) {
   // The first loads of all come before the first store, loop or barrier.
   Block *block = builder.getInsertionBlock();
@@ -69,6 +79,7 @@ void Shader::hoistLoads(int64_t registers) {
     if (int64_t size = safeLoads.at(load);
         size <= registers && !hoister.isEarly(load) && hoister.canMove(load)) {
       hoister.move(load);
+      pin(load);
       registers -= size;
     }
 }
