@@ -109,4 +109,6 @@ def test_patch(name):
 
 @pytest.mark.parametrize("parameter", ["ahead", "ahead strip", "ahead direct", "taps direct"])
 def test_deep_convolution(parameter):
-    check_schedules(*convolution((1, 5, 6, 136), (1, 3), pad=(0, 0, 1, 1)), parameter, fuse_optional=False)
+    check_schedules(
+        *convolution((1, 5, 6, 136), (1, 3), pad=(0, 0, 1, 1)), parameter, fuse_optional=False
+    )

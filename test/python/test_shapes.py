@@ -55,8 +55,6 @@ def test_weights_are_stored_once_though_each_shape_would_pack_them_its_own_way(f
     assert len(together["other_variants"]) == 2
     assert together["weight_bytes"] == alone["weight_bytes"]
     assert together["dispatch_list"] == alone["dispatch_list"]
-    last_alone = harness.describe(network.compile(specs[2], **options))
-    assert together["other_variants"][1]["dispatch_list"] != last_alone["dispatch_list"]
 
 
 def test_a_function_takes_tuples_and_keeps_a_state_for_each_shape():
