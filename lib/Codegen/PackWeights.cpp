@@ -52,6 +52,7 @@ std::vector<char> pack(ArrayRef<char> weights, const WeightOffsets &offsets,
                        ArrayRef<int64_t> shape) {
   std::vector<char> packed(product(shape) * Width);
   std::vector<int64_t> depthPlaces;
+  depthPlaces.reserve(offsets.order.size());
   for (int64_t depth : offsets.order)
     depthPlaces.push_back(depth / shape[4] * shape[3] * shape[4] +
                           depth % shape[4]);
