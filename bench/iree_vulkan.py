@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from onnxruntime.transformers.onnx_model import OnnxModel
 
 from cases import Sample
 from peers import CannotRunError, Timings
@@ -39,10 +40,11 @@ def prepare_model(
     module = folder / "model.vmfb"
     flags = ["--iree-hal-target-device=vulkan", f"--iree-vulkan-target={target}"]
     if precision == "f16":
-        flags.append("--iree-input-demote-f32-to-f16")
         inputs = [x.astype(np.float16) if x.dtype == np.float32 else x for x in inputs]
     if not module.exists():
-        source = _import_onnx(model, inputs, folder) if model.suffix == ".onnx" else model
+        source = (
+            _import_onnx(model, inputs, precision, folder) if model.suffix == ".onnx" else model
+        )
         _run(_COMPILE, source, *flags, "-o", module)
 
     call = [f"--module={module}", "--device=vulkan", "--function=main"]
@@ -60,7 +62,7 @@ def prepare_model(
     return time
 
 
-def _import_onnx(path: Path, inputs: list[np.ndarray], folder: Path) -> Path:
+def _import_onnx(path: Path, inputs: list[np.ndarray], precision: str, folder: Path) -> Path:
     """With the shapes fixed, as Weft has them."""
     model = onnx.load(path)
     model.graph.name = "main"
@@ -69,6 +71,11 @@ def _import_onnx(path: Path, inputs: list[np.ndarray], folder: Path) -> Path:
     for value, array in zip(declared, inputs, strict=True):
         for dimension, extent in zip(value.type.tensor_type.shape.dim, array.shape, strict=True):
             dimension.dim_value = extent
+    if precision == "f16":  # IREE's own demotion leaves a signature that no call satisfies.
+        converter = OnnxModel(model)
+        converter.convert_float_to_float16(use_symbolic_shape_infer=False, keep_io_types=False)
+        converter.topological_sort()
+        model = converter.model
     onnx.save(model, folder / "model.onnx")
     is_old = any(not x.domain and x.version < _OLDEST_OPSET for x in model.opset_import)
     upgrade = [f"--opset-version={_OLDEST_OPSET}"] * is_old
@@ -81,6 +88,6 @@ def _run(tool: str, *arguments: object) -> str:
     result = subprocess.run(command, capture_output=True, text=True, timeout=_MOST_SECONDS)
     if result.returncode:
         lines = result.stderr.strip().splitlines() or [f"status {result.returncode}"]
-        cause = next((line for line in lines if "error" in line.lower()), lines[-1])
+        cause = next((line for line in lines if "error" in line.lower()), lines[0])
         raise CannotRunError(f"{tool.rpartition('.')[2]}: {cause[:300]}")
     return result.stdout
