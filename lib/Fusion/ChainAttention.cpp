@@ -9,9 +9,6 @@ using namespace mlir;
 
 namespace weft::fusion {
 
-/// Attention's kernel is large, however small its tiles.
-constexpr int64_t kLeastUnrollLimit = 16;
-
 /// Whether nothing but the second product needs any of the inner tensors.
 static bool isPrivate(const Attention &attention) {
   return llvm::all_of(attention.inner, [&](ComputeOp inner) {
@@ -48,8 +45,8 @@ void chainAttention(FusionGraph &graph, const Policy &policy) {
       continue;
     outputs.insert(output.op);
     std::string key = makeKey(*attention);
-    bool taken = policy.target.findFusion(key).value_or(
-        policy.target.unrollLimit >= kLeastUnrollLimit);
+    bool taken =
+        policy.target.findFusion(key).value_or(!policy.target.compilesSlowly());
     note::addFusion(output.op, key, taken);
     for (ComputeOp inner : attention->inner) {
       graph.lookup(inner)->chained = taken;

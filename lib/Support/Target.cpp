@@ -120,6 +120,10 @@ bool Target::has(StringRef feature) const {
   return is_contained(features, feature);
 }
 
+bool Target::compilesSlowly() const {
+  return unrollLimit < Target().unrollLimit;
+}
+
 bool Target::isLargeGpu() const { return unrollLimit >= kLargeGpuUnrollLimit; }
 
 const MatrixShape *Target::findMatrixShape(StringRef operand,

@@ -112,3 +112,12 @@ def test_deep_convolution(parameter):
     check_schedules(
         *convolution((1, 5, 6, 136), (1, 3), pad=(0, 0, 1, 1)), parameter, fuse_optional=False
     )
+
+
+def test_patch_in_a_stage():
+    function, x = convolution((1, 6, 7, 16), (1, 3), pad=(0, 0, 1, 1))
+
+    def pooled(x):
+        return ops.pool2d(function(x), "max", (2, 2), (2, 2))
+
+    check_schedules(pooled, x, "stages strip", fuse_optional=True, unroll_limit=16)

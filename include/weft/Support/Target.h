@@ -32,6 +32,8 @@ struct Target {
   bool has(llvm::StringRef feature) const;
   /// Whether there are registers to spare for loading early.
   bool isLargeGpu() const;
+  /// Whether kernels must be smaller than on any GPU, as for a software driver.
+  bool compilesSlowly() const;
   /// The largest multiplication with these element types, or null.
   const MatrixShape *findMatrixShape(llvm::StringRef operand,
                                      llvm::StringRef accumulator) const;

@@ -38,7 +38,7 @@ static Attribute findOnlySchedule(KernelOp kernel, const Target &target) {
       histogram->root.getShape().back() * 4 > target.maxSharedBytes)
     return {};
   int64_t run = std::gcd(histogram->fold.getExtents().back(),
-                         target.unrollLimit < 16 ? 4 : 16);
+                         target.compilesSlowly() ? 4 : 16);
   return SharedBinsAttr::get(kernel.getContext(), threads, run);
 }
 

@@ -186,10 +186,18 @@ private:
       return false;
     int64_t unrolled =
         tiling.steps - std::max<int64_t>(tiling.turns - 1, 0) * tiling.period;
-    if ((tiling.ahead == 1 && !strip) ||
-        unrolled * schedule.getTaps() * product(fragments) <=
-            kMostUnrolled * target.unrollLimit)
-      candidates.push_back({schedule, estimate(tiling, schedule, registers)});
+    int64_t copies = unrolled * schedule.getTaps();
+    bool isPlain = tiling.ahead == 1 && !strip;
+    if (isPlain ||
+        copies * product(fragments) <= kMostUnrolled * target.unrollLimit) {
+      Cost cost = estimate(tiling, schedule, registers);
+      // A software driver has no latency to hide, and pays for each copy.
+      if (!isPlain && target.compilesSlowly()) {
+        cost.work *= real(copies);
+        cost.wait *= real(copies);
+      }
+      candidates.push_back({schedule, cost});
+    }
     return tiling.ahead < tiling.steps;
   }
 
