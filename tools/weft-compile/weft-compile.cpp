@@ -35,7 +35,9 @@ cl::opt<std::string> deviceName("device", cl::value_desc("name|index"),
                                 cl::cat(category));
 cl::opt<decltype(WEFT_PRECISION_F16)> precision(
     "precision", cl::desc("How to store a network's inner tensors"),
-    cl::values(clEnumValN(WEFT_PRECISION_F16, "f16", "As 16-bit floats")),
+    cl::values(clEnumValN(WEFT_PRECISION_F16, "f16", "As 16-bit floats"),
+               clEnumValN(WEFT_PRECISION_DEFAULT, "f32",
+                          "In the graph's own types (the default)")),
     cl::init(WEFT_PRECISION_DEFAULT), cl::cat(category));
 cl::opt<decltype(WEFT_EMIT_SPIRV)>
     emit("emit", cl::desc("What to write in place of a .weft file"),
