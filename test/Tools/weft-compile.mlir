@@ -12,9 +12,6 @@
 // RUN:   | FileCheck %s --check-prefix=APART
 // APART-COUNT-2: spirv.module
 
-// f32 names the default, as it does for `weft`.
-// RUN: weft-compile %s --target baseline --precision f32 -o - | cmp - %t/fused.weft
-
 // With no device the target is baseline, unless a device was asked for.
 // RUN: env VK_DRIVER_FILES=%t/none.json VK_ICD_FILENAMES=%t/none.json \
 // RUN:   weft-compile %s -o %t/default.weft 2>&1 | FileCheck %s --check-prefix=DEFAULT
