@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, cast, overload
 
 from weft._arguments import as_arguments, as_data, as_input, cache_key, is_input, leaves, map_leaves
+from weft._call_form import CallForm
 from weft._device_array import Signature, is_all_on_device, sign
 from weft._error import Error, blaming_the_user, concerning
 from weft._graph import Graph, is_tracing
@@ -88,7 +89,7 @@ class Function:
         return self._programs[key]
 
     def _trace(self, call: inspect.BoundArguments, options: Options) -> Program:
-        constants = [leaf for leaf in leaves(dict(call.arguments)) if not is_input(leaf)]
+        form = CallForm.of([*call.args, *call.kwargs.values()])
         graph = Graph(precision=options.precision)
 
         def add_input(name: str, value: object) -> object:
@@ -104,7 +105,9 @@ class Function:
             if not (results or graph.states) or not all(map(is_input, results)):
                 raise Error(f"a traced function returns a tensor or a tuple of them: {returned!r}")
             graph.set_outputs([(f"output_{i}", as_tensor(x)) for i, x in enumerate(results)])
-        return Program(graph, options, always_tuple=several, constants=constants)
+        program = Program(graph, options, always_tuple=several)
+        program._form = form
+        return program
 
     def _apply(self, call: inspect.BoundArguments, trace: Callable[[str, Any], object]) -> Any:
         """Calls the function, with trace(name, input) in place of each input."""

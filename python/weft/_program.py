@@ -8,8 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from weft._arguments import as_data, cache_key, is_input, leaves
+from weft._arguments import as_data
 from weft._cache import compile_cached, pipeline_cache_path
+from weft._call_form import CallForm
 from weft._device_array import DeviceArray, Pool, Signature, is_all_on_device, place, sign
 from weft._error import Error
 from weft._files import PathLike, as_path, write_file
@@ -43,15 +44,14 @@ class Program:
         options: Options,
         *,
         always_tuple: bool = False,
-        constants: Sequence[object] = (),
     ) -> None:
         self._source = source
         self._options = options
         self._always_tuple = always_tuple
-        self._constants = list(constants)
+        self._form = CallForm()
         self._lock = threading.Lock()
         # Device arrays of these types have passed every check.
-        self._checked: Signature | None = None
+        self._checked: set[Signature] = set()
         self._states = list(source.states) if isinstance(source, Graph) else []
         if isinstance(source, Graph):
             self._inputs, self._outputs = source.inputs(), source.outputs()
@@ -60,7 +60,7 @@ class Program:
 
     def __call__(self, *inputs: Any) -> Any:
         signature = sign(inputs)
-        if signature == self._checked:
+        if signature in self._checked:
             return self._result(self._run_on_device(inputs))
         arrays = self._arrays(inputs)
         if self._options.interprets or not any(sign(arrays)):
@@ -75,7 +75,7 @@ class Program:
                 )
         checks_values = isinstance(self._source, Graph) and self._source.checks_values
         if is_all_on_device(signature) and not checks_values:
-            self._checked = signature
+            self._checked.add(signature)
         return self._result(self._run_on_device([place(array, device) for array in arrays]))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -86,7 +86,8 @@ class Program:
             raise Error("a program for the interpreter is not compiled, so it cannot be pickled")
         if isinstance(self._source, Graph):
             self._source.check_saveable()
-        return restore, (self._binary, self._options.device, self._always_tuple, self._constants)
+        form = self._form.portable()
+        return restore, (self._binary, self._options.device, self._always_tuple, *form)
 
     def stream(self, frames: Iterable[object], in_flight: int = 2) -> Iterator[Any]:
         """Yields the result for each frame in turn, while the device works on the next ones.
@@ -145,14 +146,7 @@ class Program:
         return self
 
     def _arrays(self, inputs: Sequence[object]) -> Sequence[Array | DeviceArray]:
-        arguments = leaves(inputs)
-        constants = [argument for argument in arguments if not is_input(argument)]
-        if constants and cache_key(constants) != cache_key(self._constants):
-            raise Error(
-                "a program's inputs are arrays or NumPy scalars; "
-                "Python numbers are constants, and were fixed when it was compiled"
-            )
-        return as_data(filter(is_input, arguments))
+        return as_data(self._form.inputs(inputs, self._inputs))
 
     def _result(self, outputs: Sequence[Array | DeviceArray]) -> Any:
         return tuple(outputs) if self._always_tuple or len(outputs) != 1 else outputs[0]

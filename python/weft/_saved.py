@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from weft._arguments import as_input
+from weft._call_form import CallForm, Label
 from weft._device_array import Signature, is_all_on_device, sign
 from weft._error import Error
 from weft._graph import Graph, is_tracing
@@ -42,9 +43,11 @@ class SavedProgram(Program):
             return variant(*inputs)
         arrays = self._arrays(inputs)
         variant = self._variants[0] if len(self._variants) == 1 else self._pick(arrays)
+        results = variant(*arrays)
+        # Only calls that a variant took are noted, so there are no more notes than variants.
         if is_all_on_device(signature):
             self._shortcuts[signature] = variant
-        return variant(*arrays)
+        return results
 
     @property
     def shapes(self) -> tuple[tuple[Spec, ...], ...]:
@@ -113,11 +116,15 @@ def compile_graphs(
 
 
 def restore(
-    binary: bytes, device: str | int | None, always_tuple: bool, constants: list[object]
+    binary: bytes,
+    device: str | int | None,
+    always_tuple: bool,
+    constants: Sequence[object],
+    labels: Sequence[Label] = (),
 ) -> SavedProgram:
-    """Pickles call this by name, so it must stay as it is."""
+    """Pickles call this by name, so it must keep taking what they hold."""
     program = SavedProgram(binary, Options(device=device), always_tuple=always_tuple)
-    program._constants = constants
+    program._form = CallForm(constants, labels)
     return program
 
 
