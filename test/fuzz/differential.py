@@ -12,14 +12,12 @@ import harness
 import validation
 import weft
 from drawing import Grade
+from freedoms import Replay, find_outliers
 from recipes import Builder, Recipe, draw_recipe
 from weft._options import Options
 from weft._program import Program
 
-_TOLERANCES = {False: 1e-4, True: 2e-2}  # By whether f16 takes part.
-_ROUNDING_ERRORS = {False: 2.0**-22, True: 2.0**-10}
-# Beyond this, the interpreter's f16 may overflow where a fused kernel's f32 does not.
-_LARGEST_VALUE = 1e4
+_RUNS, _HELD_OUT_RUNS = (8, 72), 8
 # Matrix units of GPUs that are not at hand: AMD's, Intel's two kinds, and Arm's.
 _MATRIX_UNITS = [(64, 16, 16, 16), (8, 8, 8, 16), (16, 8, 16, 16), (16, 16, 32, 32)]
 
@@ -43,7 +41,7 @@ class Outcome:
     coverage: Counter = field(default_factory=Counter)
 
 
-def draw_case(seed):
+def draw_case(seed, special=False):
     rng, device = Random(f"target {seed}"), harness.device_description()
 
     def draw_choices():
@@ -73,7 +71,7 @@ def draw_case(seed):
             types = ("f16", "f32", k), ("i8", "i32", 2 * k), ("u8", "u32", 2 * k)
             shapes = [{"m": m, "n": n, "k": k, "operand": a, "accumulator": c} for a, c, k in types]
             foreign |= {"profile": "nvidia", "subgroup_size": subgroup, "matrix_shapes": shapes}
-    return Case(draw_recipe(seed), target, rng.random() < 0.95, foreign)
+    return Case(draw_recipe(seed, special), target, rng.random() < 0.95, foreign)
 
 
 def describe_target(case):
@@ -99,29 +97,47 @@ def check_case(case):
     except (weft.Error, AssertionError) as error:
         return replace(outcome, fault=f"{type(error).__name__}: {error}")
 
+    return replace(outcome, **_compare(builder, outputs, got, wanted))
+
+
+def _compare(builder, outputs, got, wanted):
+    """The fault, or whether the graph is unstable. Few runs settle most graphs."""
+    special, doubted = builder.recipe.special, []
     for index, value in enumerate(outputs):
-        tolerance = 0 if value.grade <= Grade.EXACT else _TOLERANCES[builder.has_halves]
-        try:
-            harness.assert_close(got[index], wanted[index], tolerance, f"output {index}")
-        except AssertionError as error:
-            if tolerance and _is_rounding(case.recipe, index, got[index], wanted[index]):
-                outcome.unstable = True
-            else:
-                return replace(outcome, fault=f"mismatch: {error}")
-    return outcome
+        wrong = find_outliers(got[index], wanted[index][None], special)
+        if value.grade <= Grade.EXACT:
+            differs = find_outliers(got[index], wanted[index][None], signed_zeros=False)
+            if differs.any():
+                return {"fault": _describe(index, differs, got[index], wanted[index][None])}
+        if wrong.any():
+            doubted.append(index)
+
+    for count in _RUNS:
+        if not doubted:
+            return {}
+        replay, runs, wrong = Replay(builder.graph, count), {}, {}
+        for index in doubted:
+            runs[index] = np.concatenate([[wanted[index]], replay.results(outputs[index].tensor)])
+            wrong[index] = find_outliers(got[index], runs[index], special)
+        doubted = [index for index in doubted if wrong[index].any()]
+
+    for index in doubted:
+        # Where the runs are no guide to each other, they are none to the device.
+        known, further = np.split(runs[index], [-_HELD_OUT_RUNS])
+        strays = max(find_outliers(run, known, special).sum() for run in further)
+        if wrong[index].sum() > 2 * strays:
+            return {"fault": _describe(index, wrong[index], got[index], runs[index])}
+    return {"unstable": bool(doubted)}
 
 
-def _is_rounding(recipe, index, got, want):
-    """Whether errors of the size of rounding move the interpreter's own result as far."""
-    builder = Builder(recipe)
-    builder.finish(every_value=True)
-    floats = [x for x in builder.graph.interpret(builder.inputs) if x.dtype.kind == "f"]
-    if not all((np.abs(x) < _LARGEST_VALUE).all() for x in floats):
-        return True
-    noisy = Builder(recipe, _ROUNDING_ERRORS[builder.has_halves])
-    noisy.finish()
-    moved = noisy.graph.interpret(noisy.inputs)[index].astype(np.float64)
-    return np.abs(got.astype(np.float64) - want).max() <= 4 * np.abs(moved - want).max()
+def _describe(index, wrong, got, runs):
+    at = tuple(np.argwhere(wrong)[0].tolist())
+    seen = np.unique(runs[(slice(None), *at)])
+    permitted = f", and rounding from {seen[0]!s} to {seen[-1]!s}" * (len(seen) > 1)
+    return (
+        f"mismatch: output {index} in {wrong.sum()} of {wrong.size} elements: at {list(at)} the "
+        f"device gives {got[at]!s}, the interpreter {runs[0][at]!s}{permitted}"
+    )
 
 
 def shrink(case, fails):

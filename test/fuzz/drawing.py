@@ -19,6 +19,11 @@ CHANNELS = [1, 3, 4, 5, 8, 8, 12, 16, 16, 17, 24, 32, 32, 40, 64]
 WEIGHT_LAYOUTS = ["KHWC", "KCHW", "HWCK", "HWKC", "CHWK", "CKHW"]
 MOST_ELEMENTS = 20_000
 
+SPECIAL_VALUES = [math.nan, math.inf, -math.inf, 0.0, -0.0]
+# By whether f16 takes part. The offsets swallow some or all of an eighth's bits.
+_OFFSETS = {False: [1e4, 3e6, 2.0**24, 1e8], True: [300, 1024, 4096]}
+_EPSILONS = {False: [1e-8, 1e-12, 2.0**-24], True: [1e-3, 2.0**-12]}
+
 
 class Grade(enum.IntEnum):
     """How closely a device must agree with the interpreter.
@@ -34,13 +39,17 @@ class Grade(enum.IntEnum):
 
 @dataclass(frozen=True)
 class Kind:
-    """A kind of step. It is "selecting", "linear" or "inexact", which grades its result."""
+    """A kind of step. It is "selecting", "ordered", "linear" or "inexact", which grades its result.
+
+    An ordered step has only sums of two terms. A `special` one is drawn only with special values.
+    """
 
     function: Callable
     takes: list[str]
     arithmetic: str
     worst: Grade
     weight: float
+    special: bool
 
     @property
     def family(self):
@@ -50,12 +59,12 @@ class Kind:
 KINDS: dict[str, Kind] = {}
 
 
-def step(takes, arithmetic, worst=Grade.APPROXIMATE, weight=1):
+def step(takes, arithmetic, worst=Grade.APPROXIMATE, weight=1, special=False):
     """Registers `function(draw, x)`, which gives one more tensor."""
 
     def register(function):
         assert function.__name__ not in KINDS
-        KINDS[function.__name__] = Kind(function, takes, arithmetic, worst, weight)
+        KINDS[function.__name__] = Kind(function, takes, arithmetic, worst, weight, special)
         return function
 
     return register
@@ -85,6 +94,19 @@ class Draw:
     def chance(self, probability=0.5):
         return self.rng.random() < probability
 
+    def dares(self, probability=0.5):
+        """Whether to take a chance that only graphs with special values take."""
+        return self._builder.recipe.special and self.chance(probability)
+
+    def offset(self, dtype):
+        return self.pick(1, 1, -1) * self.pick(*_OFFSETS[self._is_half(dtype)])
+
+    def epsilon(self, dtype):
+        return self.pick(*_EPSILONS[self._is_half(dtype)])
+
+    def _is_half(self, dtype):
+        return dtype == "float16" or bool(self._builder.recipe.precision)
+
     def number(self, low, high):
         return self.rng.randint(low, high)
 
@@ -105,7 +127,32 @@ class Draw:
         generator = np.random.default_rng(self.rng.getrandbits(32))
         return np.asarray(generator.integers(low, high, shape, endpoint=True), dtype)
 
-    def array(self, shape, dtype):
+    def array(self, shape, dtype, daring=0.3):
+        """A plain array, which by the chance `daring` gets offsets, special values or both."""
+        values = self.plain(shape, dtype)
+        if not is_float(values) or not self.dares(daring):
+            return values
+        if self.chance(0.35):
+            # Offsets of both signs cancel in sums.
+            signs = self.integers(shape, -1, 1) if self.chance(0.4) else 1
+            values = np.asarray(values + signs * self.offset(values.dtype), dtype)
+            if self.chance(0.6):
+                return values
+        return self.sprinkle(values)
+
+    def sprinkle(self, values):
+        """Mostly few elements become special, since one NaN hides all that it is summed with."""
+        kinds = self.rng.sample(SPECIAL_VALUES, self.pick(1, 1, 2, 3, 5))
+        count = self.pick(1, 2, 3, 1 + values.size // 50, 1 + values.size // 4)
+        if not any(kinds) and self.chance():
+            count = 4 * values.size
+        values = values.copy()
+        if values.size:
+            places = self.integers([count], 0, values.size - 1)
+            values.flat[places] = np.take(kinds, self.integers([count], 0, len(kinds) - 1))
+        return values
+
+    def plain(self, shape, dtype):
         """Floats are eighths from -2 to 2. Integers are small, or any, edges included."""
         require(math.prod(shape) <= 4 * MOST_ELEMENTS)
         dtype = np.dtype(dtype)
@@ -127,7 +174,7 @@ class Draw:
     def weights(self, shape, dtype, terms):
         """Scaled by a power of two, so that a sum of so many terms stays near 1."""
         scale = 2.0 ** -math.ceil(math.log2(terms) / 2)
-        return self.data(np.asarray(self.array(shape, dtype) * scale, dtype), 0.1)
+        return self.data(np.asarray(self.array(shape, dtype, 0.1) * scale, dtype), 0.1)
 
     def indices(self, shape, extent):
         """Some count from the end, and some are far out of range."""
@@ -189,8 +236,10 @@ class Draw:
         stride = tuple(self.pick(1, 1, 1, 2, 2, 3) for _ in extents)
         return tuple(size), {"pad": tuple(pad), "stride": stride, "dilation": tuple(dilation)}
 
-    def border(self):
+    def border(self, x):
         border = self.pick("constant", "replicate", "reflect101")
+        if is_float(x) and self.dares(0.3):
+            return {"border": border, "border_value": self.pick(*SPECIAL_VALUES)}
         return {"border": border, "border_value": self.pick(0, 1, 2)}
 
     def rounding(self):

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from differential import Outcome, check_case, describe_target, draw_case, shrink
 from recipes import Builder
 
 _PATIENCE_SECONDS = 180
+_MOST_PRINTED = 32
 
 
 def check_apart(worker, case):
@@ -38,13 +40,19 @@ def save_failure(case, folder):
         command.append(f"--input input_{index}.npy")
     if case.foreign:
         (folder / "foreign.json").write_text(json.dumps(case.foreign))
-    return f"{' '.join(command)}\n{case.target} {case.foreign or ''}\n{text.partition('{-#')[0]}"
+    lines = [" ".join(command), f"{case.target} {case.foreign or ''}", text.partition("{-#")[0]]
+    for index, array in enumerate(builder.inputs):
+        if array.size <= _MOST_PRINTED:
+            lines.append(f"input_{index} = {array.ravel().tolist()}")
+    return "\n".join(line.rstrip() for line in lines)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     workers.add_arguments(parser, 20_000)
     parser.add_argument("--bounds", action="store_true", help="check every access to a buffer")
+    parser.add_argument("--special", action="store_true", help="with NaN, infinities and the like")
+    parser.add_argument("--no-shrink", action="store_true", help="only name the seeds that fail")
     options = parser.parse_args()
     if options.bounds:
         os.environ.update(validation.bounds_settings())
@@ -52,12 +60,14 @@ def main():
     os.environ.setdefault("GALLIVM_PERF", "nopt")
 
     def try_seed(worker, seed):
-        case = worker.call(draw_case, seed)
+        case = worker.call(partial(draw_case, special=options.special), seed)
         if isinstance(case, workers.Crash):
             tqdm.write(f"seed {seed} cannot be drawn: {case.cause}")
             return Outcome(case.cause)
         outcome = check_apart(worker, case)
-        if kind := outcome.fault.partition(":")[0]:
+        if outcome.fault and options.no_shrink:
+            tqdm.write(f"seed {seed}: {outcome.fault}")
+        elif kind := outcome.fault.partition(":")[0]:
             case = shrink(case, lambda other: check_apart(worker, other).fault.startswith(kind))
             report = save_failure(case, Path(options.failures, f"graph-{seed}"))
             tqdm.write(f"seed {seed}: {check_apart(worker, case).fault or outcome.fault}\n{report}")

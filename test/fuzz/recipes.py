@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass
 from random import Random
 
-import numpy as np
-
 import steps  # noqa: F401
 from drawing import ANY, KINDS, MOST_ELEMENTS, Draw, Grade, Unsuitable, is_float, require
+from harness import FLOATS
 from weft._graph import Graph
 from weft._tensor import Tensor
 
@@ -21,6 +20,13 @@ _THEMES = [
     ("quantized", ["int8", "uint8"]),
     ("views", ANY),
     (None, ANY),
+]
+_FLOAT_THEMES = [
+    *((family, [dtype]) for family in ("arithmetic", "layers", "images") for dtype in FLOATS),
+    ("arithmetic", ["float32"]),
+    ("layers", ["float32"]),
+    ("selection", FLOATS),
+    (None, FLOATS),
 ]
 _FAVOUR = 5
 
@@ -38,6 +44,9 @@ class Recipe:
     shape: tuple[int, ...]
     dtype: str
     precision: str | None
+    # Whether data and steps hold NaN, infinities, signed zeros, offsets and cancellations.
+    special: bool
+    data_seed: int
     steps: tuple[Step, ...] = ()
     # Results that no step reads are outputs anyway.
     more_outputs: tuple[int, ...] = ()
@@ -51,14 +60,44 @@ class Value:
     is_read: bool = False
 
 
-class Builder:
-    """The graph of a recipe. `noise` disturbs each inexact result, as rounding would."""
+@dataclass(frozen=True, eq=False)
+class Call:
+    operator: str
+    operands: tuple[Tensor, ...]
+    attributes: dict
+    result: Tensor
 
-    def __init__(self, recipe, noise=0.0):
-        self.graph, self.inputs, self.values = Graph(precision=recipe.precision), [], []
-        self._recipe, self._noise = recipe, noise
+
+class RecordedGraph(Graph):
+    """Keeps the array of each input and constant, and each operator, so that it can be replayed."""
+
+    def __init__(self, precision):
+        super().__init__(precision=precision)
+        self.data, self.calls = [], []
+
+    def add_input(self, name, like):
+        self.data.append((super().add_input(name, like), like))
+        return self.data[-1][0]
+
+    def add_constant(self, array):
+        self.data.append((super().add_constant(array), array))
+        return self.data[-1][0]
+
+    def add(self, operator, *operands, **attributes):
+        result = super().add(operator, *operands, **attributes)
+        self.calls.append(Call(operator, operands, attributes, result))
+        return result
+
+
+class Builder:
+    """The graph of a recipe."""
+
+    def __init__(self, recipe):
+        self.recipe, self.graph = recipe, RecordedGraph(recipe.precision)
+        self.inputs, self.values = [], []
         with self.graph.activate():
-            x = self.add_data(Draw(self, 0).array(recipe.shape, recipe.dtype), at_run_time=True)
+            array = Draw(self, recipe.data_seed).array(recipe.shape, recipe.dtype, daring=0.9)
+            x = self.add_data(array, at_run_time=True)
         self.values.append(Value(0, x, Grade.COARSE))
         for step in recipe.steps:
             self.try_step(step)
@@ -79,8 +118,6 @@ class Builder:
                 result = kind.function(draw, source.tensor)
                 require(result.size <= MOST_ELEMENTS and result is not source.tensor)
                 grade = self._grade(kind, result, max(x.grade for x in [source, *draw.used]))
-                if self._noise and grade >= Grade.ROUNDED:
-                    result = self._disturb(result, step.seed)
         except Unsuitable:
             return False
         for operand in [source, *draw.used]:
@@ -88,50 +125,46 @@ class Builder:
         self.values.append(Value(step.seed, result, grade))
         return True
 
-    def finish(self, every_value=False):
+    def finish(self):
         """Names the outputs, and gives them."""
-        chosen = self._recipe.more_outputs
-        outputs = [x for x in self.values if every_value or not x.is_read or x.seed in chosen]
+        chosen = self.recipe.more_outputs
+        outputs = [x for x in self.values if not x.is_read or x.seed in chosen]
         self.graph.set_outputs([(f"output_{i}", x.tensor) for i, x in enumerate(outputs)])
         return outputs
-
-    @property
-    def has_halves(self):
-        return bool(self._recipe.precision) or any(x.tensor.dtype == "float16" for x in self.values)
 
     def _grade(self, kind, result, worst_operand):
         if not is_float(result):
             return Grade.COARSE
         if kind.arithmetic == "selecting":
             return worst_operand
-        if kind.arithmetic == "inexact" or worst_operand > Grade.COARSE or self._recipe.precision:
+        if kind.arithmetic == "ordered" and result.dtype == "float32" and not self.recipe.precision:
+            return Grade.EXACT if worst_operand <= Grade.EXACT else Grade.APPROXIMATE
+        is_coarse = worst_operand == Grade.COARSE and not self.recipe.special
+        if kind.arithmetic != "linear" or not is_coarse or self.recipe.precision:
             return Grade.APPROXIMATE
         return Grade.ROUNDED if result.dtype == "float16" else Grade.EXACT
-
-    def _disturb(self, x, seed):
-        signs = np.random.default_rng(seed).choice([-1, 1], x.shape)
-        return x + (abs(x) + 0.25) * np.asarray(self._noise * signs, x.dtype)
 
 
 def suits(kind, value):
     return value.tensor.dtype.name in kind.takes and value.grade <= kind.worst
 
 
-def draw_recipe(seed):
+def draw_recipe(seed, special=False):
     rng = Random(seed)
-    family, dtypes = rng.choice(_THEMES)
+    family, dtypes = rng.choice(_FLOAT_THEMES if special else _THEMES)
     draw = Draw(None, rng.random())
     shape = None
     while shape is None or math.prod(shape) > MOST_ELEMENTS // 2:
         shape = tuple(draw.extent() for _ in range(draw.pick(1, 2, 2, 3, 3, 4, 4, 5, 6)))
         if family in ("layers", "quantized") and draw.chance(0.8):
             shape = draw.pick(1, 1, 2, 3), draw.extent(17), draw.extent(17), draw.channels()
-    head = shape, rng.choice(dtypes), "f16" if draw.chance(0.2) else None
+    dtype, precision = rng.choice(dtypes), "f16" if draw.chance(0.2) else None
+    head = shape, dtype, precision, special, seed
 
     builder, taken, count = Builder(Recipe(*head)), [], draw.number(LEAST_STEPS, _MOST_STEPS)
     while len(taken) < count:
         source = builder.values[-1] if draw.chance(0.75) else rng.choice(builder.values)
-        kinds = {name: kind for name, kind in KINDS.items() if suits(kind, source)}
+        kinds = {name: x for name, x in KINDS.items() if suits(x, source) and x.special <= special}
         weights = [x.weight * (_FAVOUR if x.family == family else 1) for x in kinds.values()]
         step = Step(*rng.choices(list(kinds), weights), rng.randrange(1, 2**32), source.seed)
         if builder.try_step(step):

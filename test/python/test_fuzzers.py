@@ -6,13 +6,16 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import differential
+import freedoms
 import graphs
 import models
 import recipes
 from harness import ROOT
+from weft import ops
 
 
 @pytest.mark.parametrize("first", range(0, 160, 10))
@@ -20,6 +23,33 @@ def test_random_graphs_match_the_interpreter(first):
     for seed in range(first, first + 10):
         fault = differential.check_case(differential.draw_case(seed)).fault
         assert not fault, f"run graphs.py --first {seed} --count 1: {fault}"
+
+
+# A function, its input, results that a device may give, and results that it may not.
+NAN, INF, THIRD = np.nan, np.inf, np.float32(1 / 3)
+FREEDOMS = {
+    "NaN": (ops.relu, np.float32([NAN]), [NAN], [0, INF]),
+    "infinity": (lambda x: x / 0.0, np.float32([-1]), [-INF], [INF, NAN, -3e38]),
+    "the sign of zero": (lambda x: x + 0.0, np.float32([-0.0]), [0.0], [-0.0]),
+    "either zero is the greater": (ops.relu, np.float32([-0.0]), [0.0, -0.0], [1e-30]),
+    "the order written": (lambda x: x + 1e8 - 1e8, np.float32([1]), [0], [1]),
+    "an epsilon": (lambda x: 1 - x + 1e-8, np.float32([1]), [1e-8], [0]),
+    "contraction": (lambda x: x * 3 - 1, np.float32([THIRD]), [0, 2.0**-25], [1e-6]),
+    "sums": (lambda x: ops.reduce(x, "sum", 0, True), np.float32([1e8, 1, -1e8]), [0, 1], [1e3]),
+    "extra bits": (lambda x: x + 4096 - 4096, np.float16([1]), [0, 1], [4, INF]),
+    "no overflow": (lambda x: x * 4096 / 4096, np.float16([64]), [64, INF], [-INF, NAN]),
+    "subnormals": (lambda x: x * 1e-30, np.float32([1e-10]), [0, 1e-40], [1e-37]),
+    "accuracy": (ops.exp, np.float32([1]), [np.e, np.e + 5e-7], [np.e + 1e-4]),
+}
+
+
+@pytest.mark.parametrize(("function", "x", "right", "wrong"), FREEDOMS.values(), ids=FREEDOMS)
+def test_the_fuzzer_grants_the_freedoms_of_floating_point_and_no_more(function, x, right, wrong):
+    with recipes.RecordedGraph(None).activate() as graph:
+        y = function(graph.add_input("x", x))
+    runs = freedoms.Replay(graph, 72).results(y)
+    refused = freedoms.find_outliers(np.array(right + wrong, x.dtype), runs, signed_zeros=True)
+    assert refused.tolist() == [False] * len(right) + [True] * len(wrong)
 
 
 def run_graphs(folder, *options, **variables):

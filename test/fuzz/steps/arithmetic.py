@@ -1,14 +1,19 @@
-"""Elementwise operators. Each keeps to the part of its domain where it is well conditioned."""
+"""Elementwise operators. All but the special steps keep to where they are well conditioned."""
 
 import numpy as np
 
-from drawing import ANY, Grade, is_float, step
+from drawing import ANY, SPECIAL_VALUES, Grade, is_float, step
 from harness import FLOATS, INTEGERS, NUMBERS
 from weft import ops
 from weft.ops._elementwise import batch_norm
 from weft.ops._operands import emit
 
 _BITS = [dtype for dtype in INTEGERS if dtype != "int64"]
+_PREDICATES = "equal", "not_equal", "less", "less_equal", "greater", "greater_equal"
+_MATH_FUNCTIONS = [
+    *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh"),
+    *("expm1", "log1p"),
+]
 
 
 @step(NUMBERS, "linear", weight=5)
@@ -38,7 +43,7 @@ def divide(draw, x):
 @step(NUMBERS, "selecting", Grade.EXACT)
 def remainder(draw, x):
     divisor = draw.like(x)
-    if is_float(x):
+    if is_float(x) and not draw.dares():
         divisor = ops.maximum(abs(divisor), 0.25)
     return emit("remainder", x, divisor, floored=draw.chance() and not is_float(x))
 
@@ -71,10 +76,74 @@ def trigonometry(draw, x):
     return emit("math", ops.clamp(x, -0.75, 0.75), function=function)
 
 
+@step(FLOATS, "ordered", weight=5, special=True)
+def cancel(draw, x):
+    """Each of these changes if its sums are reassociated."""
+    offset = draw.data(np.asarray(draw.offset(x.dtype), x.dtype))
+    epsilon, y = draw.epsilon(x.dtype), draw.pick(x, draw.like(x))
+    return draw.pick(
+        lambda: x + offset - offset,
+        lambda: x - offset + 0.5,
+        lambda: offset - (offset - x),
+        lambda: x - y + epsilon,
+        lambda: 1 - x + epsilon,
+        lambda: x + epsilon - y,
+        lambda: x + y - y,
+        lambda: (x + offset) - (y + offset),
+    )()
+
+
+@step(FLOATS, "inexact", weight=5, special=True)
+def tempt_algebra(draw, x):
+    """Each of these has a shorter form that holds for finite numbers other than zero."""
+    constant = draw.pick(*SPECIAL_VALUES, 0.0, 1.0, -1.0)
+    operator = draw.pick(ops.add, ops.sub, ops.mul, ops.div, ops.maximum, ops.minimum)
+    if draw.chance(0.6):
+        return operator(*draw.rng.sample([x, constant], 2))
+    y = draw.like(x)
+    return draw.pick(
+        lambda: operator(x, x),
+        lambda: operator(x, -x),
+        lambda: -(x - y),
+        lambda: x * y / y,
+        lambda: x * y - x,
+        lambda: ops.exp(ops.log(x)),
+        lambda: ops.log(ops.exp(x)),
+        lambda: ops.sqrt(x) * ops.sqrt(x),
+        lambda: ops.reciprocal(ops.reciprocal(x)),
+        lambda: ops.maximum(abs(x), 0),
+        lambda: ops.clamp(x, *draw.pick((0, None), (None, 0), (0, 0), (0, 6))),
+    )()
+
+
+@step(FLOATS, "inexact", weight=3, special=True)
+def cross_poles(draw, x):
+    if draw.chance(0.3):
+        return ops.div(*draw.rng.sample([x, draw.like(x)], 2))
+    return draw.pick(ops.reciprocal, ops.log, ops.sqrt, ops.exp)(x)
+
+
+@step(FLOATS, "inexact", Grade.EXACT, weight=4, special=True)
+def leave_domain(draw, x):
+    if draw.chance(0.4):
+        return ops.pow(x, draw.pick(draw.like(x), *SPECIAL_VALUES, 0.5, -0.5, 1, -1, 2, 3, -3))
+    if draw.chance(0.2):
+        return emit("atan2", *draw.rng.sample([x, draw.like(x)], 2))
+    return emit("math", x, function=draw.pick(*_MATH_FUNCTIONS))
+
+
+@step(FLOATS, "selecting", Grade.EXACT, weight=2, special=True)
+def choose_by_comparing(draw, x):
+    """Like a maximum or a minimum, but for NaN."""
+    y = draw.pick(x, draw.like(x), draw.like(x))
+    condition = ops.compare(x, draw.pick(*_PREDICATES), y)
+    return ops.where(~condition if draw.chance(0.3) else condition, x, draw.pick(y, y, 0))
+
+
 @step(FLOATS, "inexact")
 def normalize_batch(draw, x):
     axis = draw.axis(x)
-    scale, bias, mean, spread = (draw.array([x.shape[axis]], x.dtype) for _ in range(4))
+    scale, bias, mean, spread = (draw.array([x.shape[axis]], x.dtype, 0.1) for _ in range(4))
     statistics = (draw.data(each, 0.1) for each in (scale, bias, mean, np.abs(spread) + 1))
     return batch_norm(x, *statistics, axis=axis)
 
@@ -103,8 +172,7 @@ def to_floats(draw, x):
 
 @step(ANY, "selecting", Grade.ROUNDED)
 def compare(draw, x):
-    predicate = draw.pick("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
-    return ops.compare(x, predicate, draw.like(x))
+    return ops.compare(x, draw.pick(*_PREDICATES), draw.like(x))
 
 
 @step(ANY, "selecting")

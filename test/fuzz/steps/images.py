@@ -21,7 +21,7 @@ def rank_filter(draw, x):
     size = draw.pick(3, 3, 5, draw.numbers(2, 1, 4))
     mask = draw.pick("box", "box", "cross", "disk")
     function = draw.pick(ops.dilate, ops.erode, ops.median)
-    return function(_image(draw, x), **draw.border(), size=size, mask=mask)
+    return function(_image(draw, x), **draw.border(x), size=size, mask=mask)
 
 
 @step(PIXELS, "inexact", weight=4)
@@ -30,19 +30,19 @@ def blur(draw, x):
         return ops.box(image, draw.numbers(2, 1, draw.pick(4, 9)), **keywords)
 
     function = draw.pick(ops.gaussian3x3, ops.gaussian5x5, ops.box3x3, box)
-    return function(_image(draw, x), **draw.border(), rounding=draw.rounding())
+    return function(_image(draw, x), **draw.border(x), rounding=draw.rounding())
 
 
 @step(PIXELS, "inexact", weight=2)
 def filter_linearly(draw, x):
     weights = draw.integers(draw.numbers(2, 1, 5), -3, 3)
     scale = draw.pick(4, 7, 16)
-    return ops.convolve(_image(draw, x), weights, **draw.border(), scale=scale)
+    return ops.convolve(_image(draw, x), weights, **draw.border(x), scale=scale)
 
 
 @step(["uint8", "int8"], "selecting", weight=2)
 def gradient(draw, x):
-    gx, gy = draw.pick(ops.sobel3x3, ops.sobel5x5, ops.scharr3x3)(_image(draw, x), **draw.border())
+    gx, gy = draw.pick(ops.sobel3x3, ops.sobel5x5, ops.scharr3x3)(_image(draw, x), **draw.border(x))
     if draw.chance(0.4):
         return ops.phase(gx, gy, draw.pick("signed", "unsigned"))
     return ops.magnitude(gx, gy, draw.pick("l1", "l2")) if draw.chance() else gx
@@ -112,12 +112,13 @@ def crop(draw, x):
 @step(PIXELS, "inexact", weight=2)
 def warp(draw, x):
     x, size = _image(draw, x), _size(draw)
-    sampling = {"method": draw.pick("nearest", "bilinear"), **draw.border()}
+    sampling = {"method": draw.pick("nearest", "bilinear"), **draw.border(x)}
     if draw.chance():
         far = draw.pick(8 * max(image_size(x)), 8 * max(image_size(x)), 2**30)
         positions = draw.integers([*size, 2], -far // 8, far).astype(np.float32) / 8
+        positions = draw.sprinkle(positions) if draw.dares(0.3) else positions
         return ops.remap(x, draw.data(positions, 0.7), **sampling)
-    matrix = draw.array([2, 3], "float32")
+    matrix = draw.plain([2, 3], "float32")
     if draw.chance():
         return ops.warp_affine(x, draw.data(matrix), size, **sampling)
     return ops.warp_perspective(x, draw.data(np.float32([*matrix, [0, 0, 2]])), size, **sampling)
@@ -127,7 +128,7 @@ def warp(draw, x):
 def sample_grid(draw, x):
     x = draw.ranked(x, 3, 4, 5)
     axes = x.ndim - 2
-    grid = draw.array([x.shape[0], *draw.numbers(axes, 1, 6), axes], x.dtype)
+    grid = draw.plain([x.shape[0], *draw.numbers(axes, 1, 6), axes], x.dtype)
     return emit(
         "grid_sample",
         x,

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from drawing import LEVELS, MOST_ELEMENTS, WEIGHT_LAYOUTS, require, step
 from harness import FLOATS, NUMBERS
 from weft import ops
@@ -162,7 +164,10 @@ def attend(draw, x):
     key = ops.transpose(draw.data(key, 0.8), order)
     value = draw.data(draw.array([*x.shape[:-2], keys, draw.pick(head, 16)], x.dtype), 0.8)
     scores = query @ key * head**-0.5
-    if draw.chance(0.3):
+    if draw.dares(0.4):
+        hidden = draw.integers(draw.pick([keys], scores.shape[-2:]), 0, 2) > 0
+        scores = scores + draw.data(np.where(hidden, -np.inf, 0).astype(x.dtype))
+    elif draw.chance(0.3):
         scores = scores + draw.data(draw.array([keys], x.dtype))
     return ops.softmax(scores) @ value
 

@@ -49,7 +49,7 @@ def scatter(draw, x):
 @step(FLOATS, "selecting", Grade.ROUNDED)
 def suppress(draw, x):
     scores = draw.ranked(x, 1)[:600]
-    boxes = draw.data(draw.array([scores.size, 4], x.dtype), 0.7)
+    boxes = draw.data(draw.plain([scores.size, 4], x.dtype), 0.7)
     # No ratio of these boxes' areas is within a rounding error of such a threshold.
     overlap = np.float32(draw.pick(0.1, 0.3, 0.5) + 2**-15)
     return draw.pick(*ops.nms(boxes, scores, overlap, draw.extent(), score_threshold=-1))

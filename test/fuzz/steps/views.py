@@ -45,7 +45,7 @@ def broadcast(draw, x):
 def pad(draw, x):
     require(x.size)
     before, after = ([draw.pick(0, 0, 0, 1, 2, 5) for _ in x.shape] for _ in range(2))
-    border = draw.border()
+    border = draw.border(x)
     if border["border"] == "reflect101":
         before, after = (np.minimum(side, np.subtract(x.shape, 1)) for side in (before, after))
     return ops.pad(x, before, after, **border)
