@@ -1,5 +1,11 @@
 cmake_minimum_required(VERSION 3.24)
-project(Weft VERSION 0.1.0 LANGUAGES C CXX)
+
+# The libraries, the tools and the wheel all take their version from this file.
+set(version_file ${CMAKE_CURRENT_SOURCE_DIR}/python/weft/_version.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_file})
+file(STRINGS ${version_file} version_line REGEX "^__version__")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" release "${version_line}")
+project(Weft VERSION ${release} LANGUAGES C CXX)
 
 option(WEFT_BUILD_COMPILER "Build the compiler, which needs MLIR 22" ON)
 set(WEFT_SANITIZE "" CACHE STRING "For testing the runtime alone: what -fsanitize takes")

@@ -13,6 +13,7 @@ from weft._quantize import quantize
 from weft._state import State
 from weft._tensor import Tensor
 from weft._types import Spec
+from weft._version import __version__ as __version__
 
 __all__ = [
     "DeviceArray",

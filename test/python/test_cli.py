@@ -1,5 +1,6 @@
 """The `weft` command, when it succeeds."""
 
+import ctypes
 import json
 from pathlib import Path
 
@@ -7,8 +8,10 @@ import numpy as np
 import pytest
 
 import harness
+import weft
 from harness import random
 from onnx_models import ModelBuilder
+from weft import _native
 
 A, B, WEIGHTS = random((2, 6)), random((2, 6), seed=1), random((6, 20))
 WANTED = [(A - B) @ WEIGHTS, np.maximum(A - B, 0)]
@@ -49,6 +52,13 @@ def test_run(cli, options):
 def test_run_in_f16_and_verify(cli):
     out = check_run(cli, "model.onnx", *INPUTS, "--precision", "f16", "--verify", tolerance=1e-2)
     assert "verified against the interpreter" in out
+
+
+def test_the_command_the_package_and_the_compiler_have_one_version(cli):
+    version = _native.compiler().weft_compiler_version
+    version.restype = ctypes.c_char_p
+    assert version().decode() == weft.__version__
+    assert cli("--version").succeeded() == f"weft {weft.__version__}\n"
 
 
 def test_named_inputs_come_in_any_order(cli):

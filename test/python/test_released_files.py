@@ -50,3 +50,16 @@ def test_a_version_1_calibration_table_is_applied():
     assert list(quantized.table.ranges.values()) == [(-2, 2)]
     image = harness.random((1, 6, 6, 4))
     assert 1e-4 < harness.relative_error(quantized(image)[0], model(image.clip(-2, 2))[0]) < 0.02
+
+
+def test_an_export_still_holds_all_that_version_1_did(cli):
+    def holds(new, old):
+        if isinstance(old, dict):
+            return all(key in new and holds(new[key], old[key]) for key in old)
+        if isinstance(old, list):
+            return len(new) == len(old) and all(map(holds, new, old))
+        return new == old
+
+    cli("export", V1 / "convolution.weft", "--output-dir", ".").succeeded()
+    released = json.loads((V1 / "convolution.export.json").read_text())
+    assert holds(json.loads(Path("program.json").read_text()), released)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from weft._cli import bench, convert, describe, export, quantize, run, tune
 from weft._quantize import METHODS, MODES
+from weft._version import __version__
 
 
 def build_parser() -> ArgumentParser:
@@ -16,6 +17,7 @@ def build_parser() -> ArgumentParser:
         description="Compiles vision networks to fused SPIR-V and runs them on Vulkan devices.",
         allow_abbrev=False,
     )
+    parser.add_argument("--version", action="version", version=f"weft {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def add(name: str, command: Callable[[Namespace], None]) -> ArgumentParser:
