@@ -1,24 +1,28 @@
 #include "Json.h"
 
-#include <algorithm>
 #include <flatbuffers/util.h>
 
 namespace weft::runtime {
 
-Json::Json(std::string_view string) {
-  std::string source(string);
-  auto escape = [&] {
-    text.clear();
-    return flatbuffers::EscapeString(source.c_str(), source.size(), &text,
-                                     /*allow_non_utf8=*/false,
-                                     /*natural_utf8=*/true);
-  };
-  if (escape())
-    return;
-  // JSON has no way to spell bytes that are not UTF-8.
-  std::ranges::replace_if(
-      source, [](unsigned char byte) { return byte >= 0x80; }, '?');
-  escape();
+Json::Json(std::string_view string) : text("\"") {
+  const std::string source(string); // Its final zero ends a cut character.
+  for (const char *at = source.c_str(), *end = at + source.size(); at != end;) {
+    const char *next = at;
+    int character = flatbuffers::FromUTF8(&next);
+    if (character < 0) {
+      // JSON has no way to spell a byte that is not UTF-8.
+      text += "\\ufffd";
+      next = at + 1;
+    } else if (character < ' ') {
+      text += "\\u" + flatbuffers::IntToStringHex(character, 4);
+    } else {
+      if (character == '"' || character == '\\')
+        text += '\\';
+      text.append(at, next);
+    }
+    at = next;
+  }
+  text += '"';
 }
 
 Json Json::object(

@@ -1,5 +1,6 @@
 """The `weft` command."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -10,6 +11,8 @@ from weft._error import Error
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Gives 0 when done and 1 when refused or failed. Wrong usage exits with 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may hold any character.
     arguments = build_parser().parse_args(argv)
     try:
         arguments.command(arguments)

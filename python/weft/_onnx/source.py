@@ -1,11 +1,12 @@
 """Reads an ONNX model, and checks that Weft has all that it needs."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import onnx
 import onnx.inliner
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 
 from weft._error import Error, concerning
 from weft._files import read_file
@@ -29,7 +30,7 @@ class OnnxSource:
             with concerning(self._name):
                 model = _inline_functions(origin)
         self._graph, self._strict = model.graph, strict
-        self.output_names = [str(info.name) for info in model.graph.output]
+        self.output_names = [_as_text(info.name) for info in model.graph.output]
         # For each output of the last build that has a capacity: its axis, and which output counts.
         self.counts: dict[int, tuple[int, int]] = {}
         with concerning(self._name):
@@ -39,11 +40,12 @@ class OnnxSource:
             inputs = [info for info in model.graph.input if info.name not in constants]
             nodes = needed_nodes(model.graph)
             fixed = find_fixed(nodes)
-            check_operators(nodes, self._opset, [info.name for info in inputs])
+            self._input_names = [info.name for info in inputs]
+            check_operators(nodes, self._opset, self._input_names)
             self.inputs = [_port(info, info.name in fixed) for info in inputs]
 
     def build(self, inputs: Sequence[Tensor]) -> list[tuple[str, Tensor]]:
-        named = {port.name: value for port, value in zip(self.inputs, inputs, strict=True)}
+        named = dict(zip(self._input_names, inputs, strict=True))
         builder = Builder(self._graph, self._opset, self._strict)
         outputs: list[tuple[str, Tensor]] = []
         counts: dict[Tensor, tuple[int, str]] = {}
@@ -59,6 +61,27 @@ class OnnxSource:
                     with concerning(f"output '{name}'"):
                         outputs.append((name, builder.emitter.tensor(as_value(name, item))))
         return outputs + [(name, count) for count, (_, name) in counts.items()]
+
+
+def list_external_data(path: Path) -> set[Path]:
+    """The other files that a model names. A damaged model names none."""
+    try:
+        model = onnx.load_model_from_string(read_file(path))
+    except DecodeError:
+        return set()
+    entries = (entry for tensor in _find_tensors(model) for entry in tensor.external_data)
+    return {path.parent / os.fsdecode(x.value) for x in entries if x.key == "location"}
+
+
+def _find_tensors(message: Message) -> Iterator[onnx.TensorProto]:
+    """In initializers, attributes, subgraphs and functions alike."""
+    if isinstance(message, onnx.TensorProto):
+        yield message
+        return
+    for field, value in message.ListFields():
+        if field.message_type:
+            for item in [value] if isinstance(value, Message) else value:
+                yield from _find_tensors(item)
 
 
 def _read(path: Path) -> onnx.ModelProto:
@@ -114,4 +137,9 @@ def _port(info: onnx.ValueInfoProto, fixes_shape: bool) -> Port:
         # Exporters write a dynamic dimension as a name, as nothing, as 0 or as -1.
         shape = tuple(dim.dim_value if dim.dim_value > 0 else None for dim in declared.shape.dim)
         known = shape if declared.HasField("shape") else None
-        return Port(str(info.name), to_dtype(declared.elem_type), known, fixes_shape)
+        return Port(_as_text(info.name), to_dtype(declared.elem_type), known, fixes_shape)
+
+
+def _as_text(name: str | bytes) -> str:
+    """Protobuf gives a name that is not UTF-8 as bytes."""
+    return name if isinstance(name, str) else name.decode(errors="replace")
