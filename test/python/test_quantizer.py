@@ -161,6 +161,7 @@ def test_a_table_stands_for_the_data(model, tmp_path):
         ({"ranges": []}, "not a calibration table"),
         ({"ranges": {"x": {"min": 1, "max": 0}}}, "finite and in order"),
         ({"ranges": {"x": {"min": 0, "max": float("nan")}}}, "finite and in order"),
+        ({"ranges": {"x": {"min": "n/a", "max": 1}}}, "the range of 'x' needs numbers"),
         ({"ranges": {}}, "no range for"),
     ],
 )

@@ -76,10 +76,20 @@ def _parse(document: Any) -> Calibration:
         raise Error(
             f"the calibration table has version {version!r}, and this Weft reads version {_VERSION}"
         )
-    ranges = {key: (float(x["min"]), float(x["max"])) for key, x in document["ranges"].items()}
-    largest = float(np.finfo(np.float32).max)
-    for key, (low, high) in ranges.items():
-        if not -largest <= low <= high <= largest:
-            raise Error(f"the range of '{key}' must be finite and in order, got {low} to {high}")
+    ranges = {key: _parse_range(key, entry) for key, entry in document["ranges"].items()}
     weights = {name: float(x) for name, x in document["largest_weights"].items()}
     return Calibration(str(document["method"]), int(document["samples"]), ranges, weights)
+
+
+def _parse_range(key: str, entry: Any) -> Range:
+    """Users edit these, so a message says which one is wrong."""
+    try:
+        low, high = float(entry["min"]), float(entry["max"])
+    except (KeyError, TypeError, ValueError):
+        raise Error(
+            f"the range of '{key}' needs numbers as 'min' and 'max', got {json.dumps(entry)}"
+        ) from None
+    largest = float(np.finfo(np.float32).max)
+    if not -largest <= low <= high <= largest:
+        raise Error(f"the range of '{key}' must be finite and in order, got {low} to {high}")
+    return low, high
