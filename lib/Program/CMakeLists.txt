@@ -13,3 +13,4 @@ weft_add_library(WeftProgram
   LINK WeftCodegen WeftFormat WeftTransforms
   DEPENDS WeftProgramGen)
 target_include_directories(WeftProgram SYSTEM PRIVATE ${WEFT_XXHASH_INCLUDE})
+target_link_libraries(WeftProgram PRIVATE WeftRuntimeFiles)

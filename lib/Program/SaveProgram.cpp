@@ -1,7 +1,10 @@
+#include "Files.h"
+#include "Overwriting.h"
+
 #include "weft/Program/Compile.h"
 #include "weft/Program/Passes.h"
 
-#include "llvm/Support/Error.h"
+#include "llvm/Support/raw_ostream.h"
 
 using namespace mlir;
 
@@ -17,16 +20,23 @@ struct SaveProgramPass : impl::SaveProgramBase<SaveProgramPass> {
     markAllAnalysesPreserved();
     std::string bytes;
     llvm::raw_string_ostream program(bytes);
-    if (failed(writeProgram(getOperation(), program)))
-      return signalPassFailure();
-    if (llvm::Error error = llvm::writeToOutput(file, [&](raw_ostream &os) {
-          os << bytes;
-          return llvm::Error::success();
-        })) {
-      emitError(getOperation().getLoc())
-          << "cannot write " << llvm::toString(std::move(error));
+    if (failed(writeProgram(getOperation(), program)) || failed(save(bytes)))
       signalPassFailure();
+  }
+
+  LogicalResult save(const std::string &bytes) {
+    if (file == "-") {
+      llvm::outs() << bytes;
+      return success();
     }
+    Location location = getOperation().getLoc();
+    if (auto objection =
+            runtime::objectToOverwriting(file, runtime::kProgramFile))
+      return emitError(location, *objection);
+    if (std::error_code error = runtime::tryWriteFileAtomically(file, {bytes}))
+      return emitError(location, "cannot write '" + file + "': ")
+             << error.message();
+    return success();
   }
 };
 } // namespace

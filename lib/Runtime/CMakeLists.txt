@@ -2,8 +2,8 @@ find_package(Threads REQUIRED)
 find_path(WEFT_VULKAN_INCLUDE vulkan/vulkan_core.h REQUIRED)
 find_path(WEFT_XXHASH_INCLUDE xxhash.h REQUIRED)
 
-# weft-run reads and writes files in the same way.
-add_library(WeftRuntimeFiles STATIC Files.cpp)
+# The tools and the compiler read and write files in the same way.
+add_library(WeftRuntimeFiles STATIC Files.cpp Overwriting.cpp)
 target_include_directories(WeftRuntimeFiles INTERFACE .)
 
 add_library(weft-runtime SHARED

@@ -25,7 +25,7 @@ class Choices:
 
 
 def read_tuning(path: Path) -> dict[str, Choices]:
-    """The choices for each device, by its name."""
+    """The choices for each target, by its name."""
     data = read_file(path)
     with concerning(path):
         try:
@@ -33,8 +33,13 @@ def read_tuning(path: Path) -> dict[str, Choices]:
         except (ValueError, RecursionError) as error:
             raise Error(f"not a tuning file, or a damaged one: {error}") from None
         version = document.get(_VERSION_KEY) if isinstance(document, dict) else None
-        if type(version) is not int or version < 1:
+        if version is None:
             raise Error(f"not a tuning file: it has no version under '{_VERSION_KEY}'")
+        if type(version) is not int or version < 1:
+            raise Error(
+                f"a damaged tuning file: '{_VERSION_KEY}' must be a version such as {_VERSION}, "
+                f"got {json.dumps(version)}"
+            )
         if version > _VERSION:
             raise Error(
                 f"a tuning file of version {version} needs a newer Weft: "
@@ -50,12 +55,12 @@ def read_tuning_if_any(path: Path) -> dict[str, Choices]:
     return read_tuning(path) if path.exists() and path.stat().st_size else {}
 
 
-def update_tuning(path: Path, device: str, choices: Choices, fusion_keys: set[str]) -> None:
+def update_tuning(path: Path, target: str, choices: Choices, fusion_keys: set[str]) -> None:
     """Keeps all else in the file. Those of `fusion_keys` not chosen go back to the cost model."""
     devices = read_tuning_if_any(path)
-    old = devices.get(device, Choices())
+    old = devices.get(target, Choices())
     kept = {key: taken for key, taken in old.fusions.items() if key not in fusion_keys}
-    devices[device] = Choices(old.schedules | choices.schedules, kept | choices.fusions)
+    devices[target] = Choices(old.schedules | choices.schedules, kept | choices.fusions)
     document = {_VERSION_KEY: _VERSION, "devices": {name: asdict(c) for name, c in devices.items()}}
     write_file(path, f"{json.dumps(document, indent=1, sort_keys=True)}\n".encode())
 

@@ -12,6 +12,7 @@ import weft
 from harness import random
 from onnx_models import ModelBuilder
 from weft import _timing
+from weft._cli.overwriting import TRACE
 from weft._runtime import Execution, describe_program
 from weft._tuning import search, trials
 from weft._tuning.fusions import combine, read_fusions
@@ -100,6 +101,16 @@ def test_tuning_recovers_from_a_bad_schedule_and_keeps_the_rest_of_the_file(cloc
     devices = json.loads(Path("t.json").read_text())["devices"]
     assert devices["another device"] == other
     assert devices[result.device]["schedules"]["another kernel"] == "its schedule"
+
+
+def test_results_are_filed_where_the_target_finds_them(clock):
+    Path("mine.json").write_text(json.dumps({"name": "mine", "profile": "baseline"}))
+    fastest = schedule(target=json.dumps({"profile": "baseline", "schedule_rank": 2}))
+    clock[fastest] = 1
+    result = tune(target="mine.json")
+    assert (result.device, result.target) == (harness.device_description()["name"], "mine")
+    assert list(json.loads(Path("t.json").read_text())["devices"]) == ["mine"]
+    assert schedule(target="mine.json", tuning="t.json") == fastest != schedule(target="mine.json")
 
 
 def test_a_shorter_search_keeps_what_a_longer_one_found(clock):
@@ -208,6 +219,7 @@ def test_choices_that_do_not_apply_leave_the_program_untuned(caplog):
         ('{"weft_tuning": 2}', "version 2 needs a newer Weft"),
         ('{"weft_tuning": 1, "devices": {"GPU": {"fusions": {"a": 1}}}}', "'fusions' must map"),
         ('{"weft_tuning": 1, "devi', "damaged"),
+        ('{"weft_tuning": "1"}', 'must be a version such as 1, got "1"'),
         ("[]", "not a tuning file"),
     ],
 )
@@ -241,6 +253,7 @@ def test_the_profile_has_floors_and_a_trace(cli):
     )
     assert dispatch["floor_us"] == pytest.approx(ceilings["dispatch_us"] + 1e6 * max(work))
     assert dispatch["floor_share"] == pytest.approx(dispatch["floor_us"] / dispatch["device_us"])
+    assert TRACE.includes(Path("trace.json"))  # So the next run may replace it.
     _, event = json.loads(Path("trace.json").read_text())["traceEvents"]
     assert (event["ph"], event["name"], event["ts"]) == ("X", "matmul", 0)
     assert event["dur"] == pytest.approx(dispatch["device_us"], abs=1e-3)

@@ -1,5 +1,7 @@
 // Compiles a graph in MLIR text to a .weft file, through the C interface.
 
+#include "Files.h"
+#include "Overwriting.h"
 #include "Validate.h"
 
 #include "weft-c/compiler.h"
@@ -110,7 +112,35 @@ static Expected<Bytes> compile(const Graph &graph, const TargetChoice &target,
   return Bytes(bytes, weft_compiler_bytes_destroy);
 }
 
+static Error checkOutput() {
+  using namespace weft::runtime;
+  // Graphs end in .mlir too, so the suffix does not tell.
+  constexpr FileKind kKernelsFile = {"a listing of kernels", "", "module ",
+                                     "weft.target = "};
+  if (outputPath == "-")
+    return Error::success();
+  const std::array<std::string, 2> inputs = {
+      inputPath == "-" ? "/dev/stdin" : inputPath.getValue(), targetName};
+  if (auto objection = objectToOverwriting(
+          outputPath, emit == WEFT_EMIT_SPIRV ? kKernelsFile : kProgramFile,
+          inputs))
+    return createStringError(*objection);
+  return Error::success();
+}
+
+static Error writeOutput(StringRef bytes) {
+  if (outputPath == "-")
+    outs() << bytes;
+  else if (!outputPath.empty())
+    if (std::error_code error =
+            weft::runtime::tryWriteFileAtomically(outputPath, {bytes}))
+      return createFileError(outputPath, error);
+  return Error::success();
+}
+
 static Error compileText(std::unique_ptr<MemoryBuffer> text) {
+  if (Error error = checkOutput())
+    return error;
   weft_graph *parsed = nullptr;
   if (auto *error =
           weft_graph_parse(text->getBufferStart(), text->getBufferSize(),
@@ -133,13 +163,8 @@ static Error compileText(std::unique_ptr<MemoryBuffer> text) {
   if (!output)
     return output.takeError();
 
-  // writeToOutput renames a finished temporary file into place.
-  if (!outputPath.empty())
-    if (Error error = writeToOutput(outputPath, [&](raw_ostream &os) {
-          os << view(*output);
-          return Error::success();
-        }))
-      return error;
+  if (Error error = writeOutput(view(*output)))
+    return error;
   if (!target->notice.empty())
     errs() << "weft-compile: " << target->notice << '\n';
   return Error::success();

@@ -1,6 +1,6 @@
 # The compiler for a host that has MLIR as libMLIR.so. A second copy of MLIR,
 # from its archives, would have registries of its own.
-set(parts Codegen Conversion Dialect Fusion Program Reference Support Transforms)
+set(parts Codegen Conversion Dialect Fusion Program Reference RuntimeFiles Support Transforms)
 list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:Weft\\0>")
 add_library(weft-dialect STATIC ${parts})
 set_target_properties(weft-dialect PROPERTIES LINKER_LANGUAGE CXX)

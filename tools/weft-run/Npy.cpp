@@ -9,7 +9,7 @@
 
 namespace weft::runtime {
 
-constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr std::string_view kMagic = kNpyFile.firstBytes;
 
 static std::string join(const std::vector<int64_t> &shape) {
   std::string text;

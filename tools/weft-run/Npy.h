@@ -1,11 +1,15 @@
 #ifndef WEFT_RUN_NPY_H
 #define WEFT_RUN_NPY_H
 
+#include "Overwriting.h"
+
 #include <cstdint>
 #include <string>
 #include <vector>
 
 namespace weft::runtime {
+
+inline constexpr FileKind kNpyFile = {"a .npy file", ".npy", "\x93NUMPY"};
 
 /// A tensor on the host, little-endian and row-major.
 struct Array {

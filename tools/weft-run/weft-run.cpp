@@ -120,6 +120,20 @@ static void writeInputs(const weft_program *program, weft_execution *execution,
   }
 }
 
+static std::string nameOutput(const std::filesystem::path &folder,
+                              size_t index) {
+  return (folder / concat("output_", index, ".npy")).string();
+}
+
+static void checkOutputs(const weft_program *program, const Options &options,
+                         std::vector<std::string> inputs) {
+  inputs.push_back(options.program);
+  for (size_t i = 0; i < weft_program_output_count(program); ++i)
+    if (auto objection = objectToOverwriting(nameOutput(options.outputDir, i),
+                                             kNpyFile, inputs))
+      fail(*objection);
+}
+
 static void saveOutputs(const weft_program *program, weft_execution *execution,
                         const std::filesystem::path &folder) {
   // All is done but this, and half a file would be left.
@@ -134,7 +148,7 @@ static void saveOutputs(const weft_program *program, weft_execution *execution,
     array.data.resize(tensor.bytes);
     check(weft_buffer_read(weft_execution_output(execution, i), 0,
                            array.data.data(), array.data.size()));
-    writeNpy((folder / concat("output_", i, ".npy")).string(), array);
+    writeNpy(nameOutput(folder, i), array);
   }
 }
 
@@ -147,6 +161,8 @@ static void run(const Options &options) {
   std::vector<std::string> paths;
   if (!onZeros)
     paths = assignInputs(program.get(), options.inputs);
+  if (!options.outputDir.empty())
+    checkOutputs(program.get(), options, paths);
   std::vector<Array> arrays;
   std::ranges::transform(paths, std::back_inserter(arrays), readNpy);
   if (size_t variant = findVariant(program.get(), arrays))

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from weft._cli.inputs import load_model, read_inputs
 from weft._cli.output import print_table
+from weft._cli.overwriting import TRACE, check_output
 from weft._cli.profile import make_profile, print_profile, write_trace
 from weft._cli.verify import check_verifiable, verify
 from weft._error import Error
@@ -27,6 +28,7 @@ def bench(arguments: Namespace) -> None:
     options = Options(device=arguments.device)
     if options.interprets:
         raise Error("weft bench times Vulkan devices, not the interpreter")
+    check_output(arguments.trace, TRACE, arguments)
     model = load_model(arguments)
     check_verifiable(model, arguments)
     inputs = read_inputs(model._inputs, arguments, random_if_missing=True)

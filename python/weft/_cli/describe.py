@@ -8,6 +8,7 @@ from pathlib import Path
 
 from weft._cli.memory_plan import find_arena_tensors
 from weft._cli.output import DISPATCH_HEADINGS, dispatch_columns, print_table, write_output
+from weft._cli.overwriting import PAGE, check_output
 from weft._cli.page import draw_page
 from weft._error import Error, concerning
 from weft._files import read_file
@@ -19,6 +20,7 @@ def inspect(arguments: Namespace) -> None:
     """Describe a .weft file: its tensors, kernels, fusions and memory."""
     if arguments.profile and not arguments.html:
         arguments.usage_error("--profile needs --html")
+    check_output(arguments.html, PAGE, arguments)
     binary = read_file(arguments.program)
     with concerning(arguments.program):
         program = describe_program(binary)
@@ -30,7 +32,7 @@ def inspect(arguments: Namespace) -> None:
         if arguments.profile:
             _add_times(variants, arguments.profile)
         page = draw_page(arguments.program.name, variants).encode(errors="replace")
-        write_output(page, arguments.html, source=arguments.program)
+        write_output(page, arguments.html)
         return
     for index, variant in enumerate(variants):
         if len(variants) > 1:
@@ -51,14 +53,14 @@ def _add_times(variants: Sequence[Description], path: Path) -> None:
 
     try:
         profile = json.loads(read_file(path))
-        timed = identify(profile)
+        timed, device = identify(profile), str(profile["device"])
         times = [float(each["device_us"]) for each in profile["dispatch_list"]]
     except (KeyError, TypeError, ValueError, RecursionError):
         raise Error(f"{path}: not what `weft bench --profile --json` prints") from None
     variant = next((each for each in variants if identify(each) == timed), None)
     if variant is None:
         raise Error(f"{path}: it is the profile of another program")
-    variant["device"] = str(profile.get("device"))
+    variant["device"] = device
     for dispatch, time in zip(variant["dispatch_list"], times, strict=True):
         dispatch["device_us"] = time
 

@@ -4,13 +4,16 @@ import json
 import math
 from argparse import Namespace
 from collections.abc import Iterable
+from pathlib import Path
 
+from weft._cli.overwriting import EXPORT, SPIRV, Kind, check_outputs
 from weft._error import Error, concerning
 from weft._files import read_file, write_files
 from weft._runtime import Description, describe_program
 from weft._types import DTYPES
 
 _VERSION = 1
+_DESCRIPTION = "program.json"
 
 
 def export(arguments: Namespace) -> None:
@@ -22,12 +25,20 @@ def export(arguments: Namespace) -> None:
         if arguments.variant > len(variants):
             raise Error(f"it has {len(variants)} set(s) of shapes, not {arguments.variant}")
     files = _split(memoryview(binary), variants[arguments.variant - 1])
+    check_outputs(_classify(arguments.output_dir, files), arguments)
     try:
         arguments.output_dir.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise Error(f"cannot make {arguments.output_dir}: {error.strerror}") from None
     write_files({arguments.output_dir / name: data for name, data in files.items()})
     print(f"{arguments.output_dir}: {len(files)} files")
+
+
+def _classify(folder: Path, names: Iterable[str]) -> dict[Path, Kind]:
+    # Only an earlier export's description tells its weights.bin from, say, a model's.
+    raw = Kind(EXPORT.description, ".bin" if EXPORT.includes(folder / _DESCRIPTION) else None)
+    kinds = {".bin": raw, ".json": EXPORT, ".spv": SPIRV}
+    return {folder / name: kinds[Path(name).suffix] for name in names}
 
 
 def _split(binary: memoryview, program: Description) -> dict[str, bytes | memoryview]:
@@ -63,7 +74,7 @@ def _split(binary: memoryview, program: Description) -> dict[str, bytes | memory
         "dispatches": dispatches,
     }
     # Last, so that it never names a file that is not there yet.
-    files["program.json"] = f"{json.dumps(description, indent=2)}\n".encode()
+    files[_DESCRIPTION] = f"{json.dumps(description, indent=2)}\n".encode()
     return files
 
 

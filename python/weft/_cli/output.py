@@ -4,7 +4,6 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from weft._error import Error
 from weft._files import write_file
 from weft._runtime import Description
 
@@ -28,10 +27,8 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
         print("  ".join(cells).rstrip())
 
 
-def write_output(data: bytes, output: str | None, source: Path) -> None:
+def write_output(data: bytes, output: str | None) -> None:
     if output is None or output == "-":
         sys.stdout.buffer.write(data)
-    elif Path(output).exists() and Path(output).samefile(source):
-        raise Error(f"{output}: the output would overwrite the model")
     else:
         write_file(Path(output), data)

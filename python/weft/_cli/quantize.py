@@ -1,10 +1,12 @@
 """weft quantize."""
 
+import os
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
 from weft._cli.inputs import list_variants, load_model, read_image_options, require_uncompiled
+from weft._cli.overwriting import GRAPH, PROGRAM, TABLE, Kind, check_apart, check_output
 from weft._error import Error
 from weft._files import write_file
 from weft._ports import Port
@@ -18,10 +20,10 @@ def quantize(arguments: Namespace) -> None:
     """Give a model 8-bit weights, and by default 8-bit activations."""
     calibrates = arguments.mode == "static" and not arguments.table
     _check_usage(arguments, calibrates)
-    _check_destinations(arguments)
+    emits_text = arguments.output.suffix.lower() == ".mlir"
+    _check_destinations(arguments, GRAPH if emits_text else PROGRAM)
     model = require_uncompiled(load_model(arguments), arguments)
     variants = list_variants(model._inputs, arguments.shape)
-    emits_text = arguments.output.suffix.lower() == ".mlir"
     if emits_text and len(variants) > 1:
         raise Error("--shape is given twice for one input, which only a .weft file can hold")
     # Data may have another batch size than the result, but an image needs a size.
@@ -30,6 +32,9 @@ def quantize(arguments: Namespace) -> None:
         ports = [_open_batch(*pair) for pair in zip(ports, variants[0], strict=True)]
     images = read_image_options(arguments)
     samples = Samples(arguments.data, ports, images, None) if arguments.data else None
+    if samples:
+        files = (("a sample", x) for x in samples._entries if isinstance(x, Path))
+        check_apart(filter(None, [arguments.output, arguments.save_table]), files)
     shapes: list[list[Typed]] = (
         [list(samples.read(0))]
         if samples and not arguments.shape
@@ -77,16 +82,12 @@ def _check_usage(arguments: Namespace, calibrates: bool) -> None:
                 arguments.usage_error(f"--{option.replace('_', '-')} applies only to a .weft file")
 
 
-def _check_destinations(arguments: Namespace) -> None:
-    """Fails now, and not after calibrating."""
-    taken: dict[Path, str] = {arguments.model.resolve(): "the model"}
-    for role, path in (("the output", arguments.output), ("the table", arguments.save_table)):
-        if path is None:
-            continue
-        if (other := taken.setdefault(path.resolve(), role)) != role:
-            raise Error(f"{path}: {role} would overwrite {other}")
-        if not path.parent.is_dir():
-            raise Error(f"cannot write {path}: there is no folder {path.parent}")
+def _check_destinations(arguments: Namespace, kind: Kind) -> None:
+    output, table = arguments.output, arguments.save_table
+    check_output(output, kind, arguments)
+    check_output(table, TABLE, arguments)
+    if table and os.path.realpath(table) == os.path.realpath(output):
+        raise Error(f"{table}: the table would overwrite the output")
 
 
 def _open_batch(declared: Port, fixed: Port) -> Port:

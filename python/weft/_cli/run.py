@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from weft._cli.inputs import load_model, read_inputs
+from weft._cli.overwriting import ARRAY, IMAGE, check_outputs
 from weft._cli.verify import check_verifiable, verify
 from weft._error import Error
 from weft._files import write_files
@@ -25,9 +26,7 @@ def run(arguments: Namespace) -> None:
     program = model.compile(*inputs)
     outputs = program._run(inputs)
     if arguments.output_dir:
-        _save(outputs, arguments.output_dir)
-    if arguments.png:
-        _save_images(outputs, arguments.output_dir, bgr=arguments.bgr)
+        _save(outputs, arguments)
     for index, (port, array) in enumerate(zip(program._outputs, outputs, strict=True)):
         span = f"from {array.min():.6g} to {array.max():.6g}" if array.size else "empty"
         print(f"output_{index} '{port.name}' {port}: {span}")
@@ -35,12 +34,16 @@ def run(arguments: Namespace) -> None:
         print(verify(program, inputs, outputs))
 
 
-def _save(outputs: Sequence[Array], folder: Path) -> None:
+def _save(outputs: Sequence[Array], arguments: Namespace) -> None:
+    folder: Path = arguments.output_dir
+    arrays = {folder / f"output_{index}.npy": _encode(x) for index, x in enumerate(outputs)}
+    images = _encode_images(outputs, folder, bgr=arguments.bgr) if arguments.png else {}
+    check_outputs(dict.fromkeys(arrays, ARRAY) | dict.fromkeys(images, IMAGE), arguments)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise Error(f"cannot create the folder {folder}: {error.strerror}") from None
-    write_files({folder / f"output_{index}.npy": _encode(x) for index, x in enumerate(outputs)})
+    write_files({**arrays, **images})
 
 
 def _encode(array: Array) -> memoryview:
@@ -49,10 +52,10 @@ def _encode(array: Array) -> memoryview:
     return buffer.getbuffer()
 
 
-def _save_images(outputs: Sequence[Array], folder: Path, *, bgr: bool) -> None:
+def _encode_images(outputs: Sequence[Array], folder: Path, *, bgr: bool) -> dict[Path, bytes]:
     from weft._images import encode_png  # Pillow is slow to import.
 
     encoded = [encode_png(array, bgr=bgr) for array in outputs]
     if not any(encoded):
         raise Error("--png: no output is one image of 1, 3 or 4 channels of bytes or floats")
-    write_files({folder / f"output_{i}.png": data for i, data in enumerate(encoded) if data})
+    return {folder / f"output_{index}.png": data for index, data in enumerate(encoded) if data}

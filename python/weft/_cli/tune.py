@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 from weft._cli.inputs import load_model, read_inputs, require_uncompiled
 from weft._cli.output import print_table
+from weft._cli.overwriting import check_output
 from weft._cli.verify import verify
 from weft._tuning import search
 
@@ -16,6 +17,8 @@ def tune(arguments: Namespace) -> None:
     """Time a model's schedules and fusions on the device, and add the best to a tuning file."""
     from tqdm import tqdm  # It is slow to import.
 
+    # The search reads the file first, and so refuses one of another kind.
+    check_output(arguments.output, None, arguments)
     model = require_uncompiled(load_model(arguments), arguments)
     inputs = read_inputs(model._inputs, arguments, random_if_missing=True)
     if arguments.verify:
@@ -32,6 +35,7 @@ def tune(arguments: Namespace) -> None:
     print_table(
         [
             ("device", result.device),
+            ("filed under", result.target),
             ("kernels", result.kernels),
             ("candidates", f"{result.candidates}, of which {result.rejected} rejected; {ending}"),
             ("untuned", f"{result.untuned_ms:.3f} ms"),

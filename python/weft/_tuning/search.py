@@ -29,6 +29,7 @@ _THOROUGHNESS = 4  # Of the measurements that decide.
 @dataclass(frozen=True)
 class Result:
     device: str
+    target: str  # The name that the choices are filed under.
     kernels: int
     candidates: int
     rejected: int
@@ -55,18 +56,18 @@ def tune(
 
     if options.interprets:
         raise Error("tuning times Vulkan devices, not the interpreter")
-    if not path.resolve().parent.is_dir():
-        raise Error(f"cannot write {path}: its folder does not exist")
-    device, target = describe_device(options.selector)["name"], options.describe_target()
-    known = read_tuning_if_any(path).get(device, Choices())
+    target = options.describe_target()
+    name = str(target["name"])
+    known = read_tuning_if_any(path).get(name, Choices())
     trials = Trials(lambda: model._trace(inputs, options), options, target, inputs)
     search = _Search(trials, target, spent)
     fusions = search.explore_fusions(known, options.selector)
     complete = search.explore_schedules(fusions)
     choices, winner, untuned, tuned = search.confirm(fusions, known)
-    update_tuning(path, device, choices, search.fusion_keys)
+    update_tuning(path, name, choices, search.fusion_keys)
     return Result(
-        device=device,
+        device=describe_device(options.selector)["name"],
+        target=name,
         kernels=len({dispatch["key"] for dispatch in winner.dispatches}),
         candidates=trials.count,
         rejected=trials.rejected,
