@@ -3,19 +3,27 @@
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
+import numpy as np
+
+from weft._contents import atom_key
 from weft._device_array import DeviceArray
 from weft._error import Error
+from weft._state import State
 from weft._tensor import Tensor
 from weft._types import Array, Spec, as_array
+
+_INPUTS = np.ndarray, DeviceArray, Spec, Tensor
 
 
 def is_input(value: object) -> bool:
     """Arrays and NumPy scalars are inputs; Python numbers and the like are constants."""
-    return (
-        isinstance(value, Spec | Tensor)
-        or hasattr(value, "__array__")
-        or hasattr(value, "__array_interface__")
-        or hasattr(value, "__dlpack__")
+    return isinstance(value, _INPUTS) or (
+        not isinstance(value, type)
+        and (
+            hasattr(value, "__array__")
+            or hasattr(value, "__array_interface__")
+            or hasattr(value, "__dlpack__")
+        )
     )
 
 
@@ -49,25 +57,49 @@ def map_leaves(function: Callable[[str, Any], Any], name: str, value: Any) -> An
     return value._make(items) if hasattr(value, "_make") else type(value)(items)
 
 
-def leaves(value: object) -> list[Any]:
-    found: list[Any] = []
-    map_leaves(lambda _, leaf: found.append(leaf), "", value)
-    return found
+class Arguments:
+    """A call's arguments, sorted by how a trace depends on them.
 
+    Two calls trace to the same graph if they have one `key` and their `objects` read the same.
+    """
 
-def cache_key(value: object) -> Hashable:
-    """Equal for two arguments just when they trace to the same graph."""
-    if isinstance(value, dict):
-        return dict, tuple((key, cache_key(item)) for key, item in value.items())
-    if isinstance(value, tuple | list):
-        return type(value), tuple(cache_key(item) for item in value)
-    if is_input(value):
+    __slots__ = ("dict_keys", "inputs", "key", "objects", "states")
+
+    def __init__(self, arguments: object) -> None:
+        self.inputs: list[Array | DeviceArray | Spec] = []
+        # Each once. The key holds only their types, and which of them are the same.
+        self.states: list[State] = []
+        # The constants, and the keys of dicts, that are more than a number or a string.
+        self.objects: list[object] = []
+        self.dict_keys: list[object] = []
+        self.key = self._sort(arguments)
+
+    def _sort(self, value: Any) -> Hashable:
+        if isinstance(value, _INPUTS):
+            return self._add_input(value)
+        if isinstance(value, dict):
+            names = [key if type(key) is str else self._add_dict_key(key) for key in value]
+            return dict, *names, *map(self._sort, value.values())
+        if isinstance(value, tuple | list):
+            return type(value), *map(self._sort, value)
+        if key := atom_key(value):
+            return key
+        if type(value) is State:
+            if value not in self.states:
+                self.states.append(value)
+            return State, self.states.index(value), value.dtype, value.shape
+        if is_input(value):
+            return self._add_input(value)
+        self.objects.append(value)
+        return ...
+
+    def _add_input(self, value: object) -> Hashable:
         typed = as_input(value)
-        return typed.dtype, typed.shape
-    if isinstance(value, float):
-        return float, value.hex()  # Tells -0.0 from 0.0, and makes NaN equal itself.
-    try:
-        hash(value)
-    except TypeError:
-        raise Error(f"an argument must be an array or hashable, got {value!r}") from None
-    return type(value), value
+        self.inputs.append(typed)
+        return None, typed.dtype, typed.shape
+
+    def _add_dict_key(self, value: object) -> Hashable:
+        if key := atom_key(value):
+            return key
+        self.dict_keys.append(value)
+        return ...

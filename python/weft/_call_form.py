@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from weft._arguments import cache_key, is_input
+from weft._arguments import Arguments, is_input
 from weft._error import Error
 from weft._ports import Port
+from weft._snapshot import Snapshot
 
 # A leaf's path from the outermost dict that holds it, the fields of named tuples on the way to
 # it, and whether it is an input. It is a plain tuple because pickles hold it.
@@ -15,14 +16,30 @@ Label = tuple[str, tuple[str, ...], bool]
 class CallForm:
     """The constants and the keys of the call that was traced. A file has no record of them."""
 
-    def __init__(self, constants: Sequence[object] = (), labels: Sequence[Label] = ()) -> None:
+    def __init__(
+        self,
+        constants: Sequence[object] = (),
+        labels: Sequence[Label] = (),
+        snapshot: Snapshot | None = None,
+    ) -> None:
+        """`snapshot` starts with the constants' objects. Without it, all that they hold counts."""
         self._constants, self._labels = list(constants), list(labels)
+        self._sorted = Arguments(self._constants)
+        objects = self._sorted.objects
+        self._snapshot = snapshot.first(len(objects)) if snapshot else Snapshot.of(objects)
 
     @classmethod
-    def of(cls, arguments: Sequence[object]) -> "CallForm":
+    def of(cls, arguments: Sequence[object], snapshot: Snapshot | None) -> "CallForm":
         found = list(_label(tuple(arguments)))
         constants = [leaf for (_, _, wanted), leaf in found if not wanted]
-        return cls(constants, [label for label, _ in found])
+        return cls(constants, [label for label, _ in found], snapshot)
+
+    @property
+    def has_constants(self) -> bool:
+        return bool(self._constants)
+
+    def is_alike(self, other: "CallForm") -> bool:
+        return self._has(other._constants)
 
     def inputs(self, arguments: Sequence[object], ports: Sequence[Port]) -> Sequence[object]:
         """The inputs among a call's arguments. A call may leave out all of the constants."""
@@ -31,10 +48,10 @@ class CallForm:
         found = list(_label(tuple(arguments)))
         labels = [label for label, _ in found]
         constants = [leaf for (_, _, wanted), leaf in found if not wanted]
-        if constants and cache_key(constants) != cache_key(self._constants):
+        if constants and not self._has(constants):
             raise Error(
                 "a program's inputs are arrays or NumPy scalars; "
-                "Python numbers are constants, and were fixed when it was compiled"
+                "its other arguments are constants, and were fixed when it was compiled"
             )
         _check_keys([path for path, _, wanted in labels if wanted], ports)
         compiled = [label for label in self._labels if constants or label[2]]
@@ -47,7 +64,17 @@ class CallForm:
 
     def portable(self) -> tuple[list[object], list[Label]]:
         """The arguments that make such a form in another process."""
-        return self._constants, self._labels
+        # A state does not travel, and an object that has changed is no longer what was compiled.
+        travels = not self._sorted.states and self._has(self._constants)
+        return self._constants if travels else [], self._labels
+
+    def _has(self, constants: list[object]) -> bool:
+        given = Arguments(constants)
+        return (
+            given.key == self._sorted.key
+            and given.states == self._sorted.states
+            and self._snapshot.matches(given.objects)
+        )
 
 
 def _label(value: Any, path: str = "", fields: tuple[str, ...] = ()) -> Iterator[tuple[Label, Any]]:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
-from weft._arguments import as_arguments, as_data, as_input, cache_key
-from weft._device_array import Signature, is_all_on_device, sign
+from weft._arguments import as_arguments, as_data, as_input
+from weft._device_array import is_all_on_device, sign
 from weft._error import Error
 from weft._graph import Graph, active_graph, is_tracing
 from weft._options import Keywords, Options
 from weft._ports import Port, check_inputs, fixed_values
 from weft._program import Program
+from weft._program_cache import Entry, ProgramCache
 from weft._saved import SavedProgram, compile_graphs
 from weft._state import State
 from weft._tensor import Tensor
@@ -38,6 +39,10 @@ class GraphSource:
         self._graph = graph
         self.inputs = graph.inputs()
 
+    def __deepcopy__(self, _: object) -> GraphSource:
+        """It never changes, and its graph lives in the compiler."""
+        return self
+
     def build(self, inputs: Sequence[Tensor]) -> list[tuple[str, Tensor]]:
         names = [port.name for port in self._graph.outputs()]
         return list(zip(names, active_graph().add_graph(self._graph, inputs), strict=True))
@@ -53,22 +58,22 @@ class Model:
         self._source = source
         self._options = options
         self._inputs = source.inputs
-        self._programs: dict[Hashable, Program] = {}
-        self._shortcuts: dict[Signature, Program] = {}
+        self._programs = ProgramCache[Entry]()
 
     def __call__(self, *inputs: Any) -> Any:
         if is_tracing():
             return self._inline([as_tensor(value) for value in inputs])
         signature = sign(inputs)
-        if program := self._shortcuts.get(signature):
-            return program(*inputs)
+        if entry := self._programs.find_shortcut(signature):
+            return entry.program(*inputs)
         arrays = as_data(inputs)
         check_inputs(self._inputs, arrays)
         self._options.require_device()
-        program = self.compile(*arrays)
+        key = self._options, self._key(arrays)
+        entry = self._programs.find(key) or self._add(key, arrays, self._options)
         if is_all_on_device(signature):
-            self._shortcuts[signature] = program
-        return program(*arrays)
+            self._programs.add_shortcut(signature, entry)
+        return entry.program(*arrays)
 
     def compile(self, *inputs: Any, **options: Unpack[Keywords]) -> Program:
         """Compiles for these arrays or weft.Specs; without any, for the declared shapes.
@@ -78,9 +83,11 @@ class Model:
         chosen = self._options.updated(options)
         typed = [as_input(value) for value in inputs] or [port.spec() for port in self._inputs]
         key = chosen, self._key(typed)
-        if key not in self._programs:
-            self._programs[key] = Program(self._trace(typed, chosen), chosen)._prepare()
-        return self._programs[key]
+        entry = self._programs.find(key)
+        if entry and entry.has_outdated_files():
+            self._programs.discard(key, entry)
+            entry = None
+        return (entry or self._add(key, typed, chosen)).program
 
     def compile_shapes(self, *cases: Any, **options: Unpack[Keywords]) -> SavedProgram:
         """One program for several sets of shapes, each given as an input or a tuple of them."""
@@ -95,8 +102,13 @@ class Model:
 
     def _key(self, inputs: Sequence[Typed]) -> Hashable:
         """Equal for two sets of inputs just when they trace to the same graph."""
-        fixed = fixed_values(self._inputs, inputs).values()
-        return cache_key(list(inputs)), tuple(x.tobytes() for x in fixed)
+        fixed = [(index, x.tobytes()) for index, x in fixed_values(self._inputs, inputs).items()]
+        return tuple([(x.dtype, x.shape) for x in inputs]), *fixed
+
+    def _add(self, key: Hashable, inputs: Sequence[Typed], options: Options) -> Entry:
+        entry = Entry(Program(self._trace(inputs, options), options))
+        entry.program._prepare()
+        return self._programs.add(key, entry)
 
     def _trace(self, inputs: Sequence[Typed], options: Options) -> Graph:
         check_inputs(self._inputs, inputs)

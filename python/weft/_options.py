@@ -4,13 +4,14 @@ import json
 import logging
 import os
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TypedDict
 
 from weft._error import Error
 from weft._files import PathLike, read_file
 from weft._runtime import Description, describe_device
-from weft._tuning_file import read_tuning
+from weft._tuning_file import Choices, read_tuning
 
 
 class Keywords(TypedDict, total=False):
@@ -50,7 +51,7 @@ class Options:
         if unknown := sorted(set(keywords) - set(names)):
             raise Error(f"unknown option '{unknown[0]}': expected {', '.join(names)}")
         given = {name: value for name, value in keywords.items() if value is not None}
-        return replace(self, **given)  # type: ignore[arg-type]
+        return replace(self, **given) if given else self  # type: ignore[arg-type]
 
     @property
     def selector(self) -> str:
@@ -69,7 +70,7 @@ class Options:
         """The target as the compiler takes it, with the tuning file's choices."""
         if self.tuning is None:
             return self._untuned_target() if self.matrix_units else json.dumps(self._describe())
-        devices, target = read_tuning(Path(self.tuning)), self.describe_target()
+        devices, target = self._read_tuning(Path(self.tuning)), self.describe_target()
         name = str(target.get("name"))
         if name in devices:
             return json.dumps(devices[name].apply(target))
@@ -77,6 +78,10 @@ class Options:
             "weft: %s holds nothing for %s, so the program is untuned", self.tuning, name
         )
         return json.dumps(target)
+
+    def file_stamps(self) -> tuple[object, ...]:
+        """For the tuning and the target: what changes when its file is written, or else None."""
+        return _stamp(self.tuning), _stamp(self.target)
 
     def describe_target(self) -> Description:
         """A target that can be tuned."""
@@ -87,6 +92,16 @@ class Options:
                 f"but the target is '{self._untuned_target()}'"
             )
         return target
+
+    def _read_tuning(self, path: Path) -> dict[str, Choices]:
+        """A program that left the cache is tuned again, even if the file is gone by then."""
+        if not self._tunings_read or _stamp(path) is not None:
+            self._tunings_read[:] = [read_tuning(path)]
+        return self._tunings_read[0]
+
+    @cached_property
+    def _tunings_read(self) -> list[dict[str, Choices]]:
+        return []
 
     def _describe(self) -> Description:
         text = self._untuned_target()
@@ -110,3 +125,11 @@ class Options:
             if self.device is not None:
                 raise
             return "baseline"
+
+
+def _stamp(path: PathLike | None) -> object:
+    try:
+        status = None if path is None else Path(path).stat()
+    except (OSError, ValueError):
+        return None
+    return status and (status.st_ino, status.st_size, status.st_mtime_ns)

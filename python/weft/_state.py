@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +15,9 @@ from weft._runtime import Device, DeviceState
 from weft._tensor import Operand, Tensor
 from weft._types import Array, DType, Shape, Spec, Typed, as_array, format_type
 from weft.ops._operands import as_tensor
+
+# Numbers the states as they are made, which tells whether a trace made one.
+serials = itertools.count()
 
 
 class State:
@@ -25,7 +30,11 @@ class State:
     __module__ = "weft"
 
     def __init__(self, array: ArrayLike) -> None:
-        self._initial = as_array(array).copy()
+        self._start(as_array(array).copy())
+
+    def _start(self, initial: Array) -> None:
+        self._initial = initial
+        self._serial = next(serials)
         self._spec = Spec(self._initial.shape, self._initial.dtype)
         # On the host until a program first runs with it.
         self._place: Array | DeviceState = self._initial
@@ -79,8 +88,22 @@ class State:
         self._refuse_tracing("reset()")
         self.assign(self._initial)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has the present value and the first array, and goes its own way."""
+        self._refuse_tracing("copy")
+        return vars(self) | {"_place": self.numpy(), "_lock": None}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes, _lock=threading.RLock(), _serial=next(serials))
+
     def __repr__(self) -> str:
         return f"<weft.State {format_type(self.dtype, self.shape)}>"
+
+    def _stand_in(self) -> State:
+        """Takes this one's place in a graph, which then does not keep it alive."""
+        other = State.__new__(State)
+        other._start(self._initial)
+        return other
 
     def _on(self, device: Device) -> DeviceState:
         if not isinstance(self._place, DeviceState) or self._place.device is not device:
