@@ -125,10 +125,10 @@ class Tensor:
         return weft.ops.matmul(other, self)
 
     def __mod__(self, other: Operand) -> Tensor:
-        return self._beside(other) - self // other * other
+        return _remainder(self._beside(other), other)
 
     def __rmod__(self, other: Operand) -> Tensor:
-        return other - self.__rfloordiv__(other) * self._beside(other)
+        return _remainder(other, self._beside(other))
 
     def __and__(self, other: Operand) -> Tensor:
         return weft.ops.bitwise_and(self, other)
@@ -242,7 +242,15 @@ _REFLECTED: dict[np.ufunc, Callable[[Tensor, Operand], Tensor]] = {
 
 
 def _compare(tensor: Tensor, predicate: str, other: Operand) -> Tensor:
-    """An integer tensor is widened for a number that its own type lacks."""
+    """An integer tensor meets a number exactly, even one that its own type lacks."""
+    if (
+        tensor.dtype.kind in "iu"
+        and isinstance(other, float | np.floating)
+        and math.fabs(other) < 2**63
+    ):
+        if predicate in ("equal", "not_equal") and other != math.floor(other):
+            return weft.ops.broadcast(predicate == "not_equal", tensor.shape)
+        other = math.ceil(other) if predicate in ("less", "greater_equal") else math.floor(other)
     if isinstance(other, int) and tensor.dtype.kind in "iu":
         limits = np.iinfo(tensor.dtype)
         if not limits.min <= other <= limits.max:
@@ -266,6 +274,15 @@ def _floor_divide(a: Operand, b: Operand) -> Tensor:
     # Truncation went up where the remainder and the divisor differ in sign.
     remainder_sign = ops.clamp(ops.sub(a, quotient * b), -1, 1)
     return quotient + ops.clamp(remainder_sign * ops.clamp(b, -1, 1).astype(quotient.dtype), -1, 0)
+
+
+def _remainder(a: Operand, b: Operand) -> Tensor:
+    a, b = weft.ops._operands.alike(a, b)
+    rest = weft.ops._operands.emit("remainder", a, b, floored=True)
+    if rest.dtype.kind != "f":
+        return rest
+    # As in NumPy, a zero has the divisor's sign too.
+    return weft.ops.where(rest == 0, weft.ops.clamp(b, -1, 1) * 0.0, rest)
 
 
 def _spell_out(key: object, rank: int) -> Sequence[object]:

@@ -6,6 +6,7 @@ import pytest
 import oracles
 from harness import FLOATS, INTEGERS, random
 from weft import ops
+from weft.ops._reduction import reduce_in_type
 
 _AXES = [
     ((5,), (0,)),
@@ -31,10 +32,10 @@ def test_reductions_of_floats(check, dtype, shape, axes):
 
 
 @pytest.mark.parametrize("dtype", INTEGERS)
-def test_reductions_of_integers_wrap(check, dtype):
+def test_reductions_of_integers_in_their_own_type_wrap(check, dtype):
     x = random((5, 203), dtype) | 1
     check(
-        lambda x: tuple(ops.reduce(x, kind, 1) for kind in ("sum", "prod", "max", "min")),
+        lambda x: tuple(reduce_in_type(x, kind, 1) for kind in ("sum", "prod", "max", "min")),
         x,
         expected=(x.sum(1, dtype), x.prod(1, dtype), x.max(1), x.min(1)),
     )

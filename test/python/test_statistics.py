@@ -7,6 +7,7 @@ import pytest
 from harness import describe, random
 from image_oracles import as_batch, like
 from weft import ops
+from weft.ops._operands import emit
 
 SHAPES = [(1, 1), (13, 21), (9, 10, 3), (2, 5, 7, 4), (181, 191)]
 
@@ -98,11 +99,11 @@ def test_integral(check, shape):
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint32", "int64", "float16", "float32"])
-def test_running_sums_wrap(check, dtype):
+def test_running_sums_in_their_own_type_wrap(check, dtype):
     x = random((2, 273), dtype)
     total = float if x.dtype.kind == "f" else dtype
     check(
-        lambda x: (ops.cumsum(x), ops.cumsum(x, 0)),
+        lambda x: (emit("cumsum", x, axis=1), emit("cumsum", x, axis=0)),
         x,
         expected=(x.cumsum(1, total), x.cumsum(0, total)),
     )
@@ -111,7 +112,7 @@ def test_running_sums_wrap(check, dtype):
 @pytest.mark.parametrize("dtype", ["uint8", "uint32", "int64", "float16", "float32"])
 def test_a_long_reduction_is_spread_over_the_device(check, dtype):
     x = random((190, 3, 181), dtype)
-    total = float if x.dtype.kind == "f" else dtype
+    total = float if x.dtype.kind == "f" else np.int64
     program = check(
         lambda x: (
             ops.reduce(x, "sum"),

@@ -200,6 +200,8 @@ REDUCTIONS = [
         for kind in ("SUM", "MEAN", "REDUCE_PROD", "REDUCE_MAX", "REDUCE_MIN")
         for operand, axes, keep in [(x(2, 3, 4), [-1, 0, 2], False), (ints(3, 4), 1, True)]
     ),
+    case("SUM", x(2, 9, dtype="int32"), 1, options=options("Reducer")),
+    case("CUMSUM", x(2, 9, dtype="int32"), 1, options=options("Cumsum")),
     case("SUM", x(2, 3), np.int32([]), options=options("Reducer")),
     *(
         case(kind, x(9, 2, dtype="bool"), [1], options=options("Reducer"))
@@ -267,6 +269,7 @@ VIEWS = [
     ),
     case("TILE", x(2, 3), [3, 2]),
     case("DILATE", x(2, 3), [3, 2], 7.0),
+    case("DILATE", x(2, 3, dtype="int64"), [3, 2], np.int64(2**62 + 1)),
     case("DEPTH_TO_SPACE", x(2, 2, 3, 8), options=options("DepthToSpace", blockSize=2)),
     case("SPACE_TO_DEPTH", x(2, 4, 6, 3), options=options("SpaceToDepth", blockSize=2)),
     case("SPACE_TO_BATCH_ND", x(2, 3, 4, 2), [2, 3], [[1, 0], [0, 2]]),

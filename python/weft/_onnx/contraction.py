@@ -11,6 +11,7 @@ from weft._importing import Value
 from weft._onnx import float16
 from weft._onnx.node import Node, converts
 from weft._tensor import Tensor
+from weft.ops._reduction import reduce_in_type
 
 # A tensor, and a label for each of its axes.
 _Term = tuple[Tensor, list[str]]
@@ -23,8 +24,8 @@ def multiply(a: Tensor, b: Tensor) -> Tensor:
     if min(a.ndim, b.ndim) < 1 or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
         raise Error(f"cannot multiply the shapes {a.shape} and {b.shape}")
     if b.ndim == 1:
-        return ops.reduce(a * b, "sum", -1)
-    return ops.reduce(a[..., None] * (b if a.ndim == 1 else b[..., None, :, :]), "sum", -2)
+        return reduce_in_type(a * b, "sum", -1)
+    return reduce_in_type(a[..., None] * (b if a.ndim == 1 else b[..., None, :, :]), "sum", -2)
 
 
 @converts("MatMul")
@@ -114,7 +115,7 @@ def _take_diagonals(term: _Term) -> _Term:
 def _sum_others(term: _Term, kept: Collection[str]) -> _Term:
     x, labels = term
     summed = [axis for axis, label in enumerate(labels) if label not in kept]
-    return ops.reduce(x, "sum", summed), [label for label in labels if label in kept]
+    return reduce_in_type(x, "sum", summed), [label for label in labels if label in kept]
 
 
 def _arrange(term: _Term, order: Sequence[str]) -> Tensor:

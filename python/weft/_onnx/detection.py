@@ -30,9 +30,9 @@ def non_max_suppression(node: Node) -> Item:
     kept = emit("nms", boxes, scores, iou, least, capacity=each).reshape(images * classes, each)
 
     # Each class of each image is a group. ONNX lists the groups' boxes without gaps.
-    counts = ops.reduce((kept >= 0).astype("int32"), "sum", 1)
-    ends, rows = ops.cumsum(counts), positions(kept.size)
-    group = ops.reduce((ends <= rows[:, None]).astype("int32"), "sum", 1)
+    counts = ops.reduce(kept >= 0, "sum", 1)
+    ends, rows = emit("cumsum", counts, axis=0), positions(kept.size)
+    group = ops.reduce(ends <= rows[:, None], "sum", 1)
     box = ops.gather(kept.reshape(-1), group * each + rows - ops.gather(ends - counts, group))
     image = ops.div(group, classes)
     return Counted(stack([image, group - image * classes, box], 1).astype("int64"), 0, ends[-1])

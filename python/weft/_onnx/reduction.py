@@ -11,6 +11,7 @@ from weft._onnx.tensors import widened
 from weft._tensor import Tensor
 from weft.ops import _composed
 from weft.ops._operands import as_axis, emit
+from weft.ops._reduction import reduce_in_type
 
 _Step = Callable[[Tensor], Tensor]
 
@@ -48,14 +49,14 @@ def reduction(node: Node) -> Value:
     before, kind, after = _REDUCTIONS[node.operator]
     x, axes, keep_dims = node.input(), _axes(node), bool(node.integer("keepdims", 1))
     if x.dtype.kind == "b":
-        return ops.reduce(x.astype("uint8"), kind, axes, keep_dims).astype(bool)
+        return reduce_in_type(x.astype("uint8"), kind, axes, keep_dims).astype(bool)
     if kind == "mean" and x.dtype.kind != "f":
-        total = ops.reduce(x.astype("int64"), "sum", axes, keep_dims)
+        total = ops.reduce(x, "sum", axes, keep_dims)
         return ops.div(total, math.prod(x.shape[axis] for axis in axes)).astype(x.dtype)
     if after is not _same and x.dtype.kind != "f":
         raise Error(f"only floats are supported, not {x.dtype}")
     elements = before(x if after is _same else widened(x))
-    return after(ops.reduce(elements, kind, axes, keep_dims)).astype(x.dtype)
+    return after(reduce_in_type(elements, kind, axes, keep_dims)).astype(x.dtype)
 
 
 @converts("ReduceLogSumExp", fixed=(1,))
@@ -98,7 +99,7 @@ def running(node: Node) -> Value:
     x = along(x, axis, order)
     if node.integer("exclusive", 0):
         x = _delay(x, axis, 1, 0 if sums else 1)
-    return along(ops.cumsum(x, axis) if sums else _multiply_up(x, axis), axis, order)
+    return along(emit("cumsum", x, axis=axis) if sums else _multiply_up(x, axis), axis, order)
 
 
 def _delay(x: Tensor, axis: int, steps: int, fill: int) -> Tensor:

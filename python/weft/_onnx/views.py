@@ -13,6 +13,7 @@ from weft._onnx.node import Node, converts, required
 from weft._tensor import Tensor
 from weft.ops import _composed
 from weft.ops._operands import as_axis
+from weft.ops._views import pad_with
 
 
 @converts("Transpose")
@@ -96,11 +97,9 @@ def pad(node: Node) -> Value:
             x, (*before,), (*after,), "wrap" if mode == "wrap" else "reflect"
         )
     if node.has_input(2) and node.value(2).size:
-        # An attribute is a double, which does not hold every int64.
-        if not node.is_constant(2) or (x.dtype.kind == "i" and abs(node.scalar(2)) >= 2**53):
-            inside = ops.pad(ops.broadcast(True, x.shape), before, after)
-            return ops.where(inside, ops.pad(x, before, after), node.input(2).reshape(()))
-        value = node.scalar(2)
+        if not node.is_constant(2):
+            return pad_with(x, before, after, node.input(2).reshape(()))
+        value = node.scalar(2) if x.dtype.kind == "f" else node.whole(2)
     return ops.pad(x, before, after, border_value=value)
 
 

@@ -24,17 +24,17 @@ def _suppress(boxes: Tensor, scores: Tensor, iou: Operand, least: Operand, capac
 
 
 def _count(is_kept: Tensor) -> Tensor:
-    return ops.reduce(is_kept.astype(np.int32), "sum")
+    return ops.reduce(is_kept, "sum")
 
 
 @converts("NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5")
 def non_max_suppression(node: Node) -> list[Value]:
     """Constant limits; no soft suppression."""
     gives_scores = node.kind.endswith("V5")
-    if gives_scores and node.real(5) != 0:
+    if gives_scores and node.number(5) != 0:
         raise Error("soft suppression, with a sigma other than 0, is not supported")
     boxes, scores = node.input(0, rank=2), node.input(1, rank=1)
-    iou, least = _just_below(node.real(3)), np.float32(node.real(4))
+    iou, least = _just_below(node.number(3)), np.float32(node.number(4))
     chosen = _suppress(boxes, scores[None], iou, least, node.integer(2))[0]
     kept_scores = [ops.where(chosen >= 0, ops.gather(scores, chosen), 0)] if gives_scores else []
     return [ops.maximum(chosen, 0), *kept_scores, _count(chosen >= 0)]

@@ -47,4 +47,4 @@ def select(node: Node) -> Value:
 def bucketize(node: Node) -> Value:
     boundaries = np.array(node.option("Boundaries", []), np.float32)
     passed = node.input().astype(np.float32)[..., None] >= boundaries
-    return ops.reduce(passed.astype(np.int32), "sum", -1)
+    return ops.reduce(passed, "sum", -1)

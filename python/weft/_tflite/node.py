@@ -122,11 +122,13 @@ class Node:
     def integer(self, index: int) -> int:
         return self.ints(index, 1)[0]
 
-    def real(self, index: int) -> float:
+    def number(self, index: int) -> float:
+        """An integer stays one, with all its bits."""
         array = self.constant(index)
         if array.size != 1:
             raise Error(f"{self._name(index)} must hold one number, not {array.size}")
-        return float(array.item())
+        number: float = array.item()
+        return number
 
     def declared(self, index: int = 0) -> Declaration:
         declaration = self._operator.inputs[index] if index < self.input_count else None

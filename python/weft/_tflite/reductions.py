@@ -11,6 +11,7 @@ from weft._tensor import Tensor
 from weft._tflite.node import Node, converts
 from weft.ops import _composed
 from weft.ops._operands import as_axis, emit
+from weft.ops._reduction import reduce_in_type
 
 
 def reduced_axes(node: Node) -> list[int]:
@@ -20,7 +21,7 @@ def reduced_axes(node: Node) -> list[int]:
 
 
 def reduced(node: Node, x: Tensor, kind: str) -> Tensor:
-    return ops.reduce(x, kind, reduced_axes(node), node.option("KeepDims"))
+    return reduce_in_type(x, kind, reduced_axes(node), node.option("KeepDims"))
 
 
 @converts("SUM", "REDUCE_PROD")
@@ -74,7 +75,7 @@ def cumsum(node: Node) -> Value:
     if node.option("Exclusive"):
         shift = [int(each == axis) for each in range(x.ndim)]
         x = ops.pad(x, shift, [0] * x.ndim)[(*before, slice(-1))]
-    return ops.cumsum(x, axis)[in_order]
+    return emit("cumsum", x, axis=axis)[in_order]
 
 
 @converts("SEGMENT_SUM")

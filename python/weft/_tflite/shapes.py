@@ -72,12 +72,14 @@ def zeros_like(node: Node) -> Value:
 @converts("RANGE")
 def make_range(node: Node) -> Value:
     dtype = node.value().dtype
-    start, limit, delta = (node.real(i) if dtype.kind == "f" else node.integer(i) for i in range(3))
+    start, limit, delta = map(node.number, range(3))
     steps = (limit - start) / delta if delta else math.nan
     if not 0 <= steps < _LONGEST_RANGE:
         raise Error(f"there is no range from {start} to {limit} by {delta}")
     if dtype.kind == "f":
         steps = float(np.float32(limit - start) / np.float32(delta))
+    else:
+        steps = -((start - limit) // delta)
     # TFLite adds step by step, so a float range gathers rounding errors.
     addends = np.full(math.ceil(steps), delta, dtype)
     addends[:1] = start

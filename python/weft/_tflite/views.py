@@ -4,7 +4,6 @@ import itertools
 import math
 from collections.abc import Sequence
 
-import numpy as np
 from tflite import MirrorPadMode
 
 from weft import ops
@@ -15,6 +14,7 @@ from weft._tflite.activations import fused
 from weft._tflite.node import Node, converts
 from weft.ops import _composed
 from weft.ops._operands import as_axis
+from weft.ops._views import pad_with
 
 
 def _pairs(node: Node, index: int, count: int) -> tuple[list[int], list[int]]:
@@ -111,10 +111,9 @@ def pad(node: Node) -> Value:
     before, after = _pairs(node, 1, x.ndim)
     if not node.has_input(2):
         return ops.pad(x, before, after, border_value=node.zero)
-    if node.is_constant(2) and x.dtype != np.int64:
-        return ops.pad(x, before, after, border_value=node.real(2))
-    inside = ops.pad(ops.broadcast(np.True_, x.shape), before, after)
-    return ops.where(inside, ops.pad(x, before, after), node.input(2).reshape(()))
+    if node.is_constant(2):
+        return ops.pad(x, before, after, border_value=node.number(2))
+    return pad_with(x, before, after, node.input(2).reshape(()))
 
 
 @converts("MIRROR_PAD", moves=True)
@@ -139,7 +138,7 @@ def tile(node: Node) -> Value:
 @converts("DILATE", moves=True)
 def dilate(node: Node) -> Value:
     x = node.input()
-    return spread(x, node.ints(1, x.ndim), node.real(2))
+    return spread(x, node.ints(1, x.ndim), node.number(2))
 
 
 def spread(x: Tensor, steps: Sequence[int], filler: float) -> Tensor:

@@ -9,12 +9,11 @@ from weft._graph import AttributeValue
 from weft._tensor import Operand, Tensor
 from weft._types import Array, as_ints
 from weft.ops import _views
-from weft.ops._elementwise import maximum
+from weft.ops._elementwise import cast, clamp
 from weft.ops._operands import (
     as_case,
     as_extents,
     as_image,
-    as_real,
     as_tensor,
     border_attributes,
     emit_named,
@@ -66,7 +65,9 @@ def crop(src: Operand, origin: Operand, size: Extents) -> Tensor:
         if origin.shape != (2,) or origin.dtype.kind not in "iu":
             raise Error(f"origin must be two integers, got {origin!r}")
         for axis, extent in enumerate(size):
-            indices = maximum(origin[axis].astype(np.int32) + np.arange(extent), 0)
+            # A far origin must not wrap back into the image.
+            first = clamp(cast(origin[axis], np.int32), None, image_size(image)[axis])
+            indices = clamp(first + np.arange(extent), 0)
             image = _views.gather(image, indices, row_axis(image) + axis)
         return image
     start, whole = as_ints("origin", np.asarray(origin)), image_size(image)
@@ -97,9 +98,8 @@ def letterbox(
     offset = spare // 2
     image = resize(image, inner, method, rounding=rounding)
     before, after = with_size(image, offset, 0), with_size(image, spare - offset, 0)
-    fill = as_real("value", value)
     with concerning("value"):
-        return _views.pad(image, before, after, "constant", fill), np.float32(scale), offset
+        return _views.pad(image, before, after, "constant", value), np.float32(scale), offset
 
 
 def warp_affine(

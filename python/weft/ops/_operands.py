@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from numbers import Real
+from numbers import Integral, Real
+from typing import TypeGuard
 
 import numpy as np
 
@@ -96,6 +97,13 @@ def as_real(name: str, value: object) -> float:
     if not isinstance(value, Real):
         raise Error(f"{name} must be a Python number, got {value!r}")
     return float(value)
+
+
+def loses_bits(value: object, dtype: DType) -> TypeGuard[int]:
+    """Whether this is an int64 that an attribute, being a double, would round."""
+    if dtype != np.int64 or not isinstance(value, Integral):
+        return False
+    return abs(int(value)) < 2**63 and float(value) != int(value)
 
 
 def as_case(name: str, value: object) -> str:

@@ -1,9 +1,13 @@
 """Operators that combine whole axes."""
 
+import math
 from collections.abc import Iterable
 
+import numpy as np
+
 from weft._tensor import Operand, Tensor
-from weft._types import as_ints
+from weft._types import DType, Shape, as_ints
+from weft.ops._elementwise import cast
 from weft.ops._operands import alike, as_axis, as_case, as_flag, as_real, as_tensor, emit
 
 
@@ -18,18 +22,29 @@ def matmul(a: Operand, b: Operand) -> Tensor:
 def reduce(
     x: Operand, kind: str, axes: int | Iterable[int] | None = None, keep_dims: bool = False
 ) -> Tensor:
-    """The "sum", "mean", "max", "min" or "prod" over `axes`, by default over all."""
-    x = as_tensor(x)
-    chosen = range(x.ndim) if axes is None else as_ints("axes", axes)
+    """The "sum", "mean", "max", "min" or "prod" over `axes`, by default over all.
+
+    A sum or product of integers or booleans has 32 bits if those hold every possible result, and
+    is int64 otherwise. Their mean is float32.
+    """
+    x, kind = as_tensor(x), as_case("kind", kind)
+    chosen = _as_axes(axes, x.ndim)
+    count = math.prod(x.shape[axis] for axis in chosen)
+    if x.dtype.kind != "f" and kind == "mean":
+        return reduce(x, "sum", chosen, keep_dims) / count
+    if kind in ("sum", "prod"):
+        x = cast(x, (sum_type if kind == "sum" else _product_type)(x.dtype, count))
+    return reduce_in_type(x, kind, chosen, keep_dims)
+
+
+def reduce_in_type(
+    x: Tensor, kind: str, axes: int | Iterable[int] | None = None, keep_dims: bool = False
+) -> Tensor:
+    """As reduce, but integers keep their type and wrap, as they do in ONNX and TFLite."""
+    chosen = _as_axes(axes, x.ndim)
     if not chosen:
         return x
-    return emit(
-        "reduce",
-        x,
-        reduction=as_case("kind", kind),
-        axes=tuple(sorted(as_axis(axis, x.ndim) for axis in chosen)),
-        keep_dims=as_flag("keep_dims", keep_dims),
-    )
+    return emit("reduce", x, reduction=kind, axes=chosen, keep_dims=as_flag("keep_dims", keep_dims))
 
 
 def softmax(x: Operand, axis: int = -1, beta: float = 1.0, log: bool = False) -> Tensor:
@@ -45,6 +60,36 @@ def softmax(x: Operand, axis: int = -1, beta: float = 1.0, log: bool = False) ->
 
 
 def cumsum(x: Operand, axis: int = -1) -> Tensor:
-    """The running sum along an axis, which includes each element itself. Integers wrap."""
+    """The running sum along an axis, which includes each element itself. Its type is reduce's."""
     x = as_tensor(x)
-    return emit("cumsum", x, axis=as_axis(axis, x.ndim))
+    axis = as_axis(axis, x.ndim)
+    return emit("cumsum", cast(x, sum_type(x.dtype, x.shape[axis])), axis=axis)
+
+
+def sum_type(dtype: DType, count: int) -> DType:
+    """The type in which `count` terms cannot wrap, unless they are int64 already."""
+    return dtype if dtype.kind == "f" else _type_for(dtype, [count * x for x in _limits(dtype)])
+
+
+def _product_type(dtype: DType, count: int) -> DType:
+    if dtype.kind == "f":
+        return dtype
+    # Beyond 33 factors, the powers only grow more costly to compute.
+    return _type_for(dtype, [x ** min(count, 33) for x in _limits(dtype)])
+
+
+def _limits(dtype: DType) -> tuple[int, int]:
+    return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+
+def _type_for(dtype: DType, extremes: list[int]) -> DType:
+    """Devices emulate int64, so it is taken only where 32 bits fall short."""
+    word: DType = np.dtype(np.uint32 if dtype.kind == "u" else np.int32)
+    least, most = _limits(word)
+    fits = dtype.itemsize <= 4 and least <= min(extremes) and max(extremes) <= most
+    return word if fits else np.dtype(np.int64)
+
+
+def _as_axes(axes: int | Iterable[int] | None, rank: int) -> Shape:
+    chosen = range(rank) if axes is None else as_ints("axes", axes)
+    return tuple(sorted(as_axis(axis, rank) for axis in chosen))

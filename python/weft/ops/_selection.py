@@ -8,6 +8,7 @@ from weft._error import Error, concerning
 from weft._tensor import Operand, Tensor
 from weft._types import as_int
 from weft.ops._operands import as_real, as_tensor, check_type, emit
+from weft.ops._reduction import reduce
 
 
 def nms(
@@ -51,8 +52,7 @@ def nms(
         capacity=as_int("capacity", capacity),
     )
     indices = indices.reshape(*scores.shape[:-1], indices.shape[-1])
-    kept = (indices >= 0).astype(np.int32)
-    return indices, emit("reduce", kept, reduction="sum", axes=(kept.ndim - 1,))
+    return indices, reduce(indices >= 0, "sum", -1)
 
 
 def _as_floats(name: str, value: Operand) -> Tensor:

@@ -1,5 +1,6 @@
 """Operators that sum up a whole image. Each channel of each image of a batch has its own result."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,17 @@ from weft._tensor import Operand, Tensor
 from weft._types import as_int
 from weft.ops._elementwise import cast, sqrt
 from weft.ops._logic import compare, where
-from weft.ops._operands import as_image, check_type, emit_named, image_size, row_axis, with_size
+from weft.ops._operands import (
+    as_image,
+    check_type,
+    emit,
+    emit_named,
+    image_size,
+    row_axis,
+    with_size,
+)
 from weft.ops._pixels import LEVELS
-from weft.ops._reduction import cumsum, reduce
+from weft.ops._reduction import reduce, sum_type
 from weft.ops._views import concat
 
 # Beyond every pixel's number, and small enough that adding one to it does not overflow.
@@ -59,7 +68,8 @@ def mean_stddev(src: Operand) -> tuple[Tensor, Tensor]:
 def min_max_location(src: Operand) -> Extremes:
     """The least and the greatest pixel, where each first is, and how often it occurs.
 
-    Locations and counts are int32. What the function does not return is not computed.
+    A NaN is both, as in NumPy. Locations and counts are int32. What the function does not return
+    is not computed.
     """
     image = as_image("src", src)
     if image.dtype.kind == "b" or np.prod(image_size(image)) >= _NOWHERE:
@@ -67,19 +77,27 @@ def min_max_location(src: Operand) -> Extremes:
     axes = _pixel_axes(image)
     low, high = (reduce(image, kind, axes) for kind in ("min", "max"))
     is_low, is_high = (compare(image, "equal", _spread(value, image)) for value in (low, high))
-    low_count, high_count = (reduce(cast(x, np.int32), "sum", axes) for x in (is_low, is_high))
+    if image.dtype.kind == "f":
+        is_low, is_high = (x | (image != image) for x in (is_low, is_high))
+    low_count, high_count = (reduce(x, "sum", axes) for x in (is_low, is_high))
     return Extremes(low, high, _find_first(is_low), _find_first(is_high), low_count, high_count)
 
 
 def integral(src: Operand) -> Tensor:
     """For each pixel, the sum of those above and to the left of it, itself included.
 
-    Unsigned images give uint32 and signed ones int32, which wrap; floats give float32.
+    Floats give float32. Integers give uint32 or int32, by their sign, if that holds the sum of any
+    image of this size, and otherwise int64.
     """
     image = as_image("src", src)
     check_type("src", image, *LEVELS, "uint32", "int32", "float32", "float16")
     rows, columns = _pixel_axes(image)
-    return cumsum(cumsum(cast(image, f"{image.dtype.kind}4"), columns), rows)
+    to = (
+        "float32"
+        if image.dtype.kind == "f"
+        else sum_type(image.dtype, math.prod(image_size(image)))
+    )
+    return emit("cumsum", emit("cumsum", cast(image, to), axis=columns), axis=rows)
 
 
 def _pixel_axes(image: Tensor) -> tuple[int, int]:

@@ -1,12 +1,21 @@
 """Operators that move elements without computing on them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from weft._error import Error
 from weft._tensor import Operand, Tensor
 from weft._types import as_ints
-from weft.ops._operands import alike, as_axis, as_case, as_extents, as_real, as_tensor, emit
+from weft.ops._logic import where
+from weft.ops._operands import (
+    alike,
+    as_axis,
+    as_extents,
+    as_tensor,
+    border_attributes,
+    emit,
+    loses_bits,
+)
 
 
 def reshape(x: Operand, shape: int | Iterable[int]) -> Tensor:
@@ -54,14 +63,16 @@ def pad(
     border_value: float = 0,
 ) -> Tensor:
     """Adds elements around each axis. `border` is "constant", "replicate" or "reflect101"."""
-    return emit(
-        "pad",
-        x,
-        before=as_ints("before", before),
-        after=as_ints("after", after),
-        border=as_case("border", border),
-        border_value=as_real("border_value", border_value),
-    )
+    x, before, after = as_tensor(x), as_ints("before", before), as_ints("after", after)
+    if border == "constant" and loses_bits(border_value, x.dtype):
+        return pad_with(x, before, after, border_value)
+    return emit("pad", x, before=before, after=after, **border_attributes(border, border_value))
+
+
+def pad_with(x: Tensor, before: Sequence[int], after: Sequence[int], filler: Operand) -> Tensor:
+    """Pads with a scalar that is an operand, and so may be computed."""
+    padded = pad(x, before, after)
+    return where(pad(broadcast(True, x.shape), before, after), padded, filler)
 
 
 def concat(tensors: Iterable[Operand], axis: int = 0) -> Tensor:

@@ -1,5 +1,6 @@
 """Operators that slide a window over an image, channels last unless a layout is given."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -7,7 +8,9 @@ import numpy as np
 from weft._graph import AttributeValue
 from weft._tensor import Operand, Tensor
 from weft._types import as_int
+from weft.ops._elementwise import cast
 from weft.ops._operands import as_case, as_choice, as_extents, as_flag, as_tensor, emit
+from weft.ops._reduction import sum_type
 
 Extents = int | Iterable[int]
 
@@ -87,13 +90,15 @@ def pool2d(
     """The "max", "avg", "l2" (root mean square) or, for integers, "sum" of each window.
 
     Padding never wins a maximum, and counts in a mean only if `exclude_padding` is false.
-    Turning `mixed_precision` off permits float16 sums. A mean of integers rounds to nearest.
+    Turning `mixed_precision` off permits float16 sums. A mean of integers rounds to nearest,
+    and their sum has the type that reduce gives it.
     """
+    x, kind, size = as_tensor(x), as_case("kind", kind), as_extents("size", size, 2)
     return emit_on_batch(
         "pool2d",
-        as_tensor(x),
-        pooling=as_case("kind", kind),
-        size=as_extents("size", size, 2),
+        cast(x, sum_type(x.dtype, math.prod(size))) if kind == "sum" else x,
+        pooling=kind,
+        size=size,
         **_window(pad, stride, size_rounding),
         dilation=as_extents("dilation", dilation, 2),
         exclude_padding=as_flag("exclude_padding", exclude_padding),

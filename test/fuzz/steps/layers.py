@@ -8,6 +8,7 @@ from drawing import LEVELS, MOST_ELEMENTS, WEIGHT_LAYOUTS, require, step
 from harness import FLOATS, NUMBERS
 from weft import ops
 from weft.ops._operands import emit
+from weft.ops._reduction import reduce_in_type
 
 _MOST_PRODUCTS = 3_000_000
 
@@ -115,7 +116,8 @@ def reduce_to_extremum(draw, x):
 @step(NUMBERS, "inexact", weight=2)
 def reduce(draw, x):
     if x.dtype.kind != "f":
-        return ops.reduce(x, draw.pick("sum", "sum", "prod"), *_axes(draw, x))
+        kind, axes = draw.pick("sum", "sum", "prod"), _axes(draw, x)
+        return draw.pick(ops.reduce, reduce_in_type)(x, kind, *axes)
     require(x.size)
     if draw.chance(0.1):
         return ops.reduce(ops.clamp(x, -1, 1), "prod", draw.axis(x))

@@ -17,6 +17,7 @@ from weft._tflite.quantized.levels import finish, operand, per_channel, result
 from weft._tflite.views import spread
 from weft._types import Array, Shape
 from weft.ops._operands import emit
+from weft.ops._reduction import reduce_in_type
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,9 @@ def _convolve(
     sums = sum_products(levels, np.int8(0), pad=(0, 0, 0, 0))
     if not is_symmetric:
         taps = (1, 2, 3) if weights.levels.ndim == 4 else (0, 1)
-        sums -= zeros.astype(np.int32) * ops.reduce(weights.levels.astype(np.int32), "sum", taps)
+        sums -= zeros.astype(np.int32) * reduce_in_type(
+            weights.levels.astype(np.int32), "sum", taps
+        )
     return _to_reals(node, sums, scale, weights, bias)
 
 

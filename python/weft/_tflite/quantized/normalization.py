@@ -12,12 +12,13 @@ from weft._tflite.node import Node, converts_quantized
 from weft._tflite.quantized import fixed_point, tables
 from weft._tflite.quantized.fixed_point import halve, rescale, scale_by
 from weft._tflite.quantized.levels import Levels, centred, operand, result
+from weft.ops._reduction import reduce_in_type
 
 _SUM_INTEGER_BITS = 12
 
 
 def _along_rows(x: Tensor, kind: str) -> Tensor:
-    return ops.reduce(x, kind, -1, keep_dims=True)
+    return reduce_in_type(x, kind, -1, keep_dims=True)
 
 
 @converts_quantized("SOFTMAX")
