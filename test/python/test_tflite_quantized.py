@@ -6,7 +6,7 @@ import pytest
 import harness
 import weft
 from harness import random
-from tflite_cases import WINDOWS, window, x
+from tflite_cases import WINDOWS, window
 from tflite_models import (
     RELU,
     RELU6,
@@ -281,11 +281,10 @@ REFUSALS = {
     "quantized LOG_SOFTMAX (node 't1')": case(
         "LOG_SOFTMAX", every_level("int8"), quantization=(1, 0)
     ),
-    "'t1' has a scale of zero": case("QUANTIZE", x(3), results="int8", quantization=(0, 0)),
-    "negative or not finite": case("RELU", every_level("int8"), quantization=(np.nan, 0)),
+    "a scale that is not finite": case("RELU", every_level("int8"), quantization=(np.nan, 0)),
     "a zero point that int8 cannot hold": case("RELU", every_level("int8"), quantization=(1, 200)),
     "'t1' has no scale": case("RELU", every_level("int8")),
-    "is too large": case("RELU", every_level("int8"), quantization=(1e-30, 0)),
+    "RELU6 needs a result": case("RELU6", every_level("int8"), quantization=(-0.1, 0)),
     "2 scales for axis 0": case(
         "DEQUANTIZE", Constant(np.int8([1, 2, 3]), ([1, 2], 0)), results="f"
     ),

@@ -47,7 +47,8 @@ def converts(
 
 def converts_quantized(*kinds: str) -> Callable[[_Converter], _Converter]:
     def register(converter: _Converter) -> _Converter:
-        QUANTIZED.update(dict.fromkeys(kinds, converter))
+        # Scales of any size are legal, so arithmetic on them may overflow or divide by zero.
+        QUANTIZED.update(dict.fromkeys(kinds, np.errstate(all="ignore")(converter)))
         return converter
 
     return register

@@ -22,30 +22,31 @@ converts_quantized("MAXIMUM", "MINIMUM")(binary)
 
 def _on_one_scale(node: Node, headroom: int) -> tuple[Tensor, Tensor, float]:
     """Both operands with `headroom` more bits, and the scale that they then share."""
-    scales = [float(operand(node, index).scale) for index in range(2)]
-    a, b = (scale_by(centred(node, i) << headroom, scales[i] / (2 * max(scales))) for i in range(2))
-    return a, b, 2 * max(scales) / 2**headroom
+    scales = [operand(node, index).wide_scale for index in range(2)]
+    shared = 2 * np.abs(scales).max()
+    a, b = (scale_by(centred(node, i) << headroom, scales[i] / shared) for i in range(2))
+    return a, b, shared / 2**headroom
 
 
 @converts_quantized("ADD", "SUB")
 def add(node: Node) -> Value:
     to, combine = result(node), ops.add if node.kind == "ADD" else ops.sub
     if to.dtype == np.int16 and node.option("PotScaleInt16", False):
-        powers = [math.log2(each.scale) for each in (operand(node, 0), operand(node, 1), to)]
-        if all(abs(power - round(power)) < 1e-3 for power in powers):
+        powers = [np.log2(each.wide_scale) for each in (operand(node, 0), operand(node, 1), to)]
+        if all(abs(power - np.rint(power)) < 1e-3 for power in powers):
             shifts = [round(powers[2]) - round(power) for power in powers[:2]]
             if min(shifts) == 0:  # Otherwise TFLite refuses.
                 total = combine(*(halve(centred(node, i), shifts[i]) for i in range(2)))
                 return to.clamped(ops.cast(total, to.dtype), fused_name(node))
     a, b, scale = _on_one_scale(node, 15 if to.dtype == np.int16 else 20)
-    return finish(node, combine(a, b), scale / float(to.scale))
+    return finish(node, combine(a, b), scale / to.wide_scale)
 
 
 @converts_quantized("SQUARED_DIFFERENCE")
 def squared_difference(node: Node) -> Value:
     to = result(node)
     a, b, scale = _on_one_scale(node, 0 if to.dtype == np.int16 else 7)
-    return finish(node, (a - b) * (a - b), scale**2 / float(to.scale))
+    return finish(node, (a - b) * (a - b), scale**2 / to.wide_scale)
 
 
 @converts_quantized("MUL")
@@ -74,14 +75,17 @@ def compare_levels(node: Node) -> Value:
         if operand(node, 0) != operand(node, 1):
             raise Error("16-bit operands must have the same scale")
         return compare(node)
-    a, b = (scale_by(centred(node, i) << 8, operand(node, i).scale) for i in range(2))
+    scales = np.array([operand(node, i).scale for i in range(2)], np.float64)
+    # TFLite's arithmetic holds for scales below 1. Larger ones are brought there.
+    scales = np.ldexp(scales, -max(np.frexp(scales)[1].max(), 0))
+    a, b = (scale_by(centred(node, i) << 8, scales[i]) for i in range(2))
     return ops.compare(a, node.kind.lower(), b)
 
 
 @converts_quantized("MEAN", "SUM")
 def total(node: Node) -> Value:
     to = result(node)
-    multiplier, exponent = map(int, split(float(operand(node).scale) / float(to.scale)))
+    multiplier, exponent = map(int, split(operand(node).wide_scale / to.wide_scale))
     if node.kind == "MEAN":
         count = max(math.prod(node.value().shape[axis] for axis in reduced_axes(node)), 1)
         spare = min(count.bit_length() - 1, 32, 31 + exponent)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from weft import ops
-from weft._error import Error
 from weft._importing import Value
 from weft._tensor import Tensor
 from weft._tflite.activations import fused_name
@@ -23,12 +22,9 @@ converts_quantized("CAST")(cast)
 def quantize(node: Node) -> Value:
     x = node.input()
     if x.dtype.kind == "f":
-        scales, zeros = per_channel(node.result(), x.shape)
-        if not scales.all():
-            raise Error(f"'{node.result().name}' has a scale of zero")
-        return emit("quantize", x, scales, zeros, ties="away")
+        return emit("quantize", x, *per_channel(node.result(), x.shape), ties="away")
     source, to = operand(node), result(node)
-    return x if source == to else to.rescaled(centred(node), float(source.scale) / float(to.scale))
+    return x if source == to else to.rescaled(centred(node), source.wide_scale / to.wide_scale)
 
 
 @converts_quantized("DEQUANTIZE")
@@ -47,8 +43,10 @@ def _moved(x: Tensor, source: Levels, to: Levels) -> Tensor:
     if source == to:
         return x
     ratio = source.scale * (1 / to.scale)
+    # Beyond this all saturate, and the two terms must not overflow to NaN.
+    ratio = np.clip(ratio, np.float32(-(2**20)), np.float32(2**20))
     reals = tables.all_levels(source).astype(np.float32) * ratio + np.float32(-source.zero) * ratio
-    return tables.look_up(x, round_away(reals) + to.zero, to)
+    return tables.look_up(x, round_away(np.nan_to_num(reals)) + to.zero, to)
 
 
 @converts_quantized("EMBEDDING_LOOKUP")

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from weft import ops
-from weft._error import Error
 from weft._tensor import Operand, Tensor
 from weft._types import Array
 from weft.ops._operands import as_tensor, emit
 
 _INT32 = np.dtype(np.int32)
 _ONE = 2**31 - 1
+# Any gain from here on saturates every product but 0, even after a division by a count.
+_LARGEST_GAIN = 2.0**128
 
 
 def round_away(x: ArrayLike) -> Array:
@@ -22,10 +23,9 @@ def round_away(x: ArrayLike) -> Array:
 
 
 def split(real: ArrayLike) -> tuple[Array, Array]:
-    """A multiplier in Q0 and an exponent of two."""
-    if not np.isfinite(real).all():
-        raise Error("the ratio of its scales is not finite")
-    fraction, exponent = np.frexp(np.asarray(real, np.float64))
+    """A multiplier in Q0 and an exponent of two. A ratio of two zero scales counts as 0."""
+    gain = np.clip(np.asarray(real, np.float64), -_LARGEST_GAIN, _LARGEST_GAIN)
+    fraction, exponent = np.frexp(np.nan_to_num(gain))
     multiplier = round_away(fraction * 2**31)
     carried, vanishes = multiplier == 2**31, exponent + (multiplier == 2**31) < -31
     multiplier = np.where(vanishes, 0, np.where(carried, 2**30, multiplier))
@@ -46,14 +46,16 @@ def rescale(
 
 
 def scale_by(x: Tensor, real: ArrayLike, to: DTypeLike = _INT32, zero: int = 0) -> Tensor:
-    """A 64-bit sum takes a multiplier of 16 bits, and is rounded once."""
+    """A 64-bit sum takes a multiplier of 16 bits, and is rounded once.
+
+    A shift is at least 1, so gains are capped, but only where they saturate levels anyway.
+    """
     multiplier, exponent = split(real)
-    if np.max(exponent) > (14 if x.dtype == np.int64 else 30):
-        raise Error(f"the ratio of its scales, {np.max(real):g}, is too large")
     if x.dtype == np.int64:
         short = np.minimum((multiplier.astype(np.int64) + 2**15) >> 16, 2**15 - 1)
-        return rescale(x, short, 15 - exponent, "single", to, zero)
-    return rescale(x, multiplier, 31 - exponent, "double", to, zero)
+        short = short << np.clip(exponent - 14, 0, 4)
+        return rescale(x, short, np.maximum(15 - exponent, 1), "single", to, zero)
+    return rescale(x, multiplier, np.maximum(31 - exponent, 1), "double", to, zero)
 
 
 def multiply(a: Operand, b: Operand) -> Tensor:

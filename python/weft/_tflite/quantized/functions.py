@@ -46,7 +46,7 @@ def leaky_rectifier(node: Node) -> Value:
         above = to.rescaled(x, scale / to.scale)
         below = to.rescaled(x * centred(node, 1), scale * operand(node, 1).scale / to.scale)
     else:
-        gains = (float(scale) * slope / float(to.scale) for slope in (1, node.option("Alpha")))
+        gains = (float(scale) * slope / to.wide_scale for slope in (1, node.option("Alpha")))
         above, below = (to.rescaled(x, gain) for gain in gains)
     return ops.where(x >= 0, above, below)
 
@@ -67,7 +67,7 @@ def square_root(node: Node) -> Value:
     source, to = operand(node), result(node)
     centred_levels = np.maximum(tables.all_levels(source) - source.zero, 0).astype(np.float32)
     roots = np.trunc(np.sqrt(source.scale * centred_levels) / to.scale)
-    return tables.look_up(node.input(), roots + to.zero, to)
+    return tables.look_up(node.input(), np.nan_to_num(roots) + to.zero, to)
 
 
 @converts_quantized("ELU")
@@ -93,10 +93,9 @@ def sigmoid(node: Node) -> Value:
         return function(node)
     # TFLite's table is no formula's. This is the function itself, of the same shortened scale.
     source, to = operand(node), result(node)
-    fraction, exponent = math.frexp(float(source.scale) * 3 * 4096)
+    fraction, exponent = math.frexp(source.wide_scale * 3 * 4096)
     scale = math.ldexp(math.floor(fraction * 2**15), exponent - 15) / (3 * 4096)
-    with np.errstate(over="ignore"):
-        reals = _FUNCTIONS[node.kind]((tables.all_levels(source) - source.zero) * scale)
+    reals = _FUNCTIONS[node.kind]((tables.all_levels(source) - source.zero) * scale)
     return tables.look_up(node.input(), np.rint(reals / to.scale) + to.zero, to)
 
 
@@ -106,7 +105,7 @@ def reciprocal_root(node: Node) -> Value:
     if source.dtype == np.int16:
         most = float(to.scale * np.float32(to.most))
         return tables.apply(lambda x: np.where(x > 0, x**-0.5, most), node.input(), source, to)
-    multiplier, exponent = split(1 / float(np.sqrt(source.scale) * to.scale))
+    multiplier, exponent = split(1 / np.float64(np.sqrt(source.scale) * to.scale))
 
     def of(x: Tensor) -> Tensor:
         root, shift = fixed_point.reciprocal_root(x)

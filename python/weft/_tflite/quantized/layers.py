@@ -55,7 +55,7 @@ def _to_levels(node: Node, sums: Tensor, data: int, weights: Weights, bias: int)
     products = scale * weights.scales if is_narrow else float(scale) * weights.scales.astype(float)
     if node.has_input(bias) and node.value(bias).dtype == np.int32:
         sums = sums.astype(np.int32)  # The bias tells how wide TFLite's sums are.
-    return finish(node, sums, products.astype(float) / float(result(node).scale))
+    return finish(node, sums, products.astype(float) / result(node).wide_scale)
 
 
 def _to_reals(node: Node, sums: Tensor, scale: Tensor, weights: Weights, bias: int) -> Tensor:

@@ -29,9 +29,12 @@ class Levels:
         parameters = quantization(tensor)
         if parameters.scales.size != 1:
             raise Error(f"'{tensor.name}' must have one scale, not {parameters.scales.size}")
-        if not parameters.scales[0] > 0:
-            raise Error(f"'{tensor.name}' has a scale of zero")
         return cls(tensor.dtype, parameters.scales[0], int(parameters.zero_points[0]))
+
+    @property
+    def wide_scale(self) -> np.float64:
+        """Unlike a Python float, it may be divided by zero."""
+        return np.float64(self.scale)
 
     @property
     def least(self) -> int:
@@ -48,9 +51,11 @@ class Levels:
         return scale_by(x, real, self.dtype, self.zero)
 
     def clamped(self, x: Tensor, activation: str) -> Tensor:
-        with np.errstate(over="ignore"):
-            limits = round_away(np.array(bounds(activation), np.float32) / self.scale) + self.zero
-        low, high = np.clip(limits, self.least, self.most).tolist()
+        reals = np.array(bounds(activation), np.float32)
+        steps = np.where(np.isfinite(reals) & (reals != 0), reals / self.scale, reals)
+        low, high = np.clip(round_away(steps) + self.zero, self.least, self.most).tolist()
+        if low > high:
+            raise Error(f"{activation} needs a result whose scale is not negative")
         return x if (low, high) == (self.least, self.most) else ops.clamp(x, low, high)
 
 
@@ -59,8 +64,8 @@ def quantization(tensor: Declaration) -> Quantization:
     if parameters is None:
         raise Error(f"'{tensor.name}' has no scale, though the operator is quantized")
     limits, zeros = np.iinfo(tensor.dtype), parameters.zero_points
-    if not (np.isfinite(parameters.scales) & (parameters.scales >= 0)).all():
-        raise Error(f"'{tensor.name}' has a scale that is negative or not finite")
+    if not np.isfinite(parameters.scales).all():
+        raise Error(f"'{tensor.name}' has a scale that is not finite")
     if not ((limits.min <= zeros) & (zeros <= limits.max)).all():
         raise Error(f"'{tensor.name}' has a zero point that {tensor.dtype} cannot hold")
     return parameters

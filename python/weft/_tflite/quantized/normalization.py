@@ -26,6 +26,8 @@ def softmax(node: Node) -> Value:
     x, to, beta = node.input(), result(node), node.option("Beta")
     if not 0 < beta < math.inf:
         raise Error(f"beta must be positive, got {beta}")
+    if operand(node).scale < 0:
+        raise Error(f"'{node.declared().name}' has a negative scale")
     below_peak = _along_rows(x, "max").astype(np.int32) - x.astype(np.int32)
     if x.dtype == np.int16:
         return _softmax_of_words(below_peak, float(operand(node).scale * np.float32(beta)))

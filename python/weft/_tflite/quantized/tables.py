@@ -37,8 +37,7 @@ def apply(function: Function, x: Tensor, source: Levels, to: Levels) -> Tensor:
     if x.dtype == np.int16:
         return interpolate(x.astype(np.int32), sample(function, source, to)).astype(np.int16)
     reals = source.scale * (all_levels(source) - source.zero).astype(np.float32)
-    with np.errstate(all="ignore"):
-        return look_up(x, round_away(_call(function, reals) * (1 / to.scale)) + to.zero, to)
+    return look_up(x, round_away(_times(_call(function, reals), 1 / to.scale)) + to.zero, to)
 
 
 def sample(function: Function, source: Levels, to: Levels, precision: type = np.float32) -> Array:
@@ -49,13 +48,11 @@ def sample(function: Function, source: Levels, to: Levels, precision: type = np.
     low, high = (precision(to.scale) * precision(x - to.zero) for x in (to.least, to.most))
     step, gain = (last - first) / precision(_SEGMENTS), precision(2**16) / (high - low)
     starts = first + np.arange(_SEGMENTS + 1).astype(precision) * step
-    with np.errstate(all="ignore"):
-        ends, middles = (_call(function, x) * gain for x in (starts, starts[:-1] + step / 2))
-        knots: Array = round_away(ends).astype(precision)
-        knots[:-1] -= round_away(
-            (round_away((ends[1:] + knots[:-1]) / 2) - round_away(middles)) / 2
-        )
-        knots[-1:] = round_away(_call(function, np.array([last])) * gain)
+    ends, middles = (_times(_call(function, x), gain) for x in (starts, starts[:-1] + step / 2))
+    knots: Array = round_away(ends).astype(precision)
+    errors = round_away((ends[1:] + knots[:-1]) / 2) - round_away(middles)
+    knots[:-1] -= round_away(np.where(np.isfinite(errors), errors, 0) / 2)
+    knots[-1:] = round_away(_times(_call(function, np.array([last])), gain))
     return np.asarray(np.clip(np.nan_to_num(knots, nan=to.most), to.least, to.most), np.int32)
 
 
@@ -63,6 +60,11 @@ def interpolate(x: Tensor, knots: Array) -> Tensor:
     """Of 16-bit levels, held as int32."""
     segment, slopes = (x >> 7) + _SEGMENTS // 2, np.diff(knots).astype(np.int16).astype(np.int32)
     return ops.gather(knots, segment) + ((ops.gather(slopes, segment) * (x & 127) + 64) >> 7)
+
+
+def _times(reals: Array, gain: np.floating) -> Array:
+    """Zero stays zero, even if the gain has overflowed."""
+    return np.where(reals == 0, reals, reals * gain)
 
 
 def _call(function: Function, x: Array) -> Array:
