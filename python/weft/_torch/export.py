@@ -1,0 +1,118 @@
+"""Compiles the values that a graph computes, by way of ONNX."""
+
+import gc
+import logging
+import threading
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from torch.export.graph_signature import OutputKind
+
+from weft._error import Error
+from weft._model import Model
+from weft._onnx import OnnxSource
+from weft._options import Options
+from weft._torch.effects import Effects
+from weft._torch.layout import Layout
+from weft._types import Array
+
+# The exporter changes PyTorch's global state while it works.
+_EXPORTING = threading.RLock()
+
+
+def compile_values(
+    graph: torch.fx.GraphModule,
+    arguments: Sequence[Any],
+    inputs: Sequence[int],
+    effects: Effects,
+    options: Options,
+) -> Callable[[Sequence[torch.Tensor]], list[torch.Tensor]]:
+    """A function from the inputs to the computed results, and the written arguments' new values."""
+    count = len(effects.computed) + len(effects.written)
+    if not count:
+        return lambda _: []
+    examples = tuple(Layout.of(arguments[index]).allocate() for index in inputs)
+    proto = _export(_Values(graph, arguments, inputs, effects), examples, len(effects.written))
+    gc.collect()  # The exporter leaves cycles, which would keep replaced weights alive.
+    source = OnnxSource(proto)
+    model = Model(source, options)
+    options.require_device()
+    program = model.compile(*(_to_numpy(arguments[index]) for index in inputs))
+    # The model holds another copy of the weights, so it stays only if it may compile again.
+    run = model if any(port.fixes_shape for port in source.inputs) else program
+    counts = source.counts
+
+    def compute(tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+        returned = run(*map(_to_numpy, tensors))
+        arrays = list(returned) if isinstance(returned, tuple) else [returned]
+        for index, (axis, counter) in counts.items():
+            arrays[index] = arrays[index].take(np.arange(arrays[counter]), axis)
+        return [torch.from_numpy(array) for array in arrays[:count]]
+
+    return compute
+
+
+class _Values(torch.nn.Module):
+    def __init__(
+        self,
+        graph: torch.fx.GraphModule,
+        arguments: Sequence[Any],
+        inputs: Sequence[int],
+        effects: Effects,
+    ) -> None:
+        super().__init__()
+        self._forward, self._inputs, self._effects = graph.forward, inputs, effects
+        self._constants = {i: f"argument_{i}" for i in range(len(arguments)) if i not in inputs}
+        for index, name in self._constants.items():
+            # The exporter reports a write to a buffer, but may overlook one to a constant.
+            if torch.is_tensor(arguments[index]):
+                self.register_buffer(name, arguments[index].detach())
+            else:
+                setattr(self, name, arguments[index])
+
+    def forward(self, *inputs: torch.Tensor) -> tuple[Any, ...]:
+        arguments = {index: getattr(self, name) for index, name in self._constants.items()}
+        arguments.update(zip(self._inputs, inputs, strict=True))
+        with torch.no_grad():
+            results = self._forward(*(arguments[index] for index in sorted(arguments)))
+        return (
+            *(results[index] for index in self._effects.computed),
+            *(arguments[index].clone() for index in self._effects.written),
+        )
+
+
+def _export(
+    module: torch.nn.Module, inputs: tuple[torch.Tensor, ...], writes: int
+) -> onnx.ModelProto:
+    with _EXPORTING, warnings.catch_warnings(), torch.no_grad():
+        warnings.simplefilter("ignore")
+        # The exporter remarks on packages that the graph does not use.
+        logger = logging.getLogger("torch.onnx")
+        level = logger.level
+        logger.setLevel(logging.ERROR)
+        try:
+            # Its optimizer takes x + 1e-9 and x * 1.000001 for x.
+            exported = torch.onnx.export(
+                module.eval(), inputs, dynamo=True, optimize=False, verbose=False
+            )
+        except torch.onnx.OnnxExporterError as error:
+            raise Error(f"PyTorch cannot export the graph: {error.__cause__ or error}") from error
+        finally:
+            logger.setLevel(level)
+    outputs = exported.exported_program.graph_signature.output_specs
+    if sum(output.kind != OutputKind.USER_OUTPUT for output in outputs) > writes:
+        raise Error(
+            "an operator changes an argument in place without declaring it: "
+            "call it outside the compiled function"
+        )
+    proto: onnx.ModelProto = exported.model_proto
+    return proto
+
+
+def _to_numpy(tensor: torch.Tensor) -> Array:
+    array: Array = tensor.numpy(force=True)
+    return array
