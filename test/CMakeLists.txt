@@ -22,7 +22,8 @@ add_custom_target(check-weft
   DEPENDS weft-compile weft-opt weft-test-compare weft-test-compile weft-test-graph
           weft-test-builder weft-test-faults weft-test-index weft-test-interpret
           weft-run weft-fault-client weft-runtime-client weft-opening-client
-          weft-soak-client weft-state-client weft-vulkan-client WeftMockLoader
+          weft-process-client weft-soak-client weft-state-client weft-vulkan-client
+          WeftMockLoader
   USES_TERMINAL)
 
 add_subdirectory(Runtime)

@@ -8,6 +8,8 @@
 // types are spelled as in the IR: "f32", "f16", "i1", "ui8", "i8", "ui16",
 // "i16", "ui32", "i32" and "i64". Elements are dense and row-major, and an i1
 // takes one byte.
+//
+// A process that was forked during another thread's call gets only errors.
 
 #ifndef WEFT_C_COMPILER_H
 #define WEFT_C_COMPILER_H

@@ -1,12 +1,15 @@
 // Runs compiled .weft programs on a Vulkan device.
 //
 // A function that can fail returns null on success, or else an error that the
-// caller destroys; its results are then untouched. Nothing here aborts, prints
+// caller destroys; its results are then untouched. No function aborts, prints
 // or exits. Text is UTF-8.
 //
 // Objects keep alive what they need, so they may be destroyed in any order.
 // Destroying null does nothing. Devices and programs may be shared by threads;
 // an execution is used by one thread at a time.
+//
+// A process that was forked while any of these objects existed cannot use a
+// device: calls give an error, and destroying does nothing.
 
 #ifndef WEFT_C_RUNTIME_H
 #define WEFT_C_RUNTIME_H
@@ -27,10 +30,15 @@ extern "C" {
 #endif
 
 /// Grows by one with each release that adds to this header.
-#define WEFT_RUNTIME_VERSION 3
+#define WEFT_RUNTIME_VERSION 4
 
 /// The WEFT_RUNTIME_VERSION that the library was built with.
 WEFT_RUNTIME_API uint32_t weft_runtime_version(void);
+
+/// For a process that is about to exit while other threads may still be at
+/// work. It waits for their calls and for the devices that Weft opened, and
+/// closes those. Later calls give an error, and destroying does nothing.
+WEFT_RUNTIME_API void weft_runtime_shut_down(void);
 
 //===-- Errors and descriptions -------------------------------------------===//
 
@@ -192,7 +200,8 @@ typedef struct weft_program_options {
 WEFT_RUNTIME_API weft_error *weft_describe_program(const void *data,
                                                    size_t bytes, char **json);
 
-/// Gives the file's first variant. `data` is not needed after the call.
+/// Gives the file's first variant. `data` is not needed after the call. Weights
+/// that another program has on the device are shared with it.
 WEFT_RUNTIME_API weft_error *
 weft_program_load(weft_device *device, const void *data, size_t bytes,
                   const weft_program_options *options, weft_program **program);

@@ -24,7 +24,7 @@ set_target_properties(weft-compiler PROPERTIES LINK_DEPENDS ${exports})
 
 set_source_files_properties(Faults.cpp PROPERTIES
   COMPILE_OPTIONS -fexceptions SKIP_PRECOMPILE_HEADERS ON)
-target_link_options(weft-compiler PRIVATE LINKER:--wrap=__assert_fail
+target_link_options(weft-compiler PRIVATE LINKER:--wrap=__assert_fail LINKER:--wrap=__cxa_atexit
   LINKER:--wrap=_ZN4llvm25llvm_unreachable_internalEPKcS1_j)
 
 # The C++ builder is headers over the C API. Its operators come from ODS.

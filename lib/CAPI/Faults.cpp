@@ -5,8 +5,10 @@
 
 #include "llvm/Support/ErrorHandling.h"
 
+#include <atomic>
 #include <cstdlib>
 #include <new>
+#include <pthread.h>
 #include <string>
 
 namespace weft::capi {
@@ -17,6 +19,14 @@ struct Fault {
 };
 
 thread_local bool isCatching = false;
+
+std::atomic<int> threadsInside = 0;
+bool hasLostThreads = false;
+
+[[gnu::constructor]] void watchForks() {
+  pthread_atfork(nullptr, nullptr,
+                 [] { hasLostThreads = threadsInside > int(isCatching); });
+}
 
 [[noreturn]] void abandon(const std::string &cause) {
   if (!isCatching)
@@ -32,6 +42,13 @@ std::string place(const char *what, const char *file, unsigned line) {
 } // namespace
 
 const char *catchFault(llvm::function_ref<void()> body) {
+  if (isCatching) {
+    body();
+    return nullptr;
+  }
+  if (hasLostThreads)
+    return kForked;
+  ++threadsInside;
   [[maybe_unused]] static const bool installed = [] {
     llvm::install_fatal_error_handler(
         [](void *, const char *reason, bool) { abandon(reason); });
@@ -39,10 +56,6 @@ const char *catchFault(llvm::function_ref<void()> body) {
         [](void *, const char *, bool) { throw std::bad_alloc(); });
     return true;
   }();
-  if (isCatching) {
-    body();
-    return nullptr;
-  }
   const char *fault = nullptr;
   isCatching = true;
   try {
@@ -53,6 +66,7 @@ const char *catchFault(llvm::function_ref<void()> body) {
     fault = kOutOfMemory; // Or a container was asked for an impossible size.
   }
   isCatching = false;
+  --threadsInside;
   return fault;
 }
 
@@ -68,6 +82,10 @@ extern "C" {
     const char *message, const char *file, unsigned line) {
   abandon(place(message, file, line));
 }
+
+/// Static objects are never destroyed, as other threads may compile while the
+/// process exits.
+int __wrap___cxa_atexit(void (*)(void *), void *, void *) { return 0; }
 
 } // extern "C"
 

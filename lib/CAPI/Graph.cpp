@@ -20,11 +20,11 @@ const char *weft_compiler_error_message(const weft_compiler_error *error) {
   return error ? error->message.c_str() : "";
 }
 
-/// The one error that can be returned without allocating.
-static weft_compiler_error outOfMemory{kOutOfMemory};
+/// The errors that are returned without allocating.
+static weft_compiler_error outOfMemory{kOutOfMemory}, forked{kForked};
 
 void weft_compiler_error_destroy(weft_compiler_error *error) {
-  if (error != &outOfMemory)
+  if (error != &outOfMemory && error != &forked)
     delete error;
 }
 
@@ -84,6 +84,8 @@ weft::capi::guard(ArrayRef<weft_graph *> graphs,
   });
   if (!fault)
     return error;
+  if (fault == kForked)
+    return &forked;
   for (weft_graph *graph : graphs)
     if (graph)
       graph->fault = fault;
@@ -216,7 +218,7 @@ weft_graph *weft_graph_create() {
 void weft_graph_destroy(weft_graph *graph) {
   // A fault has left its IR in no known state.
   if (graph && !graph->fault)
-    delete graph;
+    catchFault([&] { delete graph; });
 }
 
 /// MLIR's accessors are not const, though these queries change nothing.

@@ -4,8 +4,12 @@
 
 #include "weft/Conversion/Passes.h"
 #include "weft/Dialect/Dialect.h"
+#include "weft/Dialect/Operators.h"
+#include "weft/Support/Blobs.h"
+#include "weft/Support/Constants.h"
 #include "weft/Support/Nesting.h"
 
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringSet.h"
@@ -56,6 +60,14 @@ static LogicalResult checkFunction(func::FuncOp function) {
   return success();
 }
 
+/// Replaces the parser's copy of each resource.
+static void shareResources(func::FuncOp function) {
+  for (auto constant : function.getOps<weft::ConstantOp>())
+    if (auto value = dyn_cast<DenseResourceElementsAttr>(constant.getValue()))
+      value.getRawHandle().getResource()->setBlob(weft::makeSharedBlob(
+          value.getData().vec(), weft::getByteWidth(value.getElementType())));
+}
+
 OwningOpRef<ModuleOp> weft_graph::parse(StringRef text, StringRef sourceName) {
   text.consume_front("\xEF\xBB\xBF"); // A byte order mark.
   Location file = FileLineColLoc::get(&context, sourceName, 0, 0);
@@ -87,6 +99,7 @@ OwningOpRef<ModuleOp> weft_graph::parse(StringRef text, StringRef sourceName) {
   auto function = cast<func::FuncOp>(body->front());
   if (failed(checkFunction(function)) || failed(nameTensors(function)))
     return nullptr;
+  shareResources(function);
   return parsed;
 }
 

@@ -43,22 +43,38 @@ int64_t getBufferBytes(Type tensor) {
                        format::kWordBytes);
 }
 
-BindingLayout::BindingLayout(ValueRange tensors, size_t results) {
+BindingLayout::BindingLayout(ValueRange tensors, size_t results,
+                             ArrayRef<int64_t> ownBindings) {
   constexpr int64_t kCacheLineBytes = 128;
-  unsigned variables =
-      tensors.size() - llvm::count_if(tensors, isConstantTensor);
-  unsigned next = 0;
-  for (Value tensor : tensors) {
+  unsigned nextVariable = 0;
+  unsigned nextOwn = tensors.size() - llvm::count_if(tensors, isConstantTensor);
+  pool = nextOwn + ownBindings.size();
+  for (auto [number, tensor] : llvm::enumerate(tensors)) {
     if (!isConstantTensor(tensor)) {
-      operands.push_back({next++, 0});
-      continue;
+      operands.push_back({nextVariable++, 0});
+    } else if (llvm::is_contained(ownBindings, int64_t(number))) {
+      operands.push_back({nextOwn++, 0});
+    } else {
+      // Another dispatch may bind a large one where it lies.
+      int64_t bytes = getBufferBytes(tensor.getType());
+      constantBytes = llvm::alignTo(
+          constantBytes, bytes > kSmallConstantBytes ? format::kBindingAlignment
+                                                     : kCacheLineBytes);
+      operands.push_back({pool, constantBytes});
+      constantBytes += bytes;
     }
-    constantBytes = llvm::alignTo(constantBytes, kCacheLineBytes);
-    operands.push_back({variables, constantBytes});
-    constantBytes += getBufferBytes(tensor.getType());
   }
-  firstResult = variables + (constantBytes ? 1 : 0);
+  firstResult = pool + (constantBytes ? 1 : 0);
   count = firstResult + results;
 }
+
+static ArrayRef<int64_t> getOwnBindings(Operation *op) {
+  auto numbers = op->getAttrOfType<DenseI64ArrayAttr>(kOwnBindingsAttr);
+  return numbers ? numbers.asArrayRef() : ArrayRef<int64_t>();
+}
+
+BindingLayout::BindingLayout(Operation *op)
+    : BindingLayout(op->getOperands(), op->getNumResults(),
+                    getOwnBindings(op)) {}
 
 } // namespace weft

@@ -4,6 +4,7 @@ weft_tablegen(WeftCodegenGen Codegen/Passes.td
 weft_add_library(WeftCodegen
   SOURCES
     Binary.cpp
+    BindConstants.cpp
     Contraction.cpp
     Emit/Arithmetic.cpp
     Emit/Border.cpp

@@ -1,3 +1,4 @@
+#include "BindConstants.h"
 #include "Skeletons/Launch.h"
 #include "weft/Codegen/Passes.h"
 #include "weft/Fusion/Access.h"
@@ -72,7 +73,7 @@ static LogicalResult checkLimit(KernelOp kernel, StringRef what, int64_t needed,
 }
 
 static LogicalResult checkBindings(KernelOp kernel, const Target &target) {
-  BindingLayout layout(kernel.getInputs(), kernel.getNumResults());
+  BindingLayout layout(kernel);
   int64_t largest = layout.constantBytes;
   for (TypeRange types : std::array<TypeRange, 2>{kernel.getOperandTypes(),
                                                   kernel.getResultTypes()})
@@ -87,7 +88,8 @@ static LogicalResult checkBindings(KernelOp kernel, const Target &target) {
 }
 
 static bool areEqual(KernelOp a, KernelOp b) {
-  return llvm::equal(a.getInputs(), b.getInputs(),
+  return a->getAttr(kOwnBindingsAttr) == b->getAttr(kOwnBindingsAttr) &&
+         llvm::equal(a.getInputs(), b.getInputs(),
                      [](Value x, Value y) {
                        return isConstantTensor(x) == isConstantTensor(y);
                      }) &&
@@ -170,13 +172,15 @@ struct GenerateKernelsPass : impl::GenerateKernelsBase<GenerateKernelsPass> {
       return signalPassFailure();
     Generator generator(module, *resolved);
     SmallVector<std::pair<KernelOp, Generated>> replacements;
-    for (auto function : llvm::to_vector(module.getOps<func::FuncOp>()))
+    for (auto function : llvm::to_vector(module.getOps<func::FuncOp>())) {
+      bindConstants(function, *resolved);
       for (KernelOp kernel : function.getOps<KernelOp>()) {
         FailureOr<Generated> generated = generator.getOrGenerate(kernel);
         if (failed(generated))
           return signalPassFailure();
         replacements.emplace_back(kernel, *generated);
       }
+    }
     for (auto &[kernel, generated] : replacements)
       replace(kernel, generated);
     module->setAttr(kTargetAttr,

@@ -10,22 +10,43 @@ using namespace mlir;
 
 namespace weft {
 
-uint64_t Weights::place(DispatchOp dispatch, const BindingLayout &layout) {
+static ElementsAttr getElements(Value tensor) {
+  ElementsAttr value;
+  matchPattern(tensor, m_Constant(&value));
+  return value;
+}
+
+uint64_t Weights::placePool(DispatchOp dispatch, const BindingLayout &layout) {
+  SmallVector<Member> members;
+  for (auto [input, slot] :
+       llvm::zip_equal(dispatch.getInputs(), layout.operands))
+    if (slot.binding == layout.pool)
+      members.push_back({getElements(input), slot.byteOffset});
+  return place(members, layout.constantBytes);
+}
+
+uint64_t Weights::place(Value constant) {
+  return place(Member{getElements(constant), 0},
+               getBufferBytes(constant.getType()));
+}
+
+uint64_t Weights::place(ArrayRef<Member> members, int64_t bytes) {
   std::vector<Hash> key;
-  for (Value input : dispatch.getInputs())
-    if (ElementsAttr value; matchPattern(input, m_Constant(&value)))
-      key.push_back(getHash(value));
+  for (Member member : members)
+    key.push_back(getHash(member.value));
   uint64_t start = llvm::alignTo(size, format::kBindingAlignment);
   if (auto [known, isNew] = starts.try_emplace(key, start); !isNew)
     return known->second;
 
-  for (auto [input, slot] :
-       llvm::zip_equal(dispatch.getInputs(), layout.operands))
-    if (ElementsAttr value; matchPattern(input, m_Constant(&value))) {
-      padTo(start + slot.byteOffset);
-      append(getBytes(value, storage.emplace_back()));
-    }
-  padTo(start + layout.constantBytes);
+  for (auto [value, offset] : members) {
+    padTo(start + offset);
+    append(getBytes(value, storage.emplace_back()));
+    // A binding keeps the whole pool on the device, which a small constant is
+    // not worth.
+    if (std::ssize(pieces.back()) > kSmallConstantBytes)
+      starts.try_emplace({getHash(value)}, start + offset);
+  }
+  padTo(start + bytes);
   return start;
 }
 

@@ -10,11 +10,13 @@
 namespace weft {
 
 /// The weights' bytes, as pieces that stay where they are until written.
-/// Dispatches with equal constants share them, even across modules.
+/// Equal constants and equal pools are stored once, even across modules.
 class Weights {
 public:
-  /// Where the constants of `dispatch` start, in the order of `layout`.
-  uint64_t place(DispatchOp dispatch, const BindingLayout &layout);
+  /// Where the pool of `dispatch` starts.
+  uint64_t placePool(DispatchOp dispatch, const BindingLayout &layout);
+  /// Where `constant` starts, which may be inside a pool.
+  uint64_t place(mlir::Value constant);
 
   std::vector<llvm::ArrayRef<char>> pieces;
   uint64_t size = 0;
@@ -22,6 +24,12 @@ public:
 private:
   using Hash = std::pair<uint64_t, uint64_t>;
 
+  struct Member {
+    mlir::ElementsAttr value;
+    int64_t offset;
+  };
+
+  uint64_t place(llvm::ArrayRef<Member> members, int64_t bytes);
   Hash getHash(mlir::ElementsAttr value);
   void append(llvm::ArrayRef<char> bytes);
   void padTo(uint64_t end) { append(storage.emplace_back(end - size)); }

@@ -11,6 +11,7 @@
 #include "weft/Support/Constants.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -42,13 +43,17 @@ format::ElementType getElementType(Type type) {
 
 using Variants = Offset<flatbuffers::Vector<Offset<format::Program>>>;
 
+/// The states' first values that the file holds, by their bytes.
+using Initials = llvm::StringMap<Offset<flatbuffers::Vector<uint8_t>>>;
+
 /// Describes one variant.
 class Writer {
 public:
   Writer(ModuleOp module, func::FuncOp function, ArrayRef<State> states,
-         flatbuffers::FlatBufferBuilder &builder, Weights &weights)
+         flatbuffers::FlatBufferBuilder &builder, Weights &weights,
+         Initials &initials)
       : module(module), function(function), states(states), symbols(module),
-        builder(builder), weights(weights) {
+        builder(builder), weights(weights), initials(initials) {
     for (unsigned argument : llvm::seq(function.getNumArguments()))
       if (llvm::none_of(
               states, [&](State state) { return state.argument == argument; }))
@@ -62,6 +67,12 @@ public:
   }
 
   FailureOr<Offset<format::Program>> write(Variants others) {
+    // Pools of several constants go first, so that a constant that is also
+    // bound alone is found in them.
+    for (DispatchOp dispatch : function.getOps<DispatchOp>())
+      if (BindingLayout layout(dispatch);
+          llvm::any_of(layout.operands, std::mem_fn(&Slot::byteOffset)))
+        weights.placePool(dispatch, layout);
     for (DispatchOp dispatch : function.getOps<DispatchOp>())
       if (failed(addDispatch(dispatch)))
         return failure();
@@ -133,14 +144,19 @@ private:
   LogicalResult addDispatch(DispatchOp dispatch) {
     if (!dispatch.getOffsets())
       return dispatch.emitOpError("has no place in the memory plan");
-    BindingLayout layout(dispatch.getInputs(), dispatch.getNumResults());
+    BindingLayout layout(dispatch);
     std::vector<format::Binding> bindings;
     for (Value input : dispatch.getInputs())
       if (!isConstantTensor(input))
         bindings.push_back(bind(input));
+    for (auto [input, slot] :
+         llvm::zip_equal(dispatch.getInputs(), layout.operands))
+      if (isConstantTensor(input) && slot.binding != layout.pool)
+        bindings.emplace_back(format::Space::Weights, 0, weights.place(input),
+                              getBufferBytes(input.getType()));
     if (layout.constantBytes)
       bindings.emplace_back(format::Space::Weights, 0,
-                            weights.place(dispatch, layout),
+                            weights.placePool(dispatch, layout),
                             layout.constantBytes);
     for (Value result : dispatch.getResults())
       bindings.push_back(bind(result));
@@ -196,8 +212,11 @@ private:
     if (initial) {
       std::vector<char> storage;
       ArrayRef<char> bytes = getBytes(initial, storage);
-      first = builder.CreateVector(
-          reinterpret_cast<const uint8_t *>(bytes.data()), bytes.size());
+      auto [known, isNew] = initials.try_emplace(llvm::toStringRef(bytes));
+      if (isNew)
+        known->second = builder.CreateVector(
+            reinterpret_cast<const uint8_t *>(bytes.data()), bytes.size());
+      first = known->second;
     }
     Offset<flatbuffers::Vector<int64_t>> region;
     if (auto bounds = attributes ? attributes.getAs<DenseI64ArrayAttr>(
@@ -260,6 +279,7 @@ private:
   SymbolTable symbols;
   flatbuffers::FlatBufferBuilder &builder;
   Weights &weights;
+  Initials &initials;
   std::vector<Offset<format::Kernel>> kernels;
   std::vector<Offset<format::Dispatch>> dispatches;
   DenseMap<Operation *, uint32_t> kernelNumbers;
@@ -295,6 +315,7 @@ void writeContainer(const flatbuffers::FlatBufferBuilder &builder,
 LogicalResult writeProgram(ArrayRef<ModuleOp> modules, raw_ostream &os) {
   flatbuffers::FlatBufferBuilder builder;
   Weights weights;
+  Initials initials;
   auto write = [&](ModuleOp module,
                    Variants others) -> FailureOr<Offset<format::Program>> {
     auto functions = module.getOps<func::FuncOp>();
@@ -303,7 +324,8 @@ LogicalResult writeProgram(ArrayRef<ModuleOp> modules, raw_ostream &os) {
     FailureOr<SmallVector<State>> states = findStates(*functions.begin());
     if (failed(states))
       return failure();
-    return Writer(module, *functions.begin(), *states, builder, weights)
+    return Writer(module, *functions.begin(), *states, builder, weights,
+                  initials)
         .write(others);
   };
 

@@ -63,6 +63,8 @@ static weft_program *load(const weft_device &device,
 
 uint32_t weft_runtime_version(void) { return WEFT_RUNTIME_VERSION; }
 
+void weft_runtime_shut_down(void) { shutDown(); }
+
 const char *weft_error_message(const weft_error *error) {
   return error ? error->message.c_str() : "";
 }
@@ -97,7 +99,7 @@ weft_error *weft_device_open(const weft_device_options *options,
   });
 }
 
-void weft_device_destroy(weft_device *device) { delete device; }
+void weft_device_destroy(weft_device *device) { destroy(device); }
 
 const char *weft_device_name(const weft_device *device) {
   return device ? device->device->getAdapter().getName() : "";
@@ -116,7 +118,7 @@ weft_error *weft_device_describe(const weft_device *device, char **json) {
 void weft_device_set_diagnostic_handler(weft_device *device,
                                         weft_diagnostic_handler handler,
                                         void *user_data) {
-  if (device)
+  if (Call call; device && !call.getRefusal())
     device->device->setListener([=](const char *message) {
       if (handler)
         handler(user_data, message);
@@ -133,7 +135,7 @@ weft_error *weft_buffer_create(weft_device *device, uint64_t bytes,
   });
 }
 
-void weft_buffer_destroy(weft_buffer *buffer) { delete buffer; }
+void weft_buffer_destroy(weft_buffer *buffer) { destroy(buffer); }
 
 uint64_t weft_buffer_size(const weft_buffer *buffer) {
   return buffer ? buffer->storage->getSize() : 0;
@@ -171,7 +173,7 @@ weft_error *weft_state_borrow(weft_buffer *buffer, weft_state **state) {
   });
 }
 
-void weft_state_destroy(weft_state *state) { delete state; }
+void weft_state_destroy(weft_state *state) { destroy(state); }
 
 weft_error *weft_state_write(weft_state *state, uint64_t offset,
                              const void *data, size_t bytes) {
@@ -196,9 +198,10 @@ weft_error *weft_state_reset(weft_state *state) {
 //===-- Programs ----------------------------------------------------------===//
 
 weft_error *weft_describe_program(const void *data, size_t bytes, char **json) {
-  return produce(json, [&] {
-    return toCString(
-        ProgramFile(toSpan<const std::byte>(data, bytes)).describe());
+  return catchErrors([&] {
+    char *&result = REQUIRE(json);
+    result =
+        toCString(ProgramFile(toSpan<const std::byte>(data, bytes)).describe());
   });
 }
 
@@ -223,7 +226,7 @@ weft_error *weft_program_load_file(weft_device *device, const char *path,
   });
 }
 
-void weft_program_destroy(weft_program *program) { delete program; }
+void weft_program_destroy(weft_program *program) { destroy(program); }
 
 size_t weft_program_variant_count(const weft_program *program) {
   return program ? program->variantInputs.size() : 0;
@@ -308,7 +311,7 @@ weft_error *weft_execution_create_in(weft_program *program, weft_buffer *arena,
   });
 }
 
-void weft_execution_destroy(weft_execution *execution) { delete execution; }
+void weft_execution_destroy(weft_execution *execution) { destroy(execution); }
 
 weft_buffer *weft_execution_input(weft_execution *execution, size_t index) {
   return execution ? elementOrNull(execution->inputs, index) : nullptr;

@@ -24,6 +24,7 @@ add_library(weft-runtime SHARED
   Loader.cpp
   Pipeline.cpp
   PipelineCache.cpp
+  Process.cpp
   Program.cpp
   ProgramFile.cpp
   Recording.cpp
@@ -31,7 +32,8 @@ add_library(weft-runtime SHARED
   State.cpp
   Transfers.cpp
   Vulkan.cpp
-  VulkanAPI.cpp)
+  VulkanAPI.cpp
+  Weights.cpp)
 target_include_directories(weft-runtime PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_include_directories(weft-runtime SYSTEM PRIVATE
   ${WEFT_VULKAN_INCLUDE} ${WEFT_XXHASH_INCLUDE})
@@ -43,6 +45,7 @@ target_compile_definitions(weft-runtime PRIVATE WEFT_BUILDING_RUNTIME NOMINMAX)
 if(MINGW)
   target_link_options(weft-runtime PRIVATE -static)
 elseif(NOT APPLE AND NOT WIN32 AND NOT WEFT_SANITIZE)
-  target_link_options(weft-runtime PRIVATE LINKER:--no-undefined
+  # It stays loaded, since it leaves exit handlers behind.
+  target_link_options(weft-runtime PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 endif()

@@ -46,8 +46,10 @@ Submission::Submission(const Device &device)
 
 Submission::~Submission() {
   VkFence handle = fence.get();
-  if (pending)
-    device.vkWaitForFences(device.get(), 1, &handle, VK_TRUE, UINT64_MAX);
+  if (!pending)
+    return;
+  device.vkWaitForFences(device.get(), 1, &handle, VK_TRUE, UINT64_MAX);
+  device.noteFinished();
 }
 
 void Submission::start(const CommandBuffer &commands,
@@ -79,6 +81,7 @@ void Submission::wait() {
   if (result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST)
     device.vkWaitForFences(device.get(), 1, &handle, VK_TRUE, UINT64_MAX);
   pending = false;
+  device.noteFinished();
   check(result, "finish work on the device");
 }
 

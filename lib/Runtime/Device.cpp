@@ -3,7 +3,15 @@
 #include "Error.h"
 #include "Transfers.h"
 
+#include <set>
+
 namespace weft::runtime {
+
+/// Those that Weft opened. The lifetime mutex guards it.
+static std::set<const Device *> &getOwnDevices() {
+  static auto *devices = new std::set<const Device *>;
+  return *devices;
+}
 
 Device::Device(Adapter chosen) : adapter(std::move(chosen)) {
   const float priority = 1;
@@ -26,6 +34,8 @@ Device::Device(Adapter chosen) : adapter(std::move(chosen)) {
       concat("open ", adapter.getName()));
   loadFunctions();
   vkGetDeviceQueue(handle, adapter.queueFamily, 0, &queue);
+  getOwnDevices().insert(this);
+  watchExitAfter(Milestone::Device);
 }
 
 Device::Device(Adapter chosen, const weft_vulkan_device &borrowed)
@@ -45,8 +55,21 @@ void Device::loadFunctions() {
 Device::~Device() {
   transfers.reset();
   std::scoped_lock lock(getLifetimeMutex());
-  if (!isBorrowed())
+  if (getOwnDevices().erase(this))
     vkDestroyDevice(handle, nullptr);
+}
+
+void Device::waitForAll() {
+  for (const Device *device : getOwnDevices())
+    if (device->unfinished > 0)
+      device->vkDeviceWaitIdle(device->handle);
+}
+
+void Device::destroyAll() {
+  for (const Device *device : getOwnDevices()) {
+    device->objects.destroyAll();
+    device->vkDestroyDevice(device->handle, nullptr);
+  }
 }
 
 Transfers &Device::getTransfers() const {
@@ -92,6 +115,7 @@ void Device::submit(VkCommandBuffer commands, VkFence fence,
   if (borrowed.unlock_queue)
     borrowed.unlock_queue(borrowed.user_data);
   check(result, "submit work to the device");
+  ++unfinished;
 }
 
 void Device::setListener(Listener chosen) const {

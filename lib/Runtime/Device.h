@@ -5,6 +5,7 @@
 #include "Owned.h"
 #include "weft-c/vulkan.h"
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 #include <span>
@@ -27,6 +28,11 @@ public:
   Device &operator=(const Device &) = delete;
   ~Device();
 
+  /// These two concern the devices that Weft opened. No other thread may be in
+  /// the runtime.
+  static void waitForAll();
+  static void destroyAll();
+
   VkDevice get() const { return handle; }
   const Adapter &getAdapter() const { return adapter; }
   Transfers &getTransfers() const;
@@ -41,11 +47,19 @@ public:
                        const Info &info, std::string_view action) const {
     Handle made = VK_NULL_HANDLE;
     check(make(handle, &info, nullptr, &made), action);
-    return {handle, made, destroy};
+    return own(made, destroy);
+  }
+  template <typename Handle>
+  Owned<Handle> own(Handle made,
+                    typename Owned<Handle>::Destroy destroy) const {
+    return {objects, handle, made, destroy};
   }
 
   void submit(VkCommandBuffer commands, VkFence fence,
               const Semaphores &semaphores) const;
+
+  /// For each submission, once it has been waited for.
+  void noteFinished() const { --unfinished; }
 
   using Listener = std::function<void(const char *message)>;
   void setListener(Listener listener) const;
@@ -59,6 +73,8 @@ private:
   weft_vulkan_device borrowed{};
   VkDevice handle = VK_NULL_HANDLE;
   VkQueue queue = VK_NULL_HANDLE;
+  mutable Objects objects;
+  mutable std::atomic<int> unfinished = 0;
   mutable std::mutex queueMutex, transfersMutex, listenerMutex;
   mutable std::unique_ptr<Transfers> transfers;
   mutable Listener listener;

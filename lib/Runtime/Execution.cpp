@@ -1,6 +1,7 @@
 #include "Execution.h"
 
 #include "Error.h"
+#include "Process.h"
 
 namespace weft::runtime {
 
@@ -172,6 +173,8 @@ void Execution::recordInto(VkCommandBuffer commands) {
 
 void Execution::wait() {
   submission.wait();
+  if (!running.empty())
+    watchExitAfter(Milestone::Run);
   running.clear();
 }
 

@@ -6,6 +6,7 @@
 
 #include "Error.h"
 #include "Execution.h"
+#include "Process.h"
 
 struct weft_error {
   std::string message;
@@ -61,7 +62,7 @@ namespace weft::runtime {
 inline weft_error outOfMemory{"out of memory"};
 
 template <typename Body>
-weft_error *guard(Body body) noexcept {
+weft_error *catchErrors(Body body) noexcept {
   try {
     try {
       body();
@@ -74,6 +75,24 @@ weft_error *guard(Body body) noexcept {
   } catch (const std::bad_alloc &) {
     return &outOfMemory;
   }
+}
+
+/// For whatever may reach the driver.
+template <typename Body>
+weft_error *guard(Body body) noexcept {
+  Call call;
+  return catchErrors([&] {
+    if (call.getRefusal())
+      fail(call.getRefusal());
+    body();
+  });
+}
+
+/// Where the driver is out of reach, the handle is left to the system.
+template <typename Handle>
+void destroy(Handle *handle) {
+  if (Call call; !call.getRefusal())
+    delete handle;
 }
 
 template <typename T>

@@ -25,16 +25,23 @@ std::mutex &getLifetimeMutex() {
   return mutex;
 }
 
+static std::weak_ptr<const Instance> own;
+
 std::shared_ptr<const Instance> Instance::getOwn() {
-  static std::weak_ptr<const Instance> shared;
   static std::mutex mutex;
   std::scoped_lock lock(mutex);
-  std::shared_ptr<const Instance> instance = shared.lock();
+  std::shared_ptr<const Instance> instance = own.lock();
   if (!instance) {
     keepLibrariesOf([&] { instance.reset(new Instance); });
-    shared = instance;
+    own = instance;
+    watchExitAfter(Milestone::Instance);
   }
   return instance;
+}
+
+void Instance::destroyOwn() {
+  if (std::shared_ptr<const Instance> instance = own.lock())
+    instance->vkDestroyInstance(instance->handle, nullptr);
 }
 
 Instance::Instance() {

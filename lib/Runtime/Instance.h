@@ -1,6 +1,7 @@
 #ifndef WEFT_RUNTIME_INSTANCE_H
 #define WEFT_RUNTIME_INSTANCE_H
 
+#include "Process.h"
 #include "Vulkan.h"
 
 #include <memory>
@@ -18,6 +19,8 @@ class Instance : public InstanceFunctions {
 public:
   /// One for the process, for as long as anything uses it.
   static std::shared_ptr<const Instance> getOwn();
+  /// For shutting down: whatever uses it must never be destroyed after this.
+  static void destroyOwn();
 
   Instance(PFN_vkGetInstanceProcAddr lookUp, VkInstance borrowed,
            uint32_t apiVersion);
@@ -33,6 +36,7 @@ private:
   Instance();
   void loadFunctions(PFN_vkGetInstanceProcAddr lookUp);
 
+  DriverUse use;
   VkInstance handle = VK_NULL_HANDLE;
   uint32_t apiVersion = VK_API_VERSION_1_3;
   bool isBorrowed = false;

@@ -67,7 +67,7 @@ Pipeline Pipeline::create(const Device &device, const format::Kernel &kernel,
                                                     &info, nullptr, &handle);
   // Some drivers report success and return nothing.
   check(result >= 0 && !handle ? VK_ERROR_UNKNOWN : result, action);
-  pipeline.handle = {device.get(), handle, device.vkDestroyPipeline};
+  pipeline.handle = device.own(handle, device.vkDestroyPipeline);
   return pipeline;
 }
 

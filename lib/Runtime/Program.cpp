@@ -1,6 +1,7 @@
 #include "Program.h"
 
 #include "PipelineCache.h"
+#include "Process.h"
 #include "Requirements.h"
 
 #include <atomic>
@@ -15,9 +16,10 @@ Program::Program(std::shared_ptr<const Device> owner,
     : device(std::move(owner)), file(bytes) {
   checkRequirements(file, device->getAdapter());
 
-  weights = std::make_shared<Buffer>(device, file.getWeightBytes());
-  weights->write(0, bytes.last(file.getWeightBytes()));
+  weights = std::make_shared<const Weights>(device, file,
+                                            bytes.last(file.getWeightBytes()));
   createPipelinesThrough(cachePath);
+  watchExitAfter(Milestone::Load);
 }
 
 Program::Program(const Program &sibling, size_t variant,

@@ -1,9 +1,8 @@
 #ifndef WEFT_RUNTIME_PROGRAM_H
 #define WEFT_RUNTIME_PROGRAM_H
 
-#include "Buffer.h"
 #include "Pipeline.h"
-#include "ProgramFile.h"
+#include "Weights.h"
 
 namespace weft::runtime {
 
@@ -19,7 +18,7 @@ public:
 
   const std::shared_ptr<const Device> &getDevice() const { return device; }
   const ProgramFile &getFile() const { return file; }
-  const Buffer &getWeights() const { return *weights; }
+  const Weights &getWeights() const { return *weights; }
   const Pipeline &getPipeline(const format::Dispatch &dispatch) const {
     return pipelines[dispatch.kernel()];
   }
@@ -30,7 +29,7 @@ private:
 
   std::shared_ptr<const Device> device;
   ProgramFile file;
-  std::shared_ptr<Buffer> weights;
+  std::shared_ptr<const Weights> weights;
   std::vector<Pipeline> pipelines;
 };
 

@@ -83,20 +83,24 @@ void Recording::createDescriptors(const Buffer &arena) {
                             2 * binding.index() +
                             (binding.space() == format::Space::NextState ? 1
                                                                          : 0)];
-    case format::Space::Arena:
-      return arena;
     default:
-      return program.getWeights();
+      return arena;
     }
+  };
+  auto locate = [&](const format::Binding &binding) -> VkDescriptorBufferInfo {
+    uint64_t bytes = padToWords(binding.size());
+    if (binding.space() == format::Space::Weights) {
+      auto [buffer, offset] = program.getWeights().locate(binding);
+      return {buffer->get(), offset, bytes};
+    }
+    const Buffer &buffer = resolve(binding);
+    return {buffer.get(), buffer.getOffset() + binding.offset(), bytes};
   };
   for (uint32_t i = 0; i < sets.size(); ++i) {
     uint32_t slot = 0;
     for (const format::Binding *binding :
          *file->dispatches()->Get(i)->bindings()) {
-      const Buffer &buffer = resolve(*binding);
-      VkDescriptorBufferInfo range{buffer.get(),
-                                   buffer.getOffset() + binding->offset(),
-                                   padToWords(binding->size())};
+      VkDescriptorBufferInfo range = locate(*binding);
       VkWriteDescriptorSet write{
           .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
           .dstSet = sets[i],

@@ -89,6 +89,7 @@ using PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR =
   X(vkDestroyPipelineLayout)                                                   \
   X(vkDestroyQueryPool)                                                        \
   X(vkDestroyShaderModule)                                                     \
+  X(vkDeviceWaitIdle)                                                          \
   X(vkEndCommandBuffer)                                                        \
   X(vkFlushMappedMemoryRanges)                                                 \
   X(vkFreeMemory)                                                              \

@@ -1,6 +1,6 @@
 #include "weft/Support/Constants.h"
+#include "weft/Support/Blobs.h"
 
-#include "mlir/IR/AsmState.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -102,12 +102,8 @@ ElementsAttr weft::makeResource(RankedTensorType type,
                                 std::vector<char> bytes) {
   assert(std::ssize(bytes) == getByteSize(type) &&
          "bytes do not fill the type");
-  ArrayRef<char> data = bytes;
-  // The deleter owns the vector, whose buffer stays in place as it moves.
-  AsmResourceBlob blob(
-      data, getByteWidth(type.getElementType()),
-      [owner = std::move(bytes)](void *, size_t, size_t) {},
-      /*dataIsMutable=*/false);
+  AsmResourceBlob blob =
+      makeSharedBlob(std::move(bytes), getByteWidth(type.getElementType()));
   // MLIR would try one suffix after another for a name that is taken.
   std::string name = "weights";
   DenseResourceElementsHandle::getManagerInterface(type.getContext())

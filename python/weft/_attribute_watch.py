@@ -9,9 +9,11 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from weft._locks import new_lock
+
 _HOOKS = ("__getattribute__", "__setattr__")
 
-_lock = threading.RLock()
+_lock = new_lock()
 _watches: list["AttributeWatch"] = []
 # What each hooked class itself defined, if anything, under the names of the hooks.
 _replaced: dict[type, dict[str, Any]] = {}

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from weft._error import Error
-from weft._native import create, runtime
+from weft._native import create, destroy_with, runtime
 from weft._options import Options
 from weft._runtime import Device, open_device
 from weft._types import Array, DType, Shape, Spec, as_array, format_type
@@ -30,7 +30,7 @@ class Pool:
         self.bytes = math.prod(spec.shape) * spec.dtype.itemsize
         self._idle: list[int] = []
         self._destroy = runtime().weft_buffer_destroy
-        weakref.finalize(self, _destroy_all, self._idle)
+        destroy_with(self, _destroy_all, self._idle)
 
     @classmethod
     def of(cls, device: Device, spec: Spec) -> Pool:

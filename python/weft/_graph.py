@@ -1,7 +1,6 @@
 """A graph in the compiler library: building, interpreting and compiling it."""
 
 import ctypes
-import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,7 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from weft._error import Error, locate_the_user
-from weft._native import Attribute, CompileOptions, c_array, compiler, create, decode, encode
+from weft._native import (
+    Attribute,
+    CompileOptions,
+    c_array,
+    compiler,
+    create,
+    decode,
+    destroy_with,
+    encode,
+)
 from weft._ports import Port
 from weft._tensor import Tensor
 from weft._types import DTYPES, IR_NAMES, Array, DType, Shape, Typed, as_array, as_dtype
@@ -40,7 +48,7 @@ class Graph:
     def __init__(self, handle: int | None = None, *, precision: str | None = None) -> None:
         self._library = compiler()
         self._handle = handle or self._library.weft_graph_create()
-        weakref.finalize(self, self._library.weft_graph_destroy, self._handle)
+        destroy_with(self, self._library.weft_graph_destroy, self._handle)
         self.precision = precision
         # The source node that new operators are attributed to.
         self.node: str | None = None

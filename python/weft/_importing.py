@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +10,7 @@ from weft import ops
 from weft._error import Error
 from weft._graph import Graph, active_graph
 from weft._limits import check_nodes
+from weft._locks import cached_property
 from weft._tensor import Tensor
 from weft._types import Array
 from weft.ops._operands import as_tensor

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import weakref
 from collections.abc import Callable, Mapping
 from ctypes import (
     POINTER,
@@ -104,6 +105,7 @@ _COMPILER = {
 }
 
 _RUNTIME = {
+    "runtime_shut_down": (None,),
     "error_message": (_TEXT, _PTR),
     "error_destroy": (None, _PTR),
     "json_destroy": (None, _PTR),
@@ -194,7 +196,15 @@ def compiler_identity() -> tuple[int, ...]:
 
 @cache
 def runtime() -> ctypes.CDLL:
-    return _load("libweft-runtime.so", _RUNTIME, "error")
+    library = _load("libweft-runtime.so", _RUNTIME, "error")
+    # That is after the last line of Python, and before any of the driver's exit handlers.
+    ctypes.pythonapi.Py_AtExit(library.weft_runtime_shut_down)
+    return library
+
+
+def destroy_with(owner: object, destroy: Callable[[Any], object], handle: object) -> None:
+    """When `owner` is collected. Not at exit, when handlers and daemon threads may still use it."""
+    weakref.finalize(owner, destroy, handle).atexit = False
 
 
 def create(function: Callable[..., None], *arguments: object) -> int:

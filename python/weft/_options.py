@@ -4,12 +4,12 @@ import json
 import logging
 import os
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from pathlib import Path
 from typing import TypedDict
 
 from weft._error import Error
 from weft._files import PathLike, read_file
+from weft._locks import cached_property
 from weft._runtime import Description, describe_device
 from weft._tuning_file import Choices, read_tuning
 

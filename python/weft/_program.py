@@ -1,20 +1,20 @@
 """Compiled programs."""
 
-import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from weft._arguments import as_data
+from weft._binary import SharedBinary
 from weft._cache import compile_cached, pipeline_cache_path
 from weft._call_form import CallForm
 from weft._device_array import DeviceArray, Pool, Signature, is_all_on_device, place, sign
 from weft._error import Error
 from weft._files import PathLike, as_path, write_file
 from weft._graph import Graph
+from weft._locks import cached_property, new_lock
 from weft._native import decode
 from weft._options import Options
 from weft._ports import Port, check_inputs
@@ -49,7 +49,7 @@ class Program:
         self._options = options
         self._always_tuple = always_tuple
         self._form = CallForm()
-        self._lock = threading.Lock()
+        self._lock = new_lock()
         # Device arrays of these types have passed every check.
         self._checked: set[Signature] = set()
         self._states = list(source.states) if isinstance(source, Graph) else []
@@ -142,7 +142,7 @@ class Program:
     def _prepare(self) -> "Program":
         """Compiles now, unless the interpreter may make that needless."""
         if not self._options.interprets:
-            _ = self._binary
+            _ = self._compiled
         return self
 
     def _arrays(self, inputs: Sequence[object]) -> Sequence[Array | DeviceArray]:
@@ -228,12 +228,16 @@ class Program:
         return self._source
 
     @cached_property
+    def _compiled(self) -> SharedBinary | bytes:
+        if not isinstance(self._source, Graph):
+            return self._source
+        target = self._options.resolve_target()
+        binary = compile_cached(self._source, target, fuse=self._options.fuse)
+        return SharedBinary(binary, describe_program(binary))
+
+    @property
     def _binary(self) -> bytes:
-        if isinstance(self._source, Graph):
-            return compile_cached(
-                self._source, self._options.resolve_target(), fuse=self._options.fuse
-            )
-        return self._source
+        return bytes(self._compiled)
 
     @cached_property
     def _description(self) -> Description:

@@ -2,12 +2,12 @@
 
 import contextlib
 import itertools
-import threading
 import weakref
 from collections.abc import Hashable, Sequence
 from typing import Any, Generic, TypeVar
 
 from weft._device_array import Signature
+from weft._locks import new_lock
 from weft._program import Program
 from weft._snapshot import Snapshot
 
@@ -46,7 +46,7 @@ class ProgramCache(Generic[_Entry]):
         # For calls on device arrays alone, which cannot afford to make a key.
         self._shortcuts: dict[Signature, _Entry] = {}
         # Finding and discarding take no lock, since a collection may discard at any moment.
-        self._adding = threading.Lock()
+        self._adding = new_lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy starts empty."""

@@ -5,8 +5,6 @@ import ctypes
 import json
 import logging
 import os
-import threading
-import weakref
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -14,12 +12,22 @@ from typing import Any
 
 import numpy as np
 
-from weft._native import DeviceOptions, ProgramOptions, c_array, create, decode, encode, runtime
+from weft._locks import new_lock
+from weft._native import (
+    DeviceOptions,
+    ProgramOptions,
+    c_array,
+    create,
+    decode,
+    destroy_with,
+    encode,
+    runtime,
+)
 from weft._types import Array, Spec
 
 Description = dict[str, Any]
 
-_opening = threading.Lock()
+_opening = new_lock()
 
 
 def describe_devices() -> list[Description]:
@@ -39,7 +47,7 @@ class Device:
     def __init__(self, selector: str) -> None:
         library = runtime()
         self.handle = create(library.weft_device_open, _device_options(selector))
-        weakref.finalize(self, library.weft_device_destroy, self.handle)
+        destroy_with(self, library.weft_device_destroy, self.handle)
         self.name = decode(library.weft_device_name(self.handle))
         self.is_software = bool(library.weft_device_is_software(self.handle))
         self._announced = False
@@ -69,7 +77,7 @@ class DeviceState:
     def __init__(self, device: Device, array: Array) -> None:
         self.device = device
         self.handle = create(runtime().weft_state_create, device.handle, None, array.nbytes)
-        weakref.finalize(self, runtime().weft_state_destroy, self.handle)
+        destroy_with(self, runtime().weft_state_destroy, self.handle)
         # The last run of a stream to use this state, which may not have ended.
         self.last_run: Execution | None = None
         self.write(array)
@@ -94,7 +102,7 @@ class LoadedProgram:
 
     def __init__(self, device: Device, handle: int) -> None:
         self.device, self.handle = device, handle
-        weakref.finalize(self, runtime().weft_program_destroy, handle)
+        destroy_with(self, runtime().weft_program_destroy, handle)
 
     @classmethod
     def load(cls, device: Device, binary: bytes, cache_path: Path | None = None) -> "LoadedProgram":
@@ -133,7 +141,7 @@ class Execution:
 
     def _create(self) -> None:
         self._handle = create(self._library.weft_execution_create, self._program.handle)
-        weakref.finalize(self, self._library.weft_execution_destroy, self._handle)
+        destroy_with(self, self._library.weft_execution_destroy, self._handle)
         self._rebound = 0  # How many buffers `run_on` has left bound.
 
     def _bind_own_buffers(self) -> None:

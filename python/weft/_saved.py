@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from weft._arguments import as_input
@@ -13,6 +12,7 @@ from weft._call_form import CallForm, Label
 from weft._device_array import Signature, is_all_on_device, sign
 from weft._error import Error
 from weft._graph import Graph, is_tracing
+from weft._locks import cached_property
 from weft._options import Keywords, Options
 from weft._ports import Port, check_inputs
 from weft._program import Program

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import threading
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from weft._error import Error
 from weft._graph import active_graph, is_tracing
+from weft._locks import new_lock
 from weft._runtime import Device, DeviceState
 from weft._tensor import Operand, Tensor
 from weft._types import Array, DType, Shape, Spec, Typed, as_array, format_type
@@ -38,7 +38,7 @@ class State:
         self._spec = Spec(self._initial.shape, self._initial.dtype)
         # On the host until a program first runs with it.
         self._place: Array | DeviceState = self._initial
-        self._lock = threading.RLock()
+        self._lock = new_lock()
 
     @property
     def shape(self) -> Shape:
@@ -94,7 +94,7 @@ class State:
         return vars(self) | {"_place": self.numpy(), "_lock": None}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
-        vars(self).update(attributes, _lock=threading.RLock(), _serial=next(serials))
+        vars(self).update(attributes, _lock=new_lock(), _serial=next(serials))
 
     def __repr__(self) -> str:
         return f"<weft.State {format_type(self.dtype, self.shape)}>"

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Sequence
-from functools import cached_property
 
 from weft._arguments import Arguments
+from weft._binary import SharedBinary
 from weft._call_form import CallForm
 from weft._device_array import Pool
 from weft._graph import Graph
+from weft._locks import cached_property
 from weft._options import Options
 from weft._program import Program
 from weft._program_cache import Entry
@@ -97,8 +98,8 @@ class _Bound(Program):
         self._shared, self._states = shared, states
 
     @cached_property
-    def _binary(self) -> bytes:
-        return self._shared._binary
+    def _compiled(self) -> SharedBinary | bytes:
+        return self._shared._compiled
 
     @cached_property
     def _loaded(self) -> LoadedProgram:

@@ -35,14 +35,27 @@ struct Slot {
   int64_t byteOffset = 0;
 };
 
-/// The order of `weft.dispatch`: the operands that are not constants, then the
-/// constants in one buffer, then the results.
+/// On a kernel or a dispatch, the numbers of the constant operands that have a
+/// binding each.
+inline constexpr llvm::StringLiteral kOwnBindingsAttr = "weft.own_bindings";
+
+/// A constant up to this size takes no more room than a kernel's code does.
+inline constexpr int64_t kSmallConstantBytes = 4096;
+
+/// The order of `weft.dispatch`: the operands that are not constants, the
+/// constants in `ownBindings`, the pool of all other constants, the results.
 struct BindingLayout {
-  BindingLayout(mlir::ValueRange operands, size_t results);
+  BindingLayout(mlir::ValueRange operands, size_t results,
+                llvm::ArrayRef<int64_t> ownBindings = {});
+  /// Of a kernel or a dispatch.
+  explicit BindingLayout(mlir::Operation *op);
 
   llvm::SmallVector<Slot> operands;
+  /// The pool's binding, if it holds anything.
+  unsigned pool = 0;
   unsigned firstResult = 0;
   unsigned count = 0;
+  /// The size of the pool.
   int64_t constantBytes = 0;
 };
 

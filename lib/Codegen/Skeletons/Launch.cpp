@@ -43,7 +43,7 @@ bool Launch::usesMatrixUnits() const {
 
 /// The buffers that the dispatch binds.
 static Buffers bind(KernelOp kernel) {
-  BindingLayout layout(kernel.getInputs(), kernel.getNumResults());
+  BindingLayout layout(kernel);
   Buffers buffers;
   for (auto [slot, input] :
        llvm::zip_equal(layout.operands, kernel.getInputs()))

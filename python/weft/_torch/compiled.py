@@ -1,13 +1,12 @@
 """Chooses the program for each call of a graph."""
 
-import threading
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import torch
 
 from weft._error import Error
+from weft._locks import cached_property, new_lock
 from weft._options import Options
 from weft._program_cache import MOST_PROGRAMS
 from weft._torch.effects import find_effects, name_argument
@@ -30,7 +29,7 @@ class CompiledGraph:
         self._keywords: Any = dict(options)
         self._freeze = self._keywords.pop("freeze", False)
         self._weights = Weights(weights, self._freeze is True)
-        self._lock = threading.Lock()
+        self._lock = new_lock()
 
     def __call__(self, *arguments: Any) -> list[Any]:
         with self._lock:

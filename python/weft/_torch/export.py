@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import threading
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,6 +12,7 @@ import torch
 from torch.export.graph_signature import OutputKind
 
 from weft._error import Error
+from weft._locks import new_lock
 from weft._model import Model
 from weft._onnx import OnnxSource
 from weft._options import Options
@@ -21,7 +21,7 @@ from weft._torch.layout import Layout
 from weft._types import Array
 
 # The exporter changes PyTorch's global state while it works.
-_EXPORTING = threading.RLock()
+_EXPORTING = new_lock()
 
 
 def compile_values(
