@@ -145,6 +145,16 @@ class Program:
             _ = self._compiled
         return self
 
+    def _free_buffers(self) -> None:
+        """Unless it is running. The next call allocates them again."""
+        # A file's states live in its execution.
+        if isinstance(self._source, Graph) and self._lock.acquire(blocking=False):
+            try:
+                vars(self).pop("_execution", None)
+                vars(self).pop("_output_pools", None)
+            finally:
+                self._lock.release()
+
     def _arrays(self, inputs: Sequence[object]) -> Sequence[Array | DeviceArray]:
         return as_data(self._form.inputs(inputs, self._inputs))
 

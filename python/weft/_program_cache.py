@@ -13,6 +13,7 @@ from weft._snapshot import Snapshot
 
 # docs/limits.md states this.
 MOST_PROGRAMS = 64
+_MOST_WITH_BUFFERS = 8
 
 _clock = itertools.count()
 
@@ -85,6 +86,9 @@ class ProgramCache(Generic[_Entry]):
             droppable = [pair for pair in kept if not pair[1].is_pinned]
             if len(droppable) > MOST_PROGRAMS:
                 self.discard(*min(droppable, key=lambda pair: pair[1].last_use))
+        # Only a new program does this, so a loop over known shapes never allocates.
+        for _, idle in sorted(kept, key=lambda pair: pair[1].last_use)[:-_MOST_WITH_BUFFERS]:
+            idle.program._free_buffers()
         return entry
 
     def add_shortcut(self, signature: Signature, entry: _Entry) -> None:

@@ -4,6 +4,7 @@ import gc
 import os
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -81,6 +82,24 @@ def test_shared_weights_outlive_the_program_that_brought_them():
     for program, wanted in [(second, expected), run(2)]:
         for got, want in zip(program(x), wanted, strict=True):
             harness.assert_close(got, want)
+
+
+def test_new_shapes_free_the_buffers_of_idle_ones_which_still_run():
+    total = weft.State(np.float32(0))
+
+    @weft.jit(device=harness.DEVICE)
+    def accumulate(x):
+        total.assign(total.value + ops.reduce(x, "sum", 0))
+        return x + total.value
+
+    x = np.ones(1, np.float32)
+    placed = weft.to_device(x, harness.DEVICE)
+    assert accumulate(placed).numpy() == 2
+    execution = weakref.ref(accumulate.compile(x)._execution)
+    for size in range(2, 11):
+        accumulate.compile(weft.Spec((size,)))
+    assert execution() is None
+    assert (accumulate(placed).numpy(), accumulate(x)) == (3, 4)
 
 
 MEASURE = """
