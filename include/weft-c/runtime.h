@@ -314,7 +314,8 @@ WEFT_RUNTIME_API weft_error *weft_execution_call(weft_execution *execution,
 /// results of every run submitted to the device before it.
 WEFT_RUNTIME_API weft_error *weft_execution_submit(weft_execution *execution);
 
-/// Returns at once if no run is in flight.
+/// Returns at once if no run is in flight. It gives the error of a run that met
+/// a fault, such as an index out of range, as does every call that waits.
 WEFT_RUNTIME_API weft_error *weft_execution_wait(weft_execution *execution);
 
 /// Times the program by the device's clock. Either result may be null; each of

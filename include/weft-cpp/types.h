@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -37,6 +38,25 @@ struct Size2d {
 
 struct Padding2d {
   int64_t top = 0, bottom = 0, left = 0, right = 0;
+};
+
+/// A number that stands for an element. An integer keeps all its bits.
+class Literal {
+public:
+  template <typename Number,
+            typename = std::enable_if_t<std::is_arithmetic_v<Number>>>
+  Literal(Number number) : real(static_cast<double>(number)) {
+    if constexpr (std::is_integral_v<Number>)
+      if (number <= 0 || static_cast<uint64_t>(number) <= INT64_MAX)
+        exact = static_cast<int64_t>(number);
+  }
+
+  operator double() const { return real; }
+  std::optional<int64_t> integer() const { return exact; }
+
+private:
+  double real;
+  std::optional<int64_t> exact;
 };
 
 /// Yes, or no with a reason.
@@ -115,6 +135,12 @@ public:
   }
   void set(const char *key, double value) {
     add(key, WEFT_ATTRIBUTE_FLOAT).value.real = value;
+  }
+  void set(const char *key, Literal value) {
+    if (std::optional<int64_t> exact = value.integer())
+      set(key, *exact);
+    else
+      set(key, static_cast<double>(value));
   }
   void set(const char *key, ElementType type) {
     add(key, WEFT_ATTRIBUTE_ELEMENT_TYPE).value.text = detail::spell(type);

@@ -19,6 +19,7 @@ void KernelNeeds::attachTo(Operation *module) const {
           {{"threads", b.getI64IntegerAttr(threads)},
            {"shared_bytes", b.getI64IntegerAttr(sharedBytes)},
            {"subgroup_size", b.getI64IntegerAttr(subgroupSize)},
+           {"loop_turns", b.getI64IntegerAttr(loopTurns)},
            {"features", b.getStrArrayAttr(features)},
            {"multiplications", b.getTypeArrayAttr(multiplications)}}));
 }
@@ -31,7 +32,10 @@ std::optional<KernelNeeds> KernelNeeds::of(Operation *module) {
     return fields.getAs<IntegerAttr>(name).getInt();
   };
   return KernelNeeds{
-      number("threads"), number("shared_bytes"), number("subgroup_size"),
+      number("threads"),
+      number("shared_bytes"),
+      number("subgroup_size"),
+      number("loop_turns"),
       llvm::to_vector_of<StringRef>(
           fields.getAs<ArrayAttr>("features").getAsValueRange<StringAttr>()),
       llvm::to_vector_of<Type>(fields.getAs<ArrayAttr>("multiplications")

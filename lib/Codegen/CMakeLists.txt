@@ -9,6 +9,7 @@ weft_add_library(WeftCodegen
     Emit/Arithmetic.cpp
     Emit/Border.cpp
     Emit/Evaluator.cpp
+    Emit/Floats.cpp
     Emit/Fold.cpp
     Emit/Fragments.cpp
     Emit/Indexer.cpp

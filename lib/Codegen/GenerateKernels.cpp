@@ -3,6 +3,7 @@
 #include "weft/Codegen/Passes.h"
 #include "weft/Fusion/Access.h"
 #include "weft/Fusion/Notes.h"
+#include "weft/Fusion/Status.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/OperationSupport.h"
@@ -72,8 +73,9 @@ static LogicalResult checkLimit(KernelOp kernel, StringRef what, int64_t needed,
          << ", but target '" << target.name << "' allows " << limit;
 }
 
-static LogicalResult checkBindings(KernelOp kernel, const Target &target) {
-  BindingLayout layout(kernel);
+static LogicalResult checkBufferSizes(KernelOp kernel,
+                                      const BindingLayout &layout,
+                                      const Target &target) {
   int64_t largest = layout.constantBytes;
   for (TypeRange types : std::array<TypeRange, 2>{kernel.getOperandTypes(),
                                                   kernel.getResultTypes()})
@@ -81,10 +83,8 @@ static LogicalResult checkBindings(KernelOp kernel, const Target &target) {
       largest = std::max(largest, getBufferBytes(type));
   // Byte offsets are signed 32-bit numbers.
   int64_t addressable = std::min<int64_t>(target.maxBindingBytes, INT32_MAX);
-  return failure(failed(checkLimit(kernel, "buffers", layout.count, target,
-                                   target.maxStorageBuffers)) ||
-                 failed(checkLimit(kernel, "bytes in one buffer", largest,
-                                   target, addressable)));
+  return checkLimit(kernel, "bytes in one buffer", largest, target,
+                    addressable);
 }
 
 static bool areEqual(KernelOp a, KernelOp b) {
@@ -92,6 +92,10 @@ static bool areEqual(KernelOp a, KernelOp b) {
          llvm::equal(a.getInputs(), b.getInputs(),
                      [](Value x, Value y) {
                        return isConstantTensor(x) == isConstantTensor(y);
+                     }) &&
+         llvm::equal(a.getResults(), b.getResults(),
+                     [](Value x, Value y) {
+                       return status::isResult(x) == status::isResult(y);
                      }) &&
          OperationEquivalence::isRegionEquivalentTo(
              &a.getRegion(), &b.getRegion(),
@@ -104,6 +108,8 @@ struct Generated {
   KernelOp source;
   FlatSymbolRefAttr symbol;
   Grid grid;
+  /// Whether it binds the status word after its results.
+  bool checksLoops;
 };
 
 class Generator {
@@ -131,7 +137,8 @@ private:
     if (!launch)
       return kernel.emitOpError("needs a schedule that suits it and the "
                                 "target, and weights packed for it");
-    if (failed(checkBindings(kernel, target)))
+    BindingLayout layout(kernel);
+    if (failed(checkBufferSizes(kernel, layout, target)))
       return failure();
 
     std::string name = (getName(kernel) + "_" + Twine(count++)).str();
@@ -139,8 +146,14 @@ private:
                   name, target, launch->getThreads(),
                   launch->usesMatrixUnits());
     std::optional<Grid> grid = launch->emit(shader);
+    bool checksLoops =
+        target.maxLoopTurns && shader.getLoopTurns() > target.maxLoopTurns;
+    if (checksLoops)
+      shader.checkLoops(layout.count++, addLoopFault(kernel));
     shader.finish();
     if (!grid ||
+        failed(checkLimit(kernel, "buffers", layout.count, target,
+                          target.maxStorageBuffers)) ||
         failed(checkLimit(kernel, "threads", shader.getThreads(), target,
                           target.maxThreads)) ||
         failed(checkLimit(kernel, "bytes of shared memory",
@@ -148,7 +161,17 @@ private:
                           target.maxSharedBytes)))
       return failure();
     return Generated{kernel, FlatSymbolRefAttr::get(kernel.getContext(), name),
-                     *grid};
+                     *grid, checksLoops};
+  }
+
+  int64_t addLoopFault(KernelOp kernel) const {
+    return status::addFault(
+        kernel->getParentOfType<func::FuncOp>(), kernel.getLoc(),
+        ("'weft." + getName(kernel) + "' takes more than the " +
+         Twine(target.maxLoopTurns) +
+         " loop turns after which the driver of '" + target.name +
+         "' stops a thread: use a GPU or a newer driver")
+            .str());
   }
 
   ModuleOp module;
@@ -191,13 +214,20 @@ struct GenerateKernelsPass : impl::GenerateKernelsBase<GenerateKernelsPass> {
     OpBuilder builder(kernel);
     Location sources = builder.getFusedLoc(llvm::map_to_vector(
         getComputes(kernel), [](ComputeOp op) { return op.getLoc(); }));
+    SmallVector<Type> results(kernel.getResultTypes());
+    if (generated.checksLoops)
+      results.push_back(RankedTensorType::get({}, builder.getI32Type()));
     auto dispatch = DispatchOp::create(
-        builder, sources, kernel.getResultTypes(), generated.symbol,
-        kernel.getInputs(), builder.getDenseI64ArrayAttr(generated.grid),
+        builder, sources, results, generated.symbol, kernel.getInputs(),
+        builder.getDenseI64ArrayAttr(generated.grid),
         builder.getStrArrayAttr(getOrigins(kernel)), kernel.getScheduleAttr(),
         UnitAttr(), DenseI64ArrayAttr());
     dispatch->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
-    kernel.replaceAllUsesWith(dispatch);
+    if (generated.checksLoops)
+      status::addResult(kernel->getParentOfType<func::FuncOp>(),
+                        dispatch.getResults().back());
+    kernel.replaceAllUsesWith(
+        dispatch.getResults().take_front(kernel.getNumResults()));
     kernel.erase();
   }
 };

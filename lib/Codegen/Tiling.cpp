@@ -79,20 +79,22 @@ MatrixTiling::MatrixTiling(const Contraction &contraction,
       groups(contraction.batches.size * rowTiles * columnTiles),
       threads(product(schedule.getSubgroups()) * target.subgroupSize),
       elementBytes(getByteWidth(contraction.element)),
-      perWord(
-          std::min(16 / elementBytes,
-                   *llvm::min_element(schedule.getFragment().asArrayRef()))),
       sumStride(columns / kSumsPerWord + 1),
       finishesBySubgroup(schedule.getSubgroups()[2] == 1) {
-  auto makePanel = [&](int64_t across, int64_t along, bool alongDepth,
-                       int64_t offset) {
-    return Panel{alongDepth, alongDepth ? across : along,
-                 (alongDepth ? along : across) / perWord, offset};
+  auto makePanel = [&](size_t axis, int64_t across, int64_t along,
+                       bool alongDepth, int64_t offset) {
+    int64_t perWord = std::min(16 / elementBytes,
+                               schedule.getFragment()[alongDepth ? 2 : axis]);
+    return Panel{.alongDepth = alongDepth,
+                 .lines = alongDepth ? across : along,
+                 .wordsPerLine = (alongDepth ? along : across) / perWord,
+                 .offset = offset,
+                 .perWord = perWord};
   };
-  lhs = makePanel(grid ? grid->planes * (rows + grid->halo) : rows, depth,
+  lhs = makePanel(0, grid ? grid->planes * (rows + grid->halo) : rows, depth,
                   contraction.lhsAlongDepth, 0);
   if (!schedule.getDirect())
-    rhs = makePanel(columns, depth * schedule.getTaps(),
+    rhs = makePanel(1, columns, depth * schedule.getTaps(),
                     contraction.rhsAlongDepth, lhs.getWords());
 
   // More rounds cost barriers, and more shared memory costs occupancy.

@@ -43,6 +43,9 @@ struct MatrixTiling {
 
     bool alongDepth = true;
     int64_t lines = 0, wordsPerLine = 0, offset = 0, padding = 1;
+    /// The elements in a word. Each line of a fragment starts one, so where
+    /// those are shorter than a word, the rest is unused.
+    int64_t perWord = kHalvesPerWord;
   };
 
   MatrixTiling(const Contraction &contraction, MatrixTilesAttr schedule,
@@ -58,9 +61,7 @@ struct MatrixTiling {
   /// register has its old job again, so a loop takes `turns` of that many.
   int64_t ahead, period, turns;
   int64_t groups, threads;
-  /// The operands' elements in a word. Where a fragment's side is shorter than
-  /// a word, the rest is unused.
-  int64_t elementBytes, perWord;
+  int64_t elementBytes;
   Panel lhs, rhs;
   /// The sums pass through shared memory in rounds, each with this many rows of
   /// fragments from every subgroup.

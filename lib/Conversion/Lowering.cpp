@@ -114,7 +114,9 @@ Value Lowering::pad(Value tensor, const List &before, const List &after,
                        getF64FloatAttr(value));
   };
   filling = scalar(filling);
-  if (std::optional<double> value = matchNumber(filling))
+  // A double does not hold every i64.
+  if (std::optional<double> value = matchNumber(filling);
+      value && (isFloat(filling) || std::abs(*value) < 0x1p53))
     return padWith(tensor, *value);
   Value inside =
       padWith(make<BroadcastOp>(number(1, getI1Type()), getShape(tensor)), 0);

@@ -10,38 +10,29 @@ template <typename Op, typename Own>
 static Value lowerExtreme(Lowering &b, Source<Op> op, Type) {
   Value x = op.getInput1(), y = op.getInput2();
   Value result = b.make<Own>(x, y);
-  if (!isFloat(x))
+  if (!isFloat(x) || !ignoresNan(op))
     return result;
   for (auto [own, other] : {std::pair(x, y), std::pair(y, x)})
-    result =
-        b.make<WhereOp>(b.isNan(own), ignoresNan(op) ? other : own, result);
+    result = b.make<WhereOp>(b.isNan(own), other, result);
   return result;
 }
 
 static Value lowerClamp(Lowering &b, Source<tosa::ClampOp> op, Type element) {
-  auto read = [&](Attribute bound) {
+  auto read = [&](Attribute bound) -> TypedAttr {
     if (auto real = dyn_cast<FloatAttr>(bound))
-      return real.getValueAsDouble();
-    return cast<IntegerAttr>(bound).getValue().roundToDouble(
-        /*isSigned=*/!element.isUnsignedInteger());
+      return b.getF64FloatAttr(real.getValueAsDouble());
+    APInt bits = cast<IntegerAttr>(bound).getValue();
+    return b.getIntegerAttr(b.getI64Type(), element.isUnsignedInteger()
+                                                ? bits.zext(64)
+                                                : bits.sext(64));
   };
   Value x = op.getInput();
-  double low = read(op.getMinVal()), high = read(op.getMaxVal());
-  if (element.isInteger(64)) {
-    auto exactly = [&](Attribute bound) {
-      APInt bits = cast<IntegerAttr>(bound).getValue().sext(64);
-      return b.make<ConstantOp>(ElementsAttr(
-          DenseElementsAttr::get(RankedTensorType::get({}, element), bits)));
-    };
-    x = b.make<MaximumOp>(x, exactly(op.getMinVal()));
-    return b.make<MinimumOp>(x, exactly(op.getMaxVal()));
-  }
-  Value result =
-      b.make<ClampOp>(x, b.getF64FloatAttr(low), b.getF64FloatAttr(high));
-  if (!isFloat(x))
+  TypedAttr low = read(op.getMinVal());
+  Value result = b.make<ClampOp>(x, low, read(op.getMaxVal()));
+  if (!isFloat(x) || !ignoresNan(op))
     return result;
   Value isNan = b.isNan(x);
-  return b.make<WhereOp>(isNan, ignoresNan(op) ? b.like(x, low) : x, result);
+  return b.make<WhereOp>(isNan, b.like(x, Literal(low)), result);
 }
 
 static Value lowerMul(Lowering &b, Source<tosa::MulOp> op, Type element) {

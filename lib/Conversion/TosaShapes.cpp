@@ -85,16 +85,23 @@ static Value addChannelAxis(Lowering &b, Value indices) {
   return b.reshape(indices, shape);
 }
 
+/// `indices` into the second axis of `values`, with an axis for the channels.
+static Value checkRows(Lowering &b, Value indices, Value values) {
+  return addChannelAxis(
+      b, b.make<CheckIndexOp>(indices, int64_t{0}, getShape(values)[1] - 1));
+}
+
 static Value lowerGather(Lowering &b, Source<tosa::GatherOp> op, Type) {
   List shape = getShape(op.getIndices());
   shape.push_back(getShape(op.getValues()).back());
   Value indices =
-      b.make<BroadcastOp>(addChannelAxis(b, op.getIndices()), shape);
+      b.make<BroadcastOp>(checkRows(b, op.getIndices(), op.getValues()), shape);
   return b.make<GatherElementsOp>(op.getValues(), indices, 1);
 }
 
 static Value lowerScatter(Lowering &b, Source<tosa::ScatterOp> op, Type) {
-  return b.make<ScatterOp>(op.getValuesIn(), addChannelAxis(b, op.getIndices()),
+  return b.make<ScatterOp>(op.getValuesIn(),
+                           checkRows(b, op.getIndices(), op.getValuesIn()),
                            op.getInput(), 1);
 }
 

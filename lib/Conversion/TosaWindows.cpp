@@ -150,7 +150,7 @@ static Value lowerTransposed(Lowering &b, Source<tosa::TransposeConv2DOp> op,
 static Value lowerMatmul(Lowering &b, Source<tosa::MatMulOp> op, Type element) {
   if (isFloat(op.getA())) {
     Value lhs = b.cast(op.getA(), element);
-    return b.make<MatmulOp>(lhs, b.cast(op.getB(), element));
+    return b.make<MatmulOp>(lhs, b.cast(op.getB(), element), TypeAttr());
   }
   Value lhsZero = b.scalar(op.getAZp()), rhsZero = b.scalar(op.getBZp());
   return b.cast(

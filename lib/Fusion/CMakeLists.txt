@@ -10,9 +10,11 @@ weft_add_library(WeftFusion
     Fuse.cpp
     Grouping.cpp
     Inlining.cpp
+    LowerChecks.cpp
     MergeRowFolds.cpp
     Notes.cpp
     Outline.cpp
     SplitFolds.cpp
+    Status.cpp
   LINK WeftDialect MLIRPass MLIRTransforms
   DEPENDS WeftFusionGen)

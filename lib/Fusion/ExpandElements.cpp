@@ -1,7 +1,9 @@
 #include "weft/Dialect/ElementBuilder.h"
 #include "weft/Dialect/Operators.h"
+#include "weft/Fusion/Notes.h"
 #include "weft/Fusion/Passes.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
@@ -55,6 +57,19 @@ static void roundElement(ComputeOp compute, ElementBuilder &builder) {
       0, Scalar(builder, compute.getElement()).saturate(builder.getF16Type()));
 }
 
+/// Whether `op` is a product that only one sum reads. Contracted into one of
+/// several readers, it would differ from itself, as in `p - max(p)`.
+static bool feedsOneSum(Operation *op) {
+  if (!isa<MulOp>(op))
+    return false;
+  do {
+    if (!op->hasOneUse())
+      return false;
+    op = *op->user_begin();
+  } while (isa<CastOp>(op) || op->hasTrait<trait::View>());
+  return isa<AddOp, SubOp, ReduceOp>(op);
+}
+
 static LogicalResult expand(Operation *op, bool rounds) {
   auto elements = dyn_cast<ElementOpInterface>(op);
   if (!elements)
@@ -78,6 +93,9 @@ static LogicalResult expand(Operation *op, bool rounds) {
     return failure();
   auto compute = result.getDefiningOp<ComputeOp>();
   compute.setOrigin(op->getName().stripDialect());
+  if (auto product = compute.getElement().getDefiningOp<arith::MulFOp>();
+      product && !feedsOneSum(op))
+    product->setAttr(note::kRounded, builder.getUnitAttr());
   if (rounds && compute.getType().getElementType().isF16() &&
       !op->hasTrait<trait::View>())
     roundElement(compute, builder);

@@ -21,6 +21,7 @@ void addSimplifyingPasses(OpPassManager &passes,
 
 void addKernelPasses(OpPassManager &passes, const CompileOptions &options) {
   OpPassManager &kernels = passes.nest<func::FuncOp>();
+  kernels.addPass(createLowerChecks());
   kernels.addPass(createExpandElements());
   if (options.fuse) {
     kernels.addPass(createMergeRowFolds({options.target}));

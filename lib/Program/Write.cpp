@@ -6,6 +6,7 @@
 #include "weft/Format/Program_generated.h"
 #include "weft/Fusion/Access.h"
 #include "weft/Fusion/Notes.h"
+#include "weft/Fusion/Status.h"
 #include "weft/Program/Compile.h"
 #include "weft/Program/States.h"
 #include "weft/Support/Constants.h"
@@ -59,7 +60,8 @@ public:
               states, [&](State state) { return state.argument == argument; }))
         inputs.push_back(argument);
     for (unsigned result : llvm::seq(function.getNumResults()))
-      if (llvm::none_of(states,
+      if (!function.getResultAttr(result, status::kResult) &&
+          llvm::none_of(states,
                         [&](State state) { return state.result == result; }))
         outputs.push_back(result);
     for (OpOperand &result : function.front().getTerminator()->getOpOperands())
@@ -95,7 +97,16 @@ private:
     return addEach(texts, [&](StringRef text) { return addString(text); });
   }
 
+  /// `texts` may be null.
+  auto addStrings(ArrayAttr texts) {
+    return addEach(
+        texts ? texts.getValue() : ArrayRef<Attribute>(),
+        [&](Attribute text) { return addString(cast<StringAttr>(text)); });
+  }
+
   format::Binding bind(Value tensor) {
+    if (status::isResult(tensor))
+      return {format::Space::Status, 0, 0, format::kWordBytes};
     uint64_t bytes = getBufferBytes(tensor.getType());
     // An argument or a result that is not in `plain` belongs to a state.
     auto bindPort = [&](unsigned number, ArrayRef<unsigned> plain,
@@ -137,7 +148,8 @@ private:
     auto name = addString(dispatch.getKernel());
     kernels.push_back(format::CreateKernel(
         builder, name, builder.CreateVector(words.data(), words.size()),
-        bindings, needs->threads, needs->sharedBytes, needs->subgroupSize));
+        bindings, needs->threads, needs->sharedBytes, needs->subgroupSize,
+        needs->loopTurns));
     return kernelNumbers[shader] = kernels.size() - 1;
   }
 
@@ -181,21 +193,19 @@ private:
       return number ? number.getInt() : 0;
     };
     // A list's elements are evaluated in order, so files are reproducible.
-    std::tuple fields{
-        *kernel,
-        &groups,
-        builder.CreateVectorOfStructs(bindings),
-        dispatch.getBarrier(),
-        addStrings(dispatch.getOrigins().getAsValueRange<StringAttr>()),
-        addStrings(nodes.getArrayRef()),
-        addString(schedule),
-        addString(key ? key.getValue() : ""),
-        getNote(note::kChoices),
-        addStrings((fusions ? fusions : ArrayAttr::get(module.getContext(), {}))
-                       .getAsValueRange<StringAttr>()),
-        getNote(note::kFlops),
-        dispatch.getNumResults(),
-        addStrings(note::getRefusals(dispatch))};
+    std::tuple fields{*kernel,
+                      &groups,
+                      builder.CreateVectorOfStructs(bindings),
+                      dispatch.getBarrier(),
+                      addStrings(dispatch.getOrigins()),
+                      addStrings(nodes.getArrayRef()),
+                      addString(schedule),
+                      addString(key ? key.getValue() : ""),
+                      getNote(note::kChoices),
+                      addStrings(fusions),
+                      getNote(note::kFlops),
+                      dispatch.getNumResults(),
+                      addStrings(note::getRefusals(dispatch))};
     dispatches.push_back(std::apply(
         std::bind_front(format::CreateDispatch, std::ref(builder)), fields));
     return success();
@@ -265,7 +275,8 @@ private:
                 [&](State state) {
                   return addInput(state.argument, state.initial);
                 }),
-        others};
+        others,
+        addStrings(function->getAttrOfType<ArrayAttr>(status::kFaults))};
     return std::apply(std::bind_front(format::CreateProgram, std::ref(builder)),
                       fields);
   }

@@ -22,15 +22,14 @@ void compute(LeakyReluOp op, Operands in, Tensor &out) {
 }
 
 void compute(ClampOp op, Operands in, Tensor &out) {
-  double low = op.getMin();
-  double high = op.getMax();
+  Literal low = op.getMin(), high = op.getMax();
   if (out.isFloat())
     return mapReals(in[0], out, [=](double x) { return clamp(x, low, high); });
   for (int64_t i = 0; i < out.size(); ++i) {
     // Storing each bound converts it to the element type.
-    out.setReal(i, low);
+    out.setLiteral(i, low);
     int64_t raised = std::max(in[0].getInteger(i), out.getInteger(i));
-    out.setReal(i, high);
+    out.setLiteral(i, high);
     out.setInteger(i, std::min(raised, out.getInteger(i)));
   }
 }

@@ -161,7 +161,11 @@ void compute(RemainderOp op, Operands in, Tensor &out) {
                                                                : rest;
   };
   combineNumbers(
-      in, out, [&](double a, double b) { return settle(std::fmod(a, b), b); },
+      in, out,
+      [&](double a, double b) {
+        return std::copysign(settle(std::fmod(a, b), b),
+                             op.getFloored() ? b : a);
+      },
       [&](int64_t a, int64_t b) {
         return b == 0 || b == -1 ? 0 : settle(a % b, b);
       });

@@ -7,7 +7,7 @@ static Shape getSpatialShape(const Tensor &tensor) {
 }
 
 /// Calls `visit(dense, tap, sparse)` with row-major numbers, for each tap and
-/// each pixel of `dense` that meet a pixel of `sparse`.
+/// each pixel of `dense`. `sparse` is the pixel that they meet, if any.
 template <typename Op, typename Visit>
 static void forEachMeeting(Op op, Shape dense, Shape window, Shape sparse,
                            Visit visit) {
@@ -23,8 +23,7 @@ static void forEachMeeting(Op op, Shape dense, Shape window, Shape sparse,
         inside = at >= 0 && at < sparse[axis];
         met = met * sparse[axis] + at;
       }
-      if (inside)
-        visit(pixel, tap, met);
+      visit(pixel, tap, inside ? std::optional(met) : std::nullopt);
     }
 }
 
@@ -42,22 +41,26 @@ static void convolve(Op op, Operands in, Tensor &out, bool transposed) {
   int64_t filtersPerGroup = result.inner / op.getGroups();
 
   std::vector<double> sums(out.size());
-  auto add = [&](int64_t pixel, int64_t tap, int64_t output) {
-    for (int64_t n = 0; n < result.outer; ++n)
+  const std::vector<double> padding(weights.inner);
+  auto add = [&](std::optional<int64_t> pixel, int64_t tap,
+                 std::optional<int64_t> output) {
+    for (int64_t n = 0; output && n < result.outer; ++n)
       for (int64_t k = 0; k < result.inner; ++k) {
+        int64_t channel = k / filtersPerGroup * weights.inner;
         const double *x =
-            &input[source.at(n, pixel, k / filtersPerGroup * weights.inner)];
-        sums[result.at(n, output, k)] += std::inner_product(
+            pixel ? &input[source.at(n, *pixel, channel)] : padding.data();
+        sums[result.at(n, *output, k)] += std::inner_product(
             x, x + weights.inner, &filter[weights.at(k, tap, 0)], 0.0);
       }
   };
   if (transposed)
     forEachMeeting(op, from, window, to, add);
   else
-    forEachMeeting(op, to, window, from,
-                   [&](int64_t output, int64_t tap, int64_t pixel) {
-                     add(pixel, tap, output);
-                   });
+    forEachMeeting(
+        op, to, window, from,
+        [&](int64_t output, int64_t tap, std::optional<int64_t> pixel) {
+          add(pixel, tap, output);
+        });
   for (int64_t i = 0; i < out.size(); ++i)
     out.setReal(i, sums[i] +
                        (in.size() > 2 ? in[2].getReal(i % result.inner) : 0));

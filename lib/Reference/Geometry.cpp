@@ -167,12 +167,14 @@ void compute(ResizeOp op, Operands in, Tensor &out) {
     if (!out.isFloat())
       return average(getNeighbours(y), getNeighbours(x), rounding, out, at,
                      read);
-    auto alongRow = [&](int64_t row) {
-      return std::lerp(read(row, x.whole), read(row, x.whole + 1),
-                       x.getFraction());
+    auto mix = [](double low, double high, double fraction) {
+      return low * (1 - fraction) + high * fraction;
     };
-    out.setReal(at, std::lerp(alongRow(y.whole), alongRow(y.whole + 1),
-                              y.getFraction()));
+    auto alongRow = [&](int64_t row) {
+      return mix(read(row, x.whole), read(row, x.whole + 1), x.getFraction());
+    };
+    out.setReal(at,
+                mix(alongRow(y.whole), alongRow(y.whole + 1), y.getFraction()));
   });
 }
 

@@ -21,6 +21,14 @@ static FailureOr<Tensor> evaluateOperator(ReshapeOp op, Operands in) {
   return in[0].reshape(op.getType());
 }
 
+static FailureOr<Tensor> evaluateOperator(CheckIndexOp op, Operands in) {
+  for (int64_t i = 0; i < in[0].size(); ++i)
+    if (int64_t index = in[0].getInteger(i);
+        index < op.getMin() || index > op.getMax())
+      return emitError(op.getLoc()) << op.describeFault() << ", got " << index;
+  return Tensor(in[0]);
+}
+
 static FailureOr<Tensor> evaluateOperator(ConstantOp op, Operands) {
   // A splat is expanded here, where running out of memory is only an error.
   ElementsAttr value = op.getValue();

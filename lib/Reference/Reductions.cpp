@@ -63,6 +63,9 @@ static int64_t combine(ReductionKind reduction, int64_t a, int64_t b) {
 template <typename Read>
 static auto reduce(ReductionKind reduction, int64_t count, Read readNext) {
   auto result = readNext();
+  // As in NumPy, a sum starts from 0.0, and so is never -0.0.
+  if (reduction == ReductionKind::Sum || reduction == ReductionKind::Mean)
+    result += 0;
   for (int64_t i = 1; i < count; ++i)
     result = combine(reduction, result, readNext());
   return reduction == ReductionKind::Mean ? result / count : result;

@@ -6,7 +6,7 @@ void compute(CumsumOp op, Operands in, Tensor &out) {
   AroundAxis around(out.getShape(), op.getAxis());
   for (int64_t before = 0; before < around.outer; ++before) {
     for (int64_t after = 0; after < around.inner; ++after) {
-      double real = 0;
+      double real = -0.0;
       uint64_t whole = 0;
       for (int64_t along = 0; along < around.extent; ++along) {
         int64_t at = around.at(before, along, after);

@@ -8,7 +8,10 @@ static void forEachBox(Op op, const Tensor &input, Visit visit) {
   Images images(input.getShape());
   int64_t height = op.getSize()[0], width = op.getSize()[1];
   Border border = op.getBorder();
-  auto constant = static_cast<Pixel>(op.getBorderValue());
+  Literal given = op.getBorderValue();
+  std::optional<int64_t> exact = given.getInteger();
+  auto constant =
+      exact ? static_cast<Pixel>(*exact) : static_cast<Pixel>(given);
   auto read = [&](int64_t at) -> Pixel {
     if constexpr (std::is_integral_v<Pixel>)
       return input.getInteger(at);

@@ -161,6 +161,13 @@ void Tensor::setSaturated(int64_t at, int64_t value) {
   setInteger(at, std::clamp(value, lowest, highest));
 }
 
+void Tensor::setLiteral(int64_t at, Literal value) {
+  if (std::optional<int64_t> exact = value.getInteger(); exact && !isFloat())
+    setSaturated(at, *exact);
+  else
+    setReal(at, value);
+}
+
 void Tensor::copyElement(int64_t at, const Tensor &source, int64_t from) {
   assert(kind == source.kind && "copied between element types");
   if (width == 1)

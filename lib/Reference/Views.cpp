@@ -45,7 +45,7 @@ std::optional<int64_t> applyBorder(Border border, int64_t at, int64_t extent) {
 void compute(PadOp op, Operands in, Tensor &out) {
   Shape shape = in[0].getShape(), before = op.getBefore();
   Border border = op.getBorder();
-  double constant = op.getBorderValue();
+  Literal constant = op.getBorderValue();
   auto findSource = [&](Shape index) -> std::optional<int64_t> {
     int64_t position = 0;
     for (auto [at, added, extent] : llvm::zip_equal(index, before, shape)) {
@@ -61,7 +61,7 @@ void compute(PadOp op, Operands in, Tensor &out) {
     if (std::optional<int64_t> source = findSource(result.getIndex()))
       out.copyElement(i, in[0], *source);
     else
-      out.setReal(i, constant);
+      out.setLiteral(i, constant);
   }
 }
 

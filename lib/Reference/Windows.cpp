@@ -76,14 +76,15 @@ struct Convolution {
     Images image(source.shape), outputs(result.shape);
     int64_t sharing = outputs.channels / (image.channels / depth);
     Walk destination = result.walk();
+    std::vector<Number> padding(depth);
     outputs.forEach([&](int64_t n, int64_t outY, int64_t outX, int64_t k) {
       Number sum = biases[k];
       window.forEachTap(
           outY, outX, [&](int64_t i, int64_t j, int64_t y, int64_t x) {
-            if (!image.contains(y, x))
-              return;
             const Number *pixel =
-                &pixels[image.at(n, y, x, k / sharing * depth)];
+                image.contains(y, x)
+                    ? &pixels[image.at(n, y, x, k / sharing * depth)]
+                    : padding.data();
             const Number *tap =
                 &weights[((i * window.width + j) * outputs.channels + k) *
                          depth];

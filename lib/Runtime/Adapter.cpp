@@ -76,6 +76,7 @@ Json Adapter::describe() const {
        {"max_threads", getMaxPinnedThreads(*this)},
        {"max_groups", Json::array(limits.maxComputeWorkGroupCount)},
        {"subgroup_size", subgroups.preferredSize},
+       {"max_loop_turns", maxLoopTurns},
        {"compute_units", computeUnits},
        {"features", Json::array(featureNames)},
        {"matrix_shapes", Json::array(matrixShapes, [](const auto &shape) {

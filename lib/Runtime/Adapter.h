@@ -21,6 +21,14 @@ struct Subgroups {
   bool sizeIsRequested = false;
 };
 
+/// Whether kernels can ask the driver to keep NaN, infinity and signed zeros.
+enum class FloatControls : uint8_t {
+  Missing,
+  /// The user, or the application that opened the device, does without.
+  Declined,
+  Offered
+};
+
 /// A physical device and what it offers. Learning this opens nothing.
 struct Adapter {
   /// How an application has opened the device.
@@ -55,7 +63,11 @@ struct Adapter {
   uint32_t computeUnits = 0;
   uint32_t queueFamily = 0;
   uint32_t timestampBits = 0;
+  /// After so many turns in all, the driver ends a thread's loops. Zero if
+  /// never.
+  uint32_t maxLoopTurns = 0;
   Subgroups subgroups;
+  FloatControls floatControls = FloatControls::Missing;
 
   /// What opening the device enables.
   std::vector<const char *> extensions;

@@ -17,6 +17,7 @@ public:
   bool findQueue();
   void findExtensions();
   void findIdentity();
+  void findFloatControls();
   void findNarrowTypes();
   void findSubgroups();
   void findMatrixUnits();
@@ -81,6 +82,7 @@ private:
   const Instance &vk;
   const Adapter::Opening *opening;
   std::vector<VkExtensionProperties> offered;
+  std::optional<VkPhysicalDeviceFloatControlsProperties> floats;
 };
 
 } // namespace
@@ -132,7 +134,29 @@ void Query::findIdentity() {
     auto driver = getProperties<VkPhysicalDeviceDriverProperties>(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
     adapter.driver = concat(driver.driverName, ' ', driver.driverInfo);
+    // Mesa 22.3 has this limit, and 26.2 has none.
+    if (driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE &&
+        adapter.properties.driverVersion < VK_MAKE_API_VERSION(0, 26, 2, 0))
+      adapter.maxLoopTurns = 65535;
   }
+}
+
+/// Programs need none of this by name, so the description does not list it.
+void Query::findFloatControls() {
+  if (use(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME, VK_API_VERSION_1_2))
+    floats = getProperties<VkPhysicalDeviceFloatControlsProperties>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
+  if (isDisabled("float_controls") || (opening && !floats)) {
+    adapter.floatControls = FloatControls::Declined;
+    return;
+  }
+  if (!floats || !floats->shaderSignedZeroInfNanPreserveFloat32)
+    return;
+  adapter.floatControls = FloatControls::Offered;
+  if (!isDisabled("all") && !isDisabled("float_controls2") &&
+      use(VK_KHR_SHADER_FLOAT_CONTROLS_2_EXTENSION_NAME))
+    adapter.features.floatControls2.shaderFloatControls2 =
+        getOffered(&Features::floatControls2).shaderFloatControls2;
 }
 
 void Query::findNarrowTypes() {
@@ -148,14 +172,11 @@ void Query::findNarrowTypes() {
         accept("integer_dot_product",
                getOffered(&Features::dotProduct).shaderIntegerDotProduct);
 
-  if (use(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME, VK_API_VERSION_1_2)) {
-    auto controls = getProperties<VkPhysicalDeviceFloatControlsProperties>(
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
+  if (floats)
     accept("float16_round_to_nearest",
-           controls.shaderRoundingModeRTEFloat16 &&
-               controls.roundingModeIndependence !=
+           floats->shaderRoundingModeRTEFloat16 &&
+               floats->roundingModeIndependence !=
                    VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE);
-  }
 
   if (use(VK_KHR_8BIT_STORAGE_EXTENSION_NAME, VK_API_VERSION_1_2))
     on.storage8.storageBuffer8BitAccess =
@@ -304,6 +325,7 @@ std::optional<Adapter> Adapter::query(std::shared_ptr<const Instance> instance,
     return std::nullopt;
   query.findExtensions();
   query.findIdentity();
+  query.findFloatControls();
   if (!isDisabled("all")) {
     query.findNarrowTypes();
     query.findSubgroups();

@@ -35,10 +35,9 @@ Allocation::Allocation(const Device &device, uint64_t bytes, Place place)
     fail("cannot ", action, ": ", adapter.getName(), " allows at most ", most,
          " at once");
 
-  VkBufferUsageFlags usage =
-      VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
-  if (place == Place::Device)
-    usage |= VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
+  VkBufferUsageFlags usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                             VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                             VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
   buffer = device.create(device.vkCreateBuffer, device.vkDestroyBuffer,
                          {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                           .size = bytes,

@@ -18,6 +18,7 @@ add_library(weft-runtime SHARED
   Device.cpp
   Execution.cpp
   Features.cpp
+  FloatControls.cpp
   Image.cpp
   Instance.cpp
   Json.cpp
@@ -30,6 +31,7 @@ add_library(weft-runtime SHARED
   Recording.cpp
   Requirements.cpp
   State.cpp
+  Status.cpp
   Transfers.cpp
   Vulkan.cpp
   VulkanAPI.cpp

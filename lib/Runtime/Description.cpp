@@ -5,8 +5,8 @@
 namespace weft::runtime {
 
 static Json describeBindings(const format::Dispatch &dispatch) {
-  static constexpr std::array kSpaces = {"input",   "output", "arena",
-                                         "weights", "state",  "next_state"};
+  static constexpr std::array kSpaces = {
+      "input", "output", "arena", "weights", "state", "next_state", "status"};
   uint32_t left = dispatch.bindings()->size();
   return Json::array(*dispatch.bindings(), [&](const format::Binding *binding) {
     // Earlier files do not say, so only some of what they write can be told.
@@ -118,6 +118,7 @@ Json ProgramFile::describe() const {
        {"dispatches", dispatches.size()},
        {"barriers",
         std::ranges::count_if(dispatches, &format::Dispatch::barrier)},
+       {"faults", strings(program->faults())},
        {"arena_bytes", program->arena_bytes()},
        {"peak_live_bytes", program->peak_live_bytes()},
        {"weight_bytes", header.weightBytes},

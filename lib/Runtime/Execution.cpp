@@ -34,6 +34,8 @@ Execution::Execution(std::shared_ptr<const Program> loaded,
         program->getDevice(), getByteSize(*state), std::as_bytes(initial)));
   }
   states = ownStates;
+  if (program->getFile().mayFault())
+    status.emplace(*program->getDevice());
 }
 
 const format::Tensor &Execution::getTensor(size_t slot) const {
@@ -97,6 +99,8 @@ void Execution::checkAliases(const Bound &all) const {
 
 Route Execution::findRoute(Extra extra) const {
   Route route;
+  if (status)
+    route.status = status->get();
   for (size_t slot = 0; slot < own.size(); ++slot) {
     uint64_t bytes = own[slot]->getSize();
     bool isDirect = bound[slot]->isBindable(bytes);
@@ -171,11 +175,26 @@ void Execution::recordInto(VkCommandBuffer commands) {
   findRecording(all, Extra::Lent).recordInto({*program->getDevice(), commands});
 }
 
+/// A state that no other run has advanced since still has its old value.
+void Execution::takeBackStates(const Bound &ran) {
+  for (size_t slot = own.size(); slot < ran.size(); slot += 2)
+    if (State &state = *states[(slot - own.size()) / 2];
+        state.getSpare() == ran[slot])
+      state.advance();
+}
+
 void Execution::wait() {
   submission.wait();
   if (!running.empty())
     watchExitAfter(Milestone::Run);
+  std::optional<uint32_t> fault = status ? status->take() : std::nullopt;
+  if (fault)
+    takeBackStates(running);
   running.clear();
+  if (const auto *faults = program->getFile()->faults(); fault)
+    fail(*fault < faults->size()
+             ? faults->Get(*fault)->str()
+             : "the program is malformed: it reports an unknown fault");
 }
 
 void Execution::call(const void *const *inputs, void *const *outputs) {

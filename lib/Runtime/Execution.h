@@ -3,6 +3,7 @@
 
 #include "Recording.h"
 #include "State.h"
+#include "Status.h"
 
 #include <deque>
 #include <list>
@@ -32,6 +33,7 @@ public:
     start(Extra::None, semaphores);
   }
   void recordInto(VkCommandBuffer commands);
+  /// Fails if a kernel has reported a fault since the last wait.
   void wait();
   /// Uploads, runs and downloads in one submission, and waits.
   void call(const void *const *inputs, void *const *outputs);
@@ -46,6 +48,7 @@ private:
   }
   void checkFits(const Storage &storage, const format::Tensor &tensor,
                  Direction direction) const;
+  void takeBackStates(const Bound &ran);
   void collect(Bound &all) const;
   void checkAliases(const Bound &all) const;
   Route findRoute(Extra extra) const;
@@ -60,6 +63,7 @@ private:
   std::vector<std::shared_ptr<State>> ownStates, states;
   /// Keeps a run's buffers alive if the caller rebinds and destroys them.
   Bound running;
+  std::optional<Status> status;
   /// Host memory for each slot, once `call` has needed it.
   std::deque<Allocation> staging;
   /// The most recently used comes first.

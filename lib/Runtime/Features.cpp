@@ -31,6 +31,7 @@ Features Features::enabledBy(const VkDeviceCreateInfo &info) {
   find(info, on.subgroups);
   find(info, on.memoryModel);
   find(info, on.matrix);
+  find(info, on.floatControls2);
   find(info, on.robustness);
 
   // A chain holds either those, or the structure of their core version.
@@ -74,6 +75,8 @@ void Features::chainTo(VkDeviceCreateInfo &info) {
     chain(info, memoryModel);
     chain(info, matrix);
   }
+  if (floatControls2.shaderFloatControls2)
+    chain(info, floatControls2);
   if (robustness.pipelineRobustness)
     chain(info, robustness);
 }
@@ -83,6 +86,8 @@ bool isDisabled(std::string_view feature) {
                                  "cooperative_matrix",
                                  "float16",
                                  "float16_round_to_nearest",
+                                 "float_controls",
+                                 "float_controls2",
                                  "int8",
                                  "integer_dot_product",
                                  "storage_16bit",

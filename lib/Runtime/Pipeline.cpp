@@ -1,6 +1,7 @@
 #include "Pipeline.h"
 
 #include "Error.h"
+#include "FloatControls.h"
 
 namespace weft::runtime {
 
@@ -30,11 +31,12 @@ Pipeline Pipeline::create(const Device &device, const format::Kernel &kernel,
        .pSetLayouts = &setLayout},
       action);
 
+  std::vector<uint32_t> code = adaptFloatControls(kernel, device.getAdapter());
   Owned<VkShaderModule> module =
       device.create(device.vkCreateShaderModule, device.vkDestroyShaderModule,
                     {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                     .codeSize = kernel.spirv()->size() * sizeof(uint32_t),
-                     .pCode = kernel.spirv()->data()},
+                     .codeSize = code.size() * sizeof(uint32_t),
+                     .pCode = code.data()},
                     action);
   VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,

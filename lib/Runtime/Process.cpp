@@ -28,6 +28,7 @@ enum class Phase : uint8_t {
 
 std::atomic<Phase> phase = Phase::Open;
 std::atomic<int> callers = 0, driverUses = 0;
+std::atomic<bool> hasLoadedDriver = false, hasInheritedDriver = false;
 /// Held while the driver comes to rest.
 std::mutex stopping;
 
@@ -35,15 +36,18 @@ std::mutex stopping;
 thread_local int depth = 0;
 thread_local bool hasStopped = false, hasLingered = false;
 
+constexpr const char *kForked =
+    "this process was forked after its parent began to use a Vulkan "
+    "device, and drivers do not survive a fork: fork before the first "
+    "use, or start a new process (in Python, with multiprocessing's "
+    "'spawn' method)";
+
 const char *findRefusal() {
   switch (phase) {
   case Phase::Open:
     return nullptr;
   case Phase::Forked:
-    return "this process was forked after its parent began to use a Vulkan "
-           "device, and drivers do not survive a fork: fork before the first "
-           "use, or start a new process (in Python, with multiprocessing's "
-           "'spawn' method)";
+    return kForked;
   default:
     return phase == Phase::Exiting && hasStopped
                ? nullptr
@@ -86,6 +90,7 @@ void stop(Phase next, void (*finish)() = nullptr) {
 #ifndef _WIN32
 [[gnu::constructor]] void watchForks() {
   pthread_atfork(nullptr, nullptr, [] {
+    hasInheritedDriver = hasLoadedDriver.load();
     if (driverUses > 0 || callers > 0)
       phase = Phase::Forked;
   });
@@ -117,9 +122,14 @@ Call::~Call() {
     linger();
 }
 
-DriverUse::DriverUse() { ++driverUses; }
+DriverUse::DriverUse() {
+  ++driverUses;
+  hasLoadedDriver = true;
+}
 
 DriverUse::~DriverUse() { --driverUses; }
+
+const char *blameFork() { return hasInheritedDriver ? kForked : nullptr; }
 
 void watchExitAfter([[maybe_unused]] Milestone milestone) {
   // Windows has ended all other threads before a library's handlers run.

@@ -32,6 +32,10 @@ public:
   ~DriverUse();
 };
 
+/// What to tell a child whose parent had loaded the driver, if that then fails
+/// to start, as NVIDIA's does. Null in any other process.
+const char *blameFork();
+
 /// The points by which a driver may have registered further exit handlers.
 enum class Milestone : uint8_t { Instance, Device, Load, Run };
 

@@ -133,6 +133,9 @@ void ProgramFile::checkBinding(const format::Binding &binding,
   case format::Space::Weights:
     space = header.weightBytes;
     break;
+  case format::Space::Status:
+    space = mayFault() ? format::kWordBytes : 0;
+    break;
   default:
     malformed("dispatch ", dispatch, " binds an unknown kind of memory");
   }

@@ -17,6 +17,10 @@ public:
 
   const format::Program *operator->() const { return variant; }
 
+  /// Whether runs need a status word.
+  bool mayFault() const {
+    return variant->faults() && variant->faults()->size();
+  }
   size_t getVariantCount() const;
   ProgramFile select(size_t index) const;
 

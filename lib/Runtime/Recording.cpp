@@ -89,6 +89,8 @@ void Recording::createDescriptors(const Buffer &arena) {
   };
   auto locate = [&](const format::Binding &binding) -> VkDescriptorBufferInfo {
     uint64_t bytes = padToWords(binding.size());
+    if (binding.space() == format::Space::Status)
+      return {route.status, 0, bytes};
     if (binding.space() == format::Space::Weights) {
       auto [buffer, offset] = program.getWeights().locate(binding);
       return {buffer->get(), offset, bytes};
@@ -174,6 +176,10 @@ void Recording::recordInto(const Encoder &encoder) const {
     if (oneByOne)
       stamp();
   }
+  if (route.status)
+    encoder.barrier(
+        {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT},
+        {VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT});
   recordCopies(encoder, route.after);
   if (extra == Extra::TimeRun)
     stamp();

@@ -23,6 +23,8 @@ struct Route {
   std::vector<const Buffer *> buffers;
   /// The transfers that begin and end it.
   std::vector<Copy> before, after;
+  /// Null if the program has no faults.
+  VkBuffer status = VK_NULL_HANDLE;
 };
 
 /// What a run does beside its dispatches.

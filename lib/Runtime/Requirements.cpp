@@ -52,6 +52,8 @@ static void checkLimits(const format::Dispatch &dispatch,
   for (const format::Binding *binding : *dispatch.bindings())
     atMost("max_binding_bytes", padToWords(binding->size()),
            limits.maxStorageBufferRange);
+  if (adapter.maxLoopTurns)
+    atMost("max_loop_turns", kernel.loop_turns(), adapter.maxLoopTurns);
 
   if (uint32_t size = kernel.subgroup_size()) {
     const Subgroups &subgroups = adapter.subgroups;

@@ -1,6 +1,7 @@
 #include "Vulkan.h"
 
 #include "Error.h"
+#include "Process.h"
 
 namespace weft::runtime {
 
@@ -11,7 +12,7 @@ static std::string describe(VkResult result) {
   case VK_ERROR_OUT_OF_DEVICE_MEMORY:
     return "out of device memory";
   case VK_ERROR_INITIALIZATION_FAILED:
-    return "the driver failed to initialize";
+    return blameFork() ? blameFork() : "the driver failed to initialize";
   case VK_ERROR_DEVICE_LOST:
     return "the device was lost";
   case VK_ERROR_MEMORY_MAP_FAILED:

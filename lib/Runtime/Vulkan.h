@@ -38,6 +38,22 @@ using PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR =
 // NOLINTEND
 #endif
 
+// Headers before 1.3.276 lack this one.
+#ifndef VK_KHR_shader_float_controls2
+// NOLINTBEGIN
+#define VK_KHR_SHADER_FLOAT_CONTROLS_2_EXTENSION_NAME                          \
+  "VK_KHR_shader_float_controls2"
+#define VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT_CONTROLS_2_FEATURES_KHR \
+  VkStructureType(1000528000)
+
+struct VkPhysicalDeviceShaderFloatControls2FeaturesKHR {
+  VkStructureType sType;
+  void *pNext;
+  VkBool32 shaderFloatControls2;
+};
+// NOLINTEND
+#endif
+
 // clang-format off
 #define WEFT_INSTANCE_FUNCTIONS(X)                                             \
   X(vkCreateDevice)                                                            \

@@ -4,6 +4,7 @@
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/Support/Endian.h"
 
 using namespace mlir;
@@ -58,6 +59,22 @@ std::optional<double> weft::getSplatNumber(ElementsAttr value) {
     return dense.getSplatValue<APFloat>().convertToDouble();
   return dense.getSplatValue<APInt>().roundToDouble(
       /*isSigned=*/!element.isUnsignedInteger() && !element.isInteger(1));
+}
+
+bool weft::isFiniteConstant(Value floats) {
+  ElementsAttr constant;
+  if (!matchPattern(floats, m_Constant(&constant)) ||
+      !isa<FloatType>(constant.getElementType()))
+    return false;
+  std::vector<char> storage;
+  ArrayRef<char> bytes = getBytes(constant, storage);
+  // The exponent lies in an element's last two bytes.
+  size_t width = getByteWidth(constant.getElementType());
+  uint16_t exponent = width == 2 ? 0x7C00 : 0x7F80;
+  for (size_t at = width - 2; at < bytes.size(); at += width)
+    if ((llvm::support::endian::read16le(&bytes[at]) & exponent) == exponent)
+      return false;
+  return true;
 }
 
 template <typename Signed>

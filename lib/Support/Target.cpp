@@ -58,6 +58,7 @@ static bool fromJSON(const json::Value &value, Target &target,
                 least.maxSharedBytes) ||
       !mapLimit("max_threads", target.maxThreads, least.maxThreads) ||
       !mapLimit("subgroup_size", target.subgroupSize, 0) ||
+      !mapLimit("max_loop_turns", target.maxLoopTurns, 0) ||
       !mapLimit("compute_units", target.computeUnits, 1) ||
       !fields.mapOptional("schedule_rank", target.scheduleRank) ||
       !fields.mapOptional("schedules", target.schedules) ||
@@ -133,10 +134,10 @@ const MatrixShape *Target::findMatrixShape(StringRef operand,
     return nullptr;
   const MatrixShape *best = nullptr;
   for (const MatrixShape &shape : matrixShapes) {
-    // Fragments move in 16-byte words, so their sides are multiples of eight.
+    // A line of a fragment must fill whole 16-byte words, or half of one.
     bool usable =
         all_of(std::array{shape.m, shape.n, shape.k},
-               [](int64_t side) { return side > 0 && side % 8 == 0; });
+               [](int64_t side) { return side >= 8 && isPowerOf2_64(side); });
     if (usable && shape.operand == operand &&
         shape.accumulator == accumulator &&
         (!best || shape.m * shape.n * shape.k > best->m * best->n * best->k))

@@ -19,6 +19,14 @@ struct Packing {
   double inputZero = 0, filterZero = 0;
 };
 
+/// The channels that each of `pixels` pixels takes, of `all`.
+int64_t getPixelChannels(Value tensor, int64_t pixels, int64_t all) {
+  RankedTensorType type = getTensorType(tensor);
+  // Halves that share a word then belong to one pixel.
+  bool spreads = type.getElementType().isF16() && all % pixels == 0;
+  return spreads ? all / pixels : type.getDimSize(3);
+}
+
 /// `[N, H, W, C]` as `[N, H, width / pixels, channels]`, where `width` columns
 /// start `before` columns to the left, and `pixels` of them make one.
 Value regroup(ImplicitLocOpBuilder &b, Value tensor, int64_t before,
@@ -32,13 +40,14 @@ Value regroup(ImplicitLocOpBuilder &b, Value tensor, int64_t before,
                            b.getF64FloatAttr(zero));
   };
   ArrayRef<int64_t> shape = getTensorType(tensor).getShape();
-  pad(before, std::max<int64_t>(width - before - shape[2], 0), 0);
+  int64_t each = getPixelChannels(tensor, pixels, channels);
+  pad(before, std::max<int64_t>(width - before - shape[2], 0), each - shape[3]);
   tensor = SliceOp::create(b, tensor, list({0, 0, 0, 0}),
-                           list({shape[0], shape[1], width, shape[3]}),
+                           list({shape[0], shape[1], width, each}),
                            list({1, 1, 1, 1}));
   tensor = ReshapeOp::create(
-      b, tensor, list({shape[0], shape[1], width / pixels, pixels * shape[3]}));
-  pad(0, 0, channels - pixels * shape[3]);
+      b, tensor, list({shape[0], shape[1], width / pixels, pixels * each}));
+  pad(0, 0, channels - pixels * each);
   return tensor;
 }
 
@@ -57,6 +66,13 @@ void align(Convolution conv, const Packing &packing) {
     return;
 
   ImplicitLocOpBuilder b(conv.getLoc(), conv);
+  if (int64_t rest = window.size[1] % pixels;
+      rest && isa<FloatType>(input.getElementType())) {
+    int64_t each = getPixelChannels(conv.getInput(), pixels, channels);
+    conv->setDiscardableAttr(
+        kRowTermsAttribute,
+        b.getI64IntegerAttr((taps - 1) * channels + rest * each));
+  }
   int64_t stride = window.stride[1] / pixels;
   int64_t columns = (conv.getType().getDimSize(2) - 1) * stride +
                     (taps - 1) * window.dilation[1] + 1;

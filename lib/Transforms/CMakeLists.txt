@@ -19,5 +19,6 @@ weft_add_library(WeftTransforms
     Reorder.cpp
     Unflatten.cpp
     UseIntegers.cpp
+    Uses.cpp
   LINK WeftDialect WeftReference MLIRDialectUtils MLIRPass MLIRTransforms
   DEPENDS WeftTransformsGen)

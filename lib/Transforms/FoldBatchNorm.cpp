@@ -48,7 +48,8 @@ public:
 
   void run() {
     bool isMatmul = isa<MatmulOp>(contraction);
-    bool isSingle = type.getElementType().isF32();
+    bool isSingle =
+        getTensorType(contraction->getOperand(1)).getElementType().isF32();
     if (isMatmul && !isSingle)
       return;
     bool mayScale = isSingle && foldable.contains(contraction->getOperand(1));
@@ -66,7 +67,7 @@ public:
       if (!keepsChannels(user)) {
         std::optional<Affine> step = match(user, value);
         if (!step || (step->scales() && !mayScale) ||
-            !total.then(*step).isModerate())
+            !total.then(*step).isModerate() || !keepsDigits(total, user, *step))
           break;
         total = total.then(*step);
         end = user->getResult(0);
@@ -83,6 +84,22 @@ private:
     auto reshape = dyn_cast<ReshapeOp>(op);
     return reshape &&
            reshape.getShape().take_back() == type.getShape().take_back();
+  }
+
+  /// Merged with an earlier shift, a slight one would be rounded away, though
+  /// the earlier may cancel the sum. A normalization says what is slight.
+  bool keepsDigits(const Affine &before, Operation *op, const Affine &step) {
+    constexpr double kMostDeviations = 256;
+    auto norm = dyn_cast<BatchNormOp>(op);
+    if (!norm)
+      return !before.shifts() || !step.shifts();
+    std::optional<Channels> mean = read(norm.getMean()),
+                            variance = read(norm.getVariance());
+    if (!mean || !variance)
+      return false;
+    Channels deviations = (std::abs(before.shift) + std::abs(*mean)) /
+                          std::sqrt(*variance + norm.getEpsilon());
+    return deviations.max() <= kMostDeviations;
   }
 
   /// A constant that varies along its last axis at most.

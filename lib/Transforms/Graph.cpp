@@ -36,8 +36,7 @@ void eraseUnusedOperators(func::FuncOp function) {
       op->erase();
 }
 
-/// How many terms make up each element, where operands are read many times.
-static int64_t countTerms(Operation *op) {
+int64_t countTerms(Operation *op) {
   if (isa<MatmulOp, IntegerMatmulOp>(op))
     return getTensorType(op->getOperand(0)).getShape().back();
   if (auto pool = dyn_cast<Pool2DOp>(op))

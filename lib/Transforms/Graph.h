@@ -27,6 +27,9 @@ inline bool isContraction(mlir::Operation *op) {
          hasDefaultLayouts(op);
 }
 
+/// How many terms make up each element, where operands are read many times.
+int64_t countTerms(mlir::Operation *op);
+
 /// Knows which values weft-fold-constants would turn into constants. Passes
 /// rewrite weights by adding operators on them, and leave the work to it.
 /// Erasing an operator invalidates this.

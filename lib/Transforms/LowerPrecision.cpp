@@ -1,5 +1,6 @@
 #include "Graph.h"
 #include "Ranges.h"
+#include "Uses.h"
 #include "weft/Transforms/Passes.h"
 
 using namespace mlir;
@@ -31,10 +32,17 @@ class PrecisionChoice {
 public:
   explicit PrecisionChoice(func::FuncOp function)
       : operators(getOperators(function)), foldable(function),
-        ranges(function, foldable) {}
+        ranges(function, foldable), coordinates(findCoordinateOps(operators)),
+        masking(findMaskingOps(operators)) {}
+
+  struct Choice {
+    Operation *op;
+    /// Whether only its operands become f16.
+    bool keepsResult;
+  };
 
   /// The operators to work on f16, in order.
-  SmallVector<Operation *> run() {
+  SmallVector<Choice> run() {
     DenseSet<Value> inNetwork;
     for (Operation *op : operators)
       if (isContraction(op) || llvm::any_of(op->getOperands(), [&](Value v) {
@@ -42,14 +50,18 @@ public:
           }))
         inNetwork.insert(op->getResult(0));
 
-    SmallVector<Operation *> chosen;
+    SmallVector<Choice> chosen;
     DenseSet<Value> readAsHalf;
     for (Operation *op : llvm::reverse(operators)) {
       Value result = op->getResult(0);
       if (!inNetwork.contains(result) ||
           !(isContraction(op) || readAsHalf.contains(result)) || !isSafe(op))
         continue;
-      chosen.push_back(op);
+      // The sums of a matrix product are in f32 anyway, and can stay so.
+      bool keepsResult = !ranges.fitsHalf(result);
+      if (keepsResult && !isa<MatmulOp>(op))
+        continue;
+      chosen.push_back({op, keepsResult});
       for (OpOperand &operand : getDataOperands(op))
         readAsHalf.insert(operand.get());
     }
@@ -70,17 +82,17 @@ private:
     Value result = op->getResult(0);
     if (!isSingle(result) || foldable.contains(result) ||
         isa<CastOp, DequantizeOp>(op) || op->hasTrait<trait::Image>() ||
-        isSensitive(op))
+        isSensitive(op) || coordinates.contains(op) || masking.contains(op))
       return false;
-    return ranges.fitsHalf(result) &&
-           llvm::all_of(getDataOperands(op), [&](OpOperand &operand) {
-             return ranges.fitsHalf(operand.get());
-           });
+    return llvm::all_of(getDataOperands(op), [&](OpOperand &operand) {
+      return isSingle(operand.get()) && ranges.fitsHalf(operand.get());
+    });
   }
 
   SmallVector<Operation *> operators;
   FoldableValues foldable;
   Ranges ranges;
+  DenseSet<Operation *> coordinates, masking;
 };
 
 CastOp storeAs(OpBuilder &builder, Location loc, Value value, Type type) {
@@ -94,7 +106,7 @@ struct LowerPrecision : impl::LowerPrecisionBase<LowerPrecision> {
     OpBuilder builder(&getContext());
     Type half = builder.getF16Type();
     DenseMap<Value, Value> halves;
-    for (Operation *op : PrecisionChoice(getOperation()).run()) {
+    for (auto [op, keepsResult] : PrecisionChoice(getOperation()).run()) {
       for (OpOperand &operand : getDataOperands(op)) {
         Value &narrow = halves[operand.get()];
         builder.setInsertionPointAfterValue(operand.get());
@@ -102,6 +114,11 @@ struct LowerPrecision : impl::LowerPrecisionBase<LowerPrecision> {
           narrow = storeAs(builder, op->getLoc(), operand.get(), half);
         operand.set(narrow);
       }
+      if (auto product = dyn_cast<MatmulOp>(op))
+        product.setToAttr(keepsResult ? TypeAttr::get(builder.getF32Type())
+                                      : nullptr);
+      if (keepsResult)
+        continue;
       Value result = op->getResult(0);
       result.setType(getTensorType(result).clone(half));
       builder.setInsertionPointAfter(op);

@@ -24,6 +24,8 @@ constexpr Range kOrdinary = {-256, 256};
 constexpr double kUsualGain = 32;
 /// The share of their sizes that is left of weights that barely cancel.
 constexpr double kOneSign = 0.9;
+/// The mean of products of two computed tensors, as a share of their estimate.
+constexpr double kMixedShare = 1.0 / 256, kOneSignedShare = 1.0 / 16;
 constexpr Range kUnknown = {-kHuge, kHuge};
 
 static Range hull(Range a, Range b) {
@@ -90,25 +92,45 @@ static Range assume(Type element) {
   return around(count / 2);
 }
 
+static bool convertsWideIntegers(Operation *op) {
+  if (!isa<CastOp>(op))
+    return false;
+  Type from = getTensorType(op->getOperand(0)).getElementType();
+  return from.isInteger() && from.getIntOrFloatBitWidth() > 16;
+}
+
+/// Whether `value` is the weights of an average, as a softmax gives them.
+static bool addsUpToOne(Value value) {
+  Operation *op = value.getDefiningOp();
+  while (isa_and_nonnull<CastOp, ReshapeOp, TransposeOp, WhereOp>(op))
+    op = op->getOperands().back().getDefiningOp();
+  if (auto softmax = dyn_cast_or_null<SoftmaxOp>(op))
+    return !softmax.getLog();
+  return isa_and_nonnull<DivOp>(op) && op->getOperand(0).getDefiningOp<ExpOp>();
+}
+
 Ranges::Ranges(func::FuncOp function, FoldableValues &foldable)
     : foldable(foldable) {
   for (Operation *op : getOperators(function)) {
     Value value = op->getResult(0);
+    if (llvm::none_of(op->getOperands(),
+                      [&](Value operand) { return dependsOnInputs(operand); }))
+      constants.insert(value);
     if (foldable.contains(value))
       continue;
     Range range = clamp(estimate(op), -kHuge, kHuge);
     known[value] = range;
-    if (isa<PowOp, ReciprocalOp>(op) ||
+    if (isa<PowOp, ReciprocalOp>(op) || convertsWideIntegers(op) ||
         (op->hasTrait<trait::View>() &&
          llvm::any_of(op->getOperands(), [&](Value operand) {
-           return factors.contains(operand);
+           return unbounded.contains(operand);
          })))
-      factors.insert(value);
+      unbounded.insert(value);
   }
 }
 
 bool Ranges::fitsHalf(Value value) {
-  return !factors.contains(value) &&
+  return !unbounded.contains(value) &&
          fits(get(value),
               foldable.contains(value) ? kLeastConstant : kLeastEstimate);
 }
@@ -122,9 +144,19 @@ Range Ranges::get(Value value) {
   return known[value] = succeeded(tensor) ? measure(*tensor) : kUnknown;
 }
 
+/// No training has seen to it that the terms cancel, so the sum grows with
+/// their number.
+Range Ranges::estimateComputedProduct(Operation *op) {
+  Range a = get(op->getOperand(0)), b = get(op->getOperand(1));
+  if (addsUpToOne(op->getOperand(0)) || addsUpToOne(op->getOperand(1)))
+    return around(a.magnitude() * b.magnitude());
+  double share = a.low >= 0 || b.low >= 0 ? kOneSignedShare : kMixedShare;
+  double terms = static_cast<double>(countTerms(op));
+  return around(a.magnitude() * b.magnitude() * terms * share);
+}
+
 Range Ranges::estimateContraction(Operation *op) {
   Value weights = op->getOperand(1);
-  double input = get(op->getOperand(0)).magnitude();
   Range result;
   if (foldable.contains(weights)) {
     FailureOr<reference::Tensor> tensor = foldable.evaluate(weights);
@@ -133,11 +165,18 @@ Range Ranges::estimateContraction(Operation *op) {
     known[weights] = measure(*tensor);
     int64_t channels = getTensorType(op->getResult(0)).getShape().back();
     int64_t run = hasFiltersFirst(op) ? tensor->size() / channels : 1;
-    result = around(input * measureGain(*tensor, channels, run));
+    result = around(get(op->getOperand(0)).magnitude() *
+                    measureGain(*tensor, channels, run));
+  } else if (dependsOnInputs(op->getOperand(0)) && dependsOnInputs(weights)) {
+    result = estimateComputedProduct(op);
+    if (op->getNumOperands() > 2)
+      result = hull(result, get(op->getOperand(2)));
+    return fits(result, kLeastEstimate) ? hull(kOrdinary, result) : result;
   } else if (fitsHalf(op->getOperand(0)) && fitsHalf(weights)) {
     result = kOrdinary;
   } else {
-    result = around(input * get(weights).magnitude());
+    result =
+        around(get(op->getOperand(0)).magnitude() * get(weights).magnitude());
   }
   if (op->getNumOperands() > 2)
     result = hull(result, get(op->getOperand(2)));

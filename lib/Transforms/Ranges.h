@@ -23,16 +23,22 @@ public:
   bool fitsHalf(mlir::Value value);
 
 private:
+  bool dependsOnInputs(mlir::Value value) const {
+    return !constants.contains(value);
+  }
   Range get(mlir::Value value);
   Range estimate(mlir::Operation *op);
   Range estimateContraction(mlir::Operation *op);
+  Range estimateComputedProduct(mlir::Operation *op);
   Range estimateArithmetic(mlir::Operation *op);
 
   FoldableValues &foldable;
   llvm::DenseMap<mlir::Value, Range> known;
-  /// Reciprocals and powers. Their estimates hold only for the products that
-  /// they normalize, and not for themselves.
-  llvm::DenseSet<mlir::Value> factors;
+  /// Those too large to fold among them, such as dequantized weights.
+  llvm::DenseSet<mlir::Value> constants;
+  /// Values whose estimates hold only for what is made of them: reciprocals and
+  /// powers, which normalize, and wide integers, which are masks or positions.
+  llvm::DenseSet<mlir::Value> unbounded;
 };
 
 } // namespace weft::transforms

@@ -227,7 +227,7 @@ Value reorderWeights(MatmulOp op) {
   Value lhs =
       reshape(b, flattened.getInput(), op.getLhs().getType().getShape());
   Value rhs = transpose(b, reshape(b, op.getRhs(), shape), rows);
-  return MatmulOp::create(b, lhs, reshape(b, rhs, weights));
+  return MatmulOp::create(b, lhs, reshape(b, rhs, weights), op.getToAttr());
 }
 
 } // namespace weft::transforms

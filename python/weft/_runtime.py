@@ -6,12 +6,14 @@ import json
 import logging
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from weft._error import Error
 from weft._locks import new_lock
 from weft._native import (
     DeviceOptions,
@@ -93,7 +95,8 @@ class DeviceState:
 
     def _settle(self) -> None:
         if self.last_run:
-            self.last_run.wait()
+            with suppress(Error):  # Its stream waits too, and hears of it.
+                self.last_run.wait()
             self.last_run = None
 
 
@@ -142,6 +145,7 @@ class Execution:
     def _create(self) -> None:
         self._handle = create(self._library.weft_execution_create, self._program.handle)
         destroy_with(self, self._library.weft_execution_destroy, self._handle)
+        self._failure: str | None = None
         self._rebound = 0  # How many buffers `run_on` has left bound.
 
     def _bind_own_buffers(self) -> None:
@@ -176,10 +180,17 @@ class Execution:
 
     def submit(self) -> None:
         """Starts a run, once this execution's previous one has ended."""
+        self._failure = None
         self._library.weft_execution_submit(self._handle)
 
     def wait(self) -> None:
-        self._library.weft_execution_wait(self._handle)
+        """Fails each time if the last run that was submitted did."""
+        try:
+            self._library.weft_execution_wait(self._handle)
+        except Error as error:
+            self._failure = str(error)
+        if self._failure:
+            raise Error(self._failure)
 
     def read(self) -> list[Array]:
         outputs = [np.empty(spec.shape, spec.dtype) for spec in self._outputs]

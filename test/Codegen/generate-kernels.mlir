@@ -13,7 +13,7 @@ func.func @main(%a: !t, %b: !t) -> !t {
 // CHECK: weft.dispatch after_barrier @matmul_0(%0, %arg1)
 
 // UNITS: spirv.module @matmul_0 Logical Vulkan
-// PLAIN: spirv.module @matmul_0 Logical GLSL450 requires #spirv.vce<v1.3, [Shader], []>
+// PLAIN: spirv.module @matmul_0 Logical GLSL450 requires #spirv.vce<v1.3, [Shader, SignedZeroInfNanPreserve], [SPV_KHR_float_controls]>
 // CHECK: spirv.GlobalVariable @buffer0_by{{8|16}}
 // UNITS: spirv.KHR.CooperativeMatrixMulAdd
 // CHECK-NOT: spirv.module

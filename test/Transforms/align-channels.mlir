@@ -7,7 +7,7 @@ func.func @strided(%x: tensor<1x9x11x3xf16>, %w: tensor<4x7x7x3xf16>) -> tensor<
   return %y : tensor<1x5x6x4xf16>
 }
 // CHECK-LABEL: @strided
-// CHECK: weft.conv2d {{.*}} stride [2, 1] pad [3, 3, 0, 0] : tensor<1x9x9x8xf16>, tensor<4x7x4x8xf16>
+// CHECK: weft.conv2d {{.*}} stride [2, 1] pad [3, 3, 0, 0] {weft.row_terms = 28 : i64} : tensor<1x9x9x8xf16>, tensor<4x7x4x8xf16>
 
 func.func @mostly_zeros(%x: tensor<1x5x5x1xf16>, %w: tensor<4x3x3x1xf16>) -> tensor<1x3x3x4xf16> {
   %y = weft.conv2d %x, %w : tensor<1x5x5x1xf16>, tensor<4x3x3x1xf16> -> tensor<1x3x3x4xf16>

@@ -24,10 +24,12 @@ func.func @conv(%x: !image) -> !image {
   return %1 : !image
 }
 
+// A second shift stays apart from the first.
 // CHECK-LABEL: @depthwise_chain
 // CHECK: %[[Y:.*]] = weft.depthwise_conv2d %arg0, %{{.*}}, %{{.*}} pad [0, 0, 1, 0]
 // CHECK-NEXT: %[[R:.*]] = weft.reshape %[[Y]]
-// CHECK-NEXT: return %[[R]]
+// CHECK-NEXT: %[[S:.*]] = weft.sub %[[R]]
+// CHECK-NEXT: return %[[S]]
 func.func @depthwise_chain(%x: !image) -> tensor<9x2xf32> {
   %w = weft.constant dense<[[[1.0, 2.0], [3.0, 4.0]]]> : tensor<1x2x2xf32>
   %c = weft.constant dense<[0.5, -3.0]> : !vector
@@ -35,7 +37,7 @@ func.func @depthwise_chain(%x: !image) -> tensor<9x2xf32> {
   %0 = weft.depthwise_conv2d %x, %w pad [0, 0, 1, 0] : !image, tensor<1x2x2xf32> -> !image
   %1 = weft.add %c, %0 : !vector, !image -> !image
   %2 = weft.mul %1, %c : !image, !vector -> !image
-  %3 = weft.sub %s, %2 : tensor<f32>, !image -> !image
+  %3 = weft.mul %s, %2 : tensor<f32>, !image -> !image
   %4 = weft.reshape %3 shape [9, 2] : !image -> tensor<9x2xf32>
   %5 = weft.div %4, %s : tensor<9x2xf32>, tensor<f32> -> tensor<9x2xf32>
   %6 = weft.sub %5, %c : tensor<9x2xf32>, !vector -> tensor<9x2xf32>

@@ -74,6 +74,7 @@ func.func @reciprocal(%x: !x {test.range = array<f64: 0.0, 0.0>}) -> !x {
 }
 
 // CHECK-LABEL: @large_values
+// CHECK: weft.matmul {{.*}} to f32 : tensor<8x2xf16>, tensor<2x2xf16> -> tensor<8x2xf32>
 // CHECK-NOT: weft.cast
 // CHECK: weft.tanh
 // CHECK-NEXT: weft.cast {{.*}} to f16
@@ -90,7 +91,7 @@ func.func @large_values(%x: !x {test.range = array<f64: 0.0, 255.0>}) -> !x {
 
 // CHECK-LABEL: @gains_that_compound
 // CHECK: weft.matmul {{.*}}xf16>
-// CHECK: weft.matmul {{.*}}xf32>
+// CHECK: weft.matmul {{.*}} -> tensor<8x2xf32>
 func.func @gains_that_compound(%x: !x {test.range = array<f64: 0.0, 255.0>}) -> !x {
   %w = weft.constant dense<[[50.0, 60.0], [70.0, 80.0]]> : !w
   %0 = weft.matmul %x, %w : !x, !w -> !x

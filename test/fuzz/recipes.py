@@ -105,7 +105,7 @@ class Builder:
     def add_data(self, array, at_run_time):
         if not at_run_time:
             return self.graph.add_constant(array)
-        self.inputs.append(array)
+        self.inputs.append(array.copy(order="C"))
         return self.graph.add_input(f"input_{len(self.inputs) - 1}", array)
 
     def try_step(self, step):

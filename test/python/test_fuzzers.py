@@ -25,6 +25,13 @@ def test_random_graphs_match_the_interpreter(first):
         assert not fault, f"run graphs.py --first {seed} --count 1: {fault}"
 
 
+@pytest.mark.parametrize("first", range(0, 80, 10))
+def test_random_graphs_with_special_values_match_the_interpreter(first):
+    for seed in range(first, first + 10):
+        fault = differential.check_case(differential.draw_case(seed, special=True)).fault
+        assert not fault, f"run graphs.py --special --first {seed} --count 1: {fault}"
+
+
 # A function, its input, results that a device may give, and results that it may not.
 NAN, INF, THIRD = np.nan, np.inf, np.float32(1 / 3)
 FREEDOMS = {

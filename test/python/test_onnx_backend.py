@@ -25,6 +25,11 @@ PASSING = set(LIST.read_text().split())
 KINDS = ("node", "pytorch-converted", "pytorch-operator", "simple")
 # The last release that has the cases which were converted from PyTorch.
 PINNED = "1.23."
+# Their expected values were rounded to f16 after each step, where fused operators keep more bits.
+ROUNDED_STEPWISE = [
+    "node/test_attention_4d_causal_fp16",
+    "node/test_attention_4d_causal_fp16_expanded",
+]
 SHARDS = 24
 DEVICE = harness.DEVICE or "CPU"
 
@@ -80,7 +85,18 @@ def test_each_case_passes_or_is_refused(shard):
         name: result
         for name, result in outcomes.items()
         if not result.startswith("passes" if name in PASSING else "refused")
+        and name not in ROUNDED_STEPWISE
     }
+
+
+@pytest.mark.parametrize("name", ROUNDED_STEPWISE)
+def test_a_case_that_rounds_each_step_is_further_from_the_truth(name):
+    ((inputs, (wanted,)),) = read_data(suite()[name])
+    (got,) = backend.prepare(read_model(suite()[name]), DEVICE).run(inputs)
+    q, k, v = (x.astype(np.float64) for x in inputs)
+    terms = np.tril(np.exp(q @ k.swapaxes(-1, -2) / np.sqrt(q.shape[-1])))
+    truth = terms / terms.sum(-1, keepdims=True) @ v
+    assert harness.relative_error(got, truth) <= harness.relative_error(wanted, truth)
 
 
 def test_enough_cases_pass():

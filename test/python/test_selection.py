@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from harness import NUMBERS, random
+from weft._indices import gather_nd, scatter_nd
 from weft.ops import _composed
 from weft.ops._operands import emit
 
@@ -116,7 +117,7 @@ def test_gather_nd(check):
     x, indices = random((2, 3, 4, 5)), random((2, 6, 2), "uint8").astype(np.int64) % 6 - 3
     first, second = indices[..., 0], indices[..., 1]
     check(
-        lambda x, i: (_composed.gather_nd(x, i, 1), _composed.gather_nd(x[0], i)),
+        lambda x, i: (gather_nd(x, i, 1, from_end=True), gather_nd(x[0], i, from_end=True)),
         x,
         indices,
         expected=(x[np.arange(2)[:, None], first, second], x[0, first, second]),
@@ -172,13 +173,16 @@ def test_scatter(check, constant, dtype, update, shape, index_shape, update_shap
 
 def test_scatter_nd(check):
     x, updates = random((4, 5, 3)), random((2, 2, 3))
-    indices = np.array([[[0, 1], [-1, 4]], [[2, 5], [1, -2]]])
+    indices = np.array([[[0, 1], [-1, 4]], [[2, 3], [1, -2]]])
     replaced, added = x.copy(), x.copy()
-    for at in [(0, 0), (0, 1), (1, 1)]:
+    for at in np.ndindex(2, 2):
         replaced[tuple(indices[at])] = updates[at]
         added[tuple(indices[at])] += updates[at]
     check(
-        lambda x, i, u: (_composed.scatter_nd(x, i, u), _composed.scatter_nd(x, indices, u, "add")),
+        lambda x, i, u: (
+            scatter_nd(x, i, u, from_end=True),
+            scatter_nd(x, indices, u, "add", from_end=True),
+        ),
         x,
         indices,
         updates,

@@ -17,7 +17,7 @@ SPIRV_VAL = shutil.which("spirv-val")
 _SPIRV_MAGIC = 0x07230203
 _ENVIRONMENTS = {4: "vulkan1.1spv1.4", 5: "vulkan1.2", 6: "vulkan1.3"}  # By minor version.
 _OP_CAPABILITY = 17
-_SHADER_CAPABILITY, _SUBGROUP_CAPABILITY = 1, 61
+_SHADER_CAPABILITY, _SUBGROUP_CAPABILITY, _SPECIAL_VALUES_CAPABILITY = 1, 61, 4466
 # SPIR-V's numbers for the capabilities that each of Vulkan's features enables.
 _CAPABILITIES = {
     "float16": {9},
@@ -114,7 +114,8 @@ def _check_capabilities(modules: list[np.ndarray], description: dict) -> None:
     """A kernel may use only what the program asks of the device."""
     variants = description, *description["other_variants"]
     features = {feature for variant in variants for feature in variant["features"]}
-    allowed = {_SHADER_CAPABILITY}.union(*(_CAPABILITIES[feature] for feature in features))
+    allowed = {_SHADER_CAPABILITY, _SPECIAL_VALUES_CAPABILITY}
+    allowed.update(*(_CAPABILITIES[feature] for feature in features))
     if any(kernel["subgroup_size"] for variant in variants for kernel in variant["kernel_list"]):
         allowed.add(_SUBGROUP_CAPABILITY)
     for module in modules:
@@ -128,6 +129,8 @@ def _check_barriers(dispatches: list[dict]) -> None:
     def conflict(a: dict, b: dict) -> bool:
         same = (a["space"], a["index"]) == (b["space"], b["index"])
         overlap = a["offset"] < b["offset"] + b["bytes"] and b["offset"] < a["offset"] + a["bytes"]
+        # The status word is only written atomically.
+        same &= a["space"] != "status"
         return same and overlap and (a["written"] or b["written"])
 
     pending: list[dict] = []

@@ -17,6 +17,9 @@ struct KernelNeeds {
   int64_t sharedBytes = 0;
   /// Zero if any size will do.
   int64_t subgroupSize = 0;
+  /// The most that a thread takes, or zero if the kernel itself notices when
+  /// a driver cuts its loops short.
+  int64_t loopTurns = 0;
   llvm::SmallVector<llvm::StringRef> features;
   /// What it asks of the matrix units, each as `(tensor<MxNxK x operand>) ->
   /// sum`.

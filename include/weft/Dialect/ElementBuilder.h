@@ -5,6 +5,7 @@
 
 #include "weft/Dialect/ElementInterface.h"
 #include "weft/Dialect/KernelOps.h"
+#include "weft/Dialect/Literal.h"
 
 #include "mlir/IR/Builders.h"
 
@@ -44,8 +45,12 @@ public:
   Scalar operator>>(Scalar bits) const;
   Scalar operator<<(int64_t bits) const;
   Scalar operator>>(int64_t bits) const;
+  /// NaN wins, as in NumPy.
   Scalar min(Scalar other) const;
   Scalar max(Scalar other) const;
+  /// Cheaper, for floats whose NaN cannot occur or does not matter.
+  Scalar minNum(Scalar other) const;
+  Scalar maxNum(Scalar other) const;
 
   Scalar operator+(double number) const { return *this + like(number); }
   Scalar operator-(double number) const { return *this - like(number); }
@@ -56,6 +61,13 @@ public:
   Scalar min(double number) const { return min(like(number)); }
   Scalar max(double number) const { return max(like(number)); }
   Scalar clamp(double low, double high) const { return max(low).min(high); }
+  Scalar clampNum(double low, double high) const {
+    return maxNum(like(low)).minNum(like(high));
+  }
+  /// The point that lies `fraction` of the way from this float to `other`.
+  Scalar interpolate(Scalar other, Scalar fraction) const;
+  /// If this is a product of floats, no addition may contract with it.
+  Scalar roundProduct() const;
 
   /// Wraps for the least integer.
   Scalar abs() const;
@@ -139,7 +151,7 @@ public:
 
   Scalar read(mlir::Value tensor, Coords at, Outside outside = Outside::Never);
   /// Reads through an operator's border; `value` is that of a constant one.
-  Scalar read(mlir::Value tensor, Coords at, Border border, double value = 0);
+  Scalar read(mlir::Value tensor, Coords at, Border border, Literal value = 0);
   /// Gives `fallback` outside the tensor.
   Scalar readOr(mlir::Value tensor, Coords at, Scalar fallback);
   /// Reads as NumPy broadcasts: `at` may have more axes, and longer ones.
@@ -170,7 +182,7 @@ public:
   ComputeOp scan(mlir::Value tensor, int64_t axis, mlir::Type elementType);
 
   /// `number` as an element of type `elementType`; infinities saturate.
-  Scalar constant(double number, mlir::Type elementType);
+  Scalar constant(Literal number, mlir::Type elementType);
   Scalar integer(int64_t number, mlir::Type elementType);
   Scalar word(int64_t number) { return integer(number, getI32Type()); }
   Scalar real(double number) { return constant(number, getF32Type()); }

@@ -141,8 +141,9 @@ def Weft_KernelOp : Weft_Op<"kernel", [Pure, SingleBlock, IsolatedFromAbove]> {
 def Weft_DispatchOp : Weft_Op<"dispatch", [Pure]> {
   let summary = "one run of a SPIR-V module";
   let description = [{
-    It binds each operand that is not a constant, then all constants as one
-    buffer, then each result. `barrier` makes it wait for all earlier
+    It binds each operand that is not a constant, then the constants that
+    `weft.own_bindings` numbers, then all other constants as one buffer, then
+    each result. `barrier` makes it wait for all earlier
     dispatches. `offsets` places each result in the arena, or is -1 for one of
     the program's outputs.
   }];

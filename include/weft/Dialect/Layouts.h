@@ -7,6 +7,11 @@
 
 namespace weft {
 
+/// Internal. On a `conv2d` whose filter has been padded, how many of the taps
+/// and channels of a row, taken as one list, exist. The others read zeros: a
+/// weight of zero would turn an infinite pixel into NaN.
+inline constexpr llvm::StringLiteral kRowTermsAttribute = "weft.row_terms";
+
 inline int64_t getRank(Layout layout) {
   return std::ssize(stringifyEnum(layout));
 }

@@ -40,6 +40,13 @@ def Weft_NumberAttr : FloatAttrBase<F64, "number"> {
   let convertFromStorage = "$_self.getValueAsDouble()";
 }
 
+def Weft_LiteralAttr : Attr<Or<[F64Attr.predicate, I64Attr.predicate]>, "number"> {
+  let storageType = "::mlir::TypedAttr";
+  let returnType = "::weft::Literal";
+  let convertFromStorage = "::weft::Literal($_self)";
+  let constBuilderCall = "::weft::Literal($0).toAttribute($_builder)";
+}
+
 // Lists whose entries have names in the C++ builder: a height and a width, and
 // a top, a bottom, a left and a right.
 def Weft_SizeAttr : DenseArrayAttrBase<"DenseI64ArrayAttr", "int64_t", "i64">;
@@ -47,7 +54,7 @@ def Weft_PaddingAttr : DenseArrayAttrBase<"DenseI64ArrayAttr", "int64_t", "i64">
 
 defvar Weft_BorderAttributes = (ins
   DefaultValuedAttr<Weft_BorderAttr, "::weft::Border::Replicate">:$border,
-  DefaultValuedAttr<Weft_NumberAttr, "0.0">:$border_value);
+  DefaultValuedAttr<Weft_LiteralAttr, "0.0">:$border_value);
 defvar Weft_RoundingAttribute = (ins
   DefaultValuedAttr<Weft_RoundingAttr, "::weft::Rounding::Truncate">:$rounding);
 
@@ -81,7 +88,7 @@ class Weft_Operator<string mnemonic, list<Trait> traits = [],
   // Operators are written `operands name value ... : operand types -> type`.
   string signature = " attr-dict `:` type(operands) `->` type(results)";
   string borderSyntax = [{
-    `border` custom<Keyword>($border) | `border_value` custom<Number>($border_value)
+    `border` custom<Keyword>($border) | `border_value` custom<Literal>($border_value)
   }];
   string roundingSyntax = "`rounding` custom<Keyword>($rounding)";
   code declarations = "";

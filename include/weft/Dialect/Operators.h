@@ -3,6 +3,7 @@
 
 #include "weft/Dialect/Attributes.h"
 #include "weft/Dialect/ElementInterface.h"
+#include "weft/Dialect/Literal.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinTypes.h"

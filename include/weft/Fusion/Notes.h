@@ -22,6 +22,10 @@ inline constexpr llvm::StringLiteral kRefusals = "weft.refusals";
 /// On a function: the ways in which its file's variants have packed weights.
 inline constexpr llvm::StringLiteral kPackings = "weft.packings";
 
+/// On the product of floats that a compute yields: its readers get it rounded,
+/// and may not contract with it.
+inline constexpr llvm::StringLiteral kRounded = "weft.rounded";
+
 /// A short name for `text` that stays the same from release to release.
 std::string makeKey(llvm::StringRef text);
 

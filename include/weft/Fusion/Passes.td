@@ -3,6 +3,16 @@
 
 include "weft/Support/TargetOption.td"
 
+def LowerChecks : Pass<"weft-lower-checks", "::mlir::func::FuncOp"> {
+  let summary = "Have each check report to the run's status word";
+  let description = [{
+    The users of a `check_index` read its input, and the function gains a result
+    that holds the fault's number wherever an index is out of range. Indices
+    that cannot be, such as those of a sort, are not checked.
+  }];
+  let dependentDialects = ["::weft::WeftDialect"];
+}
+
 def ExpandElements : Pass<"weft-expand-elements", "::mlir::func::FuncOp"> {
   let summary = "Replace each operator by its element code";
   let description = [{

@@ -1,6 +1,8 @@
 #ifndef WEFT_REFERENCE_TENSOR_H
 #define WEFT_REFERENCE_TENSOR_H
 
+#include "weft/Dialect/Literal.h"
+
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Location.h"
 
@@ -49,6 +51,7 @@ public:
   /// Keeps the low bits.
   void setInteger(int64_t at, int64_t value);
   void setSaturated(int64_t at, int64_t value);
+  void setLiteral(int64_t at, Literal value);
   /// Copies the bits of an element of the same type.
   void copyElement(int64_t at, const Tensor &source, int64_t from);
 

@@ -3,6 +3,7 @@
 
 #include "mlir/IR/BuiltinAttributeInterfaces.h"
 #include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Value.h"
 
 #include <optional>
 #include <vector>
@@ -23,6 +24,9 @@ llvm::ArrayRef<char> getBytes(mlir::ElementsAttr value,
 
 /// The value of every element of a dense splat, or of a constant's only one.
 std::optional<double> getSplatNumber(mlir::ElementsAttr value);
+
+/// Whether `floats` is a constant, with no NaN and no infinity.
+bool isFiniteConstant(mlir::Value floats);
 
 /// The elements of a constant of integers, widened.
 std::vector<int64_t> getIntegers(mlir::ElementsAttr value);

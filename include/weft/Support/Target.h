@@ -49,6 +49,9 @@ struct Target {
   std::array<int64_t, 3> maxGroups = {65535, 65535, 65535};
   /// Zero unless every subgroup can be made full and of exactly this size.
   int64_t subgroupSize = 0;
+  /// After so many turns of its loops in all, the driver silently ends each of
+  /// a thread's loops. Zero for no limit.
+  int64_t maxLoopTurns = 0;
   /// How many workgroups run side by side on units of their own.
   int64_t computeUnits = 16;
   std::vector<std::string> features;

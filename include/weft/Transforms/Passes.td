@@ -69,8 +69,8 @@ def AlignChannels : Weft_GraphPass<"weft-align-channels"> {
   let description = [{
     For an f16 convolution of fewer than 8 channels, such as a network's first,
     the pixels of one stride become one pixel, with its channels padded to a
-    multiple of 8. The filter is regrouped alike, and padded with zeros. An
-    infinite pixel can therefore reach a result just beside its windows.
+    multiple of 8. The filter is regrouped alike, and padded with zeros. The
+    pixels under that padding are not read.
 
     A convolution of bytes with one constant zero point for each operand gets a
     multiple of 16 channels, padded with those zero points.
@@ -84,8 +84,10 @@ def FoldBatchNorm : Weft_GraphPass<"weft-fold-batch-norm"> {
   let description = [{
     A chain of `batch_norm`, `add`, `sub`, `mul` and `div` by finite per-channel
     constants becomes part of the weights and bias of the convolution or matrix
-    product before it. Weights in f16 are never scaled, since they could leave
-    that type's range. Every other `batch_norm` becomes arithmetic in f32.
+    product before it. The chain ends before a second shift, which the first
+    could round away, and before a `batch_norm` whose mean lies over 256
+    deviations from zero. Weights in f16 are never scaled, since they could
+    leave that type's range. Every other `batch_norm` becomes arithmetic in f32.
   }];
 }
 
@@ -100,12 +102,20 @@ def LowerPrecision : Weft_GraphPass<"weft-lower-precision"> {
       normalization of pixels and the decoding of boxes;
     - divisions by a computed tensor, logarithms, rounding, and what feeds only
       operators in f32;
+    - positions and angles: what leads to a sine, a sampling grid, a rounding
+      down or an index, back to the nearest product of over 16 terms and
+      including it;
+    - masks: what carries an input into a softmax or an exponential with no
+      product on the way;
     - operators with an operand or result that may leave f16's range, such as
-      the squares of a decomposed normalization.
+      the squares of a decomposed normalization. A matrix product whose operands
+      fit keeps the matrix units, and gives f32.
 
     Ranges are estimated from the constants, taking floating-point inputs and
-    ordinary activations to lie within 256 of zero. No data is seen, so a value
-    beyond 65,504 that the constants do not foretell becomes infinite.
+    ordinary activations to lie within 256 of zero. A product of two computed
+    tensors grows with its depth, unless one is the weights of a softmax.
+    Integers of 32 or 64 bits may be of any size. No data is seen, so a value
+    beyond 65,504 that none of this foretells becomes infinite.
   }];
 }
 

@@ -1,11 +1,11 @@
-// The shader's arithmetic, and the SPIR-V for each operation of element code.
+// The shader's arithmetic on integers and vectors, and the SPIR-V for each
+// operation of element code.
 
 #include "Emit/Shader.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
-#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringMap.h"
 
 using namespace mlir;
@@ -87,14 +87,6 @@ Value Shader::convertUnsigned(Value word) {
   return emit<spirv::ConvertUToFOp>(builder.getF32Type(), word);
 }
 
-Value Shader::apply(FloatOp op, Value lhs, Value rhs) {
-  constexpr std::array kInstructions = {
-      kName<spirv::FAddOp>, kName<spirv::FSubOp>, kName<spirv::FMulOp>,
-      kName<spirv::FDivOp>, kName<spirv::GLFMaxOp>};
-  return emit(kInstructions[static_cast<size_t>(op)], lhs.getType(), {lhs, rhs},
-              {});
-}
-
 Value Shader::dot(Value lhs, Value rhs, bool isUnsigned) {
   features.insert(feature::kDotProduct);
   auto packed = spirv::PackedVectorFormatAttr::get(
@@ -107,10 +99,6 @@ Value Shader::dot(Value lhs, Value rhs, bool isUnsigned) {
 Value Shader::insertBits(Value word, Value field, int64_t first, int64_t bits) {
   return emit<spirv::BitFieldInsertOp>(
       word.getType(), {word, field, integer(first), integer(bits)});
-}
-
-Value Shader::exp(Value value) {
-  return emit<spirv::GLExpOp>(value.getType(), value);
 }
 
 Value Shader::both(Value lhs, Value rhs) {
@@ -170,65 +158,6 @@ Value Shader::construct(ArrayRef<Value> parts) {
       VectorType::get(std::ssize(parts), parts[0].getType()), parts);
 }
 
-Value Shader::roundForHalf(Value value) {
-  Type f32 = builder.getF32Type(), i32 = builder.getI32Type();
-  NamedAttribute exact("no_contraction", builder.getUnitAttr());
-  // Adding 1.5 * 2^13 times the value's power of two pushes out the bits that
-  // f16 lacks. Its exponents run from -14 to 15.
-  Value exponent = emit<spirv::GLUClampOp>(
-      i32, {apply(IntOp::And, bitcast(value, i32), 0x7F800000),
-            integer((127 - 14) << 23), integer((127 + 15) << 23)});
-  Value pusher =
-      bitcast(apply(IntOp::Add, exponent, (13 << 23) | (1 << 22)), f32);
-  Value rounded = emit<spirv::FSubOp>(
-      f32, {emit<spirv::FAddOp>(f32, {value, pusher}, exact), pusher}, exact);
-  // What passes f16's range overflows. Scaling up and down again would be
-  // shorter, but drivers merge the scales of two such factors into zero.
-  Value fits = emit<spirv::FOrdLessThanOp>(
-      builder.getI1Type(),
-      {emit<spirv::GLFAbsOp>(f32, rounded), real(0x1p16F)});
-  return select(fits, rounded,
-                emit<spirv::FMulOp>(f32, {rounded, real(0x1p112F)}, exact));
-}
-
-/// The bound of a minimum or maximum with a constant that an f16 can hold.
-static std::optional<APFloat> matchHalfBound(Operation *op) {
-  APFloat bound(0.0F);
-  bool isInexact = true;
-  if (isa_and_nonnull<spirv::GLFMinOp, spirv::GLFMaxOp>(op) &&
-      matchPattern(op->getOperand(1), m_ConstantFloat(&bound)))
-    bound.convert(APFloat::IEEEhalf(), APFloat::rmNearestTiesToEven,
-                  &isInexact);
-  return isInexact ? std::nullopt : std::optional(bound);
-}
-
-Value Shader::packHalves(Value low, Value high) {
-  if (!target.has(feature::kFloat16) || !target.has(feature::kRoundFloat16))
-    return emit<spirv::GLPackHalf2x16Op>(
-        builder.getI32Type(),
-        construct({roundForHalf(low), roundForHalf(high)}));
-  features.insert_range(std::array{feature::kFloat16, feature::kRoundFloat16});
-  auto pair = VectorType::get(2, builder.getF16Type());
-  // Rounding keeps order, so one instruction can clamp both afterwards.
-  Operation *first = low.getDefiningOp(), *second = high.getDefiningOp();
-  std::optional<APFloat> bound = matchHalfBound(first);
-  if (!bound || !second || first->getName() != second->getName() ||
-      first->getOperand(1) != second->getOperand(1))
-    return bitcast(emit<spirv::FConvertOp>(pair, construct({low, high})),
-                   builder.getI32Type());
-  Value unclamped =
-      bitcast(packHalves(first->getOperand(0), second->getOperand(0)), pair);
-  return bitcast(
-      emit(first->getName().getStringRef(), pair,
-           {unclamped, constant(DenseElementsAttr::get(pair, *bound))}, {}),
-      builder.getI32Type());
-}
-
-Value Shader::unpackHalves(Value word) {
-  return emit<spirv::GLUnpackHalf2x16Op>(
-      VectorType::get(2, builder.getF32Type()), word);
-}
-
 template <typename From, typename To>
 constexpr std::pair<StringRef, StringRef> kBecomes = {kName<From>, kName<To>};
 
@@ -247,29 +176,12 @@ static StringRef findInstruction(arith::CmpIPredicate predicate) {
   }
 }
 
-static StringRef findInstruction(arith::CmpFPredicate predicate) {
-  switch (predicate) {
-  case arith::CmpFPredicate::OEQ:
-    return kName<spirv::FOrdEqualOp>;
-  case arith::CmpFPredicate::UNE:
-    return kName<spirv::FUnordNotEqualOp>;
-  case arith::CmpFPredicate::OLT:
-    return kName<spirv::FOrdLessThanOp>;
-  default:
-    return {};
-  }
-}
-
 static StringRef findInstruction(Operation *op) {
   static const llvm::StringMap<StringRef> onBooleans = {
       kBecomes<arith::AndIOp, spirv::LogicalAndOp>,
       kBecomes<arith::OrIOp, spirv::LogicalOrOp>,
       kBecomes<arith::XOrIOp, spirv::LogicalNotEqualOp>};
   static const llvm::StringMap<StringRef> onNumbers = {
-      kBecomes<arith::AddFOp, spirv::FAddOp>,
-      kBecomes<arith::SubFOp, spirv::FSubOp>,
-      kBecomes<arith::MulFOp, spirv::FMulOp>,
-      kBecomes<arith::DivFOp, spirv::FDivOp>,
       kBecomes<arith::NegFOp, spirv::FNegateOp>,
       kBecomes<arith::MinNumFOp, spirv::GLFMinOp>,
       kBecomes<arith::MaxNumFOp, spirv::GLFMaxOp>,
@@ -297,18 +209,13 @@ static StringRef findInstruction(Operation *op) {
       kBecomes<math::AbsIOp, spirv::GLSAbsOp>,
       kBecomes<math::CeilOp, spirv::GLCeilOp>,
       kBecomes<math::FloorOp, spirv::GLFloorOp>,
-      kBecomes<math::RoundEvenOp, spirv::GLRoundEvenOp>,
-      kBecomes<math::ExpOp, spirv::GLExpOp>,
-      kBecomes<math::LogOp, spirv::GLLogOp>,
-      kBecomes<math::SqrtOp, spirv::GLSqrtOp>};
+      kBecomes<math::RoundEvenOp, spirv::GLRoundEvenOp>};
 
   if (op->getNumOperands() == 0)
     return {};
   if (op->getOperand(0).getType().isInteger(1))
     return onBooleans.lookup(op->getName().getStringRef());
   if (auto compare = dyn_cast<arith::CmpIOp>(op))
-    return findInstruction(compare.getPredicate());
-  if (auto compare = dyn_cast<arith::CmpFOp>(op))
     return findInstruction(compare.getPredicate());
   return onNumbers.lookup(op->getName().getStringRef());
 }
@@ -335,28 +242,8 @@ Value Shader::translate(Operation *op, ValueRange operands) {
   if (isa<arith::SelectOp>(op))
     return select(operands[0], operands[1], operands[2]);
   StringRef instruction = findInstruction(op);
-  if (instruction.empty())
-    return {};
-  // Vulkan lets a driver assume that a float equals itself, so NaN is found by
-  // its bits.
-  if (auto compare = dyn_cast<arith::CmpFOp>(op);
-      compare && operands[0] == operands[1] &&
-      compare.getPredicate() != arith::CmpFPredicate::OLT) {
-    constexpr int64_t kInfinity = 0x7F800000;
-    Value size = apply(IntOp::And, bitcast(operands[0], builder.getI32Type()),
-                       INT32_MAX);
-    return compare.getPredicate() == arith::CmpFPredicate::UNE
-               ? apply(IntOp::ULess, integer(kInfinity), size)
-               : apply(IntOp::ULess, size, kInfinity + 1);
-  }
-  SmallVector<NamedAttribute, 1> decorations;
-  if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) &&
-      !bitEnumContainsAll(cast<arith::ArithFastMathInterface>(op)
-                              .getFastMathFlagsAttr()
-                              .getValue(),
-                          arith::FastMathFlags::contract))
-    decorations.emplace_back("no_contraction", builder.getUnitAttr());
-  return emit(instruction, type, operands, decorations);
+  return instruction.empty() ? translateFloat(op, operands)
+                             : emit(instruction, type, operands, {});
 }
 
 } // namespace weft::codegen

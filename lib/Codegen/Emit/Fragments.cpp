@@ -118,7 +118,9 @@ Values Shader::mapFragments(ArrayRef<Value> fragments,
   }
   Value length = spirv::KHRCooperativeMatrixLengthOp::create(
       builder, loc, builder.getI32Type(), type);
-  repeat(length, /*unroll=*/true, nullptr, [&](Value place) {
+  auto shape = cast<spirv::CooperativeMatrixType>(type);
+  int64_t most = int64_t{shape.getRows()} * shape.getColumns();
+  repeat(length, most, Unrolling::Always, nullptr, [&](Value place) {
     auto getElement = [&](Value variable) {
       return emit<spirv::AccessChainOp>(
           spirv::PointerType::get(f32, spirv::StorageClass::Function),

@@ -340,6 +340,11 @@ void Memory::storeRun(const Buffer &buffer, const Index &base,
 
 void Memory::store(const Buffer &buffer, ArrayRef<Index> offsets,
                    ArrayRef<Value> values, ArrayRef<Value> guards) {
+  if (buffer.isStatus) {
+    for (auto [fault, guard] : llvm::zip_equal(values, guards))
+      shader.report(buffer.slot.binding, fault, guard);
+    return;
+  }
   int64_t size = getByteWidth(buffer.type.getElementType());
   llvm::MapVector<Value, std::map<Index, std::map<int64_t, Value>>> runs;
   for (auto [offset, value, guard] : llvm::zip_equal(offsets, values, guards))

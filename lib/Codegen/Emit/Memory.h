@@ -25,6 +25,8 @@ struct Buffer {
   Point origin;
   /// Whether this workgroup is the one to write it; null if all are.
   mlir::Value isOurs;
+  /// Whether its elements are faults, which all go to the status word.
+  bool isStatus = false;
 };
 
 class Memory {

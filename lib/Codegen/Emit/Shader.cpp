@@ -2,8 +2,10 @@
 
 #include "Emit/Shader.h"
 #include "weft/Codegen/Binary.h"
+#include "weft/Fusion/Status.h"
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using spirv::Capability;
@@ -34,12 +36,16 @@ Shader::Shader(OpBuilder at, Location loc, StringRef name, const Target &target,
 }
 
 static spirv::VerCapExtAttr getRequirements(ArrayRef<StringRef> features,
-                                            bool usesSubgroups,
+                                            bool usesSubgroups, bool usesFloats,
                                             MLIRContext *context) {
   SmallVector<Capability> capabilities = {Capability::Shader};
   SmallVector<Extension> extensions;
   if (usesSubgroups)
     capabilities.push_back(Capability::GroupNonUniform);
+  if (usesFloats)
+    capabilities.push_back(Capability::SignedZeroInfNanPreserve);
+  if (usesFloats || llvm::is_contained(features, feature::kRoundFloat16))
+    extensions.push_back(Extension::SPV_KHR_float_controls);
   for (StringRef name : features) {
     if (name == feature::kFloat16) {
       capabilities.push_back(Capability::Float16);
@@ -51,7 +57,6 @@ static spirv::VerCapExtAttr getRequirements(ArrayRef<StringRef> features,
       extensions.push_back(Extension::SPV_KHR_integer_dot_product);
     } else if (name == feature::kRoundFloat16) {
       capabilities.push_back(Capability::RoundingModeRTE);
-      extensions.push_back(Extension::SPV_KHR_float_controls);
     } else if (name == feature::kStorage8) {
       capabilities.push_back(Capability::StorageBuffer8BitAccess);
       extensions.push_back(Extension::SPV_KHR_8bit_storage);
@@ -82,6 +87,11 @@ static void eraseDeadCode(Operation *parent) {
       }
 }
 
+static bool holdsFloats(Type type) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  return isa<FloatType>(shaped ? shaped.getElementType() : type);
+}
+
 void Shader::finish() {
   eraseDeadCode(function);
   auto main = cast<spirv::FuncOp>(function);
@@ -91,13 +101,24 @@ void Shader::finish() {
   spirv::ExecutionModeOp::create(
       builder, loc, main, spirv::ExecutionMode::LocalSize,
       ArrayRef<int32_t>{static_cast<int32_t>(threads), 1, 1});
+  bool usesFloats = false;
+  function->walk([&](Operation *op) {
+    usesFloats |= llvm::any_of(op->getResultTypes(), holdsFloats);
+  });
+  if (usesFloats)
+    spirv::ExecutionModeOp::create(
+        builder, loc, main, spirv::ExecutionMode::SignedZeroInfNanPreserve,
+        ArrayRef<int32_t>{32});
   if (features.contains(feature::kRoundFloat16))
     spirv::ExecutionModeOp::create(builder, loc, main,
                                    spirv::ExecutionMode::RoundingModeRTE,
                                    ArrayRef<int32_t>{16});
   cast<spirv::ModuleOp>(module).setVceTripleAttr(getRequirements(
-      features.getArrayRef(), usesSubgroups, builder.getContext()));
-  KernelNeeds{threads, sharedBytes, usesSubgroups ? target.subgroupSize : 0,
+      features.getArrayRef(), usesSubgroups, usesFloats, builder.getContext()));
+  KernelNeeds{threads,
+              sharedBytes,
+              usesSubgroups ? target.subgroupSize : 0,
+              loopTurns,
               SmallVector<StringRef>(features.getArrayRef()),
               SmallVector<Type>(multiplications.getArrayRef())}
       .attachTo(module);
@@ -152,8 +173,8 @@ Value Shader::declareVariable(Type type) {
 }
 
 Value Shader::builtin(Builtin which) {
-  // Both group coordinates are components of one variable.
-  bool isGroup = which == Builtin::GroupX || which == Builtin::GroupY;
+  // The group's coordinates are components of one variable.
+  bool isGroup = which <= Builtin::GroupZ;
   Value &address = builtins[isGroup ? Builtin::GroupX : which];
   Type type = getWordsType(isGroup ? 3 : 1);
   if (!address) {
@@ -173,7 +194,7 @@ Value Shader::builtin(Builtin which) {
   usesSubgroups |= which == Builtin::Subgroup || which == Builtin::Lane;
   Value loaded = emit<spirv::LoadOp>(type, address);
   safeLoads[loaded.getDefiningOp()] = 0;
-  return extract(loaded, which == Builtin::GroupY ? 1 : 0);
+  return extract(loaded, isGroup ? static_cast<int64_t>(which) : 0);
 }
 
 void Shader::inNewScope(function_ref<void()> body) {
@@ -203,7 +224,9 @@ Values Shader::loop(int64_t count, ArrayRef<Value> initial, LoopBody body,
   auto mayProceed = [&](Value step) {
     return proceeds ? proceeds(step, loadCarried()) : Value();
   };
-  repeat(integer(count), /*unroll=*/false, mayProceed, [&](Value step) {
+  // Unrolling the loops around matrix units multiplies their registers.
+  Unrolling unrolling = usesMatrixUnits ? Unrolling::Never : Unrolling::Free;
+  repeat(integer(count), count, unrolling, mayProceed, [&](Value step) {
     Values next = body(step, loadCarried());
     for (auto [variable, value] : llvm::zip_equal(variables, next))
       spirv::StoreOp::create(builder, loc, variable, value);
@@ -211,18 +234,33 @@ Values Shader::loop(int64_t count, ArrayRef<Value> initial, LoopBody body,
   return loadCarried();
 }
 
-void Shader::repeat(Value count, bool unroll,
+void Shader::checkLoops(unsigned statusBinding, int64_t fault) {
+  // From then on, every loop ends after its first turn.
+  Value last = declareVariable(builder.getI32Type());
+  repeat(integer(2), 2, Unrolling::Never, nullptr,
+         [&](Value step) { spirv::StoreOp::create(builder, loc, last, step); });
+  report(statusBinding, integer(fault),
+         apply(IntOp::Equal, spirv::LoadOp::create(builder, loc, last), 0));
+  loopTurns = 0;
+}
+
+void Shader::repeat(Value count, int64_t mostCount, Unrolling unrolling,
                     function_ref<Value(Value)> proceeds,
                     function_ref<void(Value)> body) {
   Value counter = declareVariable(builder.getI32Type());
   spirv::StoreOp::create(builder, loc, counter, integer(0));
 
-  // Unrolling the loops around matrix units multiplies their registers.
-  auto op =
-      spirv::LoopOp::create(builder, loc,
-                            unroll            ? spirv::LoopControl::Unroll
-                            : usesMatrixUnits ? spirv::LoopControl::DontUnroll
-                                              : spirv::LoopControl::None);
+  // Saturating at 2^31 keeps the products within 64 bits.
+  constexpr int64_t kMany = INT32_MAX;
+  mostCount = std::min(mostCount, kMany);
+  loopTurns = std::min(loopTurns + repeats * (mostCount + 1), kMany);
+  llvm::SaveAndRestore inner(repeats, std::min(repeats * mostCount, kMany));
+
+  constexpr std::array kControls = {spirv::LoopControl::None,
+                                    spirv::LoopControl::Unroll,
+                                    spirv::LoopControl::DontUnroll};
+  auto op = spirv::LoopOp::create(builder, loc,
+                                  kControls[static_cast<size_t>(unrolling)]);
   op.addEntryAndMergeBlock(builder);
   inNewScope([&] {
     Block *header = builder.createBlock(op.getMergeBlock());
@@ -376,12 +414,17 @@ void Shader::store(const Array &array, Value index, Value value) {
                          getAccess(array, usesMatrixUnits), IntegerAttr());
 }
 
+/// The threads among which an atomic access to `array` is atomic.
+static spirv::Scope getReach(const Array &array, bool vulkanModel) {
+  if (array.kind == Array::Kind::Shared)
+    return spirv::Scope::Workgroup;
+  return vulkanModel ? spirv::Scope::QueueFamily : spirv::Scope::Device;
+}
+
 void Shader::storeBits(const Array &array, Value index, Value mask,
                        Value bits) {
   Value pointer = getPointer(array, index);
-  auto reach = array.kind == Array::Kind::Shared ? spirv::Scope::Workgroup
-               : usesMatrixUnits                 ? spirv::Scope::QueueFamily
-                                                 : spirv::Scope::Device;
+  spirv::Scope reach = getReach(array, usesMatrixUnits);
   spirv::AtomicAndOp::create(builder, loc, pointer, reach,
                              MemorySemantics::None,
                              apply(IntOp::Xor, mask, -1));
@@ -397,8 +440,14 @@ void Shader::increment(const Array &array, Value index) {
 
 void Shader::lower(const Array &array, Value index, Value value) {
   spirv::AtomicUMinOp::create(builder, loc, getPointer(array, index),
-                              spirv::Scope::Workgroup, MemorySemantics::None,
-                              value);
+                              getReach(array, usesMatrixUnits),
+                              MemorySemantics::None, value);
+}
+
+void Shader::report(unsigned binding, Value fault, Value guard) {
+  Array word = bindBuffer(binding, fault.getType(), Array::Kind::WriteOnly);
+  when(both(guard, apply(IntOp::NotEqual, fault, status::kNoFault)),
+       [&] { lower(word, integer(0), fault); });
 }
 
 void Shader::barrier(bool justSubgroup) {

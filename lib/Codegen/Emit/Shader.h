@@ -27,7 +27,7 @@ struct Array {
   int64_t declaredWords = 1;
 };
 
-enum class Builtin : uint8_t { GroupX, GroupY, Thread, Subgroup, Lane };
+enum class Builtin : uint8_t { GroupX, GroupY, GroupZ, Thread, Subgroup, Lane };
 enum class IntOp : uint8_t {
   Add,
   Mul,
@@ -45,7 +45,7 @@ enum class IntOp : uint8_t {
   Equal,
   NotEqual
 };
-enum class FloatOp : uint8_t { Add, Sub, Mul, Div, Max };
+enum class FloatOp : uint8_t { Add, Sub, Mul, Div, MaxNum };
 enum class FragmentUse : uint8_t { Lhs, Rhs, Accumulator };
 
 class Shader {
@@ -110,6 +110,11 @@ public:
       llvm::function_ref<mlir::Value(mlir::Value step, const Values &carried)>;
   Values loop(int64_t count, llvm::ArrayRef<mlir::Value> initial, LoopBody body,
               LoopTest proceeds = nullptr);
+  /// The most turns that a thread's loops take in all, with the last test of
+  /// each as one.
+  int64_t getLoopTurns() const { return loopTurns; }
+  /// Reports `fault` if the driver has begun to cut this thread's loops short.
+  void checkLoops(unsigned statusBinding, int64_t fault);
   void when(mlir::Value condition, llvm::function_ref<void()> body);
   unsigned getScope() const { return scope; }
   bool isOpen(unsigned id) const { return openScopes[id]; }
@@ -127,8 +132,10 @@ public:
                  mlir::Value bits);
   /// Adds one to a word of shared memory, while other threads do too.
   void increment(const Array &array, mlir::Value index);
-  /// Lowers a word of shared memory to `value`, if that is less as unsigned.
+  /// Lowers a word to `value`, if that is less as unsigned.
   void lower(const Array &array, mlir::Value index, mlir::Value value);
+  /// Lowers the status word to `fault`, if that is one and `guard` holds.
+  void report(unsigned binding, mlir::Value fault, mlir::Value guard);
   /// Moves loads from read-only buffers to the start of the body in hand, in
   /// order, until they would hold this many registers, and pins them there.
   void hoistLoads(int64_t registers);
@@ -159,6 +166,8 @@ public:
                       llvm::function_ref<Values(Values)> function);
 
 private:
+  enum class Unrolling : uint8_t { Free, Always, Never };
+
   template <typename Op>
   mlir::Value emit(mlir::Type type, mlir::ValueRange operands,
                    llvm::ArrayRef<mlir::NamedAttribute> attributes = {}) {
@@ -167,9 +176,15 @@ private:
   mlir::Value emit(llvm::StringRef name, mlir::Type type,
                    mlir::ValueRange operands,
                    llvm::ArrayRef<mlir::NamedAttribute> attributes);
+  /// A float operation that the driver may not rearrange.
+  mlir::Value emitExact(llvm::StringRef name, mlir::ValueRange operands);
+  /// `lhs + rhs` or `lhs - rhs`, in one instruction with a product among them.
+  mlir::Value addContracting(mlir::Value lhs, mlir::Value rhs, bool subtracts);
+  mlir::Value chooseExtreme(mlir::Value lhs, mlir::Value rhs, bool greatest);
+  mlir::Value translateFloat(mlir::Operation *op, mlir::ValueRange operands);
   mlir::Value translateWide(mlir::Operation *op, mlir::ValueRange operands);
   /// Runs `body` with each number below `count`, while `proceeds` holds.
-  void repeat(mlir::Value count, bool unroll,
+  void repeat(mlir::Value count, int64_t mostCount, Unrolling unrolling,
               llvm::function_ref<mlir::Value(mlir::Value)> proceeds,
               llvm::function_ref<void(mlir::Value)> body);
   mlir::OpBuilder atEntry();
@@ -204,6 +219,11 @@ private:
   llvm::DenseMap<mlir::Operation *, int64_t> safeLoads;
   /// For a value that is zero or one positive constant, that constant.
   llvm::DenseMap<mlir::Value, mlir::Value> maskLevels;
+  /// The products of floats that an addition may contract with.
+  llvm::DenseSet<mlir::Value> contractible;
+  /// How often the body in hand runs at most.
+  int64_t repeats = 1;
+  int64_t loopTurns = 0;
 
   unsigned scope = 0;
   std::vector<bool> openScopes = {true};

@@ -25,6 +25,12 @@ static std::string makeKey(KernelOp kernel) {
   AsmState names(kernel, OpPrintingFlags().useLocalScope().assumeVerified());
   for (Operation &op : *kernel.getBody())
     op.print(os, names);
+  // How floats round and treat NaN has no bearing on a schedule.
+  std::string rounded = (" {" + note::kRounded + "}").str();
+  for (auto [from, to] : {std::pair<StringRef, StringRef>(rounded, ""),
+                          {"arith.maximumf", "arith.maxnumf"},
+                          {"arith.minimumf", "arith.minnumf"}})
+    text = llvm::join(llvm::split(text, from), to);
   return note::makeKey(text);
 }
 

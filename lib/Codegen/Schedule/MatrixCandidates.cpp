@@ -233,7 +233,7 @@ private:
     bool direct = schedule.getDirect();
     int64_t depth = tiling.depth * schedule.getTaps();
     double lhsBytes = real(tiling.lhs.lines * tiling.lhs.wordsPerLine *
-                           tiling.perWord * tiling.elementBytes) /
+                           tiling.lhs.perWord * tiling.elementBytes) /
                       real(tiling.stepsPerPatch);
     double rhsBytes = real(tiling.elementBytes * tiling.columns * depth);
     double results = real(tiling.rows * tiling.columns),

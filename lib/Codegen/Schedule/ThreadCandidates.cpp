@@ -152,6 +152,11 @@ private:
         continue;
       }
       for (int64_t team = 1; team < 2 * turns && team <= largest; team *= 2) {
+        // A kernel may have several folds, and pays for leaving each loop.
+        constexpr int64_t kMargin = 8;
+        if (target.maxLoopTurns && 2 * team <= largest &&
+            turns / team * kMargin > target.maxLoopTurns)
+          continue;
         add(std::max(team, kThreads), team, 0, false);
         if (team > 1 && team <= 32)
           add(team > 8 && largest == kLargestTeam ? largest : kThreads, team, 0,

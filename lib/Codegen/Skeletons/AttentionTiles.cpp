@@ -202,9 +202,9 @@ private:
     for (auto [logit, point] : llvm::zip_equal(weights, points)) {
       logit = shader.select(indexer.isWithin(point.back(), output.getDepth()),
                             logit, shader.real(-INFINITY));
-      greatest = shader.apply(FloatOp::Max, greatest, logit);
+      greatest = shader.apply(FloatOp::MaxNum, greatest, logit);
     }
-    greatest = combinePieces(FloatOp::Max, greatest);
+    greatest = combinePieces(FloatOp::MaxNum, greatest);
 
     auto weighOne = [&](Value logit) {
       return shader.exp(shader.apply(FloatOp::Sub, logit, greatest));
@@ -253,7 +253,7 @@ private:
           loadSums(evaluator, shared,
                    at * tiling.sums.getStride() + tiling.sums.wordsPerLine, 1,
                    shader.types().getF32Type()));
-      greatest = part ? shader.apply(FloatOp::Max, greatest, notes.back()[0])
+      greatest = part ? shader.apply(FloatOp::MaxNum, greatest, notes.back()[0])
                       : notes[0][0];
     }
     for (int64_t part : llvm::seq(parts)) {

@@ -1,4 +1,5 @@
 #include "Skeletons/Launch.h"
+#include "weft/Fusion/Status.h"
 #include "weft/Support/Constants.h"
 
 #include <numeric>
@@ -49,10 +50,12 @@ static Buffers bind(KernelOp kernel) {
        llvm::zip_equal(layout.operands, kernel.getInputs()))
     buffers.operands.emplace_back(slot,
                                   cast<RankedTensorType>(input.getType()));
-  for (OpResult result : kernel.getResults())
-    buffers.results.push_back(
-        {Buffer({layout.firstResult + result.getResultNumber(), 0},
-                cast<RankedTensorType>(result.getType()))});
+  for (OpResult result : kernel.getResults()) {
+    Buffer buffer({layout.firstResult + result.getResultNumber(), 0},
+                  cast<RankedTensorType>(result.getType()));
+    buffer.isStatus = status::isResult(result);
+    buffers.results.push_back({buffer});
+  }
   return buffers;
 }
 

@@ -32,9 +32,8 @@ private:
                       decltype(PanelSource::locate) locate) {
     // The zeros that pad packed weights cancel any integer, but not a NaN.
     bool cancelled = contraction.getWeights() && contraction.multipliesBytes();
-    return fetchPanel(
-        evaluator, thread, panel,
-        {contraction.fold, operand, locate, !cancelled, tiling.perWord});
+    return fetchPanel(evaluator, thread, panel,
+                      {contraction.fold, operand, locate, !cancelled});
   }
 
   Values fetchOperand(const Panel &panel, Value operand, const Index &step) {
@@ -85,10 +84,10 @@ private:
         column = {(first + line).floorDiv(tiling.columns),
                   (first + line).mod(tiling.columns)};
       Index start = linearize({whole.batches.gather(corner), column[0], step,
-                               column[1], word * tiling.perWord},
+                               column[1], word * tiling.rhs.perWord},
                               weights.type.getShape());
       SmallVector<Index> offsets;
-      for (int64_t lane : llvm::seq(tiling.perWord))
+      for (int64_t lane : llvm::seq(tiling.rhs.perWord))
         offsets.push_back(start + lane);
       Values values = evaluator.memory.load(weights, offsets);
       values.resize(16 / tiling.elementBytes, shader.integer(0));

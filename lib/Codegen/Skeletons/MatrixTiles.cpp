@@ -144,7 +144,7 @@ private:
     bool isLhs = use == FragmentUse::Lhs;
     const Panel &panel = isLhs ? tiling.lhs : tiling.rhs;
     Index place = (panel.alongDepth ? across : depth) * panel.getStride() +
-                  (panel.alongDepth ? depth : across).floorDiv(tiling.perWord);
+                  (panel.alongDepth ? depth : across).floorDiv(panel.perWord);
     return shader.loadFragment(
         shader.getFragmentType(use, isLhs ? fragment.m : fragment.k,
                                isLhs ? fragment.k : fragment.n,

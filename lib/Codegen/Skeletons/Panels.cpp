@@ -29,9 +29,9 @@ Values fetchPanel(Evaluator &evaluator, const Index &thread, const Panel &panel,
   for (auto &[line, word] : listOwnWords(shader, thread, panel)) {
     SmallVector<Point> points, terms;
     Values exist;
-    for (int64_t lane : llvm::seq(source.perWord)) {
+    for (int64_t lane : llvm::seq(panel.perWord)) {
       auto [point, channel, term] =
-          source.locate(line, word * source.perWord + lane);
+          source.locate(line, word * panel.perWord + lane);
       ArrayRef<int64_t> extents = fold.getExtents().drop_front(term.size());
       term.append(delinearize(channel, extents));
       points.push_back(point);
@@ -39,7 +39,7 @@ Values fetchPanel(Evaluator &evaluator, const Index &thread, const Panel &panel,
       if (source.needsZeros)
         exist.push_back(evaluator.indexer.isWithin(channel, product(extents)));
     }
-    Frame frame(source.perWord);
+    Frame frame(panel.perWord);
     frame.bind(*fold->getBlock(), points);
     frame.bind(fold.getTerms().front(), terms);
     Values values = evaluator.evaluate(frame, source.operand);

@@ -25,7 +25,6 @@ struct PanelSource {
   llvm::function_ref<Place(const Index &, const Index &)> locate;
   /// Whether what lies past the last channel must be made zero.
   bool needsZeros = true;
-  int64_t perWord = MatrixTiling::kHalvesPerWord;
 };
 
 /// This thread's share of a panel: each word's line, and its place in that.

@@ -6,6 +6,13 @@ using namespace mlir;
 
 namespace weft::codegen {
 
+/// Whether there is a shape, and a schedule's fragments have it.
+static bool hasSides(const MatrixShape *shape, ArrayRef<int64_t> sides) {
+  return shape &&
+         sides ==
+             ArrayRef({shape->m, shape->n, shape->k}).take_front(sides.size());
+}
+
 /// The contraction that a matrix schedule applies to, if the passes before have
 /// prepared it.
 static std::optional<Contraction> matchScheduled(const Portion &portion,
@@ -13,7 +20,8 @@ static std::optional<Contraction> matchScheduled(const Portion &portion,
                                                  const Target &target) {
   std::optional<Contraction> whole = Contraction::match(portion.kernel),
                              part = Contraction::match(portion);
-  if (!whole || !part || !part->findMatrixShape(target))
+  if (!whole || !part ||
+      !hasSides(part->findMatrixShape(target), schedule.getFragment()))
     return std::nullopt;
   ReadOp weights = whole->getWeights();
   if (weights && weights.getTensor().getType().getShape() !=
@@ -65,7 +73,9 @@ std::optional<Skeleton> findSkeleton(const Portion &portion, Attribute schedule,
                       }};
   if (auto tiles = dyn_cast_or_null<AttentionTilesAttr>(schedule))
     if (std::optional<Attention> attention =
-            Attention::match(portion.kernel.getRoot(), target))
+            Attention::match(portion.kernel.getRoot(), target);
+        attention &&
+        hasSides(target.findMatrixShape("f16", "f32"), tiles.getFragment()))
       return Skeleton{tiles.getSubgroups() * target.subgroupSize, true,
                       [=](Evaluator &into) {
                         return emitAttentionTiles(into, *attention, tiles);

@@ -5,11 +5,12 @@ using namespace mlir;
 
 namespace weft {
 
-/// `pixel` reads the input under a tap of the output at `at`.
+/// Multiplies the input under a tap of the output at `at` by `weight`.
+using TermFn = function_ref<Scalar(Coords at, Coords tap, Coord channel,
+                                   function_ref<Scalar()> weight)>;
+
 template <typename Op>
-static Value
-convolve(ElementBuilder &b, Op op,
-         function_ref<Scalar(Coords at, Coords tap, Coord channel)> pixel) {
+static Value convolve(ElementBuilder &b, Op op, TermFn term) {
   ArrayRef<int64_t> taps = op.getFilter().getType().getShape().drop_front();
   // The group is an axis of its own, so that each group is a matrix product.
   SmallVector<int64_t> shape(op.getType().getShape());
@@ -22,8 +23,8 @@ convolve(ElementBuilder &b, Op op,
     Scalar sum = b.sum(taps, [&](Coords tap) {
       SmallVector<Coord> weight = {filter};
       llvm::append_range(weight, tap);
-      Scalar x = pixel(at, tap, group * taps.back() + tap.back());
-      return x * b.read(op.getFilter(), weight);
+      return term(at, tap, group * taps.back() + tap.back(),
+                  [&] { return b.read(op.getFilter(), weight); });
     });
     return op.getBias() ? sum + b.read(op.getBias(), filter) : sum;
   });
@@ -31,31 +32,41 @@ convolve(ElementBuilder &b, Op op,
 }
 
 Value Conv3DOp::buildElements(ElementBuilder &b) {
-  return convolve(b, *this, [&](Coords at, Coords tap, Coord channel) {
-    SmallVector<Coord> source = {at[0]};
-    for (auto [axis, stride] : llvm::enumerate(getStride()))
-      source.push_back(at[axis + 1] * stride + tap[axis] * getDilation()[axis] -
-                       getPad()[2 * axis]);
-    source.push_back(channel);
-    return b.read(getInput(), source, Border::Constant);
-  });
+  return convolve(b, *this,
+                  [&](Coords at, Coords tap, Coord channel, auto weight) {
+                    SmallVector<Coord> source = {at[0]};
+                    for (auto [axis, stride] : llvm::enumerate(getStride()))
+                      source.push_back(at[axis + 1] * stride +
+                                       tap[axis] * getDilation()[axis] -
+                                       getPad()[2 * axis]);
+                    source.push_back(channel);
+                    Scalar x = b.read(getInput(), source, Border::Constant);
+                    return x * weight();
+                  });
 }
 
-// Canonicalization leaves only strides with dilation to this.
+// Canonicalization leaves to this only strides with dilation, and filters that
+// may not be finite.
 Value ConvTransposeOp::buildElements(ElementBuilder &b) {
-  return convolve(b, *this, [&](Coords at, Coords tap, Coord channel) {
-    SmallVector<Coord> source = {at[0]};
-    Coord missed = b.coord(0);
-    for (auto [axis, stride] : llvm::enumerate(getStride())) {
-      Coord start =
-          at[axis + 1] + getPad()[2 * axis] - tap[axis] * getDilation()[axis];
-      source.push_back(start.floorDiv(stride));
-      missed = missed + start % stride;
-    }
-    source.push_back(channel);
-    Scalar x = b.read(getInput(), source, Border::Constant);
-    return (b.position(missed) == 0).select(x, b.real(0));
-  });
+  return convolve(
+      b, *this, [&](Coords at, Coords tap, Coord channel, auto weight) {
+        SmallVector<Coord> source = {at[0]};
+        Scalar meets = b.integer(1, b.getI1Type());
+        for (auto [axis, stride] : llvm::enumerate(getStride())) {
+          Coord start = at[axis + 1] + getPad()[2 * axis] -
+                        tap[axis] * getDilation()[axis];
+          source.push_back(start.floorDiv(stride));
+          Scalar pixel = b.position(source.back());
+          auto last = static_cast<double>(
+              getInput().getType().getDimSize(axis + 1) - 1);
+          meets = meets & (pixel.clamp(0, last) == pixel);
+          meets = meets & (b.position(start % stride) == 0);
+        }
+        source.push_back(channel);
+        Scalar x = meets.select(b.read(getInput(), source, Border::Constant),
+                                b.real(0));
+        return x * meets.select(weight(), b.real(0));
+      });
 }
 
 } // namespace weft

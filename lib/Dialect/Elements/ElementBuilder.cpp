@@ -115,7 +115,7 @@ Scalar ElementBuilder::read(Value tensor, Coords at, Outside outside) {
 }
 
 Scalar ElementBuilder::read(Value tensor, Coords at, Border border,
-                            double value) {
+                            Literal value) {
   if (border == Border::Constant)
     return readOr(tensor, at, constant(value, getElementTypeOrSelf(tensor)));
   return read(tensor, at,
@@ -204,14 +204,17 @@ ElementBuilder::Scalars ElementBuilder::foldTogether(
   return toScalars(op.getResults());
 }
 
-Scalar ElementBuilder::constant(double number, Type elementType) {
+Scalar ElementBuilder::constant(Literal number, Type elementType) {
   Type type = getValueType(elementType);
   if (type.isF32())
     return {*this,
             arith::ConstantOp::create(*this, getFloatAttr(type, number))};
+  if (std::optional<int64_t> exact = number.getInteger();
+      exact && type.isInteger(64))
+    return integer(*exact, elementType);
   auto [low, high] = getRange(elementType);
-  number = std::clamp(number, low, high);
-  return integer(number < 0x1p63 ? static_cast<int64_t>(number) : INT64_MAX,
+  double held = std::clamp<double>(number, low, high);
+  return integer(held < 0x1p63 ? static_cast<int64_t>(held) : INT64_MAX,
                  elementType);
 }
 

@@ -45,14 +45,22 @@ static Scalar raiseToWhole(Scalar x, int exponent) {
   return exponent % 2 ? square * x : square;
 }
 
+/// As C's `pow`, which NumPy follows.
 static Scalar raise(Scalar x, Scalar y) {
-  Scalar ofZero = (y < 0).select(x.like(INFINITY), x.like(0));
-  Scalar size = (x == 0).select(ofZero, exp(y * abs(x).apply<math::LogOp>()));
-  Scalar even = floor(y * 0.5) * 2 == y;
-  Scalar ofNegative =
-      (floor(y) == y).select(even.select(size, -size), x.like(NAN));
-  return (y == 0).max(x == 1).select(x.like(1),
-                                     (x < 0).select(ofNegative, size));
+  Scalar base = abs(x);
+  Scalar size = exp(y * base.apply<math::LogOp>());
+  Scalar isWhole = floor(y) == y;
+  Scalar isOdd = isWhole & (floor(y * 0.5) * 2 != y);
+  size = ((base == 1) & isWhole).select(base, size);
+  Scalar result = (isOdd & (x.bitcast() < 0)).select(-size, size);
+  Scalar isComplex = (x < 0) & (base < INFINITY) & (floor(y) != y);
+  return ((y == 0) | (x == 1))
+      .select(x.like(1), isComplex.select(x.like(NAN), result));
+}
+
+/// `raise(x, 0.5)` differs from a square root at -0 and -infinity.
+static Scalar raiseToHalf(Scalar x) {
+  return (x == -INFINITY).select(-x, abs(x.apply<math::SqrtOp>()));
 }
 
 Value AddOp::buildElements(ElementBuilder &b) {
@@ -83,7 +91,7 @@ Value PowOp::buildElements(ElementBuilder &b) {
     if (exponent == std::floor(exponent) &&
         std::abs(exponent) <= kMostMultiplied)
       return raiseToWhole(x, static_cast<int>(exponent));
-    return exponent == 0.5 ? x.apply<math::SqrtOp>() : raise(x, y);
+    return exponent == 0.5 ? raiseToHalf(x) : raise(x, y);
   });
 }
 
@@ -166,8 +174,9 @@ Value SiluOp::buildElements(ElementBuilder &b) {
 }
 
 Value HardSwishOp::buildElements(ElementBuilder &b) {
-  return b.map(getInput(),
-               [](Scalar x) { return x * (x * (1.0 / 6) + 0.5).clamp(0, 1); });
+  return b.map(getInput(), [](Scalar x) {
+    return x * (x * (1.0 / 6) + 0.5).clampNum(0, 1);
+  });
 }
 
 Value LeakyReluOp::buildElements(ElementBuilder &b) {

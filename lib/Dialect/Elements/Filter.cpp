@@ -64,8 +64,9 @@ private:
           Scalar pixel = stencil.read(b, at, tap[0], tap[1]);
           if (!table)
             return pixel;
-          return pixel *
-                 b.read(table, tap[0] * stencil.width + tap[1]).saturate(type);
+          return weigh(
+              pixel,
+              b.read(table, tap[0] * stencil.width + tap[1]).saturate(type));
         });
     return table ? sum : scale(sum, weights[0]);
   }

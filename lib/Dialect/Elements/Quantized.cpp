@@ -4,11 +4,8 @@
 #include "weft/Dialect/Operators.h"
 #include "weft/Support/Constants.h"
 
-#include "mlir/IR/Matchers.h"
-
 #include <bit>
 #include <cmath>
-#include <cstring>
 
 using namespace mlir;
 
@@ -105,24 +102,13 @@ static Scalar chooseLevel(const Bracket &x, Scalar zero, Ties ties, Type type) {
   return (x.isNegative.select(-size, size) + zero).saturate(type);
 }
 
-static bool isFiniteConstant(Value floats) {
-  ElementsAttr constant;
-  if (!matchPattern(floats, m_Constant(&constant)))
-    return false;
-  std::vector<char> storage;
-  ArrayRef<char> bytes = getBytes(constant, storage);
-  std::vector<float> numbers(constant.getNumElements());
-  std::memcpy(numbers.data(), bytes.data(), bytes.size());
-  return llvm::all_of(numbers, [](float x) { return std::isfinite(x); });
-}
-
 /// GPUs round and convert far more slowly than they add. From 2^23 on, a
 /// float's low bits count whole numbers, so a sum does both.
 static Scalar chooseEvenLevel(Scalar x, Scalar zero, Type type) {
   constexpr float kPusher = 0x1.8p23F;
   auto [low, high] = getRange(type);
   Scalar offset = -zero.toFloat();
-  x = x.max(offset + low).min(offset + high);
+  x = x.maxNum(offset + low).minNum(offset + high);
   return (x + kPusher).bitcast() + (zero - std::bit_cast<int32_t>(kPusher));
 }
 
@@ -138,7 +124,7 @@ Value RequantizeOp::buildElements(ElementBuilder &b) {
     Scalar zero = b.readBroadcast(getZeroPoint(), at);
     if (getTies() == Ties::Even)
       return chooseEvenLevel(x, zero, type);
-    Scalar size = x.abs().min(kLargestSize), whole = size.truncate();
+    Scalar size = x.abs().minNum(x.like(kLargestSize)), whole = size.truncate();
     Scalar fraction = size - whole.toFloat();
     return chooseLevel({whole, x < 0, x.like(0.5) < fraction, fraction == 0.5},
                        zero, getTies(), type);
@@ -159,8 +145,9 @@ static Bracket bracketQuotient(Scalar x, Scalar y) {
   Scalar size = top & top.like(INT32_MAX);
   Scalar byZero = ((size != 0) & (size < 0x7F800001))
                       .select(x.like(kLargestSize), x.like(0));
-  Scalar estimate =
-      (y == 0).select(byZero, replaceNan((x / y).abs())).min(kLargestSize);
+  Scalar estimate = (y == 0)
+                        .select(byZero, replaceNan((x / y).abs()))
+                        .minNum(x.like(kLargestSize));
   Scalar whole = estimate.truncate();
 
   // 4 * divisor * (|x / y| - t) is small, so its low 32 bits are all of it.

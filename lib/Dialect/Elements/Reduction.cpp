@@ -9,6 +9,8 @@ using namespace mlir;
 
 namespace weft {
 
+using Scalars = ElementBuilder::Scalars;
+
 Value MatmulOp::buildElements(ElementBuilder &b) {
   if (getLhs().getType().getShape().back() == 0)
     return b.compute([&](Coords) { return b.real(0); });
@@ -103,10 +105,16 @@ Value SoftmaxOp::buildElements(ElementBuilder &b) {
       SmallVector<Coord> source(at);
       source[getAxis()] = position;
       Scalar x = b.read(getInput(), source);
-      return getBeta() == 1 ? x : x * getBeta();
+      // The greatest logit less itself must be zero.
+      return getBeta() == 1 ? x : (x * getBeta()).roundProduct();
     };
-    Scalar greatest = b.fold(Combiner::Max, b.getF32Type(), extent,
-                             [&](Coords k) { return logit(k[0]); });
+    // A NaN reaches the sum by its own term.
+    Scalar greatest = b.foldTogether(
+        {b.real(-INFINITY)}, extent,
+        [&](Coords k) -> Scalars { return {logit(k[0])}; },
+        [](const Scalars &x, const Scalars &y) -> Scalars {
+          return {x[0].maxNum(y[0])};
+        })[0];
     Scalar sum = b.sum(extent, [&](Coords k) {
       return (logit(k[0]) - greatest).apply<math::ExpOp>();
     });

@@ -51,7 +51,9 @@ Value RemainderOp::buildElements(ElementBuilder &b) {
         x.isFloat() ? reduceFloat(b, x, y, element) : reduceInteger(x, y);
     if (!getFloored())
       return rest;
-    return ((rest != 0) & ((rest < 0) ^ (y < 0))).select(rest + y, rest);
+    rest = ((rest != 0) & ((rest < 0) ^ (y < 0))).select(rest + y, rest);
+    // The result has the divisor's sign even if it is zero.
+    return x.isFloat() ? (y < 0).select(-rest.abs(), rest.abs()) : rest;
   });
 }
 

@@ -46,7 +46,7 @@ Scalar sumTaps(ElementBuilder &b, const Taps &taps, Coord pixel, Type type,
     Scalar value = read(taps.first(pixel) + tap);
     if (taps.count == 1 || !taps.weight)
       return value;
-    return value * taps.weight(pixel, tap).saturate(type);
+    return weigh(value, taps.weight(pixel, tap).saturate(type));
   };
   if (taps.count * taps.count > kMostUnrolledTaps)
     return b.fold(Combiner::Add, type, taps.count,
@@ -151,7 +151,7 @@ public:
                         (1 / static_cast<double>(unit));
     Coord first = locate(pixel);
     Scalar low = read(first);
-    return low + (read(first + 1) - low) * fraction;
+    return low.interpolate(read(first + 1), fraction);
   }
 
 private:

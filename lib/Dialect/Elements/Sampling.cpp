@@ -16,7 +16,7 @@ constexpr double kFurthest = 0x1p22;
 Scalar floor(Scalar x) { return x.apply<math::FloorOp>(); }
 
 Scalar limit(Scalar x, double low, double high) {
-  return (x != x).select(x.like(low), x.clamp(low, high));
+  return (x != x).select(x.like(low), x.clampNum(low, high));
 }
 
 /// A pixel along one axis, and its share of a sample.

@@ -43,12 +43,33 @@ Scalar Scalar::operator/(Scalar other) const {
 Scalar Scalar::min(Scalar other) const {
   if (value.getType().isInteger(1))
     return *this & other;
-  return combine<MinNumFOp, MinSIOp, MinUIOp>(other);
+  return combine<MinimumFOp, MinSIOp, MinUIOp>(other);
 }
 Scalar Scalar::max(Scalar other) const {
   if (value.getType().isInteger(1))
     return *this | other;
+  return combine<MaximumFOp, MaxSIOp, MaxUIOp>(other);
+}
+Scalar Scalar::minNum(Scalar other) const {
+  return combine<MinNumFOp, MinSIOp, MinUIOp>(other);
+}
+Scalar Scalar::maxNum(Scalar other) const {
   return combine<MaxNumFOp, MaxSIOp, MaxUIOp>(other);
+}
+
+Scalar Scalar::interpolate(Scalar other, Scalar fraction) const {
+  // The first form is exact between equal numbers, but turns infinity to NaN.
+  Scalar distance = other - *this;
+  Scalar stepped = *this + distance * fraction;
+  Scalar own = *this * (like(1) - fraction);
+  Scalar weighted = own + other * fraction;
+  return (distance.abs() < INFINITY).select(stepped, weighted);
+}
+
+Scalar Scalar::roundProduct() const {
+  if (auto product = value.getDefiningOp<MulFOp>())
+    product.setFastmath(FastMathFlags::none);
+  return *this;
 }
 
 Scalar Scalar::operator-() const {
@@ -152,11 +173,12 @@ Scalar Scalar::resize(Type type) const {
 
 Scalar Scalar::floatToInteger(IntegerType type) const {
   auto [low, high] = getRange(type);
-  Scalar inRange = (*this != *this).select(like(0), *this).max(low);
+  Scalar inRange = (*this != *this).select(like(0), *this).maxNum(like(low));
   if (type.getWidth() < 32)
-    return inRange.min(high).truncate();
+    return inRange.minNum(like(high)).truncate();
   // No f32 equals the type's greatest integer, so that one is chosen instead.
-  Value below = inRange.min(std::nextafter(static_cast<float>(high), 0.0F));
+  Value below =
+      inRange.minNum(like(std::nextafter(static_cast<float>(high), 0.0F)));
   Value converted =
       type.isUnsigned()
           ? Value(FPToUIOp::create(*builder, builder->getI32Type(), below))

@@ -93,7 +93,7 @@ ComputeOp ElementBuilder::scan(Value tensor, int64_t axis, Type elementType) {
   }
   return compute(type.clone(elementType), [&](Coords at) {
     Coord block = earlier ? at[axis].floorDiv(kBlock) : coord(0);
-    Scalar own = position(at[axis] % kBlock), zero = constant(0, sumType);
+    Scalar own = position(at[axis] % kBlock), zero = constant(-0.0, sumType);
     Scalar sum = earlier ? readOr(earlier, moveTo(at, block - 1), zero) : zero;
     for (int64_t k : llvm::seq(std::min(kBlock, extent))) {
       Scalar term =

@@ -12,6 +12,12 @@ namespace weft {
 /// and stencils fuse. More of them make a loop.
 inline constexpr int64_t kMostUnrolledTaps = 49;
 
+/// A pixel of no weight is not part of a sum, even if it is infinite.
+inline Scalar weigh(Scalar pixel, Scalar weight) {
+  return (pixel.isFloat() ? (weight == 0).select(weight, pixel) : pixel) *
+         weight;
+}
+
 /// A box around each pixel of an image with a border.
 struct Stencil {
   template <typename Op>
@@ -23,7 +29,7 @@ struct Stencil {
   /// The first of two passes, along the rows.
   Stencil getRow() const { return {image, 1, width, border, borderValue}; }
   /// The second, over what the first made of the image and of the border.
-  Stencil getColumn(mlir::Value rows, double rowOfBorder) const {
+  Stencil getColumn(mlir::Value rows, Literal rowOfBorder) const {
     return {rows, height, 1, border, rowOfBorder};
   }
 
@@ -45,7 +51,7 @@ struct Stencil {
   mlir::Value image;
   int64_t height, width;
   Border border;
-  double borderValue;
+  Literal borderValue;
 };
 
 } // namespace weft

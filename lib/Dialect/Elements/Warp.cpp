@@ -27,7 +27,8 @@ static Scalar sample(ElementBuilder &b, Op op, Coords at, Scalar x, Scalar y) {
     return real.apply<math::RoundEvenOp>().truncate();
   };
   for (Scalar *position : {&x, &y}) {
-    Scalar least = b.real(-kFarthest), limited = position->min(kFarthest);
+    Scalar least = b.real(-kFarthest),
+           limited = position->minNum(b.real(kFarthest));
     *position = (least < *position).select(limited, least);
   }
   if (op.getMethod() == ResizeMethod::Nearest) {
@@ -45,8 +46,10 @@ static Scalar sample(ElementBuilder &b, Op op, Coords at, Scalar x, Scalar y) {
     return {fixed >> kFractionBits, fixed & b.word(kOne - 1)};
   };
   auto mix = [&](Scalar low, Scalar high, Scalar fraction) {
+    if (low.isFloat())
+      return low.interpolate(high, fraction);
     Scalar step = (high - low) * fraction;
-    return (low.isFloat() ? low : low * kOne) + step;
+    return low * kOne + step;
   };
   auto [left, across] = split(x);
   auto [top, down] = split(y);

@@ -30,6 +30,19 @@ static bool refusesLayouts(Operation *op) {
   return true;
 }
 
+/// A view of the input, with each window's row of `terms` as its channels.
+static Value unfoldRows(ElementBuilder &b, Conv2DOp op, int64_t terms) {
+  RankedTensorType input = op.getInput().getType();
+  ArrayRef<int64_t> shape = input.getShape();
+  auto type =
+      input.clone({shape[0], shape[1], op.getType().getDimSize(2), terms});
+  return b.compute(type, [&](Coords at) {
+    Coord column =
+        locateTap(op.getWindow(), 1, at[2], at[3].floorDiv(shape[3]));
+    return b.read(op.getInput(), {at[0], at[1], column, at[3] % shape[3]});
+  });
+}
+
 Value Conv2DOp::buildElements(ElementBuilder &b) {
   if (refusesLayouts(*this))
     return {};
@@ -42,13 +55,19 @@ Value Conv2DOp::buildElements(ElementBuilder &b) {
   if (grouped)
     shape.insert(shape.begin() + 3, getGroups());
 
+  Value rows;
+  if (auto terms = (*this)->getAttrOfType<IntegerAttr>(kRowTermsAttribute))
+    rows = unfoldRows(b, *this, terms.getInt());
+
   Value result = b.compute(getType().clone(shape), [&](Coords at) {
     Coord group = grouped ? at[3] : b.coord(0);
     Coord filter = group * filtersPerGroup + at.back();
     Scalar sum = b.sum(taps, [&](Coords tap) {
-      Scalar pixel = b.read(
-          getInput(), locateTap(window, at, tap, group * taps[2] + tap[2]),
-          Border::Constant);
+      SmallVector<Coord> source =
+          locateTap(window, at, tap, group * taps[2] + tap[2]);
+      if (rows)
+        source = {at[0], source[1], at[2], tap[1] * taps[2] + tap[2]};
+      Scalar pixel = b.read(rows ? rows : getInput(), source, Border::Constant);
       return pixel * b.read(getFilter(), {filter, tap[0], tap[1], tap[2]});
     });
     return getBias() ? sum + b.read(getBias(), filter) : sum;

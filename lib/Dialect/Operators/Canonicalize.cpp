@@ -49,6 +49,7 @@ static LogicalResult absorbZeroPad(Convolution op, PatternRewriter &rewriter) {
   if (!pad || pad.getBorder() != Border::Constant ||
       pad.getBorderValue() != zero || !hasDefaultLayouts(op) ||
       pad.getInput().getType().getNumElements() == 0 ||
+      op->hasAttr(kRowTermsAttribute) ||
       op.getSizeRounding() == SizeRounding::CeilInside)
     return failure();
   ArrayRef<int64_t> before = pad.getBefore(), after = pad.getAfter();

@@ -1,5 +1,7 @@
 #include "Rules.h"
 
+#include "weft/Support/Constants.h"
+
 #include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
@@ -72,14 +74,15 @@ namespace {
 
 /// Before cropping, output `q * stride + p` of an axis sums pixel `q - j` times
 /// tap `j * stride + p`. So each phase `p` is an ordinary convolution, and all
-/// of them read the same windows.
+/// of them read the same windows. Where the stride does not divide the filter,
+/// the later phases lack a tap, and make a convolution of their own: a weight
+/// of zero would turn an infinite pixel into NaN.
 class PhaseConvolution {
 public:
   PhaseConvolution(ConvTransposeOp op, OpBuilder &builder)
       : op(op), b(op.getLoc(), builder), strides(op.getStride()),
         axes(std::ssize(strides)), groups(op.getGroups()),
-        filter(op.getFilter().getType().getShape()),
-        phases(ShapedType::getNumElements(strides)) {
+        filter(op.getFilter().getType().getShape()) {
     for (auto [axis, stride] : llvm::enumerate(strides)) {
       taps.push_back(llvm::divideCeilSigned(filter[axis + 1], stride));
       int64_t reach = (taps.back() - 1) * op.getDilation()[axis];
@@ -87,87 +90,148 @@ public:
       int64_t first = std::min(llvm::divideFloorSigned(crop, stride), reach);
       int64_t last = llvm::divideFloorSigned(
           crop + op.getType().getDimSize(axis + 1) - 1, stride);
-      int64_t pixels = op.getInput().getType().getDimSize(axis + 1);
-      pad.append({reach - first, std::max<int64_t>(last + 1 - pixels, 0)});
+      int64_t extent = op.getInput().getType().getDimSize(axis + 1);
+      pad.append({reach - first, std::max<int64_t>(last + 1 - extent, 0)});
+      pixels.push_back(extent + pad.back() - first);
       start.push_back(crop - first * stride);
     }
   }
 
   Value build() {
-    Value weights = splitFilter();
-    return interleave(convolve(weights, repeatBias()));
+    split = splitFilter();
+    return interleave(convolvePhases({}));
   }
 
 private:
+  /// Some neighbouring phases of an axis, and how many taps each has.
+  struct Phases {
+    int64_t first, count, taps;
+  };
+
   Value reshape(Value value, ArrayRef<int64_t> shape) {
     return ReshapeOp::create(b, value, shape);
   }
 
-  /// `[groups * phases * K / groups, taps..., C / groups]`.
+  /// `[groups, K / groups, taps, phases, ..., C / groups]`.
   Value splitFilter() {
-    List after = {0}, split = {groups, filter[0] / groups};
-    List first = {0, 0}, step = {1, 1}, order = {0};
+    List after = {0}, shape = {groups, filter[0] / groups};
     for (auto [axis, count, stride] : llvm::enumerate(taps, strides)) {
       after.push_back(count * stride - filter[axis + 1]);
-      order.push_back(std::ssize(split) + 1);
-      split.append({count, stride});
-      first.append({count - 1, 0});
-      step.append({-1, 1});
+      shape.append({count, stride});
     }
     after.push_back(0);
+    shape.push_back(filter.back());
+    return reshape(PadOp::create(b, op.getFilter(), List(after.size()), after),
+                   shape);
+  }
+
+  /// `[N, pixels..., groups, phases..., K / groups]`, for the `chosen` phases
+  /// of the first axes and all of the others.
+  Value convolvePhases(const SmallVector<Phases> &chosen) {
+    int64_t axis = std::ssize(chosen);
+    if (axis == axes)
+      return convolveAlike(chosen);
+    int64_t full = filter[axis + 1] - (taps[axis] - 1) * strides[axis];
+    SmallVector<Value> parts;
+    for (Phases phases : {Phases{0, full, taps[axis]},
+                          Phases{full, strides[axis] - full, taps[axis] - 1}}) {
+      SmallVector<Phases> more = chosen;
+      more.push_back(phases);
+      if (phases.count > 0)
+        parts.push_back(convolvePhases(more));
+    }
+    return b.createOrFold<ConcatOp>(parts, 2 + axes + axis);
+  }
+
+  Value convolveAlike(ArrayRef<Phases> chosen) {
+    List shape = {op.getType().getDimSize(0)};
+    llvm::append_range(shape, pixels);
+    shape.push_back(groups);
+    int64_t phases = 1;
+    for (const Phases &along : chosen)
+      phases *= shape.emplace_back(along.count);
+    shape.push_back(filter[0] / groups);
+    if (llvm::any_of(chosen, [](Phases along) { return along.taps == 0; }))
+      return spreadBias(shape);
+
+    Value bias;
+    if (op.getBias())
+      bias = reshape(spreadBias(ArrayRef(shape).drop_front(1 + axes)),
+                     phases * filter[0]);
+    Value convolved = convolve(selectFilter(chosen, phases), bias);
+    // With a tap less, the first window is one too many.
+    List first = {0}, size(ArrayRef(shape).take_front(1 + axes));
+    for (auto [along, most] : llvm::zip_equal(chosen, taps))
+      first.push_back(most - along.taps);
+    first.push_back(0);
+    size.push_back(phases * filter[0]);
+    return reshape(
+        SliceOp::create(b, convolved, first, size, List(size.size(), 1)),
+        shape);
+  }
+
+  /// `[groups * phases * K / groups, taps..., C / groups]`.
+  Value selectFilter(ArrayRef<Phases> chosen, int64_t phases) {
+    List first = {0, 0}, size = {groups, filter[0] / groups}, step = {1, 1};
+    List order = {0}, shape = {phases * filter[0]};
+    for (const Phases &along : chosen) {
+      order.push_back(std::ssize(size) + 1);
+      first.append({along.taps - 1, along.first});
+      size.append({along.taps, along.count});
+      step.append({-1, 1});
+      shape.push_back(along.taps);
+    }
     order.push_back(1);
     for (int64_t axis : llvm::seq(axes + 1))
       order.push_back(2 + 2 * axis);
-    split.push_back(filter.back());
     first.push_back(0);
+    size.push_back(filter.back());
     step.push_back(1);
-
-    Value padded = PadOp::create(b, op.getFilter(), List(after.size()), after);
-    Value flipped =
-        SliceOp::create(b, reshape(padded, split), first, split, step);
-    List shape = {phases * filter[0]};
-    shape.append(taps);
     shape.push_back(filter.back());
+    Value flipped = SliceOp::create(b, split, first, size, step);
     return reshape(TransposeOp::create(b, flipped, order), shape);
   }
 
-  Value repeatBias() {
+  /// The bias, or zero, in a shape that ends in `groups, phases..., K /
+  /// groups`.
+  Value spreadBias(ArrayRef<int64_t> shape) {
+    Type element = op.getType().getElementType();
     if (!op.getBias())
-      return {};
-    int64_t filters = filter[0] / groups;
-    return reshape(
-        BroadcastOp::create(b, reshape(op.getBias(), {groups, 1, filters}),
-                            List{groups, phases, filters}),
-        phases * filter[0]);
+      return ConstantOp::create(b, cast<ElementsAttr>(b.getZeroAttr(
+                                       RankedTensorType::get(shape, element))));
+    List own(axes + 2, 1);
+    own.front() = groups;
+    own.back() = filter[0] / groups;
+    Value bias = BroadcastOp::create(b, reshape(op.getBias(), own), shape);
+    bool isResult = shape.size() > own.size();
+    return isResult ? b.createOrFold<CastOp>(bias, element) : bias;
   }
 
+  /// `[N, pixels..., filters]`.
   Value convolve(Value weights, Value bias) {
     Value input = op.getInput();
     List dilation(op.getDilation()), sides = pad;
     if (axes == 3)
       return Conv3DOp::create(b, input, weights, bias, List(3, 1), dilation,
                               sides, groups);
-    if (axes == 1) {
-      for (Value *rows : {&input, &weights}) {
-        ArrayRef<int64_t> shape = getTensorType(*rows).getShape();
-        *rows = reshape(*rows, {shape[0], 1, shape[1], shape[2]});
-      }
-      dilation.insert(dilation.begin(), 1);
-      sides.insert(sides.begin(), 2, 0);
+    if (axes == 2)
+      return Conv2DOp::create(b, input, weights, bias, List(2, 1), dilation,
+                              sides, groups);
+    for (Value *rows : {&input, &weights}) {
+      ArrayRef<int64_t> shape = getTensorType(*rows).getShape();
+      *rows = reshape(*rows, {shape[0], 1, shape[1], shape[2]});
     }
-    return Conv2DOp::create(b, input, weights, bias, List(2, 1), dilation,
-                            sides, groups);
+    dilation.insert(dilation.begin(), 1);
+    sides.insert(sides.begin(), 2, 0);
+    auto row = Conv2DOp::create(b, input, weights, bias, List(2, 1), dilation,
+                                sides, groups);
+    ArrayRef<int64_t> shape = row.getType().getShape();
+    return reshape(row, {shape[0], shape[2], shape[3]});
   }
 
   /// Moves the phases from the channels to between the pixels, and crops.
   Value interleave(Value convolved) {
-    ArrayRef<int64_t> shape = getTensorType(convolved).getShape();
-    ArrayRef<int64_t> pixels = shape.drop_back().take_back(axes);
-    List split = {shape[0]}, order = {0}, merged = {shape[0]}, first = {0};
-    llvm::append_range(split, pixels);
-    split.push_back(groups);
-    llvm::append_range(split, strides);
-    split.push_back(filter[0] / groups);
+    List order = {0}, merged = {op.getType().getDimSize(0)}, first = {0};
     for (int64_t axis : llvm::seq(axes)) {
       order.append({1 + axis, 2 + axes + axis});
       merged.push_back(pixels[axis] * strides[axis]);
@@ -176,7 +240,7 @@ private:
     order.append({1 + axes, 2 + 2 * axes});
     merged.push_back(filter[0]);
     first.push_back(0);
-    Value spread = TransposeOp::create(b, reshape(convolved, split), order);
+    Value spread = TransposeOp::create(b, convolved, order);
     return SliceOp::create(b, reshape(spread, merged), first,
                            op.getType().getShape(), List(first.size(), 1));
   }
@@ -186,17 +250,27 @@ private:
   ArrayRef<int64_t> strides;
   int64_t axes, groups;
   ArrayRef<int64_t> filter;
-  int64_t phases;
-  /// The ordinary convolution's window and padding, and where the result starts
-  /// in its interleaved outputs.
-  List taps, pad, start;
+  /// The ordinary convolution's window, padding and extents, and where the
+  /// result starts in its interleaved outputs.
+  List taps, pad, pixels, start;
+  Value split;
 };
 
 } // namespace
 
-static LogicalResult convolvePhases(ConvTransposeOp op,
-                                    PatternRewriter &rewriter) {
-  if (op.getType().getNumElements() == 0)
+/// Whether `weights` only rearranges constants that are all finite.
+static bool areKnownFinite(Value weights) {
+  Operation *op = weights.getDefiningOp();
+  if (isa_and_nonnull<CastOp, ReshapeOp, SliceOp, TransposeOp>(op))
+    return areKnownFinite(op->getOperand(0));
+  if (auto levels = dyn_cast_or_null<DequantizeOp>(op))
+    return areKnownFinite(levels.getScale());
+  return isFiniteConstant(weights);
+}
+
+static LogicalResult usePhases(ConvTransposeOp op, PatternRewriter &rewriter) {
+  // The convolution's padding would turn an infinite weight into NaN.
+  if (op.getType().getNumElements() == 0 || !areKnownFinite(op.getFilter()))
     return failure();
   for (auto [stride, dilation] : llvm::zip(op.getStride(), op.getDilation()))
     if (stride > 1 && dilation > 1)
@@ -207,5 +281,5 @@ static LogicalResult convolvePhases(ConvTransposeOp op,
 
 void ConvTransposeOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                                   MLIRContext *) {
-  patterns.add(convolvePhases);
+  patterns.add(usePhases);
 }

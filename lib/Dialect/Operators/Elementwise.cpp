@@ -8,13 +8,16 @@ using namespace mlir;
 using namespace weft;
 
 /// `value`, if `constant` is everywhere `identity` and does not broadcast it.
+/// The sign of a float's zero counts: `-0.0 + 0.0` is `0.0`.
 static Value foldIdentity(Value value, Attribute constant, double identity,
-                          Type result) {
+                          RankedTensorType result) {
   auto elements = dyn_cast_or_null<ElementsAttr>(constant);
-  if (!elements || value.getType() != result ||
-      getSplatNumber(elements) != identity)
+  std::optional<double> number =
+      elements ? getSplatNumber(elements) : std::nullopt;
+  if (!number || number != identity || value.getType() != result)
     return {};
-  return value;
+  bool signsAgree = std::signbit(*number) == std::signbit(identity);
+  return signsAgree || result.getElementType().isInteger() ? value : Value();
 }
 
 template <typename Op>
@@ -27,7 +30,7 @@ static OpFoldResult foldEitherIdentity(Op op, typename Op::FoldAdaptor adaptor,
 }
 
 OpFoldResult AddOp::fold(FoldAdaptor adaptor) {
-  return foldEitherIdentity(*this, adaptor, 0);
+  return foldEitherIdentity(*this, adaptor, -0.0);
 }
 
 OpFoldResult SubOp::fold(FoldAdaptor adaptor) {
@@ -48,8 +51,9 @@ OpFoldResult PowOp::fold(FoldAdaptor adaptor) {
 
 InferredType ClampOp::inferType(Adaptor op, ErrorEmitter error) {
   RankedTensorType type = getTensorType(op.getInput());
-  double min = op.getMin(), max = op.getMax();
-  if (!(min <= max))
+  Literal min = op.getMin(), max = op.getMax();
+  bool areIntegers = min.getInteger() && max.getInteger();
+  if (areIntegers ? min.getInteger() > max.getInteger() : !(min <= max))
     return error() << "expects min <= max, got " << formatNumber(min) << " and "
                    << formatNumber(max);
   if (type.getElementType().isInteger() &&

@@ -110,9 +110,8 @@ void printKeyword(OpAsmPrinter &printer, Operation *, Attr attr) {
   printer << stringifyEnum(attr.getValue());
 }
 
-/// `custom<Number>`: a float in its shortest form, `inf` or `nan`.
-ParseResult parseNumber(OpAsmParser &parser, FloatAttr &attr) {
-  bool negative = succeeded(parser.parseOptionalMinus());
+ParseResult parseAfterSign(OpAsmParser &parser, bool negative,
+                           FloatAttr &attr) {
   double value = 0;
   if (succeeded(parser.parseOptionalKeyword("inf")))
     value = std::numeric_limits<double>::infinity();
@@ -124,8 +123,37 @@ ParseResult parseNumber(OpAsmParser &parser, FloatAttr &attr) {
   return success();
 }
 
+/// `custom<Number>`: a float in its shortest form, `inf` or `nan`.
+ParseResult parseNumber(OpAsmParser &parser, FloatAttr &attr) {
+  return parseAfterSign(parser, succeeded(parser.parseOptionalMinus()), attr);
+}
+
 void printNumber(OpAsmPrinter &printer, Operation *, FloatAttr attr) {
   printer << formatNumber(attr.getValueAsDouble());
+}
+
+/// `custom<Literal>`: the same, or an integer.
+ParseResult parseLiteral(OpAsmParser &parser, TypedAttr &attr) {
+  SMLoc loc = parser.getCurrentLocation();
+  bool negative = succeeded(parser.parseOptionalMinus());
+  APInt digits;
+  OptionalParseResult isInteger = parser.parseOptionalDecimalInteger(digits);
+  if (!isInteger.has_value()) {
+    FloatAttr real;
+    if (parseAfterSign(parser, negative, real))
+      return failure();
+    attr = real;
+    return success();
+  }
+  std::optional<int64_t> integer = (negative ? -digits : digits).trySExtValue();
+  if (failed(*isInteger) || !integer)
+    return parser.emitError(loc, "expected an integer of at most 64 bits");
+  attr = parser.getBuilder().getI64IntegerAttr(*integer);
+  return success();
+}
+
+void printLiteral(OpAsmPrinter &printer, Operation *, TypedAttr attr) {
+  printer << formatNumber(Literal(attr));
 }
 
 } // namespace

@@ -23,7 +23,8 @@ InferredType MatmulOp::inferType(Adaptor op, ErrorEmitter error) {
   if (failed(shape))
     return failure();
   shape->append({lhs[lhs.size() - 2], rhs.back()});
-  return makeTensorType(*shape, type.getElementType(), error);
+  return makeTensorType(*shape, op.getTo().value_or(type.getElementType()),
+                        error);
 }
 
 InferredType ReduceOp::inferType(Adaptor op, ErrorEmitter error) {

@@ -14,7 +14,10 @@ std::string weft::formatList(ArrayRef<int64_t> values) {
   return llvm::interleaved_array(values).str();
 }
 
-std::string weft::formatNumber(double value) {
+std::string weft::formatNumber(Literal number) {
+  if (std::optional<int64_t> integer = number.getInteger())
+    return std::to_string(*integer);
+  double value = number;
   std::array<char, 32> buffer;
   char *end = buffer.data() + buffer.size();
   std::string text(buffer.data(), std::to_chars(buffer.data(), end, value).ptr);
@@ -119,10 +122,10 @@ LogicalResult weft::checkChannelParameter(StringRef name, Value parameter,
   return success();
 }
 
-LogicalResult weft::checkBorderValue(double value, Type element,
+LogicalResult weft::checkBorderValue(Literal value, Type element,
                                      ErrorEmitter error) {
   auto integer = dyn_cast<IntegerType>(element);
-  if (!integer)
+  if (!integer || (value.getInteger() && integer.getWidth() == 64))
     return success();
   bool isSigned = !integer.isUnsigned() && integer.getWidth() > 1;
   double end = std::ldexp(1, integer.getWidth() - isSigned);

@@ -18,7 +18,7 @@ inline constexpr int64_t kMaxElements = int64_t{1} << 40;
 /// `[1, 2, 3]`, for a diagnostic.
 std::string formatList(llvm::ArrayRef<int64_t> values);
 /// The shortest text that reads back as `value`.
-std::string formatNumber(double value);
+std::string formatNumber(Literal value);
 
 /// A tensor type, if `shape` is within the limits.
 InferredType makeTensorType(llvm::ArrayRef<int64_t> shape, mlir::Type element,
@@ -53,7 +53,7 @@ mlir::LogicalResult checkChannelParameter(llvm::StringRef name,
                                           ErrorEmitter error);
 
 /// An integer `element` type holds `value` exactly.
-mlir::LogicalResult checkBorderValue(double value, mlir::Type element,
+mlir::LogicalResult checkBorderValue(Literal value, mlir::Type element,
                                      ErrorEmitter error);
 
 /// `value` is `[H, W]`, `[H, W, C]` or `[N, H, W, C]`, and is not empty.

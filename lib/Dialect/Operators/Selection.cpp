@@ -55,6 +55,15 @@ static LogicalResult checkWithin(StringRef name, RankedTensorType part,
   return success();
 }
 
+InferredType CheckIndexOp::inferType(Adaptor op, ErrorEmitter) {
+  return getTensorType(op.getInput());
+}
+
+std::string CheckIndexOp::describeFault() {
+  return "an index is out of range: expected " + std::to_string(getMin()) +
+         " to " + std::to_string(getMax());
+}
+
 InferredType GatherElementsOp::inferType(Adaptor op, ErrorEmitter error) {
   RankedTensorType input = getTensorType(op.getInput());
   RankedTensorType indices = getTensorType(op.getIndices());

@@ -24,7 +24,7 @@ _MEASURING_SECONDS = 0.4
 
 
 def bench(arguments: Namespace) -> None:
-    """Time a model with its inputs on the device. Inputs that are not given are random."""
+    """Time a model with its inputs on the device. Missing ones are random, but indices are 0."""
     options = Options(device=arguments.device)
     if options.interprets:
         raise Error("weft bench times Vulkan devices, not the interpreter")

@@ -181,6 +181,8 @@ def _random(spec: Spec, seed: int) -> Array:
     generator = np.random.default_rng(seed)
     if spec.dtype.kind == "f":
         return np.asarray(generator.random(spec.shape), spec.dtype)
+    if spec.dtype in (np.int32, np.int64):
+        return np.zeros(spec.shape, spec.dtype)  # The one index that is never out of range.
     return np.asarray(
         generator.integers(2 if spec.dtype == bool else 128, size=spec.shape), spec.dtype
     )

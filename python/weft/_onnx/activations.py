@@ -6,7 +6,6 @@ from functools import partial
 
 from weft import ops
 from weft._importing import Value
-from weft._onnx import float16
 from weft._onnx.node import Node, converts
 from weft._onnx.tensors import per_channel, positions
 from weft._tensor import Tensor
@@ -87,7 +86,7 @@ def _hardmax(x: Tensor, axis: int) -> Tensor:
 _ALONG_AN_AXIS: dict[str, Callable[[Tensor, int], Tensor]] = {
     "Hardmax": _hardmax,
     "LogSoftmax": partial(ops.softmax, log=True),
-    "Softmax": float16.softmax,
+    "Softmax": ops.softmax,
 }
 
 

@@ -5,7 +5,6 @@ from functools import reduce
 
 from weft import ops
 from weft._error import Error
-from weft._onnx import float16
 from weft._onnx.node import Node, converts, required
 from weft._onnx.tensors import positions
 from weft._tensor import Tensor
@@ -24,13 +23,13 @@ def attention(node: Node) -> list[Tensor]:
 
     # Scaling both sides first keeps float16 scores in range.
     factor = math.sqrt(node.real("scale", 1 / math.sqrt(size)))
-    scores = float16.matmul(queries * factor, _share(keys, heads).transpose(0, 1, 3, 2) * factor)
+    scores = (queries * factor) @ (_share(keys, heads).transpose(0, 1, 3, 2) * factor)
     cap = node.real("softcap", 0.0)
     capped = ops.tanh(scores / cap) * cap if cap > 0 else scores
     bias = _read_bias(node, scores)
     logits = capped if bias is None else capped + bias
-    weights = float16.softmax(logits, -1)
-    result = float16.matmul(weights.astype(values.dtype), _share(values, heads))
+    weights = ops.softmax(logits, -1)
+    result = weights.astype(values.dtype) @ _share(values, heads)
     if bias is not None:
         sees_nothing = ops.reduce(bias, "max", -1, keep_dims=True) == -math.inf
         result, weights = (ops.where(sees_nothing, 0, x) for x in (result, weights))

@@ -8,7 +8,6 @@ from collections.abc import Collection, Sequence
 from weft import ops
 from weft._error import Error
 from weft._importing import Value
-from weft._onnx import float16
 from weft._onnx.node import Node, converts
 from weft._tensor import Tensor
 from weft.ops._reduction import reduce_in_type
@@ -20,7 +19,7 @@ _Term = tuple[Tensor, list[str]]
 def multiply(a: Tensor, b: Tensor) -> Tensor:
     """As numpy.matmul, for integers too."""
     if a.dtype.kind == "f":
-        return float16.matmul(a, b)
+        return a @ b
     if min(a.ndim, b.ndim) < 1 or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
         raise Error(f"cannot multiply the shapes {a.shape} and {b.shape}")
     if b.ndim == 1:

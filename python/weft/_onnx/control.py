@@ -9,6 +9,7 @@ import onnx
 from weft import ops
 from weft._error import Error
 from weft._importing import along, known_value, stack
+from weft._indices import only_where
 from weft._limits import MOST_STEPS, check_steps
 from weft._onnx.node import Node, converts, required
 from weft._onnx.values import Item, as_value, to_numpy_dtype
@@ -21,7 +22,11 @@ def branch(node: Node) -> list[Any]:
     if node.is_constant(0):
         return node.builder.call(if_true if node.scalar(0) else if_false, [])
     condition, results = node.input(0).reshape(()), []
-    pairs = zip(node.builder.call(if_true, []), node.builder.call(if_false, []), strict=True)
+    with only_where(condition):
+        then = node.builder.call(if_true, [])
+    with only_where(~condition):
+        otherwise = node.builder.call(if_false, [])
+    pairs = zip(then, otherwise, strict=True)
     for name, pair in zip(node.proto.output, pairs, strict=True):
         a, b = (as_tensor(as_value(name, item)) for item in pair)
         if a.shape != b.shape:

@@ -6,11 +6,13 @@ not mix, so each operator has a rule that finds them in its result, or refuses.
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import numpy as np
 
 from weft import ops
 from weft._error import Error
+from weft._indices import only_where
 from weft._onnx.node import CONVERTERS, Node, operator_name
 from weft._onnx.tensors import positions
 from weft._onnx.values import Counted, CountedShape, Item, Operands
@@ -39,10 +41,13 @@ def at_capacity(operands: Operands, extra: int = 0) -> Operands:
     return [plain(x) for x in operands]
 
 
-def blank_the_rest(item: Counted) -> Tensor:
+def _exists(item: Counted) -> Tensor:
     x = item.tensor
-    exists = positions(x.shape[item.axis], x.ndim - 1 - item.axis) < item.count
-    return ops.where(exists, x, -1 if x.dtype.kind == "i" else 0)
+    return item.count > positions(x.shape[item.axis], x.ndim - 1 - item.axis)
+
+
+def blank_the_rest(item: Counted) -> Tensor:
+    return ops.where(_exists(item), item.tensor, -1 if item.tensor.dtype.kind == "i" else 0)
 
 
 def follow(node: Node, operands: Operands, convert: Callable[[Operands], list[Item]]) -> list[Item]:
@@ -51,7 +56,9 @@ def follow(node: Node, operands: Operands, convert: Callable[[Operands], list[It
         raise Error(_REFUSAL)
     axes = {index: x.axis for index, x in enumerate(operands) if isinstance(x, Counted)}
     shapes = [index for index, x in enumerate(operands) if isinstance(x, CountedShape)]
-    results = convert(at_capacity(operands))
+    indices = operands[1] if node.operator in ("Gather", "GatherND") else None
+    with only_where(_exists(indices)) if isinstance(indices, Counted) else nullcontext():
+        results = convert(at_capacity(operands))
     first = results[0]
 
     if isinstance(first, np.ndarray):

@@ -2,44 +2,40 @@
 
 import numpy as np
 
-from weft import ops
-from weft._error import Error
+from weft import _indices, ops
 from weft._importing import Value, along
+from weft._indices import checked, within
 from weft._onnx.node import Node, converts
 from weft._onnx.tensors import positions
-from weft.ops import _composed
 from weft.ops._operands import as_axis, emit
-
-
-def _check_indices(indices: Value, extent: int, axis: int) -> None:
-    is_known = isinstance(indices, np.ndarray) and indices.dtype.kind == "i"
-    if is_known and np.any((indices < -extent) | (indices >= extent)):
-        raise Error(f"an index is out of range for axis {axis} of extent {extent}")
 
 
 @converts("Gather")
 def gather(node: Node) -> Value:
     x, indices = node.input(), node.value(1)
     axis = node.axis(x.ndim, 0)
-    _check_indices(indices, x.shape[axis], axis)
     if not indices.size:
         return np.empty(x.shape[:axis] + indices.shape + x.shape[axis + 1 :], x.dtype)
-    if isinstance(indices, np.ndarray) and indices.dtype.kind == "i" and indices.ndim == 0:
+    extent = x.shape[axis]
+    is_scalar = isinstance(indices, np.ndarray) and indices.dtype.kind == "i" and indices.ndim == 0
+    if is_scalar and -extent <= indices < extent:
         return along(x, axis, int(indices))
-    return ops.gather(x, node.input(1), axis)
+    return ops.gather(x, checked(node.input(1), extent, from_end=True), axis)
 
 
 @converts("GatherElements")
 def gather_elements(node: Node) -> Value:
     x = node.input()
     axis = node.axis(x.ndim, 0)
-    _check_indices(node.value(1), x.shape[axis], axis)
-    return emit("gather_elements", x, node.input(1), axis=axis)
+    indices = checked(node.input(1), x.shape[axis], from_end=True)
+    return emit("gather_elements", x, indices, axis=axis)
 
 
 @converts("GatherND")
 def gather_nd(node: Node) -> Value:
-    return _composed.gather_nd(node.input(0), node.input(1), node.integer("batch_dims", 0))
+    return _indices.gather_nd(
+        node.input(0), node.input(1), node.integer("batch_dims", 0), from_end=True
+    )
 
 
 def _update(node: Node) -> str:
@@ -50,13 +46,15 @@ def _update(node: Node) -> str:
 def scatter_elements(node: Node) -> Value:
     x = node.input()
     axis = node.axis(x.ndim, 0)
-    _check_indices(node.value(1), x.shape[axis], axis)
-    return emit("scatter", x, node.input(1), node.input(2), axis=axis, update=_update(node))
+    indices = checked(node.input(1), x.shape[axis], from_end=True)
+    return emit("scatter", x, indices, node.input(2), axis=axis, update=_update(node))
 
 
 @converts("ScatterND")
 def scatter_nd(node: Node) -> Value:
-    return _composed.scatter_nd(node.input(0), node.input(1), node.input(2), _update(node))
+    return _indices.scatter_nd(
+        node.input(0), node.input(1), node.input(2), update=_update(node), from_end=True
+    )
 
 
 @converts("TensorScatter")
@@ -64,9 +62,14 @@ def tensor_scatter(node: Node) -> Value:
     cache, update = node.input(0), node.input(1)
     axis = node.axis(cache.ndim, -2)
     source = positions(cache.shape[axis], cache.ndim - 1 - axis)
+    is_circular = node.choice("mode", "linear", "circular") == "circular"
     if node.has_input(2):
-        source = source - ops.cast(node.input(2), "int32").reshape(-1, *[1] * (cache.ndim - 1))
-    if node.choice("mode", "linear", "circular") == "circular":
+        room = cache.shape[axis] - update.shape[axis]
+        starts = (
+            node.input(2) % cache.shape[axis] if is_circular else within(node.input(2), 0, room)
+        )
+        source = source - ops.cast(starts, "int32").reshape(-1, *[1] * (cache.ndim - 1))
+    if is_circular:
         source = source % cache.shape[axis]
     taken = emit("gather_elements", update, ops.broadcast(source, cache.shape), axis=axis)
     return ops.where((source >= 0) & (source < update.shape[axis]), taken, cache)
@@ -77,7 +80,8 @@ def reverse_sequence(node: Node) -> Value:
     x = node.input()
     batch_axis, time_axis = node.integer("batch_axis", 1), node.integer("time_axis", 0)
     time = positions(x.shape[time_axis], x.ndim - 1 - time_axis)
-    lengths = ops.cast(node.input(1), "int32").reshape(-1, *[1] * (x.ndim - 1 - batch_axis))
+    lengths = ops.cast(within(node.input(1), 0, x.shape[time_axis]), "int32")
+    lengths = lengths.reshape(-1, *[1] * (x.ndim - 1 - batch_axis))
     source = ops.where(time < lengths, lengths - 1 - time, time)
     return emit("gather_elements", x, ops.broadcast(source, x.shape), axis=time_axis)
 
@@ -110,5 +114,4 @@ def non_zero(node: Node) -> Value:
 def compress(node: Node) -> Value:
     x, axis, kept = node.input(), node.integer("axis", None), np.flatnonzero(node.constant(1))
     x, axis = (x.reshape(-1), 0) if axis is None else (x, as_axis(axis, x.ndim))
-    _check_indices(kept, x.shape[axis], axis)
-    return ops.gather(x, kept, axis)
+    return ops.gather(x, checked(kept, x.shape[axis], from_end=False), axis)

@@ -9,6 +9,7 @@ import numpy as np
 from weft import ops
 from weft._error import Error
 from weft._importing import Value
+from weft._indices import checked
 from weft._onnx.node import Node, converts, required
 from weft._onnx.tensors import full, to_channels_first, to_channels_last, widened
 from weft._onnx.window import Window, read_explicit_window, read_window
@@ -109,4 +110,5 @@ def max_unpool(node: Node) -> Value:
     if (node.int_list(2) or shape) != shape:
         raise Error(f"runtimes disagree on the indices where output_shape is not {shape}")
     zeros = full([math.prod(shape)], 0, x.dtype)
-    return emit("scatter", zeros, node.input(1).reshape(-1), x.reshape(-1), axis=0).reshape(shape)
+    indices = checked(node.input(1).reshape(-1), zeros.size, from_end=False)
+    return emit("scatter", zeros, indices, x.reshape(-1), axis=0).reshape(shape)

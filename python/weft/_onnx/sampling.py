@@ -9,6 +9,7 @@ import numpy as np
 from weft import ops
 from weft._error import Error
 from weft._importing import Value
+from weft._indices import checked
 from weft._onnx.node import Node, converts
 from weft._onnx.tensors import per_channel, positions, to_channels_first, to_channels_last, widened
 from weft._onnx.window import read_explicit_window
@@ -37,7 +38,7 @@ def roi_align(node: Node) -> Value:
         "roi_align",
         to_channels_last(node.input(0)),
         node.input(1),
-        node.input(2),
+        checked(node.input(2), node.input(0).shape[0], from_end=False),
         size=(node.integer("output_height", 1), node.integer("output_width", 1)),
         pooling=node.choice("mode", "avg", "max"),
         sampling_ratio=node.integer("sampling_ratio", 0),

@@ -7,6 +7,7 @@ import numpy as np
 from weft import ops
 from weft._error import Error
 from weft._importing import Value, known_value
+from weft._indices import only_where
 from weft._limits import check_steps
 from weft._tflite.node import Node, converts
 
@@ -54,12 +55,16 @@ def branch(node: Node) -> list[Value]:
     if (taken := _truth([condition])) is not None:
         return _call(node, "Then" if taken else "Else", arguments)
     assignments = node.builder.memory.assignments
-    then, otherwise = _call(node, "Then", arguments), _call(node, "Else", arguments)
+    holds = node.input(0).reshape(())
+    with only_where(holds):
+        then = _call(node, "Then", arguments)
+    with only_where(~holds):
+        otherwise = _call(node, "Else", arguments)
     if node.builder.memory.assignments != assignments:
         raise Error("a branch that depends on data cannot assign a variable")
     if [x.shape for x in then] != [x.shape for x in otherwise]:
         raise Error("branches that depend on data must give the same shapes")
-    return [ops.where(condition.reshape(()), a, b) for a, b in zip(then, otherwise, strict=True)]
+    return [ops.where(holds, a, b) for a, b in zip(then, otherwise, strict=True)]
 
 
 @converts("CALL_ONCE")

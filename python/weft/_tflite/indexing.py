@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from weft import ops
+from weft import _indices, ops
 from weft._error import Error
 from weft._importing import Value, along
+from weft._indices import checked, within
 from weft._tensor import Tensor
 from weft._tflite.node import Node, converts
 from weft._types import Array
-from weft.ops import _composed
 from weft.ops._operands import as_axis, emit
 
 
@@ -22,12 +22,12 @@ def _positions(extent: int, axis: int, rank: int) -> Array:
 
 @converts("GATHER", moves=True)
 def gather(node: Node) -> Value:
-    """An index out of range is clamped, where TFLite fails."""
     x, indices = node.input(0), node.input(1)
     axis, batch_axes = as_axis(node.option("Axis"), x.ndim), node.option("BatchDims")
     batch_axes += indices.ndim if batch_axes < 0 else 0
+    indices = checked(indices, x.shape[axis], from_end=False)
     if batch_axes == 0:
-        if indices.ndim == 0 and node.is_constant(1):
+        if indices.ndim == 0 and node.is_constant(1) and 0 <= node.integer(1) < x.shape[axis]:
             return along(x, axis, node.integer(1))
         return ops.gather(x, indices, axis)
     batch = x.shape[:batch_axes]
@@ -41,14 +41,13 @@ def gather(node: Node) -> Value:
 
 @converts("EMBEDDING_LOOKUP")
 def embedding_lookup(node: Node) -> Value:
-    """An index out of range is clamped, where TFLite fails."""
-    return ops.gather(node.input(1), node.input(0))
+    table = node.input(1)
+    return ops.gather(table, checked(node.input(0), table.shape[0], from_end=False))
 
 
 @converts("GATHER_ND", moves=True)
 def gather_nd(node: Node) -> Value:
-    """An index out of range is clamped, where TFLite fails."""
-    return _composed.gather_nd(node.input(0), node.input(1))
+    return _indices.gather_nd(node.input(0), node.input(1), from_end=False)
 
 
 @converts("SCATTER_ND")
@@ -56,7 +55,8 @@ def scatter_nd(node: Node) -> Value:
     updates = node.input(1)
     numbers = updates.astype(np.int32) if updates.dtype == bool else updates
     zeros = ops.broadcast(np.zeros((), numbers.dtype), node.ints(2))
-    return _composed.scatter_nd(zeros, node.input(0), numbers, "add").astype(updates.dtype)
+    sums = _indices.scatter_nd(zeros, node.input(0), numbers, "add", from_end=False)
+    return sums.astype(updates.dtype)
 
 
 @converts("SPARSE_TO_DENSE", moves=True)
@@ -64,7 +64,8 @@ def sparse_to_dense(node: Node) -> Value:
     shape = node.ints(1)
     indices = node.input(0).reshape(-1, len(shape))
     values = ops.broadcast(node.input(2), indices.shape[:1])
-    return _composed.scatter_nd(ops.broadcast(node.input(3).reshape(()), shape), indices, values)
+    defaults = ops.broadcast(node.input(3).reshape(()), shape)
+    return _indices.scatter_nd(defaults, indices, values, from_end=False)
 
 
 @converts("ONE_HOT")
@@ -91,7 +92,8 @@ def take_slice(node: Node) -> Value:
     origin = node.input(1, rank=1).astype(np.int32)
     for axis, size in enumerate(sizes):
         if size != x.shape[axis]:
-            x = ops.gather(x, origin[axis] + np.arange(size), axis)
+            start = within(origin[axis], 0, x.shape[axis] - size)
+            x = ops.gather(x, start + np.arange(size), axis)
     return x
 
 
@@ -130,7 +132,7 @@ def reverse_sequence(node: Node) -> Value:
     axis, batch_axis = (as_axis(node.option(name), x.ndim) for name in ("SeqDim", "BatchDim"))
     spaced = _positions(x.shape[batch_axis], batch_axis, x.ndim).shape
     lengths, steps = (
-        node.input(1).astype(np.int32).reshape(spaced),
+        within(node.input(1), 0, x.shape[axis]).astype(np.int32).reshape(spaced),
         _positions(x.shape[axis], axis, x.ndim),
     )
     sources = ops.where(steps < lengths, lengths - 1 - steps, steps)

@@ -7,6 +7,7 @@ import numpy as np
 from weft import ops
 from weft._error import Error
 from weft._importing import Value
+from weft._indices import within
 from weft._tensor import Tensor
 from weft._tflite.node import Node, converts
 from weft.ops import _composed
@@ -98,7 +99,8 @@ def _combine_segments(node: Node, count: int, update: str) -> Tensor:
     limits = np.finfo(x.dtype) if x.dtype.kind == "f" else np.iinfo(x.dtype)
     start = {"add": 0, "mul": 1, "max": limits.min, "min": limits.max}[update]
     empty = ops.broadcast(np.array(start, x.dtype), (count, math.prod(inner)))
-    # A negative segment is dropped, as one beyond the end is.
+    # A negative segment is dropped.
+    segments = within(segments, int(np.iinfo(segments.dtype).min), count - 1)
     rows = ops.where(segments < 0, count, segments).reshape(segments.size, 1)
     updates = x.reshape(segments.size, math.prod(inner))
     return emit("scatter", empty, rows, updates, axis=0, update=update).reshape(count, *inner)

@@ -9,10 +9,9 @@ from typing import Literal
 import numpy as np
 
 from weft._error import Error
-from weft._tensor import Operand, Tensor
+from weft._tensor import Tensor
 from weft._types import Array, Shape
-from weft.ops._logic import where
-from weft.ops._operands import alike, as_tensor, emit
+from weft.ops._operands import emit
 from weft.ops._reduction import reduce
 from weft.ops._views import gather
 from weft.ops._window import pool2d
@@ -88,37 +87,6 @@ def top_k(x: Tensor, k: int, axis: int, largest: bool = True) -> tuple[Tensor, T
     return emit("gather_elements", x, indices, axis=axis), indices
 
 
-def gather_nd(x: Operand, indices: Operand, batch_dims: int = 0) -> Tensor:
-    """Negative indices count from the end, and those out of range are clamped."""
-    x, indices = as_tensor(x), as_tensor(indices)
-    batch = x.shape[:batch_dims]
-    if indices.shape[:-1][:batch_dims] != batch:
-        raise Error(f"expected indices that start with the shape {batch}, got {indices.shape}")
-    rows, _, indexed = _flatten_indices(indices, x.shape[batch_dims:])
-    rest = x.shape[batch_dims + len(indexed) :]
-    starts = np.arange(math.prod(batch), dtype=np.int32) * math.prod(indexed)
-    rows = rows + starts.reshape(batch + (1,) * (rows.ndim - batch_dims))
-    return gather(x.reshape(math.prod(batch + indexed), *rest), rows)
-
-
-def scatter_nd(x: Operand, indices: Operand, updates: Operand, update: str = "replace") -> Tensor:
-    """Negative indices count from the end, and those out of range are ignored."""
-    x, updates = alike(x, updates)
-    rows, inside, indexed = _flatten_indices(as_tensor(indices), x.shape)
-    rest = x.shape[len(indexed) :]
-    if updates.shape != rows.shape + rest:
-        raise Error(f"expected updates of the shape {rows.shape + rest}, got {updates.shape}")
-    count, length = math.prod(indexed), math.prod(rest)
-    return emit(
-        "scatter",
-        x.reshape(count, length),
-        where(inside, rows, count).reshape(rows.size, 1),
-        updates.reshape(rows.size, length),
-        axis=0,
-        update=update,
-    ).reshape(x.shape)
-
-
 def pad_by_index(
     x: Tensor, before: Shape, after: Shape, mode: Literal["wrap", "symmetric", "reflect", "edge"]
 ) -> Tensor:
@@ -147,18 +115,3 @@ def _check_window(x: Tensor, size: Shape, stride: Shape, dilation: Shape, pad: S
             f"expected a window on {axes} axes, got size {size}, stride {stride}, "
             f"dilation {dilation} and pad {pad}"
         )
-
-
-def _flatten_indices(indices: Tensor, shape: Shape) -> tuple[Tensor, Tensor, Shape]:
-    """Each index's clamped row-major number, whether it was in range, and the axes indexed."""
-    if indices.ndim == 0 or indices.shape[-1] > len(shape):
-        raise Error(f"expected indices into at most {len(shape)} axes, got {indices.shape}")
-    indexed = shape[: indices.shape[-1]]
-    rows = as_tensor(np.zeros(indices.shape[:-1], np.int32))
-    inside = as_tensor(np.True_)
-    for axis, extent in enumerate(indexed):
-        index = emit("cast", indices[..., axis], to=np.dtype(np.int32))
-        index = where(index < 0, index + extent, index)
-        clamped = emit("clamp", index, min=0.0, max=max(extent - 1.0, 0.0))
-        rows, inside = rows * extent + clamped, inside & (clamped == index)
-    return rows, inside, indexed

@@ -4,10 +4,9 @@ import math
 
 from numpy.typing import DTypeLike
 
-from weft._error import Error
 from weft._tensor import Operand, Tensor
 from weft._types import as_dtype
-from weft.ops._operands import alike, as_axis, as_case, as_real, as_tensor, emit, loses_bits
+from weft.ops._operands import alike, as_axis, as_case, as_literal, as_real, as_tensor, emit
 
 
 def add(a: Operand, b: Operand) -> Tensor:
@@ -137,15 +136,9 @@ def hard_sigmoid(x: Operand, alpha: float = 1 / 6, beta: float = 0.5) -> Tensor:
 
 def clamp(x: Operand, min: float | None = None, max: float | None = None) -> Tensor:
     """Limits x to [min, max]. None leaves a side open."""
-    x = as_tensor(x)
-    low = -math.inf if min is None else as_real("min", min)
-    high = math.inf if max is None else as_real("max", max)
-    if not (loses_bits(min, x.dtype) or loses_bits(max, x.dtype)):
-        return emit("clamp", x, min=low, max=high)
-    if min is not None and max is not None and not min <= max:
-        raise Error(f"clamp expects min <= max, got {min} and {max}")
-    x = maximum(x, min) if loses_bits(min, x.dtype) else clamp(x, min, None)
-    return minimum(x, max) if loses_bits(max, x.dtype) else clamp(x, None, max)
+    low = -math.inf if min is None else as_literal("min", min)
+    high = math.inf if max is None else as_literal("max", max)
+    return emit("clamp", x, min=low, max=high)
 
 
 def cast(x: Operand, dtype: DTypeLike, overflow: str = "saturate") -> Tensor:

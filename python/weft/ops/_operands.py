@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
-from typing import TypeGuard
 
 import numpy as np
 
@@ -89,7 +88,7 @@ def check_type(name: str, value: Tensor, *allowed: str) -> None:
 def border_attributes(border: str, border_value: float) -> dict[str, AttributeValue]:
     return {
         "border": as_case("border", border),
-        "border_value": as_real("border_value", border_value),
+        "border_value": as_literal("border_value", border_value),
     }
 
 
@@ -99,11 +98,12 @@ def as_real(name: str, value: object) -> float:
     return float(value)
 
 
-def loses_bits(value: object, dtype: DType) -> TypeGuard[int]:
-    """Whether this is an int64 that an attribute, being a double, would round."""
-    if dtype != np.int64 or not isinstance(value, Integral):
-        return False
-    return abs(int(value)) < 2**63 and float(value) != int(value)
+def as_literal(name: str, value: object) -> int | float:
+    """A number that stands for an element. An int64 that a double would round stays whole."""
+    real = as_real(name, value)
+    if isinstance(value, Integral) and int(value) != real and abs(int(value)) < 2**63:
+        return int(value)
+    return real
 
 
 def as_case(name: str, value: object) -> str:

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from weft._error import Error, concerning
+from weft._graph import AttributeValue
 from weft._tensor import Operand, Tensor
 from weft._types import Array, Shape, as_array, as_dtype, as_int, as_ints
-from weft.ops import _views
 from weft.ops._operands import (
     as_case,
     as_choice,
@@ -17,8 +17,6 @@ from weft.ops._operands import (
     border_attributes,
     check_type,
     emit_named,
-    loses_bits,
-    with_size,
 )
 from weft.ops._pixels import LEVELS
 from weft.ops._window import Extents
@@ -43,7 +41,7 @@ def dilate(
         mask: "box", "cross" or "disk" of `size`; or an array, whose zeros are left out.
         iterations: how often to apply it. Each application borders its own input.
     """
-    return _rank("dilate", src, size, mask, iterations, border, border_value)
+    return _rank("dilate", src, size, mask, iterations, border_attributes(border, border_value))
 
 
 def erode(
@@ -56,7 +54,7 @@ def erode(
     iterations: int = 1,
 ) -> Tensor:
     """The minimum of each neighbourhood. The arguments are dilate's."""
-    return _rank("erode", src, size, mask, iterations, border, border_value)
+    return _rank("erode", src, size, mask, iterations, border_attributes(border, border_value))
 
 
 def median(
@@ -68,7 +66,7 @@ def median(
     mask: ArrayLike = "box",
 ) -> Tensor:
     """The median of each neighbourhood, of up to 81 pixels. The arguments are dilate's."""
-    return _rank("median", src, size, mask, 1, border, border_value)
+    return _rank("median", src, size, mask, 1, border_attributes(border, border_value))
 
 
 def median3x3(src: Operand, border: str = "replicate", border_value: float = 0) -> Tensor:
@@ -200,25 +198,15 @@ def _rank(
     size: Extents,
     mask: ArrayLike,
     iterations: int,
-    border: str,
-    border_value: float,
+    border: dict[str, AttributeValue],
 ) -> Tensor:
     image, count = as_image("src", src), as_int("iterations", iterations)
     if not 0 <= count <= _MOST_ITERATIONS:
         raise Error(f"iterations must be from 0 to {_MOST_ITERATIONS}, got {count}")
     taps = _draw(mask, _as_box(size)) if isinstance(mask, str) else _as_matrix("mask", mask) != 0
     holes = {} if taps.all() else {"mask": tuple(map(int, taps.flat))}
-    if border == "constant" and loses_bits(border_value, image.dtype):
-        before = with_size(image, (extent // 2 for extent in taps.shape), 0)
-        after = with_size(image, ((extent - 1) // 2 for extent in taps.shape), 0)
-        for _ in range(count):
-            padded = _views.pad(image, before, after, border, border_value)
-            ranked = emit_named(operator, {"src": padded}, size=taps.shape, **holes)
-            image = _views.slice(ranked, before, image.shape)
-        return image
-    outside = border_attributes(border, border_value)
     for _ in range(count):
-        image = emit_named(operator, {"src": image}, size=taps.shape, **holes, **outside)
+        image = emit_named(operator, {"src": image}, size=taps.shape, **holes, **border)
     return image
 
 

@@ -14,7 +14,6 @@ from weft.ops._operands import (
     as_tensor,
     border_attributes,
     emit,
-    loses_bits,
 )
 
 
@@ -63,9 +62,7 @@ def pad(
     border_value: float = 0,
 ) -> Tensor:
     """Adds elements around each axis. `border` is "constant", "replicate" or "reflect101"."""
-    x, before, after = as_tensor(x), as_ints("before", before), as_ints("after", after)
-    if border == "constant" and loses_bits(border_value, x.dtype):
-        return pad_with(x, before, after, border_value)
+    before, after = as_ints("before", before), as_ints("after", after)
     return emit("pad", x, before=before, after=after, **border_attributes(border, border_value))
 
 

@@ -7,7 +7,8 @@
 func.func @identities(%x: tensor<4xf32>) -> tensor<4xf32> {
   %0 = weft.constant dense<0.0> : tensor<f32>
   %1 = weft.constant dense<1.0> : tensor<f32>
-  %2 = weft.add %0, %x : tensor<f32>, tensor<4xf32> -> tensor<4xf32>
+  %negative = weft.constant dense<-0.0> : tensor<f32>
+  %2 = weft.add %negative, %x : tensor<f32>, tensor<4xf32> -> tensor<4xf32>
   %3 = weft.sub %2, %0 : tensor<4xf32>, tensor<f32> -> tensor<4xf32>
   %4 = weft.mul %3, %1 : tensor<4xf32>, tensor<f32> -> tensor<4xf32>
   %5 = weft.div %4, %1 : tensor<4xf32>, tensor<f32> -> tensor<4xf32>
@@ -17,11 +18,21 @@ func.func @identities(%x: tensor<4xf32>) -> tensor<4xf32> {
   return %8 : tensor<4xf32>
 }
 
+// -0.0 + 0.0 is 0.0.
+// CHECK-LABEL: @zero_that_changes_a_sign(
+// CHECK-NEXT: weft.constant
+// CHECK-NEXT: weft.add
+func.func @zero_that_changes_a_sign(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %0 = weft.constant dense<0.0> : tensor<f32>
+  %1 = weft.add %x, %0 : tensor<4xf32>, tensor<f32> -> tensor<4xf32>
+  return %1 : tensor<4xf32>
+}
+
 // CHECK-LABEL: @identity_that_broadcasts(
 // CHECK-NEXT: weft.constant
 // CHECK-NEXT: weft.add
 func.func @identity_that_broadcasts(%x: tensor<4xf32>) -> tensor<2x4xf32> {
-  %0 = weft.constant dense<0.0> : tensor<2x1xf32>
+  %0 = weft.constant dense<-0.0> : tensor<2x1xf32>
   %1 = weft.add %x, %0 : tensor<4xf32>, tensor<2x1xf32> -> tensor<2x4xf32>
   return %1 : tensor<2x4xf32>
 }

@@ -173,3 +173,11 @@ func.func @batch_norm(%x: tensor<2x3xf16>, %a: tensor<2xf32>, %b: tensor<2xf32>,
   %0 = weft.batch_norm %x, %a, %b, %c, %d epsilon 1.0e-05 axis 0 : tensor<2x3xf16>, tensor<2xf32>, tensor<2xf32>, tensor<2xf16>, tensor<2xf16> -> tensor<2x3xf16>
   return
 }
+
+// A double would round both bounds.
+// CHECK-LABEL: @whole_bounds
+// CHECK: weft.clamp %arg0 min -9223372036854775808 max 1700000000123456789
+func.func @whole_bounds(%x: tensor<2xi64>) -> tensor<2xi64> {
+  %0 = weft.clamp %x min -9223372036854775808 max 1700000000123456789 : tensor<2xi64>
+  return %0 : tensor<2xi64>
+}

@@ -34,6 +34,10 @@ def _indices(draw, x):
 @step(ANY, "selecting")
 def gather_elements(draw, x):
     axis, indices = _indices(draw, x)
+    if draw.chance():
+        # A check that always holds, though the compiler cannot tell.
+        odd = emit("cast", indices, to=np.dtype(np.int64)) | 1
+        indices = emit("check_index", odd, min=1 - 2**63, max=2**63 - 1)
     return emit("gather_elements", x, indices, axis=axis)
 
 

@@ -149,7 +149,8 @@ def Weft_HardSigmoidOp : Weft_UnaryOperator<"hard_sigmoid",
 def Weft_ClampOp : Weft_Operator<"clamp", [Weft_Pointwise]> {
   let summary = "Restriction to an interval";
   let description = [{
-    `min(max(x, min), max)`. Either bound may be infinite.
+    `min(max(x, min), max)`. Either bound may be infinite. One that is written
+    as an integer keeps all its 64 bits.
 
     ```mlir
     %y = weft.clamp %x min 0.0 max 6.0 : tensor<2x3xf32>
@@ -158,10 +159,10 @@ def Weft_ClampOp : Weft_Operator<"clamp", [Weft_Pointwise]> {
     - C1: `min <= max`.
     - C2: for integers, the bounds are whole numbers or infinite.
   }];
-  let arguments = (ins Weft_NumericTensor:$input, Weft_NumberAttr:$min,
-                       Weft_NumberAttr:$max);
+  let arguments = (ins Weft_NumericTensor:$input, Weft_LiteralAttr:$min,
+                       Weft_LiteralAttr:$max);
   let assemblyFormat = [{
-    $input `min` custom<Number>($min) `max` custom<Number>($max) attr-dict
+    $input `min` custom<Literal>($min) `max` custom<Literal>($max) attr-dict
     `:` type($input)
   }];
   let hasFolder = 1;

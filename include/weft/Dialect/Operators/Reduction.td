@@ -7,7 +7,7 @@ def Weft_MatmulOp : Weft_Operator<"matmul"> {
   let summary = "Matrix product";
   let description = [{
     Multiplies `[..., M, K]` by `[..., K, N]`, giving `[..., M, N]`. Sums are in
-    f32.
+    f32. The result has the operands' element type, unless `to` names another.
 
     ```mlir
     %y = weft.matmul %a, %b : tensor<2x4x8xf32>, tensor<8x3xf32> -> tensor<2x4x3xf32>
@@ -17,8 +17,12 @@ def Weft_MatmulOp : Weft_Operator<"matmul"> {
     - C2: they agree on `K`.
     - C3: their leading axes broadcast, as in NumPy.
   }];
-  let arguments = (ins Weft_FloatTensor:$lhs, Weft_FloatTensor:$rhs);
-  let assemblyFormat = "$lhs `,` $rhs" # signature;
+  let arguments = (ins Weft_FloatTensor:$lhs, Weft_FloatTensor:$rhs,
+                       OptionalAttr<Weft_TypeAttrOf<Weft_Float>>:$to);
+  let assemblyFormat = "$lhs `,` $rhs (`to` $to^)?" # signature;
+  let builders = [OpBuilder<(ins "::mlir::Value":$lhs, "::mlir::Value":$rhs), [{
+    build($_builder, $_state, lhs, rhs, ::mlir::TypeAttr());
+  }]>];
 }
 
 def Weft_ReduceOp : Weft_Operator<"reduce"> {

@@ -52,6 +52,26 @@ def Weft_ArgSortOp : Weft_Operator<"arg_sort"> {
       signature;
 }
 
+def Weft_CheckIndexOp : Weft_Operator<"check_index", [], []> {
+  let summary = "Indices that must be in range";
+  let description = [{
+    The result is the input. If an element is less than `min` or greater than
+    `max`, the run ends in an error that names this operator's node, and its
+    outputs mean nothing. A check whose result is unused is dropped.
+
+    ```mlir
+    %checked = weft.check_index %i min -3 max 2 : tensor<2xi64>
+    ```
+  }];
+  let arguments = (ins Weft_IntegerTensor:$input, Weft_IntAttr:$min,
+                       Weft_IntAttr:$max);
+  let assemblyFormat = "$input `min` $min `max` $max attr-dict `:` type($input)";
+  let declarations = [{
+    /// What the error says, after the node's name.
+    std::string describeFault();
+  }];
+}
+
 def Weft_GatherElementsOp : Weft_Operator<"gather_elements", [Weft_View]> {
   let summary = "Elements chosen one by one along an axis";
   let description = [{

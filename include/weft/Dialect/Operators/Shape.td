@@ -97,7 +97,7 @@ def Weft_BroadcastOp : Weft_ViewOperator<"broadcast", "$input `shape` $shape"> {
 def Weft_PadOp : Weft_ViewOperator<"pad", [{
     $input `before` $before `after` $after
     oilist(`border` custom<Keyword>($border)
-         | `border_value` custom<Number>($border_value))}]> {
+         | `border_value` custom<Literal>($border_value))}]> {
   let summary = "Extension by a border";
   let description = [{
     New elements are `border_value` (`constant`), the nearest edge element
@@ -117,7 +117,7 @@ def Weft_PadOp : Weft_ViewOperator<"pad", [{
   let arguments = (ins
     Weft_Tensor:$input, DenseI64ArrayAttr:$before, DenseI64ArrayAttr:$after,
     DefaultValuedAttr<Weft_BorderAttr, "::weft::Border::Constant">:$border,
-    DefaultValuedAttr<Weft_NumberAttr, "0.0">:$border_value);
+    DefaultValuedAttr<Weft_LiteralAttr, "0.0">:$border_value);
 }
 
 def Weft_ConcatOp : Weft_ViewOperator<"concat", "$inputs `axis` $axis"> {

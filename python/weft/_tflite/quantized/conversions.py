@@ -4,6 +4,7 @@ import numpy as np
 
 from weft import ops
 from weft._importing import Value
+from weft._indices import checked
 from weft._tensor import Tensor
 from weft._tflite.activations import fused_name
 from weft._tflite.arithmetic import cast
@@ -51,7 +52,8 @@ def _moved(x: Tensor, source: Levels, to: Levels) -> Tensor:
 
 @converts_quantized("EMBEDDING_LOOKUP")
 def embedding_lookup(node: Node) -> Value:
-    table, rows = node.input(1), node.input(0)
+    table = node.input(1)
+    rows = checked(node.input(0), table.shape[0], from_end=False)
     found = ops.gather(table, rows)
     if node.result_dtype.kind != "f":
         return found
