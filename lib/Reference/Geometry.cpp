@@ -85,7 +85,7 @@ Taps getCovered(int64_t pixel, int64_t from, int64_t to) {
 template <typename Read>
 void average(const Taps &rows, const Taps &columns, Rounding rounding,
              Tensor &out, int64_t at, Read read) {
-  double real = 0;
+  double real = -0.0; // So that a lone pixel keeps its sign.
   int64_t whole = 0, total = 0;
   for (auto [y, down] : rows) {
     for (auto [x, across] : columns) {
@@ -145,6 +145,8 @@ void compute(ResizeOp op, Operands in, Tensor &out) {
   const Tensor &input = in[0];
   Images source(input.getShape()), result(out.getShape());
   Sampling rows(op, input.getShape(), 0), columns(op, input.getShape(), 1);
+  // An image that keeps its size is copied, so no NaN reaches its neighbours.
+  bool copies = input.getType() == out.getType() && !op.getStep();
   ResizeMethod method = op.getMethod();
   NearestRounding rule = op.getNearest();
   Rounding rounding = op.getRounding();
@@ -158,6 +160,8 @@ void compute(ResizeOp op, Operands in, Tensor &out) {
     auto read = [&](int64_t row, int64_t column) {
       return input.getReal(pixel(row, column));
     };
+    if (copies)
+      return out.copyElement(at, input, at);
     if (method == ResizeMethod::Nearest)
       return out.copyElement(at, input, pixel(y.round(rule), x.round(rule)));
     if (method == ResizeMethod::Area)

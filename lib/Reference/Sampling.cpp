@@ -107,7 +107,7 @@ void compute(GridSampleOp op, Operands in, Tensor &out) {
                     extents[axis]);
     }
     for (int64_t c = 0; c < channels; ++c) {
-      double sum = 0;
+      double sum = blend.empty() ? 0.0 : -0.0; // A lone pixel keeps its sign.
       for (auto [pixel, weight] : blend)
         sum += weight * in[0].getReal(pixel * channels + c);
       out.setReal(point * channels + c, sum);

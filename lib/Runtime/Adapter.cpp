@@ -3,6 +3,7 @@
 #include "Adapter.h"
 
 #include "Error.h"
+#include "Process.h"
 
 #include <algorithm>
 #include <span>
@@ -92,7 +93,9 @@ std::vector<Adapter> listAdapters() {
     VkResult result =
         instance->vkEnumeratePhysicalDevices(instance->get(), &count, into);
     if (result == VK_ERROR_INITIALIZATION_FAILED || (result >= 0 && !count))
-      fail("no Vulkan device: no installed driver found its hardware");
+      fail(blameFork()
+               ? blameFork()
+               : "no Vulkan device: no installed driver found its hardware");
     check(result, "list Vulkan devices");
     handles.resize(count);
   };

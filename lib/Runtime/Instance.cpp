@@ -65,6 +65,8 @@ Instance::Instance() {
   auto create = reinterpret_cast<PFN_vkCreateInstance>(
       lookUp(nullptr, "vkCreateInstance"));
   VkResult result = create(&info, nullptr, &handle);
+  if (result < 0 && blameFork())
+    fail(blameFork());
   if (result == VK_ERROR_INCOMPATIBLE_DRIVER)
     fail("no Vulkan device: the Vulkan loader found no driver");
   check(result, "start Vulkan");

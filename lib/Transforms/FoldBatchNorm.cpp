@@ -87,12 +87,15 @@ private:
   }
 
   /// Merged with an earlier shift, a slight one would be rounded away, though
-  /// the earlier may cancel the sum. A normalization says what is slight.
+  /// the earlier may cancel the sum; a slight scale would erase the weights. A
+  /// normalization says what is slight.
   bool keepsDigits(const Affine &before, Operation *op, const Affine &step) {
     constexpr double kMostDeviations = 256;
     auto norm = dyn_cast<BatchNormOp>(op);
     if (!norm)
-      return !before.shifts() || !step.shifts();
+      return (!before.shifts() || !step.shifts()) &&
+             (!step.scales() ||
+              std::abs(before.then(step).scale).min() > 0x1p-64);
     std::optional<Channels> mean = read(norm.getMean()),
                             variance = read(norm.getVariance());
     if (!mean || !variance)

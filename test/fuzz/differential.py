@@ -17,7 +17,7 @@ from recipes import Builder, Recipe, draw_recipe
 from weft._options import Options
 from weft._program import Program
 
-_RUNS, _HELD_OUT_RUNS = (8, 72), 8
+_RUNS, _HELD_OUT_RUNS = (8, 72, 600), 8
 # Matrix units of GPUs that are not at hand: AMD's, Intel's two kinds, and Arm's.
 _MATRIX_UNITS = [(64, 16, 16, 16), (8, 8, 8, 16), (16, 8, 16, 16), (16, 16, 32, 32)]
 

@@ -23,6 +23,7 @@ EXPRESSIONS = {
     "a product that overflows": lambda m, x: x * 1e30 * 1e30 * 1e-30,
     "a logarithm of an overflow": lambda m, x: m.log(m.exp(x * 100)),
     "shifts after a product": lambda m, x: 1 / (x @ IDENTITY - 1 + 1e-8),
+    "a product over infinity": lambda m, x: 1 / (x @ IDENTITY / -np.inf),
     "rounding after a product": lambda m, x: (x @ (IDENTITY / 4) + 2.0**23) - 2.0**23,
 }
 

@@ -26,9 +26,9 @@ KINDS = ("node", "pytorch-converted", "pytorch-operator", "simple")
 # The last release that has the cases which were converted from PyTorch.
 PINNED = "1.23."
 # Their expected values were rounded to f16 after each step, where fused operators keep more bits.
+# The first passes on lavapipe, but not on every GPU.
 ROUNDED_STEPWISE = [
-    "node/test_attention_4d_causal_fp16",
-    "node/test_attention_4d_causal_fp16_expanded",
+    f"node/test_attention_4d_{name}" for name in ("fp16", "causal_fp16", "causal_fp16_expanded")
 ]
 SHARDS = 24
 DEVICE = harness.DEVICE or "CPU"
@@ -94,7 +94,8 @@ def test_a_case_that_rounds_each_step_is_further_from_the_truth(name):
     ((inputs, (wanted,)),) = read_data(suite()[name])
     (got,) = backend.prepare(read_model(suite()[name]), DEVICE).run(inputs)
     q, k, v = (x.astype(np.float64) for x in inputs)
-    terms = np.tril(np.exp(q @ k.swapaxes(-1, -2) / np.sqrt(q.shape[-1])))
+    terms = np.exp(q @ k.swapaxes(-1, -2) / np.sqrt(q.shape[-1]))
+    terms = np.tril(terms) if "causal" in name else terms
     truth = terms / terms.sum(-1, keepdims=True) @ v
     assert harness.relative_error(got, truth) <= harness.relative_error(wanted, truth)
 
