@@ -1,11 +1,13 @@
 """Tells a call's run-time inputs from its compile-time constants."""
 
+from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import numpy as np
 
-from weft._contents import atom_key
+from weft._containers import CONTAINERS, is_container, is_only_items, plain, with_items
+from weft._contents import Shell, atom_key
 from weft._device_array import DeviceArray
 from weft._error import Error
 from weft._state import State
@@ -47,23 +49,41 @@ def as_host_data(values: Iterable[object]) -> list[Array]:
     return list(map(as_array, as_data(values)))
 
 
-def map_leaves(function: Callable[[str, Any], Any], name: str, value: Any) -> Any:
-    """Rebuilds nested tuples, lists and dicts, with function(name, leaf) for each leaf."""
-    if isinstance(value, dict):
-        return {key: map_leaves(function, f"{name}.{key}", item) for key, item in value.items()}
-    if not isinstance(value, tuple | list):
+def map_leaves(
+    function: Callable[[str, Any], Any], name: str, value: Any, shells: list[Shell] | None
+) -> Any:
+    """Rebuilds nested tuples, lists and dicts, with function(name, leaf) for each leaf.
+
+    `shells` gains those of the copies, in the order of `Arguments.shells`. It is None inside a
+    trace, which may be watching the originals.
+    """
+    if not is_container(value):
         return function(name, value)
-    items = [map_leaves(function, f"{name}.{i}", item) for i, item in enumerate(value)]
-    return value._make(items) if hasattr(value, "_make") else type(value)(items)
+    old = plain(value)
+    pairs = old.items() if type(old) is dict else enumerate(old)
+    mapped = {key: map_leaves(function, f"{name}.{key}", item, shells) for key, item in pairs}
+    new = mapped if type(old) is dict else type(old)(mapped.values())
+    if old is value:
+        return new
+    if is_only_items(value):
+        return with_items(value, new)
+    if shells is None:
+        if all(item is old[key] for key, item in mapped.items()):
+            return value
+        _ = value.__reduce_ex__  # This tells a watch that all of the attributes are taken.
+    shell = Shell(value, old).around(new)
+    if shells is not None:
+        shells.append(shell)
+    return shell.container
 
 
 class Arguments:
     """A call's arguments, sorted by how a trace depends on them.
 
-    Two calls trace to the same graph if they have one `key` and their `objects` read the same.
+    Two calls trace to the same graph if they have one `key` and their objects read the same.
     """
 
-    __slots__ = ("dict_keys", "inputs", "key", "objects", "states")
+    __slots__ = ("dict_keys", "inputs", "key", "objects", "shells", "states")
 
     def __init__(self, arguments: object) -> None:
         self.inputs: list[Array | DeviceArray | Spec] = []
@@ -72,19 +92,29 @@ class Arguments:
         # The constants, and the keys of dicts, that are more than a number or a string.
         self.objects: list[object] = []
         self.dict_keys: list[object] = []
+        self.shells: list[Shell] = []
         self.key = self._sort(arguments)
 
     def _sort(self, value: Any) -> Hashable:
         if isinstance(value, _INPUTS):
             return self._add_input(value)
-        if isinstance(value, dict):
-            names = [key if type(key) is str else self._add_dict_key(key) for key in value]
-            return dict, *names, *map(self._sort, value.values())
-        if isinstance(value, tuple | list):
-            return type(value), *map(self._sort, value)
+        kind = type(value)
+        if kind is dict:
+            return self._sort_dict(value)
+        if kind is tuple or kind is list:
+            return kind, *map(self._sort, value)
         if key := atom_key(value):
             return key
-        if type(value) is State:
+        if issubclass(kind, CONTAINERS):
+            if is_only_items(value):
+                if kind is OrderedDict:
+                    return self._sort_dict(value)
+                return kind, *map(self._sort, value)
+            items = plain(value)
+            inner, shell = self._sort(items), Shell(value, items)
+            self.shells.append(shell)
+            return Shell, kind, shell.aliases, inner
+        if kind is State:
             if value not in self.states:
                 self.states.append(value)
             return State, self.states.index(value), value.dtype, value.shape
@@ -92,6 +122,10 @@ class Arguments:
             return self._add_input(value)
         self.objects.append(value)
         return ...
+
+    def _sort_dict(self, value: dict[Any, Any]) -> Hashable:
+        names = [key if type(key) is str else self._add_dict_key(key) for key in value]
+        return type(value), *names, *map(self._sort, value.values())
 
     def _add_input(self, value: object) -> Hashable:
         typed = as_input(value)

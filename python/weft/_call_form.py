@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from weft._arguments import Arguments, is_input
+from weft._containers import is_container, is_only_items, plain
+from weft._contents import Shell
 from weft._error import Error
 from weft._ports import Port
 from weft._snapshot import Snapshot
@@ -26,13 +28,18 @@ class CallForm:
         self._constants, self._labels = list(constants), list(labels)
         self._sorted = Arguments(self._constants)
         objects = self._sorted.objects
-        self._snapshot = snapshot.first(len(objects)) if snapshot else Snapshot.of(objects)
+        self._snapshot = snapshot.part(0, len(objects)) if snapshot else Snapshot.of(objects)
+        self._shells: Snapshot | None = None
 
     @classmethod
     def of(cls, arguments: Sequence[object], snapshot: Snapshot | None) -> "CallForm":
-        found = list(_label(tuple(arguments)))
+        shells: list[Shell] = []
+        found = list(_label(tuple(arguments), shells))
         constants = [leaf for (_, _, wanted), leaf in found if not wanted]
-        return cls(constants, [label for label, _ in found], snapshot)
+        form = cls(constants, [label for label, _ in found], snapshot)
+        if snapshot and shells:
+            form._shells = snapshot.part(len(form._sorted.objects), len(shells))
+        return form
 
     @property
     def has_constants(self) -> bool:
@@ -43,12 +50,14 @@ class CallForm:
 
     def inputs(self, arguments: Sequence[object], ports: Sequence[Port]) -> Sequence[object]:
         """The inputs among a call's arguments. A call may leave out all of the constants."""
-        if all(not isinstance(x, dict | tuple | list) and is_input(x) for x in arguments):
+        if all(not is_container(x) and is_input(x) for x in arguments):
             return arguments
-        found = list(_label(tuple(arguments)))
+        shells: list[Shell] = []
+        found = list(_label(tuple(arguments), shells))
         labels = [label for label, _ in found]
         constants = [leaf for (_, _, wanted), leaf in found if not wanted]
-        if constants and not self._has(constants):
+        has_other_attributes = shells and self._shells and not self._shells.matches(shells)
+        if has_other_attributes or (constants and not self._has(constants)):
             raise Error(
                 "a program's inputs are arrays or NumPy scalars; "
                 "its other arguments are constants, and were fixed when it was compiled"
@@ -77,16 +86,23 @@ class CallForm:
         )
 
 
-def _label(value: Any, path: str = "", fields: tuple[str, ...] = ()) -> Iterator[tuple[Label, Any]]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _label(item, f"{path}.{key}", fields)
-    elif isinstance(value, tuple | list):
-        names = getattr(value, "_fields", ())
-        for i, item in enumerate(value):
-            yield from _label(item, path and f"{path}.{i}", (*fields, *names[i : i + 1]))
-    else:
+def _label(
+    value: Any, shells: list[Shell], path: str = "", fields: tuple[str, ...] = ()
+) -> Iterator[tuple[Label, Any]]:
+    """`shells` gains those on the way, in the order of `Arguments.shells`."""
+    if not is_container(value):
         yield (path, fields, is_input(value)), value
+        return
+    items = plain(value)
+    if type(items) is dict:
+        for key, item in items.items():
+            yield from _label(item, shells, f"{path}.{key}", fields)
+    else:
+        names = getattr(type(value), "_fields", ())
+        for i, item in enumerate(items):
+            yield from _label(item, shells, path and f"{path}.{i}", (*fields, *names[i : i + 1]))
+    if items is not value and not is_only_items(value):
+        shells.append(Shell(value, items))
 
 
 def _check_keys(paths: Sequence[str], ports: Sequence[Port]) -> None:

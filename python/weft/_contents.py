@@ -2,10 +2,14 @@
 
 import array
 import contextlib
+import contextvars
+import copyreg
 import functools
 import io
 import logging
+import mmap
 import struct
+import threading
 import weakref
 from collections import defaultdict, deque
 from collections.abc import ItemsView, KeysView, ValuesView
@@ -13,6 +17,7 @@ from enum import Enum
 from types import (
     BuiltinMethodType,
     CellType,
+    CodeType,
     FunctionType,
     GeneratorType,
     GetSetDescriptorType,
@@ -27,16 +32,53 @@ from typing import Any
 
 import numpy as np
 
+from weft._containers import is_container, plain, with_items
 from weft._error import Error
 from weft._types import Array, Spec, as_array
 
 _IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
 _EXACT = frozenset({type(None), bool, int, str, bytes, type(...)})
 _pack = struct.Struct("d").pack
+# Native objects that do not tell what they hold, but whose methods give a trace nothing new.
+_INERT = type(threading.Lock()), type(threading.RLock()), io.IOBase, struct.Struct, CodeType
 
 
 class Missing:
     """Stands for an attribute or a variable that is not set."""
+
+
+class Shell:
+    """An argument of a subclass of dict, list or tuple, apart from its items."""
+
+    __slots__ = ("aliases", "container")
+
+    def __init__(self, container: Any, items: object) -> None:
+        self.container = container
+        # The attributes that are also its items of those names, and so count as items.
+        self.aliases: tuple[str, ...] = ()
+        if type(items) is dict and type(container).__dictoffset__:
+            own = plain(object.__getattribute__(container, "__dict__"))
+            self.aliases = tuple([x for x in own if x in items and items[x] is own[x]])
+
+    def around(self, items: Any) -> "Shell":
+        """That of a copy with the same attributes and other items."""
+        old, new = self.container, with_items(self.container, items)
+        if type(old).__dictoffset__:
+            own = object.__getattribute__(old, "__dict__")
+            copied = new if own is old else plain(own) | {x: items[x] for x in self.aliases}
+            object.__setattr__(new, "__dict__", copied)
+        for slot in _slots(type(old)):
+            if (held := _read(slot, old)) is not Missing:
+                slot.__set__(new, held)
+        shell = Shell(new, None)
+        shell.aliases = self.aliases
+        return shell
+
+    def contents(self) -> list[Any]:
+        kind, found = type(self.container), attributes(self.container)
+        for name in self.aliases:
+            found.pop(name, None)
+        return [*found, *found.values(), *([kind] if _is_python_class(kind) else [])]
 
 
 def atom_key(value: Any) -> tuple[object, ...] | None:
@@ -69,15 +111,22 @@ def class_attribute(kind: type, name: str) -> Any:
 
 def attributes(value: object) -> dict[str, Any]:
     """All that an object keeps in its `__dict__` and its slots."""
-    kind = type(value)
     found: dict[str, Any] = {}
     with contextlib.suppress(AttributeError):
         found.update(object.__getattribute__(value, "__dict__"))
-    for base in kind.__mro__:
-        if "__slots__" in base.__dict__:
-            slots = (x for x in base.__dict__.values() if type(x) is MemberDescriptorType)
-            found.update((slot.__name__, _read(slot, value)) for slot in slots)
+    for slot in _slots(type(value)):
+        found[slot.__name__] = _read(slot, value)
     return found
+
+
+def _slots(kind: type) -> list[MemberDescriptorType]:
+    return [
+        each
+        for base in kind.__mro__
+        if "__slots__" in base.__dict__
+        for each in base.__dict__.values()
+        if type(each) is MemberDescriptorType
+    ]
 
 
 def is_definition(value: object) -> bool:
@@ -113,7 +162,10 @@ def contents(value: Any) -> list[Any]:
     if is_jit_function(kind):
         return [value.__wrapped__]
     native, named = _native_contents(value), attributes(value)
-    return [*(_public_fields(value) if native is None else native), *named, *named.values()]
+    if named and hasattr(kind, "__array_interface__"):
+        # Its elements say what its native storage, such as that of a Pillow image, does not.
+        named = {k: x for k, x in named.items() if atom_key(x) or _native_contents(x) is not None}
+    return [*(_visible_state(value) if native is None else native), *named, *named.values()]
 
 
 def is_opaque(kind: type) -> bool:
@@ -129,6 +181,13 @@ def is_all_attributes(kind: type) -> bool:
         kind is not object
         and all(map(_is_python_class, kind.__mro__[:-1]))
         and class_attribute(kind, "__array_interface__") is Missing
+    )
+
+
+def extends_a_container(kind: type) -> bool:
+    """Whether it is a Python class on top of a native one that only stores values."""
+    return issubclass(kind, dict | list | tuple | set | deque | threading.local) and (
+        _is_python_class(kind)
     )
 
 
@@ -152,10 +211,12 @@ def _is_ours(kind: type) -> bool:
 
 def _native_contents(value: Any) -> list[Any] | None:
     """What an object holds apart from its attributes. None if it does not tell."""
+    if is_container(value):
+        factory = value.default_factory if isinstance(value, defaultdict) else None
+        return [factory, *contents(plain(value))]
     match value:
         case dict() | MappingProxyType():
-            factory = value.default_factory if isinstance(value, defaultdict) else None
-            return [factory, *value, *value.values()]
+            return [*value, *value.values()]
         case tuple() | list() | set() | frozenset() | deque():
             return list(value)
         case KeysView() | ValuesView() | ItemsView():
@@ -171,6 +232,15 @@ def _native_contents(value: Any) -> list[Any] | None:
             return [value.__func__]
         case weakref.ReferenceType():
             return [value()]
+        case threading.local() if issubclass(type(value), threading.local):
+            return [threading.local.__getattribute__(value, "__dict__")]
+        case contextvars.ContextVar():
+            try:
+                return [value.get()]
+            except LookupError:
+                return []
+        case mmap.mmap() if not value.closed:
+            return [value.tell(), np.frombuffer(value, np.uint8)]
         case GeneratorType():
             return [object()]  # What comes next is unknown, so it never looks the same twice.
         case io.IOBase() if not value.closed and value.readable() and not value.writable():
@@ -184,14 +254,23 @@ def _native_contents(value: Any) -> list[Any] | None:
     with contextlib.suppress(Error):
         return [_foreign_array(value)]
     with contextlib.suppress(Exception):  # Whatever cannot be pickled may raise anything.
-        recipe = value.__reduce_ex__(4)
+        reduce = copyreg.dispatch_table.get(type(value))
+        recipe = reduce(value) if reduce else value.__reduce_ex__(4)
         if isinstance(recipe, str):
             return [recipe]
         return [*recipe[1:3], *(list(items or ()) for items in recipe[3:5])]
     return None
 
 
-def _public_fields(value: object) -> list[Any]:
+def _visible_state(value: object) -> list[Any]:
+    """Of a native object that does not tell what it holds."""
+    has_methods = any(
+        type(member) is MethodDescriptorType and name[0] != "_"
+        for base in type(value).__mro__
+        for name, member in vars(base).items()
+    )
+    if has_methods and not isinstance(value, _INERT):
+        return [object()]  # They may answer otherwise next time, so it never looks the same twice.
     fields = [
         _read(field, value)
         for base in type(value).__mro__

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, cast, overload
 
 from weft._arguments import Arguments, as_arguments, as_data, as_input, is_input, map_leaves
 from weft._call_form import CallForm
-from weft._contents import atom_key, is_definition
+from weft._contents import Shell, atom_key, is_definition
 from weft._device_array import is_all_on_device, sign
 from weft._error import Error, blaming_the_user, concerning
 from weft._graph import Graph, is_tracing
@@ -42,11 +42,12 @@ class Function:
         self._function = function
         self._options = options
         self._programs = ProgramCache[Traced]()
-        defaults = [each.default for each in self._signature.parameters.values()]
-        # The arguments that a call does not spell out: `self`, and defaults that could change.
+        given = function.keywords if isinstance(function, functools.partial) else ()
+        defaults = [x.default for x in self._signature.parameters.values() if x.name not in given]
+        # The arguments that a call does not spell out: bound ones, and defaults that could change.
         self._implied = [
-            *_receiver(function),
-            *(x for x in defaults if not (is_definition(x) or atom_key(x) or is_input(x))),
+            *_bound_arguments(function),
+            *(x for x in defaults if not (is_definition(x) or atom_key(x))),
         ]
         self._method: Function | None = None
         self._programs_by_object: dict[int, tuple[object, ProgramCache[Traced]]] = {}
@@ -96,7 +97,8 @@ class Function:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if is_tracing():
-            return self._apply(_replace(self._bind(args, kwargs), lambda _, x: as_tensor(x), {}))
+            call = self._bind(args, kwargs)
+            return self._apply(_replace(call, lambda _, x: as_tensor(x), {}, None))
         signature = () if kwargs else sign(args)
         if traced := self._programs.find_shortcut(signature, self._implied):
             return traced.running_on(())(*args)
@@ -175,7 +177,7 @@ class Function:
     ) -> Traced:
         """One program serves all states of a type, except where it matters which they are."""
         states = arguments.states
-        objects = [*arguments.objects, *arguments.dict_keys, *self._implied]
+        objects = [*arguments.objects, *arguments.shells, *arguments.dict_keys, *self._implied]
         for is_shared in (True, False):
             key = options, arguments.key, is_shared
             traced = self._programs.find(key, objects)
@@ -210,7 +212,10 @@ class Function:
                 return graph.add_input(name, as_input(value))
 
         with graph.activate():
-            call = _replace(call, add_input, stand_ins)
+            shells: list[Shell] = []
+            call = _replace(call, add_input, stand_ins, shells)
+            # The function reads from the copies of the containers, so those are watched.
+            objects = [shells.pop(0) if type(x) is Shell else x for x in objects]
             with recording(objects, self._function) as snapshot:
                 several = _set_outputs(graph, self._apply(call))
         return Traced(
@@ -239,26 +244,31 @@ def _set_outputs(graph: Graph, returned: Any) -> bool:
     return several
 
 
-def _receiver(function: object) -> list[object]:
-    """The object that is `self` in a call of this, if any."""
+def _bound_arguments(function: object) -> list[object]:
+    """What a call of this passes on by itself: `self`, and the arguments of a partial."""
     if isinstance(function, MethodType):
-        return [function.__self__]
+        return [function.__self__, *_bound_arguments(function.__func__)]
     if isinstance(function, Function):
         return function._implied
-    return [function] if inspect.isfunction(type(function).__call__) else []
+    if inspect.isfunction(type(function).__call__):
+        return [function]
+    if isinstance(function, functools.partial):
+        return [*_bound_arguments(function.func), *function.args, function.keywords]
+    return []
 
 
 def _replace(
     call: inspect.BoundArguments,
     trace: Callable[[str, Any], object],
     stand_ins: Mapping[int, object],
+    shells: list[Shell] | None,
 ) -> inspect.BoundArguments:
     """The call with trace(name, input) for each input, and the stand-ins, which go by id."""
 
     def replace(name: str, leaf: object) -> object:
         return trace(name, leaf) if is_input(leaf) else stand_ins.get(id(leaf), leaf)
 
-    replaced = {name: map_leaves(replace, name, value) for name, value in call.arguments.items()}
+    replaced = {name: map_leaves(replace, name, x, shells) for name, x in call.arguments.items()}
     return inspect.BoundArguments(call.signature, replaced)
 
 

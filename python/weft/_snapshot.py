@@ -6,8 +6,10 @@ counters or the last frame beside its weights. Anything else counts whole.
 
 from __future__ import annotations
 
+import functools
 import inspect
 import weakref
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -18,9 +20,11 @@ import numpy as np
 from weft._attribute_watch import AttributeWatch
 from weft._contents import (
     Missing,
+    Shell,
     atom_key,
     class_attribute,
     contents,
+    extends_a_container,
     has_identity,
     is_all_attributes,
     is_definition,
@@ -33,7 +37,9 @@ from weft._types import Array
 
 # Through these, an object's attributes can be had without asking for each.
 _WHOLESALE = frozenset({"__dict__", "__getstate__", "__reduce__", "__reduce_ex__"})
-_SPECIAL = ("__call__", "__getattr__", "__getattribute__", "__getitem__")
+# What gives a named tuple's field, which is one of its items.
+_FIELD = type(vars(inspect.FullArgSpec)["args"])
+_SPECIAL = ("__call__", "__getattr__", "__getattribute__", "__getitem__", "__missing__")
 
 # The pairs of a record and a value that a comparison has reached, by id. Values may form cycles.
 _Visited = dict[tuple[int, int], object]
@@ -124,6 +130,19 @@ class _Object:
         return self.contents is None or _all_match(self.contents, contents(value), visited)
 
 
+class _Shell:
+    """The key has the container's type and items. This has what else was read from it."""
+
+    def __init__(self, shell: Shell) -> None:
+        self.read = _Object(type(shell.container))
+        self.contents: list[_Record] | None = None
+
+    def matches(self, value: Shell, visited: _Visited) -> bool:
+        return self.read.matches(value.container, visited) and (
+            self.contents is None or _all_match(self.contents, value.contents(), visited)
+        )
+
+
 def _all_match(records: Sequence[_Record], values: Sequence[object], visited: _Visited) -> bool:
     if len(records) != len(values):
         return False
@@ -151,9 +170,9 @@ class Snapshot:
     def is_empty(self) -> bool:
         return not self._records
 
-    def first(self, count: int) -> Snapshot:
-        """The snapshot of only so many of the values."""
-        return Snapshot(self._records[:count], self.subjects)
+    def part(self, start: int, count: int) -> Snapshot:
+        """The snapshot of only some of the values."""
+        return Snapshot(self._records[start : start + count], self.subjects)
 
 
 @contextmanager
@@ -171,9 +190,11 @@ class _Recorder:
         self._watch = None if traced is None else AttributeWatch(self._record_attribute)
         # By id. Holding the value keeps that id from being reused.
         self._known: dict[int, tuple[object, _Object]] = {}
+        self._shells: dict[int, tuple[Shell, _Shell]] = {}
         self._subjects: list[Callable[[], object]] = []
         # The names that the code of the methods in use mentions.
         self._mentioned = set(_names_in(traced))
+        self._evades_watches = "__getattribute__" in self._mentioned
 
     def snapshot(self, values: Sequence[object]) -> Snapshot:
         try:
@@ -187,12 +208,13 @@ class _Recorder:
         self._watch = None
         # No watch sees `type(self).gain`, or `cls.gain` in a class method.
         for _, record in list(self._known.values()):
-            if is_all_attributes(record.kind):
+            if is_all_attributes(record.kind) or extends_a_container(record.kind):
                 for name in self._mentioned - {name for name, _ in record.attributes}:
                     found = class_attribute(record.kind, name)
                     if found is not Missing and not is_definition(found) and name[:2] != "__":
                         record.class_attributes.append((name, self._record(found)))
         self._known.clear()
+        self._shells.clear()
 
     def _record(self, value: Any) -> _Record:
         kind = type(value)
@@ -200,6 +222,8 @@ class _Recorder:
             return _Atom(value, key)
         if kind is np.ndarray and not value.dtype.hasobject:
             return _Elements.of(value)
+        if kind is Shell:
+            return self._record_shell(value)
         if value is Missing or is_opaque(kind):
             return self._same(value)
         if id(value) in self._known:
@@ -213,25 +237,50 @@ class _Recorder:
                 if is_all_attributes(kind) and not kind.__weakrefoffset__
                 else self._same(value)
             )
-        # Python finds these in the class, and does not ask the object.
-        special = {name for hook in _SPECIAL for name in _names_in(class_attribute(kind, hook))}
-        self._mentioned.update(special, _names_in(value))
-        # A proxy reads its own attributes with `object.__getattribute__`, which no watch sees.
-        if self._watch and _is_users(kind) and "__getattribute__" not in special:
-            self._watch.add(value)
-        else:
+        self._mentioned.update(_names_in(value))
+        # A container's items are read unseen, but the watch still finds its class's attributes.
+        if not (self._start_watching(value) and _is_users(kind)):
             record.contents = list(map(self._record, contents(value)))
         return record
 
+    def _record_shell(self, shell: Shell) -> _Shell:
+        value, record = shell.container, _Shell(shell)
+        self._known[id(value)] = value, record.read
+        self._shells[id(value)] = shell, record
+        if isinstance(value, defaultdict):
+            self._record_attribute(value, "default_factory")
+        if not self._start_watching(value):
+            self._record_attribute(value, "__dict__")
+        return record
+
+    def _start_watching(self, value: object) -> bool:
+        """False if what the trace reads from it cannot be seen."""
+        kind = type(value)
+        # Python finds these in the class, and does not ask the object.
+        special = {name for hook in _SPECIAL for name in _names_in(class_attribute(kind, hook))}
+        self._mentioned.update(special)
+        # A proxy reads its own attributes with `object.__getattribute__`, which no watch sees.
+        if self._watch is None or self._evades_watches or "__getattribute__" in special:
+            return False
+        if not (_is_users(kind) or extends_a_container(kind)):
+            return False
+        self._watch.add(value)
+        return True
+
     def _record_attribute(self, value: object, name: str) -> None:
         record = self._known[id(value)][1]
+        shell, of_shell = self._shells.get(id(value), (None, None))
         if name in _WHOLESALE:
-            if record.contents is None:
-                record.contents = []
-                record.contents = list(map(self._record, contents(value)))
-        elif name != "__class__":
+            whole = of_shell or record
+            if whole.contents is None:
+                whole.contents = []
+                held = shell.contents() if shell else contents(value)
+                whole.contents = list(map(self._record, held))
+        elif name != "__class__" and not (shell and name in shell.aliases):
             found = stored(value, name)
             is_method = found is class_attribute(record.kind, name) and is_definition(found)
+            if is_method and type(found) is _FIELD:
+                return
             if (
                 is_method
                 and not isinstance(found, type | ModuleType)
@@ -256,6 +305,8 @@ def _is_users(kind: type) -> bool:
 
 def _names_in(value: Any) -> Iterator[str]:
     """The attributes and the globals that a function's code mentions."""
+    while issubclass(type(value), functools.partial):
+        value = value.func
     if type(value) is property:
         value = value.fget
     if type(value) in (FunctionType, MethodType, classmethod) or is_jit_function(type(value)):

@@ -2,6 +2,7 @@
 
 import array
 import collections
+import contextvars
 import copy
 import dataclasses
 import decimal
@@ -10,6 +11,8 @@ import functools
 import logging
 import math
 import pickle
+import queue
+import re
 import threading
 import types
 from concurrent.futures import ThreadPoolExecutor
@@ -116,12 +119,45 @@ class Number(float):
     gain = 2.0
 
 
+class Items(list):
+    gain = 2.0
+
+
+class Row(tuple):
+    def __new__(cls):
+        return super().__new__(cls, (X, 1))
+
+
+class Table(dict):
+    __slots__ = ("gain",)
+
+
+class Dotted(dict):
+    __getattr__, __setattr__ = dict.__getitem__, dict.__setitem__
+
+
+class OwnNamespace(dict):
+    def __init__(self):
+        self.__dict__ = self
+
+
+class Mirrored(dict):
+    def __setattr__(self, name, value):
+        self[name] = vars(self)[name] = value
+
+
+class Local(threading.local):
+    gain = 2.0
+
+
 @jit
 def negate(x):
     return -x
 
 
 OBJECTS = [Plain, Slotted, Record, Forwarding, Proxy, Described, Number, types.SimpleNamespace]
+OBJECTS += [Items, Row, Table, Dotted, OwnNamespace, Mirrored, collections.OrderedDict]
+OBJECTS += [threading.local, Local]
 
 
 @pytest.mark.parametrize("make", OBJECTS)
@@ -322,6 +358,7 @@ EQUAL_OR_ALIKE = [
     *(1, 1.0, True, 1 + 0j, Level.ONE, Other.ONE, "1", b"1", 0.0, -0.0, math.nan),
     *(decimal.Decimal("1"), decimal.Decimal("1.0"), (1, 2), (1.0, 2), Pair(1, 2), range(0)),
     *(range(1, 1), frozenset([1]), frozenset([True]), np.dtype("f"), np.float32, np.float16),
+    *(re.compile("a"), re.compile("a", re.IGNORECASE)),
 ]
 
 
@@ -432,6 +469,125 @@ def test_a_program_refuses_an_object_that_has_changed():
         assert_equal(each(X), X * 2)
         with pytest.raises(weft.Error, match="were fixed when it was compiled"):
             each(X, settings)
+
+
+class Doubling(dict):
+    def __getitem__(self, key):
+        return 2 * super().__getitem__(key)
+
+    def __missing__(self, key):
+        return 3
+
+    def get(self, key, default=None):
+        return 7
+
+    def items(self):
+        return [(key, self[key]) for key in self]
+
+
+class Backwards(list):
+    def __iter__(self):
+        return reversed(self)
+
+
+@pytest.mark.parametrize(
+    ("read", "containers"),
+    [
+        (lambda d: d["a"], [Doubling(a=X), {"a": X}, Doubling(a=2), Doubling()]),
+        (lambda d: d.get("a"), [Doubling(a=2), {"a": 2}]),
+        (lambda d: d["b"] + d.total(), [collections.Counter("aa"), collections.Counter("ab")]),
+        (lambda d: d["b"], [collections.defaultdict(f, a=X) for f in (float, lambda: 4)]),
+        (first_of, [Backwards([X, -X]), [X, -X]]),
+    ],
+)
+def test_a_subclass_of_a_container_keeps_its_behavior(read, containers):
+    scale, traces = counted(lambda x, c: x * read(c))
+    for container in containers * 2:
+        assert_equal(scale(X, copy.copy(container)), X * read(copy.copy(container)))
+    assert len(traces) == len(containers)
+
+
+@pytest.mark.parametrize("kind", [Dotted, OwnNamespace, Mirrored])
+def test_an_array_that_is_an_item_is_an_input_however_it_is_read(kind):
+    scale, traces = counted(lambda x, s: x * s.gain)
+    for gain in (X, -X):
+        settings = kind()
+        settings.gain = gain
+        assert_equal(scale(X, settings), X * gain)
+    assert len(traces) == 1
+
+
+def test_only_the_attributes_that_were_read_from_a_container_count():
+    scale, traces = counted(lambda s: s[0] * s.gain)
+    for frames in range(3):
+        items = Items([X + frames])
+        items.frames = frames
+        assert_equal(scale(items), (X + frames) * 2)
+    assert len(traces) == 1
+
+
+@pytest.mark.parametrize("base", [list, dict, tuple, threading.local])
+def test_the_class_of_a_container_may_change(base):
+    kind = type("Settings", (base,), {})
+    settings, inner = kind(), jit(lambda x, s: x * s.gain)
+    ways = [inner, jit(lambda x, s: x * type(s).gain), jit(lambda x, s: inner(x, s))]
+    held = functools.partial(jit(lambda x, s: inner(x, s.gain)), s=Plain(settings))
+    for kind.gain in (2.0, 5.0):
+        assert_equal([held(X), *(way(X, settings) for way in ways)], [X * kind.gain] * 4)
+
+
+def test_the_class_of_a_named_tuple_may_gain_an_attribute():
+    kind = collections.namedtuple("Settings", "x")
+    scale = jit(lambda s: s.x * getattr(s, "gain", 1))
+    assert_equal(scale(kind(X)), X)
+    for kind.gain in (2.0, 5.0):
+        assert_equal(scale(kind(X)), X * kind.gain)
+
+
+def test_a_container_that_is_passed_on_to_another_function_still_counts():
+    inner = jit(lambda s: s[0][0] * s.gain)
+    outer, items = jit(lambda s: inner(s)), Items([[X]])
+    for items.gain in (2.0, 5.0):
+        assert_equal(outer(items), X * items.gain)
+
+
+def test_a_program_refuses_a_container_whose_attribute_has_changed():
+    items = Items([X])
+    program = weft.jit(lambda s: s[0] * s.gain, device=DEVICE).compile(items)
+    assert_equal([program(items), program(Items([-X])), program(X)], [X * 2, X * -2, X * 2])
+    items.gain = 5.0
+    with pytest.raises(weft.Error, match="were fixed when it was compiled"):
+        program(items)
+
+
+def test_the_arguments_of_a_partial_and_defaults_count():
+    layer = Plain(gain := np.ones(2, np.float32))
+    ways = [
+        functools.partial(lambda x, w: x * w, w=gain),
+        functools.partial(lambda w, x: x * w, gain),
+        functools.partial(lambda x, **k: x * k["w"], w=gain),
+        functools.partial(Plain.scale, layer),
+        *map(functools.partial, (layer, layer.scale, layer.apply)),
+        lambda x, w=gain: x * w,
+    ]
+    ways, placed = list(map(weft.jit(device=DEVICE), ways)), weft.to_device(X, DEVICE)
+    for gain[:] in (1, 5):
+        for way in ways:
+            assert_equal([way(X), np.asarray(way(placed))], [X * gain] * 2)
+
+
+def test_state_that_no_watch_sees_counts():
+    variable, waiting, settings = contextvars.ContextVar("gain"), queue.SimpleQueue(), Plain()
+    cases = [
+        (jit(lambda x, s: x * s.get()), variable),
+        (jit(lambda x, s: x * s.get()), waiting),
+        (jit(lambda x, s: x * object.__getattribute__(s, "gain")), settings),
+    ]
+    for settings.gain in (2.0, 5.0):
+        variable.set(settings.gain)
+        waiting.put(settings.gain)
+        for scale, argument in cases:
+            assert_equal(scale(X, argument), X * settings.gain)
 
 
 def test_a_function_may_be_an_argument():
