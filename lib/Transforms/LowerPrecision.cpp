@@ -33,7 +33,7 @@ public:
   explicit PrecisionChoice(func::FuncOp function)
       : operators(getOperators(function)), foldable(function),
         ranges(function, foldable), coordinates(findCoordinateOps(operators)),
-        masking(findMaskingOps(operators)) {}
+        masking(findMaskingOps(operators, ranges)) {}
 
   struct Choice {
     Operation *op;

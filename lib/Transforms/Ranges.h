@@ -21,12 +21,12 @@ public:
 
   /// Whether f16 neither overflows on the value nor loses it to underflow.
   bool fitsHalf(mlir::Value value);
-
-private:
   bool dependsOnInputs(mlir::Value value) const {
     return !constants.contains(value);
   }
   Range get(mlir::Value value);
+
+private:
   Range estimate(mlir::Operation *op);
   Range estimateContraction(mlir::Operation *op);
   Range estimateComputedProduct(mlir::Operation *op);

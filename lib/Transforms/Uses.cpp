@@ -46,10 +46,22 @@ static bool passesRange(Operation *op) {
          !isa<ErfOp, ExpOp, HardSigmoidOp, SigmoidOp, SoftmaxOp, TanhOp>(op);
 }
 
-DenseSet<Operation *> findMaskingOps(ArrayRef<Operation *> operators) {
+static bool addsLargeConstant(Operation *op, Ranges &ranges) {
+  // Beyond this, f16 rounds an exponent by over a hundredth.
+  constexpr double kLargestTerm = 32;
+  return isa<AddOp, SubOp>(op) &&
+         llvm::any_of(op->getOperands(), [&](Value term) {
+           return !ranges.dependsOnInputs(term) &&
+                  ranges.get(term).magnitude() > kLargestTerm;
+         });
+}
+
+DenseSet<Operation *> findMaskingOps(ArrayRef<Operation *> operators,
+                                     Ranges &ranges) {
   DenseSet<Operation *> reached;
   for (Operation *op : operators)
-    if (llvm::any_of(op->getOperands(), [&](Value operand) {
+    if (addsLargeConstant(op, ranges) ||
+        llvm::any_of(op->getOperands(), [&](Value operand) {
           Operation *producer = operand.getDefiningOp();
           return isFloat(operand) &&
                  (!producer ||

@@ -4,7 +4,7 @@
 #ifndef WEFT_LIB_TRANSFORMS_USES_H
 #define WEFT_LIB_TRANSFORMS_USES_H
 
-#include "Graph.h"
+#include "Ranges.h"
 
 namespace weft::transforms {
 
@@ -13,10 +13,11 @@ namespace weft::transforms {
 llvm::DenseSet<mlir::Operation *>
 findCoordinateOps(llvm::ArrayRef<mlir::Operation *> operators);
 
-/// Those that carry an input into an exponent with no product on the way. Such
-/// an input is a mask, and may hold the least f32.
+/// Those that carry an input, or a large constant term, into an exponent with
+/// no product on the way. Such a term is a mask or a bias by position: it may
+/// hold the least f32, and only the differences of the sums count.
 llvm::DenseSet<mlir::Operation *>
-findMaskingOps(llvm::ArrayRef<mlir::Operation *> operators);
+findMaskingOps(llvm::ArrayRef<mlir::Operation *> operators, Ranges &ranges);
 
 } // namespace weft::transforms
 

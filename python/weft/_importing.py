@@ -94,6 +94,14 @@ def stack(values: Sequence[Value], axis: int) -> Tensor:
     return ops.concat([along(as_tensor(value), axis, None) for value in values], axis)
 
 
+def parametric_relu(x: Tensor, slope: Tensor) -> Tensor:
+    known = known_value(slope)
+    if known is None or not np.isfinite(known).all():
+        return ops.where(x < 0, slope * x, x)
+    # Without a comparison, fused f16 operators before it need not round.
+    return ops.relu(x) + slope * ops.minimum(x, 0)
+
+
 def same_padding(extent: int, size: int, stride: int, dilation: int = 1) -> tuple[int, int]:
     """Before and after, for ceil(extent / stride) windows. An odd one out goes after."""
     last_start = (extent - 1) // stride * stride

@@ -268,7 +268,12 @@ def _floor_divide(a: Operand, b: Operand) -> Tensor:
     ops = weft.ops
     quotient = ops.div(a, b)
     if quotient.dtype.kind == "f":
-        return ops.floor(quotient)
+        # As in NumPy, it agrees with the exact remainder, which a rounded quotient may not.
+        a, b = ops._operands.alike(a, b)
+        rest = ops._operands.emit("remainder", a, b, floored=False)
+        whole = ops.round((a - rest) / b)
+        whole = ops.where((rest != 0) & ((rest < 0) != (b < 0)), whole - 1, whole)
+        return ops.where((b == 0) | (whole == 0), ops.where(b == 0, quotient, quotient * 0), whole)
     if quotient.dtype.kind == "u":
         return quotient
     # Truncation went up where the remainder and the divisor differ in sign.
@@ -277,12 +282,7 @@ def _floor_divide(a: Operand, b: Operand) -> Tensor:
 
 
 def _remainder(a: Operand, b: Operand) -> Tensor:
-    a, b = weft.ops._operands.alike(a, b)
-    rest = weft.ops._operands.emit("remainder", a, b, floored=True)
-    if rest.dtype.kind != "f":
-        return rest
-    # As in NumPy, a zero has the divisor's sign too.
-    return weft.ops.where(rest == 0, weft.ops.clamp(b, -1, 1) * 0.0, rest)
+    return weft.ops._operands.emit("remainder", *weft.ops._operands.alike(a, b), floored=True)
 
 
 def _spell_out(key: object, rank: int) -> Sequence[object]:

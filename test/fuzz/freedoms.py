@@ -76,7 +76,8 @@ class Replay:
         name = _name(call)
         if name in _EXTREMA:
             # As in NumPy, either zero may be the greater one.
-            runs.unsigned = any((np.signbit(x) & (x == 0)).any() for x in operands)
+            compared = [*operands, np.float32(call.attributes.get("border_value", 0))]
+            runs.unsigned = any((np.signbit(x) & (x == 0)).any() for x in compared)
         elif name in ("mul", "leaky_relu"):
             # A product that contracts with a sum is not rounded.
             exact = operands[0].astype(np.float64)

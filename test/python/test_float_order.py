@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 
+import harness
 import weft
 from harness import DEVICE, assert_close, random
 from oracles import conv2d
@@ -96,3 +97,28 @@ def test_an_infinity_spreads_only_as_far_as_a_transposed_filter(check, size, str
         return emit("conv_transpose", x, filters, **lists)
 
     check(transposed, x, expected=expected)
+
+
+def test_floor_division_agrees_with_the_remainder(check):
+    values = np.float32([1, -1, 0.1, -0.3, 7, 0, 1e10, np.inf, -np.inf, np.nan])
+    a, b = np.meshgrid(values, values)
+    with np.errstate(all="ignore"):
+        expected = a // b
+    check(lambda a, b: a // b, a, b, expected=expected)
+    check(lambda a: a // 0.1, np.float32([1, 2, -1]), expected=[9, 19, -10], tolerance=0)
+
+
+def test_a_zero_that_the_driver_can_foresee_still_makes_nan():
+    def quotient_and_product(x):
+        zero = ops.absdiff(*[(x != x).astype("float32") * 0.25] * 2)
+        return ops.concat([zero / 0.0, zero * x], 0)
+
+    harness.check(quotient_and_product, np.float32([np.inf]), expected=[np.nan] * 2)
+
+
+@pytest.mark.parametrize("function", ["sin", "cos", "tan"])
+def test_a_nan_of_either_sign_has_no_angle(check, function):
+    def circular(x):
+        return emit("math", 0 - (x + -np.inf), function=function)
+
+    check(circular, np.float32([np.inf, np.nan, -np.nan]), expected=[np.nan] * 3)

@@ -34,6 +34,15 @@ def test_a_mask_input_that_hides_a_whole_row(least, weigh):
     check(lambda x, mask: attend(x, mask, weigh), x, mask, expected=expected, precision="f16")
 
 
+def test_a_constant_bias_by_position():
+    x, bias = random((8, 32)), np.arange(2040, 2048, dtype=np.float32) * 0.7071
+
+    def attend(x, weigh=ops.softmax):
+        return weigh((x @ W) @ x.T * 0.125 + bias) @ x @ W
+
+    check(attend, x, expected=attend(x, softmax), precision="f16")
+
+
 @pytest.mark.parametrize("dtype", ["float32", "int64"])
 def test_angles(dtype):
     x, positions = random((64, 32)), np.arange(4000, 4064, dtype=dtype)[:, None]

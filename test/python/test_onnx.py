@@ -76,6 +76,12 @@ NODES = [
     case("ReduceSum", IMAGE, noop_with_empty_axes=1),
     case("LeakyRelu", IMAGE, alpha=0.2),
     case("PRelu", IMAGE, random((4, 1, 1))),
+    case("PRelu", POSITIVE, np.float32([np.inf])),
+    *(
+        case("AffineGrid", random((size[0], axes, axes + 1)), size, opset=20, align_corners=corners)
+        for axes, size in [(2, [1, 3, 4, 5]), (2, [2, 3, 1, 3]), (3, [1, 1, 2, 3, 1])]
+        for corners in (0, 1)
+    ),
     case("Gelu", IMAGE, opset=20),
     case("Gelu", IMAGE, opset=20, approximate="tanh"),
     case("Swish", IMAGE, opset=24, alpha=1.7),

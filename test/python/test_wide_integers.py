@@ -139,3 +139,8 @@ def test_a_remainder_of_floats_is_exact():
 def test_a_far_origin_does_not_wrap_into_the_image():
     x, origin = random((4, 5), "uint8"), np.int64([2**32, -(2**32) + 1])
     harness.check(lambda x, at: ops.crop(x, at, 2), x, origin, expected=np.full((2, 2), x[-1, 0]))
+
+
+def test_the_mean_of_int64_does_not_wrap(check):
+    times = np.full(6, 1_700_000_000_000_000_000)
+    check(lambda x: ops.reduce(x, "mean"), times, expected=times.mean())

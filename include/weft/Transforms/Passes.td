@@ -105,8 +105,8 @@ def LowerPrecision : Weft_GraphPass<"weft-lower-precision"> {
     - positions and angles: what leads to a sine, a sampling grid, a rounding
       down or an index, back to the nearest product of over 16 terms and
       including it;
-    - masks: what carries an input into a softmax or an exponential with no
-      product on the way;
+    - masks and biases by position: what carries an input, or a constant term
+      beyond 32, into a softmax or an exponential with no product on the way;
     - operators with an operand or result that may leave f16's range, such as
       the squares of a decomposed normalization. A matrix product whose operands
       fit keeps the matrix units, and gives f32.

@@ -26,10 +26,17 @@ Value Shader::emitExact(StringRef name, ValueRange operands) {
     return emit(name, type, operands, {});
   // Whatever a module asks, lavapipe takes `x * 0` for 0 and `x / 0` for
   // anything. It cannot know that every workgroup's third coordinate is zero.
+  // It may also find that a computed operand is always zero.
+  bool hidesAll = target.compilesSlowly() && (name == kName<spirv::FMulOp> ||
+                                              name == kName<spirv::FDivOp>);
   Values hidden(operands);
   for (Value &operand : MutableArrayRef(hidden).take_front(2))
     if (matchPattern(operand, m_PosZeroFloat()))
       operand = bitcast(builtin(Builtin::GroupZ), type);
+    else if (hidesAll && !matchPattern(operand, m_Constant()))
+      operand = bitcast(apply(IntOp::Or, bitcast(operand, getWordsType(1)),
+                              builtin(Builtin::GroupZ)),
+                        type);
   return emit(name, type, hidden,
               NamedAttribute("no_contraction", builder.getUnitAttr()));
 }

@@ -53,7 +53,9 @@ static Value tabulateTurns(ElementBuilder &b) {
 static Scalar circular(ElementBuilder &b, MathFunction function, Scalar x,
                        Value turns) {
   Type wide = b.getI64Type();
-  Scalar size = x.abs(), bits = size.bitcast(), exponent = bits >> 23;
+  // The absolute value of a NaN may have either sign.
+  Scalar size = x.abs(), bits = x.bitcast() & b.word(INT32_MAX);
+  Scalar exponent = bits >> 23;
   Scalar digits = (bits & b.word(0x7FFFFF)) | b.word(0x800000);
   Scalar phase =
       digits.saturate(wide) * b.read(turns, b.coord(exponent), Outside::Clamp);

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from weft import ops
-from weft._importing import Value
+from weft._importing import Value, parametric_relu
 from weft._onnx.node import Node, converts
 from weft._onnx.tensors import per_channel, positions
 from weft._tensor import Tensor
@@ -58,7 +58,7 @@ def prelu(node: Node) -> Value:
     x, slope = node.input(0), node.input(1)
     if node.opset < 7 and slope.ndim == 1:
         slope = per_channel(slope, x.ndim)
-    return ops.relu(x) + slope * ops.minimum(x, 0)
+    return parametric_relu(x, slope)
 
 
 @converts("Gelu", pointwise=True)

@@ -14,7 +14,7 @@ from weft._onnx.values import Item
 _DOMAIN = "weft.body"
 
 
-@converts("AffineGrid", "CenterCropPad", fixed=(1,), folds=False)
+@converts("CenterCropPad", fixed=(1,), folds=False)
 @converts("BlackmanWindow", "HammingWindow", "HannWindow", fixed=(0,), folds=False)
 @converts("LinearAttention", "LogCumSumExp", folds=False, limits="Unrolled")
 @converts(

@@ -31,6 +31,25 @@ def grid_sample(node: Node) -> Value:
     return to_channels_first(sampled)
 
 
+@converts("AffineGrid", fixed=(1,))
+def affine_grid(node: Node) -> Value:
+    """ONNX's own definition fails on a batch or an extent of 1."""
+    matrices, size = node.input(0), node.int_list(1) or []
+    axes = len(size) - 2
+    if axes not in (2, 3) or matrices.shape != (size[0], axes, axes + 1):
+        raise Error(f"matrices of the shape {matrices.shape} do not suit the size {size}")
+    aligns_corners, entries = node.integer("align_corners", 0), widened(matrices)
+    entries = entries.reshape(size[0], *[1] * axes, axes, axes + 1)
+    terms = []
+    for column, extent in enumerate(reversed(size[2:])):
+        step = 2 / max(extent - 1 if aligns_corners else extent, 1)
+        # A lone corner is the last one, as in ONNX Runtime.
+        first = (1 if extent == 1 else -1) if aligns_corners else step / 2 - 1
+        centres = positions(extent, column + 1) * step + first
+        terms.append(entries[..., column] * centres)
+    return reduce(ops.add, [*terms, entries[..., axes]]).astype(matrices.dtype)
+
+
 @converts("RoiAlign")
 def roi_align(node: Node) -> Value:
     coordinates = node.choice("coordinate_transformation_mode", "half_pixel", "output_half_pixel")

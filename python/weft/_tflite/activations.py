@@ -7,7 +7,7 @@ from tflite import ActivationFunctionType
 
 from weft import ops
 from weft._error import Error
-from weft._importing import Value
+from weft._importing import Value, parametric_relu
 from weft._tensor import Tensor
 from weft._tflite.node import Node, converts
 from weft._tflite.tensors import enum_names
@@ -72,8 +72,7 @@ def leaky_relu(node: Node) -> Value:
 
 @converts("PRELU")
 def prelu(node: Node) -> Value:
-    x = node.input()
-    return ops.relu(x) + node.input(1) * ops.minimum(x, 0)
+    return parametric_relu(node.input(), node.input(1))
 
 
 @converts("GELU")

@@ -31,7 +31,10 @@ def reduce(
     chosen = _as_axes(axes, x.ndim)
     count = math.prod(x.shape[axis] for axis in chosen)
     if x.dtype.kind != "f" and kind == "mean":
-        return reduce(x, "sum", chosen, keep_dims) / count
+        terms = (
+            cast(x, "float32") if x.dtype == np.int64 else x
+        )  # No wider integer would hold the sum.
+        return reduce(terms, "sum", chosen, keep_dims) / count
     if kind in ("sum", "prod"):
         x = cast(x, (sum_type if kind == "sum" else _product_type)(x.dtype, count))
     return reduce_in_type(x, kind, chosen, keep_dims)
