@@ -47,6 +47,7 @@ target_precompile_headers(WeftPrecompiled PRIVATE
 function(weft_add_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINK;DEPENDS" ${ARGN})
   add_library(${name} STATIC ${ARG_SOURCES})
+  set_property(GLOBAL APPEND PROPERTY WEFT_LIBRARIES ${name})
   target_link_libraries(${name} PUBLIC WeftHeaders ${ARG_LINK})
   target_precompile_headers(${name} REUSE_FROM WeftPrecompiled)
   if(ARG_DEPENDS)

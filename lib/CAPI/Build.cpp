@@ -3,9 +3,9 @@
 
 #include "Graph.h"
 
-#include "weft/Dialect/Limits.h"
 #include "weft/Dialect/Operators.h"
-#include "weft/Program/States.h"
+#include "weft/Dialect/Program/States.h"
+#include "weft/Dialect/Weft/Limits.h"
 #include "weft/Support/Constants.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -175,7 +175,7 @@ static bool isOneOf(OperationName name) {
 bool weft::capi::isNamedOperator(OperationName name) {
   return isOneOf<
 #define GET_OP_LIST
-#include "weft/Dialect/Operators.cpp.inc"
+#include "weft/Dialect/Weft/Operators.cpp.inc"
       >(name);
 }
 

@@ -10,7 +10,7 @@ add_library(weft-compiler SHARED
   Rewrite.cpp
   Text.cpp)
 target_link_libraries(weft-compiler PRIVATE
-  WeftConversion WeftProgram WeftReference MLIRBytecodeWriter MLIRParser)
+  WeftTosaToWeft WeftPipelines WeftReference MLIRBytecodeWriter MLIRParser)
 target_include_directories(weft-compiler INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include;${PROJECT_BINARY_DIR}/include>")
 target_compile_features(weft-compiler INTERFACE cxx_std_17)

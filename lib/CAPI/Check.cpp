@@ -3,8 +3,8 @@
 
 #include "Compilation.h"
 
-#include "weft/Dialect/KernelOps.h"
-#include "weft/Fusion/Notes.h"
+#include "weft/Dialect/Element/Notes.h"
+#include "weft/Dialect/Element/Ops.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
@@ -14,7 +14,7 @@ using namespace mlir;
 using namespace weft::capi;
 
 /// Bounds the time of a question, however large the graph.
-constexpr size_t kMostOperators = 64;
+constexpr size_t kMaxOperators = 64;
 
 /// The `most` operators nearest before `candidate`, and the constants that they
 /// and it need, in the graph's order.
@@ -82,7 +82,7 @@ static LogicalResult checkSupport(weft_graph &graph, Operation *candidate,
 static LogicalResult checkFusion(weft_graph &graph, Operation *candidate,
                                  const weft_compile_options &options) {
   SmallVector<Operation *> ops =
-      findSurroundings(graph, candidate, kMostOperators);
+      findSurroundings(graph, candidate, kMaxOperators);
   Compilation without(extract(graph, ops), options);
   if (failed(without.formKernels()))
     return failure();

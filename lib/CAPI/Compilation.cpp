@@ -1,6 +1,6 @@
 #include "Compilation.h"
 
-#include "weft/Fusion/Notes.h"
+#include "weft/Dialect/Element/Notes.h"
 #include "weft/Program/Compile.h"
 #include "weft/Transforms/Passes.h"
 

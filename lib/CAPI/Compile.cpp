@@ -1,8 +1,8 @@
 #include "Compilation.h"
 
-#include "weft/Dialect/KernelOps.h"
+#include "weft/Dialect/Element/Notes.h"
+#include "weft/Dialect/Element/Ops.h"
 #include "weft/Dialect/Operators.h"
-#include "weft/Fusion/Notes.h"
 #include "weft/Program/Compile.h"
 
 #include "llvm/Support/InterleavedRange.h"

@@ -1,7 +1,7 @@
 #include "Graph.h"
 #include "Faults.h"
 
-#include "weft/Dialect/Dialect.h"
+#include "weft/Dialect/Weft/Dialect.h"
 #include "weft/Support/Constants.h"
 
 #include "llvm/ADT/SetVector.h"

@@ -11,7 +11,7 @@ using weft::reference::Tensor;
 
 /// A few bytes of a model must not ask for gigabytes on the way to a constant.
 static LogicalResult checkGrowth(Value value) {
-  constexpr int64_t kMostElements = int64_t{1} << 26, kMostGrowth = 4;
+  constexpr int64_t kMaxElements = int64_t{1} << 26, kMaxGrowth = 4;
   auto count = [](Value tensor) {
     return weft::getTensorType(tensor).getNumElements();
   };
@@ -28,7 +28,7 @@ static LogicalResult checkGrowth(Value value) {
     needed.insert_range(op->getOperands());
   }
   for (Value step : needed)
-    if (count(step) > std::max(kMostElements, kMostGrowth * stored))
+    if (count(step) > std::max(kMaxElements, kMaxGrowth * stored))
       return emitError(step.getLoc())
              << "a constant may grow to at most 2^26 elements, got "
              << step.getType();

@@ -3,8 +3,8 @@
 #include "Graph.h"
 
 #include "weft/Conversion/Passes.h"
-#include "weft/Dialect/Dialect.h"
 #include "weft/Dialect/Operators.h"
+#include "weft/Dialect/Weft/Dialect.h"
 #include "weft/Support/Blobs.h"
 #include "weft/Support/Constants.h"
 #include "weft/Support/Nesting.h"

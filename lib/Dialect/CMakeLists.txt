@@ -1,76 +1,82 @@
-weft_tablegen(WeftDialectGen Dialect/Dialect.td
-  Dialect/Dialect.h.inc -gen-dialect-decls
-  Dialect/Dialect.cpp.inc -gen-dialect-defs)
-weft_tablegen(WeftEnumsGen Dialect/Enums.td
-  Dialect/Enums.h.inc -gen-enum-decls
-  Dialect/Enums.cpp.inc -gen-enum-defs
-  Dialect/EnumAttrs.h.inc -gen-attrdef-decls)
-weft_tablegen(WeftSchedulesGen Dialect/Schedules.td
-  Dialect/Schedules.h.inc -gen-attrdef-decls)
-weft_tablegen(WeftAttributesGen Dialect/Attributes.td
-  Dialect/Attributes.cpp.inc -gen-attrdef-defs)
+weft_tablegen(WeftDialectGen Dialect/Weft/Dialect.td
+  Dialect/Weft/Dialect.h.inc -gen-dialect-decls
+  Dialect/Weft/Dialect.cpp.inc -gen-dialect-defs)
+weft_tablegen(WeftEnumsGen Dialect/Weft/Enums.td
+  Dialect/Weft/Enums.h.inc -gen-enum-decls
+  Dialect/Weft/Enums.cpp.inc -gen-enum-defs
+  Dialect/Weft/EnumAttrs.h.inc -gen-attrdef-decls)
+weft_tablegen(WeftSchedulesGen Dialect/Element/Schedules.td
+  Dialect/Element/Schedules.h.inc -gen-attrdef-decls)
+weft_tablegen(WeftAttributesGen Dialect/Weft/Attributes.td
+  Dialect/Weft/Attributes.cpp.inc -gen-attrdef-defs)
 weft_tablegen(WeftElementInterfaceGen Dialect/ElementInterface.td
   Dialect/ElementInterface.h.inc -gen-op-interface-decls
   Dialect/ElementInterface.cpp.inc -gen-op-interface-defs)
-weft_tablegen(WeftKernelOpsGen Dialect/KernelOps.td
-  Dialect/KernelEnums.h.inc -gen-enum-decls
-  Dialect/KernelEnums.cpp.inc -gen-enum-defs
-  Dialect/KernelOps.h.inc -gen-op-decls
-  Dialect/KernelOps.cpp.inc -gen-op-defs)
-weft_tablegen(WeftOperatorsGen Dialect/Operators.td
-  Dialect/Operators.h.inc -gen-op-decls
-  Dialect/Operators.cpp.inc -gen-op-defs)
+weft_tablegen(WeftElementOpsGen Dialect/Element/Ops.td
+  Dialect/Element/Enums.h.inc -gen-enum-decls
+  Dialect/Element/Enums.cpp.inc -gen-enum-defs
+  Dialect/Element/Ops.h.inc -gen-op-decls
+  Dialect/Element/Ops.cpp.inc -gen-op-defs)
+weft_tablegen(WeftOperatorsGen Dialect/Weft/Operators.td
+  Dialect/Weft/Operators.h.inc -gen-op-decls
+  Dialect/Weft/Operators.cpp.inc -gen-op-defs)
+weft_tablegen(WeftProgramOpsGen Dialect/Program/Ops.td
+  Dialect/Program/Ops.h.inc -gen-op-decls
+  Dialect/Program/Ops.cpp.inc -gen-op-defs)
 
 weft_add_library(WeftDialect
   SOURCES
-    Attributes.cpp
-    Dialect.cpp
-    Elements/Color.cpp
-    Elements/Convolution.cpp
-    Elements/ElementBuilder.cpp
-    Elements/Elementwise.cpp
-    Elements/Filter.cpp
-    Elements/FixedPoint.cpp
-    Elements/Gradient.cpp
-    Elements/IntegerProduct.cpp
-    Elements/Logic.cpp
-    Elements/Math.cpp
-    Elements/Pixel.cpp
-    Elements/Quantized.cpp
-    Elements/Rank.cpp
-    Elements/Reduction.cpp
-    Elements/Remainder.cpp
-    Elements/Resize.cpp
-    Elements/Sampling.cpp
-    Elements/Scalar.cpp
-    Elements/Scatter.cpp
-    Elements/Selection.cpp
-    Elements/Shape.cpp
-    Elements/Sort.cpp
-    Elements/Stages.cpp
-    Elements/Statistics.cpp
-    Elements/Warp.cpp
-    Elements/Window.cpp
-    KernelOps.cpp
-    Layouts.cpp
-    Operators/Canonicalize.cpp
-    Operators/Color.cpp
-    Operators/Convolution.cpp
-    Operators/Elementwise.cpp
-    Operators/Generated.cpp
-    Operators/Geometry.cpp
-    Operators/Pixel.cpp
-    Operators/Quantized.cpp
-    Operators/Reduction.cpp
-    Operators/Rules.cpp
-    Operators/Sampling.cpp
-    Operators/Selection.cpp
-    Operators/Shape.cpp
-    Operators/Stencil.cpp
-    Operators/Window.cpp
+    Element/ElementBuilder.cpp
+    Element/Notes.cpp
+    Element/Ops.cpp
+    Element/Scalar.cpp
+    Element/Stages.cpp
+    Program/Ops.cpp
+    Program/Status.cpp
+    Weft/Attributes.cpp
+    Weft/Dialect.cpp
+    Weft/Elements/Color.cpp
+    Weft/Elements/Convolution.cpp
+    Weft/Elements/Elementwise.cpp
+    Weft/Elements/Filter.cpp
+    Weft/Elements/FixedPoint.cpp
+    Weft/Elements/Gradient.cpp
+    Weft/Elements/IntegerProduct.cpp
+    Weft/Elements/Logic.cpp
+    Weft/Elements/Math.cpp
+    Weft/Elements/Pixel.cpp
+    Weft/Elements/Quantized.cpp
+    Weft/Elements/Rank.cpp
+    Weft/Elements/Reduction.cpp
+    Weft/Elements/Remainder.cpp
+    Weft/Elements/Resize.cpp
+    Weft/Elements/Sampling.cpp
+    Weft/Elements/Scatter.cpp
+    Weft/Elements/Selection.cpp
+    Weft/Elements/Shape.cpp
+    Weft/Elements/Sort.cpp
+    Weft/Elements/Statistics.cpp
+    Weft/Elements/Warp.cpp
+    Weft/Elements/Window.cpp
+    Weft/Layouts.cpp
+    Weft/Operators/Canonicalize.cpp
+    Weft/Operators/Color.cpp
+    Weft/Operators/Convolution.cpp
+    Weft/Operators/Elementwise.cpp
+    Weft/Operators/Generated.cpp
+    Weft/Operators/Geometry.cpp
+    Weft/Operators/Pixel.cpp
+    Weft/Operators/Quantized.cpp
+    Weft/Operators/Reduction.cpp
+    Weft/Operators/Rules.cpp
+    Weft/Operators/Sampling.cpp
+    Weft/Operators/Selection.cpp
+    Weft/Operators/Shape.cpp
+    Weft/Operators/Stencil.cpp
+    Weft/Operators/Window.cpp
   LINK WeftSupport MLIRArithDialect MLIRFuncDialect MLIRMathDialect
   DEPENDS WeftAttributesGen WeftDialectGen WeftElementInterfaceGen WeftEnumsGen
-          WeftKernelOpsGen WeftOperatorsGen WeftSchedulesGen)
+          WeftElementOpsGen WeftProgramOpsGen WeftOperatorsGen WeftSchedulesGen)
 # Optimizing the generated parsers and printers takes long, and gains nothing.
-set_source_files_properties(Operators/Generated.cpp PROPERTIES
+set_source_files_properties(Weft/Operators/Generated.cpp PROPERTIES
   COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -3,18 +3,12 @@ weft_tablegen(WeftFusionGen Fusion/Passes.td
 
 weft_add_library(WeftFusion
   SOURCES
-    Access.cpp
-    Attention.cpp
     ChainAttention.cpp
-    ExpandElements.cpp
     Fuse.cpp
     Grouping.cpp
     Inlining.cpp
-    LowerChecks.cpp
-    MergeRowFolds.cpp
-    Notes.cpp
+    MergeRowReductions.cpp
     Outline.cpp
-    SplitFolds.cpp
-    Status.cpp
-  LINK WeftDialect MLIRPass MLIRTransforms
+    SplitReductions.cpp
+  LINK WeftAnalysis MLIRPass MLIRTransforms
   DEPENDS WeftFusionGen)

@@ -2,8 +2,8 @@
 // lose, so the tuner can choose.
 
 #include "FusionGraph.h"
-#include "weft/Fusion/Attention.h"
-#include "weft/Fusion/Notes.h"
+#include "weft/Analysis/Attention.h"
+#include "weft/Dialect/Element/Notes.h"
 
 using namespace mlir;
 

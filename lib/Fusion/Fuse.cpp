@@ -1,5 +1,5 @@
 #include "FusionGraph.h"
-#include "weft/Fusion/Access.h"
+#include "weft/Analysis/Access.h"
 #include "weft/Fusion/Passes.h"
 #include "weft/Support/Constants.h"
 
@@ -19,12 +19,12 @@ FusionGraph::FusionGraph(Block &body) {
     Node &node = nodes.emplace_back();
     node.op = compute;
     node.reads = getReads(compute);
-    node.folds = hasFolds(compute);
+    node.reductions = hasReductions(compute);
     node.returned =
         llvm::is_contained(compute->getUsers(), body.getTerminator());
     for (ReadOp read : node.reads)
       node.depth = std::max(node.depth, depths.lookup(read.getTensor()));
-    node.depth += node.folds ? 1 : 0;
+    node.depth += node.reductions ? 1 : 0;
     depths[compute] = node.depth;
   }
   // A residual add then joins its longer branch, and the shorter one is free to
@@ -43,11 +43,11 @@ int64_t countBindings(ArrayRef<Value> tensors) {
 }
 
 /// Past this, binding more costs more than a second kernel would.
-constexpr int64_t kMostUsefulBindings = 32;
+constexpr int64_t kMaxUsefulBindings = 32;
 
 Policy::Policy(const Target &target, bool acrossOperators)
     : target(target),
-      maxBindings(std::min(target.maxStorageBuffers, kMostUsefulBindings)),
+      maxBindings(std::min(target.maxStorageBuffers, kMaxUsefulBindings)),
       acrossOperators(acrossOperators) {}
 
 double Policy::estimateStoring(RankedTensorType type) const {

@@ -1,8 +1,8 @@
 #ifndef WEFT_FUSION_FUSIONGRAPH_H
 #define WEFT_FUSION_FUSIONGRAPH_H
 
-#include "weft/Fusion/Access.h"
-#include "weft/Support/Target.h"
+#include "weft/Analysis/Access.h"
+#include "weft/Target/Target.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -18,10 +18,11 @@ using Refusal = const char *;
 struct Node {
   ComputeOp op;
   llvm::SmallVector<ReadOp> reads;
-  /// A fold gives a kernel its loops, so a node with one is a kernel's root.
-  bool folds = false;
+  /// A reduction gives a kernel its loops, so a node with one is a kernel's
+  /// root.
+  bool reductions = false;
   bool returned = false;
-  /// The most folds on any path from the program's inputs to here.
+  /// The most reductions on any path from the program's inputs to here.
   unsigned depth = 0;
   /// Position in the graph's order.
   size_t order = 0;

@@ -10,7 +10,7 @@ namespace weft::fusion {
 namespace {
 
 /// Bounds the size of a kernel's code.
-constexpr size_t kMostPlacedNodes = 96;
+constexpr size_t kMaxPlacedNodes = 96;
 
 using Placements = llvm::MapVector<Node *, Point>;
 
@@ -105,7 +105,7 @@ private:
   }
 
   Refusal tryEpilogue(Node &node, Group *latest) {
-    if (node.folds)
+    if (node.reductions)
       return "it is a reduction, with loops of its own";
     Placements added;
     if (!latest || !place(node, *latest, added))
@@ -116,7 +116,7 @@ private:
   }
 
   bool trySibling(Node &node, Group *latest) {
-    return policy.acrossOperators && !node.folds &&
+    return policy.acrossOperators && !node.reductions &&
            llvm::any_of(node.sources, [&](Value source) {
              Group *group = lastReaders.lookup(source);
              if (!group || (latest && group->order <= latest->order))
@@ -124,13 +124,14 @@ private:
              Node &root = *group->placed.front().first;
              Placements added;
              added[&node] = group->point;
-             return !root.folds && root.op.getShape() == node.op.getShape() &&
+             return !root.reductions &&
+                    root.op.getShape() == node.op.getShape() &&
                     !tryJoin(node, *group, added);
            });
   }
 
   Refusal tryJoin(Node &node, Group &group, const Placements &added) {
-    if (group.placed.size() + added.size() > kMostPlacedNodes)
+    if (group.placed.size() + added.size() > kMaxPlacedNodes)
       return "the kernel would be too long";
 
     auto inputs = group.inputs;

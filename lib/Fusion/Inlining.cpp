@@ -13,23 +13,23 @@ namespace {
 // Costs are in instructions, summed over all threads.
 
 constexpr double kCostPerRead = 4;
-/// More, for an element that is loaded by itself instead of in a word.
+/// More, for an element that is loaded by itself instead of in a vector.
 constexpr double kCostPerScatteredRead = 8;
-constexpr double kMostGathers = 2;
+constexpr double kMaxGathers = 2;
 /// As much as dequantizing takes.
-constexpr int64_t kMostWideningWork = 3;
-/// About how many elements of a tile share one read of a fold's operand.
+constexpr int64_t kMaxWideningWork = 3;
+/// About how many elements of a tile share one read of a reduction's operand.
 constexpr int64_t kTileReuse = 32;
 
 /// About the side of the tile in which a thread shares a stencil's elements.
 constexpr double kTileSide = 8;
 
 // These bound a kernel's code and registers.
-constexpr double kMostCopies = 20;
-constexpr double kMostCopiedWork = 256;
-constexpr int64_t kMostHaloSpan = 6;
-constexpr size_t kMostInlinedNodes = 64;
-constexpr int64_t kMostRepeatedChoices = 3;
+constexpr double kMaxCopies = 20;
+constexpr double kMaxCopiedWork = 256;
+constexpr int64_t kMaxHaloSpan = 6;
+constexpr size_t kMaxInlinedNodes = 64;
+constexpr int64_t kMaxRepeatedChoices = 3;
 
 /// A copy of a node's code that inlining would make. Reads that differ only by
 /// a shift share one, which then has a halo.
@@ -83,12 +83,12 @@ public:
   }
 
 private:
-  /// The nodes that can ride on a fold's kernel as its epilogue.
+  /// The nodes that can ride on a reduction's kernel as its epilogue.
   llvm::BitVector findAnchored() const {
     llvm::BitVector anchored(graph.nodes.size());
     for (Node &node : graph.nodes)
       anchored[node.order] =
-          node.folds || llvm::any_of(node.reads, [&](ReadOp read) {
+          node.reductions || llvm::any_of(node.reads, [&](ReadOp read) {
             Node *source = graph.lookup(read.getTensor());
             return source && anchored[source->order] &&
                    source->depth == node.depth && isOneToOne(read);
@@ -99,7 +99,7 @@ private:
   Refusal refuseInlining(Node &node, bool anchored) const {
     if (!policy.mayFuse(node))
       return "fusion is off";
-    if (node.folds)
+    if (node.reductions)
       return "its source is a reduction, which each read would repeat";
     if (node.returned)
       return "its source is an output";
@@ -118,12 +118,12 @@ private:
       if (work > 0 && copy.tiled && !fitsRegisters(copy.halo))
         return "the chain of stencils would need too wide a halo";
     }
-    if (count > kMostCopies || (count > 2 && count * work > kMostCopiedWork))
+    if (count > kMaxCopies || (count > 2 && count * work > kMaxCopiedWork))
       return "its source's code would be copied too often";
 
     RankedTensorType type = node.op.getType();
-    if (llvm::any_of(node.reads, breaksWords) &&
-        !llvm::all_of(node.op->getUsers(), foldsAlongWords)) {
+    if (llvm::any_of(node.reads, breaksVectors) &&
+        !llvm::all_of(node.op->getUsers(), reducesAlongVectors)) {
       // As a stage, it is gathered once for all the windows of a tile.
       if (isRepeated(node))
         return "its source would be gathered again for each window";
@@ -139,12 +139,12 @@ private:
   /// then the better one to store.
   bool onlyWidens(Node &node) const {
     int64_t work = 0;
-    for (Node *step = &node; step && !step->folds;) {
+    for (Node *step = &node; step && !step->reductions;) {
       auto varying = llvm::filter_to_vector(step->reads, [](ReadOp read) {
         return !isConstantTensor(read.getTensor());
       });
       work += std::max<int64_t>(estimateArithmetic(step->op), 1);
-      if (varying.size() != 1 || work > kMostWideningWork)
+      if (varying.size() != 1 || work > kMaxWideningWork)
         return false;
       if (varying[0].getTensor().getType().getElementTypeBitWidth() <
           node.op.getType().getElementTypeBitWidth())
@@ -154,16 +154,16 @@ private:
     return false;
   }
 
-  static bool fillsWords(int64_t elements, RankedTensorType type) {
+  static bool fillsVectors(int64_t elements, RankedTensorType type) {
     return elements * type.getElementTypeBitWidth() % 128 == 0;
   }
 
-  /// Whether the reader's rows are whole words, but what it reads for one is
+  /// Whether the reader's rows are whole vectors, but what it reads for one is
   /// not.
-  static bool breaksWords(ReadOp read) {
+  static bool breaksVectors(ReadOp read) {
     auto reader = read->getParentOfType<ComputeOp>();
     ArrayRef<int64_t> shape = reader.getShape();
-    if (shape.empty() || !fillsWords(shape.back(), reader.getType()))
+    if (shape.empty() || !fillsVectors(shape.back(), reader.getType()))
       return false;
     int64_t stride =
         measureStride(read, reader.getBody()->getArguments().back());
@@ -173,17 +173,18 @@ private:
   }
 
   /// As a product does with an operand that is transposed for it.
-  static bool foldsAlongWords(Operation *user) {
+  static bool reducesAlongVectors(Operation *user) {
     auto read = dyn_cast<ReadOp>(user);
-    auto fold = dyn_cast<FoldOp>(user->getParentOp());
-    return read && fold && fold.getExtents().size() == 1 &&
-           fillsWords(fold.getExtents()[0], read.getTensor().getType()) &&
-           measureStride(read, fold.getTerms().getArgument(0)) == 1;
+    auto reduction = dyn_cast<ReductionOp>(user->getParentOp());
+    return read && reduction && reduction.getExtents().size() == 1 &&
+           fillsVectors(reduction.getExtents()[0],
+                        read.getTensor().getType()) &&
+           measureStride(read, reduction.getTerms().getArgument(0)) == 1;
   }
 
   static bool fitsRegisters(const Halo &halo) {
     return llvm::all_of(halo.getSpans(),
-                        [](int64_t span) { return span <= kMostHaloSpan; });
+                        [](int64_t span) { return span <= kMaxHaloSpan; });
   }
 
   /// How often `read` runs for each element of its reader.
@@ -199,7 +200,7 @@ private:
     if (!node.inlined || node.chained) {
       // Maps of one shape that share a source will share a kernel too.
       unsigned name = nextCopy++;
-      bool isMap = !node.folds && !node.chained;
+      bool isMap = !node.reductions && !node.chained;
       if (isMap)
         name = mapCopies.try_emplace(node.op.getShape(), name).first->second;
       own.clear();
@@ -262,7 +263,7 @@ private:
 
   Refusal refuseAbsorbing(Node &node,
                           const llvm::SmallPtrSet<Node *, 4> &absorbed) const {
-    if (absorbed.size() > kMostInlinedNodes)
+    if (absorbed.size() > kMaxInlinedNodes)
       return "the kernel would be too long";
     if (countBindings(node.sources.getArrayRef()) >= policy.maxBindings)
       return "the kernel would need too many buffers";
@@ -271,7 +272,7 @@ private:
       return nullptr;
     for (Node *operand : absorbed)
       choices += countChoices(operand->op);
-    return choices > kMostRepeatedChoices
+    return choices > kMaxRepeatedChoices
                ? "each read would choose among too many tensors"
                : nullptr;
   }
@@ -285,7 +286,7 @@ private:
 
   bool isRepeated(Node &node) const {
     return countEvaluations(node) >
-           kMostGathers * real(node.op.getType().getNumElements());
+           kMaxGathers * real(node.op.getType().getNumElements());
   }
 
   FusionGraph &graph;

@@ -1,7 +1,7 @@
 // Writes the groups as kernels.
 
 #include "FusionGraph.h"
-#include "weft/Fusion/Notes.h"
+#include "weft/Dialect/Element/Notes.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/IRMapping.h"

@@ -55,7 +55,7 @@ FailureOr<Tensor> evaluate(Operation *op, ArrayRef<Tensor> operands) {
   return llvm::TypeSwitch<Operation *, FailureOr<Tensor>>(op)
       .Case<
 #define GET_OP_LIST
-#include "weft/Dialect/Operators.cpp.inc"
+#include "weft/Dialect/Weft/Operators.cpp.inc"
           >([&](auto named) { return evaluateOperator(named, operands); })
       .Default([](Operation *other) {
         return other->emitOpError("is not one of Weft's named operators");

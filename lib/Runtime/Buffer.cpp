@@ -8,7 +8,7 @@ namespace weft::runtime {
 
 Buffer::Buffer(std::shared_ptr<const Device> device, uint64_t bytes)
     : Storage(std::move(device), bytes),
-      allocation(std::in_place, getDevice(), padToWords(bytes),
+      allocation(std::in_place, getDevice(), padToVectors(bytes),
                  Allocation::Place::Device),
       range{.buffer = allocation->get(), .bytes = allocation->getSize()} {
   fill(0);
@@ -73,11 +73,11 @@ void Buffer::checkHolds(const format::Tensor &tensor, Direction) const {
 
 bool Buffer::isBindable(uint64_t bytes) const {
   const auto &limits = getDevice().getAdapter().properties.limits;
-  // Kernels take a buffer's start to be that of a word.
+  // Kernels take a buffer's start to be that of a vector.
   uint64_t alignment = std::max<uint64_t>(
-      limits.minStorageBufferOffsetAlignment, format::kWordBytes);
+      limits.minStorageBufferOffsetAlignment, format::kVectorBytes);
   return isDense() && range.offset % alignment == 0 &&
-         range.bytes >= padToWords(bytes);
+         range.bytes >= padToVectors(bytes);
 }
 
 bool Buffer::overlaps(const Storage &storage) const {

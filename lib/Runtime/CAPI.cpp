@@ -278,7 +278,7 @@ const weft_tensor_info *weft_program_state(const weft_program *program,
 
 uint64_t weft_program_arena_bytes(const weft_program *program) {
   uint64_t bytes = program ? program->program->getFile()->arena_bytes() : 0;
-  return bytes ? padToWords(bytes) : 0;
+  return bytes ? padToVectors(bytes) : 0;
 }
 
 size_t weft_program_dispatch_count(const weft_program *program) {

@@ -17,7 +17,7 @@ static Json describeBindings(const format::Dispatch &dispatch) {
     return Json::object({{"space", kSpaces.at(size_t(binding->space()))},
                          {"index", binding->index()},
                          {"offset", binding->offset()},
-                         {"bytes", padToWords(binding->size())},
+                         {"bytes", padToVectors(binding->size())},
                          {"written", isWritten}});
   });
 }

@@ -19,7 +19,7 @@ Execution::Execution(std::shared_ptr<const Program> loaded,
   if (arena->shareDevice() != program->getDevice())
     fail("the arena belongs to another device");
   if (arenaBytes && !arena->isBindable(arenaBytes))
-    fail("the arena needs ", padToWords(arenaBytes),
+    fail("the arena needs ", padToVectors(arenaBytes),
          " dense bytes at an offset that kernels can bind");
   size_t slots = inputCount + program->getFile()->outputs()->size();
   for (size_t slot = 0; slot < slots; ++slot)
@@ -68,7 +68,8 @@ void Execution::bindState(size_t index, std::shared_ptr<State> state) {
   const Buffer &current = *state->getCurrent();
   checkFits(current, tensor, Direction::Output);
   if (!current.isBindable(getByteSize(tensor)))
-    fail("'", tensor.name()->str(), "' needs ", padToWords(getByteSize(tensor)),
+    fail("'", tensor.name()->str(), "' needs ",
+         padToVectors(getByteSize(tensor)),
          " dense bytes at an offset that kernels can bind");
   // Alternating buffers would lose the bytes that a run does not write.
   if (!state->isPinned() && current.getSize() != getByteSize(tensor))
@@ -206,7 +207,7 @@ void Execution::call(const void *const *inputs, void *const *outputs) {
   }
   while (staging.size() < own.size())
     staging.emplace_back(*program->getDevice(),
-                         padToWords(own[staging.size()]->getSize()),
+                         padToVectors(own[staging.size()]->getSize()),
                          Allocation::Place::Host);
   for (size_t slot = 0; slot < inputCount; ++slot)
     if (uint64_t bytes = own[slot]->getSize())

@@ -111,7 +111,7 @@ void ProgramFile::checkBinding(const format::Binding &binding,
     if (binding.index() >= tensors.size())
       malformed("dispatch ", dispatch, " binds ", kind, ' ', binding.index(),
                 " of ", tensors.size());
-    return padToWords(getByteSize(*tensors.Get(binding.index())));
+    return padToVectors(getByteSize(*tensors.Get(binding.index())));
   };
   uint64_t space = 0;
   switch (binding.space()) {
@@ -134,7 +134,7 @@ void ProgramFile::checkBinding(const format::Binding &binding,
     space = header.weightBytes;
     break;
   case format::Space::Status:
-    space = mayFault() ? format::kWordBytes : 0;
+    space = mayFault() ? format::kVectorBytes : 0;
     break;
   default:
     malformed("dispatch ", dispatch, " binds an unknown kind of memory");

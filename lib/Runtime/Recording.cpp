@@ -88,7 +88,7 @@ void Recording::createDescriptors(const Buffer &arena) {
     }
   };
   auto locate = [&](const format::Binding &binding) -> VkDescriptorBufferInfo {
-    uint64_t bytes = padToWords(binding.size());
+    uint64_t bytes = padToVectors(binding.size());
     if (binding.space() == format::Space::Status)
       return {route.status, 0, bytes};
     if (binding.space() == format::Space::Weights) {

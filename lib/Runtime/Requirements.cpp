@@ -50,7 +50,7 @@ static void checkLimits(const format::Dispatch &dispatch,
   atMost("max_groups", dispatch.groups()->z(),
          limits.maxComputeWorkGroupCount[2]);
   for (const format::Binding *binding : *dispatch.bindings())
-    atMost("max_binding_bytes", padToWords(binding->size()),
+    atMost("max_binding_bytes", padToVectors(binding->size()),
            limits.maxStorageBufferRange);
   if (adapter.maxLoopTurns)
     atMost("max_loop_turns", kernel.loop_turns(), adapter.maxLoopTurns);

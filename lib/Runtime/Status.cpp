@@ -7,7 +7,7 @@ namespace weft::runtime {
 constexpr uint32_t kNoFault = UINT32_MAX;
 
 Status::Status(const Device &device)
-    : word(device, format::kWordBytes, Allocation::Place::Host) {
+    : word(device, format::kVectorBytes, Allocation::Place::Host) {
   clear();
 }
 

@@ -34,12 +34,12 @@ inline TypeTraits getTraits(format::ElementType type) {
   return kTraits.at(size_t(type));
 }
 
-/// The size of the buffer behind `bytes` of data: whole words, and at least
+/// The size of the buffer behind `bytes` of data: whole vectors, and at least
 /// one. It saturates, so an absurd size stays absurd.
-inline uint64_t padToWords(uint64_t bytes) {
+inline uint64_t padToVectors(uint64_t bytes) {
   uint64_t last =
-      std::clamp<uint64_t>(bytes, 1, UINT64_MAX - format::kWordBytes) - 1;
-  return (last / format::kWordBytes + 1) * format::kWordBytes;
+      std::clamp<uint64_t>(bytes, 1, UINT64_MAX - format::kVectorBytes) - 1;
+  return (last / format::kVectorBytes + 1) * format::kVectorBytes;
 }
 
 inline Json describe(const format::MatrixShape &shape) {

@@ -38,7 +38,7 @@ std::map<uint64_t, uint64_t> findRanges(const ProgramFile &file) {
         if (binding->space() == format::Space::Weights)
           bound.emplace_back(
               binding->offset(),
-              std::min(binding->offset() + padToWords(binding->size()),
+              std::min(binding->offset() + padToVectors(binding->size()),
                        file.getWeightBytes()));
   std::ranges::sort(bound);
   std::map<uint64_t, uint64_t> ranges;

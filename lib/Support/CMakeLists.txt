@@ -1,5 +1,7 @@
 weft_add_library(WeftSupport
-  SOURCES Blobs.cpp Constants.cpp Index.cpp Nesting.cpp Profiles.cpp Target.cpp
+  SOURCES
+    Blobs.cpp
+    Constants.cpp
+    Index.cpp
+    Nesting.cpp
   LINK MLIRIR)
-# A profile has the baseline's value wherever it gives none.
-set_source_files_properties(Profiles.cpp PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)

@@ -2,7 +2,7 @@
 
 using namespace llvm;
 
-constexpr int kMostNesting = 100;
+constexpr int kMaxNesting = 100;
 
 /// What follows the string that has just been opened.
 static StringRef skipString(StringRef text) {
@@ -14,7 +14,7 @@ static StringRef skipString(StringRef text) {
 
 Error weft::checkNesting(StringRef text) {
   int depth = 0;
-  while (!text.empty() && depth <= kMostNesting) {
+  while (!text.empty() && depth <= kMaxNesting) {
     if (text.consume_front("\"")) {
       text = skipString(text);
     } else if (text.starts_with("//")) {
@@ -27,8 +27,8 @@ Error weft::checkNesting(StringRef text) {
       text = text.drop_front();
     }
   }
-  if (depth <= kMostNesting)
+  if (depth <= kMaxNesting)
     return Error::success();
-  return createStringError("brackets nest more than " + Twine(kMostNesting) +
+  return createStringError("brackets nest more than " + Twine(kMaxNesting) +
                            " deep");
 }

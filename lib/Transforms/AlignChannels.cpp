@@ -12,8 +12,8 @@ namespace weft::transforms {
 namespace {
 
 struct Packing {
-  int64_t perWord;
-  /// Beyond this, the products with zeros cost more than whole words save.
+  int64_t perVector;
+  /// Beyond this, the products with zeros cost more than whole vectors save.
   int64_t mostGrowth;
   /// What stands for zero in the input and in the filter.
   double inputZero = 0, filterZero = 0;
@@ -58,9 +58,9 @@ void align(Convolution conv, const Packing &packing) {
   int64_t pixels = window.dilation[1] == 1 ? window.stride[1] : 1;
   int64_t taps = llvm::divideCeilSigned(window.size[1], pixels);
   int64_t channels =
-      llvm::alignTo(pixels * input.getDimSize(3), packing.perWord);
+      llvm::alignTo(pixels * input.getDimSize(3), packing.perVector);
   if (!hasDefaultLayouts(conv) || conv.getGroups() != 1 ||
-      input.getDimSize(3) >= packing.perWord ||
+      input.getDimSize(3) >= packing.perVector ||
       taps * channels >
           packing.mostGrowth * window.size[1] * input.getDimSize(3))
     return;
@@ -91,7 +91,7 @@ struct AlignChannels : impl::AlignChannelsBase<AlignChannels> {
   void runOnOperation() override {
     for (Conv2DOp conv : getOperation().getOps<Conv2DOp>())
       if (float16 && conv.getType().getElementType().isF16())
-        align(conv, {.perWord = 8, .mostGrowth = 3});
+        align(conv, {.perVector = 8, .mostGrowth = 3});
 
     FoldableValues foldable(getOperation());
     for (IntegerConv2DOp conv : getOperation().getOps<IntegerConv2DOp>()) {
@@ -99,7 +99,7 @@ struct AlignChannels : impl::AlignChannelsBase<AlignChannels> {
       std::vector<double> filter = readNumbers(foldable, conv.getFilterZero());
       if (conv.getType().getElementType().isInteger(32) && !input.empty() &&
           !filter.empty() && llvm::all_equal(filter))
-        align(conv, {.perWord = 16,
+        align(conv, {.perVector = 16,
                      .mostGrowth = 4,
                      .inputZero = input[0],
                      .filterZero = filter[0]});

@@ -90,7 +90,7 @@ private:
   /// the earlier may cancel the sum; a slight scale would erase the weights. A
   /// normalization says what is slight.
   bool keepsDigits(const Affine &before, Operation *op, const Affine &step) {
-    constexpr double kMostDeviations = 256;
+    constexpr double kMaxDeviations = 256;
     auto norm = dyn_cast<BatchNormOp>(op);
     if (!norm)
       return (!before.shifts() || !step.shifts()) &&
@@ -102,7 +102,7 @@ private:
       return false;
     Channels deviations = (std::abs(before.shift) + std::abs(*mean)) /
                           std::sqrt(*variance + norm.getEpsilon());
-    return deviations.max() <= kMostDeviations;
+    return deviations.max() <= kMaxDeviations;
   }
 
   /// A constant that varies along its last axis at most.

@@ -8,11 +8,11 @@ using namespace mlir;
 
 namespace weft::transforms {
 
-constexpr int64_t kSmallElements = 4096, kMostStepElements = 32768;
-constexpr int64_t kMostGrowth = 2, kMostGrowthOfBytes = 4;
+constexpr int64_t kSmallElements = 4096, kMaxStepElements = 32768;
+constexpr int64_t kMaxGrowth = 2, kMaxGrowthOfBytes = 4;
 /// Evaluation expands a splat.
-constexpr int64_t kMostSplatElements = int64_t{1} << 24;
-constexpr double kMostMultiplications = 1 << 26;
+constexpr int64_t kMaxSplatElements = int64_t{1} << 24;
+constexpr double kMaxMultiplications = 1 << 26;
 
 static bool isOperator(Operation *op) {
   return isa_and_present<WeftDialect>(op->getDialect()) &&
@@ -63,7 +63,7 @@ static bool holdsBytes(Value tensor) {
 
 /// The most elements to which `sources` elements of constants may grow.
 static int64_t getGrowthLimit(Value result, int64_t sources) {
-  return sources * (holdsBytes(result) ? kMostGrowthOfBytes : kMostGrowth);
+  return sources * (holdsBytes(result) ? kMaxGrowthOfBytes : kMaxGrowth);
 }
 
 bool FoldableValues::contains(Value value) {
@@ -80,10 +80,10 @@ FoldableValues::FoldableValues(func::FuncOp function) {
 }
 
 FailureOr<reference::Tensor> FoldableValues::evaluate(Value value) {
-  constexpr int64_t kMostKeptElements = 65536;
+  constexpr int64_t kMaxKeptElements = 65536;
   FailureOr<reference::Tensor> tensor =
       reference::evaluateConstant(value, &evaluated);
-  if (succeeded(tensor) && tensor->size() <= kMostKeptElements)
+  if (succeeded(tensor) && tensor->size() <= kMaxKeptElements)
     evaluated.try_emplace(value, *tensor);
   return tensor;
 }
@@ -102,7 +102,7 @@ std::optional<int64_t> FoldableValues::countSources(Operation *op) {
   int64_t elements = getTensorType(op->getResult(0)).getNumElements();
   if (auto constant = dyn_cast<ConstantOp>(op)) {
     if (isa<SplatElementsAttr>(constant.getValue()) &&
-        elements > kMostSplatElements)
+        elements > kMaxSplatElements)
       return std::nullopt;
     return elements;
   }
@@ -117,10 +117,10 @@ std::optional<int64_t> FoldableValues::countSources(Operation *op) {
       return std::nullopt;
     sources += *count;
   }
-  if (elements > std::max(kMostStepElements,
+  if (elements > std::max(kMaxStepElements,
                           getGrowthLimit(op->getResult(0), sources)) ||
       static_cast<double>(elements) * static_cast<double>(countTerms(op)) >
-          kMostMultiplications)
+          kMaxMultiplications)
     return std::nullopt;
   return std::min(sources, elements);
 }

@@ -3,8 +3,8 @@
 #ifndef WEFT_LIB_TRANSFORMS_GRAPH_H
 #define WEFT_LIB_TRANSFORMS_GRAPH_H
 
-#include "weft/Dialect/Layouts.h"
 #include "weft/Dialect/Operators.h"
+#include "weft/Dialect/Weft/Layouts.h"
 #include "weft/Reference/Tensor.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -94,7 +94,7 @@ static bool selectsElements(Operation *op) {
 std::optional<Levels> findLevels(ImplicitLocOpBuilder &b,
                                  FoldableValues &foldable, Value reals) {
   SmallVector<Operation *> views;
-  while (views.size() < kMostViews && selectsElements(reals.getDefiningOp()))
+  while (views.size() < kMaxViews && selectsElements(reals.getDefiningOp()))
     reals = views.emplace_back(reals.getDefiningOp())->getOperand(0);
   auto source = reals.getDefiningOp<DequantizeOp>();
   std::optional<Levels> found = source ? describe(b, source) : std::nullopt;

@@ -28,7 +28,7 @@ struct Levels {
 };
 
 /// How many views a search looks through.
-inline constexpr size_t kMostViews = 8;
+inline constexpr size_t kMaxViews = 8;
 
 /// A copy of `view` on operands of another element type.
 mlir::Value repeatOn(mlir::ImplicitLocOpBuilder &b, mlir::Operation *view,

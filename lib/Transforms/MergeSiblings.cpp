@@ -14,11 +14,11 @@ namespace weft {
 namespace weft::transforms {
 namespace {
 
-/// Slices of so many channels are whole 16-byte words of f16.
+/// Slices of so many channels are whole 16-byte vectors of f16.
 constexpr int64_t kChannelMultiple = 8;
 constexpr size_t kLongestBranch = 12;
 /// Keeps a merged result and its weights within every target's buffers.
-constexpr int64_t kMostElements = int64_t{1} << 24;
+constexpr int64_t kMaxElements = int64_t{1} << 24;
 
 /// A product, and the elementwise operators that need only it and constants.
 /// Only the last has other users.
@@ -195,7 +195,7 @@ struct MergeSiblings : impl::MergeSiblingsBase<MergeSiblings> {
                    getTensorType(op->getOperand(1)).getNumElements());
       auto [group, isNew] =
           open.try_emplace({op->getOperand(0), search.describe(branch)});
-      if (isNew || groups[group->second].elements + elements > kMostElements) {
+      if (isNew || groups[group->second].elements + elements > kMaxElements) {
         group->second = groups.size();
         groups.emplace_back();
       }

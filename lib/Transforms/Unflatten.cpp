@@ -7,7 +7,7 @@ using namespace mlir;
 namespace weft::transforms {
 namespace {
 
-constexpr size_t kMostMembers = 32, kMostRank = 8;
+constexpr size_t kMaxMembers = 32, kMaxRank = 8;
 
 /// The axes that the last of `op`'s result stands for, of which the first may
 /// be a part of one of the input's.
@@ -47,7 +47,7 @@ SmallVector<Operation *> findMembers(ReshapeOp flatten) {
       auto back = dyn_cast<ReshapeOp>(user);
       if (back && back.getShape() == flatten.getInput().getType().getShape())
         continue;
-      if (!keepsRows(user, rows) || rows.size() > kMostMembers)
+      if (!keepsRows(user, rows) || rows.size() > kMaxMembers)
         return {};
       rows.insert(user->getResult(0));
     }
@@ -69,7 +69,7 @@ SmallVector<Operation *> findMembers(ReshapeOp flatten) {
 
 void unflatten(ReshapeOp flatten) {
   SmallVector<int64_t> axes = findFlattenedAxes(flatten);
-  if (axes.size() < 2 || flatten.getShape().size() + axes.size() > kMostRank)
+  if (axes.size() < 2 || flatten.getShape().size() + axes.size() > kMaxRank)
     return;
   auto refine = [&](Value tensor) {
     RankedTensorType type = getTensorType(tensor);

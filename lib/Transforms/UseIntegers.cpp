@@ -17,7 +17,7 @@ namespace weft::transforms {
 namespace {
 
 // A sum of this many products of bytes leaves room in an i32 for such a bias.
-constexpr int64_t kMostTerms = 1 << 14;
+constexpr int64_t kMaxTerms = 1 << 14;
 constexpr double kLargestBias = 0x1p30;
 /// A dequantized bias, and its scale, have been rounded to f32.
 constexpr double kBiasError = 0x1p-21;
@@ -78,7 +78,7 @@ private:
     int64_t terms = isa<MatmulOp>(op) ? weights.getDimSize(channelAxis - 1)
                                       : weights.getNumElements() /
                                             weights.getDimSize(channelAxis);
-    if (terms == 0 || terms > kMostTerms)
+    if (terms == 0 || terms > kMaxTerms)
       return {};
 
     Type type = getTensorType(op->getResult(0)).clone(b.getI32Type());
@@ -172,7 +172,7 @@ private:
   Value quantizeParts(QuantizeOp op) {
     SmallVector<Operation *> views;
     Value reals = op.getInput();
-    while (views.size() < kMostViews &&
+    while (views.size() < kMaxViews &&
            isa_and_present<ReshapeOp, TransposeOp>(reals.getDefiningOp()))
       reals = views.emplace_back(reals.getDefiningOp())->getOperand(0);
     auto concat = reals.getDefiningOp<ConcatOp>();

@@ -6,7 +6,7 @@ namespace weft::transforms {
 
 /// A product of up to so many terms transforms coordinates. A deeper one is a
 /// layer of the network, which is no more exact than the layers before it.
-constexpr int64_t kMostCoordinates = 16;
+constexpr int64_t kMaxCoordinates = 16;
 
 static bool isFloat(Value tensor) {
   return isa<FloatType>(getTensorType(tensor).getElementType());
@@ -33,7 +33,7 @@ DenseSet<Operation *> findCoordinateOps(ArrayRef<Operation *> operators) {
         found.insert(operand.getDefiningOp());
   };
   for (Operation *op : llvm::reverse(operators)) {
-    bool isLayer = isContraction(op) && countTerms(op) > kMostCoordinates;
+    bool isLayer = isContraction(op) && countTerms(op) > kMaxCoordinates;
     add(found.contains(op) && !isLayer ? op->getOperands()
                                        : getCoordinateOperands(op));
   }

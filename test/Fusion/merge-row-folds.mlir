@@ -13,8 +13,8 @@ func.func @standardize(%x: !whole) -> !whole {
 }
 // CHECK-LABEL: @standardize
 // CHECK: weft.compute "reduce sub mul reduce div"
-// CHECK-COUNT-2: {{^      [^ ].*}} weft.fold [32]
-// CHECK-NOT: weft.fold
+// CHECK-COUNT-2: {{^      [^ ].*}} weft.reduction [32]
+// CHECK-NOT: weft.reduction
 // CHECK: return
 
 func.func @the_mean_is_wanted(%x: !whole) -> (!whole, !rows) {

@@ -5,7 +5,7 @@
 //
 // An argument's elements lie between -1 and 1, or within its `test.range`.
 
-#include "weft/Dialect/Dialect.h"
+#include "weft/Dialect/Weft/Dialect.h"
 #include "weft/Reference/Interpreter.h"
 
 #include "mlir/Parser/Parser.h"

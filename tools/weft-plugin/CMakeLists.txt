@@ -1,7 +1,8 @@
 # The compiler for a host that has MLIR as libMLIR.so. A second copy of MLIR,
 # from its archives, would have registries of its own.
-set(parts Codegen Conversion Dialect Fusion Program Reference RuntimeFiles Support Transforms)
-list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:Weft\\0>")
+get_property(parts GLOBAL PROPERTY WEFT_LIBRARIES)
+list(APPEND parts WeftRuntimeFiles)
+list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
 add_library(weft-dialect STATIC ${parts})
 set_target_properties(weft-dialect PROPERTIES LINKER_LANGUAGE CXX)
 target_compile_features(weft-dialect INTERFACE cxx_std_20)

@@ -22,12 +22,12 @@ With --repeat or --profile, --output-dir may be left out, and then the inputs to
 )";
 
 static int parseCount(const std::string &text) {
-  constexpr int kMost = 10'000'000;
+  constexpr int kMax = 10'000'000;
   int count = 0;
   const char *last = text.data() + text.size();
   if (std::from_chars(text.data(), last, count).ptr != last || count < 1 ||
-      count > kMost)
-    fail("--repeat expects a count from 1 to ", kMost, ", got '", text, "'");
+      count > kMax)
+    fail("--repeat expects a count from 1 to ", kMax, ", got '", text, "'");
   return count;
 }
 

@@ -3,15 +3,16 @@
 #ifndef WEFT_DIALECT_ELEMENTBUILDER_H
 #define WEFT_DIALECT_ELEMENTBUILDER_H
 
+#include "weft/Dialect/Element/Ops.h"
 #include "weft/Dialect/ElementInterface.h"
-#include "weft/Dialect/KernelOps.h"
-#include "weft/Dialect/Literal.h"
+#include "weft/Dialect/Weft/Literal.h"
 
 #include "mlir/IR/Builders.h"
 
 namespace weft {
 
-/// Coordinates are affine in those of the element and of the enclosing folds.
+/// Coordinates are affine in those of the element and of the enclosing
+/// reductions.
 using Coord = mlir::AffineExpr;
 using Coords = llvm::ArrayRef<Coord>;
 
@@ -107,14 +108,15 @@ enum class Combiner : uint8_t { Add, Multiply, Min, Max };
 
 Scalar combine(Combiner combiner, Scalar a, Scalar b);
 
-/// The first stage of a fold with too many terms for one group of threads.
+/// The first stage of a reduction with too many terms for one group of threads.
 struct Chunking {
-  /// The axes that are folded. Their elements are taken in row-major order.
+  /// The axes that are reduced. Their elements are taken in row-major order.
   llvm::ArrayRef<int64_t> axes;
   /// How many of them make a chunk, and what fills up the last one.
   int64_t length;
   double padding;
-  /// How many folds each chunk has. Zero means one, without an axis for it.
+  /// How many reductions each chunk has. Zero means one, without an axis for
+  /// it.
   int64_t variants = 0;
 };
 
@@ -164,20 +166,20 @@ public:
     return fold(Combiner::Add, getF32Type(), extents, term);
   }
 
-  /// A fold of several values together, none of which is a ui32.
+  /// A reduction of several values together, none of which is a ui32.
   using Scalars = llvm::SmallVector<Scalar, 2>;
-  Scalars foldTogether(
+  Scalars reduceTogether(
       const Scalars &identities, llvm::ArrayRef<int64_t> extents,
       llvm::function_ref<Scalars(Coords)> terms,
       llvm::function_ref<Scalars(const Scalars &, const Scalars &)> combiner);
 
-  /// Folds each chunk of `tensor`, over what `term` makes of an element for a
+  /// Reduces each chunk of `tensor`, over what `term` makes of an element for a
   /// variant. The result's axes are the kept ones, the chunks, and the
   /// variants.
   ComputeOp
-  foldChunks(Combiner combiner, mlir::Type elementType, mlir::Value tensor,
-             const Chunking &chunking,
-             llvm::function_ref<Scalar(Scalar element, Coord variant)> term);
+  reduceChunks(Combiner combiner, mlir::Type elementType, mlir::Value tensor,
+               const Chunking &chunking,
+               llvm::function_ref<Scalar(Scalar element, Coord variant)> term);
   /// The running sums of `tensor` along an axis, as elements of `elementType`.
   ComputeOp scan(mlir::Value tensor, int64_t axis, mlir::Type elementType);
 

@@ -1,9 +1,9 @@
 #ifndef WEFT_DIALECT_OPERATORS_H
 #define WEFT_DIALECT_OPERATORS_H
 
-#include "weft/Dialect/Attributes.h"
 #include "weft/Dialect/ElementInterface.h"
-#include "weft/Dialect/Literal.h"
+#include "weft/Dialect/Weft/Attributes.h"
+#include "weft/Dialect/Weft/Literal.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinTypes.h"
@@ -71,6 +71,6 @@ struct Image : mlir::OpTrait::TraitBase<Op, Image> {};
 } // namespace weft
 
 #define GET_OP_CLASSES
-#include "weft/Dialect/Operators.h.inc"
+#include "weft/Dialect/Weft/Operators.h.inc"
 
 #endif // WEFT_DIALECT_OPERATORS_H

@@ -16,8 +16,8 @@ static_assert(std::endian::native == std::endian::little,
 inline constexpr std::array<char, 4> kMagic = {'W', 'E', 'F', 'T'};
 inline constexpr uint32_t kVersion = 1;
 
-/// Every buffer's size is a multiple of this, the widest word a kernel moves.
-inline constexpr uint64_t kWordBytes = 16;
+/// Every buffer's size is a multiple of this, the widest vector a kernel moves.
+inline constexpr uint64_t kVectorBytes = 16;
 /// Offsets into the arena and the weights are multiples of this, the largest
 /// alignment that Vulkan lets a device ask for.
 inline constexpr uint64_t kBindingAlignment = 256;

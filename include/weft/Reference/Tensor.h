@@ -1,7 +1,7 @@
 #ifndef WEFT_REFERENCE_TENSOR_H
 #define WEFT_REFERENCE_TENSOR_H
 
-#include "weft/Dialect/Literal.h"
+#include "weft/Dialect/Weft/Literal.h"
 
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Location.h"

@@ -65,7 +65,7 @@ def MatchSigns : Weft_GraphPass<"weft-match-signs"> {
 }
 
 def AlignChannels : Weft_GraphPass<"weft-align-channels"> {
-  let summary = "Make a convolution of few channels read whole words";
+  let summary = "Make a convolution of few channels read whole vectors";
   let description = [{
     For an f16 convolution of fewer than 8 channels, such as a network's first,
     the pixels of one stride become one pixel, with its channels padded to a

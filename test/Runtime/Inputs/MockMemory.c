@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { kDeviceType, kHostType, kMostAllocations = 1024 };
+enum { kDeviceType, kHostType, kMaxAllocations = 1024 };
 
 typedef struct {
   VkDeviceMemory handle;
@@ -14,7 +14,7 @@ typedef struct {
   void *real, *copy;
 } HostMemory;
 
-static HostMemory allocations[kMostAllocations];
+static HostMemory allocations[kMaxAllocations];
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 static PFN_vkGetPhysicalDeviceMemoryProperties realGetTypes;
@@ -29,7 +29,7 @@ static PFN_vkInvalidateMappedMemoryRanges realInvalidate;
 static HostMemory *find(VkDeviceMemory handle, VkDeviceMemory next) {
   HostMemory *found = NULL;
   pthread_mutex_lock(&mutex);
-  for (int i = 0; !found && i < kMostAllocations; ++i)
+  for (int i = 0; !found && i < kMaxAllocations; ++i)
     if (allocations[i].handle == handle) {
       found = &allocations[i];
       found->handle = next;

@@ -1,0 +1,84 @@
+// What element code reads, and in which order. Fusion and scheduling decide
+// from these facts alone, never from an operator's name.
+
+#ifndef WEFT_ANALYSIS_ACCESS_H
+#define WEFT_ANALYSIS_ACCESS_H
+
+#include "weft/Dialect/Element/Ops.h"
+#include "weft/Support/Index.h"
+
+#include "llvm/ADT/SmallBitVector.h"
+
+namespace weft {
+
+/// Every read inside `op`, at any depth.
+llvm::SmallVector<ReadOp> getReads(mlir::Operation *op);
+
+/// Which coordinates of `block`, a compute's or a reduction's, `value` depends
+/// on.
+llvm::SmallBitVector getAxesUsed(mlir::Value value, mlir::Block *block);
+
+bool hasReductions(ComputeOp compute);
+/// The greedy choice that the kernel's root makes, or null.
+ChooseOp findChoice(KernelOp kernel);
+/// Whether a kernel computes `compute` at its root's own coordinates.
+bool liesAtRoot(ComputeOp compute, ComputeOp root);
+
+/// Whether the coordinates of `read` are its compute's and its reduction's, and
+/// none comes from data.
+bool isAffine(ReadOp read);
+/// Where such a read lands, for the element `at` and its reduction's `term`.
+Point locateRead(ReadOp read, llvm::ArrayRef<Index> at,
+                 llvm::ArrayRef<Index> term = {});
+
+/// Whether each element of the reader reads the element at its own coordinates.
+bool isIdentity(ReadOp read);
+
+/// If `read` lands at its reader's own coordinates plus constants, as a
+/// stencil's taps do: those constants. Neighbouring readers then share
+/// elements.
+std::optional<llvm::SmallVector<int64_t>> getShift(ReadOp read);
+
+/// How far, on each axis, the elements needed for one element lie from it.
+struct Halo {
+  Halo() = default;
+  explicit Halo(size_t rank) : reach(rank) {}
+
+  Halo shifted(llvm::ArrayRef<int64_t> shift) const;
+  Halo united(const Halo &other) const;
+  /// The elements that it adds to a tile on each axis.
+  llvm::SmallVector<int64_t> getSpans() const;
+
+  llvm::SmallVector<Bounds, 4> reach;
+};
+
+/// If `read` pairs its reader's elements one to one with its tensor's, as an
+/// elementwise operator, a reshape or a transpose does: the coordinates of the
+/// element that reads the one at `source`.
+std::optional<Point> findReader(ReadOp read, llvm::ArrayRef<Index> source);
+bool isOneToOne(ReadOp read);
+
+/// How many elements apart in memory `read` lands when `coordinate` goes from
+/// zero to one, looking through the virtual tensors of a kernel.
+int64_t measureStride(ReadOp read, mlir::Value coordinate);
+
+/// How many elements of its compute make the same `read`.
+int64_t countSharers(ReadOp read);
+
+/// How often `op` runs for one element of its compute.
+int64_t countRepeats(mlir::Operation *op);
+
+/// How often an element is one read or else another, as in a concatenation.
+/// Both are loaded.
+int64_t countChoices(ComputeOp compute);
+
+/// Roughly the instructions that one element's arithmetic takes. Zero for a
+/// view, which only moves data.
+int64_t estimateArithmetic(ComputeOp compute);
+
+/// Whether `tensor`, in a function or as a kernel's argument, is a constant.
+bool isConstantTensor(mlir::Value tensor);
+
+} // namespace weft
+
+#endif // WEFT_ANALYSIS_ACCESS_H

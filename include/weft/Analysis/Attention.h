@@ -1,0 +1,38 @@
+#ifndef WEFT_ANALYSIS_ATTENTION_H
+#define WEFT_ANALYSIS_ATTENTION_H
+
+#include "weft/Dialect/Element/Ops.h"
+#include "weft/Target/Target.h"
+
+namespace weft {
+
+/// A sum over one axis of `lhs * rhs`, both read from tensors of f16, where the
+/// last two axes of `compute` are the rows of `lhs` and the columns of `rhs`.
+struct MatrixProduct {
+  static std::optional<MatrixProduct> match(ComputeOp compute);
+
+  int64_t getDepth() const { return reduction.getExtents()[0]; }
+
+  mutable ComputeOp compute;
+  mutable ReductionOp reduction;
+  mutable ReadOp lhs, rhs;
+};
+
+/// `softmax(f(queries * keys)) * values`, for any elementwise `f`, recognized
+/// from element code.
+struct Attention {
+  /// Null too if the target's matrix units cannot run it.
+  static std::optional<Attention> match(ComputeOp root, const Target &target);
+
+  MatrixProduct scores, output;
+  /// The tensor that the softmax reads.
+  mlir::Value logits;
+  /// Every tensor from the scores to the weights of the values.
+  llvm::SmallVector<ComputeOp> inner;
+  /// Whether weights that are NaN, as in a row that is all masked, become zero.
+  bool zeroesNan = false;
+};
+
+} // namespace weft
+
+#endif // WEFT_ANALYSIS_ATTENTION_H

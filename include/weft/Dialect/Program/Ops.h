@@ -1,0 +1,14 @@
+#ifndef WEFT_DIALECT_PROGRAM_OPS_H
+#define WEFT_DIALECT_PROGRAM_OPS_H
+
+#include "weft/Dialect/Weft/Dialect.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#define GET_OP_CLASSES
+#include "weft/Dialect/Program/Ops.h.inc"
+
+#endif // WEFT_DIALECT_PROGRAM_OPS_H

@@ -1,0 +1,109 @@
+// What follows from a schedule. The cost models and the skeletons share these,
+// so that a schedule which fits in one fits in the other.
+
+#ifndef WEFT_SCHEDULE_TILING_H
+#define WEFT_SCHEDULE_TILING_H
+
+#include "weft/Analysis/Attention.h"
+#include "weft/Analysis/Contraction.h"
+#include "weft/Dialect/Element/Schedules.h"
+
+namespace weft {
+
+/// Vulkan does not tell how many a compute unit has. This is typical.
+inline constexpr int64_t kRegistersPerUnit = 65536;
+
+/// The axes of `root` that none of its reductions depends on, such as a
+/// softmax's. A team reduces once, and then sweeps along these.
+llvm::SmallBitVector findSweptAxes(ComputeOp root);
+
+struct ThreadTiling {
+  ThreadTiling(const Domain &domain, const llvm::SmallBitVector &swept,
+               ThreadTilesAttr schedule, const Target &target);
+
+  /// A tile's extents, and the number of tiles, on the axes that reductions
+  /// depend on and on the swept ones. Each is 1 on the other kind of axis.
+  Extents reductionTile, reductionTiles, sweepTile, sweepTiles;
+  int64_t teamsPerGroup, groups;
+  /// How far apart the threads of a team are.
+  int64_t spacing;
+  bool shuffles;
+  int64_t scratchWords = 0;
+};
+
+/// Sizes in shared memory count 16-byte vectors.
+struct MatrixTiling {
+  static constexpr int64_t kHalvesPerVector = 8, kSumsPerVector = 4;
+
+  /// A slice of an operand in shared memory. Lines are padded by a vector,
+  /// which spreads a fragment's lines over the banks.
+  struct Panel {
+    int64_t getStride() const { return vectorsPerLine + padding; }
+    int64_t getVectors() const { return lines * getStride(); }
+
+    bool alongDepth = true;
+    int64_t lines = 0, vectorsPerLine = 0, offset = 0, padding = 1;
+    /// The elements in a vector. Each line of a fragment starts one, so where
+    /// those are shorter than a vector, the rest is unused.
+    int64_t perVector = kHalvesPerVector;
+  };
+
+  MatrixTiling(const Contraction &contraction, MatrixTilesAttr schedule,
+               const Target &target);
+
+  /// Set if the left panel is a patch, which lasts for several steps.
+  std::optional<RowGrid> grid;
+  int64_t stepsPerPatch;
+  /// What a workgroup covers in one step. The depth is that of each tap.
+  int64_t rows, columns, depth;
+  int64_t rowTiles, columnTiles, steps;
+  /// Operands are fetched `pipelineDepth` steps early. After `period` steps
+  /// every register has its old job again, so a loop takes `turns` of that
+  /// many.
+  int64_t pipelineDepth, period, turns;
+  int64_t groups, threads;
+  int64_t elementBytes;
+  Panel lhs, rhs;
+  /// The sums pass through shared memory in rounds, each with this many rows of
+  /// fragments from every subgroup.
+  int64_t fragmentRowsPerRound, rowsPerRound, sumStride;
+  /// The threads that share out a rectangle of those: a subgroup its own,
+  /// unless the depth is split and the workgroup has to add up parts.
+  bool finishesBySubgroup;
+  int64_t epilogueThreads, epilogueRows, epilogueColumns;
+  /// The neighbouring results that a thread finishes at once.
+  int64_t run;
+  int64_t sharedVectors;
+};
+
+struct AttentionTiling {
+  AttentionTiling(const Attention &attention, AttentionTilesAttr schedule,
+                  const Target &target);
+
+  int64_t threads, rowTiles, groups, steps;
+  /// The queries come before the keys and values, and the sums after them, in
+  /// the same place.
+  MatrixTiling::Panel queries, keys, values, sums;
+  /// These have lines for each subgroup. The weights and the factors replace
+  /// the scores.
+  MatrixTiling::Panel scores, weights, factors;
+  int64_t sharedVectors;
+};
+
+/// Whether a thread takes whole words of bytes along the depth, which packed
+/// dot products can multiply.
+bool takesFourBytes(const Contraction &contraction, ThreadTilesAttr schedule);
+
+/// Packed weights are `[batch][columns / c][depth / d][c][d]`, for these `c,
+/// d`.
+std::array<int64_t, 2> getWeightBlock(const Contraction &contraction,
+                                      mlir::Attribute schedule);
+Extents getPackedShape(const Contraction &contraction,
+                       mlir::Attribute schedule);
+/// Where a place along the depth comes in the order that `schedule` takes it.
+Index reorderDepth(const Contraction &contraction, mlir::Attribute schedule,
+                   const Index &depth);
+
+} // namespace weft
+
+#endif // WEFT_SCHEDULE_TILING_H

@@ -1,0 +1,232 @@
+#include "weft/Analysis/Access.h"
+
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+
+namespace weft {
+
+SmallVector<ReadOp> getReads(Operation *op) {
+  SmallVector<ReadOp> reads;
+  op->walk([&](ReadOp read) { reads.push_back(read); });
+  return reads;
+}
+
+llvm::SmallBitVector getAxesUsed(Value value, Block *block) {
+  llvm::SmallBitVector used(block->getNumArguments());
+  SetVector<Value> reached;
+  reached.insert(value);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Value current = reached[next];
+    if (auto argument = dyn_cast<BlockArgument>(current)) {
+      if (argument.getOwner() == block)
+        used.set(argument.getArgNumber());
+    } else if (!isa<TensorType>(current.getType())) {
+      current.getDefiningOp()->walk(
+          [&](Operation *op) { reached.insert_range(op->getOperands()); });
+    }
+  }
+  return used;
+}
+
+bool hasReductions(ComputeOp compute) {
+  return !compute.getOps<ReductionOp>().empty();
+}
+
+ChooseOp findChoice(KernelOp kernel) {
+  for (ReductionOp reduction : kernel.getRoot().getOps<ReductionOp>())
+    if (auto choice = reduction.getTerm().getDefiningOp<ChooseOp>())
+      return choice;
+  return {};
+}
+
+bool liesAtRoot(ComputeOp compute, ComputeOp root) {
+  return compute.getShape() == root.getShape() &&
+         compute.getPlacement() == root.getPlacement();
+}
+
+bool isAffine(ReadOp read) {
+  return llvm::all_of(read.getDims(), llvm::IsaPred<BlockArgument>);
+}
+
+Point locateRead(ReadOp read, ArrayRef<Index> at, ArrayRef<Index> term) {
+  return applyMap(
+      read.getMap(), llvm::map_to_vector(read.getDims(), [&](Value dim) {
+        auto axis = cast<BlockArgument>(dim);
+        bool ofCompute = isa<ComputeOp>(axis.getOwner()->getParentOp());
+        return (ofCompute ? at : term)[axis.getArgNumber()];
+      }));
+}
+
+/// Where `read` lands when its reader's element is at `at`, unless that also
+/// depends on a reduction or on data.
+static std::optional<Point> locate(ReadOp read, ArrayRef<Index> at) {
+  if (!isa<ComputeOp>(read->getParentOp()) || !isAffine(read))
+    return std::nullopt;
+  return locateRead(read, at);
+}
+
+std::optional<SmallVector<int64_t>> getShift(ReadOp read) {
+  IndexContext context;
+  Point at = context.makePoint(read->getParentOfType<ComputeOp>().getShape());
+  std::optional<Point> landing = locate(read, at);
+  if (!landing || landing->size() != at.size())
+    return std::nullopt;
+  SmallVector<int64_t> shift;
+  for (auto [to, from] : llvm::zip_equal(*landing, at)) {
+    if (!(to - from).isConstant())
+      return std::nullopt;
+    shift.push_back((to - from).getConstant());
+  }
+  return shift;
+}
+
+Halo Halo::shifted(ArrayRef<int64_t> shift) const {
+  Halo result = *this;
+  for (auto [bounds, distance] : llvm::zip_equal(result.reach, shift))
+    bounds = {bounds.min + distance, bounds.max + distance};
+  return result;
+}
+
+Halo Halo::united(const Halo &other) const {
+  Halo result = other;
+  for (auto [bounds, own] : llvm::zip(result.reach, reach))
+    bounds = {std::min(bounds.min, own.min), std::max(bounds.max, own.max)};
+  return result;
+}
+
+SmallVector<int64_t> Halo::getSpans() const {
+  return llvm::map_to_vector(
+      reach, [](Bounds bounds) { return bounds.max - bounds.min; });
+}
+
+bool isIdentity(ReadOp read) {
+  std::optional<SmallVector<int64_t>> shift = getShift(read);
+  return shift && llvm::count(*shift, 0) == std::ssize(*shift) &&
+         read.getOutside() == Outside::Never &&
+         read->getParentOfType<ComputeOp>().getShape() ==
+             read.getTensor().getType().getShape();
+}
+
+std::optional<Point> findReader(ReadOp read, ArrayRef<Index> source) {
+  ArrayRef<int64_t> shape = read->getParentOfType<ComputeOp>().getShape();
+  RankedTensorType type = read.getTensor().getType();
+  IndexContext context;
+  Point at = context.makePoint(shape);
+  std::optional<Point> landing = locate(read, at);
+  if (!landing || read.getOutside() != Outside::Never)
+    return std::nullopt;
+
+  // One to one means that the reader's coordinates, in some order, are the
+  // digits of the offset that it reads.
+  Index offset = linearize(*landing, type.getShape());
+  SmallVector<Index::Term> digits(offset.getTerms());
+  llvm::sort(digits, [](const Index::Term &a, const Index::Term &b) {
+    return a.factor < b.factor;
+  });
+  SmallVector<size_t> axes;
+  int64_t elements = 1;
+  for (auto [atom, factor] : digits) {
+    size_t axis = llvm::find(at, Index(atom)) - at.begin();
+    if (axis == at.size() || factor != elements)
+      return std::nullopt;
+    axes.insert(axes.begin(), axis);
+    elements *= shape[axis];
+  }
+  if (offset.getConstant() != 0 || elements != type.getNumElements() ||
+      elements != ShapedType::getNumElements(shape))
+    return std::nullopt;
+
+  Point ordered = delinearize(
+      linearize(source, type.getShape()),
+      llvm::map_to_vector(axes, [&](size_t axis) { return shape[axis]; }));
+  Point reader(shape.size());
+  for (auto [axis, coordinate] : llvm::zip_equal(axes, ordered))
+    reader[axis] = coordinate;
+  return reader;
+}
+
+bool isOneToOne(ReadOp read) {
+  Point origin(read.getTensor().getType().getRank());
+  return findReader(read, origin).has_value();
+}
+
+/// The offset in memory behind `read`, following each virtual tensor's first
+/// read. Coordinates that `valueOf` does not know are zero. Before fusion no
+/// tensor is in memory yet, so it stops where a kernel would begin.
+static int64_t traceOffset(ReadOp read, function_ref<int64_t(Value)> valueOf,
+                           int depthLeft = 64) {
+  Point dims;
+  for (Value dim : read.getDims())
+    dims.push_back(valueOf(dim));
+  Point at = applyMap(read.getMap(), dims);
+  auto producer = read.getTensor().getDefiningOp<ComputeOp>();
+  SmallVector<ReadOp> inner;
+  if (producer && depthLeft > 0 &&
+      (isa<KernelOp>(producer->getParentOp()) || !hasReductions(producer)))
+    inner = getReads(producer);
+  if (inner.empty())
+    return linearize(at, read.getTensor().getType().getShape()).getConstant();
+  return traceOffset(
+      inner.front(),
+      [&](Value dim) -> int64_t {
+        auto coordinate = dyn_cast<BlockArgument>(dim);
+        if (!coordinate || coordinate.getOwner() != producer.getBody())
+          return 0;
+        return std::max<int64_t>(at[coordinate.getArgNumber()].getConstant(),
+                                 0);
+      },
+      depthLeft - 1);
+}
+
+int64_t measureStride(ReadOp read, Value coordinate) {
+  return traceOffset(read, [&](Value dim) { return dim == coordinate; }) -
+         traceOffset(read, [](Value) { return 0; });
+}
+
+int64_t countSharers(ReadOp read) {
+  auto reader = read->getParentOfType<ComputeOp>();
+  int64_t sharers = 1;
+  llvm::SmallBitVector unused = ~getAxesUsed(read, reader.getBody());
+  for (unsigned axis : unused.set_bits())
+    sharers *= reader.getShape()[axis];
+  return sharers;
+}
+
+int64_t countRepeats(Operation *op) {
+  int64_t repeats = 1;
+  while (auto reduction = dyn_cast<ReductionOp>(op->getParentOp())) {
+    repeats *= ShapedType::getNumElements(reduction.getExtents());
+    op = reduction;
+  }
+  return repeats;
+}
+
+int64_t countChoices(ComputeOp compute) {
+  return llvm::count_if(compute.getOps<ReadOp>(), [](ReadOp read) {
+    return read.getFallback() && read.getFallback().getDefiningOp<ReadOp>();
+  });
+}
+
+int64_t estimateArithmetic(ComputeOp compute) {
+  constexpr int64_t kSpecialFunctionCost = 4;
+  int64_t cost = 0;
+  compute.getBody()->walk([&](Operation *op) {
+    if (isa<WeftDialect>(op->getDialect()) || matchPattern(op, m_Constant()))
+      return;
+    bool special = op->getName().getDialectNamespace() == "math";
+    cost += countRepeats(op) * (special ? kSpecialFunctionCost : 1);
+  });
+  return cost;
+}
+
+bool isConstantTensor(Value tensor) {
+  if (auto argument = dyn_cast<BlockArgument>(tensor))
+    if (auto kernel = dyn_cast<KernelOp>(argument.getOwner()->getParentOp()))
+      return isConstantTensor(kernel.getOperand(argument.getArgNumber()));
+  Operation *producer = tensor.getDefiningOp();
+  return producer && producer->hasTrait<OpTrait::ConstantLike>();
+}
+
+} // namespace weft

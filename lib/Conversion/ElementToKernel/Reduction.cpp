@@ -1,0 +1,243 @@
+#include "Reduction.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace weft {
+namespace {
+
+/// The `n` of a reduction along one axis whose term is `k < n ? x : identity`.
+Value findLiveTerms(ReductionOp reduction) {
+  auto term = reduction.getTerm().getDefiningOp<arith::SelectOp>();
+  if (reduction.getExtents().size() != 1 || reduction.getNumResults() != 1 ||
+      !term || !term.getFalseValue().getDefiningOp<arith::ConstantOp>() ||
+      term.getFalseValue().getDefiningOp()->getAttr("value") !=
+          reduction.getIdentities()[0].getDefiningOp()->getAttr("value"))
+    return {};
+  auto test = term.getCondition().getDefiningOp<arith::CmpIOp>();
+  if (!test || test.getPredicate() != arith::CmpIPredicate::slt ||
+      test.getRhs().getParentRegion() == &reduction.getTerms())
+    return {};
+  auto position = test.getLhs().getDefiningOp<PositionOp>();
+  return position && position.getMap().isIdentity() &&
+                 position.getDims()[0] == reduction.getTerms().getArgument(0)
+             ? test.getRhs()
+             : Value();
+}
+
+/// Partial results are kept as one list: every lane's first result, then every
+/// lane's second, and so on.
+class ReductionEmitter {
+public:
+  ReductionEmitter(Evaluator &evaluator, Frame &frame, ReductionOp reduction,
+                   const ReductionPlan &plan)
+      : evaluator(evaluator), shader(evaluator.shader),
+        indexer(evaluator.indexer), frame(frame), reduction(reduction),
+        team(plan.team), dotsOf(plan.dotsOf) {
+    for (auto [axis, extent] : llvm::enumerate(reduction.getExtents())) {
+      chunk.push_back(
+          axis < plan.unroll.size() ? std::gcd(plan.unroll[axis], extent) : 1);
+      chunks.push_back(extent / chunk.back());
+    }
+  }
+
+  void emit() {
+    visitUsedValuesDefinedAbove(reduction.getTerms(), [&](OpOperand *captured) {
+      if (captured->get().getType().isIntOrFloat())
+        evaluator.evaluate(frame, captured->get());
+    });
+    Values partials;
+    for (Value identity : reduction.getIdentities())
+      partials.append(evaluator.evaluate(frame, identity));
+    partials =
+        team.size == 1 ? loopAlone({}, partials) : gather(loopInTeam(partials));
+    record(frame, reduction.getResults(), partials);
+  }
+
+private:
+  void record(Frame &into, ValueRange keys, ArrayRef<Value> partials) const {
+    for (auto [number, key] : llvm::enumerate(keys))
+      into.values[key] =
+          Values(partials.slice(number * frame.lanes, frame.lanes));
+  }
+
+  Values evaluateYield(Frame &in, Region &region) {
+    Values yielded;
+    for (Value value : region.front().back().getOperands())
+      yielded.append(evaluator.evaluate(in, value));
+    return yielded;
+  }
+
+  Values combine(ArrayRef<Value> lhs, ArrayRef<Value> rhs) {
+    Frame pair(frame.lanes);
+    auto arguments = reduction.getCombiner().getArguments();
+    record(pair, arguments.take_front(reduction.getNumResults()), lhs);
+    record(pair, arguments.drop_front(reduction.getNumResults()), rhs);
+    return evaluateYield(pair, reduction.getCombiner());
+  }
+
+  Values addDots(Frame &terms, Values sums) {
+    Operation *product = reduction.getTerm().getDefiningOp();
+    Values lhs = evaluator.evaluate(terms, product->getOperand(0)),
+           rhs = evaluator.evaluate(terms, product->getOperand(1));
+    for (size_t first = 0; first < terms.lanes; first += 4) {
+      Value left = evaluator.memory.pack(ArrayRef(lhs).slice(first, 4), dotsOf),
+            right =
+                evaluator.memory.pack(ArrayRef(rhs).slice(first, 4), dotsOf);
+      Value &sum = sums[first / (terms.lanes / sums.size())];
+      sum = shader.apply(IntOp::Add, sum,
+                         shader.dot(left, right, dotsOf.isUnsignedInteger()));
+    }
+    return sums;
+  }
+
+  Values addChunk(Point origin, Values partials) {
+    for (auto [coordinate, extent] : llvm::zip_equal(origin, chunk))
+      coordinate = coordinate * extent;
+    SmallVector<Point> steps = enumerateBox(origin, chunk), points;
+    for (size_t lane = 0; lane < frame.lanes; ++lane)
+      points.append(steps);
+    Frame inner = frame.repeat(steps.size());
+    inner.bind(reduction.getTerms().front(), points);
+    if (dotsOf)
+      return addDots(inner, partials);
+    Values terms = evaluateYield(inner, reduction.getTerms());
+
+    for (size_t step = 0; step < steps.size(); ++step) {
+      Values ofStep;
+      for (size_t at = step; at < terms.size(); at += steps.size())
+        ofStep.push_back(terms[at]);
+      partials = combine(partials, ofStep);
+    }
+    return partials;
+  }
+
+  /// A loop of `terms` terms a step, which ends when no lane has any left.
+  Values loop(int64_t count, int64_t terms, const Values &partials,
+              Indexer::LoopBody body) {
+    Value live = findLiveTerms(reduction);
+    if (!live)
+      return indexer.loop(count, partials, body);
+    Value most = shader.integer(0);
+    for (Value own : evaluator.evaluate(frame, live))
+      most = shader.select(shader.apply(IntOp::SLess, most, own), own, most);
+    return indexer.loop(count, partials, body, [&](Value step, const Values &) {
+      return shader.apply(IntOp::SLess, shader.apply(IntOp::Mul, step, terms),
+                          most);
+    });
+  }
+
+  /// One loop an axis, so that borders are tested outside the innermost.
+  Values loopAlone(const Point &outer, const Values &partials) {
+    if (outer.size() == chunks.size())
+      return addChunk(outer, partials);
+    return loop(chunks[outer.size()], chunk[outer.size()], partials,
+                [&](const Index &step, const Values &carried) {
+                  Point inner = outer;
+                  inner.push_back(step);
+                  return loopAlone(inner, carried);
+                });
+  }
+
+  Values loopInTeam(const Values &partials) {
+    int64_t total = ShapedType::getNumElements(chunks);
+    auto takeTurn = [&](const Index &turn, const Values &carried) {
+      Index mine = turn * team.size + team.getMember();
+      Values next = addChunk(delinearize(mine, chunks), carried);
+      Value exists = indexer.isWithin(mine, total);
+      for (auto [after, before] : llvm::zip_equal(next, carried))
+        after = shader.select(exists, after, before);
+      return next;
+    };
+    Values result =
+        loop(total / team.size, team.size * ShapedType::getNumElements(chunk),
+             partials, takeTurn);
+    return total % team.size ? takeTurn(total / team.size, result) : result;
+  }
+
+  /// Combines the members' partial results, by shuffles as far as they reach.
+  Values gather(Values partials) {
+    constexpr int64_t kMaxPartners = 8;
+    int64_t distance = team.spacing, end = team.spacing * team.size;
+    int64_t reach = team.shuffles ? shader.getTarget().subgroupSize : 1;
+    for (; distance < std::min(end, reach); distance *= 2)
+      partials =
+          combine(partials, llvm::map_to_vector(partials, [&](Value own) {
+                    return shader.shuffleXor(own, distance);
+                  }));
+    while (distance < end) {
+      int64_t partners = std::min(end / distance, kMaxPartners);
+      partials = gatherInScratch(partials, distance, partners);
+      distance *= partners;
+    }
+    return partials;
+  }
+
+  Values gatherInScratch(const Values &partials, int64_t distance,
+                         int64_t partners) {
+    auto slot = [&](int64_t word, const Index &thread) {
+      return indexer.compute(thread + word * shader.getThreads());
+    };
+    int64_t words = 0;
+    for (Value value : partials)
+      for (Value word : toWords(value))
+        shader.store(team.scratch, slot(words++, team.thread), word);
+    shader.barrier();
+
+    int64_t span = distance * partners;
+    Index first = team.thread.floorDiv(span) * span + team.thread.mod(distance);
+    Values total;
+    for (int64_t partner = 0; partner < partners; ++partner) {
+      words = 0;
+      auto loadNext = [&] {
+        return shader.load(team.scratch,
+                           slot(words++, first + partner * distance));
+      };
+      Values theirs = llvm::map_to_vector(partials, [&](Value own) {
+        return fromWords(loadNext, own.getType());
+      });
+      total = partner == 0 ? theirs : combine(total, theirs);
+    }
+    shader.barrier();
+    return total;
+  }
+
+  Values toWords(Value value) {
+    if (isa<VectorType>(value.getType()))
+      return {shader.extract(value, 0), shader.extract(value, 1)};
+    if (value.getType().isInteger(1))
+      return {shader.select(value, shader.integer(1), shader.integer(0))};
+    return {shader.bitcast(value, team.scratch.element)};
+  }
+
+  Value fromWords(function_ref<Value()> next, Type type) {
+    if (isa<VectorType>(type))
+      return shader.construct({next(), next()});
+    return type.isInteger(1) ? shader.apply(IntOp::NotEqual, next(), 0)
+                             : shader.bitcast(next(), type);
+  }
+
+  Evaluator &evaluator;
+  Shader &shader;
+  Indexer &indexer;
+  Frame &frame;
+  ReductionOp reduction;
+  const Team &team;
+  Type dotsOf;
+  /// The box that one step of the loop covers, and how many make up the
+  /// reduction.
+  SmallVector<int64_t> chunk, chunks;
+};
+
+} // namespace
+
+void emitReduction(Evaluator &evaluator, Frame &frame, ReductionOp reduction,
+                   const ReductionPlan &plan) {
+  ReductionEmitter(evaluator, frame, reduction, plan).emit();
+}
+
+} // namespace weft

@@ -1,0 +1,226 @@
+// From the matrix units' sums to a kernel's results, in one of two ways.
+
+#include "Skeletons/MatrixTile.h"
+#include "weft/Schedule/FragmentEpilogue.h"
+
+using namespace mlir;
+
+namespace weft {
+namespace {
+
+constexpr int64_t kSums = MatrixTiling::kSumsPerVector;
+/// The results of a thread whose loads may be on their way at once.
+constexpr int64_t kMaxPrefetched = 32;
+
+/// The sums pass through shared memory, where a split depth is added up, to
+/// threads that each take a run of neighbours. Any epilogue will do.
+class SharedEpilogue : MatrixTile {
+public:
+  explicit SharedEpilogue(const MatrixTile &tile)
+      : MatrixTile(tile),
+        rowsPerSubgroup(tiling.fragmentRowsPerRound * fragment.m),
+        rounds(fragments.m / tiling.fragmentRowsPerRound) {}
+
+  void prefetch(int64_t round) {
+    if (round >= rounds)
+      return;
+    shader.pinLoads([&] {
+      for (const Index &number : listOwnRuns())
+        evaluator.prefetchEpilogue(locateRun(round, number).points);
+    });
+  }
+
+  int64_t countRoundsAhead() const {
+    return kMaxPrefetched / (std::ssize(listOwnRuns()) * tiling.run);
+  }
+
+  void emit(const Values &sums) {
+    for (int64_t round : llvm::seq(rounds)) {
+      for (int64_t later : llvm::seq(countRoundsAhead() + 1))
+        prefetch(round + later);
+      if (round > 0)
+        shader.barrier(tiling.finishesBySubgroup);
+      stageSums(sums, round);
+      shader.barrier(tiling.finishesBySubgroup);
+      for (const Index &number : listOwnRuns()) {
+        Run run = locateRun(round, number);
+        shader.when(indexer.isWithin(number, countRuns()), [&] {
+          Frame frame(tiling.run);
+          frame.bind(*contraction.root.getBody(), run.points);
+          frame.values[contraction.reduction.getResult(0)] =
+              addUp(run.firstVector);
+          evaluator.storeResults(frame, run.points, run.guards);
+        });
+      }
+    }
+    // A stage's next tile reuses the shared memory.
+    if (evaluator.domain.isStage && tiling.groups > 1)
+      shader.barrier();
+  }
+
+private:
+  /// Some neighbouring results, and where their sums wait in shared memory.
+  struct Run {
+    SmallVector<Point> points;
+    Values guards;
+    Index firstVector;
+  };
+
+  int64_t countRuns() const {
+    return tiling.epilogueRows * tiling.epilogueColumns / tiling.run;
+  }
+
+  SmallVector<Index> listOwnRuns() const {
+    SmallVector<Index> numbers;
+    for (int64_t turn : llvm::seq(ceilDiv(countRuns(), tiling.epilogueThreads)))
+      numbers.push_back(thread.mod(tiling.epilogueThreads) +
+                        turn * tiling.epilogueThreads);
+    return numbers;
+  }
+
+  Run locateRun(int64_t round, const Index &number) {
+    Index line = number.floorDiv(tiling.epilogueColumns / tiling.run);
+    Index start = number.mod(tiling.epilogueColumns / tiling.run) * tiling.run;
+    if (tiling.finishesBySubgroup) {
+      line = line + subgroup.m * tiling.epilogueRows;
+      start = start + subgroup.n * tiling.epilogueColumns;
+    }
+    Index row = firstRow +
+                line.floorDiv(rowsPerSubgroup) * fragments.m * fragment.m +
+                line.mod(rowsPerSubgroup) + round * rowsPerSubgroup;
+    Value isDue =
+        shader.both(indexer.isWithin(number, countRuns()), exists(row));
+    Run run{{}, {}, line * tiling.sumStride + start.floorDiv(kSums)};
+    for (int64_t lane : llvm::seq(tiling.run)) {
+      Index column = firstColumn + start + lane;
+      run.points.push_back(getPoint(row, column));
+      run.guards.push_back(
+          shader.both(isDue, indexer.isWithin(column, contraction.n.size)));
+    }
+    return run;
+  }
+
+  void stageSums(ArrayRef<Value> sums, int64_t round) {
+    int64_t count = tiling.fragmentRowsPerRound;
+    for (int64_t m : llvm::seq(count))
+      for (int64_t n : llvm::seq(fragments.n)) {
+        Index line = subgroup.k * tiling.rowsPerRound +
+                     (subgroup.m * count + m) * fragment.m;
+        shader.storeFragment(sums[(round * count + m) * fragments.n + n],
+                             shared,
+                             indexer.compute(line * tiling.sumStride +
+                                             getColumn(n).floorDiv(kSums)),
+                             tiling.sumStride);
+      }
+  }
+
+  Values addUp(const Index &firstVector) {
+    Values totals(tiling.run);
+    Type type = contraction.reduction.getType(0);
+    for (int64_t part : llvm::seq(schedule.getSubgroups()[2])) {
+      Index first = firstVector + part * tiling.rowsPerRound * tiling.sumStride;
+      for (auto [total, sum] :
+           llvm::zip_equal(totals, loadSums(evaluator, shared, first,
+                                            tiling.run / kSums, type)))
+        total = !total         ? sum
+                : type.isF32() ? shader.apply(FloatOp::Add, total, sum)
+                               : shader.apply(IntOp::Add, total, sum);
+    }
+    return totals;
+  }
+
+  int64_t rowsPerSubgroup, rounds;
+};
+
+/// The sums stay in their fragments, and meet fragments of the constants.
+class RegisterEpilogue : MatrixTile {
+public:
+  RegisterEpilogue(const MatrixTile &tile, FragmentEpilogue epilogue)
+      : MatrixTile(tile), reads(std::move(epilogue.reads)) {}
+
+  void emit(const Values &sums) {
+    for (int64_t n : llvm::seq(fragments.n)) {
+      Values operands =
+          loadConstants(firstColumn + getColumn(n), sums[0].getType());
+      for (int64_t m : llvm::seq(fragments.m)) {
+        operands.push_back(sums[m * fragments.n + n]);
+        finish(operands, firstRow + getRow(m), firstColumn + getColumn(n));
+        operands.pop_back();
+      }
+    }
+  }
+
+private:
+  /// Each repeats one row. A spare fragment repeats the last.
+  Values loadConstants(const Index &column, Type sumType) {
+    Point point = getPoint(0, 0);
+    Index inside = column.floorDiv(fragment.n)
+                       .atMost(contraction.n.size / fragment.n - 1) *
+                   fragment.n;
+    return llvm::map_to_vector(reads, [&](ReadOp read) {
+      const Buffer &buffer = evaluator.getOperandBuffer(read.getTensor());
+      Index first =
+          buffer.locate(FragmentEpilogue::locate(read, point)) + inside;
+      return shader.convertFragment(
+          evaluator.memory.loadFragment(buffer, sumType, first, /*stride=*/0),
+          shader.types().getF32Type());
+    });
+  }
+
+  void finish(const Values &operands, const Index &row, const Index &column) {
+    Point point = getPoint(row, column);
+    Values results = shader.mapFragments(operands, [&](Values elements) {
+      Frame frame(1);
+      frame.bind(*contraction.root.getBody(), point);
+      frame.values[contraction.reduction.getResult(0)] = {elements.back()};
+      for (auto [read, element] : llvm::zip(reads, elements))
+        evaluator.provideRead(read, element);
+      return llvm::map_to_vector(evaluator.evaluateResults(frame, point),
+                                 [](const Values &lanes) { return lanes[0]; });
+    });
+    shader.when(
+        shader.both(exists(row), indexer.isWithin(column, contraction.n.size)),
+        [&] {
+          for (auto [number, result] : llvm::enumerate(results))
+            for (const Buffer &box : evaluator.getResultBuffers(number)) {
+              int64_t stride = box.type.getShape().back();
+              evaluator.memory.storeFragment(box, result, row * stride + column,
+                                             stride);
+            }
+        });
+  }
+
+  SmallVector<ReadOp> reads;
+};
+
+} // namespace
+
+void prefetchSmallEpilogue(const MatrixTile &tile) {
+  const MatrixTiling &tiling = tile.tiling;
+  // The registers are held through all steps, so fewer steps allow more.
+  int64_t mostRuns = tiling.steps <= 2 ? 4 : 2;
+  if (!tile.schedule.getInRegisters() &&
+      tiling.rows * tiling.columns <= mostRuns * tiling.threads * tiling.run)
+    SharedEpilogue(tile).prefetch(0);
+}
+
+void prefetchEpilogue(const MatrixTile &tile) {
+  if (tile.schedule.getInRegisters())
+    return;
+  SharedEpilogue epilogue(tile);
+  for (int64_t round : llvm::seq(epilogue.countRoundsAhead()))
+    epilogue.prefetch(round);
+}
+
+void finishTile(const MatrixTile &tile, const Values &sums) {
+  std::optional<FragmentEpilogue> inRegisters;
+  if (tile.schedule.getInRegisters())
+    inRegisters = FragmentEpilogue::match(
+        tile.evaluator.domain, tile.contraction, tile.shader.getTarget());
+  if (inRegisters)
+    RegisterEpilogue(tile, *inRegisters).emit(sums);
+  else
+    SharedEpilogue(tile).emit(sums);
+}
+
+} // namespace weft

@@ -1,0 +1,83 @@
+#include "Skeletons/Panels.h"
+#include "weft/Support/Constants.h"
+
+using namespace mlir;
+
+namespace weft {
+
+using Panel = MatrixTiling::Panel;
+
+SmallVector<std::pair<Index, Index>>
+listOwnVectors(const Shader &shader, const Index &thread, const Panel &panel) {
+  SmallVector<std::pair<Index, Index>> vectors;
+  for (int64_t first = 0; first < panel.lines * panel.vectorsPerLine;
+       first += shader.getThreads())
+    vectors.emplace_back((thread + first).floorDiv(panel.vectorsPerLine),
+                         (thread + first).mod(panel.vectorsPerLine));
+  return vectors;
+}
+
+Values fetchPanel(Evaluator &evaluator, const Index &thread, const Panel &panel,
+                  const PanelSource &source) {
+  Type element = source.operand.getDefiningOp<ReadOp>()
+                     .getTensor()
+                     .getType()
+                     .getElementType();
+  Shader &shader = evaluator.shader;
+  ReductionOp reduction = source.reduction;
+  Values vectors;
+  for (auto &[line, vector] : listOwnVectors(shader, thread, panel)) {
+    SmallVector<Point> points, terms;
+    Values exist;
+    for (int64_t lane : llvm::seq(panel.perVector)) {
+      auto [point, channel, term] =
+          source.locate(line, vector * panel.perVector + lane);
+      ArrayRef<int64_t> extents =
+          reduction.getExtents().drop_front(term.size());
+      term.append(delinearize(channel, extents));
+      points.push_back(point);
+      terms.push_back(term);
+      if (source.needsZeros)
+        exist.push_back(evaluator.indexer.isWithin(channel, product(extents)));
+    }
+    Frame frame(panel.perVector);
+    frame.bind(*reduction->getBlock(), points);
+    frame.bind(reduction.getTerms().front(), terms);
+    Values values = evaluator.evaluate(frame, source.operand);
+    Value zero = element.isF16() ? shader.real(0) : shader.integer(0);
+    for (auto [value, exists] : llvm::zip(values, exist))
+      value = evaluator.memory.select(exists, value, zero);
+    values.resize(16 / getByteWidth(element), zero);
+    vectors.push_back(evaluator.memory.pack(values, element));
+  }
+  return vectors;
+}
+
+ArrayRef<Value> stagePanel(Evaluator &evaluator, const Array &shared,
+                           const Index &thread, const Panel &panel,
+                           ArrayRef<Value> fetched) {
+  Shader &shader = evaluator.shader;
+  for (auto &[line, vector] : listOwnVectors(shader, thread, panel)) {
+    Index place = line * panel.getStride() + vector + panel.offset;
+    Value value = fetched.consume_front();
+    shader.when(evaluator.indexer.isWithin(line, panel.lines), [&] {
+      shader.store(shared, evaluator.indexer.compute(place), value);
+    });
+  }
+  return fetched;
+}
+
+Values loadSums(Evaluator &evaluator, const Array &shared, const Index &first,
+                int64_t vectors, Type type) {
+  Shader &shader = evaluator.shader;
+  Values sums;
+  for (int64_t vector : llvm::seq(vectors)) {
+    Value loaded =
+        shader.load(shared, evaluator.indexer.compute(first + vector));
+    for (int64_t lane : llvm::seq(MatrixTiling::kSumsPerVector))
+      sums.push_back(shader.bitcast(shader.extract(loaded, lane), type));
+  }
+  return sums;
+}
+
+} // namespace weft

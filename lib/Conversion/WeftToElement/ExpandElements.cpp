@@ -1,0 +1,157 @@
+#include "weft/Conversion/WeftToElement/Passes.h"
+#include "weft/Dialect/Element/Notes.h"
+#include "weft/Dialect/ElementBuilder.h"
+#include "weft/Dialect/Operators.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+using namespace mlir;
+
+namespace weft {
+#define GEN_PASS_DEF_EXPANDELEMENTS
+#include "weft/Conversion/WeftToElement/Passes.h.inc"
+
+/// Kernels index with 32 bits.
+constexpr int64_t kMaxElements = (int64_t{1} << 31) - (1 << 20);
+
+static LogicalResult checkFitsKernels(Operation *op, Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor || !tensor.hasStaticShape())
+    return op->emitOpError("needs statically shaped tensors, got ") << type;
+  Type element = tensor.getElementType();
+  if (!element.isF32() && !element.isF16() && !element.isInteger())
+    return op->emitOpError("cannot run on the device with elements of type ")
+           << element;
+  if (tensor.getNumElements() > kMaxElements)
+    return op->emitOpError("needs tensors of at most ")
+           << kMaxElements << " elements on the device, got " << type;
+  return success();
+}
+
+static bool isEmpty(Value tensor) {
+  return getTensorType(tensor).getNumElements() == 0;
+}
+
+/// Fused f16 arithmetic keeps more bits than f16 has. These operators may not,
+/// since an integer depends on them, and fusion never changes an integer.
+static DenseSet<Operation *> findRoundingOps(Block &body) {
+  DenseSet<Operation *> rounding;
+  auto needsRounded = [&](Operation *user) {
+    return rounding.contains(user) ||
+           (user->getNumResults() == 1 &&
+            getElementTypeOrSelf(user->getResult(0)).isInteger());
+  };
+  for (Operation &op : llvm::reverse(body))
+    if (llvm::any_of(op.getUsers(), needsRounded))
+      rounding.insert(&op);
+  return rounding;
+}
+
+static void roundElement(ComputeOp compute, ElementBuilder &builder) {
+  Operation *yield = compute.getBody()->getTerminator();
+  builder.setInsertionPoint(yield);
+  yield->setOperand(
+      0, Scalar(builder, compute.getElement()).saturate(builder.getF16Type()));
+}
+
+/// Whether `op` is a product that only one sum reads. Contracted into one of
+/// several readers, it would differ from itself, as in `p - max(p)`.
+static bool feedsOneSum(Operation *op) {
+  if (!isa<MulOp>(op))
+    return false;
+  do {
+    if (!op->hasOneUse())
+      return false;
+    op = *op->user_begin();
+  } while (isa<CastOp>(op) || op->hasTrait<trait::View>());
+  return isa<AddOp, SubOp, ReduceOp>(op);
+}
+
+static LogicalResult expand(Operation *op, bool rounds) {
+  auto elements = dyn_cast<ElementOpInterface>(op);
+  if (!elements)
+    return op->emitOpError("is not an operator that Weft can compile");
+  for (Type type :
+       llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
+    if (failed(checkFitsKernels(op, type)))
+      return failure();
+
+  ElementBuilder builder(op);
+  if (isEmpty(op->getResult(0))) {
+    auto type = cast<ShapedType>(op->getResult(0).getType());
+    op->replaceAllUsesWith(ConstantOp::create(
+        builder, DenseElementsAttr::get(type, ArrayRef<Attribute>())));
+    return success();
+  }
+  if (rounds)
+    op->removeDiscardableAttr(kForStorageAttribute);
+  Value result = elements.buildElements(builder);
+  if (!result)
+    return failure();
+  auto compute = result.getDefiningOp<ComputeOp>();
+  compute.setOrigin(op->getName().stripDialect());
+  if (auto product = compute.getElement().getDefiningOp<arith::MulFOp>();
+      product && !feedsOneSum(op))
+    product->setAttr(note::kRounded, builder.getUnitAttr());
+  if (rounds && compute.getType().getElementType().isF16() &&
+      !op->hasTrait<trait::View>())
+    roundElement(compute, builder);
+  op->replaceAllUsesWith(ValueRange(result));
+  op->erase();
+  return success();
+}
+
+/// Each output is a buffer of its own, which some kernel has to write.
+static LogicalResult copyUnwrittenOutputs(Operation *terminator) {
+  DenseSet<Value> written;
+  for (OpOperand &output : terminator->getOpOperands()) {
+    Value tensor = output.get();
+    if (isa_and_nonnull<ComputeOp, KernelOp>(tensor.getDefiningOp()) &&
+        written.insert(tensor).second)
+      continue;
+    if (failed(checkFitsKernels(terminator, tensor.getType())))
+      return failure();
+    if (isEmpty(tensor))
+      continue;
+    ElementBuilder builder(terminator);
+    ComputeOp copy =
+        builder.compute(cast<RankedTensorType>(tensor.getType()),
+                        [&](Coords at) { return builder.read(tensor, at); });
+    copy.setOrigin("copy");
+    output.set(copy);
+  }
+  return success();
+}
+
+static void eraseDeadOps(Block &body) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
+    if (isOpTriviallyDead(&op))
+      op.erase();
+}
+
+namespace {
+struct ExpandElementsPass : impl::ExpandElementsBase<ExpandElementsPass> {
+  void runOnOperation() override {
+    if (!getOperation().getBody().hasOneBlock()) {
+      getOperation().emitOpError("needs a body of one block");
+      return signalPassFailure();
+    }
+    Block &body = getOperation().front();
+    eraseDeadOps(body);
+    DenseSet<Operation *> rounding = findRoundingOps(body);
+    for (Operation &op : llvm::make_early_inc_range(body.without_terminator()))
+      if (!isa<ComputeOp, KernelOp>(op) &&
+          !op.hasTrait<OpTrait::ConstantLike>() &&
+          failed(expand(&op, rounding.contains(&op))))
+        return signalPassFailure();
+    if (failed(copyUnwrittenOutputs(body.getTerminator())))
+      return signalPassFailure();
+    eraseDeadOps(body);
+  }
+};
+} // namespace
+
+} // namespace weft

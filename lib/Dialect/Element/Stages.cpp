@@ -1,0 +1,108 @@
+// Reductions and scans in several stages, each of which fills the device.
+
+#include "weft/Dialect/ElementBuilder.h"
+#include "weft/Dialect/Operators.h"
+
+using namespace mlir;
+
+namespace weft {
+
+Type getAccumulatorType(Type elementType) {
+  return elementType.isUnsignedInteger(32) ? elementType
+                                           : getValueType(elementType);
+}
+
+/// A view of `tensor` with its other axes first, and then `axes` as one.
+static ComputeOp flatten(ElementBuilder &b, Value tensor,
+                         ArrayRef<int64_t> axes) {
+  RankedTensorType type = getTensorType(tensor);
+  SmallVector<int64_t> shape;
+  int64_t count = 1;
+  for (auto [axis, extent] : llvm::enumerate(type.getShape())) {
+    if (llvm::is_contained(axes, axis))
+      count *= extent;
+    else
+      shape.push_back(extent);
+  }
+  shape.push_back(count);
+  return b.compute(type.clone(shape), [&](Coords at) {
+    SmallVector<Coord> source;
+    const Coord *kept = at.begin();
+    int64_t stride = count;
+    for (auto [axis, extent] : llvm::enumerate(type.getShape())) {
+      if (!llvm::is_contained(axes, axis)) {
+        source.push_back(*kept++);
+        continue;
+      }
+      bool outermost = stride == count && extent > 1;
+      stride /= extent;
+      Coord digit = at.back().floorDiv(stride);
+      source.push_back(outermost ? digit : digit % extent);
+    }
+    return b.read(tensor, source);
+  });
+}
+
+ComputeOp
+ElementBuilder::reduceChunks(Combiner combiner, Type elementType, Value tensor,
+                             const Chunking &chunking,
+                             function_ref<Scalar(Scalar, Coord)> term) {
+  ComputeOp flat = flatten(*this, tensor, chunking.axes);
+  SmallVector<int64_t> shape(flat.getShape());
+  size_t rank = shape.size();
+  int64_t count = shape.back(), length = std::min(chunking.length, count);
+  shape.back() = llvm::divideCeilSigned(count, length);
+  if (chunking.variants > 0)
+    shape.push_back(chunking.variants);
+  Type held = getAccumulatorType(flat.getType().getElementType());
+  return compute(RankedTensorType::get(shape, elementType), [&](Coords at) {
+    return fold(combiner, elementType, length, [&](Coords k) {
+      SmallVector<Coord> source(at.take_front(rank));
+      source.back() = source.back() * length + k[0];
+      Scalar element =
+          count % length == 0
+              ? read(flat, source)
+              : readOr(flat, source, constant(chunking.padding, held));
+      return term(element, chunking.variants > 0 ? at.back() : coord(0));
+    });
+  });
+}
+
+// An element is the sum of the earlier blocks, which a scan of the blocks' sums
+// gives, and of its own block up to itself.
+ComputeOp ElementBuilder::scan(Value tensor, int64_t axis, Type elementType) {
+  constexpr int64_t kBlock = 16;
+  RankedTensorType type = getTensorType(tensor);
+  Type sumType = getAccumulatorType(elementType);
+  int64_t extent = type.getDimSize(axis);
+  auto moveTo = [&](Coords at, Coord along) {
+    SmallVector<Coord> moved(at);
+    moved[axis] = along;
+    return moved;
+  };
+
+  Value earlier;
+  if (extent > kBlock) {
+    SmallVector<int64_t> shape(type.getShape());
+    shape[axis] = (extent - 1) / kBlock;
+    Value sums = compute(RankedTensorType::get(shape, sumType), [&](Coords at) {
+      return fold(Combiner::Add, sumType, kBlock, [&](Coords k) {
+        return read(tensor, moveTo(at, at[axis] * kBlock + k[0]));
+      });
+    });
+    earlier = scan(sums, axis, sumType);
+  }
+  return compute(type.clone(elementType), [&](Coords at) {
+    Coord block = earlier ? at[axis].floorDiv(kBlock) : coord(0);
+    Scalar own = position(at[axis] % kBlock), zero = constant(-0.0, sumType);
+    Scalar sum = earlier ? readOr(earlier, moveTo(at, block - 1), zero) : zero;
+    for (int64_t k : llvm::seq(std::min(kBlock, extent))) {
+      Scalar term =
+          read(tensor, moveTo(at, block * kBlock + k), Outside::Clamp);
+      sum = k == 0 ? sum + term : (own < word(k)).select(sum, sum + term);
+    }
+    return sum.wrap(elementType);
+  });
+}
+
+} // namespace weft

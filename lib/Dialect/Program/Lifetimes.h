@@ -1,0 +1,23 @@
+#ifndef WEFT_DIALECT_PROGRAM_LIFETIMES_H
+#define WEFT_DIALECT_PROGRAM_LIFETIMES_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace weft {
+
+/// An auxiliary tensor's use of the arena. Time counts barriers, since the
+/// dispatches between two of them may all run at once.
+struct Lifetime {
+  mlir::Value tensor;
+  int64_t bytes = 0;
+  size_t first = 0, last = 0;
+};
+
+std::vector<Lifetime> findLifetimes(mlir::func::FuncOp function);
+
+/// The most bytes that are alive at once.
+int64_t findPeakBytes(llvm::ArrayRef<Lifetime> lifetimes);
+
+} // namespace weft
+
+#endif // WEFT_DIALECT_PROGRAM_LIFETIMES_H

@@ -1,0 +1,131 @@
+#include "Lifetimes.h"
+#include "weft/Dialect/Program/Bindings.h"
+#include "weft/Dialect/Program/Ops.h"
+#include "weft/Dialect/Program/Passes.h"
+#include "weft/Format/Container.h"
+
+#include "llvm/ADT/AddressRanges.h"
+
+#include <map>
+
+using namespace mlir;
+
+namespace weft {
+#define GEN_PASS_DEF_PLANMEMORY
+#include "weft/Dialect/Program/Passes.h.inc"
+
+std::vector<Lifetime> findLifetimes(func::FuncOp function) {
+  std::vector<Lifetime> lifetimes;
+  DenseMap<Value, size_t> positions;
+  size_t now = 0;
+  for (DispatchOp dispatch : function.getOps<DispatchOp>()) {
+    now += dispatch.getBarrier() ? 1 : 0;
+    for (Value input : dispatch.getInputs())
+      if (auto found = positions.find(input); found != positions.end())
+        lifetimes[found->second].last = now;
+    for (Value result : dispatch.getResults())
+      if (llvm::none_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>)) {
+        positions[result] = lifetimes.size();
+        lifetimes.push_back(
+            {result, getBufferBytes(result.getType()), now, now});
+      }
+  }
+  return lifetimes;
+}
+
+int64_t findPeakBytes(ArrayRef<Lifetime> lifetimes) {
+  std::map<size_t, int64_t> changes;
+  for (const Lifetime &lifetime : lifetimes) {
+    changes[lifetime.first] += lifetime.bytes;
+    changes[lifetime.last + 1] -= lifetime.bytes;
+  }
+  int64_t alive = 0, peak = 0;
+  for (int64_t change : llvm::make_second_range(changes))
+    peak = std::max(peak, alive += change);
+  return peak;
+}
+
+namespace {
+
+/// Which bytes are taken at which times. A segment tree over time keeps each
+/// question to a few lists of ranges, in which neighbours have merged.
+class Arena {
+public:
+  explicit Arena(size_t times) : times(llvm::bit_ceil(times)) {}
+
+  /// Takes the tightest gap among the tensors that are alive with this one.
+  int64_t place(const Lifetime &tensor) {
+    SmallVector<llvm::AddressRange> taken;
+    visit(tensor, [&](Node &node, bool isCovered) {
+      llvm::append_range(taken, isCovered ? node.sometime : node.throughout);
+    });
+    llvm::sort(taken);
+    uint64_t free = 0, tightest = UINT64_MAX, bytes = tensor.bytes;
+    std::optional<uint64_t> best;
+    for (llvm::AddressRange range : taken) {
+      if (range.start() >= free + bytes && range.start() - free < tightest) {
+        tightest = range.start() - free;
+        best = free;
+      }
+      free = std::max(free, range.end());
+    }
+
+    uint64_t start = best.value_or(free);
+    llvm::AddressRange own(
+        start, llvm::alignTo(start + bytes, format::kBindingAlignment));
+    visit(tensor, [&](Node &node, bool isCovered) {
+      node.sometime.insert(own);
+      if (isCovered)
+        node.throughout.insert(own);
+    });
+    return static_cast<int64_t>(start);
+  }
+
+private:
+  /// A span of time. It leaves out what its ancestors have `throughout`.
+  struct Node {
+    llvm::AddressRanges throughout, sometime;
+  };
+  using Visitor = function_ref<void(Node &, bool isCovered)>;
+
+  /// Visits the widest spans that `tensor` covers, and their ancestors.
+  void visit(const Lifetime &tensor, Visitor visitor, size_t number = 1) {
+    size_t level = llvm::bit_floor(number), length = times / level;
+    size_t first = (number - level) * length, last = first + length - 1;
+    if (last < tensor.first || tensor.last < first)
+      return;
+    bool isCovered = tensor.first <= first && last <= tensor.last;
+    visitor(nodes[number], isCovered);
+    if (!isCovered)
+      for (size_t child : {2 * number, 2 * number + 1})
+        visit(tensor, visitor, child);
+  }
+
+  size_t times;
+  std::vector<Node> nodes{2 * times};
+};
+
+struct PlanMemoryPass : impl::PlanMemoryBase<PlanMemoryPass> {
+  void runOnOperation() override {
+    std::vector<Lifetime> lifetimes = findLifetimes(getOperation());
+    llvm::stable_sort(lifetimes, [](const Lifetime &a, const Lifetime &b) {
+      return a.bytes > b.bytes;
+    });
+    size_t times = 1;
+    for (const Lifetime &lifetime : lifetimes)
+      times = std::max(times, lifetime.last + 1);
+    Arena arena(times);
+    DenseMap<Value, int64_t> offsets;
+    for (const Lifetime &lifetime : lifetimes)
+      offsets[lifetime.tensor] = arena.place(lifetime);
+
+    for (DispatchOp dispatch : getOperation().getOps<DispatchOp>())
+      dispatch.setOffsets(
+          llvm::map_to_vector(dispatch.getResults(), [&](Value result) {
+            return offsets.lookup_or(result, -1);
+          }));
+  }
+};
+} // namespace
+
+} // namespace weft

@@ -1,0 +1,361 @@
+// Writes dispatches, kernels and weights as a .weft file.
+
+#include "Lifetimes.h"
+#include "Weights.h"
+#include "weft/Analysis/Access.h"
+#include "weft/Dialect/Element/Notes.h"
+#include "weft/Dialect/Program/Ops.h"
+#include "weft/Dialect/Program/States.h"
+#include "weft/Dialect/Program/Status.h"
+#include "weft/Format/Container.h"
+#include "weft/Format/Program_generated.h"
+#include "weft/Program/Compile.h"
+#include "weft/Support/Constants.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+using namespace mlir;
+using flatbuffers::Offset;
+
+namespace weft {
+namespace {
+
+format::ElementType getElementType(Type type) {
+  using enum format::ElementType;
+  if (isa<FloatType>(type))
+    return type.isF16() ? F16 : F32;
+  bool isUnsigned = type.isUnsignedInteger();
+  switch (type.getIntOrFloatBitWidth()) {
+  case 1:
+    return Bool;
+  case 8:
+    return isUnsigned ? U8 : I8;
+  case 16:
+    return isUnsigned ? U16 : I16;
+  case 32:
+    return isUnsigned ? U32 : I32;
+  default:
+    return I64;
+  }
+}
+
+using Variants = Offset<flatbuffers::Vector<Offset<format::Program>>>;
+
+/// The states' first values that the file holds, by their bytes.
+using Initials = llvm::StringMap<Offset<flatbuffers::Vector<uint8_t>>>;
+
+/// Describes one variant.
+class Writer {
+public:
+  Writer(ModuleOp module, func::FuncOp function, ArrayRef<State> states,
+         flatbuffers::FlatBufferBuilder &builder, Weights &weights,
+         Initials &initials)
+      : module(module), function(function), states(states), symbols(module),
+        builder(builder), weights(weights), initials(initials) {
+    for (unsigned argument : llvm::seq(function.getNumArguments()))
+      if (llvm::none_of(
+              states, [&](State state) { return state.argument == argument; }))
+        inputs.push_back(argument);
+    for (unsigned result : llvm::seq(function.getNumResults()))
+      if (!function.getResultAttr(result, status::kResult) &&
+          llvm::none_of(states,
+                        [&](State state) { return state.result == result; }))
+        outputs.push_back(result);
+    for (OpOperand &result : function.front().getTerminator()->getOpOperands())
+      resultNumbers.try_emplace(result.get(), result.getOperandNumber());
+  }
+
+  FailureOr<Offset<format::Program>> write(Variants others) {
+    // Pools of several constants go first, so that a constant that is also
+    // bound alone is found in them.
+    for (DispatchOp dispatch : function.getOps<DispatchOp>())
+      if (BindingLayout layout(dispatch);
+          llvm::any_of(layout.operands, std::mem_fn(&Slot::byteOffset)))
+        weights.placePool(dispatch, layout);
+    for (DispatchOp dispatch : function.getOps<DispatchOp>())
+      if (failed(addDispatch(dispatch)))
+        return failure();
+    return describeProgram(others);
+  }
+
+private:
+  Offset<flatbuffers::String> addString(StringRef text) {
+    return builder.CreateSharedString(text.data(), text.size());
+  }
+
+  template <typename Range, typename Add>
+  auto addEach(const Range &range, Add add) {
+    auto offsets = llvm::map_to_vector(range, add);
+    return builder.CreateVector(offsets.data(), offsets.size());
+  }
+
+  template <typename Range>
+  auto addStrings(const Range &texts) {
+    return addEach(texts, [&](StringRef text) { return addString(text); });
+  }
+
+  /// `texts` may be null.
+  auto addStrings(ArrayAttr texts) {
+    return addEach(
+        texts ? texts.getValue() : ArrayRef<Attribute>(),
+        [&](Attribute text) { return addString(cast<StringAttr>(text)); });
+  }
+
+  format::Binding bind(Value tensor) {
+    if (status::isResult(tensor))
+      return {format::Space::Status, 0, 0, format::kVectorBytes};
+    uint64_t bytes = getBufferBytes(tensor.getType());
+    // An argument or a result that is not in `plain` belongs to a state.
+    auto bindPort = [&](unsigned number, ArrayRef<unsigned> plain,
+                        format::Space ofPlain, unsigned State::*side,
+                        format::Space ofState) -> format::Binding {
+      if (const unsigned *found = llvm::lower_bound(plain, number);
+          found != plain.end() && *found == number)
+        return {ofPlain, static_cast<uint32_t>(found - plain.begin()), 0,
+                bytes};
+      const State *state = llvm::find_if(
+          states, [&](State tied) { return tied.*side == number; });
+      return {ofState, static_cast<uint32_t>(state - states.begin()), 0, bytes};
+    };
+    if (auto argument = dyn_cast<BlockArgument>(tensor))
+      return bindPort(argument.getArgNumber(), inputs, format::Space::Input,
+                      &State::argument, format::Space::State);
+    if (auto result = resultNumbers.find(tensor); result != resultNumbers.end())
+      return bindPort(result->second, outputs, format::Space::Output,
+                      &State::result, format::Space::NextState);
+    uint64_t offset =
+        tensor.getDefiningOp<DispatchOp>()
+            .getOffsetsAttr()[cast<OpResult>(tensor).getResultNumber()];
+    arenaBytes = std::max(arenaBytes, offset + bytes);
+    return {format::Space::Arena, 0, offset, bytes};
+  }
+
+  FailureOr<uint32_t> addKernel(DispatchOp dispatch, uint32_t bindings) {
+    Operation *shader = symbols.lookup(dispatch.getKernel());
+    if (auto known = kernelNumbers.find(shader); known != kernelNumbers.end())
+      return known->second;
+    std::optional<KernelNeeds> needs =
+        shader ? KernelNeeds::of(shader) : std::nullopt;
+    SmallVector<uint32_t> words;
+    if (!needs || failed(serializeKernel(shader, words)))
+      return dispatch.emitOpError("does not run a generated kernel");
+
+    features.insert_range(needs->features);
+    multiplications.insert_range(needs->multiplications);
+    auto name = addString(dispatch.getKernel());
+    kernels.push_back(format::CreateKernel(
+        builder, name, builder.CreateVector(words.data(), words.size()),
+        bindings, needs->threads, needs->sharedBytes, needs->subgroupSize,
+        needs->loopTurns));
+    return kernelNumbers[shader] = kernels.size() - 1;
+  }
+
+  LogicalResult addDispatch(DispatchOp dispatch) {
+    if (!dispatch.getOffsets())
+      return dispatch.emitOpError("has no place in the memory plan");
+    BindingLayout layout(dispatch);
+    std::vector<format::Binding> bindings;
+    for (Value input : dispatch.getInputs())
+      if (!isConstantTensor(input))
+        bindings.push_back(bind(input));
+    for (auto [input, slot] :
+         llvm::zip_equal(dispatch.getInputs(), layout.operands))
+      if (isConstantTensor(input) && slot.binding != layout.pool)
+        bindings.emplace_back(format::Space::Weights, 0, weights.place(input),
+                              getBufferBytes(input.getType()));
+    if (layout.constantBytes)
+      bindings.emplace_back(format::Space::Weights, 0,
+                            weights.placePool(dispatch, layout),
+                            layout.constantBytes);
+    for (Value result : dispatch.getResults())
+      bindings.push_back(bind(result));
+    FailureOr<uint32_t> kernel = addKernel(dispatch, layout.count);
+    if (failed(kernel))
+      return failure();
+
+    SetVector<StringRef> nodes;
+    dispatch.getLoc()->walk([&](Location loc) {
+      if (auto node = dyn_cast<NameLoc>(loc))
+        nodes.insert(node.getName());
+      return WalkResult::advance();
+    });
+    std::string schedule;
+    llvm::raw_string_ostream(schedule) << dispatch.getSchedule();
+    ArrayRef<int64_t> grid = dispatch.getGroups();
+    format::Groups groups(grid[0], grid[1], grid[2]);
+    auto key = dispatch->getAttrOfType<StringAttr>(note::kKey);
+    auto fusions = dispatch->getAttrOfType<ArrayAttr>(note::kFusions);
+    auto getNote = [&](StringRef name) {
+      auto number = dispatch->getAttrOfType<IntegerAttr>(name);
+      return number ? number.getInt() : 0;
+    };
+    // A list's elements are evaluated in order, so files are reproducible.
+    std::tuple fields{*kernel,
+                      &groups,
+                      builder.CreateVectorOfStructs(bindings),
+                      dispatch.getBarrier(),
+                      addStrings(dispatch.getOrigins()),
+                      addStrings(nodes.getArrayRef()),
+                      addString(schedule),
+                      addString(key ? key.getValue() : ""),
+                      getNote(note::kChoices),
+                      addStrings(fusions),
+                      getNote(note::kFlops),
+                      dispatch.getNumResults(),
+                      addStrings(note::getRefusals(dispatch))};
+    dispatches.push_back(std::apply(
+        std::bind_front(format::CreateDispatch, std::ref(builder)), fields));
+    return success();
+  }
+
+  Offset<format::Tensor> addTensor(Type type, DictionaryAttr attributes,
+                                   ElementsAttr initial = {}) {
+    auto tensor = cast<RankedTensorType>(type);
+    StringAttr given =
+        attributes ? attributes.getAs<StringAttr>(kNameAttribute) : nullptr;
+    auto name = addString(given ? given.getValue() : "");
+    auto shape = builder.CreateVector(tensor.getShape().vec());
+    Offset<flatbuffers::Vector<uint8_t>> first;
+    if (initial) {
+      std::vector<char> storage;
+      ArrayRef<char> bytes = getBytes(initial, storage);
+      auto [known, isNew] = initials.try_emplace(llvm::toStringRef(bytes));
+      if (isNew)
+        known->second = builder.CreateVector(
+            reinterpret_cast<const uint8_t *>(bytes.data()), bytes.size());
+      first = known->second;
+    }
+    Offset<flatbuffers::Vector<int64_t>> region;
+    if (auto bounds = attributes ? attributes.getAs<DenseI64ArrayAttr>(
+                                       kValidRegionAttribute)
+                                 : nullptr)
+      region = builder.CreateVector(bounds.asArrayRef().vec());
+    return format::CreateTensor(builder, name,
+                                getElementType(tensor.getElementType()), shape,
+                                first, region);
+  }
+
+  Offset<format::Tensor> addInput(unsigned number, ElementsAttr initial = {}) {
+    return addTensor(function.getArgumentTypes()[number],
+                     function.getArgAttrDict(number), initial);
+  }
+
+  auto addMatrixShapes() {
+    std::vector<format::MatrixShape> shapes;
+    for (Type type : multiplications) {
+      auto signature = cast<FunctionType>(type);
+      auto shape = cast<ShapedType>(signature.getInput(0));
+      shapes.emplace_back(shape.getDimSize(0), shape.getDimSize(1),
+                          shape.getDimSize(2),
+                          getElementType(shape.getElementType()),
+                          getElementType(signature.getResult(0)));
+    }
+    return builder.CreateVectorOfStructs(shapes);
+  }
+
+  Offset<format::Program> describeProgram(Variants others) {
+    std::tuple fields{
+        addString(module->getAttrOfType<StringAttr>(kTargetAttr)),
+        addStrings(features.getArrayRef()),
+        addMatrixShapes(),
+        addEach(inputs, [&](unsigned number) { return addInput(number); }),
+        addEach(outputs,
+                [&](unsigned number) {
+                  return addTensor(function.getResultTypes()[number],
+                                   function.getResultAttrDict(number));
+                }),
+        builder.CreateVector(kernels),
+        builder.CreateVector(dispatches),
+        arenaBytes,
+        findPeakBytes(findLifetimes(function)),
+        addEach(states,
+                [&](State state) {
+                  return addInput(state.argument, state.initial);
+                }),
+        others,
+        addStrings(function->getAttrOfType<ArrayAttr>(status::kFaults))};
+    return std::apply(std::bind_front(format::CreateProgram, std::ref(builder)),
+                      fields);
+  }
+
+  ModuleOp module;
+  func::FuncOp function;
+  ArrayRef<State> states;
+  /// The numbers of the other arguments and results, in rising order.
+  SmallVector<unsigned> inputs, outputs;
+  DenseMap<Value, unsigned> resultNumbers;
+  SymbolTable symbols;
+  flatbuffers::FlatBufferBuilder &builder;
+  Weights &weights;
+  Initials &initials;
+  std::vector<Offset<format::Kernel>> kernels;
+  std::vector<Offset<format::Dispatch>> dispatches;
+  DenseMap<Operation *, uint32_t> kernelNumbers;
+  SetVector<StringRef> features;
+  SetVector<Type> multiplications;
+  uint64_t arenaBytes = 0;
+};
+
+void writeContainer(const flatbuffers::FlatBufferBuilder &builder,
+                    const Weights &weights, raw_ostream &os) {
+  ArrayRef description(
+      reinterpret_cast<const char *>(builder.GetBufferPointer()),
+      builder.GetSize());
+  std::vector<ArrayRef<char>> pieces = {description};
+  llvm::append_range(pieces, weights.pieces);
+  XXH3_state_t hash;
+  XXH3_INITSTATE(&hash);
+  XXH3_64bits_reset(&hash);
+  for (ArrayRef<char> piece : pieces)
+    XXH3_64bits_update(&hash, piece.data(), piece.size());
+
+  format::Header header{.checksum = XXH3_64bits_digest(&hash),
+                        .programBytes = description.size(),
+                        .weightBytes = weights.size};
+  os.reserveExtraSpace(sizeof(header) + description.size() + weights.size);
+  os.write(reinterpret_cast<const char *>(&header), sizeof(header));
+  for (ArrayRef<char> piece : pieces)
+    os.write(piece.data(), piece.size());
+}
+
+} // namespace
+
+LogicalResult writeProgram(ArrayRef<ModuleOp> modules, raw_ostream &os) {
+  flatbuffers::FlatBufferBuilder builder;
+  Weights weights;
+  Initials initials;
+  auto write = [&](ModuleOp module,
+                   Variants others) -> FailureOr<Offset<format::Program>> {
+    auto functions = module.getOps<func::FuncOp>();
+    if (!llvm::hasSingleElement(functions) || !module->hasAttr(kTargetAttr))
+      return module.emitError("expected a compiled module of one function");
+    FailureOr<SmallVector<State>> states = findStates(*functions.begin());
+    if (failed(states))
+      return failure();
+    return Writer(module, *functions.begin(), *states, builder, weights,
+                  initials)
+        .write(others);
+  };
+
+  std::vector<Offset<format::Program>> others;
+  for (ModuleOp module : modules.drop_front()) {
+    FailureOr<Offset<format::Program>> other = write(module, {});
+    if (failed(other))
+      return failure();
+    others.push_back(*other);
+  }
+  FailureOr<Offset<format::Program>> root =
+      write(modules.front(),
+            others.empty() ? Variants() : builder.CreateVector(others));
+  if (failed(root))
+    return failure();
+  builder.Finish(*root);
+  writeContainer(builder, weights, os);
+  return success();
+}
+
+} // namespace weft

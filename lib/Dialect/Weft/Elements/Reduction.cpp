@@ -1,0 +1,127 @@
+#include "weft/Dialect/ElementBuilder.h"
+#include "weft/Dialect/Operators.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <cmath>
+
+using namespace mlir;
+
+namespace weft {
+
+using Scalars = ElementBuilder::Scalars;
+
+Value MatmulOp::buildElements(ElementBuilder &b) {
+  if (getLhs().getType().getShape().back() == 0)
+    return b.compute([&](Coords) { return b.real(0); });
+  return b.compute([&](Coords at) {
+    return b.sum(getLhs().getType().getShape().back(), [&](Coords k) {
+      SmallVector<Coord> left(at), right(at);
+      left.back() = right[at.size() - 2] = k[0];
+      Scalar lhs = b.readBroadcast(getLhs(), left);
+      return lhs * b.readBroadcast(getRhs(), right);
+    });
+  });
+}
+
+static Combiner getCombiner(ReductionKind reduction) {
+  switch (reduction) {
+  case ReductionKind::Sum:
+  case ReductionKind::Mean:
+    return Combiner::Add;
+  case ReductionKind::Prod:
+    return Combiner::Multiply;
+  case ReductionKind::Max:
+    return Combiner::Max;
+  case ReductionKind::Min:
+    return Combiner::Min;
+  }
+  llvm_unreachable("unknown reduction");
+}
+
+/// Each result of a reduction is the work of one group of threads at most.
+static bool needsTwoStages(int64_t results, int64_t terms) {
+  return results < 512 && terms >= 32768;
+}
+
+Value ReduceOp::buildElements(ElementBuilder &b) {
+  ArrayRef<int64_t> shape = getInput().getType().getShape();
+  auto isReduced = [&](size_t axis) {
+    return llvm::is_contained(getAxes(), axis);
+  };
+  SmallVector<int64_t> extents;
+  for (auto [axis, extent] : llvm::enumerate(shape))
+    if (isReduced(axis))
+      extents.push_back(extent);
+  int64_t terms = ShapedType::getNumElements(extents);
+  Type element = getType().getElementType();
+  Combiner combiner = getCombiner(getReduction());
+  if (terms == 0)
+    return b.compute([&](Coords) {
+      return getReduction() == ReductionKind::Mean
+                 ? b.real(NAN)
+                 : b.identity(combiner, element);
+    });
+
+  ComputeOp partials;
+  if (needsTwoStages(getType().getNumElements(), terms)) {
+    constexpr int64_t kChunk = 4096;
+    partials = b.reduceChunks(combiner, getAccumulatorType(element), getInput(),
+                              {getAxes(), kChunk, getIdentity(combiner)},
+                              [](Scalar term, Coord) { return term; });
+    extents = {partials.getShape().back()};
+  }
+  return b.compute([&](Coords at) {
+    Scalar total = b.fold(combiner, element, extents, [&](Coords k) {
+      SmallVector<Coord> source;
+      const Coord *kept = at.begin(), *reduced = k.begin();
+      for (size_t axis = 0; axis < shape.size(); ++axis) {
+        if (!isReduced(axis))
+          source.push_back(*kept);
+        else if (!partials)
+          source.push_back(*reduced++);
+        if (!isReduced(axis) || getKeepDims())
+          ++kept;
+      }
+      if (!partials)
+        return b.read(getInput(), source);
+      source.push_back(k[0]);
+      return b.read(partials, source);
+    });
+    if (getReduction() != ReductionKind::Mean)
+      return total.wrap(element);
+    return total * (1 / static_cast<double>(terms));
+  });
+}
+
+Value CumsumOp::buildElements(ElementBuilder &b) {
+  return b.scan(getInput(), getAxis(), getType().getElementType());
+}
+
+Value SoftmaxOp::buildElements(ElementBuilder &b) {
+  int64_t extent = getType().getDimSize(getAxis());
+  return b.compute([&](Coords at) {
+    auto logit = [&](Coord position) {
+      SmallVector<Coord> source(at);
+      source[getAxis()] = position;
+      Scalar x = b.read(getInput(), source);
+      // The greatest logit less itself must be zero.
+      return getBeta() == 1 ? x : (x * getBeta()).roundProduct();
+    };
+    // A NaN reaches the sum by its own term.
+    Scalar greatest = b.reduceTogether(
+        {b.real(-INFINITY)}, extent,
+        [&](Coords k) -> Scalars { return {logit(k[0])}; },
+        [](const Scalars &x, const Scalars &y) -> Scalars {
+          return {x[0].maxNum(y[0])};
+        })[0];
+    Scalar sum = b.sum(extent, [&](Coords k) {
+      return (logit(k[0]) - greatest).apply<math::ExpOp>();
+    });
+    Scalar z = logit(at[getAxis()]) - greatest;
+    return getLog() ? z - sum.apply<math::LogOp>()
+                    : z.apply<math::ExpOp>() / sum;
+  });
+}
+
+} // namespace weft

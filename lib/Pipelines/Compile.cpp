@@ -1,0 +1,85 @@
+#include "weft/Program/Compile.h"
+#include "weft/Conversion/ElementToKernel/Passes.h"
+#include "weft/Conversion/WeftToElement/Passes.h"
+#include "weft/Dialect/Program/Bindings.h"
+#include "weft/Dialect/Program/Passes.h"
+#include "weft/Dialect/Weft/Dialect.h"
+#include "weft/Fusion/Passes.h"
+#include "weft/Schedule/Passes.h"
+#include "weft/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+
+namespace weft {
+
+void addSimplifyingPasses(OpPassManager &passes,
+                          const CompileOptions &options) {
+  addGraphPasses(passes.nest<func::FuncOp>(), options.float16, options.fuse);
+}
+
+void addKernelPasses(OpPassManager &passes, const CompileOptions &options) {
+  OpPassManager &kernels = passes.nest<func::FuncOp>();
+  kernels.addPass(createLowerChecks());
+  kernels.addPass(createExpandElements());
+  if (options.fuse) {
+    kernels.addPass(createMergeRowReductions({options.target}));
+    kernels.addPass(createSplitReductions({options.target}));
+  }
+  kernels.addPass(createFuse({options.target, options.fuse}));
+  kernels.addPass(createScheduleKernels({options.target, options.fuse}));
+  kernels.addPass(createPackWeights());
+}
+
+void addProgramPasses(OpPassManager &passes, const CompileOptions &options) {
+  passes.addPass(createGenerateKernels({options.target}));
+
+  OpPassManager &program = passes.nest<func::FuncOp>();
+  program.addPass(createOrderDispatches());
+  program.addPass(createPlanMemory());
+}
+
+void addCompilerPasses(OpPassManager &passes, const CompileOptions &options) {
+  addSimplifyingPasses(passes, options);
+  addKernelPasses(passes, options);
+  addProgramPasses(passes, options);
+}
+
+void registerDialects(DialectRegistry &registry) {
+  registry.insert<WeftDialect, arith::ArithDialect, func::FuncDialect,
+                  math::MathDialect>();
+  registerSpirvDialect(registry);
+}
+
+namespace {
+struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
+  Option<std::string> target{
+      *this, "target", llvm::cl::init("baseline"),
+      llvm::cl::desc("A profile's name, or the path of a saved description")};
+  Option<bool> float16{
+      *this, "f16", llvm::cl::desc("Store a network's inner tensors as f16")};
+  Option<bool> fuse{*this, "fuse", llvm::cl::init(true),
+                    llvm::cl::desc("Let a kernel hold several operators")};
+};
+} // namespace
+
+void registerPasses() {
+  registerGraphPasses();
+  registerWeftToElementPasses();
+  registerFusionPasses();
+  registerSchedulePasses();
+  registerElementToKernelPasses();
+  registerProgramPasses();
+  PassPipelineRegistration<PipelineOptions>(
+      "weft-to-spirv",
+      "Compile named operators to dispatches of SPIR-V kernels",
+      [](OpPassManager &passes, const PipelineOptions &options) {
+        addCompilerPasses(passes,
+                          {options.target, options.float16, options.fuse});
+      });
+}
+
+} // namespace weft

@@ -1,0 +1,31 @@
+// The schedules that a kernel could have, each with its cost.
+
+#ifndef WEFT_SCHEDULE_CANDIDATES_H
+#define WEFT_SCHEDULE_CANDIDATES_H
+
+#include "Workload.h"
+
+namespace weft {
+
+struct Candidate {
+  mlir::Attribute schedule;
+  Cost cost;
+};
+using Candidates = std::vector<Candidate>;
+
+/// The sizes of workgroup that stages may have.
+inline constexpr std::array<int64_t, 3> kStageThreads = {128, 256, 512};
+
+Candidates listThreadTiles(const Workload &work, const Domain &domain,
+                           const Target &target);
+/// These two are empty unless the kernel suits the target's matrix units.
+Candidates listMatrixTiles(const Domain &domain, const Target &target);
+Candidates listAttentionTiles(KernelOp kernel, const Target &target);
+/// Ways to run kernels as the stages of one. Those that are sure to take over
+/// `limit` cycles are left out.
+Candidates listStages(llvm::ArrayRef<const Workload *> stages, double limit,
+                      const Target &target);
+
+} // namespace weft
+
+#endif // WEFT_SCHEDULE_CANDIDATES_H

@@ -1,0 +1,30 @@
+// A simple model of a GPU. Its constants are fitted to measurements of an H200.
+
+#ifndef WEFT_SCHEDULE_COST_H
+#define WEFT_SCHEDULE_COST_H
+
+#include "weft/Schedule/Tiling.h"
+#include "weft/Support/Numbers.h"
+
+namespace weft {
+
+/// What a grid of workgroups asks of the compute units.
+struct Cost {
+  /// The cycles of the busiest unit. Groups that are resident together hide
+  /// each other's waits.
+  double estimate(const Target &target) const;
+
+  int64_t groups = 1, threads = 1, registers = 1, sharedBytes = 0;
+  /// The cycles for which a group keeps its unit busy, and those of its longest
+  /// chain of latencies.
+  double work = 0, wait = 0;
+};
+
+/// The cycles from one barrier to the next, for a dispatch of `kernels` that
+/// takes the compute units `cycles`.
+double estimateDispatch(llvm::ArrayRef<KernelOp> kernels, double cycles,
+                        const Target &target);
+
+} // namespace weft
+
+#endif // WEFT_SCHEDULE_COST_H

@@ -1,0 +1,324 @@
+#include "Candidates.h"
+#include "weft/Analysis/Access.h"
+#include "weft/Schedule/FragmentEpilogue.h"
+
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+
+namespace weft {
+namespace {
+
+// What one compute unit gets done in a cycle:
+constexpr double kProductsPerCycle = 2200, kInstructionsPerCycle = 130;
+constexpr double kGlobalBytesPerCycle = 43, kSharedBytesPerCycle = 120;
+// Cycles that a workgroup waits, with nothing else to do:
+constexpr double kLoadLatency = 300, kStepBarriers = 170, kFinishLatency = 320,
+                 kInstructionLatency = 2.4, kMultiplyLatency = 14;
+constexpr double kCyclesPerGroup = 33;
+// What a byte of direct weights, and a result, are worth in other units:
+constexpr double kDirectSharedBytes = 4.5, kResultSharedBytes = 10;
+constexpr double kResultInstructions = 2.6;
+/// Float operations merge, and run at twice the rate of integer ones.
+constexpr double kEpilogueShare = 0.41;
+constexpr double kResultGlobalBytes = 2;
+/// A step that takes part of each line of the left operand still pays for some
+/// of the rest.
+constexpr double kLineBytes = 128, kPartialLineShare = 1.1;
+
+/// For each vector, to zero what lies past a depth that is not whole steps.
+constexpr double kTailInstructions = 6.9;
+
+/// For each vector of a window, to find its place before the first step.
+constexpr double kSetupInstructions = 18;
+
+constexpr int64_t kMaxRegisters = 232;
+constexpr double kMaxFetchInstructions = 1600;
+/// The multiplications in all the code, for each that one step may have.
+constexpr int64_t kMaxUnrolled = 6;
+/// Below this on any side, most of each fragment would be padding.
+constexpr int64_t kLeastExtent = 8;
+
+class MatrixCandidates {
+public:
+  MatrixCandidates(const Domain &domain, const Contraction &contraction,
+                   const Target &target, const MatrixShape &shape)
+      : context(domain.kernel.getContext()), contraction(contraction),
+        target(target), fragment{shape.m, shape.n, shape.k},
+        extents{contraction.m.size, contraction.n.size, contraction.k.size},
+        isStage(domain.isStage), readsShared(domain.sharedOperands.any()),
+        storesResults(domain.storedResults.any()),
+        hasWeights(contraction.getWeights()),
+        suitsRegisters(FragmentEpilogue::match(domain, contraction, target)),
+        lhsFetch(estimateFetch(contraction.lhs, contraction.lhsAlongDepth)),
+        rhsFetch(hasWeights ? 4
+                            : estimateFetch(contraction.rhs,
+                                            contraction.rhsAlongDepth)) {
+    for (ComputeOp compute : domain.kernel.getOps<ComputeOp>())
+      if (compute.getPlacement() && compute != contraction.root)
+        epilogue += static_cast<double>(estimateArithmetic(compute));
+  }
+
+  Candidates list() {
+    addSubgroupCounts();
+    if (!contraction.slides.empty())
+      for (int64_t width : listStrips()) {
+        strip = width;
+        extents[0] = RowGrid(contraction, strip).rows;
+        extents[2] = contraction.countChannels();
+        addSubgroupCounts();
+      }
+    return std::move(candidates);
+  }
+
+private:
+  using Three = std::array<int64_t, 3>;
+
+  /// Even cuts of a row that fit one, two or four fragments, with a halo.
+  Extents listStrips() const {
+    int64_t width = contraction.m.extents.back();
+    Extents strips;
+    for (int64_t most : {14, 30, 62})
+      if (int64_t even = ceilDiv(width, ceilDiv(width, most));
+          !llvm::is_contained(strips, even) && (!isStage || most == 62))
+        strips.push_back(even);
+    return strips;
+  }
+
+  void addSubgroupCounts() {
+    for (int64_t m : {1, 2, 4, 8, 16})
+      for (int64_t n : {1, 2, 4})
+        for (int64_t k : {1, 2, 4, 8, 16})
+          if (int64_t count = m * n * k, threads = count * target.subgroupSize;
+              threads <= target.maxThreads && count >= 2 && count <= 16 &&
+              (!isStage || llvm::is_contained(kStageThreads, threads)))
+            addFragmentCounts({m, n, k});
+    if (candidates.empty() && !isStage)
+      addFragmentCounts({1, 1, 1});
+  }
+
+  /// The instructions that fetching a vector of `operand` takes.
+  double estimateFetch(Value operand, bool alongDepth) const {
+    Stream stream =
+        Stream::ofRead(operand.getDefiningOp<ReadOp>(), contraction.root);
+    bool contiguous =
+        !alongDepth || stream.reductionStrides[contraction.k.axes.back()] == 1;
+    int64_t perVector = 16 / stream.elementBytes;
+    int64_t loads = perVector / (contiguous ? stream.vectorElements : 1);
+    return real(loads * (contraction.k.axes.size() > 1 ? 14 : 6) +
+                perVector * countInlinedWork(operand.getDefiningOp<ReadOp>()));
+  }
+
+  /// The instructions that the virtual tensors behind `read` take for an
+  /// element.
+  static int64_t countInlinedWork(ReadOp read) {
+    SetVector<Value> tensors;
+    tensors.insert(read.getTensor());
+    int64_t work = 0;
+    for (size_t next = 0; next < tensors.size(); ++next)
+      if (auto compute = tensors[next].getDefiningOp<ComputeOp>()) {
+        work += estimateArithmetic(compute);
+        for (ReadOp inner : getReads(compute)) {
+          work += countRepeats(inner) - 1;
+          tensors.insert(inner.getTensor());
+        }
+      }
+    return work;
+  }
+
+  void addFragmentCounts(Three subgroups) {
+    for (int64_t m : {1, 2, 3, 4})
+      for (int64_t n : {1, 2, 3, 4})
+        for (int64_t k : {1, 2, 3, 4, 6, 8})
+          if (m * n * k <= target.unrollLimit &&
+              !overshoots(subgroups, {m, n, k}))
+            addPaths(subgroups, {m, n, k});
+  }
+
+  /// The ways that operands and sums can take.
+  void addPaths(Three subgroups, Three fragments) {
+    auto shape = DenseI64ArrayAttr::get(context, fragment),
+         ofSubgroup = DenseI64ArrayAttr::get(context, fragments),
+         ofGroup = DenseI64ArrayAttr::get(context, subgroups);
+    Extents tapCounts = {1};
+    if (strip)
+      for (const Slide &slide : llvm::reverse(contraction.slides))
+        tapCounts.push_back(tapCounts.back() * slide.taps);
+    for (bool direct : {false, true})
+      for (bool inRegisters : {false, true})
+        if ((!direct ||
+             (hasWeights && !isStage && !contraction.multipliesBytes())) &&
+            (!inRegisters || (suitsRegisters && subgroups[2] == 1 && !strip)))
+          for (int64_t taps : tapCounts)
+            for (int64_t pipelineDepth : {1, 2, 3, 4})
+              if (!add(MatrixTilesAttr::get(context, shape, ofSubgroup, ofGroup,
+                                            direct, inRegisters, pipelineDepth,
+                                            strip, taps)))
+                break;
+  }
+
+  /// Whether a smaller tile would cover an axis in one piece too.
+  bool overshoots(Three subgroups, Three fragments) const {
+    return llvm::any_of(llvm::seq(3), [&](int axis) {
+      int64_t needed = ceilDiv(extents[axis], fragment[axis]);
+      // A stage has its threads whether it needs them or not.
+      return subgroups[axis] * (fragments[axis] - 1) >= needed ||
+             (subgroups[axis] / 2 * fragments[axis] >= needed &&
+              (!isStage || axis > 0));
+    });
+  }
+
+  /// False if it does not fit, or would be no better for fetching further
+  /// ahead.
+  bool add(MatrixTilesAttr schedule) {
+    ArrayRef<int64_t> fragments = schedule.getFragments();
+    MatrixTiling tiling(contraction, schedule, target);
+    int64_t registers = countRegisters(tiling, schedule);
+    double fetchCode =
+        real(ceilDiv(tiling.lhs.lines * tiling.lhs.vectorsPerLine,
+                     tiling.threads)) *
+        lhsFetch;
+    if (tiling.sharedVectors * 16 > target.maxSharedBytes ||
+        (fetchCode > kMaxFetchInstructions &&
+         (product(fragments) > 1 || strip)) ||
+        registers * tiling.threads > kRegistersPerUnit ||
+        registers > kMaxRegisters)
+      return false;
+    int64_t unrolled =
+        tiling.steps - std::max<int64_t>(tiling.turns - 1, 0) * tiling.period;
+    int64_t copies = unrolled * schedule.getTaps();
+    bool isPlain = tiling.pipelineDepth == 1 && !strip;
+    if (isPlain ||
+        copies * product(fragments) <= kMaxUnrolled * target.unrollLimit) {
+      Cost cost = estimate(tiling, schedule, registers);
+      // A software driver has no latency to hide, and pays for each copy.
+      if (!isPlain && target.compilesSlowly()) {
+        cost.work *= real(copies);
+        cost.wait *= real(copies);
+      }
+      candidates.push_back({schedule, cost});
+    }
+    return tiling.pipelineDepth < tiling.steps;
+  }
+
+  int64_t countRegisters(const MatrixTiling &tiling,
+                         MatrixTilesAttr schedule) const {
+    ArrayRef<int64_t> fragments = schedule.getFragments();
+    auto held = [&](int a, int b) {
+      return fragments[a] * fragment[a] * fragments[b] * fragment[b] /
+             target.subgroupSize;
+    };
+    int64_t pipelineDepth = schedule.getPipelineDepth();
+    int64_t fetched = (tiling.lhs.getVectors() *
+                           ceilDiv(pipelineDepth, tiling.stepsPerPatch) +
+                       tiling.rhs.getVectors() * pipelineDepth) *
+                      4 / tiling.threads;
+    // Two halves share a register, but direct weights are held while the next
+    // are fetched.
+    int64_t weights =
+        schedule.getDirect()
+            ? held(1, 2) * schedule.getTaps() * (pipelineDepth + 1) / 2
+            : held(1, 2) / fragments[2] * tiling.elementBytes / 4;
+    // A costly operand keeps its own loads in registers too.
+    auto prologue = static_cast<int64_t>(std::min(lhsFetch / 6, 64.0));
+    // Each vector of a patch has an address and a border of its own.
+    int64_t patch =
+        strip ? 2 * ceilDiv(tiling.lhs.getVectors(), tiling.threads) + 16 : 0;
+    return 34 + held(0, 1) + fetched + weights + prologue + patch;
+  }
+
+  Cost estimate(const MatrixTiling &tiling, MatrixTilesAttr schedule,
+                int64_t registers) const {
+    ArrayRef<int64_t> subgroups = schedule.getSubgroups(),
+                      fragments = schedule.getFragments();
+    bool direct = schedule.getDirect();
+    int64_t depth = tiling.depth * schedule.getTaps();
+    double lhsBytes = real(tiling.lhs.lines * tiling.lhs.vectorsPerLine *
+                           tiling.lhs.perVector * tiling.elementBytes) /
+                      real(tiling.stepsPerPatch);
+    double rhsBytes = real(tiling.elementBytes * tiling.columns * depth);
+    double results = real(tiling.rows * tiling.columns),
+           threads = real(tiling.threads);
+    double sharedBytes =
+        lhsBytes +
+        real(tiling.elementBytes * tiling.rows * depth * subgroups[1]) +
+        rhsBytes * (direct ? real(subgroups[0]) * kDirectSharedBytes
+                           : real(1 + subgroups[0]));
+    double globalBytes = rhsBytes;
+    if (!readsShared) {
+      double line =
+          std::min(real(tiling.elementBytes * extents[2]), kLineBytes);
+      globalBytes += lhsBytes;
+      sharedBytes +=
+          lhsBytes * kPartialLineShare *
+          std::max(line / real(tiling.elementBytes * tiling.depth), 1.0);
+    }
+    double tail = extents[2] % tiling.depth ? kTailInstructions : 0;
+    double patches = real(tiling.stepsPerPatch);
+    double fetching = std::ceil(lhsBytes * patches / 16 / threads) / patches *
+                          (lhsFetch + tail) +
+                      (direct ? 0
+                              : std::ceil(rhsBytes / 16 / threads) *
+                                    (rhsFetch + (hasWeights ? 0 : tail)));
+    double stepWork = std::hypot(
+        results * real(depth * tiling.elementBytes) / 2 / kProductsPerCycle,
+        globalBytes / kGlobalBytesPerCycle,
+        sharedBytes / kSharedBytesPerCycle +
+            fetching * threads / kInstructionsPerCycle);
+    double stepWait =
+        kStepBarriers + fetching * kInstructionLatency +
+        real(product(fragments) * schedule.getTaps()) * kMultiplyLatency;
+
+    double finishing =
+               epilogue * (contraction.multipliesBytes() ? 1 : kEpilogueShare) +
+               kResultInstructions,
+           parts = schedule.getInRegisters() ? 0 : real(subgroups[2]);
+    double finishWork =
+        kCyclesPerGroup +
+        results *
+            (parts * kResultSharedBytes / kSharedBytesPerCycle +
+             finishing / kInstructionsPerCycle +
+             (storesResults ? kResultGlobalBytes / kGlobalBytesPerCycle : 0));
+    if (contraction.k.axes.size() > 1)
+      finishWork += std::ceil(lhsBytes * patches / 16 / threads) * threads *
+                    kSetupInstructions / kInstructionsPerCycle;
+    double finishWait = kFinishLatency + results / threads *
+                                             (finishing + parts) *
+                                             kInstructionLatency;
+
+    double steps = real(tiling.steps);
+    return {
+        tiling.groups,
+        tiling.threads,
+        registers,
+        tiling.sharedVectors * 16,
+        steps * stepWork + finishWork,
+        steps * stepWait +
+            (1 + (steps - 1) / std::sqrt(real(schedule.getPipelineDepth()))) *
+                kLoadLatency +
+            finishWait};
+  }
+
+  MLIRContext *context;
+  const Contraction &contraction;
+  const Target &target;
+  Three fragment, extents;
+  int64_t strip = 0;
+  bool isStage, readsShared, storesResults, hasWeights, suitsRegisters;
+  double lhsFetch, rhsFetch, epilogue = 0;
+  Candidates candidates;
+};
+
+} // namespace
+
+Candidates listMatrixTiles(const Domain &domain, const Target &target) {
+  std::optional<Contraction> contraction = Contraction::match(domain);
+  const MatrixShape *shape =
+      contraction ? contraction->findMatrixShape(target) : nullptr;
+  if (!shape || std::min({contraction->m.size, contraction->n.size,
+                          contraction->k.size}) < kLeastExtent)
+    return {};
+  return MatrixCandidates(domain, *contraction, target, *shape).list();
+}
+
+} // namespace weft

@@ -1,0 +1,127 @@
+#include "Catalog.h"
+#include "SharedPackings.h"
+#include "weft/Analysis/Access.h"
+#include "weft/Dialect/Element/Notes.h"
+#include "weft/Schedule/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/Support/ScopedPrinter.h"
+
+using namespace mlir;
+
+namespace weft {
+#define GEN_PASS_DEF_SCHEDULEKERNELS
+#include "weft/Schedule/Passes.h.inc"
+
+static int64_t countFlops(KernelOp kernel) {
+  int64_t flops = 0;
+  for (ComputeOp compute : kernel.getOps<ComputeOp>()) {
+    int64_t folded = compute.getType().getNumElements();
+    llvm::SmallBitVector swept = findSweptAxes(compute);
+    for (unsigned axis : swept.set_bits())
+      folded /= compute.getShape()[axis];
+    compute.walk([&](Operation *op) {
+      if (!isa<WeftDialect>(op->getDialect()) && op->getNumOperands() > 0)
+        flops += countRepeats(op) * (op->getParentOp() == compute
+                                         ? compute.getType().getNumElements()
+                                         : folded);
+    });
+  }
+  return flops;
+}
+
+/// A tuned schedule counts only while it is a candidate, so a file from another
+/// release or another device cannot make a kernel wrong.
+static Attribute choose(ArrayRef<KernelOp> stages, const Listing &listing,
+                        const SharedPackings &packings, const Target &target) {
+  if (auto tuned = target.schedules.find(listing.key);
+      tuned != target.schedules.end())
+    for (const Candidate &candidate : listing.candidates)
+      if (llvm::to_string(candidate.schedule) == tuned->second)
+        return candidate.schedule;
+  Candidates narrowed = packings.narrow(stages, listing.candidates);
+  ArrayRef<Candidate> candidates =
+      narrowed.empty() ? listing.candidates : narrowed;
+  return candidates[llvm::mod(target.scheduleRank, std::ssize(candidates))]
+      .schedule;
+}
+
+/// A kernel with these stages, where the last of them stood.
+static KernelOp nest(ArrayRef<KernelOp> stages) {
+  Interface interface(stages);
+  OpBuilder builder(stages.back());
+  Location loc = stages.front()->getLoc();
+  auto kernel =
+      KernelOp::create(builder, loc, ValueRange(interface.results).getTypes(),
+                       interface.inputs, /*schedule=*/Attribute());
+  Block *body = builder.createBlock(&kernel.getRegion());
+  IRMapping inside;
+  for (Value input : interface.inputs)
+    inside.map(input, body->addArgument(input.getType(), loc));
+  for (StringRef reason : note::getRefusals(stages.front()))
+    note::addRefusal(kernel, reason);
+  for (KernelOp stage : stages) {
+    stage->removeAttr(note::kRefusals);
+    stage->moveBefore(body, body->end());
+    for (OpOperand &operand : stage->getOpOperands())
+      operand.set(inside.lookupOrDefault(operand.get()));
+    note::moveFusions(stage, kernel);
+  }
+  for (auto [inner, outer] :
+       llvm::zip_equal(interface.results, kernel.getResults()))
+    inner.replaceUsesWithIf(outer, [&](OpOperand &use) {
+      return use.getOwner()->getBlock() != body;
+    });
+  YieldOp::create(builder, loc, interface.results);
+  return kernel;
+}
+
+static void schedule(ArrayRef<KernelOp> stages, const Listing &listing,
+                     SharedPackings &packings, const Target &target) {
+  Attribute chosen = choose(stages, listing, packings, target);
+  packings.record(stages, chosen);
+  int64_t flops = 0;
+  for (KernelOp stage : stages)
+    flops += countFlops(stage);
+  KernelOp kernel = stages.size() > 1 ? nest(stages) : stages[0];
+  Builder builder(kernel);
+  kernel.setScheduleAttr(chosen);
+  kernel->setAttr(note::kKey, builder.getStringAttr(listing.key));
+  kernel->setAttr(note::kChoices,
+                  builder.getI64IntegerAttr(std::ssize(listing.candidates)));
+  kernel->setAttr(note::kFlops, builder.getI64IntegerAttr(flops));
+}
+
+namespace {
+struct ScheduleKernelsPass : impl::ScheduleKernelsBase<ScheduleKernelsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    std::optional<Target> resolved = resolveTarget(target, getOperation());
+    if (!resolved)
+      return signalPassFailure();
+    SmallVector<KernelOp> kernels;
+    for (KernelOp kernel : getOperation().getOps<KernelOp>())
+      if (!kernel.getSchedule() && kernel.getRoot())
+        kernels.push_back(kernel);
+    Catalog catalog(*resolved);
+    SharedPackings packings(getOperation());
+    if (stages) {
+      SmallVector<SmallVector<KernelOp>> runs =
+          chooseStages(kernels, catalog, *resolved);
+      // Nesting one run changes the operands of others.
+      auto listings = llvm::map_to_vector(
+          runs, [&](ArrayRef<KernelOp> run) { return &catalog.list(run); });
+      for (auto [run, listing] : llvm::zip_equal(runs, listings))
+        schedule(run, *listing, packings, *resolved);
+    }
+    for (KernelOp kernel : kernels)
+      if (kernel->getParentOp() == getOperation())
+        schedule(kernel, catalog.list(kernel), packings, *resolved);
+    packings.finish();
+  }
+};
+} // namespace
+
+} // namespace weft

@@ -1,0 +1,220 @@
+// Tiles for a kernel with stages. A rough estimate picks a few, and only for
+// those is each stage's own schedule chosen.
+
+#include "Candidates.h"
+
+using namespace mlir;
+
+namespace weft {
+namespace {
+
+constexpr size_t kMaxTiles = 16;
+/// The share of a tile that may lie outside its tensor.
+constexpr double kMaxWaste = 0.2;
+constexpr int64_t kLongestSide = 128;
+
+// The best that a compute unit does in a cycle, and the least that a stage
+// waits.
+constexpr double kMatrixProductsPerCycle = 1200, kInstructionsPerCycle = 80,
+                 kGlobalBytesPerCycle = 40, kStageLatency = 600;
+/// What a stage adds to its own chain of waits, and the share of that chain
+/// which its later turns repeat: they find their code and weights in caches.
+constexpr double kStageBarrierLatency = 100, kRepeatedWait = 0.6;
+/// Stages overlap less of their work than separate kernels do.
+constexpr double kStageWork = 1.1;
+
+bool wastesLittle(int64_t extent, int64_t size) {
+  return real(ceilDiv(extent, size) * size) <= real(extent) * (1 + kMaxWaste);
+}
+
+/// Halves of an axis, and powers of two.
+Extents listSides(int64_t extent) {
+  Extents sides;
+  for (int64_t power = 1; power / 2 < extent; power *= 2)
+    for (int64_t side : {std::min(power, extent), ceilDiv(extent, power)})
+      if (side <= kLongestSide && wastesLittle(extent, side) &&
+          !llvm::is_contained(sides, side))
+        sides.push_back(side);
+  return sides;
+}
+
+/// Whole vectors of the innermost axis.
+Extents listRuns(int64_t extent) {
+  Extents runs = {extent};
+  for (int64_t run : {8, 16, 32, 48, 64, 96, 128, 256})
+    if (run < extent && wastesLittle(extent, run))
+      runs.push_back(run);
+  return runs;
+}
+
+SmallVector<Extents, 0> listTiles(const Workload &last) {
+  ArrayRef<int64_t> shape = last.root.getShape();
+  Extents whole(shape.size(), 1);
+  for (unsigned axis : last.swept.set_bits())
+    whole[axis] = shape[axis];
+  SmallVector<Extents, 0> tiles = {whole};
+  size_t inner = 0;
+  for (auto [depth, axis] :
+       llvm::enumerate(llvm::reverse(ArrayRef(last.axes).take_back(3)))) {
+    if (last.swept[axis])
+      continue;
+    SmallVector<Extents, 0> grown;
+    for (int64_t size : (depth == 0 ? listRuns : listSides)(shape[axis]))
+      for (Extents tile : tiles) {
+        tile[axis] = size;
+        // Tiles are about square, or bands of whole rows.
+        if (depth < 2 || (size <= tile[inner] && (size * 4 >= tile[inner] ||
+                                                  tile[inner] == shape[inner])))
+          grown.push_back(tile);
+      }
+    tiles = grown;
+    inner = axis;
+  }
+  return tiles;
+}
+
+class StageCandidates {
+public:
+  StageCandidates(ArrayRef<const Workload *> stages, const Target &target)
+      : stages(stages), target(target) {
+    for (const Workload *stage : stages)
+      kernels.push_back(stage->kernel);
+  }
+
+  Candidates list(double limit) {
+    std::vector<Plan> plans;
+    for (const Extents &tile : listTiles(*stages.back()))
+      if (std::optional<Plan> plan = makePlan(tile);
+          plan && plan->roughCycles <= limit)
+        plans.push_back(std::move(*plan));
+    llvm::sort(plans, [](const Plan &a, const Plan &b) {
+      return std::tie(a.roughCycles, a.domains.back().extents) <
+             std::tie(b.roughCycles, b.domains.back().extents);
+    });
+    Candidates candidates;
+    for (const Plan &plan : ArrayRef(plans).take_front(kMaxTiles))
+      for (int64_t threads : kStageThreads)
+        if (std::optional<Candidate> candidate = schedule(plan, threads))
+          candidates.push_back(*candidate);
+    return candidates;
+  }
+
+private:
+  struct Plan {
+    SmallVector<Domain, 0> domains;
+    int64_t groups = 0, boxBytes = 0;
+    double roughCycles = 0;
+  };
+
+  std::optional<Plan> makePlan(const Extents &tile) const {
+    Plan plan{planStages(kernels, tile)};
+    if (plan.domains.empty())
+      return std::nullopt;
+    plan.groups = product(plan.domains.back().tiles);
+    double work = 0;
+    for (auto [stage, domain] : llvm::zip_equal(stages, plan.domains)) {
+      work += estimateWork(*stage, domain.extents);
+      for (unsigned result : domain.sharedResults.set_bits())
+        plan.boxBytes += domain.getSharedBytes(result);
+    }
+    if (plan.boxBytes > target.maxSharedBytes)
+      return std::nullopt;
+    plan.roughCycles =
+        Cost{plan.groups, kStageThreads[0],
+             64,          plan.boxBytes,
+             work,        kStageLatency * real(std::ssize(stages))}
+            .estimate(target);
+    return plan;
+  }
+
+  double estimateWork(const Workload &work, ArrayRef<int64_t> box) const {
+    double terms = real(product(box) * product(work.reductionExtents));
+    // The elements of a row share its reductions.
+    for (unsigned axis : work.swept.set_bits())
+      terms /= real(box[axis]);
+    double instructions = work.countArithmetic(box), bytes = 0, products = 0;
+    if (work.contraction) {
+      auto countInBox = [&](const AxisGroup &group) {
+        return product(llvm::map_to_vector(
+            group.axes, [&](size_t axis) { return box[axis]; }));
+      };
+      int64_t rows = countInBox(work.contraction->m),
+              columns = countInBox(work.contraction->n);
+      bytes = 2 * terms / real(rows) + 2 * terms / real(columns);
+      if (work.contraction->findMatrixShape(target) && rows >= 8)
+        products = std::exchange(terms, 0);
+    }
+    return (instructions + terms * work.termArithmetic) /
+               kInstructionsPerCycle +
+           products / kMatrixProductsPerCycle + bytes / kGlobalBytesPerCycle;
+  }
+
+  const Candidates &listForStage(size_t number, const Domain &domain) {
+    auto [known, isNew] = listed.try_emplace({number, domain.extents});
+    if (isNew && stages[number]->contraction)
+      known->second = listMatrixTiles(domain, target);
+    if (isNew && known->second.empty())
+      known->second = listThreadTiles(*stages[number], domain, target);
+    return known->second;
+  }
+
+  /// `total` with one more stage, whose groups are turns.
+  static Cost append(Cost total, const Cost &stage, int64_t boxBytes) {
+    total.work += real(stage.groups) * stage.work * kStageWork;
+    total.wait += kStageBarrierLatency +
+                  stage.wait * (1 + real(stage.groups - 1) * kRepeatedWait);
+    total.registers = std::max(total.registers, stage.registers);
+    total.sharedBytes =
+        std::max(total.sharedBytes, boxBytes + stage.sharedBytes);
+    return total;
+  }
+
+  std::optional<Candidate> schedule(const Plan &plan, int64_t threads) {
+    Cost total{plan.groups, threads};
+    SmallVector<Attribute> schedules;
+    // The two kinds of skeleton each have a scratch array.
+    std::array<int64_t, 2> scratch = {};
+    for (auto [number, domain] : llvm::enumerate(plan.domains)) {
+      std::optional<Candidate> best;
+      std::array<int64_t, 2> bestScratch = {};
+      for (const Candidate &stage : listForStage(number, domain)) {
+        std::array<int64_t, 2> grown = scratch;
+        int64_t &own = grown[isa<MatrixTilesAttr>(stage.schedule) ? 1 : 0];
+        own = std::max(own, stage.cost.sharedBytes);
+        Cost cost = append(total, stage.cost,
+                           plan.boxBytes + grown[0] + grown[1] - own);
+        if (stage.cost.threads == threads &&
+            cost.sharedBytes <= target.maxSharedBytes &&
+            (!best || cost.estimate(target) < best->cost.estimate(target))) {
+          best = {stage.schedule, cost};
+          bestScratch = grown;
+        }
+      }
+      if (!best)
+        return std::nullopt;
+      schedules.push_back(best->schedule);
+      total = best->cost;
+      scratch = bestScratch;
+    }
+    Builder builder(kernels[0]);
+    return Candidate{StagesAttr::get(builder.getContext(),
+                                     builder.getDenseI64ArrayAttr(
+                                         plan.domains.back().extents),
+                                     builder.getArrayAttr(schedules)),
+                     total};
+  }
+
+  ArrayRef<const Workload *> stages;
+  const Target &target;
+  SmallVector<KernelOp> kernels;
+  std::map<std::pair<size_t, Extents>, Candidates> listed;
+};
+
+} // namespace
+
+Candidates listStages(ArrayRef<const Workload *> stages, double limit,
+                      const Target &target) {
+  return StageCandidates(stages, target).list(limit);
+}
+
+} // namespace weft

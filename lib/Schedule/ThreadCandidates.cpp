@@ -1,0 +1,196 @@
+#include "Candidates.h"
+
+using namespace mlir;
+
+namespace weft {
+namespace {
+
+// These bound a kernel's registers and code; the last three for each unit of
+// the target's unroll limit.
+constexpr int64_t kMaxFoldedElements = 32;
+constexpr int64_t kMaxMappedElements = 256;
+constexpr int64_t kMaxUnrolledTerms = 7;
+constexpr int64_t kMaxTermInstructions = 40;
+/// Code that outgrows the instruction cache runs slowly and erratically.
+constexpr int64_t kMaxTileInstructions = 72;
+
+constexpr int64_t kThreads = 128, kLargestTeam = 256, kMaxSubgroups = 16;
+
+class ThreadCandidates {
+public:
+  ThreadCandidates(const Workload &work, const Domain &domain,
+                   const Target &target)
+      : kernel(domain.kernel), work(work), domain(domain), target(target),
+        isStencil(
+            llvm::any_of(work.spans, [](int64_t span) { return span > 0; })) {}
+
+  Candidates list() {
+    for (int64_t inner : {1, 2, 3, 4, 6, 8, 16})
+      for (int64_t middle : {1, 2, 4, 7, 8, 16})
+        for (int64_t outer : {1, 2, 4, 8})
+          if (std::optional<Extents> tile = makeTile(inner, middle, outer))
+            addTeams(*tile, /*flat=*/false);
+    if (needsFlatRuns())
+      for (int64_t run : {4, 8})
+        addTeams({run}, /*flat=*/true);
+    return std::move(candidates);
+  }
+
+private:
+  int64_t getExtentFromLast(size_t position) const {
+    ArrayRef<size_t> axes = work.axes;
+    return position < axes.size()
+               ? domain.extents[axes[axes.size() - 1 - position]]
+               : 1;
+  }
+
+  /// The tile with these extents on the last three axes, if it is worth a look.
+  std::optional<Extents> makeTile(int64_t inner, int64_t middle,
+                                  int64_t outer) const {
+    int64_t last = getExtentFromLast(0), elements = inner * middle * outer;
+    bool mayBeRagged =
+        (work.contraction || isStencil) && inner % 4 == 0 && inner <= last + 3;
+    if ((last % inner != 0 && !mayBeRagged) ||
+        ((inner % 3 == 0 || work.wantsWholePixels) && inner != last) ||
+        middle > getExtentFromLast(1) || outer > getExtentFromLast(2) ||
+        outer > middle ||
+        (middle == 7 && (!work.reductions || getExtentFromLast(1) % 7 != 0)))
+      return std::nullopt;
+    if (work.reductions ? elements > kMaxFoldedElements || inner > 8 ||
+                              middle > 8 || outer > 2
+                        : elements > (isStencil ? kMaxMappedElements : 64))
+      return std::nullopt;
+    Extents tile(work.root.getShape().size(), 1);
+    for (auto [axis, extent] :
+         llvm::zip(llvm::reverse(work.axes), Extents{inner, middle, outer}))
+      tile[axis] = extent;
+    if (domain.isStage && !work.reductions && elements > 16)
+      return std::nullopt;
+    if (elements > 4 && work.countArithmetic(tile) + real(4 * elements) >
+                            real(kMaxTileInstructions * target.unrollLimit))
+      return std::nullopt;
+    return tile;
+  }
+
+  /// Runs in row-major order make whole words where rows do not, but only if
+  /// every result is stored in that order.
+  bool needsFlatRuns() {
+    return !domain.isStage && work.swept.none() && !work.wantsWholePixels &&
+           !work.contraction && !isStencil && getExtentFromLast(0) % 4 != 0 &&
+           llvm::all_of(kernel.getStored(), [&](Value result) {
+             auto stored = result.getDefiningOp<ComputeOp>();
+             IndexContext indices;
+             Point at = indices.makePoint(work.root.getShape());
+             return linearize(
+                        applyMap(stored.getPlacementAttr().getValue(), at),
+                        stored.getShape()) ==
+                    linearize(at, work.root.getShape());
+           });
+  }
+
+  /// Ever larger boxes of the reduction, growing from its last axis.
+  SmallVector<Extents> listUnrolls(int64_t lanes) const {
+    Extents unroll(work.reductionExtents.size(), 1);
+    SmallVector<Extents> unrolls = {unroll};
+    for (size_t axis = unroll.size(); axis-- > 0;) {
+      int64_t extent = work.reductionExtents[axis];
+      for (int64_t steps : llvm::seq<int64_t>(2, 17)) {
+        unroll[axis] = steps;
+        int64_t terms = product(unroll) * lanes;
+        if (extent % steps == 0 &&
+            (steps == extent || steps == 7 || llvm::isPowerOf2_64(steps)) &&
+            terms <= kMaxUnrolledTerms * target.unrollLimit &&
+            real(terms) * work.termArithmetic <=
+                real(kMaxTermInstructions * target.unrollLimit))
+          unrolls.push_back(unroll);
+      }
+      if (unrolls.back()[axis] != extent)
+        break;
+      unroll[axis] = extent;
+    }
+    // Small boxes only serve to leave a team more turns to share.
+    if (unrolls.size() > 4)
+      unrolls.erase(unrolls.begin() + 1, unrolls.end() - 3);
+    return unrolls;
+  }
+
+  /// The team with which a stage's tiles keep its threads busy, or zero if
+  /// other tiles are sure to do better.
+  int64_t fitTeam(const Extents &tile, int64_t turns, int64_t threads) const {
+    int64_t tiles = 1, team = 1;
+    for (auto [axis, extent, size] : llvm::enumerate(domain.extents, tile))
+      tiles *= work.swept[axis] ? 1 : ceilDiv(extent, size);
+    while (team < turns && 2 * team * tiles <= threads)
+      team *= 2;
+    bool tooSmall = tiles > 2 * threads && product(tile) < 8,
+         tooLarge = (team > 1 || 3 * tiles < threads) && product(tile) > 8;
+    bool fits = threads <= target.maxThreads &&
+                (!target.subgroupSize ||
+                 threads <= kMaxSubgroups * target.subgroupSize);
+    return !fits || tooSmall || tooLarge ? 0 : team;
+  }
+
+  void addTeams(const Extents &tile, bool flat) {
+    MLIRContext *context = kernel.getContext();
+    int64_t largest = std::min(kLargestTeam, target.maxThreads);
+    for (const Extents &unroll : listUnrolls(product(tile))) {
+      auto add = [&](int64_t threads, int64_t team, int64_t columns,
+                     bool interleaved) {
+        addCandidate(ThreadTilesAttr::get(
+            context, threads, DenseI64ArrayAttr::get(context, tile),
+            product(unroll) > 1 ? DenseI64ArrayAttr::get(context, unroll)
+                                : nullptr,
+            team, columns, interleaved, flat));
+      };
+      int64_t turns = product(work.reductionExtents) / product(unroll);
+      if (domain.isStage) {
+        for (int64_t threads : kStageThreads)
+          if (int64_t team = fitTeam(tile, turns, threads))
+            for (bool interleaved : {false, true})
+              if (team > 1 || !interleaved)
+                add(threads, team, 0, interleaved);
+        continue;
+      }
+      for (int64_t team = 1; team < 2 * turns && team <= largest; team *= 2) {
+        // A kernel may have several reductions, and pays for leaving each loop.
+        constexpr int64_t kMargin = 8;
+        if (target.maxLoopTurns && 2 * team <= largest &&
+            turns / team * kMargin > target.maxLoopTurns)
+          continue;
+        add(std::max(team, kThreads), team, 0, false);
+        if (team > 1 && team <= 32)
+          add(team > 8 && largest == kLargestTeam ? largest : kThreads, team, 0,
+              true);
+      }
+      constexpr int64_t kColumns = 8;
+      if (work.contraction && tile.back() > 1) {
+        int64_t tiles = ceilDiv(work.root.getShape().back(), tile.back());
+        if (tiles > kColumns && tiles % kColumns == 0)
+          add(kThreads, 1, kColumns, false);
+      }
+    }
+  }
+
+  void addCandidate(ThreadTilesAttr schedule) {
+    ThreadTiling tiling(domain, work.swept, schedule, target);
+    if (tiling.scratchWords * 4 <= target.maxSharedBytes)
+      candidates.push_back(
+          {schedule, estimateCost(work, domain, schedule, tiling, target)});
+  }
+
+  KernelOp kernel;
+  const Workload &work;
+  const Domain &domain;
+  const Target &target;
+  bool isStencil;
+  Candidates candidates;
+};
+
+} // namespace
+
+Candidates listThreadTiles(const Workload &work, const Domain &domain,
+                           const Target &target) {
+  return ThreadCandidates(work, domain, target).list();
+}
+
+} // namespace weft

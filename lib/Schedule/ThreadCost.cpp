@@ -1,0 +1,238 @@
+// The time of a kernel in thread tiles: the work of its busiest compute unit,
+// against the chain of waits in one thread.
+
+#include "Workload.h"
+
+using namespace mlir;
+
+namespace weft {
+namespace {
+
+/// Threads that issue an instruction together, and the bytes of a cache line.
+constexpr int64_t kWarp = 32, kLineBytes = 128;
+constexpr double kWarpInstructionsPerCycle = 3;
+constexpr double kCyclesPerLine = 1.5, kSharedAtomicLines = 8;
+constexpr double kLoadLatency = 500, kInstructionLatency = 3;
+/// A stage reads shared memory, or weights that were loaded ahead.
+constexpr double kStageLoadLatency = 105;
+constexpr double kShuffleLatency = 30, kBarrierLatency = 120;
+constexpr double kCyclesPerGroup = 30;
+
+/// What a thread spends on one pass over some code.
+struct Effort {
+  double instructions = 0, lines = 0, registers = 0;
+};
+
+enum class Access : uint8_t { Load, Store, SharedStore };
+
+/// A box of coordinates for each thread, and how many threads of a warp lie
+/// side by side on each axis.
+struct Coverage {
+  Extents box, neighbours;
+};
+
+/// Spreads `threads` neighbours over a box of `counts`, last axis first.
+Extents spread(int64_t threads, ArrayRef<int64_t> counts) {
+  Extents spans(counts.size());
+  for (size_t axis = counts.size(); axis-- > 0;) {
+    spans[axis] = std::min(threads, counts[axis]);
+    threads = ceilDiv(threads, spans[axis]);
+  }
+  return spans;
+}
+
+class ThreadCost {
+public:
+  ThreadCost(const Workload &work, const Domain &domain,
+             ThreadTilesAttr schedule, const ThreadTiling &tiling,
+             const Target &target)
+      : work(work), domain(domain), schedule(schedule), tiling(tiling),
+        target(target), team(schedule.getTeam()),
+        teamsInWarp(schedule.getInterleaved()
+                        ? std::min(tiling.teamsPerGroup, kWarp)
+                        : ceilDiv(kWarp, team)),
+        unroll(work.reductionExtents.size(), 1) {
+    if (schedule.getUnroll())
+      unroll = Extents(schedule.getUnroll().asArrayRef());
+    for (auto [extent, steps] : llvm::zip_equal(work.reductionExtents, unroll))
+      chunks.push_back(extent / steps);
+  }
+
+  Cost estimate() const {
+    double lanes = real(product(tiling.reductionTile)),
+           reductions = real(work.reductions);
+    Effort turn = estimateTurn(), finish = estimateFinish();
+    double turns = work.reductions ? real(ceilDiv(product(chunks), team)) : 0;
+    double sweeps = real(ceilDiv(product(tiling.sweepTiles), team));
+    double exchanges = std::log2(real(team)) * reductions;
+    double instructions = turns * turn.instructions +
+                          sweeps * finish.instructions +
+                          exchanges * lanes * (tiling.scratchWords ? 6 : 3);
+    double lines = turns * turn.lines + sweeps * finish.lines;
+
+    double registers = 24 + (work.reductions ? lanes + turn.registers
+                                             : countStencilRegisters());
+    double warps = real(
+        ceilDiv(std::min(schedule.getThreads(), product(tiling.reductionTiles) *
+                                                    tiling.spacing * team),
+                kWarp));
+    double busy = kCyclesPerGroup +
+                  warps * std::hypot(instructions / kWarpInstructionsPerCycle,
+                                     lines * kCyclesPerLine);
+    double waiting = (turns * reductions + sweeps) *
+                         (domain.isStage ? kStageLoadLatency : kLoadLatency) +
+                     instructions * kInstructionLatency +
+                     exchanges * kShuffleLatency +
+                     (tiling.scratchWords ? kBarrierLatency * reductions : 0);
+    return {tiling.groups,
+            schedule.getThreads(),
+            static_cast<int64_t>(std::min(registers, 255.0)),
+            tiling.scratchWords * 4,
+            busy,
+            waiting};
+  }
+
+private:
+  Coverage coverRoot() const {
+    size_t rank = work.root.getShape().size();
+    if (!schedule.getFlat()) {
+      Extents counts = tiling.reductionTiles;
+      if (schedule.getColumns())
+        counts.back() = schedule.getColumns();
+      return {tiling.reductionTile, spread(teamsInWarp, counts)};
+    }
+    Coverage run{Extents(rank, 1), Extents(rank, 1)};
+    if (!work.axes.empty()) {
+      run.box[work.axes.back()] = tiling.reductionTile[0];
+      run.neighbours[work.axes.back()] = teamsInWarp;
+    }
+    return run;
+  }
+
+  Effort estimateTurn() const {
+    Coverage ofRoot = coverRoot(),
+             ofReduction{unroll, spread(kWarp / teamsInWarp, chunks)};
+    Effort turn{real(product(tiling.reductionTile) * product(unroll)) *
+                    work.termArithmetic +
+                (team > 1 ? 12 : 4)};
+    for (auto [number, stream] : llvm::enumerate(work.reductionReads))
+      addAccess(number == work.weights ? packWeights() : stream, ofRoot,
+                ofReduction, {}, Access::Load, turn);
+    // Nothing is unpacked, and one instruction takes four terms.
+    if (work.contraction && takesFourBytes(*work.contraction, schedule) &&
+        target.has(feature::kDotProduct))
+      turn.instructions *= 0.4;
+    return turn;
+  }
+
+  Effort estimateFinish() const {
+    Coverage ofRoot = coverRoot();
+    Extents members = spread(kWarp / teamsInWarp, tiling.sweepTiles);
+    if (!schedule.getFlat())
+      for (unsigned axis : work.swept.set_bits()) {
+        ofRoot.box[axis] = tiling.sweepTile[axis];
+        ofRoot.neighbours[axis] = members[axis];
+      }
+    Effort finish{30 + work.countArithmetic(ofRoot.box)};
+    for (const Workload::Load &load : work.loads)
+      addAccess(load.stream, ofRoot, {}, load.spans, Access::Load, finish);
+    for (auto [number, result] : llvm::enumerate(work.results)) {
+      Stream stream = result;
+      if (schedule.getFlat())
+        stream.vectorElements = 16 / stream.elementBytes;
+      if (domain.storedResults[number])
+        addAccess(stream, ofRoot, {}, {}, Access::Store, finish);
+      if (domain.sharedResults[number])
+        addAccess(stream, ofRoot, {}, {}, Access::SharedStore, finish);
+    }
+    return finish;
+  }
+
+  /// A chain keeps about as many rows alive as its halo has.
+  double countStencilRegisters() const {
+    if (schedule.getFlat())
+      return real(tiling.reductionTile[0]);
+    int64_t alive = 1;
+    bool foundRows = false;
+    for (auto [extent, span] :
+         llvm::zip_equal(tiling.reductionTile, work.spans))
+      alive *= extent > 1 && !std::exchange(foundRows, true) ? span + 1
+                                                             : extent + span;
+    return real(alive);
+  }
+
+  void addAccess(const Stream &stream, const Coverage &ofRoot,
+                 const Coverage &ofReduction, ArrayRef<int64_t> halo,
+                 Access access, Effort &effort) const {
+    SmallVector<Progression, 8> own, across;
+    auto cover = [&](ArrayRef<int64_t> strides, const Coverage &coverage) {
+      for (auto [stride, extent, threads] :
+           llvm::zip(strides, coverage.box, coverage.neighbours)) {
+        own.push_back({stride, extent});
+        across.push_back({stride * extent, threads});
+      }
+    };
+    cover(stream.rootStrides, ofRoot);
+    for (auto [progression, span] : llvm::zip(own, halo))
+      progression.count += span;
+    cover(stream.reductionStrides, ofReduction);
+    double words = real(countGranules(own, stream.vectorElements));
+    double elements = real(countGranules(own, 1));
+    double lines =
+        real(countGranules(across, kLineBytes / stream.elementBytes));
+    double bytes = elements * real(stream.elementBytes);
+    bool stores = access == Access::Store;
+    if (access == Access::SharedStore ||
+        (stream.operand && domain.sharedOperands[*stream.operand]))
+      lines = bytes / words * kWarp / kLineBytes;
+    if (access == Access::SharedStore && bytes < 4 * words)
+      lines = kSharedAtomicLines;
+    // Part of a word is stored with two atomic operations, where it must be.
+    bool atomic = stores && bytes < 4 * words &&
+                  !target.has(stream.elementBytes == 1 ? feature::kStorage8
+                                                       : feature::kStorage16);
+    effort.lines += words *
+                    std::max(lines, bytes / words * kWarp / kLineBytes / 2) *
+                    (atomic   ? 32
+                     : stores ? 2
+                              : 1);
+    effort.instructions += words * (stream.bordered ? 6 : 3) +
+                           elements * ((stream.elementBytes < 4 ? 1 : 0) +
+                                       (stream.bordered ? 1 : 0));
+    effort.registers += std::max(words, bytes / 4);
+  }
+
+  /// The weights as packing will lay them out.
+  Stream packWeights() const {
+    Stream stream = work.reductionReads[*work.weights];
+    auto [columns, depth] = getWeightBlock(*work.contraction, schedule);
+    auto setStrides = [](const AxisGroup &group, int64_t stride,
+                         Extents &strides) {
+      for (size_t i = group.axes.size(); i-- > 0; stride *= group.extents[i])
+        strides[group.axes[i]] = stride;
+    };
+    setStrides(work.contraction->n, depth, stream.rootStrides);
+    setStrides(work.contraction->k, depth > 1 ? 1 : columns,
+               stream.reductionStrides);
+    stream.vectorElements = 16 / stream.elementBytes;
+    return stream;
+  }
+
+  const Workload &work;
+  const Domain &domain;
+  ThreadTilesAttr schedule;
+  const ThreadTiling &tiling;
+  const Target &target;
+  int64_t team, teamsInWarp;
+  Extents unroll, chunks;
+};
+
+} // namespace
+
+Cost estimateCost(const Workload &work, const Domain &domain,
+                  ThreadTilesAttr schedule, const ThreadTiling &tiling,
+                  const Target &target) {
+  return ThreadCost(work, domain, schedule, tiling, target).estimate();
+}
+
+} // namespace weft

@@ -1,0 +1,217 @@
+#include "weft/Schedule/Tiling.h"
+#include "weft/Analysis/Access.h"
+#include "weft/Support/Constants.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace weft {
+
+llvm::SmallBitVector findSweptAxes(ComputeOp root) {
+  bool reductions = hasReductions(root);
+  llvm::SmallBitVector swept(root.getShape().size(), reductions);
+  for (ReductionOp reduction : root.getOps<ReductionOp>())
+    swept.reset(getAxesUsed(reduction.getResult(0), root.getBody()));
+  for (auto [axis, extent] : llvm::enumerate(root.getShape()))
+    if (extent == 1)
+      swept.reset(axis);
+  return swept;
+}
+
+ThreadTiling::ThreadTiling(const Domain &domain,
+                           const llvm::SmallBitVector &swept,
+                           ThreadTilesAttr schedule, const Target &target) {
+  Extents shape = domain.extents;
+  if (schedule.getFlat())
+    shape = {product(shape)};
+  for (auto [axis, extent, tile] :
+       llvm::enumerate(shape, schedule.getTile().asArrayRef())) {
+    bool sweeps = !schedule.getFlat() && swept[axis];
+    reductionTile.push_back(sweeps ? 1 : tile);
+    reductionTiles.push_back(sweeps ? 1 : ceilDiv(extent, tile));
+    sweepTile.push_back(sweeps ? tile : 1);
+    sweepTiles.push_back(sweeps ? ceilDiv(extent, tile) : 1);
+  }
+  int64_t team = schedule.getTeam();
+  teamsPerGroup = schedule.getThreads() / team;
+  groups = ceilDiv(product(reductionTiles), teamsPerGroup);
+  spacing = schedule.getInterleaved() ? teamsPerGroup : 1;
+  shuffles = team > 1 && spacing < target.subgroupSize &&
+             schedule.getThreads() % target.subgroupSize == 0 &&
+             target.has(feature::kSubgroupShuffle);
+  if (team > 1 && !(shuffles && spacing * team <= target.subgroupSize))
+    for (ReductionOp reduction :
+         domain.kernel.getRoot().getOps<ReductionOp>()) {
+      int64_t words = 0;
+      for (Type partial : reduction.getResultTypes())
+        words += partial.isInteger(64) ? 2 : 1;
+      scratchWords = std::max(scratchWords, words * product(reductionTile) *
+                                                schedule.getThreads());
+    }
+}
+
+static int64_t getGroupExtent(MatrixTilesAttr schedule, size_t axis) {
+  return schedule.getFragment()[axis] * schedule.getFragments()[axis] *
+         schedule.getSubgroups()[axis];
+}
+
+/// The taps that share a patch.
+static int64_t countPatchTaps(const Contraction &contraction,
+                              MatrixTilesAttr schedule) {
+  return schedule.getStrip() ? contraction.countTaps() : 1;
+}
+
+MatrixTiling::MatrixTiling(const Contraction &contraction,
+                           MatrixTilesAttr schedule, const Target &target)
+    : grid(schedule.getStrip()
+               ? std::optional(RowGrid(contraction, schedule.getStrip()))
+               : std::nullopt),
+      stepsPerPatch(countPatchTaps(contraction, schedule) / schedule.getTaps()),
+      rows(getGroupExtent(schedule, 0)), columns(getGroupExtent(schedule, 1)),
+      depth(getGroupExtent(schedule, 2)),
+      rowTiles(ceilDiv(grid ? grid->rows : contraction.m.size, rows)),
+      columnTiles(ceilDiv(contraction.n.size, columns)),
+      steps(ceilDiv(grid ? contraction.countChannels() : contraction.k.size,
+                    depth) *
+            stepsPerPatch),
+      pipelineDepth(std::min(schedule.getPipelineDepth(), steps)),
+      period(std::lcm(pipelineDepth, stepsPerPatch)),
+      turns((steps - pipelineDepth) / period),
+      groups(contraction.batch.size * rowTiles * columnTiles),
+      threads(product(schedule.getSubgroups()) * target.subgroupSize),
+      elementBytes(getByteWidth(contraction.element)),
+      sumStride(columns / kSumsPerVector + 1),
+      finishesBySubgroup(schedule.getSubgroups()[2] == 1) {
+  auto makePanel = [&](size_t axis, int64_t across, int64_t along,
+                       bool alongDepth, int64_t offset) {
+    int64_t perVector = std::min(16 / elementBytes,
+                                 schedule.getFragment()[alongDepth ? 2 : axis]);
+    return Panel{.alongDepth = alongDepth,
+                 .lines = alongDepth ? across : along,
+                 .vectorsPerLine = (alongDepth ? along : across) / perVector,
+                 .offset = offset,
+                 .perVector = perVector};
+  };
+  lhs = makePanel(0, grid ? grid->planes * (rows + grid->halo) : rows, depth,
+                  contraction.lhsAlongDepth, 0);
+  if (!schedule.getDirect())
+    rhs = makePanel(1, columns, depth * schedule.getTaps(),
+                    contraction.rhsAlongDepth, lhs.getVectors());
+
+  // More rounds cost barriers, and more shared memory costs occupancy.
+  int64_t panelVectors = lhs.getVectors() + rhs.getVectors();
+  int64_t budget = finishesBySubgroup
+                       ? 0
+                       : std::max(panelVectors, target.maxSharedBytes / 16 / 2);
+  int64_t fragmentRows = schedule.getFragments()[0];
+  auto getSumVectors = [&] {
+    rowsPerRound = rows / fragmentRows * fragmentRowsPerRound;
+    return schedule.getSubgroups()[2] * rowsPerRound * sumStride;
+  };
+  fragmentRowsPerRound = fragmentRows;
+  while (fragmentRowsPerRound > 1 &&
+         (fragmentRows % fragmentRowsPerRound || getSumVectors() > budget))
+    --fragmentRowsPerRound;
+  int64_t sumVectors = getSumVectors();
+  sharedVectors =
+      std::max(panelVectors, schedule.getInRegisters() ? 0 : sumVectors);
+  epilogueThreads = finishesBySubgroup ? target.subgroupSize : threads;
+  epilogueRows =
+      rowsPerRound / (finishesBySubgroup ? schedule.getSubgroups()[0] : 1);
+  epilogueColumns =
+      columns / (finishesBySubgroup ? schedule.getSubgroups()[1] : 1);
+  run = epilogueRows * epilogueColumns >= epilogueThreads * kHalvesPerVector
+            ? kHalvesPerVector
+            : kSumsPerVector;
+}
+
+AttentionTiling::AttentionTiling(const Attention &attention,
+                                 AttentionTilesAttr schedule,
+                                 const Target &target)
+    : threads(schedule.getSubgroups() * target.subgroupSize),
+      steps(ceilDiv(attention.output.getDepth(),
+                    schedule.getKeys() * schedule.getParts())) {
+  constexpr int64_t kHalves = MatrixTiling::kHalvesPerVector,
+                    kSums = MatrixTiling::kSumsPerVector;
+  ArrayRef<int64_t> shape = attention.output.compute.getShape();
+  int64_t lines = schedule.getSubgroups() * schedule.getFragment()[0],
+          rows = lines / schedule.getParts();
+  int64_t side = schedule.getFragment()[1], block = schedule.getKeys();
+  int64_t depth = ceilDiv(attention.scores.getDepth(), side) * side;
+  int64_t columns = ceilDiv(shape.back(), side) * side;
+  rowTiles = ceilDiv(shape[shape.size() - 2], rows);
+  groups = product(shape.drop_back(2)) * rowTiles;
+
+  queries = {true, rows, depth / kHalves};
+  keys = {true, block * schedule.getParts(), depth / kHalves};
+  values = {false, keys.lines, columns / kHalves, keys.getVectors()};
+  sums = {false, lines, columns / kSums};
+
+  int64_t last =
+      std::max(queries.getVectors(), keys.getVectors() + values.getVectors());
+  int64_t stride = std::max(block / kSums, block / kHalves + side / kSums) | 1;
+  auto makePanel = [&](int64_t first, int64_t vectors) {
+    return MatrixTiling::Panel{true, lines, vectors, last + first,
+                               stride - vectors};
+  };
+  scores = makePanel(0, block / kSums);
+  weights = makePanel(0, block / kHalves);
+  factors = makePanel(weights.vectorsPerLine, side / kSums);
+  sharedVectors = std::max(last + scores.getVectors(), sums.getVectors());
+}
+
+bool takesFourBytes(const Contraction &contraction, ThreadTilesAttr schedule) {
+  return contraction.multipliesBytes() && contraction.lhsAlongDepth &&
+         contraction.rhsAlongDepth && schedule.getUnroll() &&
+         schedule.getUnroll().asArrayRef().back() % 4 == 0;
+}
+
+std::array<int64_t, 2> getWeightBlock(const Contraction &contraction,
+                                      Attribute schedule) {
+  if (auto matrix = dyn_cast<MatrixTilesAttr>(schedule)) {
+    if (matrix.getDirect())
+      return {matrix.getFragment()[1], matrix.getFragment()[2]};
+    return {getGroupExtent(matrix, 1),
+            getGroupExtent(matrix, 2) * matrix.getTaps()};
+  }
+  // Neighbouring threads read neighbouring vectors: along the depth in a team
+  // that splits it, and otherwise along the columns.
+  auto threads = cast<ThreadTilesAttr>(schedule);
+  auto wholeVectors = [&](int64_t size) -> int64_t {
+    return llvm::alignTo(size, contraction.multipliesBytes()
+                                   ? 16
+                                   : MatrixTiling::kHalvesPerVector);
+  };
+  if (threads.getTeam() > 1 && !threads.getInterleaved())
+    return {1, wholeVectors(contraction.k.size)};
+  return {wholeVectors(contraction.n.size),
+          takesFourBytes(contraction, threads) ? 4 : 1};
+}
+
+Extents getPackedShape(const Contraction &contraction, Attribute schedule) {
+  auto [columns, depth] = getWeightBlock(contraction, schedule);
+  int64_t allColumns = contraction.n.size;
+  int64_t allDepth = contraction.k.size;
+  if (auto matrix = dyn_cast<MatrixTilesAttr>(schedule)) {
+    allColumns = llvm::alignTo(allColumns, getGroupExtent(matrix, 1));
+    int64_t taps = countPatchTaps(contraction, matrix);
+    allDepth = llvm::alignTo(allDepth, getGroupExtent(matrix, 2) * taps);
+  }
+  return {contraction.batch.size, ceilDiv(allColumns, columns),
+          ceilDiv(allDepth, depth), columns, depth};
+}
+
+Index reorderDepth(const Contraction &contraction, Attribute schedule,
+                   const Index &depth) {
+  auto matrix = dyn_cast<MatrixTilesAttr>(schedule);
+  if (!matrix || !matrix.getStrip())
+    return depth;
+  int64_t taps = contraction.countTaps(), run = getGroupExtent(matrix, 2);
+  int64_t channels = contraction.countChannels();
+  Index channel = depth.mod(channels);
+  return (channel.floorDiv(run) * taps + depth.floorDiv(channels)) * run +
+         channel.mod(run);
+}
+
+} // namespace weft
