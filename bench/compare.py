@@ -27,7 +27,7 @@ from cases import CACHE, PRODUCTS, Case, find_sample, is_network, load_model, ma
 from measure import median_seconds, worst_error
 from suites import CLASSIFIERS, SUITES
 from weft._cli.bench import measure_program
-from weft._runtime import describe_device
+from weft._runtime.device import describe_device
 from weft._tuning.search import tune
 
 _PYTORCH_WAYS = ("graph", "compiled")

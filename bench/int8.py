@@ -12,9 +12,9 @@ from pathlib import Path
 import weft
 from cases import CACHE, export_network, read_sample
 from measure import median_seconds, relative_error
-from weft._runtime import describe_device
-from weft._timing import raise_clocks
+from weft._runtime.device import describe_device
 from weft._tuning.search import tune
+from weft._tuning.timing import raise_clocks
 
 _RUNS = 200
 

@@ -15,7 +15,7 @@ import numpy as np
 import peers
 import weft
 from cases import CACHE, export_network
-from weft._runtime import open_device
+from weft._runtime.device import open_device
 
 _PROCESSES = 4
 

@@ -6,12 +6,12 @@ from types import ModuleType
 from weft import ops
 from weft._device_array import DeviceArray, to_device
 from weft._error import Error
-from weft._jit import jit
-from weft._load import load
+from weft._formats.load import load
+from weft._ir.state import State
+from weft._ir.tensor import Tensor
 from weft._program import Program
 from weft._quantize import quantize
-from weft._state import State
-from weft._tensor import Tensor
+from weft._trace.jit import jit
 from weft._types import Spec
 from weft._version import __version__ as __version__
 

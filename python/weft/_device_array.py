@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from weft._error import Error
 from weft._native import create, destroy_with, runtime
-from weft._options import Options
-from weft._runtime import Device, open_device
+from weft._runtime.device import Device, open_device
+from weft._runtime.options import Options
 from weft._types import Array, DType, Shape, Spec, as_array, format_type
 
 _MOST_IDLE_BUFFERS = 8

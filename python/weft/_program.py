@@ -6,19 +6,16 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from weft._arguments import as_data
-from weft._binary import SharedBinary
-from weft._cache import compile_cached, pipeline_cache_path
-from weft._call_form import CallForm
+from weft._calls.arguments import as_data
+from weft._calls.call_form import CallForm
 from weft._device_array import DeviceArray, Pool, Signature, is_all_on_device, place, sign
 from weft._error import Error
-from weft._files import PathLike, as_path, write_file
-from weft._graph import Graph
-from weft._locks import cached_property, new_lock
+from weft._ir.graph import Graph
+from weft._ir.ports import Port, check_inputs
 from weft._native import decode
-from weft._options import Options
-from weft._ports import Port, check_inputs
-from weft._runtime import (
+from weft._runtime.binary import SharedBinary
+from weft._runtime.cache import compile_cached, pipeline_cache_path
+from weft._runtime.device import (
     Description,
     Execution,
     LoadedProgram,
@@ -26,6 +23,9 @@ from weft._runtime import (
     describe_program,
     open_device,
 )
+from weft._runtime.options import Options
+from weft._support.files import PathLike, as_path, write_file
+from weft._support.locks import cached_property, new_lock
 from weft._types import DTYPES, Array, Spec, Typed, as_array, as_int
 
 

@@ -7,16 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from weft._arguments import as_input
-from weft._call_form import CallForm, Label
+from weft._calls.arguments import as_input
+from weft._calls.call_form import CallForm, Label
 from weft._device_array import Signature, is_all_on_device, sign
 from weft._error import Error
-from weft._graph import Graph, is_tracing
-from weft._locks import cached_property
-from weft._options import Keywords, Options
-from weft._ports import Port, check_inputs
+from weft._ir.graph import Graph, is_tracing
+from weft._ir.ports import Port, check_inputs
 from weft._program import Program
-from weft._runtime import Description, Execution, LoadedProgram
+from weft._runtime.device import Description, Execution, LoadedProgram
+from weft._runtime.options import Keywords, Options
+from weft._support.locks import cached_property
 from weft._types import Array, Spec, Typed, format_type
 
 if TYPE_CHECKING:

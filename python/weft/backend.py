@@ -11,11 +11,11 @@ import numpy as np
 import onnx
 from onnx.backend.base import BackendRep, namedtupledict
 
-from weft._arguments import as_host_data
+from weft._calls.arguments import as_host_data
 from weft._error import Error
-from weft._model import Model
-from weft._onnx import OnnxSource
-from weft._options import Options
+from weft._formats.onnx import OnnxSource
+from weft._runtime.options import Options
+from weft._trace.model import Model
 
 __all__ = ["prepare", "run_model", "run_node", "supports_device"]
 

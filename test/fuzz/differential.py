@@ -14,8 +14,8 @@ import weft
 from drawing import Grade
 from freedoms import Replay, find_outliers
 from recipes import Builder, Recipe, draw_recipe
-from weft._options import Options
 from weft._program import Program
+from weft._runtime.options import Options
 
 _RUNS, _HELD_OUT_RUNS = (8, 72, 600), 8
 # Matrix units of GPUs that are not at hand: AMD's, Intel's two kinds, and Arm's.

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weft._graph import Graph
+from weft._ir.graph import Graph
 
 _ROUNDING = 2.0**-24
 _HALF_ROUNDING = 2.0**-11

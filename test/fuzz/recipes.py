@@ -7,8 +7,8 @@ from random import Random
 import steps  # noqa: F401
 from drawing import ANY, KINDS, MOST_ELEMENTS, Draw, Grade, Unsuitable, is_float, require
 from harness import FLOATS
-from weft._graph import Graph
-from weft._tensor import Tensor
+from weft._ir.graph import Graph
+from weft._ir.tensor import Tensor
 
 LEAST_STEPS, _MOST_STEPS = 5, 10
 # A graph favours one family, since fusion needs runs of operators that suit each other.

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 
 import weft
-from weft._runtime import describe_device
+from weft._runtime.device import describe_device
 
 ROOT = Path(__file__).resolve().parents[2]
+RELEASED = ROOT / "test/python/released/v1"
 
 # Part of a name, an index, or "reference". The default is the best GPU.
 DEVICE = os.environ.get("WEFT_TEST_DEVICE") or None

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from weft._runtime import describe_program
+from weft._runtime.device import describe_program
 
 SPIRV_VAL = shutil.which("spirv-val")
 

@@ -13,10 +13,10 @@ from weft._cli.overwriting import TRACE, check_output
 from weft._cli.profile import make_profile, print_profile, write_trace
 from weft._cli.verify import check_verifiable, verify
 from weft._error import Error
-from weft._options import Options
 from weft._program import Program
-from weft._runtime import Description
-from weft._timing import raise_clocks
+from weft._runtime.device import Description
+from weft._runtime.options import Options
+from weft._tuning.timing import raise_clocks
 
 _Sample = TypeVar("_Sample")
 

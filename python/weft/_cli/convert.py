@@ -6,8 +6,8 @@ from weft._cli.inputs import list_variants, load_model, open_model, require_unco
 from weft._cli.output import write_output
 from weft._cli.overwriting import GRAPH, KERNELS, PROGRAM, check_output
 from weft._error import Error
-from weft._graph import Graph
-from weft._model import Model
+from weft._ir.graph import Graph
+from weft._trace.model import Model
 
 
 def compile_model(arguments: Namespace) -> None:

@@ -11,8 +11,8 @@ from weft._cli.output import DISPATCH_HEADINGS, dispatch_columns, print_table, w
 from weft._cli.overwriting import PAGE, check_output
 from weft._cli.page import draw_page
 from weft._error import Error, concerning
-from weft._files import read_file
-from weft._runtime import Description, describe_device, describe_devices, describe_program
+from weft._runtime.device import Description, describe_device, describe_devices, describe_program
+from weft._support.files import read_file
 from weft._types import DTYPES, format_type
 
 

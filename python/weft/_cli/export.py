@@ -8,8 +8,8 @@ from pathlib import Path
 
 from weft._cli.overwriting import EXPORT, SPIRV, Kind, check_outputs
 from weft._error import Error, concerning
-from weft._files import read_file, write_files
-from weft._runtime import Description, describe_program
+from weft._runtime.device import Description, describe_program
+from weft._support.files import read_file, write_files
 from weft._types import DTYPES
 
 _VERSION = 1

@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from weft._decoding import ImageKeywords, decode_npy
 from weft._error import Error, concerning
-from weft._files import read_file
-from weft._layouts import Layouts
-from weft._load import load
-from weft._model import Model
-from weft._options import Keywords
-from weft._ports import Port
+from weft._formats.decoding import ImageKeywords, decode_npy
+from weft._formats.layouts import Layouts
+from weft._formats.load import load
+from weft._ir.ports import Port
+from weft._runtime.options import Keywords
 from weft._saved import SavedProgram
+from weft._support.files import read_file
+from weft._trace.model import Model
 from weft._types import Array, Spec
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ def read_inputs(
             if data.startswith(np.lib.format.MAGIC_PREFIX) or path.suffix.lower() == ".npy":
                 arrays.append(decode_npy(data))
             else:
-                from weft._images import decode_image  # Pillow is slow to import.
+                from weft._formats.images import decode_image  # Pillow is slow to import.
 
                 arrays.append(decode_image(data, port, images))
                 saw_image = True

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from weft._runtime import Description
+from weft._runtime.device import Description
 
 
 @dataclass

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from weft._files import write_file
-from weft._runtime import Description
+from weft._runtime.device import Description
+from weft._support.files import write_file
 
 DISPATCH_HEADINGS = ("groups", "operators", "first node", "schedule")
 

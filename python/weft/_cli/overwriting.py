@@ -99,6 +99,6 @@ def _list_inputs(arguments: Namespace) -> Iterator[tuple[str, Path]]:
         yield from (("an input", Path("=".join(parts[i:]))) for i in range(len(parts)))
     model = getattr(arguments, "model", None)
     if model and model.suffix.lower() == ".onnx" and _identify(model):
-        from weft._onnx.source import list_external_data  # onnx is slow to import.
+        from weft._formats.onnx.source import list_external_data  # onnx is slow to import.
 
         yield from (("the model's external data", path) for path in list_external_data(model))

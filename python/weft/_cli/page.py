@@ -5,7 +5,7 @@ from html import escape
 from importlib import resources
 
 from weft._cli.memory_plan import ArenaTensor, find_arena_tensors
-from weft._runtime import Description
+from weft._runtime.device import Description
 from weft._types import DTYPES, format_type
 
 _PLAN_WIDTH, _PLAN_HEIGHT, _PLAN_MARGIN = 1000, 260, 70

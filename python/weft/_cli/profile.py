@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from weft._ceilings import measure_ceilings
 from weft._cli.output import DISPATCH_HEADINGS, dispatch_columns, print_table
-from weft._files import write_file
 from weft._program import Program
-from weft._runtime import Description
+from weft._runtime.device import Description
+from weft._support.files import write_file
+from weft._tuning.ceilings import measure_ceilings
 
 
 def make_profile(program: Program, seconds: Sequence[float]) -> Description:

@@ -8,11 +8,11 @@ from pathlib import Path
 from weft._cli.inputs import list_variants, load_model, read_image_options, require_uncompiled
 from weft._cli.overwriting import GRAPH, PROGRAM, TABLE, Kind, check_apart, check_output
 from weft._error import Error
-from weft._files import write_file
-from weft._ports import Port
+from weft._ir.ports import Port
 from weft._quantize import quantize_samples
 from weft._quantize.report import measure
 from weft._quantize.samples import Samples
+from weft._support.files import write_file
 from weft._types import Typed
 
 

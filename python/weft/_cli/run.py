@@ -11,7 +11,7 @@ from weft._cli.inputs import load_model, read_inputs
 from weft._cli.overwriting import ARRAY, IMAGE, check_outputs
 from weft._cli.verify import check_verifiable, verify
 from weft._error import Error
-from weft._files import write_files
+from weft._support.files import write_files
 from weft._types import Array
 
 
@@ -53,7 +53,7 @@ def _encode(array: Array) -> memoryview:
 
 
 def _encode_images(outputs: Sequence[Array], folder: Path, *, bgr: bool) -> dict[Path, bytes]:
-    from weft._images import encode_png  # Pillow is slow to import.
+    from weft._formats.images import encode_png  # Pillow is slow to import.
 
     encoded = [encode_png(array, bgr=bgr) for array in outputs]
     if not any(encoded):

@@ -3,11 +3,11 @@
 from argparse import Namespace
 from collections.abc import Sequence
 
-from weft._agreement import check_agreement
 from weft._error import Error
-from weft._model import Model
 from weft._program import Program
 from weft._saved import SavedProgram
+from weft._trace.model import Model
+from weft._tuning.agreement import check_agreement
 from weft._types import Array
 
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from weft._decoding import ImageKeywords
 from weft._error import Error
-from weft._files import PathLike
-from weft._graph import active_graph
-from weft._model import GraphSource, Model
+from weft._formats.decoding import ImageKeywords
+from weft._ir.graph import active_graph
+from weft._ir.tensor import Tensor
 from weft._program import Program
 from weft._quantize.calibrate import calibrate
 from weft._quantize.probes import trace_network
@@ -18,7 +17,8 @@ from weft._quantize.report import Report, measure
 from weft._quantize.rewrite import Recipe, Rewriter
 from weft._quantize.samples import Samples
 from weft._quantize.table import Calibration, read_calibration
-from weft._tensor import Tensor
+from weft._support.files import PathLike
+from weft._trace.model import GraphSource, Model
 from weft._types import Typed
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from weft._error import Error
-from weft._model import Model
+from weft._ir.tensor import Tensor
 from weft._quantize.grids import Range, Weights
 from weft._quantize.layers import find_layers, find_stored, leave_out
 from weft._quantize.nodes import Network
@@ -16,7 +16,7 @@ from weft._quantize.probes import Probe
 from weft._quantize.ranges import clip_by_divergence, count_magnitudes, trim_outliers
 from weft._quantize.samples import Samples
 from weft._quantize.table import Calibration
-from weft._tensor import Tensor
+from weft._trace.model import Model
 from weft._types import Array
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from weft import ops
 from weft._error import Error
+from weft._ir.tensor import Tensor
 from weft._quantize.layers import Layer
-from weft._tensor import Tensor
 from weft._types import Array
 
 Range = tuple[float, float]

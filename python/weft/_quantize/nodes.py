@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, field
 
-from weft._graph import Graph
-from weft._tensor import Tensor
+from weft._ir.graph import Graph
+from weft._ir.tensor import Tensor
 from weft._types import Array
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from weft._error import Error
-from weft._model import Model
+from weft._ir.tensor import Tensor
 from weft._program import Program
 from weft._quantize.nodes import Network
-from weft._tensor import Tensor
+from weft._trace.model import Model
 from weft._types import Array, Typed
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from weft import ops
-from weft._model import Model
+from weft._ir.tensor import Tensor
 from weft._quantize.nodes import Network
 from weft._quantize.probes import Probe
 from weft._quantize.rewrite import Recipe, Rewriter
 from weft._quantize.samples import Samples
-from weft._tensor import Tensor
+from weft._trace.model import Model
 from weft._types import Array
 
 

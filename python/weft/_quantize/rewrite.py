@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from weft._ir.tensor import Tensor
 from weft._quantize.grids import Grid, Levels
 from weft._quantize.layers import Layer, find_layers, find_stored, leave_out
 from weft._quantize.nodes import Network, Node
 from weft._quantize.products import build_dynamic, build_static, build_weights_only
 from weft._quantize.table import Calibration
-from weft._tensor import Tensor
 
 
 @dataclass(frozen=True)

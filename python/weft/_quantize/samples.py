@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from weft._arguments import as_host_data
-from weft._decoding import ImageKeywords, decode_npy, decode_npz, keep_given
+from weft._calls.arguments import as_host_data
 from weft._error import Error, concerning
-from weft._files import read_file
-from weft._ports import Port, check_inputs
+from weft._formats.decoding import ImageKeywords, decode_npy, decode_npz, keep_given
+from weft._ir.ports import Port, check_inputs
+from weft._support.files import read_file
 from weft._types import Array
 
 _IMAGES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
@@ -91,7 +91,7 @@ class Samples:
             raise Error(f"the model has {len(self._ports)} inputs, so a sample is a .npz file")
         if suffix == ".npy":
             return decode_npy(data)
-        from weft._images import decode_image  # Pillow is slow to import.
+        from weft._formats.images import decode_image  # Pillow is slow to import.
 
         return decode_image(data, self._ports[0], self._images)
 

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from weft._error import Error, concerning
-from weft._files import PathLike, as_path, read_file, write_file
 from weft._quantize.grids import Range, Weights
 from weft._quantize.layers import Layer
 from weft._quantize.nodes import Node
+from weft._support.files import PathLike, as_path, read_file, write_file
 
 _FORMAT = "weft-calibration"
 _VERSION = 1

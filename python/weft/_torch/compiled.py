@@ -6,13 +6,13 @@ from typing import Any
 import torch
 
 from weft._error import Error
-from weft._locks import cached_property, new_lock
-from weft._options import Options
-from weft._program_cache import MOST_PROGRAMS
+from weft._runtime.options import Options
+from weft._support.locks import cached_property, new_lock
 from weft._torch.effects import find_effects, name_argument
 from weft._torch.layout import Layout
 from weft._torch.specialization import Specialization
 from weft._torch.weights import Weights
+from weft._trace.program_cache import MOST_PROGRAMS
 
 
 class CompiledGraph:

@@ -12,12 +12,12 @@ import torch
 from torch.export.graph_signature import OutputKind
 
 from weft._error import Error
-from weft._locks import new_lock
-from weft._model import Model
-from weft._onnx import OnnxSource
-from weft._options import Options
+from weft._formats.onnx import OnnxSource
+from weft._runtime.options import Options
+from weft._support.locks import new_lock
 from weft._torch.effects import Effects
 from weft._torch.layout import Layout
+from weft._trace.model import Model
 from weft._types import Array
 
 # The exporter changes PyTorch's global state while it works.

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from weft._error import Error
-from weft._options import Options
+from weft._runtime.options import Options
 from weft._torch.effects import Effects, Known, NewTensor, Number, View, Whole, name_argument
 from weft._torch.export import compile_values
 from weft._torch.gradients import refuse, refuse_gradients

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from weft._runtime import Description
+from weft._runtime.device import Description
 
 
 def read_fusions(dispatches: Sequence[Description]) -> dict[str, bool]:

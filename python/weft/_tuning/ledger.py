@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import median
 
-from weft._runtime import Description
+from weft._runtime.device import Description
 
 
 class Ledger:

@@ -8,15 +8,15 @@ from functools import reduce
 from itertools import cycle, islice
 from pathlib import Path
 
-from weft._ceilings import measure_timestamp_seconds
 from weft._error import Error
-from weft._model import Model
-from weft._runtime import Description, describe_device
-from weft._timing import Stopwatch
+from weft._runtime.device import Description, describe_device
+from weft._runtime.tuning_file import Choices, read_tuning_if_any, update_tuning
+from weft._trace.model import Model
+from weft._tuning.ceilings import measure_timestamp_seconds
 from weft._tuning.fusions import combine, read_fusions
 from weft._tuning.ledger import Ledger
+from weft._tuning.timing import Stopwatch
 from weft._tuning.trials import Trial, Trials
-from weft._tuning_file import Choices, read_tuning_if_any, update_tuning
 from weft._types import Array
 
 # Shares of the budget by which fusions are chosen, and by which the search for schedules ends.

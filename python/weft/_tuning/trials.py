@@ -8,12 +8,18 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from weft._agreement import check_agreement
 from weft._error import Error
-from weft._graph import Graph
-from weft._options import Options
+from weft._ir.graph import Graph
 from weft._program import Program
-from weft._runtime import Description, Execution, describe_device, describe_program, open_device
+from weft._runtime.device import (
+    Description,
+    Execution,
+    describe_device,
+    describe_program,
+    open_device,
+)
+from weft._runtime.options import Options
+from weft._tuning.agreement import check_agreement
 from weft._types import Array
 
 # What one compilation takes of the host's memory: this much, and so many times the weights.

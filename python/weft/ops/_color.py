@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from weft._error import Error
-from weft._graph import AttributeValue
-from weft._tensor import Operand, Tensor
+from weft._ir.graph import AttributeValue
+from weft._ir.tensor import Operand, Tensor
 from weft._types import as_int
 from weft.ops._geometry import crop, resize
 from weft.ops._operands import (

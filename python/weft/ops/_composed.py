@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from weft._error import Error
-from weft._tensor import Tensor
+from weft._ir.tensor import Tensor
 from weft._types import Array, Shape
 from weft.ops._operands import emit
 from weft.ops._reduction import reduce

@@ -4,7 +4,7 @@ import math
 
 from numpy.typing import DTypeLike
 
-from weft._tensor import Operand, Tensor
+from weft._ir.tensor import Operand, Tensor
 from weft._types import as_dtype
 from weft.ops._operands import alike, as_axis, as_case, as_literal, as_real, as_tensor, emit
 

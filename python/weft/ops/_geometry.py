@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from weft._error import Error, concerning
-from weft._graph import AttributeValue
-from weft._tensor import Operand, Tensor
+from weft._ir.graph import AttributeValue
+from weft._ir.tensor import Operand, Tensor
 from weft._types import Array, as_ints
 from weft.ops import _views
 from weft.ops._elementwise import cast, clamp

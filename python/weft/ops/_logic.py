@@ -3,7 +3,7 @@
 import numpy as np
 
 from weft._error import Error
-from weft._tensor import Operand, Tensor
+from weft._ir.tensor import Operand, Tensor
 from weft.ops._operands import alike, as_case, as_tensor, emit, emit_named
 
 

@@ -7,8 +7,8 @@ from numbers import Integral, Real
 import numpy as np
 
 from weft._error import Error, concerning
-from weft._graph import AttributeValue, active_graph
-from weft._tensor import Operand, Tensor
+from weft._ir.graph import AttributeValue, active_graph
+from weft._ir.tensor import Operand, Tensor
 from weft._types import Array, DType, Shape, as_array, as_int, as_ints
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from weft._error import Error, concerning
-from weft._graph import AttributeValue, active_graph
-from weft._tensor import Operand, Tensor
+from weft._ir.graph import AttributeValue, active_graph
+from weft._ir.tensor import Operand, Tensor
 from weft._types import as_dtype, as_int
 from weft.ops import _elementwise
 from weft.ops._elementwise import cast

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from weft._error import Error, concerning
-from weft._tensor import Operand, Tensor
+from weft._ir.tensor import Operand, Tensor
 from weft._types import DType, as_array, as_dtype
 from weft.ops._elementwise import clamp
 from weft.ops._operands import as_axis, as_case, as_flag, as_tensor, emit, emit_named

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from weft._tensor import Operand, Tensor
+from weft._ir.tensor import Operand, Tensor
 from weft._types import DType, Shape, as_ints
 from weft.ops._elementwise import cast
 from weft.ops._operands import alike, as_axis, as_case, as_flag, as_real, as_tensor, emit

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from weft._error import Error, concerning
-from weft._tensor import Operand, Tensor
+from weft._ir.tensor import Operand, Tensor
 from weft._types import as_int
 from weft.ops._operands import as_real, as_tensor, check_type, emit
 from weft.ops._reduction import reduce

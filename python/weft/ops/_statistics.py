@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from weft._error import Error
-from weft._tensor import Operand, Tensor
+from weft._ir.tensor import Operand, Tensor
 from weft._types import as_int
 from weft.ops._elementwise import cast, sqrt
 from weft.ops._logic import compare, where

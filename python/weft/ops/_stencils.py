@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from weft._error import Error, concerning
-from weft._graph import AttributeValue
-from weft._tensor import Operand, Tensor
+from weft._ir.graph import AttributeValue
+from weft._ir.tensor import Operand, Tensor
 from weft._types import Array, Shape, as_array, as_dtype, as_int, as_ints
 from weft.ops._operands import (
     as_case,

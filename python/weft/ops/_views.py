@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from weft._error import Error
-from weft._tensor import Operand, Tensor
+from weft._ir.tensor import Operand, Tensor
 from weft._types import as_ints
 from weft.ops._logic import where
 from weft.ops._operands import (

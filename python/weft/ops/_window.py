@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from weft._graph import AttributeValue
-from weft._tensor import Operand, Tensor
+from weft._ir.graph import AttributeValue
+from weft._ir.tensor import Operand, Tensor
 from weft._types import as_int
 from weft.ops._elementwise import cast
 from weft.ops._operands import as_case, as_choice, as_extents, as_flag, as_tensor, emit

@@ -1,0 +1,1 @@
+"""The readers of models, arrays and images."""

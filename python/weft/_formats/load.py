@@ -1,0 +1,72 @@
+"""Loading models and compiled programs from files."""
+
+from __future__ import annotations
+
+import codecs
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from weft._error import Error, concerning
+from weft._formats.layouts import Layouts, LayoutSource
+from weft._ir.graph import Graph
+from weft._runtime.options import Keywords, Options
+from weft._saved import SavedProgram
+from weft._support.files import PathLike, as_path, read_file
+from weft._trace.model import GraphSource, Model, Source
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def load(
+    path: PathLike,
+    *,
+    signature: str | None = None,
+    input_layout: Layouts = None,
+    output_layout: Layouts = None,
+    **options: Unpack[Keywords],
+) -> Model | SavedProgram:
+    """Reads an .onnx, .tflite, .mlir or .weft file.
+
+    Call the result on arrays, in the model's order, to get one array or a tuple. Except for a
+    .weft file, it can also be called inside a weft.jit function. `signature` picks one of a
+    TFLite model's. A layout such as "NCHW:NHWC" makes the model's NCHW inputs or outputs NHWC; a
+    dictionary gives one for each name. The options are weft.jit's.
+    """
+    file, chosen = as_path(path), Options().updated(options)
+    if signature is not None and (
+        file.suffix.lower() != ".tflite" or not isinstance(signature, str)
+    ):
+        raise Error(f"{file}: signature is the name of a signature, which only .tflite files have")
+    has_layouts = input_layout is not None or output_layout is not None
+
+    def arrange(source: Source) -> Source:
+        return LayoutSource(source, input_layout, output_layout) if has_layouts else source
+
+    # The formats' packages take a while to import.
+    match file.suffix.lower():
+        case ".onnx":
+            from weft._formats.onnx import OnnxSource
+
+            return Model(arrange(OnnxSource(file)), chosen)
+        case ".tflite":
+            from weft._formats.tflite import TfliteSource
+
+            source = TfliteSource(file, signature)
+            return Model(arrange(source), chosen, source.states)
+        case ".mlir":
+            graph = Graph.parse(read_file(file).removeprefix(codecs.BOM_UTF8), str(file))
+            return Model(arrange(GraphSource(graph)), chosen)
+        case ".weft" if has_layouts:
+            raise Error(f"{file}: it is already compiled, so its layouts are fixed")
+        case ".weft":
+            return _load_saved(file, chosen)
+    raise Error(f"{file}: unknown kind of model; expected an .onnx, .tflite, .mlir or .weft file")
+
+
+def _load_saved(path: Path, options: Options) -> SavedProgram:
+    binary = read_file(path)
+    with concerning(path):
+        if options != Options(device=options.device):
+            raise Error("it is already compiled, so tuning, target, precision and fusion are fixed")
+        return SavedProgram(binary, options)

@@ -1,0 +1,43 @@
+"""Small steps that converters of several families take."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from weft import ops
+from weft._error import Error
+from weft._formats.limits import check_table
+from weft._ir.tensor import Tensor
+from weft._types import DType
+from weft.ops._operands import as_tensor
+
+
+def full(shape: Iterable[int], value: float, dtype: DType) -> Tensor:
+    return ops.broadcast(as_tensor(value, dtype), shape)
+
+
+def positions(extent: int, trailing: int = 0) -> Tensor:
+    """0, 1, ... in int32, along an axis that `trailing` others follow."""
+    check_table(extent)
+    return as_tensor(np.arange(extent, dtype=np.int32).reshape(extent, *[1] * trailing))
+
+
+def widened(x: Tensor) -> Tensor:
+    """For steps whose intermediate values could overflow float16."""
+    return x.astype("float32") if x.dtype.kind == "f" else x
+
+
+def per_channel(x: Tensor, rank: int) -> Tensor:
+    """Makes a tensor that starts with the channels broadcast against [N, C, ...]."""
+    return x.reshape(x.shape + (1,) * (rank - 1 - x.ndim))
+
+
+def to_channels_last(x: Tensor) -> Tensor:
+    """ONNX puts channels first. A pass cancels the transposes that are made here."""
+    if x.ndim not in (3, 4, 5):
+        raise Error(f"expected one to three spatial axes, but an input has the shape {x.shape}")
+    return x.transpose(0, *range(2, x.ndim), 1)
+
+
+def to_channels_first(x: Tensor) -> Tensor:
+    return x.transpose(0, -1, *range(1, x.ndim - 1))

@@ -1,0 +1,291 @@
+"""A graph in the compiler library: building, interpreting and compiling it."""
+
+import ctypes
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from ctypes import c_char_p, c_int64, c_size_t, c_void_p
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from weft._error import Error, locate_the_user
+from weft._ir.ports import Port
+from weft._ir.tensor import Tensor
+from weft._native import (
+    Attribute,
+    CompileOptions,
+    c_array,
+    compiler,
+    create,
+    decode,
+    destroy_with,
+    encode,
+)
+from weft._types import DTYPES, IR_NAMES, Array, DType, Shape, Typed, as_array, as_dtype
+
+if TYPE_CHECKING:
+    from weft._ir.state import State
+
+# A string is a case of an enum.
+AttributeValue = bool | int | float | Shape | str | DType
+
+_active: ContextVar["Graph | None"] = ContextVar("graph", default=None)
+
+
+def is_tracing() -> bool:
+    return _active.get() is not None
+
+
+def active_graph() -> "Graph":
+    graph = _active.get()
+    if graph is None:
+        raise Error("operators work only inside a function that weft.jit traces")
+    return graph
+
+
+class Graph:
+    def __init__(self, handle: int | None = None, *, precision: str | None = None) -> None:
+        self._library = compiler()
+        self._handle = handle or self._library.weft_graph_create()
+        destroy_with(self, self._library.weft_graph_destroy, self._handle)
+        self.precision = precision
+        # The source node that new operators are attributed to.
+        self.node: str | None = None
+        # The latest value of each state in use. They follow the other inputs and outputs.
+        self.states: dict[State, Tensor] = {}
+        # What to say of each input, by its index, if a run finds it outside [0, 1].
+        self._fractions: dict[int, str] = {}
+        # The inputs, by index, that the graph holds as constants. A run must repeat them.
+        self.fixed: dict[int, Array] = {}
+
+    @classmethod
+    def parse(cls, text: bytes, source_name: str) -> "Graph":
+        return cls(create(compiler().weft_graph_parse, text, len(text), encode(source_name)))
+
+    @contextmanager
+    def activate(self) -> Iterator["Graph"]:
+        """Makes this the graph that weft.ops adds to."""
+        token = _active.set(self)
+        try:
+            yield self
+        finally:
+            _active.reset(token)
+
+    def inputs(self) -> list[Port]:
+        ports = self._ports("input")
+        return ports[: len(ports) - len(self.states)]
+
+    def outputs(self) -> list[Port]:
+        ports = self._ports("output")
+        return ports[: len(ports) - len(self.states)]
+
+    def add_input(self, name: str, like: Typed) -> Tensor:
+        function = self._library.weft_graph_add_input
+        return self._tensor(create(function, self._handle, encode(name), *_c_type(like)))
+
+    def add_constant(self, array: Array) -> Tensor:
+        array = as_array(array)
+        function = self._library.weft_graph_add_constant
+        return self._tensor(
+            create(function, self._handle, *_c_type(array), array.ctypes.data, array.nbytes)
+        )
+
+    def add(self, operator: str, *operands: Tensor, **attributes: AttributeValue) -> Tensor:
+        c_attributes = [_c_attribute(name, value) for name, value in attributes.items()]
+        results = (c_void_p * 1)()
+        self._library.weft_graph_add_operator(
+            self._handle,
+            encode(operator),
+            encode(self.node) if self.node else None,
+            self._handles(operands),
+            len(operands),
+            c_array(Attribute, c_attributes),
+            len(c_attributes),
+            results,
+            len(results),
+        )
+        return self._tensor(results[0])
+
+    def add_graph(self, other: "Graph", operands: Sequence[Tensor]) -> list[Tensor]:
+        results = (c_void_p * len(other.outputs()))()
+        self._library.weft_graph_add_graph(
+            self._handle,
+            other._handle,
+            self._handles(operands),
+            len(operands),
+            results,
+            len(results),
+        )
+        return [self._tensor(handle) for handle in results]
+
+    def add_like(self, like: Tensor, operator: str, operands: Sequence[Tensor]) -> Tensor:
+        """Adds `operator`, with the attributes and the node of the one that made `like`."""
+        arguments = encode(operator), like._handle, self._handles(operands), len(operands)
+        return self._tensor(create(self._library.weft_graph_add_like, self._handle, *arguments))
+
+    def definition(self, value: Tensor) -> tuple[str, str, list[Tensor]]:
+        """The operator that made a value, its name in the source model, and its operands."""
+        operands: list[Tensor] = []
+        while x := self._library.weft_graph_operand(self._handle, value._handle, len(operands)):
+            operands.append(self._tensor(x))
+        operator = self._library.weft_value_operator(value._handle)
+        return decode(operator), decode(self._library.weft_value_node(value._handle)), operands
+
+    def attribute(self, value: Tensor, name: str) -> str:
+        function = self._library.weft_graph_attribute
+        return decode(self._take(create(function, self._handle, value._handle, encode(name))))
+
+    def set_outputs(self, outputs: Sequence[tuple[str, Tensor]]) -> None:
+        states = [(f"weft.state_{i}", value) for i, value in enumerate(self.states.values())]
+        named = [*outputs, *states]
+        names = c_array(c_char_p, [encode(name) for name, _ in named])
+        values = self._handles([value for _, value in named])
+        self._library.weft_graph_set_outputs(self._handle, names, values, len(named))
+        first_input = len(self.inputs())
+        for i, state in enumerate(self.states):
+            initial = state._initial
+            data = initial.ctypes.data if initial.reshape(-1).view(np.uint8).any() else None
+            self._library.weft_graph_tie_state(
+                self._handle, first_input + i, len(outputs) + i, data, initial.nbytes
+            )
+
+    def require_fraction(self, argument: str, value: Tensor) -> None:
+        """Has each run check that the scalar `value` is from 0 to 1, if it is an input."""
+        for index, port in enumerate(self.inputs()):
+            if self._library.weft_graph_input(self._handle, index) == value._handle:
+                rule = f"{locate_the_user()}{argument} must be from 0 to 1"
+                self._fractions[index] = f"{rule}, but the input '{port.name}' is"
+
+    @property
+    def checks_values(self) -> bool:
+        return bool(self.fixed or self._fractions)
+
+    def check_values(self, inputs: Sequence[object]) -> None:
+        for index, value in self.fixed.items():
+            if (given := as_array(inputs[index])).tobytes() != value.tobytes():
+                raise Error(
+                    f"input '{self.inputs()[index].name}' fixes a shape, and this program was "
+                    f"compiled for {value.tolist()}, not {given.tolist()}"
+                )
+        for index, complaint in self._fractions.items():
+            if not 0 <= (given := as_array(inputs[index])) <= 1:
+                raise Error(f"{complaint} {given:g}")
+
+    def is_constant(self, value: Tensor) -> bool:
+        return bool(self._library.weft_value_is_constant(value._handle))
+
+    def evaluate(self, value: Tensor) -> Array:
+        """Computes a value that depends on constants alone."""
+        array = _allocate(value)
+        self._library.weft_graph_evaluate(
+            self._handle, value._handle, array.ctypes.data, array.nbytes
+        )
+        return array
+
+    def interpret(self, inputs: Sequence[Array]) -> list[Array]:
+        """The states' values follow the inputs, and their next values the outputs."""
+        outputs = [_allocate(port.spec()) for port in self._ports("output")]
+        self._library.weft_graph_interpret(self._handle, *_c_buffers(inputs), *_c_buffers(outputs))
+        return outputs
+
+    def check_saveable(self) -> None:
+        if self.fixed:
+            raise Error(
+                f"input '{self.inputs()[min(self.fixed)].name}' fixes a shape, which a file "
+                "cannot check: call the model in a weft.jit function, with a constant for it"
+            )
+
+    def compile(
+        self, target: str, *, fuse: bool, emit_spirv: bool = False, others: Sequence["Graph"] = ()
+    ) -> bytes:
+        """The bytes of a .weft file, or the final IR as text. `others` are further variants."""
+        emit = CompileOptions.EMIT_SPIRV if emit_spirv else CompileOptions.EMIT_PROGRAM
+        return self._compile(*others, target=encode(target), emit=emit, no_fuse=not fuse)
+
+    def digest(self) -> bytes:
+        return self._take(create(self._library.weft_graph_digest, self._handle))
+
+    def simplify(self) -> "Graph":
+        """A graph in which this one's precision is spelled out as element types."""
+        return Graph.parse(
+            self._compile(emit=CompileOptions.EMIT_SIMPLIFIED), "the simplified model"
+        )
+
+    def _compile(self, *others: "Graph", **fields: object) -> bytes:
+        options = CompileOptions(
+            struct_size=ctypes.sizeof(CompileOptions), precision=self.precision == "f16", **fields
+        )
+        function = self._library.weft_graph_compile_variants
+        graphs = c_array(c_void_p, [graph._handle for graph in (self, *others)])
+        return self._take(create(function, graphs, len(graphs), ctypes.byref(options)))
+
+    def print(self) -> bytes:
+        return self._take(create(self._library.weft_graph_print, self._handle))
+
+    def values(self, kind: str) -> list[Tensor]:
+        """Each "input" or "output", states included."""
+        count = getattr(self._library, f"weft_graph_{kind}_count")(self._handle)
+        get_value = getattr(self._library, f"weft_graph_{kind}")
+        return [self._tensor(get_value(self._handle, i)) for i in range(count)]
+
+    def _ports(self, kind: str) -> list[Port]:
+        get_name = getattr(self._library, f"weft_graph_{kind}_name")
+        return [
+            Port(decode(get_name(self._handle, i)), value.dtype, value.shape)
+            for i, value in enumerate(self.values(kind))
+        ]
+
+    def _tensor(self, handle: Any) -> Tensor:
+        rank = self._library.weft_value_rank(handle)
+        shape = tuple(self._library.weft_value_shape(handle)[:rank]) if rank else ()
+        dtype = DTYPES[decode(self._library.weft_value_element_type(handle))]
+        return Tensor(self, handle, shape, dtype)
+
+    def _handles(self, values: Sequence[Tensor]) -> object:
+        if any(value._graph is not self for value in values):
+            raise Error("a traced tensor was used outside the call that made it")
+        return c_array(c_void_p, [value._handle for value in values])
+
+    def _take(self, handle: int) -> bytes:
+        try:
+            size = self._library.weft_compiler_bytes_size(handle)
+            address = self._library.weft_compiler_bytes_data(handle)
+            return bytes((ctypes.c_char * size).from_address(address))
+        finally:
+            self._library.weft_compiler_bytes_destroy(handle)
+
+
+def _allocate(like: Typed) -> Array:
+    try:
+        return np.empty(like.shape, like.dtype)
+    except MemoryError as error:
+        raise Error(str(error)) from None
+
+
+def _c_type(like: Typed) -> tuple[bytes, object, int]:
+    return encode(IR_NAMES[as_dtype(like.dtype)]), c_array(c_int64, like.shape), len(like.shape)
+
+
+def _c_buffers(arrays: Sequence[Array]) -> tuple[object, object, int]:
+    addresses = c_array(c_void_p, [array.ctypes.data for array in arrays])
+    return addresses, c_array(c_size_t, [array.nbytes for array in arrays]), len(arrays)
+
+
+def _c_attribute(name: str, value: AttributeValue) -> Attribute:
+    attribute = Attribute(name=encode(name))
+    match value:
+        case bool():
+            attribute.kind, attribute.value.integer = Attribute.BOOL, value
+        case int():
+            attribute.kind, attribute.value.integer = Attribute.INT, value
+        case float():
+            attribute.kind, attribute.value.real = Attribute.FLOAT, value
+        case tuple():
+            attribute.kind, attribute.value.integers = Attribute.INTS, c_array(c_int64, value)
+            attribute.count = len(value)
+        case str():
+            attribute.kind, attribute.value.text = Attribute.ENUM, encode(value)
+        case _:
+            attribute.kind, attribute.value.text = Attribute.ELEMENT_TYPE, encode(IR_NAMES[value])
+    return attribute

@@ -1,0 +1,1 @@
+"""Devices, what runs on them, and the options that choose both."""

@@ -1,0 +1,1 @@
+"""Files and locks, which every other package uses."""

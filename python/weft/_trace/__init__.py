@@ -1,0 +1,1 @@
+"""Turns functions and models into programs, one for each set of inputs."""

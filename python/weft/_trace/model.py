@@ -1,0 +1,139 @@
+"""Models, which are built from their source and compiled for each set of input shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+from weft._calls.arguments import as_arguments, as_data, as_input
+from weft._device_array import is_all_on_device, sign
+from weft._error import Error
+from weft._ir.graph import Graph, active_graph, is_tracing
+from weft._ir.ports import Port, check_inputs, fixed_values
+from weft._ir.state import State
+from weft._ir.tensor import Tensor
+from weft._program import Program
+from weft._runtime.options import Keywords, Options
+from weft._saved import SavedProgram, compile_graphs
+from weft._trace.program_cache import Entry, ProgramCache
+from weft._types import Typed
+from weft.ops._operands import as_tensor
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Source(Protocol):
+    """A model in some format."""
+
+    inputs: list[Port]
+
+    def build(self, inputs: Sequence[Tensor]) -> list[tuple[str, Tensor]]:
+        """Adds the model's operators to the active graph, and gives its named outputs."""
+
+
+class GraphSource:
+    """A model that is a graph already."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.inputs = graph.inputs()
+
+    def __deepcopy__(self, _: object) -> GraphSource:
+        """It never changes, and its graph lives in the compiler."""
+        return self
+
+    def build(self, inputs: Sequence[Tensor]) -> list[tuple[str, Tensor]]:
+        names = [port.name for port in self._graph.outputs()]
+        return list(zip(names, active_graph().add_graph(self._graph, inputs), strict=True))
+
+
+class Model:
+    """A model that is compiled and cached per input shape."""
+
+    def __init__(
+        self, source: Source, options: Options, states: Callable[[], list[State]] = list
+    ) -> None:
+        self._states = states
+        self._source = source
+        self._options = options
+        self._inputs = source.inputs
+        self._programs = ProgramCache[Entry]()
+
+    def __call__(self, *inputs: Any) -> Any:
+        if is_tracing():
+            return self._inline([as_tensor(value) for value in inputs])
+        signature = sign(inputs)
+        if entry := self._programs.find_shortcut(signature):
+            return entry.program(*inputs)
+        arrays = as_data(inputs)
+        check_inputs(self._inputs, arrays)
+        self._options.require_device()
+        key = self._options, self._key(arrays)
+        entry = self._programs.find(key) or self._add(key, arrays, self._options)
+        if is_all_on_device(signature):
+            self._programs.add_shortcut(signature, entry)
+        return entry.program(*arrays)
+
+    def compile(self, *inputs: Any, **options: Unpack[Keywords]) -> Program:
+        """Compiles for these arrays or weft.Specs; without any, for the declared shapes.
+
+        Options, such as `device` and `target`, override those given to weft.load.
+        """
+        chosen = self._options.updated(options)
+        typed = [as_input(value) for value in inputs] or [port.spec() for port in self._inputs]
+        key = chosen, self._key(typed)
+        entry = self._programs.find(key)
+        if entry and entry.has_outdated_files():
+            self._programs.discard(key, entry)
+            entry = None
+        return (entry or self._add(key, typed, chosen)).program
+
+    def compile_shapes(self, *cases: Any, **options: Unpack[Keywords]) -> SavedProgram:
+        """One program for several sets of shapes, each given as an input or a tuple of them."""
+        chosen = self._options.updated(options)
+        graphs = [self._trace(list(map(as_input, as_arguments(case))), chosen) for case in cases]
+        return compile_graphs(graphs, chosen)
+
+    def reset(self) -> None:
+        """Puts the variables that a TFLite model keeps between calls back to their first values."""
+        for state in self._states():
+            state.reset()
+
+    def _key(self, inputs: Sequence[Typed]) -> Hashable:
+        """Equal for two sets of inputs just when they trace to the same graph."""
+        fixed = [(index, x.tobytes()) for index, x in fixed_values(self._inputs, inputs).items()]
+        return tuple([(x.dtype, x.shape) for x in inputs]), *fixed
+
+    def _add(self, key: Hashable, inputs: Sequence[Typed], options: Options) -> Entry:
+        entry = Entry(Program(self._trace(inputs, options), options))
+        entry.program._prepare()
+        return self._programs.add(key, entry)
+
+    def _trace(self, inputs: Sequence[Typed], options: Options) -> Graph:
+        check_inputs(self._inputs, inputs)
+        with Graph(precision=options.precision).activate() as graph:
+            pairs = zip(self._inputs, inputs, strict=True)
+            values = [graph.add_input(port.name, x) for port, x in pairs]
+            for index, array in fixed_values(self._inputs, inputs).items():
+                graph.fixed[index], values[index] = array.copy(), graph.add_constant(array)
+            graph.set_outputs(self._source.build(values))
+        return graph
+
+    def _inline(self, inputs: Sequence[Tensor]) -> Tensor | tuple[Tensor, ...]:
+        check_inputs(self._inputs, inputs)
+        precision, graph = self._options.precision, active_graph()
+        if precision == "f32" and graph.precision == "f16":
+            raise Error(
+                "a model loaded with precision='f32' cannot be called in a function of "
+                "precision='f16', which covers all that it calls: give 'f16' to the other models"
+            )
+        if precision == "f16" and graph.precision != "f16":
+            alone = self._trace(inputs, self._options)
+            results = graph.add_graph(alone.simplify(), [*inputs, *(x.value for x in alone.states)])
+            outputs = tuple(results[: len(results) - len(alone.states)])
+            for state, value in zip(alone.states, results[len(outputs) :], strict=True):
+                state.assign(value)
+        else:
+            outputs = tuple(value for _, value in self._source.build(inputs))
+        return outputs[0] if len(outputs) == 1 else outputs
