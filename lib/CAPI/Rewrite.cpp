@@ -1,5 +1,4 @@
-// Reading a graph's operators, and adding variations of them. These functions
-// are internal: they serve Weft's Python package, and may change with it.
+#include "Rewrite.h"
 
 #include "Graph.h"
 
@@ -39,34 +38,27 @@ static FailureOr<Operation *> getOperator(weft_graph &graph,
 }
 
 // The context ends each name and string attribute with a zero byte.
-extern "C" {
-
-/// The operator's name without "weft.", or NULL for an input.
-WEFT_COMPILER_API const char *weft_value_operator(const weft_value *value) {
+const char *weft_value_operator(const weft_value *value) {
   Operation *op = value->value.getDefiningOp();
   return op ? op->getName().stripDialect().data() : nullptr;
 }
 
-/// The name that the value's operator has in the source model, or "".
-WEFT_COMPILER_API const char *weft_value_node(const weft_value *value) {
+const char *weft_value_node(const weft_value *value) {
   auto node = value->value.getLoc()->findInstanceOf<NameLoc>();
   return node && !node.getName().empty() ? node.getName().data() : "";
 }
 
-/// An operand of the value's operator, or NULL for an index out of range.
-WEFT_COMPILER_API weft_value *weft_graph_operand(const weft_graph *graph,
-                                                 const weft_value *value,
-                                                 size_t index) {
+weft_value *weft_graph_operand(const weft_graph *graph, const weft_value *value,
+                               size_t index) {
   Operation *op = value->value.getDefiningOp();
   if (!op || index >= op->getNumOperands())
     return nullptr;
   return graph->handles.lookup(op->getOperand(index));
 }
 
-/// An attribute of the value's operator as text, which is empty if it has none.
-WEFT_COMPILER_API weft_compiler_error *
-weft_graph_attribute(weft_graph *graph, weft_value *value, const char *name,
-                     weft_compiler_bytes **text) {
+weft_compiler_error *weft_graph_attribute(weft_graph *graph, weft_value *value,
+                                          const char *name,
+                                          weft_compiler_bytes **text) {
   return attempt(graph, {}, [&] {
     FailureOr<Operation *> op = getOperator(*graph, value);
     if (failed(op))
@@ -77,12 +69,10 @@ weft_graph_attribute(weft_graph *graph, weft_value *value, const char *name,
   });
 }
 
-/// Adds the operator `name`, with the location of the one that made `like`, and
-/// those of its attributes that both have.
-WEFT_COMPILER_API weft_compiler_error *
-weft_graph_add_like(weft_graph *graph, const char *name, weft_value *like,
-                    weft_value *const *operands, size_t count,
-                    weft_value **result) {
+weft_compiler_error *weft_graph_add_like(weft_graph *graph, const char *name,
+                                         weft_value *like,
+                                         weft_value *const *operands,
+                                         size_t count, weft_value **result) {
   return attempt(graph, {}, [&]() -> LogicalResult {
     FailureOr<Operation *> model = getOperator(*graph, like);
     auto values = graph->unwrap({operands, count});
@@ -99,5 +89,3 @@ weft_graph_add_like(weft_graph *graph, const char *name, weft_value *like,
     return graph->insert(graph->create(state), *result);
   });
 }
-
-} // extern "C"

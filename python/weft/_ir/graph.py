@@ -13,8 +13,6 @@ from weft._error import Error, locate_the_user
 from weft._ir.ports import Port
 from weft._ir.tensor import Tensor
 from weft._native import (
-    Attribute,
-    CompileOptions,
     c_array,
     compiler,
     create,
@@ -22,6 +20,7 @@ from weft._native import (
     destroy_with,
     encode,
 )
+from weft._native import compiler_api as api
 from weft._types import DTYPES, IR_NAMES, Array, DType, Shape, Typed, as_array, as_dtype
 
 if TYPE_CHECKING:
@@ -100,7 +99,7 @@ class Graph:
             encode(self.node) if self.node else None,
             self._handles(operands),
             len(operands),
-            c_array(Attribute, c_attributes),
+            c_array(api.weft_attribute, c_attributes),
             len(c_attributes),
             results,
             len(results),
@@ -200,7 +199,7 @@ class Graph:
         self, target: str, *, fuse: bool, emit_spirv: bool = False, others: Sequence["Graph"] = ()
     ) -> bytes:
         """The bytes of a .weft file, or the final IR as text. `others` are further variants."""
-        emit = CompileOptions.EMIT_SPIRV if emit_spirv else CompileOptions.EMIT_PROGRAM
+        emit = api.WEFT_EMIT_SPIRV if emit_spirv else api.WEFT_EMIT_PROGRAM
         return self._compile(*others, target=encode(target), emit=emit, no_fuse=not fuse)
 
     def digest(self) -> bytes:
@@ -208,13 +207,14 @@ class Graph:
 
     def simplify(self) -> "Graph":
         """A graph in which this one's precision is spelled out as element types."""
-        return Graph.parse(
-            self._compile(emit=CompileOptions.EMIT_SIMPLIFIED), "the simplified model"
-        )
+        return Graph.parse(self._compile(emit=api.WEFT_EMIT_SIMPLIFIED), "the simplified model")
 
     def _compile(self, *others: "Graph", **fields: object) -> bytes:
-        options = CompileOptions(
-            struct_size=ctypes.sizeof(CompileOptions), precision=self.precision == "f16", **fields
+        precision = (
+            api.WEFT_PRECISION_F16 if self.precision == "f16" else api.WEFT_PRECISION_DEFAULT
+        )
+        options = api.weft_compile_options(
+            struct_size=ctypes.sizeof(api.weft_compile_options), precision=precision, **fields
         )
         function = self._library.weft_graph_compile_variants
         graphs = c_array(c_void_p, [graph._handle for graph in (self, *others)])
@@ -272,20 +272,26 @@ def _c_buffers(arrays: Sequence[Array]) -> tuple[object, object, int]:
     return addresses, c_array(c_size_t, [array.nbytes for array in arrays]), len(arrays)
 
 
-def _c_attribute(name: str, value: AttributeValue) -> Attribute:
-    attribute = Attribute(name=encode(name))
+def _c_attribute(name: str, value: AttributeValue) -> api.weft_attribute:
+    attribute = api.weft_attribute(name=encode(name))
     match value:
         case bool():
-            attribute.kind, attribute.value.integer = Attribute.BOOL, value
+            attribute.kind, attribute.value.integer = api.WEFT_ATTRIBUTE_BOOL, value
         case int():
-            attribute.kind, attribute.value.integer = Attribute.INT, value
+            attribute.kind, attribute.value.integer = api.WEFT_ATTRIBUTE_INT, value
         case float():
-            attribute.kind, attribute.value.real = Attribute.FLOAT, value
+            attribute.kind, attribute.value.real = api.WEFT_ATTRIBUTE_FLOAT, value
         case tuple():
-            attribute.kind, attribute.value.integers = Attribute.INTS, c_array(c_int64, value)
+            attribute.kind, attribute.value.integers = (
+                api.WEFT_ATTRIBUTE_INTS,
+                c_array(c_int64, value),
+            )
             attribute.count = len(value)
         case str():
-            attribute.kind, attribute.value.text = Attribute.ENUM, encode(value)
+            attribute.kind, attribute.value.text = api.WEFT_ATTRIBUTE_ENUM, encode(value)
         case _:
-            attribute.kind, attribute.value.text = Attribute.ELEMENT_TYPE, encode(IR_NAMES[value])
+            attribute.kind, attribute.value.text = (
+                api.WEFT_ATTRIBUTE_ELEMENT_TYPE,
+                encode(IR_NAMES[value]),
+            )
     return attribute

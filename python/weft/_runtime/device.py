@@ -15,8 +15,6 @@ import numpy as np
 
 from weft._error import Error
 from weft._native import (
-    DeviceOptions,
-    ProgramOptions,
     c_array,
     create,
     decode,
@@ -24,6 +22,7 @@ from weft._native import (
     encode,
     runtime,
 )
+from weft._native.runtime_api import weft_device_options, weft_program_options
 from weft._support.locks import new_lock
 from weft._types import Array, Spec
 
@@ -222,12 +221,12 @@ def _addresses(arrays: Sequence[Array]) -> object:
 
 
 def _device_options(selector: str) -> object:
-    return ctypes.byref(DeviceOptions(ctypes.sizeof(DeviceOptions), encode(selector)))
+    return ctypes.byref(weft_device_options(ctypes.sizeof(weft_device_options), encode(selector)))
 
 
 def _program_options(cache_path: Path | None) -> object:
     path = os.fsencode(cache_path) if cache_path else None
-    return ctypes.byref(ProgramOptions(ctypes.sizeof(ProgramOptions), path))
+    return ctypes.byref(weft_program_options(ctypes.sizeof(weft_program_options), path))
 
 
 def _describe(function: Callable[..., None], *arguments: object) -> Any:

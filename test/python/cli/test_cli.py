@@ -1,6 +1,5 @@
 """The `weft` command, when it succeeds."""
 
-import ctypes
 import json
 from pathlib import Path
 
@@ -56,7 +55,6 @@ def test_run_in_f16_and_verify(cli):
 
 def test_the_command_the_package_and_the_compiler_have_one_version(cli):
     version = _native.compiler().weft_compiler_version
-    version.restype = ctypes.c_char_p
     assert version().decode() == weft.__version__
     assert cli("--version").succeeded() == f"weft {weft.__version__}\n"
 

@@ -153,7 +153,7 @@ def test_copies_and_pickles_of_an_array():
 def test_a_pickled_program_runs_in_a_process_without_the_compiler(tmp_path):
     program = jit(lambda x, factor: (x * factor,)).compile(A, 3)
     library = "libweft-runtime.so"
-    (tmp_path / library).symlink_to(device.runtime()._name)
+    (tmp_path / library).symlink_to(device.runtime().path)
     script = (
         "import pickle, sys; f, x = pickle.load(sys.stdin.buffer); "
         "pickle.dump(f(x, 3), sys.stdout.buffer)"

@@ -1,0 +1,40 @@
+// Reading a graph's operators, and adding variations of them. These functions
+// are internal: they serve Weft's Python package, and may change with it.
+
+#ifndef WEFT_LIB_CAPI_REWRITE_H
+#define WEFT_LIB_CAPI_REWRITE_H
+
+#include "weft-c/compiler.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// The operator's name without "weft.", or NULL for an input.
+WEFT_COMPILER_API const char *weft_value_operator(const weft_value *value);
+
+/// The name that the value's operator has in the source model, or "".
+WEFT_COMPILER_API const char *weft_value_node(const weft_value *value);
+
+/// An operand of the value's operator, or NULL for an index out of range.
+WEFT_COMPILER_API weft_value *weft_graph_operand(const weft_graph *graph,
+                                                 const weft_value *value,
+                                                 size_t index);
+
+/// An attribute of the value's operator as text, which is empty if it has none.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_attribute(weft_graph *graph, weft_value *value, const char *name,
+                     weft_compiler_bytes **text);
+
+/// Adds the operator `name`, with the location of the one that made `like`, and
+/// those of its attributes that both have.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_add_like(weft_graph *graph, const char *name, weft_value *like,
+                    weft_value *const *operands, size_t count,
+                    weft_value **result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // WEFT_LIB_CAPI_REWRITE_H
