@@ -1,5 +1,6 @@
 """Compiled programs."""
 
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -12,9 +13,9 @@ from weft._device_array import DeviceArray, Pool, Signature, is_all_on_device, p
 from weft._error import Error
 from weft._ir.graph import Graph
 from weft._ir.ports import Port, check_inputs
+from weft._ir.state import State
 from weft._native import decode
-from weft._runtime.binary import SharedBinary
-from weft._runtime.cache import compile_cached, pipeline_cache_path
+from weft._runtime.cache import pipeline_cache_path
 from weft._runtime.device import (
     Description,
     Execution,
@@ -26,10 +27,10 @@ from weft._runtime.device import (
 from weft._runtime.options import Options
 from weft._support.files import PathLike, as_path, write_file
 from weft._support.locks import cached_property, new_lock
-from weft._types import DTYPES, Array, Spec, Typed, as_array, as_int
+from weft._types import Array, Spec, Typed, as_array, as_int
 
 
-class Program:
+class Program(ABC):
     """Kernels and weights for inputs of fixed shapes, as `compile` returns them.
 
     Call it on arrays to get one array, or a tuple. They stay on the device if any input is a
@@ -39,24 +40,18 @@ class Program:
     __module__ = "weft"
 
     def __init__(
-        self,
-        source: Graph | bytes,
-        options: Options,
-        *,
-        always_tuple: bool = False,
+        self, inputs: list[Port], outputs: list[Port], options: Options, *, always_tuple: bool
     ) -> None:
-        self._source = source
+        self._inputs, self._outputs = inputs, outputs
         self._options = options
         self._always_tuple = always_tuple
         self._form = CallForm()
         self._lock = new_lock()
         # Device arrays of these types have passed every check.
         self._checked: set[Signature] = set()
-        self._states = list(source.states) if isinstance(source, Graph) else []
-        if isinstance(source, Graph):
-            self._inputs, self._outputs = source.inputs(), source.outputs()
-        else:
-            self._inputs, self._outputs = self._ports("inputs"), self._ports("outputs")
+        self._states: list[State] = []
+        # Whether `_check` looks at the inputs' values, and not only at their types.
+        self._checks_values = False
 
     def __call__(self, *inputs: Any) -> Any:
         signature = sign(inputs)
@@ -73,21 +68,9 @@ class Program:
                     f"input '{port.name}' is on {array.device}, but the program runs on "
                     f"{device.name}: move it with weft.to_device"
                 )
-        checks_values = isinstance(self._source, Graph) and self._source.checks_values
-        if is_all_on_device(signature) and not checks_values:
+        if is_all_on_device(signature) and not self._checks_values:
             self._checked.add(signature)
         return self._result(self._run_on_device([place(array, device) for array in arrays]))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """It travels as the .weft file that it saves."""
-        from weft._saved import restore  # That module builds on this one.
-
-        if self._options.interprets:
-            raise Error("a program for the interpreter is not compiled, so it cannot be pickled")
-        if isinstance(self._source, Graph):
-            self._source.check_saveable()
-        form = self._form.portable()
-        return restore, (self._binary, self._options.device, self._always_tuple, *form)
 
     def stream(self, frames: Iterable[object], in_flight: int = 2) -> Iterator[Any]:
         """Yields the result for each frame in turn, while the device works on the next ones.
@@ -131,29 +114,12 @@ class Program:
 
     def save(self, path: PathLike) -> None:
         """Writes a .weft file, which runs without the compiler."""
-        if isinstance(self._source, Graph):
-            self._source.check_saveable()
+        self._check_saveable()
         write_file(as_path(path), self._binary)
 
     def mlir(self) -> str:
         """The graph of named operators with its weights, as weft.load and weft-opt read it."""
         return decode(self._graph.print())
-
-    def _prepare(self) -> "Program":
-        """Compiles now, unless the interpreter may make that needless."""
-        if not self._options.interprets:
-            _ = self._compiled
-        return self
-
-    def _free_buffers(self) -> None:
-        """Unless it is running. The next call allocates them again."""
-        # A file's states live in its execution.
-        if isinstance(self._source, Graph) and self._lock.acquire(blocking=False):
-            try:
-                vars(self).pop("_execution", None)
-                vars(self).pop("_output_pools", None)
-            finally:
-                self._lock.release()
 
     def _arrays(self, inputs: Sequence[object]) -> Sequence[Array | DeviceArray]:
         return as_data(self._form.inputs(inputs, self._inputs))
@@ -163,8 +129,9 @@ class Program:
 
     def _check(self, inputs: Sequence[Typed]) -> None:
         check_inputs(self._inputs, inputs)
-        if isinstance(self._source, Graph):
-            self._source.check_values(inputs)
+
+    @abstractmethod
+    def _check_saveable(self) -> None: ...
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -225,29 +192,13 @@ class Program:
             state.assign(value)
         return results[:count]
 
-    def _ports(self, kind: str) -> list[Port]:
-        return [
-            Port(tensor["name"], DTYPES[tensor["type"]], tuple(tensor["shape"]))
-            for tensor in self._description[kind]
-        ]
+    @property
+    @abstractmethod
+    def _graph(self) -> Graph: ...
 
     @property
-    def _graph(self) -> Graph:
-        if not isinstance(self._source, Graph):
-            raise Error("a .weft file holds only kernels: this needs the model it was made from")
-        return self._source
-
-    @cached_property
-    def _compiled(self) -> SharedBinary | bytes:
-        if not isinstance(self._source, Graph):
-            return self._source
-        target = self._options.resolve_target()
-        binary = compile_cached(self._source, target, fuse=self._options.fuse)
-        return SharedBinary(binary, describe_program(binary))
-
-    @property
-    def _binary(self) -> bytes:
-        return bytes(self._compiled)
+    @abstractmethod
+    def _binary(self) -> bytes: ...
 
     @cached_property
     def _description(self) -> Description:

@@ -11,23 +11,49 @@ from weft._calls.arguments import as_input
 from weft._calls.call_form import CallForm, Label
 from weft._device_array import Signature, is_all_on_device, sign
 from weft._error import Error
-from weft._ir.graph import Graph, is_tracing
+from weft._ir.graph import Graph
 from weft._ir.ports import Port, check_inputs
+from weft._ir.tensor import is_tracing
 from weft._program import Program
-from weft._runtime.device import Description, Execution, LoadedProgram
+from weft._runtime.device import Description, Execution, LoadedProgram, describe_program
 from weft._runtime.options import Keywords, Options
 from weft._support.locks import cached_property
-from weft._types import Array, Spec, Typed, format_type
+from weft._types import DTYPES, Array, Spec, Typed, format_type
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class SavedProgram(Program):
+class _FileProgram(Program):
+    """Kernels and weights, without the graph that they were compiled from."""
+
+    def __init__(
+        self, binary: bytes, description: Description, options: Options, *, always_tuple: bool
+    ) -> None:
+        self._file, self._description = binary, description
+        inputs, outputs = _ports(description["inputs"]), _ports(description["outputs"])
+        super().__init__(inputs, outputs, options, always_tuple=always_tuple)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduce_program(self)
+
+    def _check_saveable(self) -> None:
+        """A file can always be saved again."""
+
+    @property
+    def _graph(self) -> Graph:
+        raise Error("a .weft file holds only kernels: this needs the model it was made from")
+
+    @property
+    def _binary(self) -> bytes:
+        return self._file
+
+
+class SavedProgram(_FileProgram):
     """A program that picks a variant by its inputs, and answers `compile` as a model does."""
 
     def __init__(self, binary: bytes, options: Options, *, always_tuple: bool = False) -> None:
-        super().__init__(binary, options, always_tuple=always_tuple)
+        super().__init__(binary, describe_program(binary), options, always_tuple=always_tuple)
         descriptions = [self._description, *self._description["other_variants"]]
         self._variants: list[_Variant] = []
         self._shortcuts: dict[Signature, Program] = {}
@@ -86,10 +112,11 @@ class SavedProgram(Program):
         return self._variants[0]._execution
 
 
-class _Variant(Program):
+class _Variant(_FileProgram):
     def __init__(self, whole: SavedProgram, index: int, description: Description) -> None:
-        self._description = description
-        super().__init__(whole._binary, whole._options, always_tuple=whole._always_tuple)
+        super().__init__(
+            whole._binary, description, whole._options, always_tuple=whole._always_tuple
+        )
         self._spelling = _spell(self.shapes[0])
         self._index = index
         # The first variant brings the weights to the device, for all.
@@ -115,6 +142,15 @@ def compile_graphs(
     return SavedProgram(binary, Options(device=options.device), always_tuple=always_tuple)
 
 
+def reduce_program(program: Program) -> tuple[Any, ...]:
+    """A program is pickled as the .weft file that it saves."""
+    if program._options.interprets:
+        raise Error("a program for the interpreter is not compiled, so it cannot be pickled")
+    program._check_saveable()
+    form = program._form.portable()
+    return restore, (program._binary, program._options.device, program._always_tuple, *form)
+
+
 def restore(
     binary: bytes,
     device: str | int | None,
@@ -122,10 +158,14 @@ def restore(
     constants: Sequence[object],
     labels: Sequence[Label] = (),
 ) -> SavedProgram:
-    """Pickles call this by name, so it must keep taking what they hold."""
+    """Pickles call this by module and name, so it stays here and keeps taking what they hold."""
     program = SavedProgram(binary, Options(device=device), always_tuple=always_tuple)
     program._form = CallForm(constants, labels)
     return program
+
+
+def _ports(tensors: Iterable[Description]) -> list[Port]:
+    return [Port(each["name"], DTYPES[each["type"]], tuple(each["shape"])) for each in tensors]
 
 
 def _merge(*ports: Port) -> Port:

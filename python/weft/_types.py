@@ -83,6 +83,13 @@ def as_ints(name: str, values: int | Iterable[int]) -> Shape:
     return tuple(as_int(f"each entry of {name}", value) for value in values)
 
 
+def as_axis(axis: int, rank: int) -> int:
+    index = as_int("axis", axis)
+    if not -rank <= index < rank:
+        raise Error(f"axis {index} is out of range for rank {rank}")
+    return index % rank
+
+
 def format_type(dtype: DType, shape: Sequence[int | None]) -> str:
     extents = ", ".join("?" if extent is None else str(extent) for extent in shape)
     return f"{dtype.name}[{extents}]"

@@ -14,8 +14,8 @@ import weft
 from drawing import Grade
 from freedoms import Replay, find_outliers
 from recipes import Builder, Recipe, draw_recipe
-from weft._program import Program
 from weft._runtime.options import Options
+from weft._trace.graph_program import GraphProgram
 
 _RUNS, _HELD_OUT_RUNS = (8, 72, 600), 8
 # Matrix units of GPUs that are not at hand: AMD's, Intel's two kinds, and Arm's.
@@ -88,7 +88,7 @@ def check_case(case):
             validation.validate_program(binary, case.foreign)
         target = describe_target(case)
         options = Options(device=harness.DEVICE, target=json.dumps(target), fuse=case.fuse)
-        program = Program(builder.graph, options)
+        program = GraphProgram(builder.graph, options)
         validation.validate_program(program._binary, target)
         for dispatch in harness.describe(program)["dispatch_list"]:
             outcome.coverage.update(re.findall(r"#?(?:weft\.)?(\w+)<", dispatch["schedule"]))

@@ -10,10 +10,9 @@ from weft import ops
 from weft._error import Error
 from weft._formats.limits import check_nodes
 from weft._ir.graph import Graph, active_graph
-from weft._ir.tensor import Tensor
+from weft._ir.tensor import Tensor, as_tensor
 from weft._support.locks import cached_property
 from weft._types import Array
-from weft.ops._operands import as_tensor
 
 # Constants stay arrays until an operator reads them, since most only ever give a shape.
 Value = Tensor | Array

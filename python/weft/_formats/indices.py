@@ -11,9 +11,8 @@ from weft import ops
 from weft._error import Error
 from weft._formats.importing import known_value
 from weft._ir.graph import active_graph
-from weft._ir.tensor import Operand, Tensor
+from weft._ir.tensor import Operand, Tensor, alike, as_tensor, emit
 from weft._types import Shape
-from weft.ops._operands import alike, as_tensor, emit
 
 _conditions: ContextVar[tuple[Tensor, ...]] = ContextVar("conditions", default=())
 

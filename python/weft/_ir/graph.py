@@ -1,17 +1,16 @@
 """A graph in the compiler library: building, interpreting and compiling it."""
 
 import ctypes
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
 from ctypes import c_char_p, c_int64, c_size_t, c_void_p
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from weft._error import Error, locate_the_user
 from weft._ir.ports import Port
-from weft._ir.tensor import Tensor
+from weft._ir.state import State
+from weft._ir.tensor import AttributeValue, Builder, Tensor, active_builder
 from weft._native import (
     c_array,
     compiler,
@@ -21,29 +20,16 @@ from weft._native import (
     encode,
 )
 from weft._native import compiler_api as api
-from weft._types import DTYPES, IR_NAMES, Array, DType, Shape, Typed, as_array, as_dtype
-
-if TYPE_CHECKING:
-    from weft._ir.state import State
-
-# A string is a case of an enum.
-AttributeValue = bool | int | float | Shape | str | DType
-
-_active: ContextVar["Graph | None"] = ContextVar("graph", default=None)
-
-
-def is_tracing() -> bool:
-    return _active.get() is not None
+from weft._types import DTYPES, IR_NAMES, Array, Typed, as_array, as_dtype
 
 
 def active_graph() -> "Graph":
-    graph = _active.get()
-    if graph is None:
-        raise Error("operators work only inside a function that weft.jit traces")
+    graph = active_builder()
+    assert isinstance(graph, Graph)
     return graph
 
 
-class Graph:
+class Graph(Builder):
     def __init__(self, handle: int | None = None, *, precision: str | None = None) -> None:
         self._library = compiler()
         self._handle = handle or self._library.weft_graph_create()
@@ -61,15 +47,6 @@ class Graph:
     @classmethod
     def parse(cls, text: bytes, source_name: str) -> "Graph":
         return cls(create(compiler().weft_graph_parse, text, len(text), encode(source_name)))
-
-    @contextmanager
-    def activate(self) -> Iterator["Graph"]:
-        """Makes this the graph that weft.ops adds to."""
-        token = _active.set(self)
-        try:
-            yield self
-        finally:
-            _active.reset(token)
 
     def inputs(self) -> list[Port]:
         ports = self._ports("input")

@@ -9,12 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from weft._error import Error
-from weft._ir.graph import active_graph, is_tracing
-from weft._ir.tensor import Operand, Tensor
+from weft._ir.tensor import Operand, Tensor, active_builder, as_tensor, is_tracing
 from weft._runtime.device import Device, DeviceState
 from weft._support.locks import new_lock
 from weft._types import Array, DType, Shape, Spec, Typed, as_array, format_type
-from weft.ops._operands import as_tensor
 
 # Numbers the states as they are made, which tells whether a trace made one.
 serials = itertools.count()
@@ -53,7 +51,7 @@ class State:
         """The traced value: as the call found it, or as last assigned."""
         if not is_tracing():
             raise Error("a state's value exists only while tracing; outside, use numpy()")
-        graph = active_graph()
+        graph = active_builder()
         if self not in graph.states:
             found = graph.add_input(f"weft.state_{len(graph.states)}", self._spec)
             graph.states[self] = found
@@ -65,7 +63,7 @@ class State:
             tensor = as_tensor(value)
             self._check(tensor)
             _ = self.value
-            active_graph().states[self] = tensor
+            active_builder().states[self] = tensor
             return
         array = as_array(value)
         self._check(array)

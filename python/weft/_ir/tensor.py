@@ -1,20 +1,80 @@
-"""The values that a traced function computes with."""
+"""The values that a traced function computes with, and Python's operators on them.
+
+weft.ops builds on this module, so an operator that has a method here is defined here.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-import weft
-from weft._error import Error
-from weft._types import DType, Shape, as_int, format_type
+from weft._error import Error, concerning
+from weft._ir.indexing import resolve_index
+from weft._types import (
+    Array,
+    DType,
+    Shape,
+    Typed,
+    as_array,
+    as_axis,
+    as_dtype,
+    as_ints,
+    format_type,
+)
 
 if TYPE_CHECKING:
-    from weft._ir.graph import Graph
+    from typing_extensions import Self
+
+# A string is a case of an enum.
+AttributeValue = bool | int | float | Shape | str | DType
+
+_active: ContextVar[Builder | None] = ContextVar("builder", default=None)
+
+
+class Builder(ABC):
+    """What tensors and states need of the graph that they are traced into."""
+
+    # The latest value of each state in use.
+    states: dict[Any, Tensor]
+
+    @abstractmethod
+    def add_input(self, name: str, like: Typed) -> Tensor: ...
+    @abstractmethod
+    def add_constant(self, array: Array) -> Tensor: ...
+    @abstractmethod
+    def add(self, operator: str, *operands: Tensor, **attributes: AttributeValue) -> Tensor: ...
+    @abstractmethod
+    def is_constant(self, value: Tensor) -> bool: ...
+    @abstractmethod
+    def evaluate(self, value: Tensor) -> Array: ...
+
+    @contextmanager
+    def activate(self) -> Iterator[Self]:
+        """Makes this the graph that operators add to."""
+        token = _active.set(self)
+        try:
+            yield self
+        finally:
+            _active.reset(token)
+
+
+def is_tracing() -> bool:
+    return _active.get() is not None
+
+
+def active_builder() -> Builder:
+    builder = _active.get()
+    if builder is None:
+        raise Error("operators work only inside a function that weft.jit traces")
+    return builder
 
 
 class Tensor:
@@ -27,7 +87,7 @@ class Tensor:
     __module__ = "weft"
     __slots__ = ("_dtype", "_graph", "_handle", "_shape")
 
-    def __init__(self, graph: Graph, handle: int, shape: Shape, dtype: DType) -> None:
+    def __init__(self, graph: Builder, handle: int, shape: Shape, dtype: DType) -> None:
         self._graph, self._handle, self._shape, self._dtype = graph, handle, shape, dtype
 
     @property
@@ -52,27 +112,26 @@ class Tensor:
 
     def astype(self, dtype: DTypeLike) -> Tensor:
         """Integers wrap, as in NumPy; floats truncate and saturate."""
-        return weft.ops.cast(self, dtype, overflow="wrap")
+        return self._cast(as_dtype(dtype), "wrap")
 
     def reshape(self, *shape: Any) -> Tensor:
-        return weft.ops.reshape(self, shape[0] if len(shape) == 1 else shape)
+        extents = as_ints("shape", shape[0] if len(shape) == 1 else shape)
+        if extents.count(-1) == 1:
+            known = -math.prod(extents)
+            if known <= 0 or self.size % known:
+                raise Error(f"cannot reshape {self.shape} to {extents}")
+            extents = tuple(self.size // known if extent == -1 else extent for extent in extents)
+        return self if extents == self.shape else emit("reshape", self, shape=extents)
 
     def transpose(self, *axes: Any) -> Tensor:
-        return weft.ops.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+        given, identity = axes[0] if len(axes) == 1 else axes or None, tuple(range(self.ndim))
+        listed = identity[::-1] if given is None else as_ints("permutation", given)
+        order = tuple(as_axis(axis, self.ndim) for axis in listed)
+        return self if order == identity else emit("transpose", self, permutation=order)
 
     def __getitem__(self, key: object) -> Tensor:
-        ranges: list[range] = []
-        shape = []
-        for entry in _spell_out(key, self.ndim):
-            if entry is None:
-                shape.append(1)
-                continue
-            ranges.append(_select(entry, len(ranges), self.shape[len(ranges)]))
-            if isinstance(entry, slice):
-                shape.append(len(ranges[-1]))
-        starts, sizes = [r.start for r in ranges], [len(r) for r in ranges]
-        steps = [r.step if len(r) > 1 else 1 for r in ranges]
-        return weft.ops.slice(self, starts, sizes, steps).reshape(shape)
+        starts, sizes, steps, shape = resolve_index(key, self.shape)
+        return self._slice(starts, sizes, steps).reshape(shape)
 
     def __len__(self) -> int:
         if not self.shape:
@@ -83,28 +142,28 @@ class Tensor:
         return (self[i] for i in range(len(self)))
 
     def __add__(self, other: Operand) -> Tensor:
-        return weft.ops.add(self._beside(other), other)
+        return emit_binary("add", self._beside(other), other)
 
     def __radd__(self, other: Operand) -> Tensor:
-        return weft.ops.add(other, self._beside(other))
+        return emit_binary("add", other, self._beside(other))
 
     def __sub__(self, other: Operand) -> Tensor:
-        return weft.ops.sub(self._beside(other), other)
+        return emit_binary("sub", self._beside(other), other)
 
     def __rsub__(self, other: Operand) -> Tensor:
-        return weft.ops.sub(other, self._beside(other))
+        return emit_binary("sub", other, self._beside(other))
 
     def __mul__(self, other: Operand) -> Tensor:
-        return weft.ops.mul(self._beside(other), other)
+        return emit_binary("mul", self._beside(other), other)
 
     def __rmul__(self, other: Operand) -> Tensor:
-        return weft.ops.mul(other, self._beside(other))
+        return emit_binary("mul", other, self._beside(other))
 
     def __truediv__(self, other: Operand) -> Tensor:
-        return weft.ops.div(_as_float(self), _as_float(other))
+        return emit_binary("div", _as_float(self), _as_float(other))
 
     def __rtruediv__(self, other: Operand) -> Tensor:
-        return weft.ops.div(_as_float(other), _as_float(self))
+        return emit_binary("div", _as_float(other), _as_float(self))
 
     def __floordiv__(self, other: Operand) -> Tensor:
         return _floor_divide(self._beside(other), other)
@@ -113,16 +172,16 @@ class Tensor:
         return _floor_divide(other, self._beside(other))
 
     def __pow__(self, other: Operand) -> Tensor:
-        return weft.ops.pow(self._beside(other), other)
+        return emit_binary("pow", self._beside(other), other)
 
     def __rpow__(self, other: Operand) -> Tensor:
-        return weft.ops.pow(other, self._beside(other))
+        return emit_binary("pow", other, self._beside(other))
 
     def __matmul__(self, other: Operand) -> Tensor:
-        return weft.ops.matmul(self, other)
+        return _matmul(self, other)
 
     def __rmatmul__(self, other: Operand) -> Tensor:
-        return weft.ops.matmul(other, self)
+        return _matmul(other, self)
 
     def __mod__(self, other: Operand) -> Tensor:
         return _remainder(self._beside(other), other)
@@ -131,34 +190,34 @@ class Tensor:
         return _remainder(other, self._beside(other))
 
     def __and__(self, other: Operand) -> Tensor:
-        return weft.ops.bitwise_and(self, other)
+        return emit_bitwise("bitwise_and", self, other)
 
     def __rand__(self, other: Operand) -> Tensor:
-        return weft.ops.bitwise_and(other, self)
+        return emit_bitwise("bitwise_and", other, self)
 
     def __or__(self, other: Operand) -> Tensor:
-        return weft.ops.bitwise_or(self, other)
+        return emit_bitwise("bitwise_or", self, other)
 
     def __ror__(self, other: Operand) -> Tensor:
-        return weft.ops.bitwise_or(other, self)
+        return emit_bitwise("bitwise_or", other, self)
 
     def __xor__(self, other: Operand) -> Tensor:
-        return weft.ops.bitwise_xor(self, other)
+        return emit_bitwise("bitwise_xor", self, other)
 
     def __rxor__(self, other: Operand) -> Tensor:
-        return weft.ops.bitwise_xor(other, self)
+        return emit_bitwise("bitwise_xor", other, self)
 
     def __lshift__(self, other: Operand) -> Tensor:
-        return weft.ops.shift_left(self, other)
+        return emit_bitwise("shift_left", self, other)
 
     def __rlshift__(self, other: Operand) -> Tensor:
-        return weft.ops.shift_left(other, self)
+        return emit_bitwise("shift_left", other, self)
 
     def __rshift__(self, other: Operand) -> Tensor:
-        return weft.ops.shift_right(self, other)
+        return emit_bitwise("shift_right", self, other)
 
     def __rrshift__(self, other: Operand) -> Tensor:
-        return weft.ops.shift_right(other, self)
+        return emit_bitwise("shift_right", other, self)
 
     def __eq__(self, other: Operand) -> Tensor:  # type: ignore[override]
         return _compare(self, "equal", other)
@@ -179,16 +238,18 @@ class Tensor:
         return _compare(self, "greater_equal", other)
 
     def __invert__(self) -> Tensor:
-        return weft.ops.bitwise_not(self)
+        if self.dtype.kind == "f":
+            raise Error(f"a must hold booleans or integers, got {self.dtype}")
+        return self ^ ~np.zeros((), self.dtype)
 
     def __neg__(self) -> Tensor:
-        return weft.ops.neg(self)
+        return emit("neg", self)
 
     def __pos__(self) -> Tensor:
         return self
 
     def __abs__(self) -> Tensor:
-        return weft.ops.abs(self)
+        return emit("abs", self)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         """NumPy hands `array + tensor` over here, and also `numpy.exp(tensor)`."""
@@ -208,6 +269,14 @@ class Tensor:
 
     __array__ = __bool__ = __float__ = __int__ = _refuse_data
     __hash__ = object.__hash__
+
+    def _cast(self, to: DType, overflow: str) -> Tensor:
+        return self if self.dtype == to else emit("cast", self, to=to, overflow=overflow)
+
+    def _slice(self, start: Shape, size: Shape, step: Shape) -> Tensor:
+        if (start, size, step) == ((0,) * self.ndim, self.shape, (1,) * self.ndim):
+            return self
+        return emit("slice", self, start=start, size=size, step=step)
 
     def _beside(self, other: Operand) -> Operand:
         """This tensor, as float32 if it holds integers and `other` is a float constant."""
@@ -241,6 +310,74 @@ _REFLECTED: dict[np.ufunc, Callable[[Tensor, Operand], Tensor]] = {
 }
 
 
+def emit(operator: str, *operands: Operand, **attributes: AttributeValue) -> Tensor:
+    return active_builder().add(operator, *map(as_tensor, operands), **attributes)
+
+
+def emit_named(
+    operator: str, operands: Mapping[str, Operand], /, **attributes: AttributeValue
+) -> Tensor:
+    """Like emit, but an error calls an operand what the user's call does."""
+    tensors = []
+    for name, operand in operands.items():
+        with concerning(name):
+            tensors.append(as_tensor(operand))
+    try:
+        return emit(operator, *tensors, **attributes)
+    except Error as error:
+        names = list(operands)
+        message = re.sub(r"operand #(\d+)", lambda at: names[int(at[1])], str(error))
+        message = re.sub(r"(\d+)-bit (?:(u)nsigned|signless) integer", r"\2int\1", message)
+        message = re.sub(r"(\d+)-bit float", r"float\1", message)
+        error.args = (message.replace("statically shaped tensor", "a tensor"),)
+        raise
+
+
+def as_tensor(value: Operand, dtype: DType | None = None) -> Tensor:
+    """A traced value. A constant takes `dtype`, or else keeps its type (float64 narrows)."""
+    if isinstance(value, Tensor):
+        return value
+    array = as_array(value)
+    if array.dtype.kind not in "biuf":
+        raise Error(f"expected a tensor or numbers, got {value!r}")
+    if dtype is None:
+        dtype = np.dtype(np.float32) if array.dtype == np.float64 else array.dtype
+    return active_builder().add_constant(_convert(array, dtype))
+
+
+def alike(*values: Operand) -> list[Tensor]:
+    """Traced values, among which constants take the element type of the first tensor."""
+    dtype = next((value.dtype for value in values if isinstance(value, Tensor)), None)
+    return [as_tensor(value, dtype) for value in values]
+
+
+def emit_binary(operator: str, a: Operand, b: Operand) -> Tensor:
+    return emit(operator, *alike(a, b))
+
+
+def emit_bitwise(operator: str, a: Operand, b: Operand) -> Tensor:
+    a, b = alike(a, b)
+    return emit_named(operator, {"a": a, "b": b})
+
+
+def _convert(array: Array, dtype: DType) -> Array:
+    if array.dtype == dtype:
+        return array
+    with np.errstate(all="ignore"):
+        converted = array.astype(dtype)
+    kept = np.isfinite(converted) == np.isfinite(array) if dtype.kind == "f" else converted == array
+    if not kept.all():
+        raise Error(f"the constant {array[~kept].flat[0]} does not fit the type {dtype}")
+    return converted
+
+
+def _matmul(a: Operand, b: Operand) -> Tensor:
+    a, b = alike(a, b)
+    product = emit("matmul", a[None] if a.ndim == 1 else a, b[:, None] if b.ndim == 1 else b)
+    *batch, rows, columns = product.shape
+    return product.reshape(batch + [rows] * (a.ndim > 1) + [columns] * (b.ndim > 1))
+
+
 def _compare(tensor: Tensor, predicate: str, other: Operand) -> Tensor:
     """An integer tensor meets a number exactly, even one that its own type lacks."""
     if (
@@ -249,13 +386,13 @@ def _compare(tensor: Tensor, predicate: str, other: Operand) -> Tensor:
         and math.fabs(other) < 2**63
     ):
         if predicate in ("equal", "not_equal") and other != math.floor(other):
-            return weft.ops.broadcast(predicate == "not_equal", tensor.shape)
+            return emit("broadcast", predicate == "not_equal", shape=tensor.shape)
         other = math.ceil(other) if predicate in ("less", "greater_equal") else math.floor(other)
     if isinstance(other, int) and tensor.dtype.kind in "iu":
         limits = np.iinfo(tensor.dtype)
         if not limits.min <= other <= limits.max:
             tensor = tensor.astype(np.int64)
-    return weft.ops.compare(tensor._beside(other), predicate, other)
+    return emit("compare", *alike(tensor._beside(other), other), predicate=predicate)
 
 
 def _as_float(value: Operand) -> Operand:
@@ -265,47 +402,23 @@ def _as_float(value: Operand) -> Operand:
 
 
 def _floor_divide(a: Operand, b: Operand) -> Tensor:
-    ops = weft.ops
-    quotient = ops.div(a, b)
+    a, b = alike(a, b)
+    quotient = emit("div", a, b)
     if quotient.dtype.kind == "f":
         # As in NumPy, it agrees with the exact remainder, which a rounded quotient may not.
-        a, b = ops._operands.alike(a, b)
-        rest = ops._operands.emit("remainder", a, b, floored=False)
-        whole = ops.round((a - rest) / b)
-        whole = ops.where((rest != 0) & ((rest < 0) != (b < 0)), whole - 1, whole)
-        return ops.where((b == 0) | (whole == 0), ops.where(b == 0, quotient, quotient * 0), whole)
+        rest = emit("remainder", a, b, floored=False)
+        whole = emit("round", (a - rest) / b)
+        whole = emit("where", (rest != 0) & ((rest < 0) != (b < 0)), whole - 1, whole)
+        is_special = (b == 0) | (whole == 0)
+        return emit("where", is_special, emit("where", b == 0, quotient, quotient * 0), whole)
     if quotient.dtype.kind == "u":
         return quotient
     # Truncation went up where the remainder and the divisor differ in sign.
-    remainder_sign = ops.clamp(ops.sub(a, quotient * b), -1, 1)
-    return quotient + ops.clamp(remainder_sign * ops.clamp(b, -1, 1).astype(quotient.dtype), -1, 0)
+    remainder_sign, divisor_sign = (
+        emit("clamp", x, min=-1.0, max=1.0) for x in (a - quotient * b, b)
+    )
+    return quotient + emit("clamp", remainder_sign * divisor_sign, min=-1.0, max=0.0)
 
 
 def _remainder(a: Operand, b: Operand) -> Tensor:
-    return weft.ops._operands.emit("remainder", *weft.ops._operands.alike(a, b), floored=True)
-
-
-def _spell_out(key: object, rank: int) -> Sequence[object]:
-    """The entries of an index, with whole slices for the axes that it leaves out."""
-    entries = list(key) if isinstance(key, tuple) else [key]
-    ellipses = [i for i, entry in enumerate(entries) if entry is Ellipsis]
-    indexed = sum(entry is not None for entry in entries) - len(ellipses)
-    if len(ellipses) > 1 or indexed > rank:
-        raise Error(f"too many indices for a tensor of rank {rank}")
-    at = ellipses[0] if ellipses else len(entries)
-    entries[at : at + 1] = [slice(None)] * (rank - indexed)
-    return entries
-
-
-def _select(entry: object, axis: int, extent: int) -> range:
-    if isinstance(entry, slice):
-        try:
-            return range(extent)[entry]
-        except (TypeError, ValueError) as error:
-            raise Error(str(error)) from None
-    if isinstance(entry, bool) or not isinstance(entry, int | np.integer):
-        raise Error("an index holds integers, slices, None and ...; ops.gather takes arrays")
-    index = as_int("an index", entry)
-    if not -extent <= index < extent:
-        raise Error(f"index {index} is out of range for axis {axis} of extent {extent}")
-    return range(index % extent, index % extent + 1)
+    return emit("remainder", *alike(a, b), floored=True)

@@ -14,6 +14,7 @@ from weft._types import Array
 class Node:
     """An input, or an operator and its result."""
 
+    graph: Graph
     value: Tensor
     operator: str
     name: str
@@ -25,13 +26,13 @@ class Node:
 
     @property
     def is_constant(self) -> bool:
-        return self.value._graph.is_constant(self.value)
+        return self.graph.is_constant(self.value)
 
     @property
     def selects(self) -> bool:
         """Whether each element is one of the operand's, chosen alike among levels and numbers."""
         if self.operator == "pool2d":
-            return self.value._graph.attribute(self.value, "kind") == "max"
+            return self.graph.attribute(self.value, "kind") == "max"
         return self.operator in ("reshape", "slice", "transpose")
 
     @property
@@ -43,13 +44,13 @@ class Node:
         return node
 
     def evaluate(self) -> Array:
-        return self.value._graph.evaluate(self.value)
+        return self.graph.evaluate(self.value)
 
     def repeat(self, *operands: Tensor, operator: str | None = None) -> Tensor:
         """This operator, or another with its attributes, on other operands."""
         if [x._handle for x in operands] == [x.value._handle for x in self.operands]:
             return self.value
-        return self.value._graph.add_like(self.value, operator or self.operator, operands)
+        return self.graph.add_like(self.value, operator or self.operator, operands)
 
 
 class Network:
@@ -58,7 +59,7 @@ class Network:
     def __init__(self, traced: Graph) -> None:
         self.graph = graph = traced.simplify()
         nodes = {
-            value._handle: Node(value, "input", port.name)
+            value._handle: Node(graph, value, "input", port.name)
             for port, value in zip(graph.inputs(), graph.values("input"), strict=True)
         }
         outputs = graph.values("output")
@@ -72,7 +73,7 @@ class Network:
                 pending += [value, *reversed(missing)]
             else:
                 known = [nodes[x._handle] for x in operands]
-                nodes[value._handle] = Node(value, operator, name, known)
+                nodes[value._handle] = Node(graph, value, operator, name, known)
         self.nodes = list(nodes.values())
         ports = traced.outputs()
         self.outputs = [(p.name, nodes[x._handle]) for p, x in zip(ports, outputs, strict=True)]

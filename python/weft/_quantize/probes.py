@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from weft._error import Error
 from weft._ir.tensor import Tensor
-from weft._program import Program
 from weft._quantize.nodes import Network
+from weft._trace.graph_program import GraphProgram
 from weft._trace.model import Model
 from weft._types import Array, Typed
 
@@ -32,6 +32,6 @@ class Probe:
             network = trace_network(self._model, inputs)
             chosen = self._choose(network)
             network.graph.set_outputs([(f"probe_{i}", x) for i, x in enumerate(chosen.values())])
-            self._program = Program(network.graph, self._options, always_tuple=True)
+            self._program = GraphProgram(network.graph, self._options, always_tuple=True)
             self._key, self._names = key, list(chosen)
         return dict(zip(self._names, self._program(*inputs), strict=True))

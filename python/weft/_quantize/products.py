@@ -4,10 +4,9 @@ import numpy as np
 
 from weft import ops
 from weft._ir.graph import active_graph
-from weft._ir.tensor import Tensor
+from weft._ir.tensor import Tensor, as_tensor, emit
 from weft._quantize.grids import HIGHEST, LEAST_SCALE, LOWEST, Grid, Levels, Weights
 from weft._quantize.layers import Layer
-from weft.ops._operands import as_tensor, emit
 
 # An i32 holds 2^30 of products, 2^29 of bias and 2^29 of residual.
 _MOST_TERMS = 2**15

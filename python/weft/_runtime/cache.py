@@ -4,10 +4,10 @@ import contextlib
 import hashlib
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from weft._error import Error
-from weft._ir.graph import Graph
 from weft._native import compiler_identity
 from weft._runtime.device import Description, describe_program
 from weft._support.files import PARTIAL_PREFIX, read_file, write_file
@@ -19,20 +19,19 @@ _BLOCK_BYTES = 2**16
 _PATTERNS = ("[0-9a-f]" * 32 + ".program", "[0-9a-f]" * 32 + ".pipelines", f"{PARTIAL_PREFIX}*")
 
 
-def compile_cached(graph: Graph, target: str, *, fuse: bool) -> bytes:
-    """What `graph.compile` gives. Any trouble with the cache only costs time."""
+def find_or_compile(describe: Callable[[], object], compile: Callable[[], bytes]) -> bytes:
+    """What `compile` gives, which `describe` identifies. Trouble with the cache only costs time."""
     folder = _folder()
     if folder is None:
-        return graph.compile(target, fuse=fuse)
-    facts = [compiler_identity(), graph.digest().hex(), graph.precision == "f16", fuse]
-    path = _entry(folder, [*facts, target, _read_target(target)], ".program")
+        return compile()
+    path = _entry(folder, [compiler_identity(), describe()], ".program")
     with contextlib.suppress(Error):
         binary = read_file(path)
         describe_program(binary)  # It checks the size and the checksum.
         _mark_used(path)
         return binary
 
-    binary = graph.compile(target, fuse=fuse)
+    binary = compile()
     if len(binary) <= _MOST_BYTES // 2:
         with contextlib.suppress(Error, OSError):
             _make_room(folder, len(binary))
@@ -66,13 +65,6 @@ def _folder() -> Path | None:
 
 def _entry(folder: Path, key: object, suffix: str) -> Path:
     return folder / f"{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]}{suffix}"
-
-
-def _read_target(target: str) -> str | None:
-    """A description's file may change under the same name. Reading a pipe would empty it."""
-    if os.path.isfile(target):  # noqa: PTH113 - Path.is_file raises for long texts.
-        return read_file(Path(target)).hex()
-    return os.urandom(16).hex() if os.path.exists(target) else None  # noqa: PTH110
 
 
 def _mark_used(path: Path) -> None:

@@ -17,14 +17,14 @@ from weft._calls.contents import Shell, atom_key, is_definition
 from weft._calls.snapshot import recording
 from weft._device_array import is_all_on_device, sign
 from weft._error import Error, blaming_the_user, concerning
-from weft._ir.graph import Graph, is_tracing
+from weft._ir.graph import Graph
 from weft._ir.state import State, serials
+from weft._ir.tensor import as_tensor, is_tracing
 from weft._program import Program
 from weft._runtime.options import Keywords, Options
 from weft._saved import SavedProgram, compile_graphs
 from weft._trace.program_cache import ProgramCache
 from weft._trace.traced import Traced
-from weft.ops._operands import as_tensor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

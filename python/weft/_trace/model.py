@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any, Protocol
 from weft._calls.arguments import as_arguments, as_data, as_input
 from weft._device_array import is_all_on_device, sign
 from weft._error import Error
-from weft._ir.graph import Graph, active_graph, is_tracing
+from weft._ir.graph import Graph, active_graph
 from weft._ir.ports import Port, check_inputs, fixed_values
 from weft._ir.state import State
-from weft._ir.tensor import Tensor
+from weft._ir.tensor import Tensor, as_tensor, is_tracing
 from weft._program import Program
 from weft._runtime.options import Keywords, Options
 from weft._saved import SavedProgram, compile_graphs
+from weft._trace.graph_program import GraphProgram
 from weft._trace.program_cache import Entry, ProgramCache
 from weft._types import Typed
-from weft.ops._operands import as_tensor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -106,7 +106,7 @@ class Model:
         return tuple([(x.dtype, x.shape) for x in inputs]), *fixed
 
     def _add(self, key: Hashable, inputs: Sequence[Typed], options: Options) -> Entry:
-        entry = Entry(Program(self._trace(inputs, options), options))
+        entry = Entry(GraphProgram(self._trace(inputs, options), options))
         entry.program._prepare()
         return self._programs.add(key, entry)
 

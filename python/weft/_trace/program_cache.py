@@ -8,8 +8,8 @@ from typing import Any, Generic, TypeVar
 
 from weft._calls.snapshot import Snapshot
 from weft._device_array import Signature
-from weft._program import Program
 from weft._support.locks import new_lock
+from weft._trace.graph_program import GraphProgram
 
 # docs/limits.md states this.
 MOST_PROGRAMS = 64
@@ -22,7 +22,7 @@ class Entry:
     """A program, and what must still hold, beside its key, for a call to use it."""
 
     def __init__(
-        self, program: Program, snapshot: Snapshot | None = None, *, is_pinned: bool = False
+        self, program: GraphProgram, snapshot: Snapshot | None = None, *, is_pinned: bool = False
     ) -> None:
         self.program, self.snapshot, self.is_pinned = program, snapshot, is_pinned
         self.last_use = next(_clock)

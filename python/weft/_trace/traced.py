@@ -11,11 +11,11 @@ from weft._calls.snapshot import Snapshot
 from weft._device_array import Pool
 from weft._ir.graph import Graph
 from weft._ir.state import State
-from weft._program import Program
 from weft._runtime.binary import SharedBinary
 from weft._runtime.device import Execution, LoadedProgram
 from weft._runtime.options import Options
 from weft._support.locks import cached_property
+from weft._trace.graph_program import GraphProgram
 from weft._trace.program_cache import Entry
 
 
@@ -40,14 +40,14 @@ class Traced(Entry):
         ]
         self._others = {id(state) for state in graph.states if state not in stand_ins}
         self._borrows = not all(isinstance(each, State) for each in self._states)
-        self._handed_out: weakref.ref[Program] | None = None
+        self._handed_out: weakref.ref[GraphProgram] | None = None
         graph.states = {
             state._stand_in() if id(state) in held else state: value
             for state, value in graph.states.items()
         }
         # A state that the function itself made may have no other holder.
         is_pinned = any(isinstance(x, State) and x._serial >= first_new_state for x in self._states)
-        program = Program(graph, options, always_tuple=always_tuple)
+        program = GraphProgram(graph, options, always_tuple=always_tuple)
         super().__init__(program, None if snapshot.is_empty else snapshot, is_pinned=is_pinned)
 
     def also_reaches(self, states: Sequence[State]) -> bool:
@@ -62,10 +62,10 @@ class Traced(Entry):
             for own, given in pairs
         )
 
-    def running_on(self, states: Sequence[State]) -> Program:
+    def running_on(self, states: Sequence[State]) -> GraphProgram:
         return _Bound(self.program, self._resolve(states)) if self._borrows else self.program
 
-    def hand_out(self, arguments: Arguments, form: CallForm) -> Program:
+    def hand_out(self, arguments: Arguments, form: CallForm) -> GraphProgram:
         """The program for a user, which may outlive this entry and the arguments."""
         if not (self._borrows or form.has_constants):
             self.program._form = form
@@ -90,15 +90,15 @@ class Traced(Entry):
         return states
 
 
-class _Bound(Program):
+class _Bound(GraphProgram):
     """Another program's kernels, memory and lock, with other states."""
 
-    def __init__(self, shared: Program, states: list[State]) -> None:
+    def __init__(self, shared: GraphProgram, states: list[State]) -> None:
         vars(self).update(vars(shared))
         self._shared, self._states = shared, states
 
     @cached_property
-    def _compiled(self) -> SharedBinary | bytes:
+    def _compiled(self) -> SharedBinary:
         return self._shared._compiled
 
     @cached_property

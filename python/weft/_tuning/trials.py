@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 from weft._error import Error
 from weft._ir.graph import Graph
-from weft._program import Program
 from weft._runtime.device import (
     Description,
     Execution,
@@ -19,6 +18,7 @@ from weft._runtime.device import (
     open_device,
 )
 from weft._runtime.options import Options
+from weft._trace.graph_program import GraphProgram
 from weft._tuning.agreement import check_agreement
 from weft._types import Array
 
@@ -47,7 +47,7 @@ class Trials:
         self._trace, self._options, self._inputs = trace, options, inputs
         self._tracing = threading.Lock()
         self._idle = [trace()]
-        self._program = Program(self._idle[0], options)
+        self._program = GraphProgram(self._idle[0], options)
         self._device = open_device(options.selector)
         self.untuned, description = self._load(target)
         self._expected = self.untuned.execution.read()

@@ -3,18 +3,10 @@
 from collections.abc import Sequence
 
 from weft._error import Error
-from weft._ir.graph import AttributeValue
-from weft._ir.tensor import Operand, Tensor
+from weft._ir.tensor import AttributeValue, Operand, Tensor, emit_named
 from weft._types import as_int
 from weft.ops._geometry import crop, resize
-from weft.ops._operands import (
-    as_choice,
-    as_image,
-    check_type,
-    emit_named,
-    image_size,
-    with_size,
-)
+from weft.ops._operands import as_choice, as_image, check_type, image_size, with_size
 from weft.ops._views import broadcast, concat, pad
 
 Frame = Operand | Sequence[Operand]

@@ -9,9 +9,8 @@ from typing import Literal
 import numpy as np
 
 from weft._error import Error
-from weft._ir.tensor import Tensor
+from weft._ir.tensor import Tensor, emit
 from weft._types import Array, Shape
-from weft.ops._operands import emit
 from weft.ops._reduction import reduce
 from weft.ops._views import gather
 from weft.ops._window import pool2d

@@ -4,44 +4,44 @@ import math
 
 from numpy.typing import DTypeLike
 
-from weft._ir.tensor import Operand, Tensor
-from weft._types import as_dtype
-from weft.ops._operands import alike, as_axis, as_case, as_literal, as_real, as_tensor, emit
+from weft._ir.tensor import Operand, Tensor, alike, as_tensor, emit, emit_binary
+from weft._types import as_axis, as_dtype
+from weft.ops._operands import as_case, as_literal, as_real
 
 
 def add(a: Operand, b: Operand) -> Tensor:
     """a + b, with NumPy's broadcasting. Integers wrap."""
-    return emit("add", *alike(a, b))
+    return emit_binary("add", a, b)
 
 
 def sub(a: Operand, b: Operand) -> Tensor:
     """a - b. Integers wrap."""
-    return emit("sub", *alike(a, b))
+    return emit_binary("sub", a, b)
 
 
 def mul(a: Operand, b: Operand) -> Tensor:
     """a * b. Integers wrap."""
-    return emit("mul", *alike(a, b))
+    return emit_binary("mul", a, b)
 
 
 def div(a: Operand, b: Operand) -> Tensor:
     """a / b. Integers truncate toward zero, and give 0 where b is 0."""
-    return emit("div", *alike(a, b))
+    return emit_binary("div", a, b)
 
 
 def pow(a: Operand, b: Operand) -> Tensor:
     """a to the power b, for floats."""
-    return emit("pow", *alike(a, b))
+    return emit_binary("pow", a, b)
 
 
 def maximum(a: Operand, b: Operand) -> Tensor:
     """The larger of a and b."""
-    return emit("maximum", *alike(a, b))
+    return emit_binary("maximum", a, b)
 
 
 def minimum(a: Operand, b: Operand) -> Tensor:
     """The smaller of a and b."""
-    return emit("minimum", *alike(a, b))
+    return emit_binary("minimum", a, b)
 
 
 def neg(x: Operand) -> Tensor:
@@ -147,8 +147,7 @@ def cast(x: Operand, dtype: DTypeLike, overflow: str = "saturate") -> Tensor:
     An integer that does not fit follows `overflow`: "saturate" or "wrap". A float that becomes
     an integer is truncated and always saturates, and NaN gives 0.
     """
-    x, to = as_tensor(x), as_dtype(dtype)
-    return x if x.dtype == to else emit("cast", x, to=to, overflow=as_case("overflow", overflow))
+    return as_tensor(x)._cast(as_dtype(dtype), as_case("overflow", overflow))
 
 
 def batch_norm(

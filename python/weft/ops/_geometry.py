@@ -5,8 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from weft._error import Error, concerning
-from weft._ir.graph import AttributeValue
-from weft._ir.tensor import Operand, Tensor
+from weft._ir.tensor import AttributeValue, Operand, Tensor, as_tensor, emit_named
 from weft._types import Array, as_ints
 from weft.ops import _views
 from weft.ops._elementwise import cast, clamp
@@ -14,9 +13,7 @@ from weft.ops._operands import (
     as_case,
     as_extents,
     as_image,
-    as_tensor,
     border_attributes,
-    emit_named,
     image_size,
     row_axis,
     with_size,

@@ -1,10 +1,7 @@
 """Comparisons, choices and operators on bits."""
 
-import numpy as np
-
-from weft._error import Error
-from weft._ir.tensor import Operand, Tensor
-from weft.ops._operands import alike, as_case, as_tensor, emit, emit_named
+from weft._ir.tensor import Operand, Tensor, alike, as_tensor, emit, emit_bitwise, emit_named
+from weft.ops._operands import as_case
 
 
 def compare(a: Operand, predicate: str, b: Operand) -> Tensor:
@@ -22,37 +19,29 @@ def where(condition: Operand, a: Operand, b: Operand) -> Tensor:
 
 def bitwise_and(a: Operand, b: Operand) -> Tensor:
     """a & b, for booleans and integers."""
-    return _combine("bitwise_and", a, b)
+    return emit_bitwise("bitwise_and", a, b)
 
 
 def bitwise_or(a: Operand, b: Operand) -> Tensor:
     """a | b."""
-    return _combine("bitwise_or", a, b)
+    return emit_bitwise("bitwise_or", a, b)
 
 
 def bitwise_xor(a: Operand, b: Operand) -> Tensor:
     """a ^ b."""
-    return _combine("bitwise_xor", a, b)
+    return emit_bitwise("bitwise_xor", a, b)
 
 
 def bitwise_not(a: Operand) -> Tensor:
     """~a."""
-    a = as_tensor(a)
-    if a.dtype.kind == "f":
-        raise Error(f"a must hold booleans or integers, got {a.dtype}")
-    return bitwise_xor(a, ~np.zeros((), a.dtype))
+    return ~as_tensor(a)
 
 
 def shift_left(a: Operand, b: Operand) -> Tensor:
     """a << b. Integers wrap."""
-    return _combine("shift_left", a, b)
+    return emit_bitwise("shift_left", a, b)
 
 
 def shift_right(a: Operand, b: Operand) -> Tensor:
     """a >> b, which keeps the sign."""
-    return _combine("shift_right", a, b)
-
-
-def _combine(operator: str, a: Operand, b: Operand) -> Tensor:
-    a, b = alike(a, b)
-    return emit_named(operator, {"a": a, "b": b})
+    return emit_bitwise("shift_right", a, b)

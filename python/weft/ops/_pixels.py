@@ -6,21 +6,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from weft._error import Error, concerning
-from weft._ir.graph import AttributeValue, active_graph
-from weft._ir.tensor import Operand, Tensor
+from weft._ir.graph import active_graph
+from weft._ir.tensor import AttributeValue, Operand, Tensor, alike, as_tensor, emit_named
 from weft._types import as_dtype, as_int
 from weft.ops import _elementwise
 from weft.ops._elementwise import cast
 from weft.ops._logic import shift_right
-from weft.ops._operands import (
-    alike,
-    as_case,
-    as_choice,
-    as_real,
-    as_tensor,
-    check_type,
-    emit_named,
-)
+from weft.ops._operands import as_case, as_choice, as_real, check_type
 from weft.ops._views import gather
 
 LEVELS = ("uint8", "int8", "uint16", "int16")

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from weft._error import Error, concerning
-from weft._ir.tensor import Operand, Tensor
-from weft._types import DType, as_array, as_dtype
+from weft._ir.tensor import Operand, Tensor, as_tensor, emit, emit_named
+from weft._types import DType, as_array, as_axis, as_dtype
 from weft.ops._elementwise import clamp
-from weft.ops._operands import as_axis, as_case, as_flag, as_tensor, emit, emit_named
+from weft.ops._operands import as_case, as_flag
 
 
 def quantize(

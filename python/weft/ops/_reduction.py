@@ -5,18 +5,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from weft._ir.tensor import Operand, Tensor
-from weft._types import DType, Shape, as_ints
+from weft._ir.tensor import Operand, Tensor, alike, as_tensor, emit
+from weft._types import DType, Shape, as_axis, as_ints
 from weft.ops._elementwise import cast
-from weft.ops._operands import alike, as_axis, as_case, as_flag, as_real, as_tensor, emit
+from weft.ops._operands import as_case, as_flag, as_real
 
 
 def matmul(a: Operand, b: Operand) -> Tensor:
     """The matrix product of floats, as numpy.matmul. It sums in float32."""
     a, b = alike(a, b)
-    product = emit("matmul", a[None] if a.ndim == 1 else a, b[:, None] if b.ndim == 1 else b)
-    *batch, rows, columns = product.shape
-    return product.reshape(batch + [rows] * (a.ndim > 1) + [columns] * (b.ndim > 1))
+    return a @ b
 
 
 def reduce(

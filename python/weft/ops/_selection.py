@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from weft._error import Error, concerning
-from weft._ir.tensor import Operand, Tensor
+from weft._ir.tensor import Operand, Tensor, as_tensor, emit
 from weft._types import as_int
-from weft.ops._operands import as_real, as_tensor, check_type, emit
+from weft.ops._operands import as_real, check_type
 from weft.ops._reduction import reduce
 
 

@@ -6,19 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from weft._error import Error
-from weft._ir.tensor import Operand, Tensor
+from weft._ir.tensor import Operand, Tensor, emit, emit_named
 from weft._types import as_int
 from weft.ops._elementwise import cast, sqrt
 from weft.ops._logic import compare, where
-from weft.ops._operands import (
-    as_image,
-    check_type,
-    emit,
-    emit_named,
-    image_size,
-    row_axis,
-    with_size,
-)
+from weft.ops._operands import as_image, check_type, image_size, row_axis, with_size
 from weft.ops._pixels import LEVELS
 from weft.ops._reduction import reduce, sum_type
 from weft.ops._views import concat

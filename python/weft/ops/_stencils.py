@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from weft._error import Error, concerning
-from weft._ir.graph import AttributeValue
-from weft._ir.tensor import Operand, Tensor
+from weft._ir.tensor import AttributeValue, Operand, Tensor, emit_named
 from weft._types import Array, Shape, as_array, as_dtype, as_int, as_ints
 from weft.ops._operands import (
     as_case,
@@ -16,7 +15,6 @@ from weft.ops._operands import (
     as_image,
     border_attributes,
     check_type,
-    emit_named,
 )
 from weft.ops._pixels import LEVELS
 from weft.ops._window import Extents

@@ -1,39 +1,22 @@
 """Operators that move elements without computing on them."""
 
-import math
 from collections.abc import Iterable, Sequence
 
 from weft._error import Error
-from weft._ir.tensor import Operand, Tensor
-from weft._types import as_ints
+from weft._ir.tensor import Operand, Tensor, alike, as_tensor, emit
+from weft._types import as_axis, as_ints
 from weft.ops._logic import where
-from weft.ops._operands import (
-    alike,
-    as_axis,
-    as_extents,
-    as_tensor,
-    border_attributes,
-    emit,
-)
+from weft.ops._operands import as_extents, border_attributes
 
 
 def reshape(x: Operand, shape: int | Iterable[int]) -> Tensor:
     """The same elements in another shape, in which one extent may be -1."""
-    x, extents = as_tensor(x), as_ints("shape", shape)
-    if extents.count(-1) == 1:
-        known = -math.prod(extents)
-        if known <= 0 or x.size % known:
-            raise Error(f"cannot reshape {x.shape} to {extents}")
-        extents = tuple(x.size // known if extent == -1 else extent for extent in extents)
-    return x if extents == x.shape else emit("reshape", x, shape=extents)
+    return as_tensor(x).reshape(shape)
 
 
 def transpose(x: Operand, permutation: Iterable[int] | None = None) -> Tensor:
     """Axis i of the result is axis permutation[i] of x. The default reverses the axes."""
-    x = as_tensor(x)
-    axes = range(x.ndim)[::-1] if permutation is None else as_ints("permutation", permutation)
-    order = tuple(as_axis(axis, x.ndim) for axis in axes)
-    return x if order == tuple(range(x.ndim)) else emit("transpose", x, permutation=order)
+    return as_tensor(x).transpose(permutation)
 
 
 def slice(
@@ -42,10 +25,7 @@ def slice(
     """Along each axis, `size` elements from `start`, `step` apart. Indexing is the short way."""
     x = as_tensor(x)
     start, size = as_ints("start", start), as_ints("size", size)
-    step = as_extents("step", step, x.ndim)
-    if (start, size, step) == ((0,) * x.ndim, x.shape, (1,) * x.ndim):
-        return x
-    return emit("slice", x, start=start, size=size, step=step)
+    return x._slice(start, size, as_extents("step", step, x.ndim))
 
 
 def broadcast(x: Operand, shape: Iterable[int]) -> Tensor:

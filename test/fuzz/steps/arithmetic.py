@@ -5,8 +5,8 @@ import numpy as np
 from drawing import ANY, SPECIAL_VALUES, Grade, is_float, step
 from harness import FLOATS, INTEGERS, NUMBERS
 from weft import ops
+from weft._ir.tensor import emit
 from weft.ops._elementwise import batch_norm
-from weft.ops._operands import emit
 
 _BITS = [dtype for dtype in INTEGERS if dtype != "int64"]
 _PREDICATES = "equal", "not_equal", "less", "less_equal", "greater", "greater_equal"

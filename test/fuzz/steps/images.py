@@ -5,7 +5,8 @@ import numpy as np
 from drawing import LEVELS, PIXELS, Grade, is_float, require, step
 from harness import FLOATS
 from weft import ops
-from weft.ops._operands import emit, image_size
+from weft._ir.tensor import emit
+from weft.ops._operands import image_size
 
 
 def _image(draw, x):

@@ -7,7 +7,7 @@ import numpy as np
 from drawing import LEVELS, MOST_ELEMENTS, WEIGHT_LAYOUTS, require, step
 from harness import FLOATS, NUMBERS
 from weft import ops
-from weft.ops._operands import emit
+from weft._ir.tensor import emit
 from weft.ops._reduction import reduce_in_type
 
 _MOST_PRODUCTS = 3_000_000

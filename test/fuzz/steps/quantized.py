@@ -8,7 +8,7 @@ from drawing import LEVELS, Grade, step
 from harness import FLOATS
 from steps.layers import choose_groups, require_affordable
 from weft import ops
-from weft.ops._operands import emit
+from weft._ir.tensor import emit
 
 _TIES = "even", "away", "offset_away"
 

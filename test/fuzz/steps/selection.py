@@ -5,7 +5,7 @@ import numpy as np
 from drawing import ANY, Grade, is_float, require, step
 from harness import FLOATS
 from weft import ops
-from weft.ops._operands import emit
+from weft._ir.tensor import emit
 
 
 @step(ANY, "selecting", Grade.ROUNDED)

@@ -10,7 +10,7 @@ import weft
 from harness import DEVICE, assert_close, random
 from oracles import conv2d
 from weft import ops
-from weft.ops._operands import emit
+from weft._ir.tensor import emit
 
 ONES = np.ones((4, 4), np.float32)
 IDENTITY = np.eye(4, dtype=np.float32)

@@ -9,7 +9,7 @@ import pytest
 import weft
 from harness import check, describe, device_description, random
 from validation import instructions, kernels
-from weft.ops._operands import emit
+from weft._ir.tensor import emit
 
 # Each family's subgroup size, and its fragments of halves and of bytes.
 FAMILIES = {

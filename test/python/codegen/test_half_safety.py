@@ -5,7 +5,7 @@ import pytest
 
 from harness import check, describe, random
 from weft import ops
-from weft.ops._operands import emit
+from weft._ir.tensor import emit
 
 W = random((32, 32)) / 6
 

@@ -10,7 +10,7 @@ import harness
 import weft
 from harness import random
 from weft import ops
-from weft.ops._operands import emit
+from weft._ir.tensor import emit
 
 # How many schedules each case runs. More of them: WEFT_TEST_SCHEDULES=200.
 COUNT = int(os.environ.get("WEFT_TEST_SCHEDULES", "2"))

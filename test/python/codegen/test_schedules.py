@@ -10,7 +10,7 @@ import pytest
 import harness
 from harness import random
 from weft import ops
-from weft.ops._operands import emit
+from weft._ir.tensor import emit
 
 # Ranks wrap around a kernel's candidates. More of them: WEFT_TEST_SCHEDULES=200.
 RANKS = [7 * n * n + n for n in range(int(os.environ.get("WEFT_TEST_SCHEDULES", "4")))]

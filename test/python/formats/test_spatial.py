@@ -8,8 +8,8 @@ import weft
 from against_runtime import run_node, run_on_channels_last, to_onnx_pads
 from harness import random
 from weft import ops
+from weft._ir.tensor import emit
 from weft.ops import _composed
-from weft.ops._operands import emit
 
 
 @pytest.mark.parametrize("groups", [1, 2, 4])

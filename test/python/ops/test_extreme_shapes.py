@@ -5,8 +5,8 @@ import pytest
 
 from harness import random
 from weft import ops
+from weft._ir.tensor import emit
 from weft.ops import _composed
-from weft.ops._operands import emit
 
 _RANK_6 = (2, 3, 1, 2, 5, 3)
 

@@ -6,7 +6,7 @@ import pytest
 import weft
 from harness import DEVICE, INTEGERS, NUMBERS, random
 from weft import ops
-from weft.ops._operands import emit
+from weft._ir.tensor import emit
 
 _FUNCTIONS = {
     **{name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "expm1", "log1p")},

@@ -8,7 +8,7 @@ import oracles
 import weft
 from harness import random
 from weft import ops
-from weft.ops._operands import emit
+from weft._ir.tensor import emit
 
 # The input's type, the weights' type, and the weights' zero point, if it is not one a channel.
 TYPES = [

@@ -9,7 +9,7 @@ import pytest
 import weft
 from harness import random
 from weft import ops
-from weft.ops._operands import emit
+from weft._ir.tensor import emit
 
 LEVELS = ["uint8", "int8", "uint16", "int16"]
 SCALINGS = ["single", "single_away", "double", "double_up"]

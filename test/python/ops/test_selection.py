@@ -5,8 +5,8 @@ import pytest
 
 from harness import NUMBERS, random
 from weft._formats.indices import gather_checked, scatter_checked
+from weft._ir.tensor import emit
 from weft.ops import _composed
-from weft.ops._operands import emit
 
 
 def _with_ties(shape, dtype):

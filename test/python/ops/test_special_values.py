@@ -16,8 +16,8 @@ import harness
 import oracles
 import weft
 from weft import ops
+from weft._ir.tensor import as_tensor, emit
 from weft.ops import _composed
-from weft.ops._operands import as_tensor, emit
 
 NAN, INF = math.nan, math.inf
 SPECIAL = [NAN, INF, -INF, 0.0, -0.0]

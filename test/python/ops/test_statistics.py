@@ -7,7 +7,7 @@ import pytest
 from harness import describe, random
 from image_oracles import as_batch, like
 from weft import ops
-from weft.ops._operands import emit
+from weft._ir.tensor import emit
 
 SHAPES = [(1, 1), (13, 21), (9, 10, 3), (2, 5, 7, 4), (181, 191)]
 

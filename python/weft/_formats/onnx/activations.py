@@ -8,8 +8,7 @@ from weft import ops
 from weft._formats.importing import Value, parametric_relu
 from weft._formats.onnx.node import Node, converts
 from weft._formats.onnx.tensors import per_channel, positions
-from weft._ir.tensor import Tensor
-from weft.ops._operands import emit
+from weft._ir.tensor import Tensor, emit
 
 
 def _softplus(x: Tensor) -> Tensor:

@@ -7,8 +7,7 @@ from weft import ops
 from weft._error import Error
 from weft._formats.onnx.node import Node, converts, required
 from weft._formats.onnx.tensors import positions
-from weft._ir.tensor import Tensor
-from weft.ops._operands import as_tensor
+from weft._ir.tensor import Tensor, as_tensor
 
 
 @converts("Attention")

@@ -13,7 +13,8 @@ from weft._formats.indices import only_where
 from weft._formats.limits import MOST_STEPS, check_steps
 from weft._formats.onnx.node import Node, converts, required
 from weft._formats.onnx.values import Item, as_value, to_numpy_dtype
-from weft.ops._operands import as_axis, as_tensor
+from weft._ir.tensor import as_tensor
+from weft._types import as_axis
 
 
 @converts("If", folds=False, limits="On data, both branches run and must give equal shapes")

@@ -18,8 +18,7 @@ from weft._formats.onnx.window import (
     read_window,
     share_padding,
 )
-from weft._ir.tensor import Tensor
-from weft.ops._operands import as_tensor, emit
+from weft._ir.tensor import Tensor, as_tensor, emit
 
 
 @converts("Conv")

@@ -17,8 +17,7 @@ from weft._formats.onnx.node import CONVERTERS, Node, operator_name
 from weft._formats.onnx.tensors import positions
 from weft._formats.onnx.values import Counted, CountedShape, Item, Operands
 from weft._ir.tensor import Tensor
-from weft._types import Shape
-from weft.ops._operands import as_axis
+from weft._types import Shape, as_axis
 
 # For the index of each counted input, its counted axis.
 _Axes = dict[int, int]

@@ -10,7 +10,7 @@ from weft._formats.importing import stack
 from weft._formats.onnx.node import Node, converts
 from weft._formats.onnx.tensors import positions, widened
 from weft._formats.onnx.values import Counted, Item
-from weft.ops._operands import as_tensor, emit
+from weft._ir.tensor import as_tensor, emit
 
 
 @converts("NonMaxSuppression", fixed=(2,), limits="[A fixed capacity, and a count](#detectors)")

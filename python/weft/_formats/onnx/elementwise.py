@@ -14,8 +14,8 @@ from weft._formats.importing import Value
 from weft._formats.onnx.node import Node, converts, required
 from weft._formats.onnx.tensors import full
 from weft._formats.onnx.values import Item, is_foreign, to_dtype
-from weft._ir.tensor import Tensor
-from weft.ops._operands import as_axis, emit
+from weft._ir.tensor import Tensor, emit
+from weft._types import as_axis
 
 
 def _sign(x: Tensor) -> Tensor:

@@ -7,7 +7,8 @@ from weft._formats.importing import Value, along
 from weft._formats.indices import checked, gather_checked, scatter_checked, within
 from weft._formats.onnx.node import Node, converts
 from weft._formats.onnx.tensors import positions
-from weft.ops._operands import as_axis, emit
+from weft._ir.tensor import emit
+from weft._types import as_axis
 
 
 @converts("Gather")

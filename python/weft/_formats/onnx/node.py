@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import onnx
 from onnx import AttributeProto
 
 from weft._error import Error
-from weft._formats.importing import Value, known_value
+from weft._formats.importing import Emitter, Value, known_value
 from weft._formats.onnx.values import Item, Operands, Values, as_value, to_array
 from weft._ir.graph import active_graph
 from weft._ir.tensor import Tensor
-from weft._types import Array
-from weft.ops._operands import as_axis
-
-if TYPE_CHECKING:
-    from weft._formats.onnx.builder import Builder
+from weft._types import Array, as_axis
 
 # It gives the node's one output, or a list of them.
 Function = Callable[["Node"], Item | list[Any]]
@@ -65,10 +61,28 @@ def node_name(node: onnx.NodeProto) -> str:
     return str(node.name or next(filter(None, node.output), node.op_type))
 
 
+class Scope(Protocol):
+    """What a converter may ask of the builder of the graph that holds its node."""
+
+    opset: int
+    strict: bool
+    most_boxes: int
+    emitter: Emitter
+
+    def call(
+        self,
+        graph: onnx.GraphProto,
+        inputs: Sequence[Item],
+        opset: int | None = None,
+        repeats: int = 1,
+    ) -> list[Item]: ...
+    def find_users(self, name: str) -> set[str]: ...
+
+
 class Node:
     """Keeps track of the attributes that were read, so that none is silently ignored."""
 
-    def __init__(self, proto: onnx.NodeProto, items: Operands, builder: Builder) -> None:
+    def __init__(self, proto: onnx.NodeProto, items: Operands, builder: Scope) -> None:
         self.proto = proto
         self.builder = builder
         self.operator = proto.op_type

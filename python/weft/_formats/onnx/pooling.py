@@ -13,9 +13,8 @@ from weft._formats.indices import checked
 from weft._formats.onnx.node import Node, converts, required
 from weft._formats.onnx.tensors import full, to_channels_first, to_channels_last, widened
 from weft._formats.onnx.window import Window, read_explicit_window, read_window
-from weft._ir.tensor import Tensor
+from weft._ir.tensor import Tensor, emit
 from weft.ops import _composed
-from weft.ops._operands import emit
 
 
 def _read(node: Node, x: Tensor) -> tuple[Window, str]:

@@ -8,9 +8,8 @@ from weft._formats.importing import Value
 from weft._formats.onnx.node import Node, converts
 from weft._formats.onnx.tensors import full, widened
 from weft._formats.onnx.values import to_dtype
-from weft._ir.tensor import Tensor
-from weft._types import DType
-from weft.ops._operands import as_axis, emit
+from weft._ir.tensor import Tensor, emit
+from weft._types import DType, as_axis
 
 _LIMITS = "8 and 16 bits"
 

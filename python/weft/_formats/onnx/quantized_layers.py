@@ -12,8 +12,7 @@ from weft._formats.onnx.pooling import average
 from weft._formats.onnx.quantization import quantize_dynamically, read_zero_point
 from weft._formats.onnx.tensors import to_channels_first, to_channels_last, widened
 from weft._formats.onnx.window import read_window
-from weft._ir.tensor import Tensor
-from weft.ops._operands import emit
+from weft._ir.tensor import Tensor, emit
 
 # Levels, and their zero point.
 _Operand = tuple[Tensor, Tensor]

@@ -8,9 +8,9 @@ from weft._error import Error
 from weft._formats.importing import Value, along
 from weft._formats.onnx.node import Node, converts, required
 from weft._formats.onnx.tensors import widened
-from weft._ir.tensor import Tensor
+from weft._ir.tensor import Tensor, emit
+from weft._types import as_axis
 from weft.ops import _composed
-from weft.ops._operands import as_axis, emit
 from weft.ops._reduction import reduce_in_type
 
 _Step = Callable[[Tensor], Tensor]

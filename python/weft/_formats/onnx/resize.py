@@ -14,7 +14,7 @@ from weft._formats.onnx.node import Node, converts, required
 from weft._formats.onnx.resize_tables import Axis, Filter, resample
 from weft._formats.onnx.tensors import to_channels_first, to_channels_last
 from weft._ir.tensor import Tensor
-from weft.ops._operands import as_axis
+from weft._types import as_axis
 
 _NEAREST = {
     "round_prefer_floor": "half_down",

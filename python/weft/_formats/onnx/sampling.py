@@ -19,8 +19,7 @@ from weft._formats.onnx.tensors import (
     widened,
 )
 from weft._formats.onnx.window import read_explicit_window
-from weft._ir.tensor import Tensor
-from weft.ops._operands import emit
+from weft._ir.tensor import Tensor, emit
 
 
 @converts("GridSample", limits="Floats; two or three spatial axes")

@@ -12,7 +12,7 @@ from weft._formats.limits import check_table
 from weft._formats.onnx.node import Node, converts, required
 from weft._formats.onnx.tensors import positions
 from weft._formats.onnx.values import is_foreign, to_dtype
-from weft.ops._operands import as_axis
+from weft._types import as_axis
 
 
 def _shape_input(node: Node, index: int) -> list[int]:

@@ -8,8 +8,7 @@ from weft._formats.importing import Value
 from weft._formats.onnx.node import Node, converts
 from weft._formats.onnx.tensors import widened
 from weft._ir.tensor import Tensor
-from weft._types import Array
-from weft.ops._operands import as_axis
+from weft._types import Array, as_axis
 
 _LONGEST = 4096
 _LIMITS = f"A matrix product; at most {_LONGEST} points"

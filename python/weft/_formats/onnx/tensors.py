@@ -7,9 +7,8 @@ import numpy as np
 from weft import ops
 from weft._error import Error
 from weft._formats.limits import check_table
-from weft._ir.tensor import Tensor
+from weft._ir.tensor import Tensor, as_tensor
 from weft._types import DType
-from weft.ops._operands import as_tensor
 
 
 def full(shape: Iterable[int], value: float, dtype: DType) -> Tensor:

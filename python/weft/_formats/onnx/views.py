@@ -11,8 +11,8 @@ from weft._error import Error
 from weft._formats.importing import Value, along
 from weft._formats.onnx.node import Node, converts, required
 from weft._ir.tensor import Tensor
+from weft._types import as_axis
 from weft.ops import _composed
-from weft.ops._operands import as_axis
 from weft.ops._views import pad_with
 
 

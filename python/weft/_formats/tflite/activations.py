@@ -10,8 +10,7 @@ from weft._error import Error
 from weft._formats.importing import Value, parametric_relu
 from weft._formats.tflite.node import Node, converts
 from weft._formats.tflite.tensors import enum_names
-from weft._ir.tensor import Tensor
-from weft.ops._operands import emit
+from weft._ir.tensor import Tensor, emit
 
 BOUNDS = {
     "NONE": (-math.inf, math.inf),

@@ -11,8 +11,7 @@ from weft._error import Error
 from weft._formats.importing import Value
 from weft._formats.tflite.activations import fused
 from weft._formats.tflite.node import Node, converts
-from weft._ir.tensor import Tensor
-from weft.ops._operands import emit
+from weft._ir.tensor import Tensor, emit
 
 _UNARY: dict[str, Callable[[Tensor], Tensor]] = {
     "ABS": ops.abs,

@@ -6,9 +6,8 @@ from weft import ops
 from weft._error import Error
 from weft._formats.importing import Value
 from weft._formats.tflite.node import Node, converts
-from weft._ir.tensor import Operand, Tensor
+from weft._ir.tensor import Operand, Tensor, emit
 from weft.ops import _composed
-from weft.ops._operands import emit
 
 
 def _just_below(threshold: float) -> np.float32:

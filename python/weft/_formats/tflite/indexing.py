@@ -10,9 +10,8 @@ from weft._error import Error
 from weft._formats.importing import Value, along
 from weft._formats.indices import checked, gather_checked, scatter_checked, within
 from weft._formats.tflite.node import Node, converts
-from weft._ir.tensor import Tensor
-from weft._types import Array
-from weft.ops._operands import as_axis, emit
+from weft._ir.tensor import Tensor, emit
+from weft._types import Array, as_axis
 
 
 def _positions(extent: int, axis: int, rank: int) -> Array:

@@ -10,8 +10,7 @@ from weft._error import Error
 from weft._formats.importing import Value, same_padding
 from weft._formats.tflite.activations import fused
 from weft._formats.tflite.node import Node, converts
-from weft._ir.tensor import Tensor
-from weft.ops._operands import emit
+from weft._ir.tensor import Tensor, emit
 
 POOLING = {"AVERAGE_POOL_2D": "avg", "L2_POOL_2D": "l2", "MAX_POOL_2D": "max"}
 

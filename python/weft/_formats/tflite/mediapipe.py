@@ -7,9 +7,9 @@ from weft._error import Error
 from weft._formats.importing import Value, same_padding
 from weft._formats.tflite.activations import activation_name, clamped
 from weft._formats.tflite.node import Node, converts
+from weft._ir.tensor import emit
 from weft._types import Shape
 from weft.ops import _composed
-from weft.ops._operands import emit
 
 _SAME, _VALID = 1, 2
 

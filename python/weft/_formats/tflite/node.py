@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from flatbuffers import flexbuffers
@@ -12,12 +12,10 @@ from flatbuffers import flexbuffers
 from weft._error import Error
 from weft._formats.importing import Value, known_value
 from weft._formats.tflite.file import Operator
+from weft._formats.tflite.memory import Memory
 from weft._formats.tflite.tensors import Declaration
 from weft._ir.tensor import Tensor
 from weft._types import Array, DType
-
-if TYPE_CHECKING:
-    from weft._formats.tflite.builder import Builder
 
 Converter = Callable[["Node"], Value | Sequence[Value]]
 _Converter = TypeVar("_Converter", bound=Converter)
@@ -67,10 +65,17 @@ def find_converter(operator: Operator) -> Converter | str:
     return CONVERTERS.get(kind) or f"unquantized {kind}"
 
 
+class Scope(Protocol):
+    """What a converter may ask of the builder of the model that holds its operator."""
+
+    memory: Memory
+
+    def call(self, index: int, arguments: Sequence[Value]) -> list[Value]: ...
+    def tensor(self, value: Value) -> Tensor: ...
+
+
 class Node:
-    def __init__(
-        self, operator: Operator, values: Sequence[Value | None], builder: Builder
-    ) -> None:
+    def __init__(self, operator: Operator, values: Sequence[Value | None], builder: Scope) -> None:
         self.kind = operator.kind
         self.input_count = len(values)
         self.output_count = len(operator.outputs)

@@ -9,9 +9,9 @@ from weft._error import Error
 from weft._formats.importing import Value
 from weft._formats.indices import within
 from weft._formats.tflite.node import Node, converts
-from weft._ir.tensor import Tensor
+from weft._ir.tensor import Tensor, emit
+from weft._types import as_axis
 from weft.ops import _composed
-from weft.ops._operands import as_axis, emit
 from weft.ops._reduction import reduce_in_type
 
 

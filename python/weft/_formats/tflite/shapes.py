@@ -8,7 +8,7 @@ from weft import ops
 from weft._error import Error
 from weft._formats.importing import Value
 from weft._formats.tflite.node import Node, converts
-from weft.ops._operands import as_axis
+from weft._types import as_axis
 
 _LONGEST_RANGE = 2**28
 

@@ -12,8 +12,8 @@ from weft._formats.importing import Value, along, stack
 from weft._formats.tflite.activations import fused
 from weft._formats.tflite.node import Node, converts
 from weft._ir.tensor import Tensor
+from weft._types import as_axis
 from weft.ops import _composed
-from weft.ops._operands import as_axis
 from weft.ops._views import pad_with
 
 

@@ -20,8 +20,7 @@ from weft._formats.tflite.quantized.levels import (
     result,
 )
 from weft._formats.tflite.views import join
-from weft._ir.tensor import Tensor
-from weft.ops._operands import emit
+from weft._ir.tensor import Tensor, emit
 
 converts_quantized("CAST")(cast)
 

@@ -3,9 +3,8 @@
 import numpy as np
 
 from weft import ops
-from weft._ir.tensor import Tensor
+from weft._ir.tensor import Tensor, as_tensor
 from weft._types import Shape
-from weft.ops._operands import as_tensor
 
 
 def quantize_dynamically(

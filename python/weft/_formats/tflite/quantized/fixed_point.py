@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from weft import ops
-from weft._ir.tensor import Operand, Tensor
+from weft._ir.tensor import Operand, Tensor, as_tensor, emit
 from weft._types import Array
-from weft.ops._operands import as_tensor, emit
 
 _INT32 = np.dtype(np.int32)
 _ONE = 2**31 - 1

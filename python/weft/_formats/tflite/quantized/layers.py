@@ -14,9 +14,8 @@ from weft._formats.tflite.node import Node, converts_quantized
 from weft._formats.tflite.quantized.dynamic import quantize_dynamically
 from weft._formats.tflite.quantized.levels import finish, operand, per_channel, result
 from weft._formats.tflite.views import spread
-from weft._ir.tensor import Operand, Tensor
+from weft._ir.tensor import Operand, Tensor, emit
 from weft._types import Array, Shape
-from weft.ops._operands import emit
 from weft.ops._reduction import reduce_in_type
 
 

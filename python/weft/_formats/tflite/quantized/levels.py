@@ -11,9 +11,8 @@ from weft._formats.tflite.activations import bounds, fused_name
 from weft._formats.tflite.node import Node
 from weft._formats.tflite.quantized.fixed_point import round_away, scale_by
 from weft._formats.tflite.tensors import Declaration, Quantization
-from weft._ir.tensor import Tensor
+from weft._ir.tensor import Tensor, emit
 from weft._types import Array, DType
-from weft.ops._operands import emit
 
 
 @dataclass(frozen=True)
