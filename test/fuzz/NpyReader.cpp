@@ -1,6 +1,6 @@
 // For libFuzzer: weft-run's reader of .npy files.
 
-#include "Error.h"
+#include "Format/Error.h"
 #include "Npy.h"
 
 using namespace weft::runtime;

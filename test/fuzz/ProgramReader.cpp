@@ -1,7 +1,7 @@
 // For libFuzzer: the runtime's reader of .weft files. It stops short of the
 // driver, which trusts their SPIR-V.
 
-#include "Checksum.h"
+#include "Format/Checksum.h"
 #include "weft-c/runtime.h"
 #include "weft/Format/Container.h"
 

@@ -1,7 +1,7 @@
 // Compiles a graph in MLIR text to a .weft file, through the C interface.
 
-#include "Files.h"
-#include "Overwriting.h"
+#include "Format/Files.h"
+#include "Format/Overwriting.h"
 #include "Validate.h"
 
 #include "weft-c/compiler.h"

@@ -1,4 +1,4 @@
-#include "Overwriting.h"
+#include "Format/Overwriting.h"
 #include "weft/Conversion/Passes.h"
 #include "weft/Program/Compile.h"
 

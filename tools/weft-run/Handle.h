@@ -3,7 +3,7 @@
 #ifndef WEFT_RUN_HANDLE_H
 #define WEFT_RUN_HANDLE_H
 
-#include "Error.h"
+#include "Format/Error.h"
 #include "weft-c/runtime.h"
 
 #include <memory>

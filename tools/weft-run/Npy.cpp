@@ -1,7 +1,7 @@
 #include "Npy.h"
 
-#include "Error.h"
-#include "Files.h"
+#include "Format/Error.h"
+#include "Format/Files.h"
 
 #include <algorithm>
 #include <charconv>

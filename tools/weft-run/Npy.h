@@ -1,7 +1,7 @@
 #ifndef WEFT_RUN_NPY_H
 #define WEFT_RUN_NPY_H
 
-#include "Overwriting.h"
+#include "Format/Overwriting.h"
 
 #include <cstdint>
 #include <string>

@@ -1,6 +1,6 @@
 #include "Options.h"
 
-#include "Error.h"
+#include "Format/Error.h"
 
 #include <charconv>
 

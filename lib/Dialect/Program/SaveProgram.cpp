@@ -1,5 +1,5 @@
-#include "Files.h"
-#include "Overwriting.h"
+#include "Format/Files.h"
+#include "Format/Overwriting.h"
 
 #include "weft/Dialect/Program/Passes.h"
 #include "weft/Program/Compile.h"

@@ -3,7 +3,7 @@
 #ifndef WEFT_TEST_FAULTYLOADER_H
 #define WEFT_TEST_FAULTYLOADER_H
 
-#include "Vulkan.h"
+#include "Vulkan/Vulkan.h"
 
 namespace faulty {
 

@@ -1,0 +1,139 @@
+// What lies behind the C API's handles, and how its functions check arguments
+// and turn exceptions into error values.
+
+#ifndef WEFT_RUNTIME_CAPI_HANDLES_H
+#define WEFT_RUNTIME_CAPI_HANDLES_H
+
+#include "Format/Error.h"
+#include "Vulkan/Execution.h"
+#include "Vulkan/Process.h"
+
+struct weft_error {
+  std::string message;
+};
+
+struct weft_device {
+  std::shared_ptr<const weft::runtime::Device> device;
+};
+
+struct weft_buffer {
+  std::shared_ptr<weft::runtime::Buffer> asBuffer() const {
+    auto buffer = std::dynamic_pointer_cast<weft::runtime::Buffer>(storage);
+    if (!buffer)
+      weft::runtime::fail(
+          "an image can only be bound to an input or an output");
+    return buffer;
+  }
+
+  std::shared_ptr<weft::runtime::Storage> storage;
+};
+
+struct weft_state {
+  std::shared_ptr<weft::runtime::State> state;
+};
+
+struct weft_program {
+  std::shared_ptr<const weft::runtime::Program> program;
+  std::vector<weft_tensor_info> inputs, outputs, states;
+  std::vector<std::vector<weft_tensor_info>> variantInputs;
+};
+
+struct weft_execution {
+  weft_execution(std::shared_ptr<const weft::runtime::Program> program,
+                 std::shared_ptr<weft::runtime::Buffer> arena)
+      : execution(std::move(program), std::move(arena)) {
+    size_t inputCount = execution.getProgram().getFile()->inputs()->size();
+    for (const std::shared_ptr<weft::runtime::Buffer> &buffer :
+         execution.getOwnBuffers())
+      (inputs.size() < inputCount ? inputs : outputs).push_back({buffer});
+    for (const std::shared_ptr<weft::runtime::State> &state :
+         execution.getOwnStates())
+      states.push_back({state});
+  }
+
+  weft::runtime::Execution execution;
+  std::vector<weft_buffer> inputs, outputs;
+  std::vector<weft_state> states;
+};
+
+namespace weft::runtime {
+
+/// The one error that can be returned without allocating.
+inline weft_error outOfMemory{"out of memory"};
+
+template <typename Body>
+weft_error *catchErrors(Body body) noexcept {
+  try {
+    try {
+      body();
+      return nullptr;
+    } catch (const std::bad_alloc &) {
+      return &outOfMemory;
+    } catch (const std::exception &error) {
+      return new weft_error{error.what()};
+    }
+  } catch (const std::bad_alloc &) {
+    return &outOfMemory;
+  }
+}
+
+/// For whatever may reach the driver.
+template <typename Body>
+weft_error *guard(Body body) noexcept {
+  Call call;
+  return catchErrors([&] {
+    if (call.getRefusal())
+      fail(call.getRefusal());
+    body();
+  });
+}
+
+/// Where the driver is out of reach, the handle is left to the system.
+template <typename Handle>
+void destroy(Handle *handle) {
+  if (Call call; !call.getRefusal())
+    delete handle;
+}
+
+template <typename T>
+T &require(T *pointer, const char *name) {
+  if (!pointer)
+    fail("the argument '", name, "' is null");
+  return *pointer;
+}
+#define REQUIRE(argument) require(argument, #argument)
+
+/// Runs `make` only once there is somewhere to put its result.
+template <typename T, typename Make>
+weft_error *produce(T **result, Make make) noexcept {
+  return guard([&] {
+    T *&place = REQUIRE(result);
+    place = make();
+  });
+}
+
+template <typename Byte, typename Void>
+std::span<Byte> toSpan(Void *data, size_t bytes) {
+  if (!data && bytes)
+    fail("the argument 'data' is null");
+  return {static_cast<Byte *>(data), bytes};
+}
+
+/// A caller built against a later header may pass fields unknown here, as long
+/// as it leaves them zero.
+template <typename Options>
+Options readOptions(const Options *options) {
+  if (!options)
+    return {};
+  if (options->struct_size < sizeof(Options))
+    fail("the options' struct_size is ", options->struct_size, ", expected ",
+         sizeof(Options));
+  auto bytes = toSpan<const char, const void>(options, options->struct_size);
+  if (std::ranges::any_of(bytes.subspan(sizeof(Options)), std::identity()))
+    fail("the options set a field that is newer than this runtime");
+  return *options;
+}
+
+} // namespace weft::runtime
+
+#endif // WEFT_RUNTIME_CAPI_HANDLES_H

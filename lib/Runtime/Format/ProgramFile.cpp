@@ -1,0 +1,188 @@
+#include "Format/ProgramFile.h"
+
+#include "Format/Checksum.h"
+#include "Format/Error.h"
+
+#include <cstring>
+
+namespace weft::runtime {
+
+template <typename... Parts>
+[[noreturn]] static void malformed(const Parts &...parts) {
+  fail("the program is malformed: ", parts...);
+}
+
+static format::Header readHeader(std::span<const std::byte> file) {
+  format::Header header;
+  if (file.empty())
+    fail("not a .weft program: it is empty");
+  std::memcpy(&header, file.data(), std::min(file.size(), sizeof(header)));
+  if (header.magic != format::kMagic)
+    fail("not a .weft program: it does not start with \"WEFT\"");
+  if (file.size() < sizeof(header))
+    fail("the program is truncated: its header is incomplete");
+  if (header.version == 0 || header.version > format::kVersion)
+    fail("the program has format version ", header.version,
+         ", but this runtime reads versions 1 to ", format::kVersion);
+
+  if (header.programBytes >= FLATBUFFERS_MAX_BUFFER_SIZE ||
+      header.weightBytes > INT64_MAX)
+    fail("the program is damaged: its header gives impossible sizes");
+  uint64_t expected = sizeof(header) + header.programBytes + header.weightBytes;
+  if (file.size() != expected)
+    fail("the program is ", file.size() < expected ? "truncated" : "damaged",
+         ": expected ", expected, " bytes, got ", file.size());
+  if (computeChecksum(file.subspan(sizeof(header))) != header.checksum)
+    fail("the program is damaged: its checksum does not match");
+  return header;
+}
+
+ProgramFile::ProgramFile(std::span<const std::byte> file)
+    : header(readHeader(file)) {
+  auto copy = std::make_shared<std::vector<uint64_t>>(
+      header.programBytes / sizeof(uint64_t) + 1);
+  storage = copy;
+  std::memcpy(copy->data(), file.data() + sizeof(header), header.programBytes);
+  flatbuffers::Verifier verifier(
+      reinterpret_cast<const uint8_t *>(copy->data()), header.programBytes);
+  if (!format::VerifyProgramBuffer(verifier))
+    malformed("its description is not a valid FlatBuffer");
+  variant = format::GetProgram(copy->data());
+  for (size_t i = 0; i < getVariantCount(); ++i) {
+    ProgramFile each = select(i);
+    each.checkContents();
+    if (each->inputs()->size() != variant->inputs()->size() ||
+        (i > 0 && each->other_variants()))
+      malformed("variant ", i, " does not match the first");
+  }
+}
+
+size_t ProgramFile::getVariantCount() const {
+  const auto *others = format::GetProgram(storage->data())->other_variants();
+  return 1 + (others ? others->size() : 0);
+}
+
+ProgramFile ProgramFile::select(size_t index) const {
+  if (index >= getVariantCount())
+    fail("the program has no variant ", index, ": it has ", getVariantCount());
+  const format::Program *root = format::GetProgram(storage->data());
+  ProgramFile selected = *this;
+  selected.variant = index ? root->other_variants()->Get(index - 1) : root;
+  return selected;
+}
+
+/// For lists of 64-bit numbers. The verifier only sees to four bytes.
+template <typename T>
+static void checkAlignment(const flatbuffers::Vector<T> *list) {
+  if (list && list->size() &&
+      reinterpret_cast<uintptr_t>(list->Data()) % alignof(uint64_t))
+    malformed("a list is misaligned");
+}
+
+uint64_t getByteSize(const format::Tensor &tensor) {
+  checkAlignment(tensor.shape());
+  checkAlignment(tensor.valid_region());
+  if (!isKnown(tensor.type()))
+    malformed("'", tensor.name()->str(), "' has an unknown element type");
+  uint64_t bytes = getTraits(tensor.type()).bytes;
+  for (int64_t extent : *tensor.shape()) {
+    if (extent < 0 || (extent && bytes > uint64_t(INT64_MAX / extent)))
+      malformed("'", tensor.name()->str(), "' has an impossible shape");
+    bytes *= extent;
+  }
+  return bytes;
+}
+
+static void checkKernel(const format::Kernel &kernel) {
+  constexpr uint32_t kSpirvMagic = 0x07230203, kSpirvHeaderWords = 5;
+  if (kernel.spirv()->size() <= kSpirvHeaderWords ||
+      kernel.spirv()->Get(0) != kSpirvMagic)
+    malformed("kernel '", kernel.name()->str(), "' is not SPIR-V");
+  uint32_t subgroup = kernel.subgroup_size();
+  if (subgroup &&
+      (!std::has_single_bit(subgroup) || kernel.threads() % subgroup))
+    malformed("kernel '", kernel.name()->str(), "' cannot divide ",
+              kernel.threads(), " threads into subgroups of ", subgroup);
+}
+
+void ProgramFile::checkBinding(const format::Binding &binding,
+                               size_t dispatch) const {
+  auto getTensorBytes = [&](const auto &tensors, const char *kind) {
+    if (binding.index() >= tensors.size())
+      malformed("dispatch ", dispatch, " binds ", kind, ' ', binding.index(),
+                " of ", tensors.size());
+    return padToVectors(getByteSize(*tensors.Get(binding.index())));
+  };
+  uint64_t space = 0;
+  switch (binding.space()) {
+  case format::Space::Input:
+    space = getTensorBytes(*(*this)->inputs(), "input");
+    break;
+  case format::Space::Output:
+    space = getTensorBytes(*(*this)->outputs(), "output");
+    break;
+  case format::Space::State:
+  case format::Space::NextState:
+    if (!(*this)->states())
+      malformed("dispatch ", dispatch, " binds a state, but there are none");
+    space = getTensorBytes(*(*this)->states(), "state");
+    break;
+  case format::Space::Arena:
+    space = (*this)->arena_bytes();
+    break;
+  case format::Space::Weights:
+    space = header.weightBytes;
+    break;
+  case format::Space::Status:
+    space = mayFault() ? format::kVectorBytes : 0;
+    break;
+  default:
+    malformed("dispatch ", dispatch, " binds an unknown kind of memory");
+  }
+  if (!binding.size() || binding.offset() > space ||
+      binding.size() > space - binding.offset() ||
+      binding.offset() % format::kBindingAlignment)
+    malformed("dispatch ", dispatch, " binds ", binding.size(),
+              " bytes at offset ", binding.offset(), " of ", space, " in ",
+              format::EnumNameSpace(binding.space()));
+}
+
+void ProgramFile::checkContents() const {
+  const ProgramFile &program = *this;
+  for (const auto *tensors : {program->inputs(), program->outputs()})
+    for (const format::Tensor *tensor : *tensors)
+      getByteSize(*tensor);
+  for (const format::Tensor *output : *program->outputs())
+    if (const auto *region = output->valid_region();
+        region && region->size() != 0 &&
+        region->size() != 2 * output->shape()->size())
+      malformed("the valid region of '", output->name()->str(),
+                "' has the wrong rank");
+  for (const format::Tensor *state : elementsOf(program->states()))
+    if (uint64_t bytes = getByteSize(*state);
+        state->initial() && state->initial()->size() != bytes)
+      malformed("the first value of '", state->name()->str(),
+                "' has the wrong size");
+  for (const format::MatrixShape *shape : elementsOf(program->matrix_shapes()))
+    if (!isKnown(shape->operand()) || !isKnown(shape->accumulator()))
+      malformed("a matrix shape has an unknown element type");
+  for (const format::Kernel *kernel : *program->kernels())
+    checkKernel(*kernel);
+
+  for (uint32_t i = 0; i < program->dispatches()->size(); ++i) {
+    const format::Dispatch &dispatch = *program->dispatches()->Get(i);
+    if (dispatch.kernel() >= program->kernels()->size())
+      malformed("dispatch ", i, " runs kernel ", dispatch.kernel(), " of ",
+                program->kernels()->size());
+    uint32_t expected =
+        program->kernels()->Get(dispatch.kernel())->binding_count();
+    if (dispatch.bindings()->size() != expected)
+      malformed("dispatch ", i, " binds ", dispatch.bindings()->size(),
+                " buffers to a kernel that takes ", expected);
+    checkAlignment(dispatch.bindings());
+    for (const format::Binding *binding : *dispatch.bindings())
+      checkBinding(*binding, i);
+  }
+}
+
+} // namespace weft::runtime

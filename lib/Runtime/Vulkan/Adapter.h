@@ -1,0 +1,88 @@
+#ifndef WEFT_RUNTIME_VULKAN_ADAPTER_H
+#define WEFT_RUNTIME_VULKAN_ADAPTER_H
+
+#include "Format/Types.h"
+#include "Vulkan/Features.h"
+#include "Vulkan/Instance.h"
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace weft::runtime {
+
+/// What a kernel can be promised about its subgroups.
+struct Subgroups {
+  /// Full subgroups of any power of two in this range; zeros if of none.
+  uint32_t minSize = 0, maxSize = 0;
+  uint32_t preferredSize = 0;
+  uint32_t maxPerGroup = UINT32_MAX;
+  /// Whether a pipeline has to ask for its size.
+  bool sizeIsRequested = false;
+};
+
+/// Whether kernels can ask the driver to keep NaN, infinity and signed zeros.
+enum class FloatControls : uint8_t {
+  Missing,
+  /// The user, or the application that opened the device, does without.
+  Declined,
+  Offered
+};
+
+/// A physical device and what it offers. Learning this opens nothing.
+struct Adapter {
+  /// How an application has opened the device.
+  struct Opening {
+    const VkDeviceCreateInfo &info;
+    uint32_t queueFamily;
+  };
+
+  /// Nothing if the device is older than Vulkan 1.1 or cannot compute. An
+  /// `opening` narrows what it offers.
+  static std::optional<Adapter> query(std::shared_ptr<const Instance> instance,
+                                      VkPhysicalDevice handle,
+                                      const Opening *opening = nullptr);
+
+  const char *getName() const { return properties.deviceName; }
+  bool isSoftware() const {
+    return properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  }
+  uint32_t getMaxThreads() const;
+  uint32_t getMaxStorageBuffers() const;
+  /// The size of the largest heap of device memory.
+  uint64_t getMemoryBytes() const;
+  Json describe() const;
+
+  std::shared_ptr<const Instance> instance;
+  VkPhysicalDevice handle = VK_NULL_HANDLE;
+  size_t index = 0;
+  std::string driver;
+  VkPhysicalDeviceProperties properties{};
+  VkPhysicalDeviceMemoryProperties memory{};
+  uint64_t maxAllocationBytes = 0;
+  uint32_t computeUnits = 0;
+  uint32_t queueFamily = 0;
+  uint32_t timestampBits = 0;
+  /// After so many turns in all, the driver ends a thread's loops. Zero if
+  /// never.
+  uint32_t maxLoopTurns = 0;
+  Subgroups subgroups;
+  FloatControls floatControls = FloatControls::Missing;
+
+  /// What opening the device enables.
+  std::vector<const char *> extensions;
+  Features features;
+  /// The same, as programs and targets name it.
+  std::vector<std::string_view> featureNames;
+  std::vector<format::MatrixShape> matrixShapes;
+};
+
+/// Every usable device; never none.
+std::vector<Adapter> listAdapters();
+
+/// `selector` is an index, part of a name, or empty for the best device.
+Adapter selectAdapter(std::string_view selector);
+
+} // namespace weft::runtime
+
+#endif // WEFT_RUNTIME_VULKAN_ADAPTER_H

@@ -1,0 +1,86 @@
+#include "Vulkan/Allocation.h"
+
+#include "Format/Error.h"
+
+#include <cstring>
+
+namespace weft::runtime {
+
+/// Vulkan orders memory types so that the first match has the fewest extra
+/// properties and is the fastest.
+static uint32_t findMemoryType(const VkPhysicalDeviceMemoryProperties &memory,
+                               uint32_t allowed, Allocation::Place place) {
+  // Reading memory that the host does not cache is many times slower.
+  constexpr VkMemoryPropertyFlags kVisible =
+      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT;
+  constexpr VkMemoryPropertyFlags kLocal = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+  bool onHost = place == Allocation::Place::Host;
+  for (VkMemoryPropertyFlags wanted :
+       {onHost ? kVisible | VK_MEMORY_PROPERTY_HOST_CACHED_BIT : kLocal,
+        onHost ? kVisible : kLocal})
+    for (uint32_t i = 0; i < memory.memoryTypeCount; ++i)
+      if ((allowed >> i & 1) &&
+          (memory.memoryTypes[i].propertyFlags & wanted) == wanted)
+        return i;
+  fail("the device has no memory type for buffers");
+}
+
+Allocation::Allocation(const Device &device, uint64_t bytes, Place place)
+    : device(device), size(bytes) {
+  const Adapter &adapter = device.getAdapter();
+  std::string action = concat("allocate ", bytes, " bytes");
+  if (uint64_t most =
+          std::min(adapter.maxAllocationBytes, adapter.getMemoryBytes());
+      bytes > most)
+    fail("cannot ", action, ": ", adapter.getName(), " allows at most ", most,
+         " at once");
+
+  VkBufferUsageFlags usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                             VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                             VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
+  buffer = device.create(device.vkCreateBuffer, device.vkDestroyBuffer,
+                         {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                          .size = bytes,
+                          .usage = usage},
+                         action);
+
+  VkMemoryRequirements needs;
+  device.vkGetBufferMemoryRequirements(device.get(), get(), &needs);
+  uint32_t type = findMemoryType(adapter.memory, needs.memoryTypeBits, place);
+  memory = device.create(device.vkAllocateMemory, device.vkFreeMemory,
+                         {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                          .allocationSize = needs.size,
+                          .memoryTypeIndex = type},
+                         action);
+  check(device.vkBindBufferMemory(device.get(), get(), memory.get(), 0),
+        action);
+
+  coherent = adapter.memory.memoryTypes[type].propertyFlags &
+             VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+  if (place == Place::Host)
+    check(device.vkMapMemory(device.get(), memory.get(), 0, VK_WHOLE_SIZE, 0,
+                             &mapped),
+          action);
+}
+
+VkMappedMemoryRange Allocation::getMappedRange() const {
+  return {.sType = VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE,
+          .memory = memory.get(),
+          .size = VK_WHOLE_SIZE};
+}
+
+void Allocation::store(const std::byte *data, size_t bytes) {
+  std::memcpy(mapped, data, bytes);
+  if (VkMappedMemoryRange range = getMappedRange(); !coherent)
+    check(device.vkFlushMappedMemoryRanges(device.get(), 1, &range),
+          "write to a buffer");
+}
+
+void Allocation::load(std::byte *data, size_t bytes) const {
+  if (VkMappedMemoryRange range = getMappedRange(); !coherent)
+    check(device.vkInvalidateMappedMemoryRanges(device.get(), 1, &range),
+          "read from a buffer");
+  std::memcpy(data, mapped, bytes);
+}
+
+} // namespace weft::runtime

@@ -1,0 +1,35 @@
+#ifndef WEFT_RUNTIME_VULKAN_ALLOCATION_H
+#define WEFT_RUNTIME_VULKAN_ALLOCATION_H
+
+#include "Vulkan/Device.h"
+
+namespace weft::runtime {
+
+/// A VkBuffer and the memory behind it.
+class Allocation {
+public:
+  enum class Place : uint8_t { Device, Host };
+
+  Allocation(const Device &device, uint64_t bytes, Place place);
+
+  VkBuffer get() const { return buffer.get(); }
+  uint64_t getSize() const { return size; }
+
+  /// These two move the first `bytes` of an allocation on the host.
+  void store(const std::byte *data, size_t bytes);
+  void load(std::byte *data, size_t bytes) const;
+
+private:
+  VkMappedMemoryRange getMappedRange() const;
+
+  const Device &device;
+  uint64_t size;
+  Owned<VkDeviceMemory> memory;
+  Owned<VkBuffer> buffer;
+  void *mapped = nullptr;
+  bool coherent = false;
+};
+
+} // namespace weft::runtime
+
+#endif // WEFT_RUNTIME_VULKAN_ALLOCATION_H

@@ -1,0 +1,105 @@
+#include "Vulkan/Buffer.h"
+
+#include "Format/Error.h"
+#include "Format/ProgramFile.h"
+#include "Vulkan/Transfers.h"
+
+namespace weft::runtime {
+
+Buffer::Buffer(std::shared_ptr<const Device> device, uint64_t bytes)
+    : Storage(std::move(device), bytes),
+      allocation(std::in_place, getDevice(), padToVectors(bytes),
+                 Allocation::Place::Device),
+      range{.buffer = allocation->get(), .bytes = allocation->getSize()} {
+  fill(0);
+}
+
+/// The size of a tensor that fills the range. Its last row needs no padding.
+static uint64_t measure(const weft_vulkan_buffer &range) {
+  if (!range.buffer)
+    fail("the VkBuffer is null");
+  if (range.bytes > UINT64_MAX - range.offset || range.bytes == VK_WHOLE_SIZE)
+    fail("the range of a borrowed buffer needs its true size in bytes");
+  if (range.row_pitch < range.row_bytes || !range.row_bytes != !range.row_pitch)
+    fail("rows of ", range.row_bytes, " bytes cannot have a pitch of ",
+         range.row_pitch);
+  if (range.row_pitch == range.row_bytes)
+    return range.bytes;
+  if (range.bytes < range.row_bytes)
+    return 0;
+  return ((range.bytes - range.row_bytes) / range.row_pitch + 1) *
+         range.row_bytes;
+}
+
+Buffer::Buffer(std::shared_ptr<const Device> device,
+               const weft_vulkan_buffer &borrowed)
+    : Storage(std::move(device), measure(borrowed)), range(borrowed) {}
+
+void Buffer::checkRange(uint64_t offset, uint64_t bytes) const {
+  if (!isDense())
+    fail("a buffer with a row pitch can only be bound to an input or output");
+  if (offset > getSize() || bytes > getSize() - offset)
+    fail(bytes, " bytes at offset ", offset, " do not fit a buffer of ",
+         getSize(), " bytes");
+}
+
+void Buffer::write(uint64_t offset, std::span<const std::byte> data) {
+  checkRange(offset, data.size());
+  getDevice().getTransfers().upload(get(), range.offset + offset, data);
+}
+
+void Buffer::read(uint64_t offset, std::span<std::byte> data) const {
+  checkRange(offset, data.size());
+  getDevice().getTransfers().download(get(), range.offset + offset, data);
+}
+
+void Buffer::fill(uint8_t byte) {
+  // The device fills whole words, which a borrowed range need not end in.
+  if (allocation)
+    getDevice().getTransfers().fill(get(), byte * 0x01010101U);
+  else
+    write(0, std::vector(getSize(), std::byte{byte}));
+}
+
+void Buffer::checkHolds(const format::Tensor &tensor, Direction) const {
+  uint64_t bytes = getByteSize(tensor);
+  if (getSize() < bytes)
+    fail("'", tensor.name()->str(), "' needs a buffer of ", bytes,
+         " bytes, got ", getSize());
+  if (!isDense() && bytes % range.row_bytes)
+    fail("'", tensor.name()->str(), "' has ", bytes,
+         " bytes, which is no whole number of rows of ", range.row_bytes);
+}
+
+bool Buffer::isBindable(uint64_t bytes) const {
+  const auto &limits = getDevice().getAdapter().properties.limits;
+  // Kernels take a buffer's start to be that of a vector.
+  uint64_t alignment = std::max<uint64_t>(
+      limits.minStorageBufferOffsetAlignment, format::kVectorBytes);
+  return isDense() && range.offset % alignment == 0 &&
+         range.bytes >= padToVectors(bytes);
+}
+
+bool Buffer::overlaps(const Storage &storage) const {
+  const auto *other = dynamic_cast<const Buffer *>(&storage);
+  return other && other->get() == get() &&
+         range.offset < other->range.offset + other->range.bytes &&
+         other->range.offset < range.offset + range.bytes;
+}
+
+void Buffer::recordCopy(const Encoder &commands, VkBuffer dense, uint64_t bytes,
+                        Direction direction) const {
+  bool isInput = direction == Direction::Input;
+  uint64_t rowBytes = isDense() ? bytes : range.row_bytes;
+  std::vector<VkBufferCopy> rows;
+  for (uint64_t row = 0; row * rowBytes < bytes; ++row) {
+    uint64_t here = range.offset + row * range.row_pitch,
+             there = row * rowBytes;
+    rows.push_back({isInput ? here : there, isInput ? there : here, rowBytes});
+  }
+  getDevice().vkCmdCopyBuffer(commands.handle, isInput ? get() : dense,
+                              isInput ? dense : get(), rows.size(),
+                              rows.data());
+}
+
+} // namespace weft::runtime

@@ -1,0 +1,77 @@
+#ifndef WEFT_RUNTIME_VULKAN_EXECUTION_H
+#define WEFT_RUNTIME_VULKAN_EXECUTION_H
+
+#include "Vulkan/Recording.h"
+#include "Vulkan/State.h"
+#include "Vulkan/Status.h"
+
+#include <deque>
+#include <list>
+
+namespace weft::runtime {
+
+/// One run in flight of a program. Slots number its inputs, then its outputs.
+class Execution {
+public:
+  /// A null `arena` stands for one of its own.
+  Execution(std::shared_ptr<const Program> program,
+            std::shared_ptr<Buffer> arena);
+
+  const Program &getProgram() const { return *program; }
+  const std::vector<std::shared_ptr<Buffer>> &getOwnBuffers() const {
+    return own;
+  }
+  const std::vector<std::shared_ptr<State>> &getOwnStates() const {
+    return ownStates;
+  }
+
+  /// Null stands for the execution's own buffer, or state.
+  void bind(size_t slot, std::shared_ptr<Storage> storage);
+  void bindState(size_t index, std::shared_ptr<State> state);
+
+  void submit(const Semaphores &semaphores = {}) {
+    start(Extra::None, semaphores);
+  }
+  void recordInto(VkCommandBuffer commands);
+  /// Fails if a kernel has reported a fault since the last wait.
+  void wait();
+  /// Uploads, runs and downloads in one submission, and waits.
+  void call(const void *const *inputs, void *const *outputs);
+  /// Runs once, and gives the time between each timestamp and the next.
+  void time(Extra extra, double *seconds);
+  void poison();
+
+private:
+  const format::Tensor &getTensor(size_t slot) const;
+  Direction getDirection(size_t slot) const {
+    return slot < inputCount ? Direction::Input : Direction::Output;
+  }
+  void checkFits(const Storage &storage, const format::Tensor &tensor,
+                 Direction direction) const;
+  void takeBackStates(const Bound &ran);
+  void collect(Bound &all) const;
+  void checkAliases(const Bound &all) const;
+  Route findRoute(Extra extra) const;
+  const Recording &findRecording(const Bound &all, Extra extra);
+  const Recording &start(Extra extra, const Semaphores &semaphores = {});
+
+  std::shared_ptr<const Program> program;
+  size_t inputCount;
+  std::shared_ptr<Buffer> arena;
+  std::vector<std::shared_ptr<Buffer>> own;
+  Bound bound;
+  std::vector<std::shared_ptr<State>> ownStates, states;
+  /// Keeps a run's buffers alive if the caller rebinds and destroys them.
+  Bound running;
+  std::optional<Status> status;
+  /// Host memory for each slot, once `call` has needed it.
+  std::deque<Allocation> staging;
+  /// The most recently used comes first.
+  std::list<Recording> recordings;
+  /// Last, so that it waits before anything that the run uses is destroyed.
+  Submission submission;
+};
+
+} // namespace weft::runtime
+
+#endif // WEFT_RUNTIME_VULKAN_EXECUTION_H

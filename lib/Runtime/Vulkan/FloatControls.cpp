@@ -1,0 +1,153 @@
+#include "Vulkan/FloatControls.h"
+
+#include "Format/Error.h"
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+namespace weft::runtime {
+namespace {
+
+// Numbers from the SPIR-V specification.
+enum Opcode : uint16_t {
+  OpExtension = 10,
+  OpExecutionMode = 16,
+  OpCapability = 17,
+  OpTypeInt = 21,
+  OpTypeFloat = 22,
+  OpConstant = 43,
+  OpDecorate = 71,
+  OpExecutionModeId = 331
+};
+constexpr uint32_t kHeaderWords = 5, kBoundWord = 3;
+constexpr uint32_t kNoContraction = 42, kPreserveMode = 4461,
+                   kPreserveCapability = 4466, kFastMathDefaultMode = 6028,
+                   kFloatControls2Capability = 6029;
+
+using Words = std::vector<uint32_t>;
+
+struct Instruction {
+  bool has(Opcode code, size_t place, uint32_t value) const {
+    return opcode == code && place < operands.size() &&
+           operands[place] == value;
+  }
+
+  uint16_t opcode;
+  Words operands;
+};
+
+Words spell(std::string_view text) {
+  Words words(text.size() / sizeof(uint32_t) + 1);
+  std::memcpy(words.data(), text.data(), text.size());
+  return words;
+}
+
+class Module {
+public:
+  explicit Module(const format::Kernel &kernel) : name(kernel.name()->str()) {
+    std::span words(kernel.spirv()->data(), kernel.spirv()->size());
+    header.assign(words.begin(), words.begin() + kHeaderWords);
+    for (words = words.subspan(kHeaderWords); !words.empty();) {
+      size_t length = words[0] >> 16;
+      if (length == 0 || length > words.size())
+        refuse();
+      body.emplace_back(uint16_t(words[0]),
+                        Words(words.begin() + 1, words.begin() + length));
+      words = words.subspan(length);
+    }
+  }
+
+  bool preservesSpecialValues() const {
+    return std::ranges::any_of(body, [](const Instruction &each) {
+      return each.has(OpExecutionMode, 1, kPreserveMode);
+    });
+  }
+
+  /// One default of no freedoms covers every instruction, where the older mode
+  /// leaves out functions. It replaces that, and the decorations.
+  void useFloatControls2() {
+    std::erase_if(body, [](const Instruction &each) {
+      return each.has(OpDecorate, 1, kNoContraction);
+    });
+    uint32_t noFreedoms = header[kBoundWord]++;
+    auto word = find(OpTypeInt, 1, 32);
+    body.insert(word + 1, {OpConstant, {word->operands[0], noFreedoms, 0}});
+    uint32_t single = find(OpTypeFloat, 1, 32)->operands[0];
+    auto mode = find(OpExecutionMode, 1, kPreserveMode);
+    *mode = {OpExecutionModeId,
+             {mode->operands[0], kFastMathDefaultMode, single, noFreedoms}};
+    find(OpCapability, 0, kPreserveCapability)->operands = {
+        kFloatControls2Capability};
+    body.insert(findExtension(),
+                {OpExtension, spell("SPV_KHR_float_controls2")});
+  }
+
+  void dropPreservation(bool keepsExtension) {
+    body.erase(find(OpExecutionMode, 1, kPreserveMode));
+    body.erase(find(OpCapability, 0, kPreserveCapability));
+    if (!keepsExtension)
+      body.erase(findExtension());
+  }
+
+  Words assemble() const {
+    Words words = header;
+    for (const auto &[opcode, operands] : body) {
+      words.push_back(uint32_t(operands.size() + 1) << 16 | opcode);
+      words.insert(words.end(), operands.begin(), operands.end());
+    }
+    return words;
+  }
+
+private:
+  using Place = std::vector<Instruction>::iterator;
+
+  [[noreturn]] void refuse() const {
+    fail("the program is malformed: kernel '", name, "' is not valid SPIR-V");
+  }
+
+  template <typename Test>
+  Place findIf(Test test) {
+    auto found = std::ranges::find_if(body, test);
+    if (found == body.end())
+      refuse();
+    return found;
+  }
+
+  Place find(Opcode opcode, size_t place, uint32_t value) {
+    return findIf([&](const Instruction &each) {
+      return each.has(opcode, place, value);
+    });
+  }
+
+  Place findExtension() {
+    return findIf([wanted = spell("SPV_KHR_float_controls")](const auto &each) {
+      return each.opcode == OpExtension && each.operands == wanted;
+    });
+  }
+
+  std::string name;
+  Words header;
+  std::vector<Instruction> body;
+};
+
+} // namespace
+
+std::vector<uint32_t> adaptFloatControls(const format::Kernel &kernel,
+                                         const Adapter &adapter) {
+  Module module(kernel);
+  if (!module.preservesSpecialValues())
+    return module.assemble();
+  if (adapter.floatControls == FloatControls::Missing)
+    fail("the program cannot run on ", adapter.getName(),
+         ": its driver does not promise to keep NaN and infinity; update the "
+         "driver, or set WEFT_DISABLE_FEATURES=float_controls to do without");
+  if (adapter.floatControls == FloatControls::Declined)
+    module.dropPreservation(/*keepsExtension=*/std::ranges::count(
+        adapter.featureNames, "float16_round_to_nearest"));
+  else if (adapter.features.floatControls2.shaderFloatControls2)
+    module.useFloatControls2();
+  return module.assemble();
+}
+
+} // namespace weft::runtime

@@ -1,0 +1,67 @@
+#include "Vulkan/Program.h"
+
+#include "Vulkan/PipelineCache.h"
+#include "Vulkan/Process.h"
+#include "Vulkan/Requirements.h"
+
+#include <atomic>
+#include <future>
+#include <set>
+#include <thread>
+
+namespace weft::runtime {
+
+Program::Program(std::shared_ptr<const Device> owner,
+                 std::span<const std::byte> bytes, const std::string &cachePath)
+    : device(std::move(owner)), file(bytes) {
+  checkRequirements(file, device->getAdapter());
+
+  weights = std::make_shared<const Weights>(device, file,
+                                            bytes.last(file.getWeightBytes()));
+  createPipelinesThrough(cachePath);
+  watchExitAfter(Milestone::Load);
+}
+
+Program::Program(const Program &sibling, size_t variant,
+                 const std::string &cachePath)
+    : device(sibling.device), file(sibling.file.select(variant)),
+      weights(sibling.weights) {
+  checkRequirements(file, device->getAdapter());
+  createPipelinesThrough(cachePath);
+}
+
+void Program::createPipelinesThrough(const std::string &cachePath) {
+  if (cachePath.empty()) {
+    createPipelines(VK_NULL_HANDLE);
+    return;
+  }
+  PipelineCache cache(*device, cachePath);
+  createPipelines(cache.get());
+  cache.save();
+}
+
+void Program::createPipelines(VkPipelineCache cache) {
+  // Only kernels that are dispatched were checked against the device.
+  std::set<uint32_t> dispatched;
+  for (const format::Dispatch *dispatch : *file->dispatches())
+    dispatched.insert(dispatch->kernel());
+
+  pipelines.resize(file->kernels()->size());
+  std::atomic<uint32_t> next = 0;
+  auto work = [&] {
+    for (uint32_t i = next++; i < pipelines.size(); i = next++)
+      if (dispatched.contains(i))
+        pipelines[i] =
+            Pipeline::create(*device, *file->kernels()->Get(i), cache);
+  };
+  size_t threads =
+      std::min<size_t>(dispatched.size(), std::thread::hardware_concurrency());
+  std::vector<std::future<void>> others;
+  for (size_t i = 1; i < threads; ++i)
+    others.push_back(std::async(std::launch::async, work));
+  work();
+  for (std::future<void> &other : others)
+    other.get();
+}
+
+} // namespace weft::runtime

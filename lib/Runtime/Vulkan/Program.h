@@ -1,0 +1,38 @@
+#ifndef WEFT_RUNTIME_VULKAN_PROGRAM_H
+#define WEFT_RUNTIME_VULKAN_PROGRAM_H
+
+#include "Vulkan/Pipeline.h"
+#include "Vulkan/Weights.h"
+
+namespace weft::runtime {
+
+/// One variant of a .weft file, made ready on one device. Immutable, so threads
+/// can share it.
+class Program {
+public:
+  /// An empty `cachePath` keeps no pipeline cache.
+  Program(std::shared_ptr<const Device> device,
+          std::span<const std::byte> bytes, const std::string &cachePath);
+  /// Another variant, with the same weights.
+  Program(const Program &sibling, size_t variant, const std::string &cachePath);
+
+  const std::shared_ptr<const Device> &getDevice() const { return device; }
+  const ProgramFile &getFile() const { return file; }
+  const Weights &getWeights() const { return *weights; }
+  const Pipeline &getPipeline(const format::Dispatch &dispatch) const {
+    return pipelines[dispatch.kernel()];
+  }
+
+private:
+  void createPipelinesThrough(const std::string &cachePath);
+  void createPipelines(VkPipelineCache cache);
+
+  std::shared_ptr<const Device> device;
+  ProgramFile file;
+  std::shared_ptr<const Weights> weights;
+  std::vector<Pipeline> pipelines;
+};
+
+} // namespace weft::runtime
+
+#endif // WEFT_RUNTIME_VULKAN_PROGRAM_H

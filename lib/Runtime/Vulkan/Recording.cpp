@@ -1,0 +1,205 @@
+#include "Vulkan/Recording.h"
+
+#include "Format/Error.h"
+
+namespace weft::runtime {
+
+Recording::Recording(const Program &program, const Buffer &arena,
+                     const Bound &bound, Route route, Extra extra)
+    : program(program), device(*program.getDevice()), route(std::move(route)),
+      extra(extra) {
+  for (const std::shared_ptr<Storage> &storage : bound)
+    identities.push_back(storage->getIdentity());
+  if (extra == Extra::TimeRun || extra == Extra::TimeDispatches)
+    createQueries();
+  createDescriptors(arena);
+  if (extra == Extra::Lent) {
+    lenders.assign(bound.begin(), bound.end());
+    return;
+  }
+  recordInto(commands.emplace(device).begin());
+  commands->end();
+}
+
+bool Recording::matches(const Bound &bound, Extra wanted) const {
+  return extra == wanted &&
+         std::ranges::equal(identities, bound, {}, {}, &Storage::getIdentity);
+}
+
+bool Recording::isLent() const {
+  return extra == Extra::Lent &&
+         std::ranges::none_of(lenders, &std::weak_ptr<Storage>::expired);
+}
+
+void Recording::createQueries() {
+  if (!device.getAdapter().timestampBits)
+    fail(device.getAdapter().getName(), " has no timestamps");
+  queryCount =
+      extra == Extra::TimeRun ? 2 : program.getFile()->dispatches()->size() + 1;
+  queries = device.create(device.vkCreateQueryPool, device.vkDestroyQueryPool,
+                          {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                           .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                           .queryCount = queryCount},
+                          "create timestamps");
+}
+
+void Recording::createDescriptors(const Buffer &arena) {
+  const ProgramFile &file = program.getFile();
+  std::vector<VkDescriptorSetLayout> layouts;
+  // Vulkan allows no empty pool.
+  VkDescriptorPoolSize poolSize{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1};
+  for (const format::Dispatch *dispatch : *file->dispatches()) {
+    layouts.push_back(program.getPipeline(*dispatch).setLayout.get());
+    poolSize.descriptorCount += dispatch->bindings()->size();
+  }
+  sets.resize(layouts.size());
+  if (sets.empty())
+    return;
+
+  descriptors = device.create(
+      device.vkCreateDescriptorPool, device.vkDestroyDescriptorPool,
+      {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+       .maxSets = uint32_t(sets.size()),
+       .poolSizeCount = 1,
+       .pPoolSizes = &poolSize},
+      "allocate descriptors");
+  VkDescriptorSetAllocateInfo info{
+      .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+      .descriptorPool = descriptors.get(),
+      .descriptorSetCount = uint32_t(sets.size()),
+      .pSetLayouts = layouts.data()};
+  check(device.vkAllocateDescriptorSets(device.get(), &info, sets.data()),
+        "allocate descriptors");
+
+  auto resolve = [&](const format::Binding &binding) -> const Buffer & {
+    switch (binding.space()) {
+    case format::Space::Input:
+      return *route.buffers[binding.index()];
+    case format::Space::Output:
+      return *route.buffers[file->inputs()->size() + binding.index()];
+    case format::Space::State:
+    case format::Space::NextState:
+      return *route.buffers[file->inputs()->size() + file->outputs()->size() +
+                            2 * binding.index() +
+                            (binding.space() == format::Space::NextState ? 1
+                                                                         : 0)];
+    default:
+      return arena;
+    }
+  };
+  auto locate = [&](const format::Binding &binding) -> VkDescriptorBufferInfo {
+    uint64_t bytes = padToVectors(binding.size());
+    if (binding.space() == format::Space::Status)
+      return {route.status, 0, bytes};
+    if (binding.space() == format::Space::Weights) {
+      auto [buffer, offset] = program.getWeights().locate(binding);
+      return {buffer->get(), offset, bytes};
+    }
+    const Buffer &buffer = resolve(binding);
+    return {buffer.get(), buffer.getOffset() + binding.offset(), bytes};
+  };
+  for (uint32_t i = 0; i < sets.size(); ++i) {
+    uint32_t slot = 0;
+    for (const format::Binding *binding :
+         *file->dispatches()->Get(i)->bindings()) {
+      VkDescriptorBufferInfo range = locate(*binding);
+      VkWriteDescriptorSet write{
+          .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+          .dstSet = sets[i],
+          .dstBinding = slot++,
+          .descriptorCount = 1,
+          .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+          .pBufferInfo = &range};
+      device.vkUpdateDescriptorSets(device.get(), 1, &write, 0, nullptr);
+    }
+  }
+}
+
+static void recordCopies(const Encoder &commands,
+                         std::span<const Copy> copies) {
+  if (copies.empty())
+    return;
+  constexpr VkAccessFlags kTransfers =
+      VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
+  commands.barrier(
+      {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT},
+      {VK_PIPELINE_STAGE_TRANSFER_BIT, kTransfers});
+  for (const Copy &copy : copies)
+    copy.storage->recordCopy(commands, copy.dense, copy.bytes, copy.direction);
+  commands.barrier(
+      {VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT},
+      {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT |
+           VK_PIPELINE_STAGE_HOST_BIT,
+       VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT | kTransfers |
+           VK_ACCESS_HOST_READ_BIT});
+}
+
+void Recording::recordInto(const Encoder &encoder) const {
+  VkCommandBuffer handle = encoder.handle;
+  auto awaitKernels = [&] {
+    encoder.barrier(
+        {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT},
+        {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+         VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT});
+  };
+  uint32_t stamped = 0;
+  auto stamp = [&] {
+    device.vkCmdWriteTimestamp(handle, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                               queries.get(), stamped++);
+  };
+  bool oneByOne = extra == Extra::TimeDispatches;
+
+  // The application, or another run, may still be writing this one's inputs.
+  if (device.isBorrowed())
+    encoder.barrier(kAnyWrite, kAnyAccess);
+  else
+    awaitKernels();
+  recordCopies(encoder, route.before);
+  if (queryCount) {
+    device.vkCmdResetQueryPool(handle, queries.get(), 0, queryCount);
+    stamp();
+  }
+  const Pipeline *current = nullptr;
+  for (uint32_t i = 0; i < sets.size(); ++i) {
+    const format::Dispatch &dispatch = *program.getFile()->dispatches()->Get(i);
+    if (i > 0 && (dispatch.barrier() || oneByOne))
+      awaitKernels();
+    const Pipeline &pipeline = program.getPipeline(dispatch);
+    if (std::exchange(current, &pipeline) != &pipeline)
+      device.vkCmdBindPipeline(handle, VK_PIPELINE_BIND_POINT_COMPUTE,
+                               pipeline.handle.get());
+    device.vkCmdBindDescriptorSets(handle, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                   pipeline.layout.get(), 0, 1, &sets[i], 0,
+                                   nullptr);
+    const format::Groups &groups = *dispatch.groups();
+    device.vkCmdDispatch(handle, groups.x(), groups.y(), groups.z());
+    if (oneByOne)
+      stamp();
+  }
+  if (route.status)
+    encoder.barrier(
+        {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT},
+        {VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT});
+  recordCopies(encoder, route.after);
+  if (extra == Extra::TimeRun)
+    stamp();
+  if (device.isBorrowed())
+    encoder.barrier(kAnyWrite, kAnyAccess);
+}
+
+void Recording::readSeconds(double *intervals) const {
+  std::vector<uint64_t> ticks(queryCount);
+  check(device.vkGetQueryPoolResults(
+            device.get(), queries.get(), 0, queryCount,
+            ticks.size() * sizeof(uint64_t), ticks.data(), sizeof(uint64_t),
+            VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+        "read timestamps");
+  const Adapter &adapter = device.getAdapter();
+  uint64_t validBits = UINT64_MAX >> (64 - adapter.timestampBits);
+  double secondsPerTick = adapter.properties.limits.timestampPeriod * 1e-9;
+  for (size_t i = 1; i < ticks.size(); ++i)
+    intervals[i - 1] =
+        double((ticks[i] - ticks[i - 1]) & validBits) * secondsPerTick;
+}
+
+} // namespace weft::runtime

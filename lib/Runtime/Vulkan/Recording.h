@@ -1,0 +1,77 @@
+#ifndef WEFT_RUNTIME_VULKAN_RECORDING_H
+#define WEFT_RUNTIME_VULKAN_RECORDING_H
+
+#include "Vulkan/Commands.h"
+#include "Vulkan/Program.h"
+
+namespace weft::runtime {
+
+/// A program's inputs, its outputs, then each state's current and spare buffer.
+using Bound = std::vector<std::shared_ptr<Storage>>;
+
+/// A transfer between some storage and the start of a buffer of Weft's own.
+struct Copy {
+  const Storage *storage;
+  VkBuffer dense;
+  uint64_t bytes;
+  Direction direction;
+};
+
+/// How a run reaches what is bound.
+struct Route {
+  /// What kernels bind, in the order of `Bound`.
+  std::vector<const Buffer *> buffers;
+  /// The transfers that begin and end it.
+  std::vector<Copy> before, after;
+  /// Null if the program has no faults.
+  VkBuffer status = VK_NULL_HANDLE;
+};
+
+/// What a run does beside its dispatches.
+enum class Extra : uint8_t {
+  None,
+  TimeRun,
+  TimeDispatches,
+  HostTransfers,
+  /// It goes into the application's command buffers.
+  Lent
+};
+
+/// The commands of one run over one set of buffers, ready to be replayed. It
+/// does not keep the buffers alive.
+class Recording {
+public:
+  Recording(const Program &program, const Buffer &arena, const Bound &bound,
+            Route route, Extra extra);
+
+  bool matches(const Bound &bound, Extra wanted) const;
+  /// Whether the application may still submit commands that refer to this.
+  bool isLent() const;
+
+  const CommandBuffer &getCommands() const { return *commands; }
+  void recordInto(const Encoder &encoder) const;
+
+  /// After a run, the time from each timestamp to the next.
+  void readSeconds(double *intervals) const;
+
+private:
+  void createQueries();
+  void createDescriptors(const Buffer &arena);
+
+  const Program &program;
+  const Device &device;
+  std::vector<uint64_t> identities;
+  std::vector<std::weak_ptr<Storage>> lenders;
+  Route route;
+  Extra extra;
+  uint32_t queryCount = 0;
+  Owned<VkQueryPool> queries;
+  Owned<VkDescriptorPool> descriptors;
+  /// One for each dispatch.
+  std::vector<VkDescriptorSet> sets;
+  std::optional<CommandBuffer> commands;
+};
+
+} // namespace weft::runtime
+
+#endif // WEFT_RUNTIME_VULKAN_RECORDING_H

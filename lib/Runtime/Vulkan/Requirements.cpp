@@ -1,0 +1,75 @@
+#include "Vulkan/Requirements.h"
+
+#include "Format/Error.h"
+
+namespace weft::runtime {
+
+template <typename... Parts>
+[[noreturn]] static void refuse(const Adapter &adapter, const Parts &...parts) {
+  fail("the program cannot run on ", adapter.getName(), ": ", parts...,
+       "; compile it for this device");
+}
+
+static void checkFeatures(const ProgramFile &program, const Adapter &adapter) {
+  std::string missing;
+  for (const flatbuffers::String *feature : elementsOf(program->features()))
+    if (!std::ranges::count(adapter.featureNames, feature->str()))
+      missing += (missing.empty() ? "" : ", ") + feature->str();
+  if (!missing.empty())
+    refuse(adapter, "the device lacks ", missing);
+
+  auto fields = [](const format::MatrixShape &shape) {
+    return std::tuple(shape.m(), shape.n(), shape.k(), shape.operand(),
+                      shape.accumulator());
+  };
+  for (const format::MatrixShape *shape : elementsOf(program->matrix_shapes()))
+    if (!std::ranges::count(adapter.matrixShapes, fields(*shape), fields))
+      refuse(adapter, "the device lacks the matrix shape ", shape->m(), 'x',
+             shape->n(), 'x', shape->k(), " from ",
+             getTraits(shape->operand()).name, " to ",
+             getTraits(shape->accumulator()).name);
+}
+
+static void checkLimits(const format::Dispatch &dispatch,
+                        const format::Kernel &kernel, const Adapter &adapter) {
+  auto atMost = [&](const char *limit, uint64_t needed, uint64_t offered) {
+    if (needed > offered)
+      refuse(adapter, "kernel '", kernel.name()->str(), "' needs ", limit,
+             " of ", needed, ", and the device has ", offered);
+  };
+  const VkPhysicalDeviceLimits &limits = adapter.properties.limits;
+  atMost("max_storage_buffers", kernel.binding_count(),
+         adapter.getMaxStorageBuffers());
+  atMost("max_threads", kernel.threads(), adapter.getMaxThreads());
+  atMost("max_shared_bytes", kernel.shared_bytes(),
+         limits.maxComputeSharedMemorySize);
+  atMost("max_groups", dispatch.groups()->x(),
+         limits.maxComputeWorkGroupCount[0]);
+  atMost("max_groups", dispatch.groups()->y(),
+         limits.maxComputeWorkGroupCount[1]);
+  atMost("max_groups", dispatch.groups()->z(),
+         limits.maxComputeWorkGroupCount[2]);
+  for (const format::Binding *binding : *dispatch.bindings())
+    atMost("max_binding_bytes", padToVectors(binding->size()),
+           limits.maxStorageBufferRange);
+  if (adapter.maxLoopTurns)
+    atMost("max_loop_turns", kernel.loop_turns(), adapter.maxLoopTurns);
+
+  if (uint32_t size = kernel.subgroup_size()) {
+    const Subgroups &subgroups = adapter.subgroups;
+    if (size < subgroups.minSize || size > subgroups.maxSize)
+      refuse(adapter, "kernel '", kernel.name()->str(),
+             "' needs a subgroup_size of ", size,
+             ", which the device cannot guarantee");
+    atMost("a subgroup count", kernel.threads() / size, subgroups.maxPerGroup);
+  }
+}
+
+void checkRequirements(const ProgramFile &program, const Adapter &adapter) {
+  checkFeatures(program, adapter);
+  for (const format::Dispatch *dispatch : *program->dispatches())
+    checkLimits(*dispatch, *program->kernels()->Get(dispatch->kernel()),
+                adapter);
+}
+
+} // namespace weft::runtime

@@ -1,0 +1,14 @@
+#ifndef WEFT_RUNTIME_VULKAN_REQUIREMENTS_H
+#define WEFT_RUNTIME_VULKAN_REQUIREMENTS_H
+
+#include "Format/ProgramFile.h"
+#include "Vulkan/Adapter.h"
+
+namespace weft::runtime {
+
+/// Fails, by name, on a feature, matrix shape or limit that the device lacks.
+void checkRequirements(const ProgramFile &program, const Adapter &adapter);
+
+} // namespace weft::runtime
+
+#endif // WEFT_RUNTIME_VULKAN_REQUIREMENTS_H

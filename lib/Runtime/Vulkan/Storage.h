@@ -1,0 +1,49 @@
+#ifndef WEFT_RUNTIME_VULKAN_STORAGE_H
+#define WEFT_RUNTIME_VULKAN_STORAGE_H
+
+#include "Vulkan/Commands.h"
+
+#include <atomic>
+
+namespace weft::runtime {
+
+enum class Direction : uint8_t { Input, Output };
+
+/// What an input or an output can be bound to: a buffer or an image.
+class Storage {
+public:
+  Storage(std::shared_ptr<const Device> device, uint64_t bytes)
+      : device(std::move(device)), size(bytes) {}
+  Storage(const Storage &) = delete;
+  Storage &operator=(const Storage &) = delete;
+  virtual ~Storage() = default;
+
+  const Device &getDevice() const { return *device; }
+  const std::shared_ptr<const Device> &shareDevice() const { return device; }
+  /// How many bytes of a tensor it holds.
+  uint64_t getSize() const { return size; }
+  /// Unlike an address or a handle, this is never given to another.
+  uint64_t getIdentity() const { return identity; }
+
+  /// Fails unless it can be bound to `tensor`.
+  virtual void checkHolds(const format::Tensor &tensor,
+                          Direction direction) const = 0;
+  /// Whether kernels can bind it, for a tensor of this size.
+  virtual bool isBindable(uint64_t bytes) const = 0;
+  virtual bool overlaps(const Storage &other) const = 0;
+  /// Copies an input to the start of `dense`, or an output from there. The
+  /// caller's barriers order this, as a transfer.
+  virtual void recordCopy(const Encoder &commands, VkBuffer dense,
+                          uint64_t bytes, Direction direction) const = 0;
+
+private:
+  static inline std::atomic<uint64_t> nextIdentity;
+
+  std::shared_ptr<const Device> device;
+  uint64_t size;
+  uint64_t identity = nextIdentity++;
+};
+
+} // namespace weft::runtime
+
+#endif // WEFT_RUNTIME_VULKAN_STORAGE_H
