@@ -25,7 +25,7 @@ _TIMING_FLAGS = [
     "--benchmark_repetitions=5",
     "--time_unit=us",
 ]
-_MOST_SECONDS = 300
+_MAX_SECONDS = 300
 _OLDEST_OPSET = 17
 
 
@@ -85,7 +85,7 @@ def _import_onnx(path: Path, inputs: list[np.ndarray], precision: str, folder: P
 
 def _run(tool: str, *arguments: object) -> str:
     command = [sys.executable, "-m", tool, *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=_MOST_SECONDS)
+    result = subprocess.run(command, capture_output=True, text=True, timeout=_MAX_SECONDS)
     if result.returncode:
         lines = result.stderr.strip().splitlines() or [f"status {result.returncode}"]
         cause = next((line for line in lines if "error" in line.lower()), lines[0])

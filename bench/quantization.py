@@ -36,7 +36,7 @@ HELD_OUT = ["brick.png", "camera.png", "chelsea.png", "coffee.png"]
 HELD_OUT += ["motorcycle_left.png", "rocket.jpg"]
 # Weft's methods, and ONNX Runtime's nearest.
 METHODS = {"minmax": "MinMax", "kl": "Entropy", "outliers": "Percentile"}
-LEAST_CONFIDENCE, LEAST_AGREEMENT, MOST_SIZE = 0.5, 0.95, 0.3
+MIN_CONFIDENCE, MIN_AGREEMENT, MAX_SIZE = 0.5, 0.95, 0.3
 
 
 def draw_crops(names: Sequence[str], seed: int) -> Iterator[Array]:
@@ -53,7 +53,7 @@ def draw_crops(names: Sequence[str], seed: int) -> Iterator[Array]:
 def choose_confident(classify: Classifier, count: int) -> list[tuple[Array, int]]:
     """Held-out crops of which the classifier is sure enough, with their classes."""
     scored = ((crop, classify(crop)) for crop in draw_crops(HELD_OUT, seed=1))
-    sure = ((crop, int(p.argmax())) for crop, p in scored if p.max() >= LEAST_CONFIDENCE)
+    sure = ((crop, int(p.argmax())) for crop, p in scored if p.max() >= MIN_CONFIDENCE)
     return list(itertools.islice(sure, count))
 
 
@@ -152,7 +152,7 @@ def compare(options: argparse.Namespace, folder: Path) -> bool:
         kept = count_kept(classify, cases) / len(cases)
         size = path.stat().st_size / path.with_stem("float").stat().st_size
         print(f"| {quantizer} | {method} | {kept:.1%} | {size:.1%} |", flush=True)
-        return kept >= LEAST_AGREEMENT and size < MOST_SIZE
+        return kept >= MIN_AGREEMENT and size < MAX_SIZE
 
     passed = True
     for method in options.methods:

@@ -87,5 +87,5 @@ def rank_losses(rows: list[Row]) -> list[tuple[str, float]]:
     return losses.most_common()
 
 
-def format_losses(rows: list[Row], most: int = 20) -> list[str]:
-    return [f"{share:6.1%} {kind}" for kind, share in rank_losses(rows)[:most]]
+def format_losses(rows: list[Row], limit: int = 20) -> list[str]:
+    return [f"{share:6.1%} {kind}" for kind, share in rank_losses(rows)[:limit]]

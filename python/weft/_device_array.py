@@ -16,7 +16,7 @@ from weft._runtime.device import Device, open_device
 from weft._runtime.options import Options
 from weft._types import Array, DType, Shape, Spec, as_array, format_type
 
-_MOST_IDLE_BUFFERS = 8
+_MAX_IDLE_BUFFERS = 8
 
 
 class Pool:
@@ -45,7 +45,7 @@ class Pool:
         return DeviceArray(self, handle)
 
     def take_back(self, handle: int) -> None:
-        if len(self._idle) < _MOST_IDLE_BUFFERS:
+        if len(self._idle) < _MAX_IDLE_BUFFERS:
             self._idle.append(handle)
         else:
             self._destroy(handle)

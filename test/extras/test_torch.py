@@ -310,7 +310,7 @@ def test_replaced_weights_and_their_programs_are_freed(freeze, programs):
 
 
 def test_the_programs_used_last_are_kept(monkeypatch, programs):
-    monkeypatch.setattr(graphs, "MOST_PROGRAMS", 2)
+    monkeypatch.setattr(graphs, "MAX_PROGRAMS", 2)
     compiled = torch.compile(lambda x: x.neg(), backend="weft", dynamic=True)
     for size in [2, 3, 2, 4, 2]:
         assert_matches(compiled, torch.neg, torch.randn(size))

@@ -17,7 +17,7 @@ ANY = [*FLOATS, *INTEGERS, "bool"]
 EXTENTS = [1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 8, 9, 12, 13, 16, 17, 24, 31, 32, 33, 65]
 CHANNELS = [1, 3, 4, 5, 8, 8, 12, 16, 16, 17, 24, 32, 32, 40, 64]
 WEIGHT_LAYOUTS = ["KHWC", "KCHW", "HWCK", "HWKC", "CHWK", "CKHW"]
-MOST_ELEMENTS = 20_000
+MAX_ELEMENTS = 20_000
 
 SPECIAL_VALUES = [math.nan, math.inf, -math.inf, 0.0, -0.0]
 # By whether f16 takes part. The offsets swallow some or all of an eighth's bits.
@@ -113,8 +113,8 @@ class Draw:
     def numbers(self, count, low, high):
         return tuple(self.number(low, high) for _ in range(count))
 
-    def extent(self, most=EXTENTS[-1]):
-        return self.pick(*(extent for extent in EXTENTS if extent <= most))
+    def extent(self, limit=EXTENTS[-1]):
+        return self.pick(*(extent for extent in EXTENTS if extent <= limit))
 
     def channels(self):
         return self.pick(*CHANNELS)
@@ -154,7 +154,7 @@ class Draw:
 
     def plain(self, shape, dtype):
         """Floats are eighths from -2 to 2. Integers are small, or any, edges included."""
-        require(math.prod(shape) <= 4 * MOST_ELEMENTS)
+        require(math.prod(shape) <= 4 * MAX_ELEMENTS)
         dtype = np.dtype(dtype)
         if dtype.kind == "f":
             return np.asarray(self.integers(shape, -16, 16) / 8, dtype)
@@ -224,11 +224,11 @@ class Draw:
             shape = shape[len(shape) > rank :]
         return x.reshape(shape)
 
-    def window(self, extents, most=3, dilates=True):
+    def window(self, extents, limit=3, dilates=True):
         """A size, and attributes with which every window holds a real pixel."""
         size, dilation, pad = [], [], []
         for extent in extents:
-            size.append(self.pick(*range(1, most + 1)) if self.chance(0.3) else self.pick(1, 3))
+            size.append(self.pick(*range(1, limit + 1)) if self.chance(0.3) else self.pick(1, 3))
             dilation.append(2 if dilates and extent > 2 and self.chance(0.15) else 1)
             reach = (size[-1] - 1) * dilation[-1]
             sides = (reach // 2, reach - reach // 2) if self.chance() else self.numbers(2, 0, reach)

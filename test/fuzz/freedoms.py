@@ -15,8 +15,8 @@ from weft._ir.graph import Graph
 _ROUNDING = 2.0**-24
 _HALF_ROUNDING = 2.0**-11
 _LARGEST = float(np.finfo(np.float32).max)
-_LEAST_NORMAL = float(np.finfo(np.float32).tiny)
-_LEAST_NORMAL_HALF = float(np.finfo(np.float16).tiny)
+_MIN_NORMAL = float(np.finfo(np.float32).tiny)
+_MIN_NORMAL_HALF = float(np.finfo(np.float16).tiny)
 
 _PRODUCTS = {"matmul", "conv2d", "depthwise_conv2d", "conv3d", "conv_transpose"}
 # Their weights are rounded too.
@@ -90,7 +90,7 @@ class Replay:
         elif name in _FUNCTIONS:
             runs.error = _function_error(name, call, size, each)
             # Vulkan's division is defined for divisors up to 2^126.
-            runs.unsigned = (size > 0) & (size < 4 * _LEAST_NORMAL)
+            runs.unsigned = (size > 0) & (size < 4 * _MIN_NORMAL)
         elif name == "prod":
             runs.error = _count_terms(call) * _ROUNDING * size
         elif terms := _count_terms(call):
@@ -114,16 +114,16 @@ class Replay:
             moved = x + error * scale * (2 * self._draw(x) - 1)
             x = np.where(np.isfinite(moved) & (error > 0), moved, x)
         if np.any(runs.unsigned):
-            x = np.where(runs.unsigned & (np.abs(x) < 4 * _LEAST_NORMAL) & self._flip(x), -x, x)
+            x = np.where(runs.unsigned & (np.abs(x) < 4 * _MIN_NORMAL) & self._flip(x), -x, x)
         if np.any(runs.overflows):
             others = np.array([np.nan, np.inf, -np.inf, _LARGEST, -_LARGEST])
             other = others[(self._draw(x) * (len(others) - 0.5)).astype(int)]
             x = np.where(runs.overflows & self._flip(x), other, x)
-        least = _LEAST_NORMAL
+        least = _MIN_NORMAL
         if tensor.dtype == "float16" or is_lowered or runs.may_be_half:
             rounds = self._rng.random(self._count) < self._rounding_rates
             x[rounds] = x[rounds].astype(np.float16)
-            least = self._for_each_run(x, [least, _LEAST_NORMAL_HALF])
+            least = self._for_each_run(x, [least, _MIN_NORMAL_HALF])
         if (subnormal := (x != 0) & (np.abs(x) < least)).any():
             x = np.where(subnormal & self._flip(x), np.where(self._flip(x), 0.0, x * 0), x)
         x = x.astype(np.float32)

@@ -17,7 +17,7 @@ from differential import Outcome, check_case, describe_target, draw_case, shrink
 from recipes import Builder
 
 _PATIENCE_SECONDS = 180
-_MOST_PRINTED = 32
+_MAX_PRINTED = 32
 
 
 def check_apart(worker, case):
@@ -42,7 +42,7 @@ def save_failure(case, folder):
         (folder / "foreign.json").write_text(json.dumps(case.foreign))
     lines = [" ".join(command), f"{case.target} {case.foreign or ''}", text.partition("{-#")[0]]
     for index, array in enumerate(builder.inputs):
-        if array.size <= _MOST_PRINTED:
+        if array.size <= _MAX_PRINTED:
             lines.append(f"input_{index} = {array.ravel().tolist()}")
     return "\n".join(line.rstrip() for line in lines)
 

@@ -15,7 +15,7 @@ import weft
 import workers
 from mutations import mutate
 
-_LIMITS = {"seconds": 60, "most_bytes": 2**31}
+_LIMITS = {"seconds": 60, "max_bytes": 2**31}
 
 
 def make_mutant(corpus, seed):

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from random import Random
 
 import steps  # noqa: F401
-from drawing import ANY, KINDS, MOST_ELEMENTS, Draw, Grade, Unsuitable, is_float, require
+from drawing import ANY, KINDS, MAX_ELEMENTS, Draw, Grade, Unsuitable, is_float, require
 from harness import FLOATS
 from weft._ir.graph import Graph
 from weft._ir.tensor import Tensor
 
-LEAST_STEPS, _MOST_STEPS = 5, 10
+MIN_STEPS, _MAX_STEPS = 5, 10
 # A graph favours one family, since fusion needs runs of operators that suit each other.
 _THEMES = [
     ("layers", ["float32"]),
@@ -116,7 +116,7 @@ class Builder:
             require(suits(kind, source))
             with self.graph.activate():
                 result = kind.function(draw, source.tensor)
-                require(result.size <= MOST_ELEMENTS and result is not source.tensor)
+                require(result.size <= MAX_ELEMENTS and result is not source.tensor)
                 grade = self._grade(kind, result, max(x.grade for x in [source, *draw.used]))
         except Unsuitable:
             return False
@@ -154,14 +154,14 @@ def draw_recipe(seed, special=False):
     family, dtypes = rng.choice(_FLOAT_THEMES if special else _THEMES)
     draw = Draw(None, rng.random())
     shape = None
-    while shape is None or math.prod(shape) > MOST_ELEMENTS // 2:
+    while shape is None or math.prod(shape) > MAX_ELEMENTS // 2:
         shape = tuple(draw.extent() for _ in range(draw.pick(1, 2, 2, 3, 3, 4, 4, 5, 6)))
         if family in ("layers", "quantized") and draw.chance(0.8):
             shape = draw.pick(1, 1, 2, 3), draw.extent(17), draw.extent(17), draw.channels()
     dtype, precision = rng.choice(dtypes), "f16" if draw.chance(0.2) else None
     head = shape, dtype, precision, special, seed
 
-    builder, taken, count = Builder(Recipe(*head)), [], draw.number(LEAST_STEPS, _MOST_STEPS)
+    builder, taken, count = Builder(Recipe(*head)), [], draw.number(MIN_STEPS, _MAX_STEPS)
     while len(taken) < count:
         source = builder.values[-1] if draw.chance(0.75) else rng.choice(builder.values)
         kinds = {name: x for name, x in KINDS.items() if suits(x, source) and x.special <= special}

@@ -18,10 +18,10 @@ class Crash:
     cause: str
 
 
-def _serve(pipe, most_bytes):
+def _serve(pipe, max_bytes):
     faulthandler.enable()
-    if most_bytes:
-        resource.setrlimit(resource.RLIMIT_AS, (most_bytes, most_bytes))
+    if max_bytes:
+        resource.setrlimit(resource.RLIMIT_AS, (max_bytes, max_bytes))
     while True:
         try:
             function, argument = pipe.recv()
@@ -34,8 +34,8 @@ def _serve(pipe, most_bytes):
 
 
 class Worker:
-    def __init__(self, seconds, most_bytes=None):
-        self._seconds, self._most_bytes = seconds, most_bytes
+    def __init__(self, seconds, max_bytes=None):
+        self._seconds, self._max_bytes = seconds, max_bytes
         self._process, self._calls = None, 0
 
     def call(self, function, argument):
@@ -67,7 +67,7 @@ class Worker:
     def _start(self):
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, self._most_bytes), daemon=True)
+        self._process = context.Process(target=_serve, args=(theirs, self._max_bytes), daemon=True)
         self._process.start()
         theirs.close()
 

@@ -9,8 +9,8 @@ from weft._runtime.device import Description
 from weft._types import DTYPES, format_type
 
 _PLAN_WIDTH, _PLAN_HEIGHT, _PLAN_MARGIN = 1000, 260, 70
-_MOST_TICKS = 25
-_MOST_NODES_SHOWN = 3
+_MAX_TICKS = 25
+_MAX_NODES_SHOWN = 3
 
 
 def draw_page(name: str, variants: Sequence[Description]) -> str:
@@ -57,8 +57,8 @@ def _draw_variant(program: Description, anchor: str) -> str:
 
 def _draw_dispatch(dispatch: Description, index: int, anchor: str, longest: float) -> str:
     nodes = dispatch["nodes"]
-    hidden = len(nodes) - _MOST_NODES_SHOWN
-    names = ", ".join(nodes[:_MOST_NODES_SHOWN]) + (f" and {hidden} more" if hidden > 0 else "")
+    hidden = len(nodes) - _MAX_NODES_SHOWN
+    names = ", ".join(nodes[:_MAX_NODES_SHOWN]) + (f" and {hidden} more" if hidden > 0 else "")
     groups = " &times; ".join(map(str, dispatch["groups"]))
     skeleton = dispatch["schedule"].removeprefix("#weft.").partition("<")[0]
     cells = [
@@ -95,7 +95,7 @@ def _draw_plan(program: Description, anchor: str) -> str:
 
     ticks = "".join(
         f'<text x="{(index + 0.5) * step:.1f}" y="{_PLAN_HEIGHT + 16}">{index}</text>'
-        for index in range(0, program["dispatches"], program["dispatches"] // _MOST_TICKS + 1)
+        for index in range(0, program["dispatches"], program["dispatches"] // _MAX_TICKS + 1)
     )
     sizes = "".join(
         f'<text class="size" x="-6" y="{y + 4}">{_format_bytes(size)}</text>'

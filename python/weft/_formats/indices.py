@@ -27,21 +27,21 @@ def only_where(condition: Tensor) -> Iterator[None]:
         _conditions.reset(token)
 
 
-def within(indices: Operand, least: int, greatest: int) -> Tensor:
+def within(indices: Operand, lowest: int, highest: int) -> Tensor:
     """The indices, once checked: now if they are known, and otherwise in each run."""
     indices = as_tensor(indices)
     conditions = [each for each in _conditions.get() if each._graph is active_graph()]
     if (known := known_value(indices)) is not None:
-        outside = known[(known < least) | (known > greatest)]
+        outside = known[(known < lowest) | (known > highest)]
         if not outside.size:
             return indices
         if not conditions:
             raise Error(
-                f"an index is out of range: expected {least} to {greatest}, got {outside[0]}"
+                f"an index is out of range: expected {lowest} to {highest}, got {outside[0]}"
             )
     for condition in conditions:
         indices = ops.where(condition, indices, 0)
-    return emit("check_index", indices, min=least, max=greatest)
+    return emit("check_index", indices, min=lowest, max=highest)
 
 
 def checked(indices: Operand, extent: int, *, from_end: bool) -> Tensor:

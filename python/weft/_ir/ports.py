@@ -8,7 +8,7 @@ import numpy as np
 from weft._error import Error
 from weft._types import Array, DType, Shape, Spec, Typed, format_type
 
-_MOST_FIXED_ELEMENTS = 64
+_MAX_FIXED_ELEMENTS = 64
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def fixed_values(ports: Sequence[Port], values: Sequence[Typed]) -> dict[int, Ar
     return {
         index: value
         for index, (port, value) in enumerate(zip(ports, values, strict=False))
-        if port.fixes_shape and isinstance(value, np.ndarray) and value.size <= _MOST_FIXED_ELEMENTS
+        if port.fixes_shape and isinstance(value, np.ndarray) and value.size <= _MAX_FIXED_ELEMENTS
     }
 
 

@@ -17,8 +17,8 @@ Range = tuple[float, float]
 
 LOWEST, HIGHEST = -128, 127
 # These keep scales above 0, and the product of two a normal f32.
-_LEAST_WIDTH = 1e-10
-LEAST_SCALE = 2.0**-60
+_MIN_WIDTH = 1e-10
+MIN_SCALE = 2.0**-60
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Grid:
     @classmethod
     def covering(cls, span: Range) -> Grid:
         """The range is widened to hold 0, then slides until 0 is a level."""
-        low, high = min(span[0], 0.0), max(span[1], span[0] + _LEAST_WIDTH, 0.0)
+        low, high = min(span[0], 0.0), max(span[1], span[0] + _MIN_WIDTH, 0.0)
         scale = (high - low) / (HIGHEST - LOWEST)
         return cls(float(np.float32(scale)), LOWEST + math.floor(-low / scale + 0.5))
 
@@ -65,7 +65,7 @@ class Weights:
             self.bias += layer.bias.evaluate().reshape(-1)
         if not (np.isfinite(self.largest).all() and np.isfinite(self.bias).all()):
             raise Error(f"layer '{layer.name}' has NaN or infinite weights; keep it in float")
-        self.scales: Array = np.maximum(self.largest.astype(np.float64) / HIGHEST, LEAST_SCALE)
+        self.scales: Array = np.maximum(self.largest.astype(np.float64) / HIGHEST, MIN_SCALE)
 
     def quantize(self, scales: Array) -> Array:
         """`scales` are at least self.scales, so the levels are from -127 to 127."""

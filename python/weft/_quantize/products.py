@@ -5,15 +5,15 @@ import numpy as np
 from weft import ops
 from weft._ir.graph import active_graph
 from weft._ir.tensor import Tensor, as_tensor, emit
-from weft._quantize.grids import HIGHEST, LEAST_SCALE, LOWEST, Grid, Levels, Weights
+from weft._quantize.grids import HIGHEST, LOWEST, MIN_SCALE, Grid, Levels, Weights
 from weft._quantize.layers import Layer
 
 # An i32 holds 2^30 of products, 2^29 of bias and 2^29 of residual.
-_MOST_TERMS = 2**15
-_MOST_BIAS_STEPS = 2**29
-_MOST_RESIDUAL_STEPS = 2**21
+_MAX_TERMS = 2**15
+_MAX_BIAS_STEPS = 2**29
+_MAX_RESIDUAL_STEPS = 2**21
 # Rounding a residual's steps down coarsens the weights by up to their reciprocal.
-_FEWEST_RESIDUAL_STEPS = 4
+_MIN_RESIDUAL_STEPS = 4
 
 
 def build_weights_only(layer: Layer, x: Tensor, residual: Tensor | None) -> Tensor:
@@ -30,7 +30,7 @@ def build_weights_only(layer: Layer, x: Tensor, residual: Tensor | None) -> Tens
 def build_dynamic(layer: Layer, x: Tensor, residual: Tensor | None) -> Tensor:
     """Each run finds the input's range: one for each row of a matrix, or one for all images."""
     weights = Weights(layer)
-    if weights.terms > _MOST_TERMS:
+    if weights.terms > _MAX_TERMS:
         return build_weights_only(layer, x, residual)
     x = x.astype(np.float32)
     by_row = layer.product.operator == "matmul"
@@ -38,7 +38,7 @@ def build_dynamic(layer: Layer, x: Tensor, residual: Tensor | None) -> Tensor:
     shape = (*x.shape[:-1], 1) if by_row else ()
     low = ops.minimum(ops.reduce(x, "min", axes=axes), 0).reshape(shape)
     high = ops.maximum(ops.reduce(x, "max", axes=axes), 0).reshape(shape)
-    scale = ops.maximum((high - low) / (HIGHEST - LOWEST), LEAST_SCALE)
+    scale = ops.maximum((high - low) / (HIGHEST - LOWEST), MIN_SCALE)
     zero = emit("quantize", -low, scale, as_tensor(np.int8(LOWEST)))
     levels = emit("quantize", x, scale, zero)
     sums = _multiply(layer, levels, zero, as_tensor(weights.quantize(weights.scales)))
@@ -52,16 +52,16 @@ def build_static(
     """The layer's result as numbers, and as levels if they have a grid."""
     weights = Weights(layer)
     addend = residual.dequantize() if residual else None
-    if weights.terms > _MOST_TERMS:
+    if weights.terms > _MAX_TERMS:
         y = build_weights_only(layer, x.dequantize(), addend)
         return y, grid.quantize(y) if grid else None
 
     # What one step of each channel's sums stands for.
-    step = np.maximum(x.grid.scale * weights.scales, np.abs(weights.bias) / _MOST_BIAS_STEPS)
+    step = np.maximum(x.grid.scale * weights.scales, np.abs(weights.bias) / _MAX_BIAS_STEPS)
     multiples = np.zeros_like(step)
-    if residual and (residual.grid.scale / step).min() >= _FEWEST_RESIDUAL_STEPS:
+    if residual and (residual.grid.scale / step).min() >= _MIN_RESIDUAL_STEPS:
         # A level of the residual is made a whole number of steps, so adding it is exact.
-        multiples = np.minimum(np.floor(residual.grid.scale / step), _MOST_RESIDUAL_STEPS)
+        multiples = np.minimum(np.floor(residual.grid.scale / step), _MAX_RESIDUAL_STEPS)
         step, addend = residual.grid.scale / multiples, None
     offsets = np.rint(weights.bias / step) - multiples * (residual.grid.zero if residual else 0)
     sums = _multiply(

@@ -31,7 +31,7 @@ class Report:
         return "\n".join(lines)
 
 
-def measure(model: Model, recipe: Recipe, samples: Samples, most: int | None = None) -> Report:
+def measure(model: Model, recipe: Recipe, samples: Samples, limit: int | None = None) -> Report:
     def choose(network: Network) -> dict[str, Tensor]:
         rewriter = Rewriter(network, recipe)
         pairs = zip(rewriter.build_outputs(), network.outputs, strict=True)
@@ -44,7 +44,7 @@ def measure(model: Model, recipe: Recipe, samples: Samples, most: int | None = N
     probe = Probe(model, choose)
     totals: dict[str, Array] = {}
     count = 0
-    for _, inputs in samples.each("comparing", most):
+    for _, inputs in samples.each("comparing", limit):
         count += 1
         for key, sums in probe(inputs).items():
             totals[key] = totals.get(key, 0) + sums.astype(np.float64)

@@ -48,11 +48,11 @@ class Samples:
         with concerning(entry):
             return self._check(self._decode(data, entry.suffix.lower()))
 
-    def each(self, task: str, most: int | None = None) -> Iterator[tuple[str, list[Array]]]:
-        """Names and inputs: all, or `most` that are evenly spaced."""
+    def each(self, task: str, limit: int | None = None) -> Iterator[tuple[str, list[Array]]]:
+        """Names and inputs: all, or `limit` that are evenly spaced."""
         from tqdm import tqdm  # It is slow to import.
 
-        count = min(len(self), most or len(self))
+        count = min(len(self), limit or len(self))
         hidden = None if self._progress is None else not self._progress
         for step in tqdm(range(count), task, unit="sample", leave=False, disable=hidden):
             index = step * len(self) // count

@@ -12,7 +12,7 @@ from weft._native import compiler_identity
 from weft._runtime.device import Description, describe_program
 from weft._support.files import PARTIAL_PREFIX, read_file, write_file
 
-_MOST_BYTES = 2**31
+_MAX_BYTES = 2**31
 # What a file takes of the disk at the least, which also bounds their number.
 _BLOCK_BYTES = 2**16
 # Nothing else in the folder is ours to remove.
@@ -32,7 +32,7 @@ def find_or_compile(describe: Callable[[], object], compile: Callable[[], bytes]
         return binary
 
     binary = compile()
-    if len(binary) <= _MOST_BYTES // 2:
+    if len(binary) <= _MAX_BYTES // 2:
         with contextlib.suppress(Error, OSError):
             _make_room(folder, len(binary))
             write_file(path, binary)
@@ -82,5 +82,5 @@ def _make_room(folder: Path, wanted: int) -> None:
     total = max(wanted, _BLOCK_BYTES)
     for status, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):
         total += max(status.st_size, _BLOCK_BYTES)
-        if total > _MOST_BYTES:
+        if total > _MAX_BYTES:
             path.unlink(missing_ok=True)

@@ -12,7 +12,7 @@ from weft._torch.effects import find_effects, name_argument
 from weft._torch.layout import Layout
 from weft._torch.specialization import Specialization
 from weft._torch.weights import Weights
-from weft._trace.program_cache import MOST_PROGRAMS
+from weft._trace.program_cache import MAX_PROGRAMS
 
 
 class CompiledGraph:
@@ -65,7 +65,7 @@ class CompiledGraph:
                     return self._specialize(arguments, options)
                 raise
         programs[key] = found
-        for oldest in list(programs)[:-MOST_PROGRAMS]:
+        for oldest in list(programs)[:-MAX_PROGRAMS]:
             del programs[oldest]
         return found
 

@@ -12,8 +12,8 @@ from weft._support.locks import new_lock
 from weft._trace.graph_program import GraphProgram
 
 # docs/limits.md states this.
-MOST_PROGRAMS = 64
-_MOST_WITH_BUFFERS = 8
+MAX_PROGRAMS = 64
+_MAX_WITH_BUFFERS = 8
 
 _clock = itertools.count()
 
@@ -84,10 +84,10 @@ class ProgramCache(Generic[_Entry]):
             self._entries.setdefault(key, []).insert(0, entry)
             kept = [(known, each) for known, alike in self._entries.items() for each in alike[:]]
             droppable = [pair for pair in kept if not pair[1].is_pinned]
-            if len(droppable) > MOST_PROGRAMS:
+            if len(droppable) > MAX_PROGRAMS:
                 self.discard(*min(droppable, key=lambda pair: pair[1].last_use))
         # Only a new program does this, so a loop over known shapes never allocates.
-        for _, idle in sorted(kept, key=lambda pair: pair[1].last_use)[:-_MOST_WITH_BUFFERS]:
+        for _, idle in sorted(kept, key=lambda pair: pair[1].last_use)[:-_MAX_WITH_BUFFERS]:
             idle.program._free_buffers()
         return entry
 

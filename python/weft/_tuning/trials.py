@@ -25,7 +25,7 @@ from weft._types import Array
 # What one compilation takes of the host's memory: this much, and so many times the weights.
 _COMPILER_BYTES = 2**27
 _WEIGHT_COPIES = 8
-_LEAST_BATCH = 8
+_MIN_BATCH = 8
 
 
 @dataclass
@@ -60,7 +60,7 @@ class Trials:
         tensors = sum(array.nbytes for array in (*inputs, *self._expected))
         each = weights + description["arena_bytes"] + tensors + 1
         fit_on_device = describe_device(options.selector)["memory_bytes"] // 4 // each
-        self.batch_size: int = max(1, min(max(self._threads, _LEAST_BATCH), fit_on_device))
+        self.batch_size: int = max(1, min(max(self._threads, _MIN_BATCH), fit_on_device))
 
     def load(self, targets: Sequence[Description]) -> list[Trial | None]:
         """None stands for a program that failed, or whose outputs are not the untuned one's."""

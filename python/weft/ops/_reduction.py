@@ -86,8 +86,8 @@ def _limits(dtype: DType) -> tuple[int, int]:
 def _type_for(dtype: DType, extremes: list[int]) -> DType:
     """Devices emulate int64, so it is taken only where 32 bits fall short."""
     word: DType = np.dtype(np.uint32 if dtype.kind == "u" else np.int32)
-    least, most = _limits(word)
-    fits = dtype.itemsize <= 4 and least <= min(extremes) and max(extremes) <= most
+    lowest, highest = _limits(word)
+    fits = dtype.itemsize <= 4 and lowest <= min(extremes) and max(extremes) <= highest
     return word if fits else np.dtype(np.int64)
 
 

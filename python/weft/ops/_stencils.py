@@ -19,8 +19,8 @@ from weft.ops._operands import (
 from weft.ops._pixels import LEVELS
 from weft.ops._window import Extents
 
-_MOST_TAPS = 65536
-_MOST_ITERATIONS = 1024
+_MAX_TAPS = 65536
+_MAX_ITERATIONS = 1024
 
 
 def dilate(
@@ -199,8 +199,8 @@ def _rank(
     border: dict[str, AttributeValue],
 ) -> Tensor:
     image, count = as_image("src", src), as_int("iterations", iterations)
-    if not 0 <= count <= _MOST_ITERATIONS:
-        raise Error(f"iterations must be from 0 to {_MOST_ITERATIONS}, got {count}")
+    if not 0 <= count <= _MAX_ITERATIONS:
+        raise Error(f"iterations must be from 0 to {_MAX_ITERATIONS}, got {count}")
     taps = _draw(mask, _as_box(size)) if isinstance(mask, str) else _as_matrix("mask", mask) != 0
     holes = {} if taps.all() else {"mask": tuple(map(int, taps.flat))}
     for _ in range(count):
@@ -216,8 +216,8 @@ def _draw(pattern: str, size: Shape) -> Array:
 
 def _as_box(size: Extents) -> Shape:
     extents = as_extents("size", size, 2)
-    if len(extents) != 2 or min(extents) < 1 or extents[0] * extents[1] > _MOST_TAPS:
-        raise Error(f"size must be a height and width of 1 to {_MOST_TAPS} pixels, got {extents}")
+    if len(extents) != 2 or min(extents) < 1 or extents[0] * extents[1] > _MAX_TAPS:
+        raise Error(f"size must be a height and width of 1 to {_MAX_TAPS} pixels, got {extents}")
     return extents
 
 

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from drawing import LEVELS, MOST_ELEMENTS, WEIGHT_LAYOUTS, require, step
+from drawing import LEVELS, MAX_ELEMENTS, WEIGHT_LAYOUTS, require, step
 from harness import FLOATS, NUMBERS
 from weft import ops
 from weft._ir.tensor import emit
 from weft.ops._reduction import reduce_in_type
 
-_MOST_PRODUCTS = 3_000_000
+_MAX_PRODUCTS = 3_000_000
 
 
 def choose_groups(draw, channels):
@@ -18,8 +18,8 @@ def choose_groups(draw, channels):
 
 
 def require_affordable(x, outputs, taps):
-    require(x.size // x.shape[-1] * outputs <= 4 * MOST_ELEMENTS)
-    require(x.size * outputs * taps <= _MOST_PRODUCTS)
+    require(x.size // x.shape[-1] * outputs <= 4 * MAX_ELEMENTS)
+    require(x.size * outputs * taps <= _MAX_PRODUCTS)
 
 
 def _filters(draw, x, size, outputs, groups=1):

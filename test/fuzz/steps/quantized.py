@@ -41,9 +41,9 @@ def _narrow(draw, sums, bits):
     if draw.chance(0.3):
         scale = np.float32(draw.integers(shape, 500, 1000) / 1000 / 2**bits)
         return emit("requantize", sums, scale, _zero(draw, to), ties=draw.pick(*_TIES))
-    most = 2**31 - 1 if sums.dtype == "int32" else 2**15 - 1
-    multiplier = draw.data(draw.integers(shape, most // 2, most), 0.1)
-    shift = draw.data(draw.integers(shape, -2, 1) + np.int32(most.bit_length() + bits), 0.1)
+    highest = 2**31 - 1 if sums.dtype == "int32" else 2**15 - 1
+    multiplier = draw.data(draw.integers(shape, highest // 2, highest), 0.1)
+    shift = draw.data(draw.integers(shape, -2, 1) + np.int32(highest.bit_length() + bits), 0.1)
     scaling = draw.pick("single", "single_away", "double", "double_up")
     return emit("rescale", sums, multiplier, shift, scaling=scaling, to=to, zero_point=3)
 

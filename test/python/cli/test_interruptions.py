@@ -32,9 +32,9 @@ def read_folder(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
-def run_with_room_for(most_bytes, *arguments):
+def run_with_room_for(max_bytes, *arguments):
     def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (max_bytes, max_bytes))
 
     command = [sys.executable, "-m", "weft", *arguments]
     return subprocess.run(command, preexec_fn=limit_files, capture_output=True, text=True)

@@ -1,4 +1,4 @@
-"""Fusions of several folds into one kernel, forced on small shapes."""
+"""Fusions of several reductions into one kernel, forced on small shapes."""
 
 import json
 import os
@@ -81,7 +81,7 @@ def test_attention_that_zeroes_masked_rows(rank):
     assert ["attention" in dispatch["schedule"] for dispatch in dispatches(program)] == [True]
 
 
-def test_keys_in_whole_words_are_not_stored_transposed():
+def test_keys_in_whole_vectors_are_not_stored_transposed():
     def attention(q, k):
         return ops.softmax(q @ (k * 0.5).T) @ k
 

@@ -48,7 +48,7 @@ def test_a_line_of_a_panel_holds_the_steps_whole_depth(family, dtype):
     sides = re.findall(r"\[(\d+), (\d+), (\d+)\]", dispatch["schedule"])[:3]
     assert tuple(map(int, sides[0])) == FAMILIES[family][1 + (dtype == "int8")]
     step_bytes = np.prod([int(each[2]) for each in sides]) * np.dtype(dtype).itemsize
-    # Lines are padded by a word.
+    # Lines are padded by a vector.
     assert strides_of_left_fragments(program) == {step_bytes // 16 + 1}
 
 
@@ -62,7 +62,7 @@ def strides_of_left_fragments(program):
 
 
 @pytest.mark.parametrize("sides", [(4, 4, 4), (8, 8, 24), (16, 16, 4)])
-def test_a_shape_that_words_cannot_fill_is_not_used(sides):
+def test_a_shape_that_vectors_cannot_fill_is_not_used(sides):
     for dtype in ("float16", "int8"):
         program = compile_product(dtype, describe_target(32, sides, sides))
         assert not describe(program)["matrix_shapes"]

@@ -1,4 +1,4 @@
-"""Convolutions whose taps share a patch of the input, and operands fetched several steps ahead."""
+"""Convolutions whose taps share a patch of the input, and software pipelines of several steps."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Kernels that run as the stages of one, and folds that are split, forced on small shapes."""
+"""Kernels that run as the stages of one, and reductions that are split, forced on small shapes."""
 
 import json
 import os
@@ -127,6 +127,6 @@ def test_depth_is_split_across_workgroups():
         pytest.skip("the device has no matrix units")
     x = random((1, 5, 5, 256), "float16")
     for program in check_forced(lambda x: conv(x, 64, 3, pad=(1, 1, 1, 1)), x, description):
-        # On a large device, the two folds may become stages of one kernel again.
+        # On a large device, the two reductions may become stages of one kernel again.
         assert "matrix_tiles" in program[0]["schedule"] or "stages" in program[0]["schedule"]
         assert "thread_tiles" in program[-1]["schedule"]

@@ -185,7 +185,7 @@ def find_refusal(arguments):
 @pytest.fixture
 def refusal(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    worker = workers.Worker(seconds=60, most_bytes=2**31)
+    worker = workers.Worker(seconds=60, max_bytes=2**31)
     yield lambda *arguments: str(worker.call(find_refusal, list(arguments)))
     worker.stop()
 

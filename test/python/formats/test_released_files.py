@@ -1,6 +1,7 @@
 """Files that released versions of Weft wrote keep working. Never write the samples again."""
 
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,13 @@ def test_a_version_1_program_keeps_its_state():
     frame = np.full((2, 3), 200, np.uint8)
     assert program(frame).tolist() == [[201, 202, 203], [204, 205, 206]]
     assert program(frame).tolist() == [[401, 402, 403], [404, 405, 406]]
+
+
+def test_a_version_1_pickle_opens():
+    """It names the modules of a program, a Spec and a DeviceArray."""
+    program, spec, frame = pickle.loads((RELEASED / "accumulate.pickle").read_bytes())
+    assert program.shapes == ((spec,),)
+    assert program(frame).numpy().tolist() == [[201, 202, 203], [204, 205, 206]]
 
 
 def test_a_version_1_program_is_described(cli):

@@ -83,8 +83,8 @@ def build(folder, kind, dtype, scale, result_scale):
 def types_of(kind):
     if kind == "CONCATENATION":
         return ["uint8"]
-    has_words = kind in ("ABS", "ADD", "CONV_2D", "FULLY_CONNECTED", "MUL", "QUANTIZE", "SUM")
-    return ["int8", "int16"][: 1 + has_words]
+    has_int16 = kind in ("ABS", "ADD", "CONV_2D", "FULLY_CONNECTED", "MUL", "QUANTIZE", "SUM")
+    return ["int8", "int16"][: 1 + has_int16]
 
 
 def cases(kinds):

@@ -58,8 +58,8 @@ def test_atan2_in_every_quadrant_and_on_the_axes(check):
 @pytest.mark.parametrize("dtype", NUMBERS)
 def test_remainders_are_exact(check, dtype):
     if np.dtype(dtype).kind == "f":
-        most = 9 if dtype == "float32" else 3
-        x = random(40) * np.geomspace(10.0**-most, 10.0**most, 40)
+        limit = 9 if dtype == "float32" else 3
+        x = random(40) * np.geomspace(10.0**-limit, 10.0**limit, 40)
         with np.errstate(over="ignore"):
             x = np.concatenate([x, _SPECIAL, [0.1, 0.3, 7]]).astype(dtype)
     else:

@@ -1,4 +1,4 @@
-"""Statistics of whole images, and the folds and scans that they are made of."""
+"""Statistics of whole images, and the reductions and scans that they are made of."""
 
 import cv2
 import numpy as np

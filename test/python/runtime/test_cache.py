@@ -143,7 +143,7 @@ def test_a_read_only_cache_is_still_read(folder, compilations, monkeypatch):
 
 
 def test_the_oldest_entries_are_evicted_and_nothing_else(folder, monkeypatch):
-    monkeypatch.setattr(cache, "_MOST_BYTES", 2**20)
+    monkeypatch.setattr(cache, "_MAX_BYTES", 2**20)
     names = ["mine.program", "a" * 32 + ".pipelines", "b" * 32 + ".program", "c" * 32 + ".program"]
     folder.mkdir()
     for used, name in enumerate(names):

@@ -23,7 +23,7 @@ jit = weft.jit(device=DEVICE)
 
 @pytest.fixture
 def room_for_two(monkeypatch):
-    monkeypatch.setattr(program_cache, "MOST_PROGRAMS", 2)
+    monkeypatch.setattr(program_cache, "MAX_PROGRAMS", 2)
 
 
 def ones(length):
@@ -31,13 +31,13 @@ def ones(length):
 
 
 def test_the_program_used_longest_ago_goes():
-    negate, most = weft.jit(ops.neg, device="reference"), program_cache.MOST_PROGRAMS
+    negate, limit = weft.jit(ops.neg, device="reference"), program_cache.MAX_PROGRAMS
     programs = []
-    for length in range(1, most + 11):
+    for length in range(1, limit + 11):
         programs.append(weakref.ref(negate.compile(ones(length))))
         negate(ones(1))
-    assert [ref() is not None for ref in programs] == [True] + [False] * 10 + [True] * (most - 1)
-    assert f"| {most} |" in (harness.ROOT / "docs/limits.md").read_text()
+    assert [ref() is not None for ref in programs] == [True] + [False] * 10 + [True] * (limit - 1)
+    assert f"| {limit} |" in (harness.ROOT / "docs/limits.md").read_text()
 
 
 @pytest.mark.parametrize("kind", ["function", "model"])

@@ -165,7 +165,7 @@ class Run:
 @pytest.mark.parametrize("seed", range(RUNS))
 def test_a_random_run_matches_numpy(seed, tmp_path, monkeypatch):
     if seed % 2:
-        monkeypatch.setattr(program_cache, "MOST_PROGRAMS", 3)
+        monkeypatch.setattr(program_cache, "MAX_PROGRAMS", 3)
     run = Run(seed, tmp_path)
     steps = [run.call] * 12 + [run.mutate, run.drop, run.duplicate, run.call_loaded] * 3
     for step in run.random.choices([*steps, run.create, run.save_and_load], k=STEPS):

@@ -6,7 +6,7 @@ import onnx
 
 from weft._error import Error
 from weft._formats.importing import refuse_unsupported
-from weft._formats.limits import DEEPEST_CALL, check_nodes
+from weft._formats.limits import MAX_CALL_DEPTH, check_nodes
 from weft._formats.onnx.node import CONVERTERS, STANDARD_DOMAINS, node_name, operator_name
 
 # The converters follow the definitions of these opsets. Others pass where they are the same.
@@ -33,8 +33,8 @@ def count_inlined(model: onnx.ModelProto) -> int:
     counts: dict[tuple[str, str, str], int] = {}
 
     def count(nodes: Iterable[onnx.NodeProto], depth: int) -> int:
-        if depth > DEEPEST_CALL:
-            raise Error(f"a function calls itself, or calls nest over {DEEPEST_CALL} deep")
+        if depth > MAX_CALL_DEPTH:
+            raise Error(f"a function calls itself, or calls nest over {MAX_CALL_DEPTH} deep")
         total = 0
         for node in nested_nodes(nodes):
             key = node.domain, node.op_type, node.overload

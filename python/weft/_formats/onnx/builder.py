@@ -37,7 +37,7 @@ class Builder:
     ) -> None:
         self.opset = opset
         self.strict = strict
-        self.most_boxes: int = outer.most_boxes if outer else sys.maxsize
+        self.max_boxes: int = outer.max_boxes if outer else sys.maxsize
         # How often the loops around this graph are known to run it from now on.
         self.repeats = 1
         self._proto = graph
@@ -66,7 +66,7 @@ class Builder:
         shown = [x.tensor.shape[x.axis] for x in outputs if isinstance(x, Counted)]
         if not shown:
             return outputs
-        self.most_boxes = max(*shown, 2)  # With one row, its axis could not be told from others.
+        self.max_boxes = max(*shown, 2)  # With one row, its axis could not be told from others.
         for node in needed_nodes(self._proto):
             if any(isinstance(self._items.get(x), Counted | CountedShape) for x in node.output):
                 self._add(node)

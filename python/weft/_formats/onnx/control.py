@@ -10,7 +10,7 @@ from weft import ops
 from weft._error import Error
 from weft._formats.importing import along, known_value, stack
 from weft._formats.indices import only_where
-from weft._formats.limits import MOST_STEPS, check_steps
+from weft._formats.limits import MAX_STEPS, check_steps
 from weft._formats.onnx.node import Node, converts, required
 from weft._formats.onnx.values import Item, as_value, to_numpy_dtype
 from weft._ir.tensor import as_tensor
@@ -39,7 +39,7 @@ def branch(node: Node) -> list[Any]:
 @converts("Loop", fixed=(0, 1), folds=False, limits="Unrolled; data may not end it")
 def loop(node: Node) -> list[Any]:
     body = node.graph("body")
-    limit = node.whole(0) if node.has_input(0) else MOST_STEPS + 1
+    limit = node.whole(0) if node.has_input(0) else MAX_STEPS + 1
     if not node.has_input(1):
         check_steps(limit)
     goes_on: Item = node.value(1) if node.has_input(1) else np.array(True)

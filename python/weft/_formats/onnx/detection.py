@@ -22,12 +22,12 @@ def non_max_suppression(node: Node) -> Item:
         centres, half_sizes = boxes[..., :2], boxes[..., 2:] * 0.5
         boxes = ops.concat([centres - half_sizes, centres + half_sizes], -1)
     images, classes, candidates = scores.shape
-    each = min(node.whole(2) if node.has_input(2) else 0, candidates, node.builder.most_boxes)
+    each = min(node.whole(2) if node.has_input(2) else 0, candidates, node.builder.max_boxes)
     if each <= 0 or not scores.size:
         return np.empty((0, 3), np.int64)
     iou = node.input(3).reshape(()) if node.has_input(3) else as_tensor(0.0)
-    least = node.input(4).reshape(()) if node.has_input(4) else as_tensor(-math.inf)
-    kept = emit("nms", boxes, scores, iou, least, capacity=each).reshape(images * classes, each)
+    min_score = node.input(4).reshape(()) if node.has_input(4) else as_tensor(-math.inf)
+    kept = emit("nms", boxes, scores, iou, min_score, capacity=each).reshape(images * classes, each)
 
     # Each class of each image is a group. ONNX lists the groups' boxes without gaps.
     counts = ops.reduce(kept >= 0, "sum", 1)

@@ -66,7 +66,7 @@ class Scope(Protocol):
 
     opset: int
     strict: bool
-    most_boxes: int
+    max_boxes: int
     emitter: Emitter
 
     def call(

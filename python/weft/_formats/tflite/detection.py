@@ -17,9 +17,11 @@ def _just_below(threshold: float) -> np.float32:
     return np.float32(np.nextafter(np.float32(threshold), np.float32(-np.inf)))
 
 
-def _suppress(boxes: Tensor, scores: Tensor, iou: Operand, least: Operand, capacity: int) -> Tensor:
+def _suppress(
+    boxes: Tensor, scores: Tensor, iou: Operand, min_score: Operand, capacity: int
+) -> Tensor:
     """[classes, capacity], from scores [classes, boxes]: the boxes kept, best first, then -1."""
-    return emit("nms", boxes[None], scores[None], iou, least, capacity=capacity)[0]
+    return emit("nms", boxes[None], scores[None], iou, min_score, capacity=capacity)[0]
 
 
 def _count(is_kept: Tensor) -> Tensor:
@@ -33,8 +35,8 @@ def non_max_suppression(node: Node) -> list[Value]:
     if gives_scores and node.number(5) != 0:
         raise Error("soft suppression, with a sigma other than 0, is not supported")
     boxes, scores = node.input(0, rank=2), node.input(1, rank=1)
-    iou, least = _just_below(node.number(3)), np.float32(node.number(4))
-    chosen = _suppress(boxes, scores[None], iou, least, node.integer(2))[0]
+    iou, min_score = _just_below(node.number(3)), np.float32(node.number(4))
+    chosen = _suppress(boxes, scores[None], iou, min_score, node.integer(2))[0]
     kept_scores = [ops.where(chosen >= 0, ops.gather(scores, chosen), 0)] if gives_scores else []
     return [ops.maximum(chosen, 0), *kept_scores, _count(chosen >= 0)]
 
@@ -55,18 +57,18 @@ def detect(node: Node, encodings: Tensor, scores: Tensor, anchors: Tensor) -> li
         raise Error("num_classes, max_detections and max_classes_per_detection must be positive")
     boxes, scores = _decode(node, encodings[0], anchors), scores[0, :, -classes:]
     iou = np.float32(node.custom_option("nms_iou_threshold", float))
-    least = _just_below(node.custom_option("nms_score_threshold", float))
+    min_score = _just_below(node.custom_option("nms_score_threshold", float))
 
     if node.custom_option("use_regular_nms", int, 0):
         each = min(node.custom_option("detections_per_class", int, 100), capacity)
-        candidates = _suppress(boxes, scores.T, iou, least, each)
+        candidates = _suppress(boxes, scores.T, iou, min_score, each)
         own = emit("gather_elements", scores.T, candidates, axis=1)
         ranked = ops.where(candidates >= 0, own, -np.inf).reshape(-1)
         best, order = _composed.top_k(ranked, min(capacity, ranked.size), 0)
         chosen, kinds = ops.gather(candidates.reshape(-1), order), ops.div(order, each)
         count = _count(chosen >= 0)
     else:
-        chosen = _suppress(boxes, ops.reduce(scores, "max", 1)[None], iou, least, capacity)[0]
+        chosen = _suppress(boxes, ops.reduce(scores, "max", 1)[None], iou, min_score, capacity)[0]
         best, kinds = _composed.top_k(ops.gather(scores, chosen), min(labels, classes), 1)
         count, spare = _count(chosen >= 0), (0, labels - best.shape[1])
         chosen = ops.pad(ops.broadcast(chosen[:, None], best.shape), (0, 0), spare, border_value=-1)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from weft._error import Error, concerning
 from weft._formats.importing import refuse_unsupported
-from weft._formats.limits import DEEPEST_CALL, check_nodes
+from weft._formats.limits import MAX_CALL_DEPTH, check_nodes
 from weft._formats.tflite.builder import Builder
 from weft._formats.tflite.file import ModelFile, Signature, Subgraph
 from weft._formats.tflite.memory import Memory
@@ -53,8 +53,8 @@ class TfliteSource:
 
     def _gather(self, file: ModelFile, index: int, depth: int) -> int:
         """Collects a subgraph and those that it calls, and counts the operators of each call."""
-        if depth > DEEPEST_CALL:
-            raise Error(f"subgraph {index} calls itself, or calls nest over {DEEPEST_CALL} deep")
+        if depth > MAX_CALL_DEPTH:
+            raise Error(f"subgraph {index} calls itself, or calls nest over {MAX_CALL_DEPTH} deep")
         if index not in self._subgraphs:
             subgraph = _without_dead_operators(file.subgraphs[index])
             callees = [callee for operator in subgraph.operators for callee in operator.callees]

@@ -80,9 +80,9 @@ def elu(node: Node) -> Value:
 @converts_quantized("LOG")
 def logarithm(node: Node) -> Value:
     to = result(node)
-    least = float(to.scale * np.float32(to.least - to.zero))
+    lowest = float(to.scale * np.float32(to.lowest - to.zero))
     return tables.apply(
-        lambda x: np.where(x > 0, np.log(x), least), node.input(), operand(node), to
+        lambda x: np.where(x > 0, np.log(x), lowest), node.input(), operand(node), to
     )
 
 
@@ -103,14 +103,14 @@ def sigmoid(node: Node) -> Value:
 def reciprocal_root(node: Node) -> Value:
     source, to = operand(node), result(node)
     if source.dtype == np.int16:
-        most = float(to.scale * np.float32(to.most))
-        return tables.apply(lambda x: np.where(x > 0, x**-0.5, most), node.input(), source, to)
+        highest = float(to.scale * np.float32(to.highest))
+        return tables.apply(lambda x: np.where(x > 0, x**-0.5, highest), node.input(), source, to)
     multiplier, exponent = split(1 / np.float64(np.sqrt(source.scale) * to.scale))
 
     def of(x: Tensor) -> Tensor:
         root, shift = fixed_point.reciprocal_root(x)
         levels = rescale(rescale(1, root, shift + 11), multiplier, 51 - exponent, zero=to.zero)
-        return ops.where(x <= 0, to.most, levels)
+        return ops.where(x <= 0, to.highest, levels)
 
     return tables.look_up(
         node.input(), tables.tabulate(of, tables.all_levels(source) - source.zero), to

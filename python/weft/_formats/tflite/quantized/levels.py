@@ -36,11 +36,11 @@ class Levels:
         return np.float64(self.scale)
 
     @property
-    def least(self) -> int:
+    def lowest(self) -> int:
         return int(np.iinfo(self.dtype).min)
 
     @property
-    def most(self) -> int:
+    def highest(self) -> int:
         return int(np.iinfo(self.dtype).max)
 
     def centre(self, x: Tensor) -> Tensor:
@@ -52,10 +52,10 @@ class Levels:
     def clamped(self, x: Tensor, activation: str) -> Tensor:
         reals = np.array(bounds(activation), np.float32)
         steps = np.where(np.isfinite(reals) & (reals != 0), reals / self.scale, reals)
-        low, high = np.clip(round_away(steps) + self.zero, self.least, self.most).tolist()
+        low, high = np.clip(round_away(steps) + self.zero, self.lowest, self.highest).tolist()
         if low > high:
             raise Error(f"{activation} needs a result whose scale is not negative")
-        return x if (low, high) == (self.least, self.most) else ops.clamp(x, low, high)
+        return x if (low, high) == (self.lowest, self.highest) else ops.clamp(x, low, high)
 
 
 def quantization(tensor: Declaration) -> Quantization:

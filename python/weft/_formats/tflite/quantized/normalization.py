@@ -30,7 +30,7 @@ def softmax(node: Node) -> Value:
         raise Error(f"'{node.declared().name}' has a negative scale")
     below_peak = _along_rows(x, "max").astype(np.int32) - x.astype(np.int32)
     if x.dtype == np.int16:
-        return _softmax_of_words(below_peak, float(operand(node).scale * np.float32(beta)))
+        return _softmax_of_int16(below_peak, float(operand(node).scale * np.float32(beta)))
     gain = min(beta * float(operand(node).scale) * 2**26, 2**31 - 1)
     multiplier, exponent = map(int, fixed_point.split(gain))
 
@@ -42,15 +42,17 @@ def softmax(node: Node) -> Value:
     terms = ops.gather(tables.tabulate(exponential, np.arange(256)), below_peak)
     inverse, zeros = fixed_point.reciprocal(_along_rows(halve(terms, _SUM_INTEGER_BITS), "sum"))
     shift = 31 + _SUM_INTEGER_BITS - zeros + 31 - 8 * to.dtype.itemsize
-    return rescale(terms, inverse, shift, to=to.dtype, zero=to.least)
+    return rescale(terms, inverse, shift, to=to.dtype, zero=to.lowest)
 
 
-def _softmax_of_words(below_peak: Tensor, gain: float) -> Tensor:
-    def words(span: float, zero: int) -> Levels:
+def _softmax_of_int16(below_peak: Tensor, gain: float) -> Tensor:
+    def int16_levels(span: float, zero: int) -> Levels:
         return Levels(np.dtype(np.int16), np.float64(span / 65535), zero)  # type: ignore[arg-type]
 
-    exponentials = tables.sample(np.exp, words(10, 32767), words(2, 0), np.float64)
-    inverses = tables.sample(lambda x: 1 / (1 + x), words(1, -32768), words(2, 0), np.float64)
+    exponentials = tables.sample(np.exp, int16_levels(10, 32767), int16_levels(2, 0), np.float64)
+    inverses = tables.sample(
+        lambda x: 1 / (1 + x), int16_levels(1, -32768), int16_levels(2, 0), np.float64
+    )
     positions = ops.maximum(scale_by(-below_peak, gain / (10 / 65535)), -65535) + 32767
     terms = tables.interpolate(positions, exponentials)
     total = _along_rows(terms, "sum")

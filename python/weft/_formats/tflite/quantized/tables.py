@@ -23,12 +23,12 @@ def tabulate(function: Callable[[Tensor], Tensor], arguments: Array) -> Array:
 
 
 def all_levels(levels: Levels) -> Array:
-    return np.arange(levels.least, levels.most + 1)
+    return np.arange(levels.lowest, levels.highest + 1)
 
 
 def look_up(x: Tensor, table: Array, to: Levels) -> Tensor:
     """The table has an entry for each level of x's type, from the least. It is saturated."""
-    entries = np.clip(np.nan_to_num(table), to.least, to.most).astype(to.dtype)
+    entries = np.clip(np.nan_to_num(table), to.lowest, to.highest).astype(to.dtype)
     return ops.gather(entries, x.astype(np.int32) - int(np.iinfo(x.dtype).min))
 
 
@@ -43,9 +43,10 @@ def apply(function: Function, x: Tensor, source: Levels, to: Levels) -> Tensor:
 def sample(function: Function, source: Levels, to: Levels, precision: type = np.float32) -> Array:
     """The ends of segments for 16-bit levels, each moved to share its error with the middle."""
     first, last = (
-        precision(source.scale) * precision(x - source.zero) for x in (source.least, source.most)
+        precision(source.scale) * precision(x - source.zero)
+        for x in (source.lowest, source.highest)
     )
-    low, high = (precision(to.scale) * precision(x - to.zero) for x in (to.least, to.most))
+    low, high = (precision(to.scale) * precision(x - to.zero) for x in (to.lowest, to.highest))
     step, gain = (last - first) / precision(_SEGMENTS), precision(2**16) / (high - low)
     starts = first + np.arange(_SEGMENTS + 1).astype(precision) * step
     ends, middles = (_times(_call(function, x), gain) for x in (starts, starts[:-1] + step / 2))
@@ -53,7 +54,9 @@ def sample(function: Function, source: Levels, to: Levels, precision: type = np.
     errors = round_away((ends[1:] + knots[:-1]) / 2) - round_away(middles)
     knots[:-1] -= round_away(np.where(np.isfinite(errors), errors, 0) / 2)
     knots[-1:] = round_away(_times(_call(function, np.array([last])), gain))
-    return np.asarray(np.clip(np.nan_to_num(knots, nan=to.most), to.least, to.most), np.int32)
+    return np.asarray(
+        np.clip(np.nan_to_num(knots, nan=to.highest), to.lowest, to.highest), np.int32
+    )
 
 
 def interpolate(x: Tensor, knots: Array) -> Tensor:
