@@ -238,6 +238,11 @@ weft_graph_compile_variants(weft_graph *const *graphs, size_t count,
                             const weft_compile_options *options,
                             weft_compiler_bytes **output);
 
+/// The figures that the cost model uses for `target`, as the JSON object that a
+/// description takes under "machine". `target` is as in weft_compile_options.
+WEFT_COMPILER_API weft_compiler_error *
+weft_target_describe_machine(const char *target, weft_compiler_bytes **json);
+
 enum {
   WEFT_MEMORY_UNKNOWN = 0,   ///< The graph was not compiled with this value.
   WEFT_MEMORY_USER = 1,      ///< An input, an output or a state.

@@ -84,7 +84,7 @@ WEFT_RUNTIME_API int weft_device_is_software(const weft_device *device);
 
 /// A JSON object that the compiler takes as a target. Beside the target's keys
 /// it has "index", "kind" ("discrete", "integrated", "virtual", "software" or
-/// "other"), "driver", "vulkan" and "memory_bytes".
+/// "other"), "vendor", "driver", "vulkan" and "memory_bytes".
 WEFT_RUNTIME_API weft_error *weft_device_describe(const weft_device *device,
                                                   char **json);
 

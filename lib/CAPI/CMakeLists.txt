@@ -7,6 +7,7 @@ add_library(weft-compiler SHARED
   Faults.cpp
   Graph.cpp
   Interpret.cpp
+  Machine.cpp
   Rewrite.cpp
   Text.cpp)
 target_link_libraries(weft-compiler PRIVATE

@@ -45,8 +45,8 @@ void chainAttention(FusionGraph &graph, const Policy &policy) {
       continue;
     outputs.insert(output.op);
     std::string key = makeKey(*attention);
-    bool taken =
-        policy.target.findFusion(key).value_or(!policy.target.compilesSlowly());
+    bool taken = policy.target.tuning.findFusion(key).value_or(
+        !policy.target.machine.quirks.compilesAttentionSlowly);
     note::addFusion(output.op, key, taken);
     for (ComputeOp inner : attention->inner) {
       graph.lookup(inner)->chained = taken;

@@ -2,6 +2,7 @@
 #include "weft/Analysis/Access.h"
 #include "weft/Fusion/Passes.h"
 #include "weft/Support/Constants.h"
+#include "weft/Support/Numbers.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -51,11 +52,15 @@ Policy::Policy(const Target &target, bool acrossOperators)
       acrossOperators(acrossOperators) {}
 
 double Policy::estimateStoring(RankedTensorType type) const {
-  // What one compute unit gets done in the time of a dependent dispatch.
-  constexpr int64_t kDispatchCostPerUnit = 100'000;
-  constexpr int64_t kCostPerByte = 8;
-  return static_cast<double>(kDispatchCostPerUnit * target.computeUnits +
-                             2 * getByteSize(type) * kCostPerByte);
+  // Fitted: the instructions that are as bad as a dispatch, and as a byte's
+  // trip, over those that the units could issue in the same time.
+  constexpr double kDispatchWeight = 25.0 / 96, kMemoryWeight = 1.25;
+  const MachineModel &machine = target.machine;
+  double cycles =
+      machine.getDispatchCycles() * kDispatchWeight *
+          real(machine.computeUnits) +
+      real(2 * getByteSize(type)) * kMemoryWeight / machine.memoryBytesPerCycle;
+  return cycles * machine.instructionsPerCycle;
 }
 
 } // namespace fusion

@@ -38,9 +38,12 @@ size_t findLongestAxis(ReductionOp reduction) {
 /// and it reads much less for a larger tile of a part of the depth.
 Split splitProduct(ComputeOp compute, ReductionOp reduction,
                    const Target &target) {
-  // What a unit could have read in the time of the dispatch that adds the
-  // parts.
-  constexpr double kBytesPerDispatch = 130'000;
+  // Fitted: the kernel that adds the parts takes a little more than an empty
+  // dispatch.
+  constexpr double kAddingDispatches = 13.0 / 12;
+  // A part's f32 result is written and read, and writing counts twice.
+  constexpr double kBytesPerPartial = 12;
+  constexpr int64_t kLargeSide = 64;
   constexpr int64_t kLeastSide = 16, kLeastDepth = 128, kMaxParts = 16;
   SmallVector<ReadOp> reads = getOperandReads(reduction);
   if (!target.findMatrixShape("f16", "f32") || !reduction.isSum() ||
@@ -49,27 +52,31 @@ Split splitProduct(ComputeOp compute, ReductionOp reduction,
                countSharers(read) < kLeastSide;
       }))
     return {};
+  const MachineModel &machine = target.machine;
   Split best{findLongestAxis(reduction)};
   int64_t extent = reduction.getExtents()[best.axis],
           depth = countRepeats(reads[0]);
   int64_t bytes = reads[0].getTensor().getType().getElementTypeBitWidth() / 8;
   auto countBytes = [&](int64_t parts) {
     double tile = std::max(real(compute.getType().getNumElements() * parts) /
-                               real(target.computeUnits),
+                               real(machine.computeUnits),
                            real(kLeastSide * kLeastSide));
     return 2 * std::sqrt(tile) * real(depth / parts * bytes) +
-           (parts > 1 ? 12 * tile : 0);
+           (parts > 1 ? kBytesPerPartial * tile : 0);
   };
   for (int64_t parts = 2; parts <= kMaxParts; ++parts)
     if (extent % (parts * 32 / bytes) == 0 && depth / parts >= kLeastDepth &&
         countBytes(parts) < countBytes(best.parts))
       best.parts = parts;
   double saved = countBytes(1) - countBytes(best.parts);
-  best.pays = saved > kBytesPerDispatch;
+  // What a unit could have read while the parts are added.
+  double price = kAddingDispatches * machine.getDispatchCycles() *
+                 machine.cacheBytesPerCycle;
+  best.pays = saved > price;
   // A tile that is large already is bound by arithmetic.
-  bool fills =
-      compute.getType().getNumElements() > target.computeUnits * 64 * 64;
-  return saved < kBytesPerDispatch / 3 || fills ? Split() : best;
+  bool fills = compute.getType().getNumElements() >
+               machine.computeUnits * kLargeSide * kLargeSide;
+  return saved < price / 3 || fills ? Split() : best;
 }
 
 bool reducesInnermostAxis(ReadOp read) {
@@ -92,7 +99,7 @@ Split splitPool(ComputeOp compute, ReductionOp reduction,
   if (terms <= 2 * kMaxTerms || reduction.getExtents().size() < 2 ||
       reducesInnermostAxis(read) ||
       compute.getType().getNumElements() >
-          kMaxResultsPerUnit * target.computeUnits)
+          kMaxResultsPerUnit * target.machine.computeUnits)
     return {};
   int64_t rows = reduction.getExtents()[0],
           parts = std::min(rows, llvm::divideCeilSigned(terms, kMaxTerms));
@@ -190,7 +197,7 @@ struct SplitReductionsPass : impl::SplitReductionsBase<SplitReductionsPass> {
       if (split.parts == 1)
         continue;
       std::string key = makeKey(compute);
-      bool taken = resolved->findFusion(key).value_or(split.pays);
+      bool taken = resolved->tuning.findFusion(key).value_or(split.pays);
       note::addFusion(compute, key, taken);
       if (!taken)
         continue;

@@ -4,27 +4,32 @@ using namespace mlir;
 
 namespace weft {
 
-static Cost estimate(const AttentionTiling &tiling,
-                     AttentionTilesAttr schedule) {
-  // Cycles of work for each score and each vector of keys or values.
-  constexpr double kCyclesPerScore = 0.3, kCyclesPerVector = 0.8;
-  // Cycles of waiting for each step, key of a subgroup, vector of a thread and
-  // part.
-  constexpr double kStepLatency = 900, kKeyLatency = 35, kVectorLatency = 60,
-                   kPartLatency = 200;
+static Cost estimate(const AttentionTiling &tiling, AttentionTilesAttr schedule,
+                     const MachineModel &machine) {
+  // What the kernel's code does, as fitted. A score's instructions stand for
+  // its products and its trips through shared memory too.
+  constexpr double kScoreInstructions = 38.4, kBytesPerVector = 32;
+  constexpr double kLoadsPerStep = 3, kLoadsPerVector = 0.2;
+  constexpr double kInstructionsPerKey = 8.75, kBarriersPerPart = 2;
+  constexpr int64_t kBaseRegisters = 96;
   int64_t keys = schedule.getKeys(),
           vectors = tiling.keys.getVectors() + tiling.values.getVectors();
-  double work = real(tiling.scores.lines * keys) * kCyclesPerScore +
-                real(vectors) * kCyclesPerVector;
-  double wait = kStepLatency + real(keys) * kKeyLatency +
-                real(vectors / tiling.threads) * kVectorLatency;
+  double work = real(tiling.scores.lines * keys) *
+                    (kScoreInstructions / machine.instructionsPerCycle) +
+                real(vectors) * (kBytesPerVector / machine.cacheBytesPerCycle);
+  double stepLatency = kLoadsPerStep * machine.loadLatency;
+  double wait =
+      stepLatency +
+      real(keys) * kInstructionsPerKey * machine.instructionLatency +
+      real(vectors / tiling.threads) * (kLoadsPerVector * machine.loadLatency);
   return {tiling.groups,
           tiling.threads,
-          96 + keys / 2 + 4 * vectors / tiling.threads,
+          kBaseRegisters + keys / 2 + 4 * vectors / tiling.threads,
           tiling.sharedVectors * 16,
           real(tiling.steps) * work,
-          real(tiling.steps) * wait + kStepLatency +
-              real(schedule.getParts()) * kPartLatency};
+          real(tiling.steps) * wait + stepLatency +
+              real(schedule.getParts()) * kBarriersPerPart *
+                  machine.barrierLatency};
 }
 
 Candidates listAttentionTiles(KernelOp kernel, const Target &target) {
@@ -43,10 +48,11 @@ Candidates listAttentionTiles(KernelOp kernel, const Target &target) {
                                                 fragments * shape.n, parts);
         AttentionTiling tiling(*attention, schedule, target);
         if (candidates.empty() ||
-            (fragments <= target.unrollLimit &&
+            (fragments <= target.machine.unrollLimit &&
              tiling.threads <= target.maxThreads &&
              tiling.sharedVectors * 16 <= target.maxSharedBytes))
-          candidates.push_back({schedule, estimate(tiling, schedule)});
+          candidates.push_back(
+              {schedule, estimate(tiling, schedule, target.machine)});
       }
   return candidates;
 }

@@ -46,7 +46,7 @@ static Attribute findOnlySchedule(KernelOp kernel, const Target &target) {
       histogram->root.getShape().back() * 4 > target.maxSharedBytes)
     return {};
   int64_t run = std::gcd(histogram->reduction.getExtents().back(),
-                         target.compilesSlowly() ? 4 : 16);
+                         target.machine.quirks.compilesAtomicsSlowly ? 4 : 16);
   return SharedBinsAttr::get(kernel.getContext(), threads, run);
 }
 

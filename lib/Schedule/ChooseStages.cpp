@@ -41,7 +41,7 @@ public:
       Link &link = links[after];
       link.key = note::makeKey(catalog.list(path[after - 1]).key +
                                catalog.list(path[after]).key);
-      link.wish = target.findFusion(link.key);
+      link.wish = target.tuning.findFusion(link.key);
     }
   }
 

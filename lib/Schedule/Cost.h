@@ -1,4 +1,7 @@
-// A simple model of a GPU. Its constants are fitted to measurements of an H200.
+// A simple model of a GPU. All that it knows of the hardware is in the target's
+// MachineModel. The constants in this library are of three other kinds: counts
+// of what Weft's own code does, limits on the search, and weights without a
+// unit, which are fitted to the kernels' measured times.
 
 #ifndef WEFT_SCHEDULE_COST_H
 #define WEFT_SCHEDULE_COST_H

@@ -9,13 +9,28 @@ using namespace mlir;
 namespace weft {
 namespace {
 
-// What one compute unit gets done in a cycle:
-constexpr double kProductsPerCycle = 2200, kInstructionsPerCycle = 130;
-constexpr double kGlobalBytesPerCycle = 43, kSharedBytesPerCycle = 120;
-// Cycles that a workgroup waits, with nothing else to do:
-constexpr double kLoadLatency = 300, kStepBarriers = 170, kFinishLatency = 320,
-                 kInstructionLatency = 2.4, kMultiplyLatency = 14;
-constexpr double kCyclesPerGroup = 33;
+/// The machine as this skeleton sees it, with fitted weights. One over 1 on a
+/// rate makes up for work that overlaps more than the estimate allows.
+struct Rates {
+  explicit Rates(const MachineModel &machine)
+      : productsPerCycle(machine.matrixFmasPerCycle * 11 / 6),
+        instructionsPerCycle(machine.instructionsPerCycle * 65 / 64),
+        cacheBytesPerCycle(machine.cacheBytesPerCycle * 43 / 40),
+        sharedBytesPerCycle(machine.sharedBytesPerCycle * 15 / 16),
+        launchCycles(machine.groupLaunchCycles * 1.1),
+        instructionLatency(machine.instructionLatency * 0.6),
+        stepLatency(machine.barrierLatency * 1.7),
+        finishLatency(machine.loadLatency * 16 / 15) {}
+
+  double productsPerCycle, instructionsPerCycle, cacheBytesPerCycle,
+      sharedBytesPerCycle;
+  double launchCycles, instructionLatency;
+  /// Of a step's barriers, and of the epilogue's loads.
+  double stepLatency, finishLatency;
+};
+
+// Counts of what the skeleton's code does.
+
 // What a byte of direct weights, and a result, are worth in other units:
 constexpr double kDirectSharedBytes = 4.5, kResultSharedBytes = 10;
 constexpr double kResultInstructions = 2.6;
@@ -24,7 +39,7 @@ constexpr double kEpilogueShare = 0.41;
 constexpr double kResultGlobalBytes = 2;
 /// A step that takes part of each line of the left operand still pays for some
 /// of the rest.
-constexpr double kLineBytes = 128, kPartialLineShare = 1.1;
+constexpr double kPartialLineShare = 1.1;
 
 /// For each vector, to zero what lies past a depth that is not whole steps.
 constexpr double kTailInstructions = 6.9;
@@ -32,7 +47,14 @@ constexpr double kTailInstructions = 6.9;
 /// For each vector of a window, to find its place before the first step.
 constexpr double kSetupInstructions = 18;
 
-constexpr int64_t kMaxRegisters = 232;
+/// For a load of an operand, and for one in a window.
+constexpr int64_t kLoadInstructions = 6, kWindowLoadInstructions = 14;
+constexpr int64_t kBaseRegisters = 34;
+
+// Search limits.
+
+/// What the count of registers may miss, before a kernel would spill.
+constexpr int64_t kRegisterMargin = 23;
 constexpr double kMaxFetchInstructions = 1600;
 /// The multiplications in all the code, for each that one step may have.
 constexpr int64_t kMaxUnrolled = 6;
@@ -44,7 +66,8 @@ public:
   MatrixCandidates(const Domain &domain, const Contraction &contraction,
                    const Target &target, const MatrixShape &shape)
       : context(domain.kernel.getContext()), contraction(contraction),
-        target(target), fragment{shape.m, shape.n, shape.k},
+        target(target), machine(target.machine), rates(machine),
+        fragment{shape.m, shape.n, shape.k},
         extents{contraction.m.size, contraction.n.size, contraction.k.size},
         isStage(domain.isStage), readsShared(domain.sharedOperands.any()),
         storesResults(domain.storedResults.any()),
@@ -105,7 +128,8 @@ private:
         !alongDepth || stream.reductionStrides[contraction.k.axes.back()] == 1;
     int64_t perVector = 16 / stream.elementBytes;
     int64_t loads = perVector / (contiguous ? stream.vectorElements : 1);
-    return real(loads * (contraction.k.axes.size() > 1 ? 14 : 6) +
+    return real(loads * (contraction.k.axes.size() > 1 ? kWindowLoadInstructions
+                                                       : kLoadInstructions) +
                 perVector * countInlinedWork(operand.getDefiningOp<ReadOp>()));
   }
 
@@ -130,7 +154,7 @@ private:
     for (int64_t m : {1, 2, 3, 4})
       for (int64_t n : {1, 2, 3, 4})
         for (int64_t k : {1, 2, 3, 4, 6, 8})
-          if (m * n * k <= target.unrollLimit &&
+          if (m * n * k <= machine.unrollLimit &&
               !overshoots(subgroups, {m, n, k}))
             addPaths(subgroups, {m, n, k});
   }
@@ -181,18 +205,18 @@ private:
     if (tiling.sharedVectors * 16 > target.maxSharedBytes ||
         (fetchCode > kMaxFetchInstructions &&
          (product(fragments) > 1 || strip)) ||
-        registers * tiling.threads > kRegistersPerUnit ||
-        registers > kMaxRegisters)
+        registers * tiling.threads > machine.registersPerUnit ||
+        registers > machine.registersPerThread - kRegisterMargin)
       return false;
     int64_t unrolled =
         tiling.steps - std::max<int64_t>(tiling.turns - 1, 0) * tiling.period;
     int64_t copies = unrolled * schedule.getTaps();
     bool isPlain = tiling.pipelineDepth == 1 && !strip;
     if (isPlain ||
-        copies * product(fragments) <= kMaxUnrolled * target.unrollLimit) {
+        copies * product(fragments) <= kMaxUnrolled * machine.unrollLimit) {
       Cost cost = estimate(tiling, schedule, registers);
-      // A software driver has no latency to hide, and pays for each copy.
-      if (!isPlain && target.compilesSlowly()) {
+      // Each copy of a step then costs, and gains nothing.
+      if (!isPlain && machine.quirks.hidesNoLatency) {
         cost.work *= real(copies);
         cost.wait *= real(copies);
       }
@@ -224,7 +248,7 @@ private:
     // Each vector of a patch has an address and a border of its own.
     int64_t patch =
         strip ? 2 * ceilDiv(tiling.lhs.getVectors(), tiling.threads) + 16 : 0;
-    return 34 + held(0, 1) + fetched + weights + prologue + patch;
+    return kBaseRegisters + held(0, 1) + fetched + weights + prologue + patch;
   }
 
   Cost estimate(const MatrixTiling &tiling, MatrixTilesAttr schedule,
@@ -246,8 +270,8 @@ private:
                            : real(1 + subgroups[0]));
     double globalBytes = rhsBytes;
     if (!readsShared) {
-      double line =
-          std::min(real(tiling.elementBytes * extents[2]), kLineBytes);
+      double line = std::min(real(tiling.elementBytes * extents[2]),
+                             real(machine.cacheLineBytes));
       globalBytes += lhsBytes;
       sharedBytes +=
           lhsBytes * kPartialLineShare *
@@ -260,31 +284,33 @@ private:
                       (direct ? 0
                               : std::ceil(rhsBytes / 16 / threads) *
                                     (rhsFetch + (hasWeights ? 0 : tail)));
-    double stepWork = std::hypot(
-        results * real(depth * tiling.elementBytes) / 2 / kProductsPerCycle,
-        globalBytes / kGlobalBytesPerCycle,
-        sharedBytes / kSharedBytesPerCycle +
-            fetching * threads / kInstructionsPerCycle);
+    double stepWork =
+        std::hypot(results * real(depth * tiling.elementBytes) / 2 /
+                       rates.productsPerCycle,
+                   globalBytes / rates.cacheBytesPerCycle,
+                   sharedBytes / rates.sharedBytesPerCycle +
+                       fetching * threads / rates.instructionsPerCycle);
     double stepWait =
-        kStepBarriers + fetching * kInstructionLatency +
-        real(product(fragments) * schedule.getTaps()) * kMultiplyLatency;
+        rates.stepLatency + fetching * rates.instructionLatency +
+        real(product(fragments) * schedule.getTaps()) * machine.matrixLatency;
 
     double finishing =
                epilogue * (contraction.multipliesBytes() ? 1 : kEpilogueShare) +
                kResultInstructions,
            parts = schedule.getInRegisters() ? 0 : real(subgroups[2]);
     double finishWork =
-        kCyclesPerGroup +
+        rates.launchCycles +
         results *
-            (parts * kResultSharedBytes / kSharedBytesPerCycle +
-             finishing / kInstructionsPerCycle +
-             (storesResults ? kResultGlobalBytes / kGlobalBytesPerCycle : 0));
+            (parts * kResultSharedBytes / rates.sharedBytesPerCycle +
+             finishing / rates.instructionsPerCycle +
+             (storesResults ? kResultGlobalBytes / rates.cacheBytesPerCycle
+                            : 0));
     if (contraction.k.axes.size() > 1)
       finishWork += std::ceil(lhsBytes * patches / 16 / threads) * threads *
-                    kSetupInstructions / kInstructionsPerCycle;
-    double finishWait = kFinishLatency + results / threads *
-                                             (finishing + parts) *
-                                             kInstructionLatency;
+                    kSetupInstructions / rates.instructionsPerCycle;
+    double finishWait = rates.finishLatency + results / threads *
+                                                  (finishing + parts) *
+                                                  rates.instructionLatency;
 
     double steps = real(tiling.steps);
     return {
@@ -295,13 +321,15 @@ private:
         steps * stepWork + finishWork,
         steps * stepWait +
             (1 + (steps - 1) / std::sqrt(real(schedule.getPipelineDepth()))) *
-                kLoadLatency +
+                machine.loadLatency +
             finishWait};
   }
 
   MLIRContext *context;
   const Contraction &contraction;
   const Target &target;
+  const MachineModel &machine;
+  Rates rates;
   Three fragment, extents;
   int64_t strip = 0;
   bool isStage, readsShared, storesResults, hasWeights, suitsRegisters;

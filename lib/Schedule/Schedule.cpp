@@ -35,15 +35,15 @@ static int64_t countFlops(KernelOp kernel) {
 /// release or another device cannot make a kernel wrong.
 static Attribute choose(ArrayRef<KernelOp> stages, const Listing &listing,
                         const SharedPackings &packings, const Target &target) {
-  if (auto tuned = target.schedules.find(listing.key);
-      tuned != target.schedules.end())
+  if (const std::string *tuned = target.tuning.findSchedule(listing.key))
     for (const Candidate &candidate : listing.candidates)
-      if (llvm::to_string(candidate.schedule) == tuned->second)
+      if (llvm::to_string(candidate.schedule) == *tuned)
         return candidate.schedule;
   Candidates narrowed = packings.narrow(stages, listing.candidates);
   ArrayRef<Candidate> candidates =
       narrowed.empty() ? listing.candidates : narrowed;
-  return candidates[llvm::mod(target.scheduleRank, std::ssize(candidates))]
+  return candidates[llvm::mod(target.tuning.getScheduleRank(),
+                              std::ssize(candidates))]
       .schedule;
 }
 

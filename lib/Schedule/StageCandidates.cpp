@@ -8,18 +8,19 @@ using namespace mlir;
 namespace weft {
 namespace {
 
+// Search limits.
 constexpr size_t kMaxTiles = 16;
 /// The share of a tile that may lie outside its tensor.
 constexpr double kMaxWaste = 0.2;
 constexpr int64_t kLongestSide = 128;
 
-// The best that a compute unit does in a cycle, and the least that a stage
-// waits.
-constexpr double kMatrixProductsPerCycle = 1200, kInstructionsPerCycle = 80,
-                 kGlobalBytesPerCycle = 40, kStageLatency = 600;
-/// What a stage adds to its own chain of waits, and the share of that chain
-/// which its later turns repeat: they find their code and weights in caches.
-constexpr double kStageBarrierLatency = 100, kRepeatedWait = 0.6;
+// For the rough estimate: the share of a unit's instructions that do a stage's
+// arithmetic, and the least that a stage waits for and holds.
+constexpr double kArithmeticShare = 0.625, kLeastLoads = 2;
+constexpr int64_t kRoughRegisters = 64;
+/// The share of a stage's chain of waits that its later turns repeat: they find
+/// their code and weights in caches.
+constexpr double kRepeatedWait = 0.6;
 /// Stages overlap less of their work than separate kernels do.
 constexpr double kStageWork = 1.1;
 
@@ -76,7 +77,7 @@ SmallVector<Extents, 0> listTiles(const Workload &last) {
 class StageCandidates {
 public:
   StageCandidates(ArrayRef<const Workload *> stages, const Target &target)
-      : stages(stages), target(target) {
+      : stages(stages), target(target), machine(target.machine) {
     for (const Workload *stage : stages)
       kernels.push_back(stage->kernel);
   }
@@ -119,11 +120,11 @@ private:
     }
     if (plan.boxBytes > target.maxSharedBytes)
       return std::nullopt;
-    plan.roughCycles =
-        Cost{plan.groups, kStageThreads[0],
-             64,          plan.boxBytes,
-             work,        kStageLatency * real(std::ssize(stages))}
-            .estimate(target);
+    double wait = kLeastLoads * machine.loadLatency * real(std::ssize(stages));
+    Cost rough{
+        plan.groups, kStageThreads[0], kRoughRegisters, plan.boxBytes, work,
+        wait};
+    plan.roughCycles = rough.estimate(target);
     return plan;
   }
 
@@ -145,8 +146,9 @@ private:
         products = std::exchange(terms, 0);
     }
     return (instructions + terms * work.termArithmetic) /
-               kInstructionsPerCycle +
-           products / kMatrixProductsPerCycle + bytes / kGlobalBytesPerCycle;
+               (kArithmeticShare * machine.instructionsPerCycle) +
+           products / machine.matrixFmasPerCycle +
+           bytes / machine.cacheBytesPerCycle;
   }
 
   const Candidates &listForStage(size_t number, const Domain &domain) {
@@ -159,9 +161,9 @@ private:
   }
 
   /// `total` with one more stage, whose groups are turns.
-  static Cost append(Cost total, const Cost &stage, int64_t boxBytes) {
+  Cost append(Cost total, const Cost &stage, int64_t boxBytes) const {
     total.work += real(stage.groups) * stage.work * kStageWork;
-    total.wait += kStageBarrierLatency +
+    total.wait += machine.barrierLatency +
                   stage.wait * (1 + real(stage.groups - 1) * kRepeatedWait);
     total.registers = std::max(total.registers, stage.registers);
     total.sharedBytes =
@@ -206,6 +208,7 @@ private:
 
   ArrayRef<const Workload *> stages;
   const Target &target;
+  const MachineModel &machine;
   SmallVector<KernelOp> kernels;
   std::map<std::pair<size_t, Extents>, Candidates> listed;
 };

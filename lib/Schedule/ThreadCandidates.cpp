@@ -5,8 +5,8 @@ using namespace mlir;
 namespace weft {
 namespace {
 
-// These bound a kernel's registers and code; the last three for each unit of
-// the target's unroll limit.
+// Search limits, which bound a kernel's registers and code; the last three for
+// each unit of the machine's unroll limit.
 constexpr int64_t kMaxFoldedElements = 32;
 constexpr int64_t kMaxMappedElements = 256;
 constexpr int64_t kMaxUnrolledTerms = 7;
@@ -66,8 +66,9 @@ private:
       tile[axis] = extent;
     if (domain.isStage && !work.reductions && elements > 16)
       return std::nullopt;
-    if (elements > 4 && work.countArithmetic(tile) + real(4 * elements) >
-                            real(kMaxTileInstructions * target.unrollLimit))
+    if (elements > 4 &&
+        work.countArithmetic(tile) + real(4 * elements) >
+            real(kMaxTileInstructions * target.machine.unrollLimit))
       return std::nullopt;
     return tile;
   }
@@ -99,9 +100,9 @@ private:
         int64_t terms = product(unroll) * lanes;
         if (extent % steps == 0 &&
             (steps == extent || steps == 7 || llvm::isPowerOf2_64(steps)) &&
-            terms <= kMaxUnrolledTerms * target.unrollLimit &&
+            terms <= kMaxUnrolledTerms * target.machine.unrollLimit &&
             real(terms) * work.termArithmetic <=
-                real(kMaxTermInstructions * target.unrollLimit))
+                real(kMaxTermInstructions * target.machine.unrollLimit))
           unrolls.push_back(unroll);
       }
       if (unrolls.back()[axis] != extent)

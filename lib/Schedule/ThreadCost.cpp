@@ -8,15 +8,30 @@ using namespace mlir;
 namespace weft {
 namespace {
 
-/// Threads that issue an instruction together, and the bytes of a cache line.
-constexpr int64_t kWarp = 32, kLineBytes = 128;
-constexpr double kWarpInstructionsPerCycle = 3;
-constexpr double kCyclesPerLine = 1.5, kSharedAtomicLines = 8;
-constexpr double kLoadLatency = 500, kInstructionLatency = 3;
-/// A stage reads shared memory, or weights that were loaded ahead.
-constexpr double kStageLoadLatency = 105;
-constexpr double kShuffleLatency = 30, kBarrierLatency = 120;
-constexpr double kCyclesPerGroup = 30;
+// Fitted weights on the machine's figures.
+
+/// The share of cycles in which a unit issues, and the share of an
+/// instruction's latency that its thread's other instructions do not hide.
+constexpr double kIssueShare = 0.75, kExposedLatency = 0.75;
+/// The lines that a unit's cache could give in the time that one takes.
+constexpr double kLineWeight = 1.5;
+/// The loads that a turn waits for, one after the other. A stage reads shared
+/// memory, or weights that were loaded ahead.
+constexpr double kLoadsPerTurn = 5.0 / 3, kSharedLoadsPerTurn = 3.5;
+constexpr double kBarriersPerReduction = 1.2;
+
+// Counts of what the skeleton's code does.
+
+constexpr double kTurnInstructions = 4, kTeamTurnInstructions = 12;
+constexpr double kFinishInstructions = 30;
+constexpr double kAccessInstructions = 3, kBorderedAccessInstructions = 6;
+constexpr double kShuffleInstructions = 3, kScratchInstructions = 6;
+/// Part of a word is stored by clearing its bits and then setting them.
+constexpr double kAtomicsPerStore = 2;
+/// With packed dot products nothing is unpacked, and one instruction takes four
+/// terms.
+constexpr double kDotProductShare = 0.4;
+constexpr double kBaseRegisters = 24;
 
 /// What a thread spends on one pass over some code.
 struct Effort {
@@ -47,10 +62,10 @@ public:
              ThreadTilesAttr schedule, const ThreadTiling &tiling,
              const Target &target)
       : work(work), domain(domain), schedule(schedule), tiling(tiling),
-        target(target), team(schedule.getTeam()),
+        target(target), machine(target.machine), team(schedule.getTeam()),
         teamsInWarp(schedule.getInterleaved()
-                        ? std::min(tiling.teamsPerGroup, kWarp)
-                        : ceilDiv(kWarp, team)),
+                        ? std::min(tiling.teamsPerGroup, machine.warpSize)
+                        : ceilDiv(machine.warpSize, team)),
         unroll(work.reductionExtents.size(), 1) {
     if (schedule.getUnroll())
       unroll = Extents(schedule.getUnroll().asArrayRef());
@@ -65,31 +80,43 @@ public:
     double turns = work.reductions ? real(ceilDiv(product(chunks), team)) : 0;
     double sweeps = real(ceilDiv(product(tiling.sweepTiles), team));
     double exchanges = std::log2(real(team)) * reductions;
-    double instructions = turns * turn.instructions +
-                          sweeps * finish.instructions +
-                          exchanges * lanes * (tiling.scratchWords ? 6 : 3);
+    double instructions =
+        turns * turn.instructions + sweeps * finish.instructions +
+        exchanges * lanes *
+            (tiling.scratchWords ? kScratchInstructions : kShuffleInstructions);
     double lines = turns * turn.lines + sweeps * finish.lines;
 
-    double registers = 24 + (work.reductions ? lanes + turn.registers
-                                             : countStencilRegisters());
+    double registers =
+        kBaseRegisters +
+        (work.reductions ? lanes + turn.registers : countStencilRegisters());
     double warps = real(
         ceilDiv(std::min(schedule.getThreads(), product(tiling.reductionTiles) *
                                                     tiling.spacing * team),
-                kWarp));
-    double busy = kCyclesPerGroup +
-                  warps * std::hypot(instructions / kWarpInstructionsPerCycle,
-                                     lines * kCyclesPerLine);
-    double waiting = (turns * reductions + sweeps) *
-                         (domain.isStage ? kStageLoadLatency : kLoadLatency) +
-                     instructions * kInstructionLatency +
-                     exchanges * kShuffleLatency +
-                     (tiling.scratchWords ? kBarrierLatency * reductions : 0);
-    return {tiling.groups,
-            schedule.getThreads(),
-            static_cast<int64_t>(std::min(registers, 255.0)),
-            tiling.scratchWords * 4,
-            busy,
-            waiting};
+                machine.warpSize));
+    double warpInstructionsPerCycle =
+        kIssueShare * machine.instructionsPerCycle / real(machine.warpSize);
+    double cyclesPerLine = kLineWeight * real(machine.cacheLineBytes) /
+                           machine.sharedBytesPerCycle;
+    double busy = machine.groupLaunchCycles +
+                  warps * std::hypot(instructions / warpInstructionsPerCycle,
+                                     lines * cyclesPerLine);
+    double turnLatency = domain.isStage
+                             ? kSharedLoadsPerTurn * machine.sharedLatency
+                             : kLoadsPerTurn * machine.loadLatency;
+    double barrierLatency = tiling.scratchWords
+                                ? kBarriersPerReduction * machine.barrierLatency
+                                : 0;
+    double waiting =
+        (turns * reductions + sweeps) * turnLatency +
+        instructions * (kExposedLatency * machine.instructionLatency) +
+        exchanges * machine.sharedLatency + barrierLatency * reductions;
+    return {
+        tiling.groups,
+        schedule.getThreads(),
+        std::min(static_cast<int64_t>(registers), machine.registersPerThread),
+        tiling.scratchWords * 4,
+        busy,
+        waiting};
   }
 
 private:
@@ -111,29 +138,29 @@ private:
 
   Effort estimateTurn() const {
     Coverage ofRoot = coverRoot(),
-             ofReduction{unroll, spread(kWarp / teamsInWarp, chunks)};
+             ofReduction{unroll,
+                         spread(machine.warpSize / teamsInWarp, chunks)};
     Effort turn{real(product(tiling.reductionTile) * product(unroll)) *
                     work.termArithmetic +
-                (team > 1 ? 12 : 4)};
+                (team > 1 ? kTeamTurnInstructions : kTurnInstructions)};
     for (auto [number, stream] : llvm::enumerate(work.reductionReads))
       addAccess(number == work.weights ? packWeights() : stream, ofRoot,
                 ofReduction, {}, Access::Load, turn);
-    // Nothing is unpacked, and one instruction takes four terms.
     if (work.contraction && takesFourBytes(*work.contraction, schedule) &&
         target.has(feature::kDotProduct))
-      turn.instructions *= 0.4;
+      turn.instructions *= kDotProductShare;
     return turn;
   }
 
   Effort estimateFinish() const {
     Coverage ofRoot = coverRoot();
-    Extents members = spread(kWarp / teamsInWarp, tiling.sweepTiles);
+    Extents members = spread(machine.warpSize / teamsInWarp, tiling.sweepTiles);
     if (!schedule.getFlat())
       for (unsigned axis : work.swept.set_bits()) {
         ofRoot.box[axis] = tiling.sweepTile[axis];
         ofRoot.neighbours[axis] = members[axis];
       }
-    Effort finish{30 + work.countArithmetic(ofRoot.box)};
+    Effort finish{kFinishInstructions + work.countArithmetic(ofRoot.box)};
     for (const Workload::Load &load : work.loads)
       addAccess(load.stream, ofRoot, {}, load.spans, Access::Load, finish);
     for (auto [number, result] : llvm::enumerate(work.results)) {
@@ -178,27 +205,30 @@ private:
     cover(stream.reductionStrides, ofReduction);
     double words = real(countGranules(own, stream.vectorElements));
     double elements = real(countGranules(own, 1));
-    double lines =
-        real(countGranules(across, kLineBytes / stream.elementBytes));
+    double lines = real(
+        countGranules(across, machine.cacheLineBytes / stream.elementBytes));
     double bytes = elements * real(stream.elementBytes);
+    double denseLines =
+        bytes / words * real(machine.warpSize) / real(machine.cacheLineBytes);
     bool stores = access == Access::Store;
     if (access == Access::SharedStore ||
         (stream.operand && domain.sharedOperands[*stream.operand]))
-      lines = bytes / words * kWarp / kLineBytes;
+      lines = denseLines;
     if (access == Access::SharedStore && bytes < 4 * words)
-      lines = kSharedAtomicLines;
+      lines = kAtomicsPerStore * machine.sharedAtomicCost;
     // Part of a word is stored with two atomic operations, where it must be.
     bool atomic = stores && bytes < 4 * words &&
                   !target.has(stream.elementBytes == 1 ? feature::kStorage8
                                                        : feature::kStorage16);
-    effort.lines += words *
-                    std::max(lines, bytes / words * kWarp / kLineBytes / 2) *
-                    (atomic   ? 32
-                     : stores ? 2
+    effort.lines += words * std::max(lines, denseLines / 2) *
+                    (atomic   ? kAtomicsPerStore * machine.atomicCost
+                     : stores ? machine.storeCost
                               : 1);
-    effort.instructions += words * (stream.bordered ? 6 : 3) +
-                           elements * ((stream.elementBytes < 4 ? 1 : 0) +
-                                       (stream.bordered ? 1 : 0));
+    effort.instructions +=
+        words * (stream.bordered ? kBorderedAccessInstructions
+                                 : kAccessInstructions) +
+        elements *
+            ((stream.elementBytes < 4 ? 1 : 0) + (stream.bordered ? 1 : 0));
     effort.registers += std::max(words, bytes / 4);
   }
 
@@ -223,6 +253,7 @@ private:
   ThreadTilesAttr schedule;
   const ThreadTiling &tiling;
   const Target &target;
+  const MachineModel &machine;
   int64_t team, teamsInWarp;
   Extents unroll, chunks;
 };

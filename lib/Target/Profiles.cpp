@@ -1,79 +1,40 @@
-// What each family of GPUs offers. The tests hold kernels to docs/targets.md.
-
 #include "Profiles.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
 
 using namespace llvm;
 
 namespace weft {
 
+// Defines kProfiles, of which the baseline is the first, and kDeviceRules.
+#include "Embedded.inc"
+
+static void requireValid(bool isValid, const json::Path::Root &root) {
+  if (!isValid)
+    reportFatalInternalError(root.getError());
+}
+
 static ArrayRef<Target> getProfiles() {
-  using namespace feature;
-  constexpr int64_t kKiB = 1 << 10, kMiB = 1 << 20;
-  auto list = [](auto... names) {
-    return std::vector<std::string>{names.str()...};
-  };
-  static const std::array profiles = {
-      Target(),
-      Target{.name = "mali",
-             .maxStorageBuffers = 16,
-             .maxSharedBytes = 32 * kKiB,
-             .maxThreads = 512,
-             .subgroupSize = 16,
-             .computeUnits = 8,
-             .features = list(kFloat16, kInt8, kStorage16, kStorage8,
-                              kSubgroupShuffle, kDotProduct)},
-      Target{.name = "adreno",
-             .maxStorageBuffers = 16,
-             .maxSharedBytes = 32 * kKiB,
-             .maxThreads = 1024,
-             .computeUnits = 4,
-             .features = list(kFloat16)},
-      Target{.name = "apple",
-             .maxStorageBuffers = 16,
-             .maxBindingBytes = 256 * kMiB,
-             .maxSharedBytes = 32 * kKiB,
-             .maxThreads = 1024,
-             .computeUnits = 8,
-             .features = list(kFloat16, kInt8, kStorage16, kStorage8)},
-      Target{.name = "intel",
-             .maxStorageBuffers = 64,
-             .maxSharedBytes = 32 * kKiB,
-             .maxThreads = 256,
-             .subgroupSize = 16,
-             .computeUnits = 8,
-             .features = list(kFloat16, kInt8, kStorage16, kStorage8,
-                              kSubgroupShuffle, kDotProduct)},
-      Target{.name = "amd",
-             .maxStorageBuffers = 64,
-             .maxBindingBytes = 1024 * kMiB,
-             .maxSharedBytes = 32 * kKiB,
-             .maxThreads = 1024,
-             .subgroupSize = 64,
-             .computeUnits = 40,
-             .features = list(kFloat16, kInt8, kStorage16, kStorage8,
-                              kSubgroupShuffle, kDotProduct),
-             .unrollLimit = kLargeGpuUnrollLimit},
-      Target{.name = "nvidia",
-             .maxStorageBuffers = 1 << 20,
-             .maxBindingBytes = UINT32_MAX,
-             .maxSharedBytes = 48 * kKiB,
-             .maxThreads = 1024,
-             .maxGroups = {INT32_MAX, 65535, 65535},
-             .subgroupSize = 32,
-             .computeUnits = 132,
-             .features =
-                 list(kFloat16, kInt8, kStorage16, kStorage8, kSubgroupShuffle,
-                      kDotProduct, kRoundFloat16, kCooperativeMatrix),
-             .matrixShapes = {{16, 16, 16, "f16", "f32"},
-                              {16, 16, 16, "f16", "f16"},
-                              {16, 16, 32, "i8", "i32"},
-                              {16, 16, 32, "u8", "u32"}},
-             .unrollLimit = kLargeGpuUnrollLimit}};
+  static const std::vector<Target> profiles = [] {
+    std::vector<Target> parsed;
+    for (StringRef text : kProfiles) {
+      json::Value description = cantFail(json::parse(text));
+      json::Path::Root root("profile");
+      Target profile = parsed.empty() ? Target() : parsed.front();
+      requireValid(readLimits(description, profile, root) &&
+                       json::ObjectMapper(description, root)
+                           .map("machine", profile.machine),
+                   root);
+      parsed.push_back(std::move(profile));
+    }
+    return parsed;
+  }();
   return profiles;
 }
+
+const Target &getBaseline() { return getProfiles().front(); }
 
 const Target *findProfile(StringRef name) {
   for (const Target &profile : getProfiles())
@@ -86,6 +47,25 @@ std::string listProfiles() {
   return join(map_range(getProfiles(),
                         [](const Target &profile) { return profile.name; }),
               ", ");
+}
+
+void applyDeviceRule(StringRef kind, StringRef vendor, MachineModel &machine) {
+  static const json::Value rules = cantFail(json::parse(kDeviceRules));
+  for (const json::Value &rule : *rules.getAsArray()) {
+    const json::Object &keys = *rule.getAsObject();
+    auto matches = [&](StringRef key, StringRef given) {
+      std::optional<StringRef> wanted = keys.getString(key);
+      return !wanted || wanted->equals_insensitive(given.trim());
+    };
+    if (!matches("kind", kind) || !matches("vendor", vendor))
+      continue;
+    if (std::optional<StringRef> profile = keys.getString("profile"))
+      machine = findProfile(*profile)->machine;
+    json::Path::Root root("rule");
+    requireValid(json::ObjectMapper(rule, root).mapOptional("machine", machine),
+                 root);
+    return;
+  }
 }
 
 } // namespace weft

@@ -5,7 +5,6 @@
 
 #include "mlir/IR/Operation.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -22,54 +21,49 @@ static bool fromJSON(const json::Value &value, MatrixShape &shape,
          fields.map("accumulator", shape.accumulator);
 }
 
-static bool fromJSON(const json::Value &value, Target &target,
-                     json::Path path) {
-  json::ObjectMapper fields(value, path);
-  auto mapLimit = [&](StringLiteral key, int64_t &limit, int64_t least) {
-    if (!fields.mapOptional(key, limit))
-      return false;
-    if (limit < least)
-      path.field(key).report("less than any Vulkan device offers");
-    return limit >= least;
-  };
-  std::string kind, profileName;
-  if (!fields || !fields.mapOptional("kind", kind) ||
-      !fields.mapOptional("profile", profileName))
-    return false;
-  if (const Target *profile = findProfile(profileName)) {
-    target = *profile;
-  } else if (!profileName.empty()) {
-    path.field("profile").report("expected the name of a profile");
-    return false;
-  }
-  const Target least;
+bool readLimits(const json::Value &description, Target &target,
+                json::Path path) {
+  json::ObjectMapper fields(description, path);
   std::vector<int64_t> groups(target.maxGroups.begin(), target.maxGroups.end());
-  kind = StringRef(kind).trim().lower();
-  if (kind == "discrete" || kind == "software")
-    target.unrollLimit =
-        kind == "software" ? kSoftwareUnrollLimit : kLargeGpuUnrollLimit;
-  if (!(profileName.empty() ? fields.map("name", target.name)
-                            : fields.mapOptional("name", target.name)) ||
-      !mapLimit("unroll_limit", target.unrollLimit, 1) ||
-      !mapLimit("max_storage_buffers", target.maxStorageBuffers,
-                least.maxStorageBuffers) ||
-      !mapLimit("max_binding_bytes", target.maxBindingBytes,
-                least.maxBindingBytes) ||
-      !mapLimit("max_shared_bytes", target.maxSharedBytes,
-                least.maxSharedBytes) ||
-      !mapLimit("max_threads", target.maxThreads, least.maxThreads) ||
-      !mapLimit("subgroup_size", target.subgroupSize, 0) ||
-      !mapLimit("max_loop_turns", target.maxLoopTurns, 0) ||
-      !mapLimit("compute_units", target.computeUnits, 1) ||
-      !fields.mapOptional("schedule_rank", target.scheduleRank) ||
-      !fields.mapOptional("schedules", target.schedules) ||
-      !fields.mapOptional("fusions", target.fusions) ||
-      !fields.mapOptional("fuse_optional", target.fuseOptional) ||
+  if (!fields || !fields.mapOptional("name", target.name) ||
+      !fields.mapOptional("max_storage_buffers", target.maxStorageBuffers) ||
+      !fields.mapOptional("max_binding_bytes", target.maxBindingBytes) ||
+      !fields.mapOptional("max_shared_bytes", target.maxSharedBytes) ||
+      !fields.mapOptional("max_threads", target.maxThreads) ||
       !fields.mapOptional("max_groups", groups) ||
+      !fields.mapOptional("subgroup_size", target.subgroupSize) ||
+      !fields.mapOptional("max_loop_turns", target.maxLoopTurns) ||
       !fields.mapOptional("features", target.features) ||
       !fields.mapOptional("matrix_shapes", target.matrixShapes))
     return false;
-  if (groups.size() != 3 || *min_element(groups) < least.maxGroups[0]) {
+  if (groups.size() != 3) {
+    path.field("max_groups").report("expected three counts of 65535 or more");
+    return false;
+  }
+  copy(groups, target.maxGroups.begin());
+  return true;
+}
+
+static bool checkLeast(StringLiteral key, int64_t limit, int64_t least,
+                       json::Path path) {
+  if (limit < least)
+    path.field(key).report("less than any Vulkan device offers");
+  return limit >= least;
+}
+
+static bool checkLimits(const Target &target, json::Path path) {
+  const Target &least = getBaseline();
+  for (auto [key, limit] :
+       {std::pair<StringLiteral, int64_t Target::*>("max_storage_buffers",
+                                                    &Target::maxStorageBuffers),
+        {"max_binding_bytes", &Target::maxBindingBytes},
+        {"max_shared_bytes", &Target::maxSharedBytes},
+        {"max_threads", &Target::maxThreads},
+        {"subgroup_size", &Target::subgroupSize},
+        {"max_loop_turns", &Target::maxLoopTurns}})
+    if (!checkLeast(key, target.*limit, least.*limit, path))
+      return false;
+  if (*min_element(target.maxGroups) < least.maxGroups[0]) {
     path.field("max_groups").report("expected three counts of 65535 or more");
     return false;
   }
@@ -77,11 +71,63 @@ static bool fromJSON(const json::Value &value, Target &target,
     path.field("subgroup_size").report("expected zero or a power of two");
     return false;
   }
-  copy(groups, target.maxGroups.begin());
-  // Version 1 of the tuning file has another name for the pipeline's depth.
-  for (std::string &schedule : make_second_range(target.schedules))
-    schedule = join(split(schedule, "ahead ="), "pipeline_depth =");
   return true;
+}
+
+/// An unroll limit outside `machine` also tells the kind of device, which has
+/// its quirks.
+static void applyUnrollLimit(int64_t limit, MachineModel &machine) {
+  MachineModel like = getBaseline().machine, discrete = like;
+  applyDeviceRule("discrete", /*vendor=*/"", discrete);
+  if (limit >= discrete.unrollLimit)
+    like = discrete;
+  else if (limit < like.unrollLimit)
+    applyDeviceRule("software", /*vendor=*/"", like);
+  // Results depend on this one.
+  like.quirks.foldsZeroOperands |= machine.quirks.foldsZeroOperands;
+  machine.quirks = like.quirks;
+  machine.unrollLimit = limit;
+}
+
+/// Goes from the general to the particular: the kind of device, its own counts,
+/// and the figures under `machine`.
+static bool readMachine(const json::Value &description, MachineModel &machine,
+                        bool hasProfile, json::Path path) {
+  json::ObjectMapper fields(description, path);
+  std::string kind, vendor;
+  if (!fields.mapOptional("kind", kind) ||
+      !fields.mapOptional("vendor", vendor))
+    return false;
+  applyDeviceRule(kind, hasProfile ? "" : vendor, machine);
+  int64_t unrollLimit = machine.unrollLimit;
+  if (!fields.mapOptional("compute_units", machine.computeUnits) ||
+      !checkLeast("compute_units", machine.computeUnits, 1, path) ||
+      !fields.mapOptional("unroll_limit", unrollLimit) ||
+      !checkLeast("unroll_limit", unrollLimit, 1, path))
+    return false;
+  if (unrollLimit != machine.unrollLimit)
+    applyUnrollLimit(unrollLimit, machine);
+  return fields.mapOptional("machine", machine);
+}
+
+static bool fromJSON(const json::Value &value, Target &target,
+                     json::Path path) {
+  json::ObjectMapper fields(value, path);
+  std::string profileName;
+  if (!fields || !fields.mapOptional("profile", profileName))
+    return false;
+  bool hasProfile = !profileName.empty();
+  const Target *profile =
+      hasProfile ? findProfile(profileName) : &getBaseline();
+  if (!profile) {
+    path.field("profile").report("expected the name of a profile");
+    return false;
+  }
+  target = *profile;
+  return (hasProfile || fields.map("name", target.name)) &&
+         readLimits(value, target, path) && checkLimits(target, path) &&
+         readMachine(value, target.machine, hasProfile, path) &&
+         fromJSON(value, target.tuning, path);
 }
 
 static Expected<Target> parseTarget(StringRef text, const Twine &origin) {
@@ -116,20 +162,9 @@ std::optional<Target> resolveTarget(StringRef spec, mlir::Operation *op) {
   return std::nullopt;
 }
 
-std::optional<bool> Target::findFusion(const std::string &key) const {
-  auto tuned = fusions.find(key);
-  return tuned != fusions.end() ? tuned->second : fuseOptional;
-}
-
 bool Target::has(StringRef feature) const {
   return is_contained(features, feature);
 }
-
-bool Target::compilesSlowly() const {
-  return unrollLimit < Target().unrollLimit;
-}
-
-bool Target::isLargeGpu() const { return unrollLimit >= kLargeGpuUnrollLimit; }
 
 const MatrixShape *Target::findMatrixShape(StringRef operand,
                                            StringRef accumulator) const {
@@ -138,7 +173,7 @@ const MatrixShape *Target::findMatrixShape(StringRef operand,
     return nullptr;
   const MatrixShape *best = nullptr;
   for (const MatrixShape &shape : matrixShapes) {
-    // A line of a fragment must fill whole 16-byte words, or half of one.
+    // A line of a fragment must fill whole vectors, or half of one.
     bool usable =
         all_of(std::array{shape.m, shape.n, shape.k},
                [](int64_t side) { return side >= 8 && isPowerOf2_64(side); });

@@ -10,9 +10,6 @@
 
 namespace weft {
 
-/// Vulkan does not tell how many a compute unit has. This is typical.
-inline constexpr int64_t kRegistersPerUnit = 65536;
-
 /// The axes of `root` that none of its reductions depends on, such as a
 /// softmax's. A team reduces once, and then sweeps along these.
 llvm::SmallBitVector findSweptAxes(ComputeOp root);

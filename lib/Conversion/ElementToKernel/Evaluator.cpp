@@ -189,7 +189,7 @@ Values Evaluator::evaluate(Frame &frame, Value value) {
     // A reduction that no skeleton has scheduled is a small window.
     ReductionPlan plan;
     if (ShapedType::getNumElements(reduction.getExtents()) <=
-        shader.getTarget().unrollLimit)
+        shader.getTarget().machine.unrollLimit)
       plan.unroll = reduction.getExtents();
     emitReduction(*this, frame, reduction, plan);
     return frame.values.at(value);

@@ -27,8 +27,9 @@ Value Shader::emitExact(StringRef name, ValueRange operands) {
   // Whatever a module asks, lavapipe takes `x * 0` for 0 and `x / 0` for
   // anything. It cannot know that every workgroup's third coordinate is zero.
   // It may also find that a computed operand is always zero.
-  bool hidesAll = target.compilesSlowly() && (name == kName<spirv::FMulOp> ||
-                                              name == kName<spirv::FDivOp>);
+  bool hidesAll =
+      target.machine.quirks.foldsZeroOperands &&
+      (name == kName<spirv::FMulOp> || name == kName<spirv::FDivOp>);
   Values hidden(operands);
   for (Value &operand : MutableArrayRef(hidden).take_front(2))
     if (matchPattern(operand, m_PosZeroFloat()))

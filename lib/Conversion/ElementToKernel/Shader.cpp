@@ -400,7 +400,7 @@ void Shader::pin(Operation *load) {
   });
   auto [binding, element, isPinned] = bound->first;
   // Small GPUs may read through a better cache what cannot be written.
-  if (isPinned || !getTarget().isLargeGpu())
+  if (isPinned || getTarget().machine.quirks.hasReadOnlyCache)
     return;
   Operation *pinned = OpBuilder(load).clone(*pointer);
   pinned->setOperand(0, bindBuffer(binding, element, Array::Kind::Pinned).base);

@@ -31,6 +31,26 @@ static Kind getKind(const Adapter &adapter) {
   }
 }
 
+/// The makers whose devices have machine models of their own, by PCI number.
+static const char *getVendor(const Adapter &adapter) {
+  switch (adapter.properties.vendorID) {
+  case 0x1002:
+    return "amd";
+  case 0x106B:
+    return "apple";
+  case 0x10DE:
+    return "nvidia";
+  case 0x13B5:
+    return "arm";
+  case 0x5143:
+    return "qualcomm";
+  case 0x8086:
+    return "intel";
+  default:
+    return "other";
+  }
+}
+
 uint32_t Adapter::getMaxThreads() const {
   return std::min(properties.limits.maxComputeWorkGroupInvocations,
                   properties.limits.maxComputeWorkGroupSize[0]);
@@ -66,6 +86,7 @@ Json Adapter::describe() const {
       {{"name", getName()},
        {"index", index},
        {"kind", getKind(*this).name},
+       {"vendor", getVendor(*this)},
        {"driver", driver},
        {"vulkan",
         concat(VK_API_VERSION_MAJOR(api), '.', VK_API_VERSION_MINOR(api), '.',

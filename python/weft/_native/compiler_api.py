@@ -131,6 +131,7 @@ FUNCTIONS: Signatures = {
     ),
     "weft_graph_compile": (ERROR, c_void_p, c_void_p, c_void_p),
     "weft_graph_compile_variants": (ERROR, c_void_p, c_size_t, c_void_p, c_void_p),
+    "weft_target_describe_machine": (ERROR, c_char_p, c_void_p),
     "weft_value_memory": (c_int32, c_void_p),
     "weft_graph_check_support": (
         ERROR,

@@ -63,9 +63,11 @@ static Buffers bind(KernelOp kernel) {
 static int64_t countIdleRegisters(int64_t groups, int64_t threads,
                                   const Target &target) {
   constexpr int64_t kForWork = 40, kLeast = 20, kMax = 128;
-  int64_t perUnit = ceilDiv(groups, target.computeUnits) * threads;
-  int64_t idle = kRegistersPerUnit / perUnit - kForWork;
-  return idle < kLeast || !target.isLargeGpu() ? 0 : std::min(idle, kMax);
+  int64_t perUnit = ceilDiv(groups, target.machine.computeUnits) * threads;
+  int64_t idle = target.machine.registersPerUnit / perUnit - kForWork;
+  return idle < kLeast || !target.machine.quirks.hasSpareRegisters
+             ? 0
+             : std::min(idle, kMax);
 }
 
 FailureOr<Grid> Launch::emit(Shader &shader) const {
@@ -105,7 +107,8 @@ FailureOr<Grid> Launch::emitBody(Shader &shader, bool hoists) const {
           number = indexer.makeIndex(indexer.compute(number), {0, count - 1});
         status = emitStages(shader, indexer, tile);
         // A lone workgroup has its unit's registers to itself.
-        bool isAlone = product(last.tiles) <= shader.getTarget().computeUnits;
+        bool isAlone =
+            product(last.tiles) <= shader.getTarget().machine.computeUnits;
         if (hoists)
           shader.hoistLoads(isAlone ? kHoistedAlone : kHoisted);
       });
