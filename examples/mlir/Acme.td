@@ -1,6 +1,7 @@
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "weft/Dialect/ElementInterface.td"
+include "weft/Dialect/GraphInterfaces.td"
 
 def Acme_Dialect : Dialect {
   let name = "acme";
@@ -8,10 +9,11 @@ def Acme_Dialect : Dialect {
 }
 
 def Acme_SoftsignOp : Op<Acme_Dialect, "softsign", [
-    Pure, SameOperandsAndResultType,
-    DeclareOpInterfaceMethods<Weft_ElementOpInterface>]> {
+    Pure, SameOperandsAndResultType, Weft_PointwiseOperator,
+    DeclareOpInterfaceMethods<Weft_ElementOpInterface>,
+    DeclareOpInterfaceMethods<Weft_RangeOpInterface, ["estimateRange"]>]> {
   let summary = "x / (1 + |x|)";
-  let arguments = (ins StaticShapeTensorOf<[F32]>:$input);
-  let results = (outs StaticShapeTensorOf<[F32]>:$result);
+  let arguments = (ins StaticShapeTensorOf<[F32, F16]>:$input);
+  let results = (outs StaticShapeTensorOf<[F32, F16]>:$result);
   let assemblyFormat = "$input attr-dict `:` type($input)";
 }

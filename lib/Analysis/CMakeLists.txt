@@ -3,7 +3,10 @@ weft_add_library(WeftAnalysis
     Access.cpp
     Attention.cpp
     Contraction.cpp
+    FoldableValues.cpp
+    Graph.cpp
     Histogram.cpp
     Sliding.cpp
     Staging.cpp
-  LINK WeftDialect WeftTarget)
+    ValueRanges.cpp
+  LINK WeftDialect WeftReference WeftTarget)

@@ -12,6 +12,9 @@ weft_tablegen(WeftAttributesGen Dialect/Weft/Attributes.td
 weft_tablegen(WeftElementInterfaceGen Dialect/ElementInterface.td
   Dialect/ElementInterface.h.inc -gen-op-interface-decls
   Dialect/ElementInterface.cpp.inc -gen-op-interface-defs)
+weft_tablegen(WeftGraphInterfacesGen Dialect/GraphInterfaces.td
+  Dialect/GraphInterfaces.h.inc -gen-op-interface-decls
+  Dialect/GraphInterfaces.cpp.inc -gen-op-interface-defs)
 weft_tablegen(WeftElementOpsGen Dialect/Element/Ops.td
   Dialect/Element/Enums.h.inc -gen-enum-decls
   Dialect/Element/Enums.cpp.inc -gen-enum-defs
@@ -31,9 +34,11 @@ weft_add_library(WeftDialect
     Element/Ops.cpp
     Element/Scalar.cpp
     Element/Stages.cpp
+    GraphInterfaces.cpp
     Program/Ops.cpp
     Program/Status.cpp
     Weft/Attributes.cpp
+    Weft/Contractions.cpp
     Weft/Dialect.cpp
     Weft/Elements/Color.cpp
     Weft/Elements/Convolution.cpp
@@ -58,6 +63,10 @@ weft_add_library(WeftDialect
     Weft/Elements/Statistics.cpp
     Weft/Elements/Warp.cpp
     Weft/Elements/Window.cpp
+    Weft/Interfaces/Layout.cpp
+    Weft/Interfaces/Precision.cpp
+    Weft/Interfaces/Range.cpp
+    Weft/Interfaces/ValidRegion.cpp
     Weft/Layouts.cpp
     Weft/Operators/Canonicalize.cpp
     Weft/Operators/Color.cpp
@@ -74,9 +83,10 @@ weft_add_library(WeftDialect
     Weft/Operators/Shape.cpp
     Weft/Operators/Stencil.cpp
     Weft/Operators/Window.cpp
-  LINK WeftSupport MLIRArithDialect MLIRFuncDialect MLIRMathDialect
+  LINK WeftSupport MLIRArithDialect MLIRDialectUtils MLIRFuncDialect MLIRMathDialect
   DEPENDS WeftAttributesGen WeftDialectGen WeftElementInterfaceGen WeftEnumsGen
-          WeftElementOpsGen WeftProgramOpsGen WeftOperatorsGen WeftSchedulesGen)
+          WeftElementOpsGen WeftProgramOpsGen WeftOperatorsGen WeftSchedulesGen
+          WeftGraphInterfacesGen)
 # Optimizing the generated parsers and printers takes long, and gains nothing.
 set_source_files_properties(Weft/Operators/Generated.cpp PROPERTIES
   COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -14,7 +14,7 @@ namespace {
 struct Packing {
   int64_t perVector;
   /// Beyond this, the products with zeros cost more than whole vectors save.
-  int64_t mostGrowth;
+  int64_t maxGrowth;
   /// What stands for zero in the input and in the filter.
   double inputZero = 0, filterZero = 0;
 };
@@ -62,7 +62,7 @@ void align(Convolution conv, const Packing &packing) {
   if (!hasDefaultLayouts(conv) || conv.getGroups() != 1 ||
       input.getDimSize(3) >= packing.perVector ||
       taps * channels >
-          packing.mostGrowth * window.size[1] * input.getDimSize(3))
+          packing.maxGrowth * window.size[1] * input.getDimSize(3))
     return;
 
   ImplicitLocOpBuilder b(conv.getLoc(), conv);
@@ -91,7 +91,7 @@ struct AlignChannels : impl::AlignChannelsBase<AlignChannels> {
   void runOnOperation() override {
     for (Conv2DOp conv : getOperation().getOps<Conv2DOp>())
       if (float16 && conv.getType().getElementType().isF16())
-        align(conv, {.perVector = 8, .mostGrowth = 3});
+        align(conv, {.perVector = 8, .maxGrowth = 3});
 
     FoldableValues foldable(getOperation());
     for (IntegerConv2DOp conv : getOperation().getOps<IntegerConv2DOp>()) {
@@ -100,7 +100,7 @@ struct AlignChannels : impl::AlignChannelsBase<AlignChannels> {
       if (conv.getType().getElementType().isInteger(32) && !input.empty() &&
           !filter.empty() && llvm::all_equal(filter))
         align(conv, {.perVector = 16,
-                     .mostGrowth = 4,
+                     .maxGrowth = 4,
                      .inputZero = input[0],
                      .filterZero = filter[0]});
     }

@@ -7,7 +7,6 @@ weft_add_library(WeftTransforms
     ExpandLayouts.cpp
     FoldBatchNorm.cpp
     FoldConstants.cpp
-    Graph.cpp
     InferValidRegions.cpp
     Levels.cpp
     LowerPrecision.cpp
@@ -15,10 +14,9 @@ weft_add_library(WeftTransforms
     MergeSiblings.cpp
     Pipeline.cpp
     PropagateLayout.cpp
-    Ranges.cpp
     Reorder.cpp
+    SensitiveUses.cpp
     Unflatten.cpp
     UseIntegers.cpp
-    Uses.cpp
-  LINK WeftDialect WeftReference MLIRDialectUtils MLIRPass MLIRTransforms
+  LINK WeftAnalysis MLIRDialectUtils MLIRPass MLIRTransforms
   DEPENDS WeftTransformsGen)

@@ -1,6 +1,5 @@
 #include "Graph.h"
-#include "Ranges.h"
-#include "Uses.h"
+#include "SensitiveUses.h"
 #include "weft/Transforms/Passes.h"
 
 using namespace mlir;
@@ -17,17 +16,6 @@ bool isSingle(Value value) {
   return getTensorType(value).getElementType().isF32();
 }
 
-/// The operands that have the result's type. A bias may stay in f32.
-MutableArrayRef<OpOperand> getDataOperands(Operation *op) {
-  if (isa<BatchNormOp, GatherOp, GatherElementsOp, GridSampleOp, RoiAlignOp>(
-          op))
-    return op->getOpOperands().take_front(1);
-  if (isa<WhereOp>(op))
-    return op->getOpOperands().drop_front();
-  return isContraction(op) ? op->getOpOperands().take_front(2)
-                           : op->getOpOperands();
-}
-
 class PrecisionChoice {
 public:
   explicit PrecisionChoice(func::FuncOp function)
@@ -36,7 +24,7 @@ public:
         masking(findMaskingOps(operators, ranges)) {}
 
   struct Choice {
-    Operation *op;
+    PrecisionOpInterface op;
     /// Whether only its operands become f16.
     bool keepsResult;
   };
@@ -45,53 +33,46 @@ public:
   SmallVector<Choice> run() {
     DenseSet<Value> inNetwork;
     for (Operation *op : operators)
-      if (isContraction(op) || llvm::any_of(op->getOperands(), [&](Value v) {
-            return inNetwork.contains(v);
-          }))
+      if (getRole(op) == PrecisionRole::Contraction ||
+          llvm::any_of(op->getOperands(),
+                       [&](Value v) { return inNetwork.contains(v); }))
         inNetwork.insert(op->getResult(0));
 
     SmallVector<Choice> chosen;
     DenseSet<Value> readAsHalf;
     for (Operation *op : llvm::reverse(operators)) {
       Value result = op->getResult(0);
-      if (!inNetwork.contains(result) ||
-          !(isContraction(op) || readAsHalf.contains(result)) || !isSafe(op))
+      auto precision = dyn_cast<PrecisionOpInterface>(op);
+      bool pays = getRole(op) == PrecisionRole::Contraction ||
+                  (inNetwork.contains(result) && readAsHalf.contains(result));
+      if (!precision || !pays || !isSafe(precision))
         continue;
-      // The sums of a matrix product are in f32 anyway, and can stay so.
       bool keepsResult = !ranges.fitsHalf(result);
-      if (keepsResult && !isa<MatmulOp>(op))
+      if (keepsResult && !precision.allowsWideResult())
         continue;
-      chosen.push_back({op, keepsResult});
-      for (OpOperand &operand : getDataOperands(op))
-        readAsHalf.insert(operand.get());
+      chosen.push_back({precision, keepsResult});
+      for (OpOperand *operand : precision.getHalfOperands())
+        readAsHalf.insert(operand->get());
     }
     std::reverse(chosen.begin(), chosen.end());
     return chosen;
   }
 
 private:
-  /// Whether a slight change of an operand can change the result greatly.
-  bool isSensitive(Operation *op) {
-    if (auto div = dyn_cast<DivOp>(op))
-      return !foldable.contains(div.getRhs());
-    return isa<Atan2Op, CeilOp, CumsumOp, FloorOp, LogOp, MathOp, PowOp,
-               ReciprocalOp, RemainderOp, RoundOp, ScatterOp>(op);
-  }
-
-  bool isSafe(Operation *op) {
+  bool isSafe(PrecisionOpInterface op) {
     Value result = op->getResult(0);
     if (!isSingle(result) || foldable.contains(result) ||
-        isa<CastOp, DequantizeOp>(op) || op->hasTrait<trait::Image>() ||
-        isSensitive(op) || coordinates.contains(op) || masking.contains(op))
+        !op.allowsHalf(ranges) || coordinates.contains(op) ||
+        masking.contains(op))
       return false;
-    return llvm::all_of(getDataOperands(op), [&](OpOperand &operand) {
-      return isSingle(operand.get()) && ranges.fitsHalf(operand.get());
+    return llvm::all_of(op.getHalfOperands(), [&](OpOperand *operand) {
+      return isSingle(operand->get()) && ranges.fitsHalf(operand->get());
     });
   }
 
   SmallVector<Operation *> operators;
   FoldableValues foldable;
-  Ranges ranges;
+  ValueRanges ranges;
   DenseSet<Operation *> coordinates, masking;
 };
 
@@ -107,20 +88,17 @@ struct LowerPrecision : impl::LowerPrecisionBase<LowerPrecision> {
     Type half = builder.getF16Type();
     DenseMap<Value, Value> halves;
     for (auto [op, keepsResult] : PrecisionChoice(getOperation()).run()) {
-      for (OpOperand &operand : getDataOperands(op)) {
-        Value &narrow = halves[operand.get()];
-        builder.setInsertionPointAfterValue(operand.get());
+      for (OpOperand *operand : op.getHalfOperands()) {
+        Value &narrow = halves[operand->get()];
+        builder.setInsertionPointAfterValue(operand->get());
         if (!narrow)
-          narrow = storeAs(builder, op->getLoc(), operand.get(), half);
-        operand.set(narrow);
+          narrow = storeAs(builder, op->getLoc(), operand->get(), half);
+        operand->set(narrow);
       }
-      if (auto product = dyn_cast<MatmulOp>(op))
-        product.setToAttr(keepsResult ? TypeAttr::get(builder.getF32Type())
-                                      : nullptr);
+      op.setResultElementType(keepsResult ? builder.getF32Type() : half);
       if (keepsResult)
         continue;
       Value result = op->getResult(0);
-      result.setType(getTensorType(result).clone(half));
       builder.setInsertionPointAfter(op);
       auto wide = storeAs(builder, op->getLoc(), result, builder.getF32Type());
       result.replaceAllUsesExcept(wide, wide);

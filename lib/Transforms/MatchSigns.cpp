@@ -29,14 +29,14 @@ Value flipSign(ImplicitLocOpBuilder &b, Value bytes) {
 /// The operands are the input, the weights, and their two zero points.
 void matchSigns(Operation *product, FoldableValues &foldable) {
   std::vector<double> zeros = readNumbers(foldable, product->getOperand(3));
-  bool wanted = isUnsigned(product->getOperand(0));
+  bool useUnsigned = isUnsigned(product->getOperand(0));
   if (!zeros.empty() && llvm::all_equal(zeros) &&
       static_cast<int>(zeros[0]) % 128 == 0)
-    wanted = isUnsigned(product->getOperand(1)) == (zeros[0] == 0);
+    useUnsigned = isUnsigned(product->getOperand(1)) == (zeros[0] == 0);
 
   ImplicitLocOpBuilder b(product->getLoc(), product);
   for (unsigned i = 0; i < 4; ++i)
-    if (Value bytes = product->getOperand(i); isUnsigned(bytes) != wanted)
+    if (Value bytes = product->getOperand(i); isUnsigned(bytes) != useUnsigned)
       product->setOperand(i, flipSign(b, bytes));
 }
 

@@ -16,7 +16,7 @@ namespace {
 
 /// Slices of so many channels are whole 16-byte vectors of f16.
 constexpr int64_t kChannelMultiple = 8;
-constexpr size_t kLongestBranch = 12;
+constexpr size_t kMaxBranchLength = 12;
 /// Keeps a merged result and its weights within every target's buffers.
 constexpr int64_t kMaxElements = int64_t{1} << 24;
 
@@ -42,7 +42,7 @@ public:
     members.insert(product);
     for (size_t next = 0; next < members.size(); ++next)
       for (Operation *user : members[next]->getUsers())
-        if (members.size() < kLongestBranch && extends(user, members))
+        if (members.size() < kMaxBranchLength && extends(user, members))
           members.insert(user);
     auto isMember = [&](Operation *op) { return members.contains(op); };
     for (Operation *op : llvm::drop_end(members))
@@ -88,15 +88,17 @@ private:
   }
 
   bool extends(Operation *op, const SetVector<Operation *> &members) {
-    if (!op->hasTrait<trait::Pointwise>())
+    if (!op->hasTrait<trait::Pointwise>() || !isOperator(op))
       return false;
+    // Merged constants are broadcast, which another dialect may not allow.
+    bool takesConstants = isNamedOperator(op);
     ArrayRef<int64_t> shape =
         getTensorType(members[0]->getResult(0)).getShape();
     return getTensorType(op->getResult(0)).getShape() == shape &&
            llvm::all_of(op->getOperands(), [&](Value operand) {
              RankedTensorType type = getTensorType(operand);
              return members.contains(operand.getDefiningOp()) ||
-                    (foldable.contains(operand) &&
+                    (takesConstants && foldable.contains(operand) &&
                      (type.getRank() == 0 ||
                       type.getNumElements() == type.getShape().back()));
            });
@@ -110,7 +112,7 @@ private:
       Operation *user = users[next];
       bool isPointwise = user->hasTrait<trait::Pointwise>();
       auto varies = [&](Value operand) { return !foldable.contains(operand); };
-      if (next > kLongestBranch || isa<func::ReturnOp>(user) ||
+      if (next > kMaxBranchLength || isa<func::ReturnOp>(user) ||
           (isPointwise && llvm::count_if(user->getOperands(), varies) > 1))
         return true;
       if (isPointwise || isa<ReshapeOp, TransposeOp>(user))

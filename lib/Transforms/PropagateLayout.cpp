@@ -1,5 +1,5 @@
 // Chooses the order of axes in which each operator works. One sweep backwards
-// finds what window operators want, and one forwards rewrites.
+// finds the orders that window operators prefer, and one forwards rewrites.
 
 #include "Graph.h"
 #include "Reorder.h"
@@ -19,10 +19,8 @@ namespace weft::transforms {
 namespace {
 
 bool needsChannelsLast(Operation *op) {
-  return isa<Conv2DOp, Conv3DOp, ConvTransposeOp, DepthwiseConv2DOp,
-             IntegerConv2DOp, IntegerDepthwiseConv2DOp, GridSampleOp,
-             RoiAlignOp, Pool2DOp, ResizeOp, DilateOp, ErodeOp, MedianOp,
-             FilterOp>(op);
+  auto layout = dyn_cast<LayoutOpInterface>(op);
+  return layout && layout.needsChannelsLast();
 }
 
 class LayoutChoice {
@@ -32,7 +30,7 @@ public:
 
   void run() {
     for (Operation *op : llvm::reverse(operators))
-      passWishToOperands(op);
+      propagateToOperands(op);
     for (Operation *op : operators) {
       Value result = op->getResult(0);
       if (foldable.contains(result))
@@ -49,27 +47,29 @@ public:
   }
 
 private:
-  void passWishToOperands(Operation *op) {
+  void propagateToOperands(Operation *op) {
     if (needsChannelsLast(op)) {
       Value image = op->getOperand(0);
-      wanted[image] =
+      preferred[image] =
           llvm::to_vector(llvm::seq(getTensorType(image).getRank()));
       return;
     }
-    Order order = wanted.lookup(op->getResult(0));
+    AxisOrder order = preferred.lookup(op->getResult(0));
     if (order.empty())
       return;
     if (auto transpose = dyn_cast<TransposeOp>(op))
-      wanted.try_emplace(transpose.getInput(),
-                         applyPermutation(transpose.getPermutation(), order));
-    for (Value operand : getReorderableOperands(op))
-      if (getTensorType(operand).getRank() == std::ssize(order))
-        wanted.try_emplace(operand, order);
+      preferred.try_emplace(
+          transpose.getInput(),
+          applyPermutation(transpose.getPermutation(), order));
+    if (auto layout = dyn_cast<LayoutOpInterface>(op))
+      for (Value operand : layout.getPermutableOperands())
+        if (getTensorType(operand).getRank() == std::ssize(order))
+          preferred.try_emplace(operand, order);
   }
 
-  Order chooseOrder(Operation *op) {
-    int64_t rank = getReorderableRank(op);
-    if (Order order = wanted.lookup(op->getResult(0));
+  AxisOrder chooseOrder(LayoutOpInterface op) {
+    int64_t rank = op.getPermutableRank();
+    if (AxisOrder order = preferred.lookup(op->getResult(0));
         std::ssize(order) == rank)
       return order;
     auto weigh = [&](Value operand) {
@@ -78,10 +78,10 @@ private:
                         afterWindows.contains(operand),
                         !operand.getDefiningOp<TransposeOp>());
     };
-    OperandRange operands = getReorderableOperands(op);
-    Order order = getOrder(*llvm::max_element(
+    OperandRange operands = op.getPermutableOperands();
+    AxisOrder order = getOrder(*llvm::max_element(
         operands, [&](Value a, Value b) { return weigh(a) < weigh(b); }));
-    return std::ssize(order) == rank ? order : Order();
+    return std::ssize(order) == rank ? order : AxisOrder();
   }
 
   Value rewrite(Operation *op) {
@@ -92,15 +92,16 @@ private:
     if (auto matmul = dyn_cast<MatmulOp>(op))
       return foldable.contains(matmul.getRhs()) ? reorderWeights(matmul)
                                                 : Value();
-    if (getReorderableOperands(op).empty())
+    auto layout = dyn_cast<LayoutOpInterface>(op);
+    if (!layout || layout.getPermutableOperands().empty())
       return {};
-    return reorder(op, chooseOrder(op));
+    return reorder(layout, chooseOrder(layout));
   }
 
   SmallVector<Operation *> operators;
   FoldableValues foldable;
   /// The order in which a later window operator reads a value.
-  DenseMap<Value, Order> wanted;
+  DenseMap<Value, AxisOrder> preferred;
   /// Values whose order comes from a window operator, and so is worth keeping.
   DenseSet<Value> afterWindows;
 };

@@ -2,7 +2,6 @@
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Builders.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
@@ -31,90 +30,18 @@ static Value skipReshapes(Value value) {
   return value;
 }
 
-Order getOrder(Value value) {
+AxisOrder getOrder(Value value) {
   if (auto op = value.getDefiningOp<TransposeOp>())
     return invertPermutationVector(op.getPermutation());
   return llvm::to_vector(llvm::seq(getTensorType(value).getRank()));
 }
 
-OperandRange getReorderableOperands(Operation *op) {
-  if (isa<ConcatOp>(op) ||
-      (op->hasTrait<trait::Pointwise>() && !op->hasTrait<trait::Image>()))
-    return op->getOperands();
-  return op->getOperands().take_front(
-      isa<ArgReduceOp, BatchNormOp, BroadcastOp, GatherOp, PadOp, ReduceOp,
-          SliceOp, SoftmaxOp>(op));
-}
-
-int64_t getReorderableRank(Operation *op) {
-  bool changesRank = isa<ArgReduceOp, GatherOp, ReduceOp>(op);
-  return getTensorType(changesRank ? op->getOperand(0) : op->getResult(0))
-      .getRank();
-}
-
-/// The order of a result in which each axis has become `count(axis)` axes.
-static Order expandOrder(const Order &order,
-                         function_ref<int64_t(int64_t)> count) {
-  List first = {0};
-  for (int64_t axis : llvm::seq<int64_t>(std::ssize(order)))
-    first.push_back(first.back() + count(axis));
-  Order expanded;
-  for (int64_t axis : order)
-    llvm::append_range(expanded, llvm::seq(first[axis], first[axis + 1]));
-  return expanded;
-}
-
-/// Renumbers the axes in `op`'s attributes, and gives its result's order.
-static Order reorderAttributes(Operation *op, const Order &order) {
-  List position = invertPermutationVector(order);
-  auto permute = [&](ArrayRef<int64_t> list) {
-    return applyPermutation(list, order);
-  };
-  Order result = order;
-  llvm::TypeSwitch<Operation *>(op)
-      .Case<BatchNormOp, ConcatOp, SoftmaxOp>(
-          [&](auto op) { op.setAxis(position[op.getAxis()]); })
-      .Case([&](BroadcastOp op) { op.setShape(permute(op.getShape())); })
-      .Case([&](PadOp op) {
-        op.setBefore(permute(op.getBefore()));
-        op.setAfter(permute(op.getAfter()));
-      })
-      .Case([&](SliceOp op) {
-        op.setStart(permute(op.getStart()));
-        op.setSize(permute(op.getSize()));
-        op.setStep(permute(op.getStep()));
-      })
-      .Case([&](GatherOp op) {
-        result = expandOrder(order, [&](int64_t axis) {
-          return axis == op.getAxis() ? op.getIndices().getType().getRank() : 1;
-        });
-        op.setAxis(position[op.getAxis()]);
-      })
-      .Case([&](ArgReduceOp op) {
-        result = expandOrder(order, [&](int64_t axis) {
-          return op.getKeepDims() || axis != op.getAxis();
-        });
-        op.setAxis(position[op.getAxis()]);
-      })
-      .Case([&](ReduceOp op) {
-        result = expandOrder(order, [&](int64_t axis) {
-          return op.getKeepDims() || !llvm::is_contained(op.getAxes(), axis);
-        });
-        List axes;
-        for (int64_t axis : op.getAxes())
-          axes.push_back(position[axis]);
-        llvm::sort(axes);
-        op.setAxes(axes);
-      });
-  return result;
-}
-
-Value reorder(Operation *op, const Order &order) {
+Value reorder(LayoutOpInterface op, const AxisOrder &order) {
   if (llvm::is_sorted(order))
     return {};
   ImplicitLocOpBuilder b(op->getLoc(), op);
   SmallVector<Value> operands(op->getOperands());
-  for (auto [i, operand] : llvm::enumerate(getReorderableOperands(op))) {
+  for (auto [i, operand] : llvm::enumerate(op.getPermutableOperands())) {
     ArrayRef<int64_t> own = getTensorType(operand).getShape();
     if (own.empty())
       continue;
@@ -122,9 +49,9 @@ Value reorder(Operation *op, const Order &order) {
     llvm::append_range(shape, own);
     operands[i] = transpose(b, reshape(b, operand, shape), order);
   }
-  Operation *moved = b.clone(*op);
+  auto moved = cast<LayoutOpInterface>(b.clone(*op));
   moved->setOperands(operands);
-  Order resultOrder = reorderAttributes(moved, order);
+  AxisOrder resultOrder = moved.permuteAxes(order);
   Value result = moved->getResult(0);
   RankedTensorType type = getTensorType(result);
   result.setType(type.clone(applyPermutation(type.getShape(), resultOrder)));
@@ -190,7 +117,7 @@ Value reshapeInStoredOrder(ReshapeOp op) {
              [&](const AxisGroup &a, const AxisGroup &b) {
                return locate(a) < locate(b);
              });
-  Order before, after;
+  AxisOrder before, after;
   for (const AxisGroup &group : groups) {
     before.append(group.from);
     after.append(group.to);
@@ -209,7 +136,7 @@ Value reorderWeights(MatmulOp op) {
   if (!flattened || weights.size() != 2)
     return {};
   // The transpose must move only axes that make up the summed one.
-  Order order = getOrder(flattened);
+  AxisOrder order = getOrder(flattened);
   int64_t kept = 0;
   while (kept < std::ssize(order) && order[kept] == kept)
     ++kept;

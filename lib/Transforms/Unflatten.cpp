@@ -1,4 +1,5 @@
 #include "Unflatten.h"
+#include "weft/Dialect/GraphInterfaces.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -32,7 +33,8 @@ bool keepsRows(Operation *op, const SetVector<Value> &rows) {
   if (auto reduce = dyn_cast<ReduceOp>(op))
     return reduce.getKeepDims() &&
            reduce.getAxes() == ArrayRef(reduce.getType().getRank() - 1);
-  return op->hasTrait<trait::Pointwise>() && !op->hasTrait<trait::Image>() &&
+  return op->hasTrait<trait::Pointwise>() && isa<LayoutOpInterface>(op) &&
+         isOperator(op) &&
          getTensorType(op->getResult(0)).getRank() ==
              getTensorType(rows.front()).getRank();
 }

@@ -18,7 +18,7 @@ namespace {
 
 // A sum of this many products of bytes leaves room in an i32 for such a bias.
 constexpr int64_t kMaxTerms = 1 << 14;
-constexpr double kLargestBias = 0x1p30;
+constexpr double kMaxBias = 0x1p30;
 /// A dequantized bias, and its scale, have been rounded to f32.
 constexpr double kBiasError = 0x1p-21;
 
@@ -117,7 +117,7 @@ private:
     SmallVector<int64_t> steps;
     for (auto [i, number] : llvm::enumerate(numbers)) {
       double exact = number / scales[i % scales.size()];
-      if (!std::isfinite(exact) || std::abs(exact) > kLargestBias ||
+      if (!std::isfinite(exact) || std::abs(exact) > kMaxBias ||
           std::abs(exact - std::round(exact)) > kBiasError * std::abs(exact))
         return {};
       steps.push_back(std::llround(exact));

@@ -28,11 +28,13 @@ def InferValidRegions : Weft_GraphPass<"weft-infer-valid-regions"> {
 def PropagateLayout : Weft_GraphPass<"weft-propagate-layout"> {
   let summary = "Keep tensors channels-last, and cancel transposes";
   let description = [{
-    Elementwise operators, views, reductions, softmax and batch normalization
-    are moved into the axis order that a later window operator reads, or else
-    the one in which their largest operand is stored. Transposes then meet and
-    cancel, and remain only at a function's edges and where elements really
-    change places, as in a channel shuffle. Flattening a transposed tensor for a
+    Operators that can work in any order of axes, such as elementwise ones, views
+    and reductions, are moved into the order that a later window operator reads,
+    or else the one in which their largest operand is stored. Transposes then
+    meet and cancel. They remain only at a function's edges and where elements
+    really change places, as in a channel shuffle.
+
+    Flattening a transposed tensor for a
     product with constant weights reorders the weights instead. Rows that are
     flattened only to be normalized, as in a group normalization, get their axes
     back.
@@ -40,7 +42,7 @@ def PropagateLayout : Weft_GraphPass<"weft-propagate-layout"> {
 }
 
 def UseIntegers : Weft_GraphPass<"weft-use-integers"> {
-  let summary = "Work on levels instead of the numbers they stand for";
+  let summary = "Compute on quantized integers instead of dequantized floats";
   let description = [{
     A convolution or matrix product of dequantized bytes becomes an integer one,
     if the input has one scale, the weights have one or one for each output
@@ -58,9 +60,10 @@ def UseIntegers : Weft_GraphPass<"weft-use-integers"> {
 def MatchSigns : Weft_GraphPass<"weft-match-signs"> {
   let summary = "Give the bytes of an integer product one signedness";
   let description = [{
-    Matrix units need that. Levels and their zero point move by 128 together, so no
-    result changes. If one signedness makes the weights' zero point 0, it is chosen,
-    since any other zero point needs sums of the input as well.
+    Matrix units need both operands signed or both unsigned. The bytes and their
+    zero point move by 128 together, so no result changes. If one signedness makes
+    the weights' zero point 0, it is chosen, since any other zero point needs sums
+    of the input as well.
   }];
 }
 
@@ -111,8 +114,9 @@ def LowerPrecision : Weft_GraphPass<"weft-lower-precision"> {
       the squares of a decomposed normalization. A matrix product whose operands
       fit keeps the matrix units, and gives f32.
 
-    Ranges are estimated from the constants, taking floating-point inputs and
-    ordinary activations to lie within 256 of zero. A product of two computed
+    Each operator [estimates its range](mlir.md#the-graph-interfaces) from the
+    constants, taking floating-point inputs and ordinary activations to lie within
+    256 of zero. A product of two computed
     tensors grows with its depth, unless one is the weights of a softmax.
     Integers of 32 or 64 bits may be of any size. No data is seen, so a value
     beyond 65,504 that none of this foretells becomes infinite.
@@ -120,7 +124,7 @@ def LowerPrecision : Weft_GraphPass<"weft-lower-precision"> {
 }
 
 def MergeSiblings : Weft_GraphPass<"weft-merge-siblings"> {
-  let summary = "Run the products of one tensor as one";
+  let summary = "Merge convolutions or matrix products that share an input";
   let description = [{
     Convolutions with one input and one window, or matrix products with one left
     operand, become one with their constant weights side by side. Their users

@@ -1,4 +1,5 @@
 #include "weft/Dialect/Weft/Dialect.h"
+#include "Interfaces/Registration.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -8,6 +9,10 @@
 void weft::WeftDialect::initialize() {
   registerAttributes();
   registerOperators();
+  attachLayoutModels(*getContext());
+  attachPrecisionModels(*getContext());
+  attachRangeModels(*getContext());
+  attachValidRegionModels(*getContext());
   registerElementOps();
   registerProgramOps();
 }

@@ -4,6 +4,7 @@
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "weft/Dialect/ElementInterface.td"
+include "weft/Dialect/Traits.td"
 include "weft/Dialect/Weft/Enums.td"
 
 class Weft_TensorOf<list<Type> elements>
@@ -57,13 +58,6 @@ defvar Weft_BorderAttributes = (ins
   DefaultValuedAttr<Weft_LiteralAttr, "0.0">:$border_value);
 defvar Weft_RoundingAttribute = (ins
   DefaultValuedAttr<Weft_RoundingAttr, "::weft::Rounding::Truncate">:$rounding);
-
-class Weft_Trait<string name> : NativeOpTrait<name> {
-  let cppNamespace = "::weft::trait";
-}
-def Weft_Pointwise : Weft_Trait<"Pointwise">;
-def Weft_View : Weft_Trait<"View">;
-def Weft_Image : Weft_Trait<"Image">;
 
 class Weft_CountArguments<dag arguments, list<int> indices = !range(!size(arguments))> {
   int operands = !size(!filter(i, indices,

@@ -1,4 +1,4 @@
-#include "Uses.h"
+#include "SensitiveUses.h"
 
 using namespace mlir;
 
@@ -12,17 +12,14 @@ static bool isFloat(Value tensor) {
   return isa<FloatType>(getTensorType(tensor).getElementType());
 }
 
-/// The operands that `op` takes as positions or angles.
-static OperandRange getCoordinateOperands(Operation *op) {
-  OperandRange all = op->getOperands();
-  if (isa<GridSampleOp, RemapOp, RoiAlignOp, WarpOp>(op))
-    return all.slice(1, 1);
-  if (auto function = dyn_cast<MathOp>(op))
-    return all.take_front(function.getFunction() <= MathFunction::Tan);
-  if (auto cast = dyn_cast<CastOp>(op))
-    return all.take_front(cast.getTo().isInteger() &&
-                          cast.getTo().getIntOrFloatBitWidth() > 16);
-  return all.take_front(isa<CeilOp, FloorOp, RemainderOp>(op));
+PrecisionRole getRole(Operation *op) {
+  auto precision = dyn_cast<PrecisionOpInterface>(op);
+  return precision ? precision.getPrecisionRole() : PrecisionRole::Other;
+}
+
+static bool isLayer(Operation *op) {
+  return getRole(op) == PrecisionRole::Contraction &&
+         cast<PrecisionOpInterface>(op).getContractionDepth() > kMaxCoordinates;
 }
 
 DenseSet<Operation *> findCoordinateOps(ArrayRef<Operation *> operators) {
@@ -33,38 +30,39 @@ DenseSet<Operation *> findCoordinateOps(ArrayRef<Operation *> operators) {
         found.insert(operand.getDefiningOp());
   };
   for (Operation *op : llvm::reverse(operators)) {
-    bool isLayer = isContraction(op) && countTerms(op) > kMaxCoordinates;
-    add(found.contains(op) && !isLayer ? op->getOperands()
-                                       : getCoordinateOperands(op));
+    if (found.contains(op) && !isLayer(op))
+      add(op->getOperands());
+    else if (auto precision = dyn_cast<PrecisionOpInterface>(op))
+      add(precision.getCoordinateOperands());
   }
   return found;
 }
 
 /// Whether a huge operand can leave the result of `op` huge.
 static bool passesRange(Operation *op) {
-  return !isContraction(op) &&
-         !isa<ErfOp, ExpOp, HardSigmoidOp, SigmoidOp, SoftmaxOp, TanhOp>(op);
+  PrecisionRole role = getRole(op);
+  return role == PrecisionRole::Sum || role == PrecisionRole::Other;
 }
 
-static bool addsLargeConstant(Operation *op, Ranges &ranges) {
+static bool addsLargeConstant(Operation *op, ValueRanges &ranges) {
   // Beyond this, f16 rounds an exponent by over a hundredth.
-  constexpr double kLargestTerm = 32;
-  return isa<AddOp, SubOp>(op) &&
+  constexpr double kMaxTerm = 32;
+  return getRole(op) == PrecisionRole::Sum &&
          llvm::any_of(op->getOperands(), [&](Value term) {
            return !ranges.dependsOnInputs(term) &&
-                  ranges.get(term).magnitude() > kLargestTerm;
+                  ranges.get(term).magnitude() > kMaxTerm;
          });
 }
 
 DenseSet<Operation *> findMaskingOps(ArrayRef<Operation *> operators,
-                                     Ranges &ranges) {
+                                     ValueRanges &ranges) {
   DenseSet<Operation *> reached;
   for (Operation *op : operators)
     if (addsLargeConstant(op, ranges) ||
         llvm::any_of(op->getOperands(), [&](Value operand) {
           Operation *producer = operand.getDefiningOp();
           return isFloat(operand) &&
-                 (!producer ||
+                 (ranges.isAssumed(operand) ||
                   (reached.contains(producer) && passesRange(producer)));
         }))
       reached.insert(op);
@@ -73,7 +71,7 @@ DenseSet<Operation *> findMaskingOps(ArrayRef<Operation *> operators,
   auto isMasking = [&](Operation *user) { return found.contains(user); };
   for (Operation *op : llvm::reverse(operators))
     if (reached.contains(op) &&
-        (isa<ExpOp, SoftmaxOp>(op) ||
+        (getRole(op) == PrecisionRole::Exponential ||
          (passesRange(op) && llvm::any_of(op->getUsers(), isMasking))))
       found.insert(op);
   return found;

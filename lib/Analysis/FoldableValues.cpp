@@ -1,51 +1,20 @@
-#include "Graph.h"
-
+#include "weft/Analysis/FoldableValues.h"
+#include "weft/Analysis/Graph.h"
+#include "weft/Dialect/Operators.h"
+#include "weft/Dialect/Weft/Contractions.h"
 #include "weft/Reference/Interpreter.h"
 
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 
-namespace weft::transforms {
+namespace weft {
 
 constexpr int64_t kSmallElements = 4096, kMaxStepElements = 32768;
 constexpr int64_t kMaxGrowth = 2, kMaxGrowthOfBytes = 4;
 /// Evaluation expands a splat.
 constexpr int64_t kMaxSplatElements = int64_t{1} << 24;
 constexpr double kMaxMultiplications = 1 << 26;
-
-static bool isOperator(Operation *op) {
-  return isa_and_present<WeftDialect>(op->getDialect()) &&
-         isa<InferTypeOpInterface>(op) && op->getNumRegions() == 0 &&
-         op->getNumResults() == 1 &&
-         isa<RankedTensorType>(op->getResult(0).getType());
-}
-
-SmallVector<Operation *> getOperators(func::FuncOp function) {
-  SmallVector<Operation *> operators;
-  for (Operation &op : function.getOps())
-    if (isOperator(&op))
-      operators.push_back(&op);
-  return operators;
-}
-
-void eraseUnusedOperators(func::FuncOp function) {
-  SmallVector<Operation *> operators = getOperators(function);
-  for (Operation *op : llvm::reverse(operators))
-    if (op->use_empty())
-      op->erase();
-}
-
-int64_t countTerms(Operation *op) {
-  if (isa<MatmulOp, IntegerMatmulOp>(op))
-    return getTensorType(op->getOperand(0)).getShape().back();
-  if (auto pool = dyn_cast<Pool2DOp>(op))
-    return pool.getSize()[0] * pool.getSize()[1];
-  if (!isContraction(op) && !isa<IntegerConv2DOp, IntegerDepthwiseConv2DOp>(op))
-    return 0;
-  return getTensorType(op->getOperand(1)).getNumElements() /
-         getTensorType(op->getResult(0)).getShape().back();
-}
 
 static bool servesOnlyAsWeights(Value tensor) {
   return !tensor.use_empty() &&
@@ -93,7 +62,7 @@ std::optional<int64_t> FoldableValues::countSources(Value value) {
     return found->second;
   Operation *op = value.getDefiningOp();
   std::optional<int64_t> count;
-  if (op && isOperator(op))
+  if (op && isNamedOperator(op))
     count = countSources(op);
   return known[value] = count;
 }
@@ -125,4 +94,4 @@ std::optional<int64_t> FoldableValues::countSources(Operation *op) {
   return std::min(sources, elements);
 }
 
-} // namespace weft::transforms
+} // namespace weft

@@ -1,0 +1,29 @@
+#include "weft/Dialect/Weft/Contractions.h"
+#include "weft/Dialect/Operators.h"
+#include "weft/Dialect/Weft/Layouts.h"
+
+using namespace mlir;
+
+namespace weft {
+
+bool hasFiltersFirst(Operation *op) {
+  return isa<Conv2DOp, Conv3DOp, ConvTransposeOp>(op);
+}
+
+bool isContraction(Operation *op) {
+  return (hasFiltersFirst(op) || isa<DepthwiseConv2DOp, MatmulOp>(op)) &&
+         hasDefaultLayouts(op);
+}
+
+int64_t countTerms(Operation *op) {
+  if (isa<MatmulOp, IntegerMatmulOp>(op))
+    return getTensorType(op->getOperand(0)).getShape().back();
+  if (auto pool = dyn_cast<Pool2DOp>(op))
+    return pool.getSize()[0] * pool.getSize()[1];
+  if (!isContraction(op) && !isa<IntegerConv2DOp, IntegerDepthwiseConv2DOp>(op))
+    return 0;
+  return getTensorType(op->getOperand(1)).getNumElements() /
+         getTensorType(op->getResult(0)).getShape().back();
+}
+
+} // namespace weft
