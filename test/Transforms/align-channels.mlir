@@ -1,5 +1,12 @@
-// RUN: weft-opt %s --weft-align-channels | FileCheck %s
+// RUN: weft-opt %s --weft-align-channels --canonicalize | FileCheck %s
 // RUN: weft-opt %s --weft-align-channels | weft-test-compare %s 1e-6
+
+// CHECK-LABEL: @rgb_example(
+// CHECK: weft.conv2d {{.*}} : tensor<1x4x4x8xf16>, tensor<2x3x3x8xf16>
+func.func @rgb_example(%x: tensor<1x4x4x3xf16>, %w: tensor<2x3x3x3xf16>) -> tensor<1x2x2x2xf16> {
+  %y = weft.conv2d %x, %w : tensor<1x4x4x3xf16>, tensor<2x3x3x3xf16> -> tensor<1x2x2x2xf16>
+  return %y : tensor<1x2x2x2xf16>
+}
 
 func.func @strided(%x: tensor<1x9x11x3xf16>, %w: tensor<4x7x7x3xf16>) -> tensor<1x5x6x4xf16> {
   %y = weft.conv2d %x, %w stride [2, 2] pad [3, 3, 3, 3]

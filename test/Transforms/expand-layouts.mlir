@@ -6,6 +6,15 @@
 // RUN: weft-opt %s --canonicalize --weft-propagate-layout --weft-fold-batch-norm \
 // RUN:   --weft-lower-precision --weft-align-channels | weft-test-compare %s 1e-6
 
+// CHECK-LABEL: @pooling_example(
+// CHECK-NEXT: %[[X:.*]] = weft.transpose %arg0 permutation [0, 2, 3, 1]
+// CHECK-NEXT: %[[Y:.*]] = weft.pool2d max %[[X]] size [2, 2] :
+// CHECK-NEXT: weft.transpose %[[Y]] permutation [0, 3, 1, 2]
+func.func @pooling_example(%x: tensor<1x2x4x4xf32>) -> tensor<1x2x3x3xf32> {
+  %0 = weft.pool2d max %x size [2, 2] input_layout NCHW : tensor<1x2x4x4xf32> -> tensor<1x2x3x3xf32>
+  return %0 : tensor<1x2x3x3xf32>
+}
+
 // CHECK-LABEL: @convolution(
 // CHECK-NEXT: %[[W:.*]] = weft.transpose %arg1 permutation [3, 0, 1, 2]
 // CHECK-NEXT: %[[X:.*]] = weft.transpose %arg0 permutation [0, 2, 3, 1]

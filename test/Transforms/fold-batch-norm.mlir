@@ -2,6 +2,20 @@
 // RUN: FileCheck %s --implicit-check-not=weft.batch_norm < %t
 // RUN: weft-test-compare %s 1e-6 < %t
 
+// CHECK-LABEL: @scale_and_shift_example(
+// CHECK-DAG: %[[W:.*]] = weft.constant dense<{{\[+}}2.0{{[0e+]*}}, 1.2{{0*}}e+01]
+// CHECK-DAG: %[[B:.*]] = weft.constant dense<[2.0{{[0e+]*}}, 3.0{{[0e+]*}}]>
+// CHECK: %[[Y:.*]] = weft.depthwise_conv2d %arg0, %[[W]], %[[B]]
+// CHECK-NEXT: return %[[Y]]
+func.func @scale_and_shift_example(%x: tensor<1x3x3x2xf32>) -> tensor<1x3x3x2xf32> {
+  %w = weft.constant dense<[[[1.0, 4.0]]]> : tensor<1x1x2xf32>
+  %c = weft.constant dense<[2.0, 3.0]> : tensor<2xf32>
+  %0 = weft.depthwise_conv2d %x, %w : tensor<1x3x3x2xf32>, tensor<1x1x2xf32> -> tensor<1x3x3x2xf32>
+  %1 = weft.mul %0, %c : tensor<1x3x3x2xf32>, tensor<2xf32> -> tensor<1x3x3x2xf32>
+  %2 = weft.add %1, %c : tensor<1x3x3x2xf32>, tensor<2xf32> -> tensor<1x3x3x2xf32>
+  return %2 : tensor<1x3x3x2xf32>
+}
+
 !image = tensor<1x3x3x2xf32>
 !half = tensor<1x3x3x2xf16>
 !vector = tensor<2xf32>

@@ -2,10 +2,10 @@
 // RUN: FileCheck %s < %t
 // RUN: weft-test-compare %s 0 < %t
 
-// CHECK-LABEL: @chain
+// CHECK-LABEL: @chain_example
 // CHECK-NEXT: %[[C:.*]] = weft.constant dense<{{\[\[}}1, 16], [4, 25], [9, 36]]> : tensor<3x2xi16>
 // CHECK-NEXT: weft.add %arg0, %[[C]]
-func.func @chain(%x: tensor<3x2xi16>) -> tensor<3x2xi16> {
+func.func @chain_example(%x: tensor<3x2xi16>) -> tensor<3x2xi16> {
   %c = weft.constant dense<[[1, 2, 3], [4, 5, 6]]> : tensor<2x3xi32>
   %0 = weft.transpose %c permutation [1, 0] : tensor<2x3xi32> -> tensor<3x2xi32>
   %1 = weft.mul %0, %0 : tensor<3x2xi32>, tensor<3x2xi32> -> tensor<3x2xi32>

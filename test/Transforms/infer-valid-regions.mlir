@@ -1,5 +1,13 @@
 // RUN: weft-opt %s --weft-infer-valid-regions | FileCheck %s
 
+// CHECK-LABEL: @closing_example(
+// CHECK-SAME: weft.valid_region = array<i64: 2, 8, 2, 18>
+func.func @closing_example(%x: tensor<10x20xui8>) -> tensor<10x20xui8> {
+  %0 = weft.dilate %x border undefined : tensor<10x20xui8>
+  %1 = weft.erode %0 border undefined : tensor<10x20xui8>
+  return %1 : tensor<10x20xui8>
+}
+
 !image = tensor<10x20xui8>
 
 // Border sizes add up, and a pointwise operator keeps what all operands have.

@@ -2,6 +2,22 @@
 // RUN: FileCheck %s < %t
 // RUN: weft-test-compare %s 3e-3 < %t
 
+// CHECK-LABEL: @two_layers_example(
+// CHECK: weft.cast %arg0 to f16
+// CHECK-NEXT: weft.matmul {{.*}} -> tensor<8x2xf16>
+// CHECK-NEXT: weft.relu {{.*}} : tensor<8x2xf16>
+// CHECK-NEXT: weft.matmul {{.*}} -> tensor<8x2xf16>
+// CHECK-NEXT: weft.cast {{.*}} to f32
+// CHECK-NEXT: weft.sigmoid {{.*}} : tensor<8x2xf32>
+func.func @two_layers_example(%x: tensor<8x2xf32>) -> tensor<8x2xf32> {
+  %w = weft.constant dense<0.5> : tensor<2x2xf32>
+  %0 = weft.matmul %x, %w : tensor<8x2xf32>, tensor<2x2xf32> -> tensor<8x2xf32>
+  %1 = weft.relu %0 : tensor<8x2xf32>
+  %2 = weft.matmul %1, %w : tensor<8x2xf32>, tensor<2x2xf32> -> tensor<8x2xf32>
+  %3 = weft.sigmoid %2 : tensor<8x2xf32>
+  return %3 : tensor<8x2xf32>
+}
+
 !x = tensor<8x2xf32>
 !w = tensor<2x2xf32>
 !column = tensor<8x1xf32>

@@ -1,10 +1,11 @@
-// RUN: weft-opt %s --weft-match-signs -o %t
+// RUN: weft-opt %s --weft-match-signs --weft-fold-constants -o %t
 // RUN: FileCheck %s < %t
 // RUN: weft-test-compare %s 1e-6 < %t
 
-// CHECK-LABEL: @input_takes_the_sign_of_symmetric_weights(
+// The input takes the sign of weights whose zero point is 0.
+// CHECK-LABEL: @symmetric_weights_example(
 // CHECK: weft.integer_matmul %{{[0-9]+}}, %arg1, {{.*}} : tensor<2x4xi8>, tensor<4x3xi8>
-func.func @input_takes_the_sign_of_symmetric_weights(%a: tensor<2x4xui8>, %b: tensor<4x3xi8>) -> tensor<2x3xi32> {
+func.func @symmetric_weights_example(%a: tensor<2x4xui8>, %b: tensor<4x3xi8>) -> tensor<2x3xi32> {
   %az = weft.constant dense<7> : tensor<ui8>
   %bz = weft.constant dense<0> : tensor<i8>
   %0 = weft.integer_matmul %a, %b, %az, %bz : tensor<2x4xui8>, tensor<4x3xi8>, tensor<ui8>, tensor<i8> -> tensor<2x3xi32>

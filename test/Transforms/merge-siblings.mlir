@@ -1,6 +1,20 @@
 // RUN: weft-opt %s --weft-merge-siblings --weft-fold-constants | FileCheck %s
 // RUN: weft-opt %s --weft-merge-siblings | weft-test-compare %s 1e-6
 
+// CHECK-LABEL: @query_and_key_example(
+// CHECK: %[[BOTH:.*]] = weft.matmul %arg0, {{.*}} -> tensor<8x16xf32>
+// CHECK-NEXT: %[[Q:.*]] = weft.slice %[[BOTH]] start [0, 0] size [8, 8]
+// CHECK-NEXT: %[[K:.*]] = weft.slice %[[BOTH]] start [0, 8] size [8, 8]
+// CHECK-NEXT: weft.matmul %[[Q]], %[[K]]
+func.func @query_and_key_example(%x: tensor<8x1xf32>) -> tensor<8x8xf32> {
+  %u = weft.constant dense<1.0> : tensor<1x8xf32>
+  %v = weft.constant dense<2.0> : tensor<1x8xf32>
+  %0 = weft.matmul %x, %u : tensor<8x1xf32>, tensor<1x8xf32> -> tensor<8x8xf32>
+  %1 = weft.matmul %x, %v : tensor<8x1xf32>, tensor<1x8xf32> -> tensor<8x8xf32>
+  %2 = weft.matmul %0, %1 : tensor<8x8xf32>, tensor<8x8xf32> -> tensor<8x8xf32>
+  return %2 : tensor<8x8xf32>
+}
+
 !x = tensor<3x1xf32>
 !w = tensor<1x8xf32>
 !y = tensor<3x8xf32>

@@ -2,6 +2,18 @@
 // RUN: FileCheck %s --implicit-check-not=weft.transpose < %t
 // RUN: weft-test-compare %s 1e-6 < %t
 
+// CHECK-LABEL: @softmax_example(
+// CHECK-NEXT: %[[X:.*]] = weft.relu %arg0 : tensor<1x4x5x3xf32>
+// CHECK-NEXT: %[[Y:.*]] = weft.softmax %[[X]] axis 3
+// CHECK-NEXT: return %[[Y]]
+func.func @softmax_example(%x: tensor<1x4x5x3xf32>) -> tensor<1x4x5x3xf32> {
+  %0 = weft.transpose %x permutation [0, 3, 1, 2] : tensor<1x4x5x3xf32> -> tensor<1x3x4x5xf32>
+  %1 = weft.relu %0 : tensor<1x3x4x5xf32>
+  %2 = weft.softmax %1 axis 1 : tensor<1x3x4x5xf32>
+  %3 = weft.transpose %2 permutation [0, 2, 3, 1] : tensor<1x3x4x5xf32> -> tensor<1x4x5x3xf32>
+  return %3 : tensor<1x4x5x3xf32>
+}
+
 // CHECK-LABEL: @pointwise
 // CHECK: weft.relu %arg0
 // CHECK: weft.add {{.*}} tensor<2x4x5x3xf32>, tensor<1x1x1x3xf32>

@@ -1,6 +1,20 @@
-// RUN: weft-opt %s --weft-use-integers -o %t
+// RUN: weft-opt %s --weft-use-integers --weft-fold-constants -o %t
 // RUN: FileCheck %s --implicit-check-not=weft.dequantize < %t
 // RUN: weft-test-compare %s 1e-6 < %t
+
+// CHECK-LABEL: @product_example(
+// CHECK: %[[SUMS:.*]] = weft.integer_matmul %arg0, %arg1
+// CHECK: %[[LEVELS:.*]] = weft.requantize %[[SUMS]]
+// CHECK-NEXT: return %[[LEVELS]]
+func.func @product_example(%x: tensor<2x4xi8>, %w: tensor<4x3xi8>) -> tensor<2x3xi8> {
+  %scale = weft.constant dense<0.5> : tensor<f32>
+  %zero = weft.constant dense<0> : tensor<i8>
+  %0 = weft.dequantize %x, %scale, %zero : tensor<2x4xi8>, tensor<f32>, tensor<i8> -> tensor<2x4xf32>
+  %1 = weft.dequantize %w, %scale, %zero : tensor<4x3xi8>, tensor<f32>, tensor<i8> -> tensor<4x3xf32>
+  %2 = weft.matmul %0, %1 : tensor<2x4xf32>, tensor<4x3xf32> -> tensor<2x3xf32>
+  %3 = weft.quantize %2, %scale, %zero : tensor<2x3xf32>, tensor<f32>, tensor<i8> -> tensor<2x3xi8>
+  return %3 : tensor<2x3xi8>
+}
 
 // CHECK-LABEL: @dense_layer(
 // CHECK: %[[W:.*]] = weft.transpose %arg1
