@@ -78,7 +78,8 @@ def cli(capfd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(command, *arguments):
-        if harness.DEVICE and command in ("run", "compile", "bench", "tune", "quantize", "devices"):
+        on_devices = "run", "compile", "bench", "tune", "quantize", "devices", "calibrate"
+        if harness.DEVICE and command in on_devices:
             arguments = ("--device", harness.DEVICE, *arguments)
         try:
             status = _cli.main([command, *map(str, arguments)])

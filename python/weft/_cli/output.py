@@ -1,7 +1,8 @@
 """How several commands print and write."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from weft._runtime.device import Description
@@ -25,6 +26,16 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
     for row in rows:
         cells = (str(cell).ljust(width) for cell, width in zip(row, widths, strict=True))
         print("  ".join(cells).rstrip())
+
+
+@contextmanager
+def show_progress(activity: str) -> Iterator[Callable[[float], object]]:
+    """Gives a function that takes the share of the work done. Only a terminal shows the bar."""
+    from tqdm import tqdm  # It is slow to import.
+
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+    with tqdm(desc=activity, total=1.0, bar_format=layout, leave=False, disable=None) as bar:
+        yield lambda done: bar.update(done - bar.n)
 
 
 def write_output(data: bytes, output: str | None) -> None:

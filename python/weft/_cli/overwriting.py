@@ -48,6 +48,7 @@ SPIRV = Kind("a .spv file", ".spv", rb"\x03\x02\x23\x07")
 KERNELS = Kind("a listing of kernels", pattern=rb"module .*weft\.target = ")
 TRACE = Kind("a trace", pattern=_json_that_starts(rb'"traceEvents"'))
 TABLE = Kind("a calibration table", pattern=_json_that_starts(rb'"format":\s*"weft-calibration"'))
+TARGET = Kind("a target description", pattern=_json_that_starts(rb'[^{]*"max_storage_buffers"'))
 EXPORT = Kind("part of an export", pattern=_json_that_starts(rb'"format":\s*"weft-export"'))
 
 

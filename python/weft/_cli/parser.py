@@ -6,7 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from weft._cli import bench, convert, describe, export, quantize, run, tune
+from weft._cli import bench, calibrate, convert, describe, export, quantize, run, tune
 from weft._quantize import METHODS, MODES
 from weft._version import __version__
 
@@ -99,6 +99,10 @@ def build_parser() -> ArgumentParser:
     sub.add_argument(
         "--json", action="store_true", help="describe the chosen device, as --target reads it"
     )
+
+    sub = add("calibrate", calibrate.calibrate)
+    _add_device(sub)
+    sub.add_argument("-o", "--output", metavar="FILE", help="the default is standard output")
     return parser
 
 

@@ -5,18 +5,14 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from weft._cli.inputs import load_model, read_inputs, require_uncompiled
-from weft._cli.output import print_table
+from weft._cli.output import print_table, show_progress
 from weft._cli.overwriting import check_output
 from weft._cli.verify import verify
 from weft._tuning import search
 
-_BAR = "tuning {percentage:3.0f}%|{bar}| {elapsed}"
-
 
 def tune(arguments: Namespace) -> None:
     """Time a model's schedules and fusions on the device, and add the best to a tuning file."""
-    from tqdm import tqdm  # It is slow to import.
-
     # The search reads the file first, and so refuses one of another kind.
     check_output(arguments.output, None, arguments)
     model = require_uncompiled(load_model(arguments), arguments)
@@ -24,10 +20,8 @@ def tune(arguments: Namespace) -> None:
     if arguments.verify:
         program = model.compile(*inputs)
         verdict = verify(program, inputs, program._run(inputs))
-    with tqdm(total=1.0, bar_format=_BAR, leave=False, disable=None) as bar:
-        result = search.tune(
-            model, inputs, arguments.output, arguments.seconds, lambda at: bar.update(at - bar.n)
-        )
+    with show_progress("tuning") as report_progress:
+        result = search.tune(model, inputs, arguments.output, arguments.seconds, report_progress)
     if arguments.json:
         print(json.dumps(asdict(result), indent=2))
         return

@@ -1,6 +1,7 @@
 """A graph in the compiler library: building, interpreting and compiling it."""
 
 import ctypes
+import json
 from collections.abc import Sequence
 from ctypes import c_char_p, c_int64, c_size_t, c_void_p
 from typing import Any
@@ -27,6 +28,12 @@ def active_graph() -> "Graph":
     graph = active_builder()
     assert isinstance(graph, Graph)
     return graph
+
+
+def describe_machine(target: dict[str, Any]) -> dict[str, Any]:
+    """The figures that the cost model uses for a target."""
+    text = _take(create(compiler().weft_target_describe_machine, encode(json.dumps(target))))
+    return dict(json.loads(text))
 
 
 class Graph(Builder):
@@ -110,7 +117,7 @@ class Graph(Builder):
 
     def attribute(self, value: Tensor, name: str) -> str:
         function = self._library.weft_graph_attribute
-        return decode(self._take(create(function, self._handle, value._handle, encode(name))))
+        return decode(_take(create(function, self._handle, value._handle, encode(name))))
 
     def set_outputs(self, outputs: Sequence[tuple[str, Tensor]]) -> None:
         states = [(f"weft.state_{i}", value) for i, value in enumerate(self.states.values())]
@@ -180,7 +187,7 @@ class Graph(Builder):
         return self._compile(*others, target=encode(target), emit=emit, no_fuse=not fuse)
 
     def digest(self) -> bytes:
-        return self._take(create(self._library.weft_graph_digest, self._handle))
+        return _take(create(self._library.weft_graph_digest, self._handle))
 
     def simplify(self) -> "Graph":
         """A graph in which this one's precision is spelled out as element types."""
@@ -195,10 +202,10 @@ class Graph(Builder):
         )
         function = self._library.weft_graph_compile_variants
         graphs = c_array(c_void_p, [graph._handle for graph in (self, *others)])
-        return self._take(create(function, graphs, len(graphs), ctypes.byref(options)))
+        return _take(create(function, graphs, len(graphs), ctypes.byref(options)))
 
     def print(self) -> bytes:
-        return self._take(create(self._library.weft_graph_print, self._handle))
+        return _take(create(self._library.weft_graph_print, self._handle))
 
     def values(self, kind: str) -> list[Tensor]:
         """Each "input" or "output", states included."""
@@ -224,13 +231,14 @@ class Graph(Builder):
             raise Error("a traced tensor was used outside the call that made it")
         return c_array(c_void_p, [value._handle for value in values])
 
-    def _take(self, handle: int) -> bytes:
-        try:
-            size = self._library.weft_compiler_bytes_size(handle)
-            address = self._library.weft_compiler_bytes_data(handle)
-            return bytes((ctypes.c_char * size).from_address(address))
-        finally:
-            self._library.weft_compiler_bytes_destroy(handle)
+
+def _take(handle: int) -> bytes:
+    library = compiler()
+    try:
+        size = library.weft_compiler_bytes_size(handle)
+        return bytes((ctypes.c_char * size).from_address(library.weft_compiler_bytes_data(handle)))
+    finally:
+        library.weft_compiler_bytes_destroy(handle)
 
 
 def _allocate(like: Typed) -> Array:
