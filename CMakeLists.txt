@@ -42,6 +42,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 add_subdirectory(include/weft/Format)
 add_subdirectory(lib/Runtime)
+add_subdirectory(lib/Simulator)
 add_subdirectory(tools/weft-run)
 
 if(WEFT_BUILD_COMPILER)
@@ -51,7 +52,7 @@ if(WEFT_BUILD_COMPILER)
     add_subdirectory(lib/${library})
   endforeach()
 endif()
-# The wheel holds only the two libraries.
+# The wheel holds only the three libraries.
 if(WEFT_BUILD_COMPILER AND NOT SKBUILD)
   add_subdirectory(tools/weft-compile)
   add_subdirectory(tools/weft-opt)

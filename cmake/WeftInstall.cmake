@@ -1,7 +1,7 @@
 # What `cmake --install` and the wheel hold.
 
 if(SKBUILD)
-  install(TARGETS weft-compiler weft-runtime DESTINATION weft/lib)
+  install(TARGETS weft-compiler weft-runtime weft-simulator DESTINATION weft/lib)
   return()
 endif()
 
@@ -18,7 +18,7 @@ function(weft_install_libraries export)
   install(EXPORT ${export} NAMESPACE weft:: DESTINATION ${package})
 endfunction()
 
-set(libraries runtime)
+set(libraries runtime simulator)
 set(tools weft-run)
 install(DIRECTORY include/weft-c TYPE INCLUDE)
 if(WEFT_BUILD_COMPILER)

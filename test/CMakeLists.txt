@@ -21,7 +21,7 @@ add_custom_target(check-weft
   COMMAND Python3::Interpreter ${WEFT_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS weft-compile weft-opt weft-test-compare weft-test-compile weft-test-graph
           weft-test-builder weft-test-faults weft-test-index weft-test-interpret
-          weft-run weft-fault-client weft-runtime-client weft-opening-client
+          weft-run weft-simulator weft-fault-client weft-runtime-client weft-opening-client
           weft-process-client weft-soak-client weft-state-client weft-vulkan-client
           WeftMockLoader
   USES_TERMINAL)

@@ -2,6 +2,16 @@ find_package(Threads REQUIRED)
 find_path(WEFT_VULKAN_INCLUDE vulkan/vulkan_core.h REQUIRED)
 find_path(WEFT_XXHASH_INCLUDE xxhash.h REQUIRED)
 
+function(weft_export_c_api library)
+  if(MINGW)
+    target_link_options(${library} PRIVATE -static)
+  elseif(NOT APPLE AND NOT WIN32 AND NOT WEFT_SANITIZE)
+    # It stays loaded, since it may leave exit handlers behind.
+    target_link_options(${library} PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
+      LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CAPI/exports.map)
+  endif()
+endfunction()
+
 # The tools and the compiler read and write files in the same way.
 add_library(WeftRuntimeFiles STATIC Format/Files.cpp Format/Overwriting.cpp)
 target_include_directories(WeftRuntimeFiles PUBLIC .)
@@ -47,10 +57,4 @@ target_link_libraries(weft-runtime PRIVATE WeftRuntimeFormat Threads::Threads ${
 # Vulkan's structures are meant to be zero wherever they are not set.
 target_compile_options(weft-runtime PRIVATE -Wno-missing-field-initializers)
 target_compile_definitions(weft-runtime PRIVATE WEFT_BUILDING_RUNTIME NOMINMAX)
-if(MINGW)
-  target_link_options(weft-runtime PRIVATE -static)
-elseif(NOT APPLE AND NOT WIN32 AND NOT WEFT_SANITIZE)
-  # It stays loaded, since it leaves exit handlers behind.
-  target_link_options(weft-runtime PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
-    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/CAPI/exports.map)
-endif()
+weft_export_c_api(weft-runtime)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 import weakref
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from weft._error import Error
-from weft._native import create, destroy_with, runtime
+from weft._native import destroy_with
 from weft._runtime.device import Device, open_device
 from weft._runtime.options import Options
 from weft._types import Array, DType, Shape, Spec, as_array, format_type
@@ -29,8 +30,7 @@ class Pool:
         self.device, self.spec = device, spec
         self.bytes = math.prod(spec.shape) * spec.dtype.itemsize
         self._idle: list[int] = []
-        self._destroy = runtime().weft_buffer_destroy
-        destroy_with(self, _destroy_all, self._idle)
+        destroy_with(self, partial(_destroy_all, device), self._idle)
 
     @classmethod
     def of(cls, device: Device, spec: Spec) -> Pool:
@@ -41,22 +41,22 @@ class Pool:
         try:
             handle = self._idle.pop()
         except IndexError:
-            handle = create(runtime().weft_buffer_create, self.device.handle, self.bytes)
+            handle = self.device.create_buffer(self.bytes)
         return DeviceArray(self, handle)
 
     def take_back(self, handle: int) -> None:
         if len(self._idle) < _MAX_IDLE_BUFFERS:
             self._idle.append(handle)
         else:
-            self._destroy(handle)
+            self.device.destroy_buffer(handle)
 
 
 _pools = weakref.WeakValueDictionary[tuple[Device, Spec], Pool]()
 
 
-def _destroy_all(handles: list[int]) -> None:
+def _destroy_all(device: Device, handles: list[int]) -> None:
     while handles:
-        runtime().weft_buffer_destroy(handles.pop())
+        device.destroy_buffer(handles.pop())
 
 
 class DeviceArray:
@@ -90,7 +90,7 @@ class DeviceArray:
     def numpy(self) -> Array:
         """A copy on the host."""
         array = np.empty(self.shape, self.dtype)
-        runtime().weft_buffer_read(self._handle, 0, array.ctypes.data, array.nbytes)
+        self._pool.device.read_buffer(self._handle, array)
         return array
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
@@ -122,7 +122,7 @@ class DeviceArray:
 def to_device(array: ArrayLike | DeviceArray, device: str | int | None = None) -> DeviceArray:
     """Copies an array to a device. A call that is given one leaves its results there too.
 
-    `device` is part of a name, or an index. The default is the best GPU.
+    `device` is part of a name, an index or "simulator". The default is the best GPU.
     """
     options = Options(device=device)
     if options.interprets:
@@ -135,7 +135,7 @@ def place(value: object, device: Device) -> DeviceArray:
         return value
     array = as_array(value)
     placed = Pool.of(device, Spec(array.shape, array.dtype)).take()
-    runtime().weft_buffer_write(placed._handle, 0, array.ctypes.data, array.nbytes)
+    device.write_buffer(placed._handle, array)
     return placed
 
 

@@ -97,8 +97,8 @@ class Program(ABC):
     @property
     def device(self) -> str:
         """The name of the device that calls run on."""
-        if self._options.interprets:
-            return "reference"
+        if not self._options.uses_vulkan:
+            return self._options.selector.lower()
         return str(describe_device(self._options.selector)["name"])
 
     @property
@@ -210,12 +210,12 @@ class Program(ABC):
     @cached_property
     def _loaded(self) -> LoadedProgram:
         device = open_device(self._options.selector)
-        return LoadedProgram.load(device, self._binary, self._pipeline_cache_path())
+        return device.load(self._binary, self._pipeline_cache_path())
 
     @cached_property
     def _execution(self) -> Execution:
         outputs = [port.spec() for port in self._outputs]
-        return Execution(self._loaded.device, self._loaded, outputs)
+        return self._loaded.create_execution(outputs)
 
     @cached_property
     def _output_pools(self) -> list[Pool]:

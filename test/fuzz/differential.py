@@ -14,22 +14,23 @@ import weft
 from drawing import Grade
 from freedoms import Replay, find_outliers
 from recipes import Builder, Recipe, draw_recipe
+from weft._runtime.device import describe_device, is_simulator
 from weft._runtime.options import Options
 from weft._trace.graph_program import GraphProgram
 
 _RUNS, _HELD_OUT_RUNS = (8, 72, 600), 8
-# Matrix units of GPUs that are not at hand: AMD's, Intel's two kinds, and Arm's.
-_MATRIX_UNITS = [(64, 16, 16, 16), (8, 8, 8, 16), (16, 8, 16, 16), (16, 16, 32, 32)]
+_LEAST_LIMITS = {"max_storage_buffers": 4, "max_shared_bytes": 16384, "max_threads": 128}
 
 
 @dataclass(frozen=True)
 class Case:
     recipe: Recipe
-    # What differs from the device's own description.
+    # What differs from the device's own description or, on the simulator, from a profile.
     target: dict
     fuse: bool
     # A further target, which is only compiled for and checked.
     foreign: dict | None
+    device: str | None
 
 
 @dataclass
@@ -41,41 +42,68 @@ class Outcome:
     coverage: Counter = field(default_factory=Counter)
 
 
-def draw_case(seed, special=False):
-    rng, device = Random(f"target {seed}"), harness.device_description()
+def _draw_choices(rng):
+    choices = {"compute_units": rng.choice([1, 4, 16, 132])}
+    if rng.random() < 0.6:
+        choices["schedule_rank"] = rng.randrange(rng.choice([4, 200]))
+    if rng.random() < 0.6:
+        choices["fuse_optional"] = rng.random() < 0.8
+    return choices
 
-    def draw_choices():
-        choices = {"compute_units": rng.choice([1, 4, 16, 132])}
-        if rng.random() < 0.6:
-            choices["schedule_rank"] = rng.randrange(rng.choice([4, 200]))
-        if rng.random() < 0.6:
-            choices["fuse_optional"] = rng.random() < 0.8
-        return choices
 
-    target = draw_choices()
-    least = {"max_storage_buffers": 4, "max_shared_bytes": 16384, "max_threads": 128}
+def _draw_restrictions(rng, machine):
+    """Some of the machine's features and limits, taken away."""
+    changes = {key: value for key, value in _LEAST_LIMITS.items() if rng.random() < 0.4}
+    changes["features"] = [name for name in machine["features"] if rng.random() < 0.75]
+    changes["subgroup_size"] = machine["subgroup_size"] * (rng.random() < 0.8)
+    return changes
+
+
+def _draw_unrolling(rng):
+    return {"unroll_limit": rng.choice([2, 4, 16, 64])} if rng.random() < 0.15 else {}
+
+
+def _draw_machine(rng):
+    """A profile, or a GPU with every feature and with subgroups and fragments of any size."""
+    profiles = validation.read_profiles()
+    if rng.random() < 0.5:
+        return {"profile": rng.choice(list(profiles))}
+    shapes = []
+    for depths, types in [
+        ([8, 16, 32], [("f16", "f32"), ("f16", "f16")]),
+        ([16, 32, 64], [("i8", "i32"), ("u8", "u32")]),
+    ]:
+        for _ in range(rng.choice([1, 1, 2])):
+            sides = {side: rng.choice([8, 16, 32]) for side in "mn"} | {"k": rng.choice(depths)}
+            kept = types[: rng.choice([1, 2, 2])]
+            shapes += [sides | {"operand": a, "accumulator": c} for a, c in kept]
+    subgroup = rng.choice([4, 8, 16, 32, 64, 128])
+    machine = {"profile": "nvidia", "subgroup_size": subgroup, "matrix_shapes": shapes}
     if rng.random() < 0.25:
-        target |= least | {"features": [], "subgroup_size": 0}
-    elif rng.random() < 0.5:
-        target |= {key: value for key, value in least.items() if rng.random() < 0.4}
-        target["features"] = [name for name in device["features"] if rng.random() < 0.75]
-        target["subgroup_size"] = device["subgroup_size"] * (rng.random() < 0.8)
-    if rng.random() < 0.15:
-        target["unroll_limit"] = rng.choice([2, 4, 16, 64])
+        machine |= _draw_restrictions(rng, profiles["nvidia"] | machine)
+    return machine
 
-    foreign = None
-    if rng.random() < 0.2:
-        foreign = draw_choices() | {"profile": rng.choice(list(validation.read_profiles()))}
-        if rng.random() < 0.4:
-            subgroup, m, n, k = rng.choice(_MATRIX_UNITS)
-            types = ("f16", "f32", k), ("i8", "i32", 2 * k), ("u8", "u32", 2 * k)
-            shapes = [{"m": m, "n": n, "k": k, "operand": a, "accumulator": c} for a, c, k in types]
-            foreign |= {"profile": "nvidia", "subgroup_size": subgroup, "matrix_shapes": shapes}
-    return Case(draw_recipe(seed, special), target, rng.random() < 0.95, foreign)
+
+def draw_case(seed, special=False, device=harness.DEVICE):
+    rng, foreign = Random(f"target {seed}"), None
+    target = _draw_choices(rng)
+    if is_simulator(device or ""):
+        target |= _draw_machine(rng) | _draw_unrolling(rng)
+    else:
+        if rng.random() < 0.25:
+            target |= _LEAST_LIMITS | {"features": [], "subgroup_size": 0}
+        elif rng.random() < 0.5:
+            target |= _draw_restrictions(rng, describe_device(device or ""))
+        target |= _draw_unrolling(rng)
+        if rng.random() < 0.2:
+            foreign = _draw_choices(rng) | _draw_machine(rng)
+    return Case(draw_recipe(seed, special), target, rng.random() < 0.95, foreign, device)
 
 
 def describe_target(case):
-    return harness.device_description() | case.target
+    if is_simulator(case.device or ""):
+        return {"profile": "baseline"} | case.target
+    return describe_device(case.device or "") | case.target
 
 
 def check_case(case):
@@ -87,7 +115,7 @@ def check_case(case):
             binary = builder.graph.compile(json.dumps(case.foreign), fuse=case.fuse)
             validation.validate_program(binary, case.foreign)
         target = describe_target(case)
-        options = Options(device=harness.DEVICE, target=json.dumps(target), fuse=case.fuse)
+        options = Options(device=case.device, target=json.dumps(target), fuse=case.fuse)
         program = GraphProgram(builder.graph, options)
         validation.validate_program(program._binary, target)
         for dispatch in harness.describe(program)["dispatch_list"]:

@@ -3,7 +3,9 @@
 import argparse
 import json
 import os
+import shlex
 import sys
+import time
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -11,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+import harness
 import validation
 import workers
 from differential import Outcome, check_case, describe_target, draw_case, shrink
@@ -35,6 +38,7 @@ def save_failure(case, folder):
     (folder / "target.json").write_text(json.dumps(describe_target(case)))
     command = [f"cd {folder} && weft run graph.mlir --verify --target target.json"]
     command += ["--precision f16"] * bool(case.recipe.precision) + ["--no-fuse"] * (not case.fuse)
+    command += [f"--device {shlex.quote(case.device)}"] if case.device else []
     for index, array in enumerate(builder.inputs):
         np.save(folder / f"input_{index}.npy", array)
         command.append(f"--input input_{index}.npy")
@@ -50,6 +54,9 @@ def save_failure(case, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     workers.add_arguments(parser, 20_000)
+    parser.add_argument(
+        "--device", default=harness.DEVICE, help="'simulator' draws a machine for each seed"
+    )
     parser.add_argument("--bounds", action="store_true", help="check every access to a buffer")
     parser.add_argument("--special", action="store_true", help="with NaN, infinities and the like")
     parser.add_argument("--no-shrink", action="store_true", help="only name the seeds that fail")
@@ -60,7 +67,7 @@ def main():
     os.environ.setdefault("GALLIVM_PERF", "nopt")
 
     def try_seed(worker, seed):
-        case = worker.call(partial(draw_case, special=options.special), seed)
+        case = worker.call(partial(draw_case, special=options.special, device=options.device), seed)
         if isinstance(case, workers.Crash):
             tqdm.write(f"seed {seed} cannot be drawn: {case.cause}")
             return Outcome(case.cause)
@@ -75,12 +82,14 @@ def main():
 
     seeds = range(options.first, options.first + options.count)
     outcomes = workers.for_each(try_seed, seeds, options.jobs, seconds=_PATIENCE_SECONDS)
+    start = time.monotonic()
     coverage, failed, unstable = Counter(), 0, 0
     for outcome in tqdm(outcomes, total=len(seeds), disable=None):
         coverage += outcome.coverage
         failed, unstable = failed + bool(outcome.fault), unstable + outcome.unstable
     print("Graphs with each operator, and kernels of each skeleton:", dict(coverage.most_common()))
     print(f"{len(seeds)} graphs: {failed} failed; {unstable} amplify rounding too much to tell")
+    print(f"{(time.monotonic() - start) * options.jobs / len(seeds):.2f} s a graph on each core")
     return 1 if failed else 0
 
 

@@ -15,7 +15,7 @@ import validation  # noqa: E402
 from weft import _cli  # noqa: E402
 from weft._ir.graph import Graph  # noqa: E402
 from weft._native import runtime  # noqa: E402
-from weft._runtime.device import Execution  # noqa: E402
+from weft._runtime.vulkan import VulkanExecution  # noqa: E402
 
 os.environ.update(validation.layer_settings())
 # Most of the tests' time is lavapipe compiling kernels, which this halves.
@@ -25,8 +25,8 @@ os.environ["WEFT_CACHE_DIR"] = ""
 
 @pytest.fixture(autouse=True)
 def _validated(monkeypatch, capfd):
-    compile_graph, call = Graph.compile, Execution.call
-    run_on, write = Execution.run_on, runtime().weft_buffer_write
+    compile_graph, call = Graph.compile, VulkanExecution.call
+    run_on, write = VulkanExecution.run_on, runtime().weft_buffer_write
 
     def compile_and_validate(graph, target, *, emit_spirv=False, **keywords):
         output = compile_graph(graph, target, emit_spirv=emit_spirv, **keywords)
@@ -45,9 +45,9 @@ def _validated(monkeypatch, capfd):
             write(buffer, 0, ones, len(ones))
         run_on(execution, buffers)
 
-    monkeypatch.setattr(Execution, "run_on", poison_and_run_on)
+    monkeypatch.setattr(VulkanExecution, "run_on", poison_and_run_on)
     monkeypatch.setattr(Graph, "compile", compile_and_validate)
-    monkeypatch.setattr(Execution, "call", poison_and_call)
+    monkeypatch.setattr(VulkanExecution, "call", poison_and_call)
     yield
     output = capfd.readouterr().out
     validation.assert_layers_are_silent(output)

@@ -1,10 +1,9 @@
-// What lies behind the C API's handles, and how its functions check arguments
-// and turn exceptions into error values.
+// What lies behind the C API's handles, and how its functions guard the driver.
 
 #ifndef WEFT_RUNTIME_CAPI_HANDLES_H
 #define WEFT_RUNTIME_CAPI_HANDLES_H
 
-#include "Format/Error.h"
+#include "CAPI/Errors.h"
 #include "Vulkan/Execution.h"
 #include "Vulkan/Process.h"
 
@@ -58,30 +57,11 @@ struct weft_execution {
 
 namespace weft::runtime {
 
-/// The one error that can be returned without allocating.
-inline weft_error outOfMemory{"out of memory"};
-
-template <typename Body>
-weft_error *catchErrors(Body body) noexcept {
-  try {
-    try {
-      body();
-      return nullptr;
-    } catch (const std::bad_alloc &) {
-      return &outOfMemory;
-    } catch (const std::exception &error) {
-      return new weft_error{error.what()};
-    }
-  } catch (const std::bad_alloc &) {
-    return &outOfMemory;
-  }
-}
-
 /// For whatever may reach the driver.
 template <typename Body>
 weft_error *guard(Body body) noexcept {
   Call call;
-  return catchErrors([&] {
+  return catchErrors<weft_error>([&] {
     if (call.getRefusal())
       fail(call.getRefusal());
     body();
@@ -95,14 +75,6 @@ void destroy(Handle *handle) {
     delete handle;
 }
 
-template <typename T>
-T &require(T *pointer, const char *name) {
-  if (!pointer)
-    fail("the argument '", name, "' is null");
-  return *pointer;
-}
-#define REQUIRE(argument) require(argument, #argument)
-
 /// Runs `make` only once there is somewhere to put its result.
 template <typename T, typename Make>
 weft_error *produce(T **result, Make make) noexcept {
@@ -110,13 +82,6 @@ weft_error *produce(T **result, Make make) noexcept {
     T *&place = REQUIRE(result);
     place = make();
   });
-}
-
-template <typename Byte, typename Void>
-std::span<Byte> toSpan(Void *data, size_t bytes) {
-  if (!data && bytes)
-    fail("the argument 'data' is null");
-  return {static_cast<Byte *>(data), bytes};
 }
 
 /// A caller built against a later header may pass fields unknown here, as long

@@ -69,10 +69,7 @@ const char *weft_error_message(const weft_error *error) {
   return error ? error->message.c_str() : "";
 }
 
-void weft_error_destroy(weft_error *error) {
-  if (error != &outOfMemory)
-    delete error;
-}
+void weft_error_destroy(weft_error *error) { destroyError(error); }
 
 void weft_json_destroy(char *json) { delete[] json; }
 
@@ -198,7 +195,7 @@ weft_error *weft_state_reset(weft_state *state) {
 //===-- Programs ----------------------------------------------------------===//
 
 weft_error *weft_describe_program(const void *data, size_t bytes, char **json) {
-  return catchErrors([&] {
+  return catchErrors<weft_error>([&] {
     char *&result = REQUIRE(json);
     result =
         toCString(ProgramFile(toSpan<const std::byte>(data, bytes)).describe());

@@ -57,6 +57,12 @@ ProgramFile::ProgramFile(std::span<const std::byte> file)
   }
 }
 
+std::string ProgramFile::describeFault(uint32_t status) const {
+  if (!mayFault() || status >= variant->faults()->size())
+    malformed("it reports an unknown fault");
+  return variant->faults()->Get(status)->str();
+}
+
 size_t ProgramFile::getVariantCount() const {
   const auto *others = format::GetProgram(storage->data())->other_variants();
   return 1 + (others ? others->size() : 0);

@@ -9,6 +9,9 @@
 
 namespace weft::runtime {
 
+/// What the status word holds until a kernel lowers it.
+inline constexpr uint32_t kNoFault = UINT32_MAX;
+
 /// The description in a .weft file, opened at one variant. Once it is
 /// constructed every enumeration, index and range in it is known to be sound.
 class ProgramFile {
@@ -21,6 +24,7 @@ public:
   bool mayFault() const {
     return variant->faults() && variant->faults()->size();
   }
+  std::string describeFault(uint32_t status) const;
   size_t getVariantCount() const;
   ProgramFile select(size_t index) const;
 

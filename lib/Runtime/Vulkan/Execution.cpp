@@ -192,10 +192,8 @@ void Execution::wait() {
   if (fault)
     takeBackStates(running);
   running.clear();
-  if (const auto *faults = program->getFile()->faults(); fault)
-    fail(*fault < faults->size()
-             ? faults->Get(*fault)->str()
-             : "the program is malformed: it reports an unknown fault");
+  if (fault)
+    fail(program->getFile().describeFault(*fault));
 }
 
 void Execution::call(const void *const *inputs, void *const *outputs) {

@@ -1,10 +1,8 @@
 #include "Vulkan/Status.h"
 
-#include "weft/Format/Container.h"
+#include "Format/ProgramFile.h"
 
 namespace weft::runtime {
-
-constexpr uint32_t kNoFault = UINT32_MAX;
 
 Status::Status(const Device &device)
     : word(device, format::kVectorBytes, Allocation::Place::Host) {

@@ -12,7 +12,6 @@ from weft._cli.output import print_table
 from weft._cli.overwriting import TRACE, check_output
 from weft._cli.profile import make_profile, print_profile, write_trace
 from weft._cli.verify import check_verifiable, verify
-from weft._error import Error
 from weft._program import Program
 from weft._runtime.device import Description
 from weft._runtime.options import Options
@@ -26,8 +25,7 @@ _MEASURING_SECONDS = 0.4
 def bench(arguments: Namespace) -> None:
     """Time a model with its inputs on the device. Missing ones are random, but indices are 0."""
     options = Options(device=arguments.device)
-    if options.interprets:
-        raise Error("weft bench times Vulkan devices, not the interpreter")
+    options.require_clock("weft bench")
     check_output(arguments.trace, TRACE, arguments)
     model = load_model(arguments)
     check_verifiable(model, arguments)

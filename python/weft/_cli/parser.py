@@ -133,7 +133,8 @@ def _add_device(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--device",
         metavar="NAME",
-        help="part of a name, an index, or 'reference' for the interpreter (default: the best GPU)",
+        help="part of a name, an index, 'simulator', or 'reference' for the interpreter "
+        "(default: the best GPU)",
     )
 
 

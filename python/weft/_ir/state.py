@@ -105,7 +105,7 @@ class State:
 
     def _on(self, device: Device) -> DeviceState:
         if not isinstance(self._place, DeviceState) or self._place.device is not device:
-            self._place = DeviceState(device, self.numpy())
+            self._place = device.create_state(self.numpy())
         return self._place
 
     def _check(self, value: Typed) -> None:

@@ -7,7 +7,7 @@ from ctypes import c_void_p
 from functools import cache
 from typing import Any
 
-from weft._native import compiler_api, runtime_api
+from weft._native import compiler_api, runtime_api, simulator_api
 from weft._native.library import Library, decode, encode, library_dir
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "encode",
     "library_dir",
     "runtime",
+    "simulator",
 ]
 
 _COMPILER_FILE = "libweft-compiler.so"
@@ -47,6 +48,11 @@ def runtime() -> Library:
     # That is after the last line of Python, and before any of the driver's exit handlers.
     ctypes.pythonapi.Py_AtExit(library.weft_runtime_shut_down)
     return library
+
+
+@cache
+def simulator() -> Library:
+    return Library("libweft-simulator.so", simulator_api.FUNCTIONS, simulator_api.ERROR_TYPE)
 
 
 def destroy_with(owner: object, destroy: Callable[[Any], object], handle: object) -> None:

@@ -1,237 +1,49 @@
-"""Devices and executions of the runtime library."""
+"""Finds a device by its name or index."""
 
-import copy
-import ctypes
-import json
-import logging
-import os
-from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from weft._error import Error
-from weft._native import (
-    c_array,
-    create,
-    decode,
-    destroy_with,
-    encode,
-    runtime,
-)
-from weft._native.runtime_api import weft_device_options, weft_program_options
+from weft._runtime import vulkan
+from weft._runtime.interface import Description, Device, DeviceState, Execution, LoadedProgram
+from weft._runtime.simulator import Simulator, refuse_timing
+from weft._runtime.vulkan import describe_devices, describe_program
 from weft._support.locks import new_lock
-from weft._types import Array, Spec
 
-Description = dict[str, Any]
+__all__ = [
+    "Description",
+    "Device",
+    "DeviceState",
+    "Execution",
+    "LoadedProgram",
+    "describe_device",
+    "describe_devices",
+    "describe_program",
+    "is_simulator",
+    "open_device",
+]
 
 _opening = new_lock()
+_simulator = Simulator()
 
 
-def describe_devices() -> list[Description]:
-    return list(_describe(runtime().weft_describe_devices))
+def is_simulator(selector: str) -> bool:
+    return selector.lower() == Simulator.name
 
 
 @cache
 def describe_device(selector: str) -> Description:
-    return dict(_describe(runtime().weft_describe_device, _device_options(selector)))
-
-
-def describe_program(binary: bytes) -> Description:
-    return dict(_describe(runtime().weft_describe_program, binary, len(binary)))
-
-
-class Device:
-    def __init__(self, selector: str) -> None:
-        library = runtime()
-        self.handle = create(library.weft_device_open, _device_options(selector))
-        destroy_with(self, library.weft_device_destroy, self.handle)
-        self.name = decode(library.weft_device_name(self.handle))
-        self.is_software = bool(library.weft_device_is_software(self.handle))
-        self._announced = False
-
-    def announce_if_software(self) -> None:
-        if not self._announced and self.is_software:
-            logging.getLogger("weft").warning(
-                "weft: running on the CPU, through the software driver %s%s",
-                "lavapipe: " if self.name.startswith("llvmpipe") else "",
-                self.name,
-            )
-        self._announced = True
+    if is_simulator(selector):
+        refuse_timing()
+    return vulkan.describe_device(selector)
 
 
 def open_device(selector: str) -> Device:
     """The same object, however the device is named."""
+    if is_simulator(selector):
+        return _simulator
     with _opening:
         return _open_device(describe_device(selector)["index"])
 
 
 @cache
 def _open_device(index: int) -> Device:
-    return Device(str(index))
-
-
-class DeviceState:
-    def __init__(self, device: Device, array: Array) -> None:
-        self.device = device
-        self.handle = create(runtime().weft_state_create, device.handle, None, array.nbytes)
-        destroy_with(self, runtime().weft_state_destroy, self.handle)
-        # The last run of a stream to use this state, which may not have ended.
-        self.last_run: Execution | None = None
-        self.write(array)
-
-    def write(self, array: Array) -> None:
-        self._settle()
-        runtime().weft_state_write(self.handle, 0, array.ctypes.data, array.nbytes)
-
-    def read(self, into: Array) -> Array:
-        self._settle()
-        runtime().weft_state_read(self.handle, 0, into.ctypes.data, into.nbytes)
-        return into
-
-    def _settle(self) -> None:
-        if self.last_run:
-            with suppress(Error):  # Its stream waits too, and hears of it.
-                self.last_run.wait()
-            self.last_run = None
-
-
-class LoadedProgram:
-    """The pipelines and weights of one variant, on a device."""
-
-    def __init__(self, device: Device, handle: int) -> None:
-        self.device, self.handle = device, handle
-        destroy_with(self, runtime().weft_program_destroy, handle)
-
-    @classmethod
-    def load(cls, device: Device, binary: bytes, cache_path: Path | None = None) -> "LoadedProgram":
-        load, options = runtime().weft_program_load, _program_options(cache_path)
-        return cls(device, create(load, device.handle, binary, len(binary), options))
-
-    def select(self, variant: int, cache_path: Path | None) -> "LoadedProgram":
-        select, options = runtime().weft_program_select, _program_options(cache_path)
-        return LoadedProgram(self.device, create(select, self.handle, variant, options))
-
-
-class Execution:
-    """A program on a device, with buffers for its inputs and outputs. For one thread at a time."""
-
-    def __init__(
-        self, device: Device, program: LoadedProgram | bytes, outputs: Sequence[Spec]
-    ) -> None:
-        self._library = library = runtime()
-        self.device = device
-        self._outputs = outputs
-        self._program = (
-            LoadedProgram.load(device, program) if isinstance(program, bytes) else program
-        )
-        self._dispatches = library.weft_program_dispatch_count(self._program.handle)
-        self._create()
-        device.announce_if_software()
-
-    def sibling(self) -> "Execution":
-        """Another run in flight: it shares the pipelines, the weights and the states."""
-        other = copy.copy(self)
-        other._create()
-        for index in range(self._library.weft_program_state_count(self._program.handle)):
-            state = self._library.weft_execution_state(self._handle, index)
-            self._library.weft_execution_bind_state(other._handle, index, state)
-        return other
-
-    def _create(self) -> None:
-        self._handle = create(self._library.weft_execution_create, self._program.handle)
-        destroy_with(self, self._library.weft_execution_destroy, self._handle)
-        self._failure: str | None = None
-        self._rebound = 0  # How many buffers `run_on` has left bound.
-
-    def _bind_own_buffers(self) -> None:
-        for index in range(self._rebound - len(self._outputs)):
-            self._library.weft_execution_bind_input(self._handle, index, None)
-        for index in range(min(self._rebound, len(self._outputs))):
-            self._library.weft_execution_bind_output(self._handle, index, None)
-        self._rebound = 0
-
-    def write(self, inputs: Sequence[Array]) -> None:
-        for index, array in enumerate(inputs):
-            buffer = self._library.weft_execution_input(self._handle, index)
-            self._library.weft_buffer_write(buffer, 0, array.ctypes.data, array.nbytes)
-
-    def bind_state(self, index: int, state: DeviceState) -> None:
-        self._library.weft_execution_bind_state(self._handle, index, state.handle)
-
-    def call(self, inputs: Sequence[Array]) -> list[Array]:
-        """Uploads, runs and downloads, in one submission."""
-        self._bind_own_buffers()
-        outputs = [np.empty(spec.shape, spec.dtype) for spec in self._outputs]
-        self._library.weft_execution_call(self._handle, _addresses(inputs), _addresses(outputs))
-        return outputs
-
-    def run(self) -> None:
-        self._library.weft_execution_run(self._handle)
-
-    def run_on(self, buffers: list[int]) -> None:
-        """With these for the inputs and then the outputs, until the next `call` or `poison`."""
-        self._rebound = count = len(buffers)
-        self._library.weft_execution_run_on(self._handle, c_array(ctypes.c_void_p, buffers), count)
-
-    def submit(self) -> None:
-        """Starts a run, once this execution's previous one has ended."""
-        self._failure = None
-        self._library.weft_execution_submit(self._handle)
-
-    def wait(self) -> None:
-        """Fails each time if the last run that was submitted did."""
-        try:
-            self._library.weft_execution_wait(self._handle)
-        except Error as error:
-            self._failure = str(error)
-        if self._failure:
-            raise Error(self._failure)
-
-    def read(self) -> list[Array]:
-        outputs = [np.empty(spec.shape, spec.dtype) for spec in self._outputs]
-        for index, array in enumerate(outputs):
-            buffer = self._library.weft_execution_output(self._handle, index)
-            self._library.weft_buffer_read(buffer, 0, array.ctypes.data, array.nbytes)
-        return outputs
-
-    def time(self) -> float:
-        """The seconds that one run takes by the device's clock."""
-        seconds = ctypes.c_double()
-        self._library.weft_execution_time(self._handle, ctypes.byref(seconds), None)
-        return seconds.value
-
-    def time_dispatches(self) -> list[float]:
-        """The seconds of each dispatch, from a run in which no two overlap."""
-        seconds = (ctypes.c_double * self._dispatches)()
-        self._library.weft_execution_time(self._handle, None, seconds)
-        return list(seconds)
-
-    def poison(self) -> None:
-        """Fills the arena and the outputs with ones, so that an unwritten value shows."""
-        self._bind_own_buffers()
-        self._library.weft_execution_poison(self._handle)
-
-
-def _addresses(arrays: Sequence[Array]) -> object:
-    return c_array(ctypes.c_void_p, [array.ctypes.data for array in arrays])
-
-
-def _device_options(selector: str) -> object:
-    return ctypes.byref(weft_device_options(ctypes.sizeof(weft_device_options), encode(selector)))
-
-
-def _program_options(cache_path: Path | None) -> object:
-    path = os.fsencode(cache_path) if cache_path else None
-    return ctypes.byref(weft_program_options(ctypes.sizeof(weft_program_options), path))
-
-
-def _describe(function: Callable[..., None], *arguments: object) -> Any:
-    text = create(function, *arguments)
-    try:
-        return json.loads(decode(ctypes.string_at(text)))
-    finally:
-        runtime().weft_json_destroy(text)
+    return vulkan.VulkanDevice(str(index))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from weft._error import Error
-from weft._runtime.device import Description, describe_device
+from weft._runtime.device import Description, describe_device, is_simulator
 from weft._runtime.tuning_file import Choices, read_tuning
 from weft._support.files import PathLike, read_file
 from weft._support.locks import cached_property
@@ -34,7 +34,9 @@ class Options:
 
     def __post_init__(self) -> None:
         if isinstance(self.device, bool) or not isinstance(self.device, str | int | None):
-            raise Error(f"device must be a name, an index or 'reference', got {self.device!r}")
+            raise Error(
+                f"device must be a name, an index, 'simulator' or 'reference', got {self.device!r}"
+            )
         if not isinstance(self.target, str | os.PathLike | None):
             raise Error(f"target must be a profile's name or a path, got {self.target!r}")
         if self.precision not in (None, "f16", "f32"):
@@ -61,9 +63,18 @@ class Options:
     def interprets(self) -> bool:
         return self.selector.lower() == "reference"
 
+    @property
+    def uses_vulkan(self) -> bool:
+        return not self.interprets and not is_simulator(self.selector)
+
+    def require_clock(self, purpose: str) -> None:
+        if not self.uses_vulkan:
+            other = "interpreter" if self.interprets else "simulator"
+            raise Error(f"{purpose} times Vulkan devices, not the {other}")
+
     def require_device(self) -> None:
         """Fails now, rather than after compiling, if there is nothing to run on."""
-        if not self.interprets:
+        if self.uses_vulkan:
             describe_device(self.selector)
 
     def resolve_target(self) -> str:
@@ -117,7 +128,7 @@ class Options:
     def _untuned_target(self) -> str:
         if self.target is not None:
             return os.fspath(self.target)
-        if self.interprets:
+        if not self.uses_vulkan:
             return "baseline"
         try:
             return json.dumps(describe_device(self.selector))

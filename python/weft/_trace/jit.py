@@ -286,7 +286,7 @@ def jit(
     reads from outside is fixed when it is traced.
 
     Args:
-        device: part of a device's name, its index, or "reference" for the interpreter.
+        device: part of a device's name, its index, "simulator", or "reference" for the interpreter.
         target: a profile such as "baseline", or a saved description. The default is the device.
         precision: "f16" stores a network's inner tensors as float16.
         fuse: False gives each operator a kernel of its own.

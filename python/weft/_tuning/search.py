@@ -8,7 +8,6 @@ from functools import reduce
 from itertools import cycle, islice
 from pathlib import Path
 
-from weft._error import Error
 from weft._runtime.device import Description, describe_device
 from weft._runtime.tuning_file import Choices, read_tuning_if_any, update_tuning
 from weft._trace.model import Model
@@ -54,8 +53,7 @@ def tune(
         progress(min(share, 1.0))
         return share
 
-    if options.interprets:
-        raise Error("tuning times Vulkan devices, not the interpreter")
+    options.require_clock("tuning")
     target = options.describe_target()
     name = str(target["name"])
     known = read_tuning_if_any(path).get(name, Choices())

@@ -12,6 +12,7 @@ from weft._error import Error
 from weft._ir.graph import Graph
 from weft._runtime.device import (
     Description,
+    Device,
     Execution,
     describe_device,
     describe_program,
@@ -20,7 +21,7 @@ from weft._runtime.device import (
 from weft._runtime.options import Options
 from weft._trace.graph_program import GraphProgram
 from weft._tuning.agreement import check_agreement
-from weft._types import Array
+from weft._types import Array, Spec
 
 # What one compilation takes of the host's memory: this much, and so many times the weights.
 _COMPILER_BYTES = 2**27
@@ -94,9 +95,13 @@ class Trials:
         finally:
             self._idle.append(graph)
         outputs = [port.spec() for port in self._program._outputs]
-        execution = Execution(self._device, binary, outputs)
+        execution = _prepare(self._device, binary, outputs)
         execution.write(self._inputs)
         execution.poison()
         execution.run()
         description = describe_program(binary)
         return Trial(description["dispatch_list"], execution), description
+
+
+def _prepare(device: Device, binary: bytes, outputs: Sequence[Spec]) -> Execution:
+    return device.load(binary).create_execution(outputs)

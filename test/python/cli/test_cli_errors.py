@@ -11,7 +11,7 @@ from PIL import Image
 
 import harness
 from onnx_models import ModelBuilder, one_node
-from weft._runtime import device
+from weft._runtime import device, vulkan
 
 X = harness.random((1, 3, 8, 8))
 RUN = ["run", "model.onnx", "--input", "x.npy"]
@@ -114,14 +114,14 @@ def test_a_request_that_cannot_be_met(cli, arguments, cause):
 
 @pytest.mark.parametrize("wrong", [0.1, np.nan])
 def test_verify_notices_one_wrong_element(cli, monkeypatch, wrong):
-    call = device.Execution.call
+    call = vulkan.VulkanExecution.call
 
     def call_and_damage(execution, inputs):
         outputs = call(execution, inputs)
         outputs[0].flat[7] += wrong
         return outputs
 
-    monkeypatch.setattr(device.Execution, "call", call_and_damage)
+    monkeypatch.setattr(vulkan.VulkanExecution, "call", call_and_damage)
     cli(*RUN, "--verify").refused("differs from the interpreter")
 
 

@@ -9,7 +9,7 @@ import harness
 import validation
 import weft
 from harness import random
-from weft._runtime import device
+from weft._runtime import device, vulkan
 
 PROFILES = list(validation.read_profiles())
 MATRIX = random((32, 32), "float16")
@@ -42,7 +42,7 @@ def test_the_corpus_compiles_within_each_profile(corpus, profile):
 def test_the_corpus_runs_on_a_device_without_features(corpus, monkeypatch, kind):
     index = harness.device_description()["index"]  # Other tests share that description.
     monkeypatch.setenv("WEFT_DISABLE_FEATURES", "all")
-    bare = device.Device(str(index))
+    bare = vulkan.VulkanDevice(str(index))
     monkeypatch.setattr(device, "_open_device", lambda _: bare)
     with pytest.raises(weft.Error, match="the device lacks"):
         weft.jit(lambda x: x @ x, device=harness.DEVICE, target="nvidia")(MATRIX)
@@ -74,7 +74,7 @@ def test_a_feature_is_turned_off_by_name(monkeypatch):
 def test_checking_buffers_changes_no_result(monkeypatch):
     description = harness.device_description()
     assert describe_device("unchecked_buffers", monkeypatch) == description
-    checking = device.Device(str(description["index"]))
+    checking = vulkan.VulkanDevice(str(description["index"]))
     monkeypatch.setattr(device, "_open_device", lambda _: checking)
     harness.check(lambda x: x @ x, MATRIX)
 

@@ -12,7 +12,7 @@ import weft
 from harness import random
 from onnx_models import ModelBuilder
 from weft._cli.overwriting import TRACE
-from weft._runtime.device import Execution, describe_program
+from weft._runtime.vulkan import VulkanExecution, describe_program
 from weft._tuning import search, timing, trials
 from weft._tuning.fusions import combine, read_fusions
 
@@ -44,9 +44,9 @@ def clock(monkeypatch):
     """The seconds of each schedule; others take over 10. Only four ranks of a kernel count."""
     seconds = {}
 
-    class Timed(Execution):
+    class Timed(VulkanExecution):
         def __init__(self, device, binary, outputs):
-            super().__init__(device, binary, outputs)
+            super().__init__(device.load(binary), outputs)
             self.schedules = [d["schedule"] for d in describe_program(binary)["dispatch_list"]]
 
         def time_dispatches(self):
@@ -61,7 +61,7 @@ def clock(monkeypatch):
             dispatch["choices"] = min(dispatch["choices"], 4)
         return description
 
-    monkeypatch.setattr(trials, "Execution", Timed)
+    monkeypatch.setattr(trials, "_prepare", Timed)
     monkeypatch.setattr(trials, "describe_program", describe)
     return seconds
 
@@ -125,9 +125,10 @@ def test_a_wrong_candidate_is_rejected_however_fast(clock, monkeypatch, caplog):
     clock.update({wrong: 1, right: 2})
 
     def read(execution):
-        return [x + np.float32(wrong in execution.schedules) for x in Execution.read(execution)]
+        outputs = VulkanExecution.read(execution)
+        return [x + np.float32(wrong in execution.schedules) for x in outputs]
 
-    monkeypatch.setattr(trials.Execution, "read", read)
+    monkeypatch.setattr(trials._prepare, "read", read)
     assert tune().rejected == 1
     assert "differs from the untuned program's" in caplog.text
     assert schedule(tuning="t.json") == right
@@ -136,7 +137,7 @@ def test_a_wrong_candidate_is_rejected_however_fast(clock, monkeypatch, caplog):
 def test_the_untuned_program_stays_if_it_is_faster_as_a_whole(clock, monkeypatch):
     untuned = schedule()
     clock[schedule(target=at_rank(1))] = 1
-    monkeypatch.setattr(trials.Execution, "time", lambda x: 1 if untuned in x.schedules else 2)
+    monkeypatch.setattr(trials._prepare, "time", lambda x: 1 if untuned in x.schedules else 2)
     tune()
     assert schedule(tuning="t.json") == untuned
 
@@ -151,8 +152,8 @@ def test_a_fusion_is_taken_if_it_pays_whatever_the_cost_model_says(clock, monkey
     def time_dispatches(execution):
         return [4, 4] if len(execution.schedules) == 2 else [7 if pays else 9]
 
-    monkeypatch.setattr(trials.Execution, "time_dispatches", time_dispatches)
-    monkeypatch.setattr(trials.Execution, "time", lambda x: sum(time_dispatches(x)))
+    monkeypatch.setattr(trials._prepare, "time_dispatches", time_dispatches)
+    monkeypatch.setattr(trials._prepare, "time", lambda x: sum(time_dispatches(x)))
     result = tune(target=untuned)
     assert (result.untuned_ms, result.tuned_ms) == ((8000, 7000) if pays else (9000, 8000))
     assert len(dispatches(tuning="t.json", target=untuned)) == (1 if pays else 2)

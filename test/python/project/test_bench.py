@@ -10,7 +10,7 @@ import pytest
 
 import harness
 from onnx_models import one_node
-from weft._runtime.device import Execution
+from weft._runtime.vulkan import VulkanExecution
 
 
 @pytest.fixture
@@ -56,14 +56,14 @@ def test_a_folder_is_a_case(compare, tmp_path):
 
 
 def test_a_replay_with_other_bits_is_not_timed(compare, monkeypatch):
-    read, results = Execution.read, []
+    read, results = VulkanExecution.read, []
 
     def read_and_spoil_the_second(execution):
         results.append(read(execution))
         results[-1][0].view(np.uint16)[0, 0] ^= len(results) == 2
         return results[-1]
 
-    monkeypatch.setattr(Execution, "read", read_and_spoil_the_second)
+    monkeypatch.setattr(VulkanExecution, "read", read_and_spoil_the_second)
     assert compare("matmul", "--matmul-size=8") == (1, [])
 
 

@@ -16,7 +16,7 @@ import weft
 from harness import random
 from onnx_models import one_node
 from weft import ops
-from weft._runtime import device
+from weft._native import runtime
 
 A, B = random((3, 5)), random((3, 5), seed=1)
 
@@ -58,7 +58,7 @@ def test_a_loop_allocates_and_transfers_nothing(monkeypatch):
         x = double(x)
     with monkeypatch.context() as patch:
         for name in ("create", "read", "write"):
-            patch.setattr(device.runtime(), f"weft_buffer_{name}", None)
+            patch.setattr(runtime(), f"weft_buffer_{name}", None)
         for _ in range(5):
             x = double(x)
     harness.assert_close(x.numpy(), A * 256, 0)
@@ -153,7 +153,7 @@ def test_copies_and_pickles_of_an_array():
 def test_a_pickled_program_runs_in_a_process_without_the_compiler(tmp_path):
     program = jit(lambda x, factor: (x * factor,)).compile(A, 3)
     library = "libweft-runtime.so"
-    (tmp_path / library).symlink_to(device.runtime().path)
+    (tmp_path / library).symlink_to(runtime().path)
     script = (
         "import pickle, sys; f, x = pickle.load(sys.stdin.buffer); "
         "pickle.dump(f(x, 3), sys.stdout.buffer)"

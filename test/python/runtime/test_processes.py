@@ -16,7 +16,7 @@ import numpy as np
 import weft
 
 warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
-weft._runtime.device.Device.announce_if_software = lambda _: None
+weft._runtime.vulkan.VulkanDevice.announce_if_software = lambda _: None
 os.register_at_fork(after_in_child=lambda: signal.alarm(60))
 DEVICE = {harness.DEVICE!r}
 x = np.ones((64, 64), np.float32)

@@ -1,0 +1,214 @@
+#include "Program.h"
+
+#include "Arena.h"
+#include "Decode/Decoder.h"
+#include "Execute/Workgroup.h"
+
+#include <algorithm>
+
+namespace weft::simulator {
+
+using format::Space;
+using runtime::elementsOf;
+using runtime::getByteSize;
+using runtime::padToVectors;
+
+Program::Program(std::span<const std::byte> bytes, size_t variant)
+    : file(runtime::ProgramFile(bytes).select(variant)),
+      weights(std::make_unique<Memory>(padToVectors(file.getWeightBytes()),
+                                       bytes.last(file.getWeightBytes()))) {
+  for (const format::Kernel *kernel : *file->kernels())
+    kernels.push_back(decode(*kernel, file));
+}
+
+/// Whether undefined borders have not reached the element.
+static bool isValid(const format::Tensor &tensor, uint64_t element) {
+  const auto *region = tensor.valid_region();
+  if (!region || !region->size())
+    return !region || !tensor.shape()->size();
+  for (uint32_t axis = tensor.shape()->size(); axis-- > 0;) {
+    int64_t extent = tensor.shape()->Get(axis), at = element % extent;
+    if (at < region->Get(2 * axis) || at >= region->Get(2 * axis + 1))
+      return false;
+    element /= extent;
+  }
+  return true;
+}
+
+namespace {
+
+/// The memory of one run, and its dispatches.
+class Run {
+public:
+  Run(const runtime::ProgramFile &file, std::span<const Kernel> kernels,
+      Memory &weights)
+      : file(file), kernels(kernels), reporter(file, kernels), weights(weights),
+        arena(padToVectors(file->arena_bytes())), status(format::kVectorBytes) {
+    status.write(0, kWordBytes, {runtime::kNoFault});
+  }
+
+  /// `places` are the host's, and give the inputs and states their contents.
+  void allocate(Space space, const void *const *places);
+  void dispatch(const format::Dispatch &dispatch);
+  void checkStatus() const;
+  void checkDefined(Space space) const;
+  void copyOut(Space space, void *const *places) const;
+
+private:
+  std::vector<const format::Tensor *> getTensors(Space space) const {
+    return elementsOf(space == Space::Input    ? file->inputs()
+                      : space == Space::Output ? file->outputs()
+                                               : file->states());
+  }
+  Memory &getMemory(const format::Binding &binding);
+  void prepareArena(const format::Dispatch &dispatch);
+  uint32_t findLastWriter(Space space, uint32_t index) const;
+
+  const runtime::ProgramFile &file;
+  std::span<const Kernel> kernels;
+  Reporter reporter;
+  Timeline timeline;
+  Memory &weights;
+  Arena arena;
+  Memory status;
+  std::map<std::pair<Space, uint32_t>, Memory> tensors;
+};
+
+} // namespace
+
+void Run::allocate(Space space, const void *const *places) {
+  bool isGiven = space == Space::Input || space == Space::State;
+  for (uint32_t index = 0; const format::Tensor *tensor : getTensors(space)) {
+    uint64_t bytes = getByteSize(*tensor);
+    const void *place = places ? places[index] : nullptr;
+    if (bytes && !place)
+      runtime::fail("the pointer for '", tensor->name()->str(), "' is null");
+    tensors.emplace(std::pair(space, index++),
+                    isGiven
+                        ? Memory(padToVectors(bytes),
+                                 {static_cast<const std::byte *>(place), bytes})
+                        : Memory(padToVectors(bytes)));
+  }
+}
+
+Memory &Run::getMemory(const format::Binding &binding) {
+  switch (binding.space()) {
+  case Space::Arena:
+    return arena.memory;
+  case Space::Weights:
+    return weights;
+  case Space::Status:
+    return status;
+  default:
+    return tensors.at({binding.space(), binding.index()});
+  }
+}
+
+/// By the kernel's own code, or by what the program says of it.
+static bool writes(const format::Dispatch &dispatch, const Kernel &kernel,
+                   uint32_t binding) {
+  return binding + uint64_t{dispatch.written()} >=
+             dispatch.bindings()->size() ||
+         std::ranges::any_of(kernel.arrays, [&](const Array &array) {
+           return array.binding == binding && array.isWritten;
+         });
+}
+
+void Run::prepareArena(const format::Dispatch &dispatch) {
+  const Kernel &kernel = kernels[dispatch.kernel()];
+  std::vector<uint64_t> read;
+  for (const Array &array : kernel.arrays) {
+    if (array.isShared() || !array.isLoaded)
+      continue;
+    const format::Binding &binding = *dispatch.bindings()->Get(*array.binding);
+    if (binding.space() != Space::Arena)
+      continue;
+    arena.prepareToRead(binding.offset(), padToVectors(binding.size()));
+    read.push_back(binding.offset());
+  }
+  for (uint32_t i = 0; const format::Binding *binding : *dispatch.bindings())
+    if (writes(dispatch, kernel, i++) && binding->space() == Space::Arena)
+      arena.prepareToWrite(binding->offset(), padToVectors(binding->size()),
+                           std::ranges::count(read, binding->offset()));
+}
+
+void Run::dispatch(const format::Dispatch &dispatch) {
+  if (dispatch.barrier())
+    timeline.barrier = timeline.advance();
+  prepareArena(dispatch);
+  std::vector<View> views;
+  for (const format::Binding *binding : *dispatch.bindings())
+    views.push_back({&getMemory(*binding), binding->offset(),
+                     padToVectors(binding->size())});
+  const format::Groups &groups = *dispatch.groups();
+  Workgroup(kernels[dispatch.kernel()], views, timeline, reporter)
+      .runAll({groups.x(), groups.y(), groups.z()});
+}
+
+void Run::checkStatus() const {
+  Value word = status.read(0, kWordBytes);
+  if (word.undefined)
+    reporter.reportUndefined(word.origin, "the status word");
+  if (word.bits != runtime::kNoFault)
+    runtime::fail(file.describeFault(word.bits));
+}
+
+uint32_t Run::findLastWriter(Space space, uint32_t index) const {
+  uint32_t last = UINT32_MAX, number = 0;
+  for (const format::Dispatch *dispatch : *file->dispatches()) {
+    for (uint32_t i = 0; const format::Binding *binding : *dispatch->bindings())
+      if (writes(*dispatch, kernels[dispatch->kernel()], i++) &&
+          binding->space() == space && binding->index() == index)
+        last = number;
+    ++number;
+  }
+  return last;
+}
+
+void Run::checkDefined(Space space) const {
+  for (uint32_t index = 0; const format::Tensor *tensor : getTensors(space)) {
+    const Memory &memory = tensors.at({space, index});
+    uint64_t size = runtime::getTraits(tensor->type()).bytes,
+             piece = std::min<uint64_t>(size, kWordBytes);
+    for (uint64_t byte = 0, end = getByteSize(*tensor); byte < end;
+         byte += piece) {
+      Value value = memory.read(byte, piece);
+      if (!value.undefined || !isValid(*tensor, byte / size))
+        continue;
+      std::string sink = concat("element ", byte / size, " of ",
+                                reporter.describeSpace(space, index));
+      if (value.origin.cause != Cause::None)
+        reporter.reportUndefined(value.origin, sink);
+      reporter.report(fault::kIncomplete, findLastWriter(space, index),
+                      concat(sink, " is never written"));
+    }
+    ++index;
+  }
+}
+
+void Run::copyOut(Space space, void *const *places) const {
+  for (uint32_t index = 0; const format::Tensor *tensor : getTensors(space)) {
+    if (uint64_t bytes = getByteSize(*tensor))
+      std::ranges::copy(tensors.at({space, index}).getContents().first(bytes),
+                        static_cast<std::byte *>(places[index]));
+    ++index;
+  }
+}
+
+void Program::run(const void *const *inputs, void *const *outputs,
+                  void *const *states) const {
+  Run run(file, kernels, *weights);
+  run.allocate(Space::Input, inputs);
+  run.allocate(Space::Output, outputs);
+  run.allocate(Space::State, states);
+  run.allocate(Space::NextState, states);
+  for (const format::Dispatch *dispatch : *file->dispatches())
+    run.dispatch(*dispatch);
+  run.checkStatus();
+  run.checkDefined(Space::Output);
+  run.checkDefined(Space::NextState);
+  run.copyOut(Space::Output, outputs);
+  run.copyOut(Space::NextState, states);
+}
+
+} // namespace weft::simulator

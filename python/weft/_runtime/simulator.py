@@ -1,0 +1,157 @@
+"""The simulator as a device. Its memory is the host's, and a handle is an address."""
+
+import copy
+import ctypes
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+
+from weft._error import Error
+from weft._native import c_array, create, destroy_with, simulator
+from weft._runtime.interface import (
+    Description,
+    Device,
+    DeviceState,
+    Execution,
+    LoadedProgram,
+    addresses,
+)
+from weft._runtime.vulkan import describe_program
+from weft._types import DTYPES, Array, Spec
+
+
+def refuse_timing() -> NoReturn:
+    raise Error("the simulator has no clock and no hardware to describe: name a Vulkan device")
+
+
+class Simulator(Device):
+    name = "simulator"
+    is_software = True
+
+    def __init__(self) -> None:
+        self._buffers: dict[int, Array] = {}
+
+    def load(self, binary: bytes, cache_path: Path | None = None) -> LoadedProgram:
+        return _Program(self, binary, 0)
+
+    def create_state(self, array: Array) -> DeviceState:
+        return _State(self, array)
+
+    def create_buffer(self, size: int) -> int:
+        buffer = np.zeros(max(size, 1), np.uint8)
+        self._buffers[buffer.ctypes.data] = buffer
+        return buffer.ctypes.data
+
+    def destroy_buffer(self, buffer: int) -> None:
+        del self._buffers[buffer]
+
+    def write_buffer(self, buffer: int, array: Array) -> None:
+        ctypes.memmove(buffer, array.ctypes.data, array.nbytes)
+
+    def read_buffer(self, buffer: int, into: Array) -> None:
+        ctypes.memmove(into.ctypes.data, buffer, into.nbytes)
+
+
+class _State(DeviceState):
+    def __init__(self, device: Device, array: Array) -> None:
+        self.device, self._array = device, array.copy()
+        self.handle = self._array.ctypes.data
+
+    def write(self, array: Array) -> None:
+        self._array[...] = array
+
+    def read(self, into: Array) -> Array:
+        into[...] = self._array
+        return into
+
+
+class _Program(LoadedProgram):
+    def __init__(self, device: Device, binary: bytes, variant: int) -> None:
+        self.device, self._binary, self._variant = device, binary, variant
+        library = simulator()
+        self.handle = create(library.weft_simulator_program_load, binary, len(binary), variant)
+        destroy_with(self, library.weft_simulator_program_destroy, self.handle)
+
+    def select(self, variant: int, cache_path: Path | None) -> LoadedProgram:
+        return _Program(self.device, self._binary, variant)
+
+    def create_execution(self, outputs: Sequence[Spec]) -> Execution:
+        first = describe_program(self._binary)
+        variant = [first, *first["other_variants"]][self._variant]
+        inputs = [self._read_first_value(each) for each in variant["inputs"]]
+        states = [self._read_first_value(each) for each in variant["states"]]
+        return _Execution(self, inputs, outputs, list(map(self.device.create_state, states)))
+
+    def _read_first_value(self, tensor: Description) -> Array:
+        shape, dtype, at = tensor["shape"], DTYPES[tensor["type"]], tensor.get("initial_at")
+        if at is None:
+            return np.zeros(shape, dtype)
+        return np.frombuffer(self._binary, dtype, math.prod(shape), at).reshape(shape)
+
+
+class _Execution(Execution):
+    """A run is over when it has been submitted."""
+
+    def __init__(
+        self,
+        program: _Program,
+        inputs: Sequence[Array],
+        outputs: Sequence[Spec],
+        states: list[DeviceState],
+    ) -> None:
+        self.device, self._program, self._outputs = program.device, program, outputs
+        self._inputs, self._results, self._states = inputs, self._allocate_outputs(), states
+        self._failure: str | None = None
+
+    def sibling(self) -> Execution:
+        other = copy.copy(self)
+        other._results, other._states = self._allocate_outputs(), self._states.copy()
+        return other
+
+    def write(self, inputs: Sequence[Array]) -> None:
+        self._inputs = [array.copy() for array in inputs]
+
+    def bind_state(self, index: int, state: DeviceState) -> None:
+        self._states[index] = state
+
+    def call(self, inputs: Sequence[Array]) -> list[Array]:
+        outputs = self._allocate_outputs()
+        self._simulate(addresses(inputs), addresses(outputs))
+        return outputs
+
+    def run(self) -> None:
+        self._simulate(addresses(self._inputs), addresses(self._results))
+
+    def run_on(self, buffers: list[int]) -> None:
+        count = len(self._inputs)
+        self._simulate(*(c_array(ctypes.c_void_p, x) for x in (buffers[:count], buffers[count:])))
+
+    def submit(self) -> None:
+        self._failure = None
+        try:
+            self.run()
+        except Error as error:
+            self._failure = str(error)
+
+    def wait(self) -> None:
+        if self._failure:
+            raise Error(self._failure)
+
+    def read(self) -> list[Array]:
+        return [array.copy() for array in self._results]
+
+    def time(self) -> float:
+        refuse_timing()
+
+    def time_dispatches(self) -> list[float]:
+        refuse_timing()
+
+    def poison(self) -> None:
+        """Every run starts from memory that counts as never written."""
+
+    def _simulate(self, inputs: object, outputs: object) -> None:
+        states = c_array(ctypes.c_void_p, [state.handle for state in self._states])
+        simulator().weft_simulator_program_run(self._program.handle, inputs, outputs, states)
