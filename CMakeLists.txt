@@ -47,8 +47,9 @@ add_subdirectory(tools/weft-run)
 
 if(WEFT_BUILD_COMPILER)
   include(WeftCompiler)
-  foreach(library Support Target Dialect Dialect/Program Analysis Reference Transforms Fusion Schedule
-          Conversion/TosaToWeft Conversion/WeftToElement Conversion/ElementToKernel Pipelines CAPI)
+  foreach(library Support Target Dialect Dialect/Kernel Dialect/Program Analysis Reference Transforms Fusion Schedule
+          Conversion/TosaToWeft Conversion/WeftToElement Conversion/ElementToKernel
+          Conversion/KernelToSPIRV Pipelines CAPI)
     add_subdirectory(lib/${library})
   endforeach()
 endif()

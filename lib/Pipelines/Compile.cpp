@@ -1,6 +1,8 @@
 #include "weft/Program/Compile.h"
 #include "weft/Conversion/ElementToKernel/Passes.h"
+#include "weft/Conversion/KernelToSPIRV/Passes.h"
 #include "weft/Conversion/WeftToElement/Passes.h"
+#include "weft/Dialect/Kernel/Passes.h"
 #include "weft/Dialect/Program/Bindings.h"
 #include "weft/Dialect/Program/Passes.h"
 #include "weft/Dialect/Weft/Dialect.h"
@@ -11,6 +13,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 
@@ -34,8 +37,32 @@ void addKernelPasses(OpPassManager &passes, const CompileOptions &options) {
   kernels.addPass(createPackWeights());
 }
 
+static void addGeneratorPasses(OpPassManager &passes,
+                               const std::string &target) {
+  passes.addPass(createConvertElementToKernel({target}));
+
+  OpPassManager &kernels = passes.nest<kernel::FuncOp>();
+  kernels.addPass(createEliminateDeadCode());
+  kernels.addPass(createPipelineLoops());
+  kernels.addPass(createCSEPass());
+  kernels.addPass(createEliminateDeadCode());
+  kernels.addPass(createCombineMasks());
+  kernels.addPass(createPlaceLoads({target}));
+  kernels.addPass(createDistributeTiles());
+  kernels.addPass(createEmulateNarrowStores({target}));
+  kernels.addPass(createEmulateWideIntegers());
+  kernels.addPass(createEmulateHalves({target}));
+  kernels.addPass(createContractFloats());
+  kernels.addPass(createApplyFloatControls({target}));
+  kernels.addPass(createCSEPass());
+  kernels.addPass(createEliminateDeadCode());
+
+  passes.addPass(createEnforceLimits({target}));
+  passes.addPass(createConvertKernelToSPIRV());
+}
+
 void addProgramPasses(OpPassManager &passes, const CompileOptions &options) {
-  passes.addPass(createGenerateKernels({options.target}));
+  addGeneratorPasses(passes, options.target);
 
   OpPassManager &program = passes.nest<func::FuncOp>();
   program.addPass(createOrderDispatches());
@@ -49,12 +76,18 @@ void addCompilerPasses(OpPassManager &passes, const CompileOptions &options) {
 }
 
 void registerDialects(DialectRegistry &registry) {
-  registry.insert<WeftDialect, arith::ArithDialect, func::FuncDialect,
-                  math::MathDialect>();
+  registry.insert<WeftDialect, kernel::KernelDialect, arith::ArithDialect,
+                  func::FuncDialect, math::MathDialect>();
   registerSpirvDialect(registry);
 }
 
 namespace {
+struct TargetOptions : PassPipelineOptions<TargetOptions> {
+  Option<std::string> target{
+      *this, "target", llvm::cl::init("baseline"),
+      llvm::cl::desc("A profile's name, or the path of a saved description")};
+};
+
 struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
   Option<std::string> target{
       *this, "target", llvm::cl::init("baseline"),
@@ -72,7 +105,15 @@ void registerPasses() {
   registerFusionPasses();
   registerSchedulePasses();
   registerElementToKernelPasses();
+  registerKernelPasses();
+  registerKernelToSPIRVPasses();
   registerProgramPasses();
+  PassPipelineRegistration<TargetOptions>(
+      "weft-generate-kernels",
+      "Lower scheduled kernels to SPIR-V, through the middle level",
+      [](OpPassManager &passes, const TargetOptions &options) {
+        addGeneratorPasses(passes, options.target);
+      });
   PassPipelineRegistration<PipelineOptions>(
       "weft-to-spirv",
       "Compile named operators to dispatches of SPIR-V kernels",

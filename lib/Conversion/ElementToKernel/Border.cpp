@@ -30,9 +30,9 @@ bool canEqual(const Index &index, int64_t value) {
 
 class BorderedRead {
 public:
-  BorderedRead(Shader &shader, Indexer &indexer, Memory &memory, ReadOp read,
-               ElementReader elements)
-      : shader(shader), indexer(indexer), memory(memory), elements(elements),
+  BorderedRead(KernelBuilder &builder, Indexer &indexer, Memory &memory,
+               ReadOp read, ElementReader elements)
+      : builder(builder), indexer(indexer), memory(memory), elements(elements),
         outside(read.getOutside()),
         shape(read.getTensor().getType().getShape()), strays(shape.size()) {
     std::optional<SmallVector<int64_t>> shift = getShift(read);
@@ -79,7 +79,7 @@ public:
     Values values(points.size());
     for (auto [choice, value] : llvm::zip_equal(choices, elements(wanted)))
       values[choice.first] =
-          shader.select(choice.second, value, values[choice.first]);
+          builder.select(choice.second, value, values[choice.first]);
     return values;
   }
 
@@ -97,7 +97,7 @@ private:
          llvm::zip_equal(point, shape, strays))
       if (!places ||
           llvm::any_of(*places, std::bind_front(canEqual, coordinate)))
-        all = shader.both(all, indexer.isWithin(coordinate, extent));
+        all = indexer.both(all, indexer.isWithin(coordinate, extent));
     return all;
   }
 
@@ -115,20 +115,18 @@ private:
       for (int64_t place : *strays[axis]) {
         if (!canEqual(coordinate, place))
           continue;
-        Value isThere = shader.apply(
-            IntOp::Equal, indexer.compute(coordinate.getVariablePart()),
-            place - coordinate.getConstant());
+        Value isThere = indexer.isEqual(coordinate, place);
         for (size_t other = 0; other < earlier; ++other) {
           auto [moved, condition] = sources[other];
           moved[axis] = coordinate + moveInside(place, extent, outside) - place;
-          sources.emplace_back(moved, shader.both(condition, isThere));
+          sources.emplace_back(moved, indexer.both(condition, isThere));
         }
       }
     }
     return sources;
   }
 
-  Shader &shader;
+  KernelBuilder &builder;
   Indexer &indexer;
   Memory &memory;
   ElementReader elements;
@@ -141,12 +139,12 @@ private:
 
 } // namespace
 
-Values readWithBorder(Shader &shader, Indexer &indexer, Memory &memory,
+Values readWithBorder(KernelBuilder &builder, Indexer &indexer, Memory &memory,
                       ReadOp read, ArrayRef<Point> points,
                       ArrayRef<Value> fallbacks, ElementReader elements) {
   if (read.getOutside() == Outside::Never)
     return elements(points);
-  BorderedRead bordered(shader, indexer, memory, read, elements);
+  BorderedRead bordered(builder, indexer, memory, read, elements);
   return read.getFallback() ? bordered.readOr(points, Values(fallbacks))
                             : bordered.readMirrored(points);
 }

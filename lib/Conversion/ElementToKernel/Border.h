@@ -13,7 +13,7 @@ using ElementReader = llvm::function_ref<Values(llvm::ArrayRef<Point>)>;
 /// What `read` gives at `points`, which may lie outside its tensor. A border is
 /// a choice between values, never a branch, and only the lanes that can fall
 /// outside pay for it.
-Values readWithBorder(Shader &shader, Indexer &indexer, Memory &memory,
+Values readWithBorder(KernelBuilder &builder, Indexer &indexer, Memory &memory,
                       ReadOp read, llvm::ArrayRef<Point> points,
                       llvm::ArrayRef<mlir::Value> fallbacks,
                       ElementReader elements);

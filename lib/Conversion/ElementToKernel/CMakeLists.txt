@@ -3,18 +3,12 @@ weft_tablegen(WeftElementToKernelGen Conversion/ElementToKernel/Passes.td
 
 weft_add_library(WeftElementToKernel
   SOURCES
-    Arithmetic.cpp
     BindConstants.cpp
     Border.cpp
+    ElementToKernel.cpp
     Evaluator.cpp
-    Floats.cpp
-    Fragments.cpp
-    GenerateKernels.cpp
-    Indexer.cpp
     Memory.cpp
-    PlaceLoads.cpp
     Reduction.cpp
-    Shader.cpp
     Skeletons/AttentionTiles.cpp
     Skeletons/GreedyChoice.cpp
     Skeletons/Launch.cpp
@@ -25,7 +19,6 @@ weft_add_library(WeftElementToKernel
     Skeletons/SharedBins.cpp
     Skeletons/Skeletons.cpp
     Skeletons/ThreadTiles.cpp
-    WideIntegers.cpp
-  LINK WeftSchedule MLIRSPIRVDialect MLIRTransformUtils
+  LINK WeftKernel WeftSchedule
   DEPENDS WeftElementToKernelGen)
 target_include_directories(WeftElementToKernel PRIVATE .)

@@ -2,8 +2,11 @@
 #include "Border.h"
 #include "Reduction.h"
 #include "weft/Analysis/Access.h"
+#include "weft/Dialect/Element/Notes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+
+#include <set>
 
 using namespace mlir;
 
@@ -38,19 +41,22 @@ SmallVector<Point> enumerateBox(ArrayRef<Index> origin,
 }
 
 Evaluator::Evaluator(const Domain &domain, Point origin, Buffers buffers,
-                     Shader &shader, Indexer &indexer)
+                     KernelBuilder &builder, Indexer &indexer,
+                     const Target &target)
     : domain(domain), origin(std::move(origin)), kernel(domain.kernel),
-      shader(shader), indexer(indexer), memory(shader, indexer),
-      buffers(std::move(buffers)) {}
+      builder(builder), indexer(indexer), target(target),
+      memory(builder, indexer), buffers(std::move(buffers)) {}
 
-Grid Evaluator::forEachGroup(int64_t count, Indexer::IndexFn body) {
-  if (!domain.isStage)
-    return indexer.forEachGroup(count, body);
-  indexer.loop(count, {}, [&](const Index &turn, const Values &) {
-    body(turn);
+void Evaluator::forEachTile(ArrayRef<int64_t> counts, ArrayRef<int64_t> shape,
+                            Indexer::TileFn body) {
+  if (!domain.isStage) {
+    indexer.forEachTile(counts, shape, body);
+    return;
+  }
+  indexer.loop(product(counts), {}, [&](const Index &turn, const Values &) {
+    body(delinearize(turn, counts));
     return Values();
   });
-  return {1, 1, 1};
 }
 
 SmallVector<Point> Evaluator::locate(Frame &frame, ValueRange dims,
@@ -97,13 +103,11 @@ Values Evaluator::readTensor(Value tensor, ArrayRef<Point> points) {
     return placed.at(tensor);
 
   SmallVector<Point> missing;
-  for (const Point &point : points) {
-    auto [known, isNew] = inlined[tensor].try_emplace(point);
-    if (isNew || !shader.isOpen(known->second.second)) {
-      known->second.second = shader.getScope();
+  std::set<Point> listed;
+  for (const Point &point : points)
+    if (!builder.isVisible(inlined[tensor][point]) &&
+        listed.insert(point).second)
       missing.push_back(point);
-    }
-  }
   if (!missing.empty()) {
     Frame frame(missing.size());
     frame.bind(*producer.getBody(),
@@ -112,10 +116,10 @@ Values Evaluator::readTensor(Value tensor, ArrayRef<Point> points) {
                }));
     Values values = evaluate(frame, producer.getElement());
     for (auto [point, value] : llvm::zip_equal(missing, values))
-      inlined[tensor][point].first = value;
+      inlined[tensor][point] = value;
   }
   return llvm::map_to_vector(
-      points, [&](const Point &point) { return inlined[tensor][point].first; });
+      points, [&](const Point &point) { return inlined[tensor][point]; });
 }
 
 void Evaluator::provideReduction(ReductionOp reduction, ArrayRef<Point> points,
@@ -126,7 +130,7 @@ void Evaluator::provideReduction(ReductionOp reduction, ArrayRef<Point> points,
   frame.values[reduction.getResult(0)] = results;
   for (auto [point, value] :
        llvm::zip_equal(points, evaluate(frame, compute.getElement())))
-    inlined[compute][point] = {value, shader.getScope()};
+    inlined[compute][point] = value;
 }
 
 Values Evaluator::evaluateRead(Frame &frame, ReadOp read) {
@@ -136,10 +140,23 @@ Values Evaluator::evaluateRead(Frame &frame, ReadOp read) {
   Values fallbacks;
   if (read.getFallback())
     fallbacks = evaluate(frame, read.getFallback());
-  return readWithBorder(shader, indexer, memory, read, points, fallbacks,
+  return readWithBorder(builder, indexer, memory, read, points, fallbacks,
                         [&](ArrayRef<Point> inside) {
                           return readTensor(read.getTensor(), inside);
                         });
+}
+
+/// The operation of element code on one lane's operands.
+static Value copy(KernelBuilder &builder, Operation *op, ValueRange operands) {
+  if (auto literal = dyn_cast<arith::ConstantOp>(op))
+    return builder.constant(literal.getValue());
+  if (isa<arith::SelectOp>(op))
+    return builder.select(operands[0], operands[1], operands[2]);
+  Operation *made = builder.clone(*op);
+  made->setOperands(operands);
+  if (made->removeAttr(note::kRounded))
+    cast<arith::MulFOp>(made).setFastmath(arith::FastMathFlags::none);
+  return made->getResult(0);
 }
 
 Values Evaluator::evaluateScalar(Frame &frame, Operation *op) {
@@ -152,23 +169,18 @@ Values Evaluator::evaluateScalar(Frame &frame, Operation *op) {
   if (isa<arith::ExtFOp>(op) ||
       (rounding && rounding.getFastmath() == arith::FastMathFlags::contract))
     return operands[0];
-  if (rounding && op->getResult(0).getType().isF16())
-    return llvm::map_to_vector(
-        operands[0], [&](Value value) { return memory.roundToHalf(value); });
 
+  // Lanes with the same operands share a result.
   Values results;
+  DenseMap<Values, Value> shared;
   for (size_t lane = 0; lane < frame.lanes; ++lane) {
-    Value result = shader.translate(
-        op,
-        llvm::map_to_vector(operands, [&](Values &of) { return of[lane]; }));
-    if (!result) {
-      if (!std::exchange(failed, true))
-        op->emitOpError("is not supported in element code");
-      Type type = getValueType(op->getResult(0).getType());
-      result = type.isInteger(64)
-                   ? shader.construct({shader.integer(0), shader.integer(0)})
-                   : shader.constant(shader.types().getZeroAttr(type));
-    }
+    Values own =
+        llvm::map_to_vector(operands, [&](Values &of) { return of[lane]; });
+    Value &result = shared[own];
+    if (!result)
+      result = rounding && rounding.getType().isF16()
+                   ? memory.roundToHalf(own[0])
+                   : copy(builder, op, own);
     results.push_back(result);
   }
   return results;
@@ -189,7 +201,7 @@ Values Evaluator::evaluate(Frame &frame, Value value) {
     // A reduction that no skeleton has scheduled is a small window.
     ReductionPlan plan;
     if (ShapedType::getNumElements(reduction.getExtents()) <=
-        shader.getTarget().machine.unrollLimit)
+        target.machine.unrollLimit)
       plan.unroll = reduction.getExtents();
     emitReduction(*this, frame, reduction, plan);
     return frame.values.at(value);
@@ -231,9 +243,9 @@ void Evaluator::storeResults(Frame &root, ArrayRef<Point> points,
       Values allowed(guards);
       if (domain.isStage && !buffer.isShared())
         for (auto [guard, point] : llvm::zip_equal(allowed, points))
-          guard =
-              shader.both(shader.both(guard, buffer.isOurs),
-                          indexer.isWithin(point, kernel.getRoot().getShape()));
+          guard = indexer.both(
+              indexer.both(guard, buffer.isOurs),
+              indexer.isWithin(point, kernel.getRoot().getShape()));
       memory.store(buffer, buffer.locateAll(places), results[number], allowed);
     }
   }

@@ -1,12 +1,13 @@
-// Turns scalar element code into a shader, for many elements at a time. Wide
-// accesses and reuse between neighbours then need no vectorizer: the memory
-// layer sees every lane's offset at once, and equal values are emitted once.
+// Turns scalar element code into the middle level, for many elements at a time.
+// Wide accesses and reuse between neighbours then need no vectorizer: the
+// memory layer sees every lane's offset at once, and lanes share equal values.
 
 #ifndef WEFT_CONVERSION_ELEMENTTOKERNEL_EVALUATOR_H
 #define WEFT_CONVERSION_ELEMENTTOKERNEL_EVALUATOR_H
 
 #include "Memory.h"
 #include "weft/Analysis/Staging.h"
+#include "weft/Target/Target.h"
 
 namespace weft {
 
@@ -34,15 +35,14 @@ struct Buffers {
   llvm::SmallVector<llvm::SmallVector<Buffer, 1>, 0> results;
 };
 
-using Grid = std::array<int64_t, 3>;
-
 class Evaluator {
 public:
-  Evaluator(const Domain &domain, Point origin, Buffers buffers, Shader &shader,
-            Indexer &indexer);
+  Evaluator(const Domain &domain, Point origin, Buffers buffers,
+            KernelBuilder &builder, Indexer &indexer, const Target &target);
 
-  /// Runs `body` for `count` workgroups: side by side, or in a stage in turn.
-  Grid forEachGroup(int64_t count, Indexer::IndexFn body);
+  /// Runs `body` for each tile: side by side, or in a stage in turn.
+  void forEachTile(llvm::ArrayRef<int64_t> counts,
+                   llvm::ArrayRef<int64_t> shape, Indexer::TileFn body);
 
   /// Emits what `value` needs and `frame` does not have yet.
   Values evaluate(Frame &frame, mlir::Value value);
@@ -75,15 +75,14 @@ public:
   llvm::ArrayRef<Buffer> getResultBuffers(unsigned result) const {
     return buffers.results[result];
   }
-  /// Whether element code held something that has no SPIR-V. It was reported.
-  bool hasFailed() const { return failed; }
 
   const Domain &domain;
   /// Where the domain starts in the root.
   Point origin;
   KernelOp kernel;
-  Shader &shader;
+  KernelBuilder &builder;
   Indexer &indexer;
+  const Target &target;
   Memory memory;
 
 private:
@@ -97,11 +96,9 @@ private:
   llvm::DenseMap<mlir::Value, mlir::Value> provided;
   /// The placed tensors' elements at the points in hand.
   llvm::DenseMap<mlir::Value, Values> placed;
-  /// Inlined tensors' elements, with the scope in which they were emitted.
-  llvm::DenseMap<mlir::Value, std::map<Point, std::pair<mlir::Value, unsigned>>>
-      inlined;
+  /// Inlined tensors' elements.
+  llvm::DenseMap<mlir::Value, std::map<Point, mlir::Value>> inlined;
   llvm::DenseMap<mlir::Value, Index> dataIndices;
-  bool failed = false;
 };
 
 } // namespace weft

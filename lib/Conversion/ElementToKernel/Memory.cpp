@@ -1,6 +1,7 @@
 #include "Memory.h"
 #include "weft/Support/Constants.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/MapVector.h"
 
 #include <numeric>
@@ -9,12 +10,10 @@ using namespace mlir;
 
 namespace weft {
 
-constexpr int64_t kWord = 4, kWidest = 16, kUnknownLane = -1;
+using kernel::countBytes;
+using kernel::kWordBytes;
 
-static int64_t countWords(Type words) {
-  auto vector = dyn_cast<VectorType>(words);
-  return vector ? vector.getNumElements() : 1;
-}
+constexpr int64_t kVectorBytes = 16, kUnknownLane = -1;
 
 Index Buffer::locate(ArrayRef<Index> point) const {
   Point inside(point);
@@ -28,95 +27,113 @@ SmallVector<Index> Buffer::locateAll(ArrayRef<Point> points) const {
                              [&](const Point &at) { return locate(at); });
 }
 
-Array Memory::getArray(const Buffer &buffer, int64_t bytes, Array::Kind kind) {
+Value Memory::getMemory(const Buffer &buffer, bool reads) {
+  return buffer.isShared() ? buffer.shared
+                           : builder.buffer(buffer.slot.binding, reads);
+}
+
+int64_t Memory::getAccessBytes(const Buffer &buffer, int64_t bytes) {
   if (!buffer.isShared())
-    return shader.bindBuffer(buffer.slot.binding,
-                             shader.getWordsType(bytes / kWord), kind);
-  int64_t declared = countWords(buffer.shared.element);
-  if (bytes >= declared * kWord)
-    return buffer.shared;
-  return {buffer.shared.base, shader.getWordsType(1), Array::Kind::Shared,
-          declared};
+    return bytes;
+  int64_t declared =
+      countBytes(buffer.shared.getDefiningOp<kernel::SharedOp>().getElement());
+  return bytes >= declared ? declared : kWordBytes;
 }
 
 Value Memory::loadWords(const Buffer &buffer, const Index &byte,
                         int64_t bytes) {
-  Array array = getArray(buffer, bytes, Array::Kind::ReadOnly);
-  int64_t width = countWords(array.element) * kWord;
+  int64_t width = getAccessBytes(buffer, bytes);
   if (width < bytes) {
     Values words;
     for (int64_t part : llvm::seq(bytes / width)) {
       Value piece = loadWords(buffer, byte + part * width, width);
-      for (int64_t word : llvm::seq(width / kWord))
-        words.push_back(shader.extract(piece, word));
+      for (int64_t word : llvm::seq(width / kWordBytes))
+        words.push_back(builder.extract(piece, word));
     }
-    return shader.construct(words);
+    return builder.construct(words);
   }
   Index index = byte.floorDiv(bytes);
   int64_t count = getBufferBytes(buffer.type) / bytes;
   int64_t first = buffer.slot.byteOffset / bytes;
-  if (index.getBounds().within(count))
-    return shader.load(array, indexer.compute(index + first));
   // A negative index is a large unsigned one, so one minimum bounds both ends.
-  Value bounded = shader.apply(IntOp::UMin, indexer.compute(index), count - 1);
-  return shader.load(array, shader.apply(IntOp::Add, bounded, first));
+  Value place =
+      index.getBounds().within(count)
+          ? indexer.compute(index + first)
+          : builder.apply(
+                IntOp::Add,
+                builder.apply(IntOp::UMin, indexer.compute(index), count - 1),
+                first);
+  return builder.load(getMemory(buffer, /*reads=*/true), place,
+                      builder.getWordsType(bytes / kWordBytes));
 }
 
 void Memory::storeWords(const Buffer &buffer, const Index &byte, Value words) {
-  int64_t count = countWords(words.getType());
-  Array array = getArray(buffer, count * kWord, Array::Kind::WriteOnly);
-  int64_t each = countWords(array.element);
-  for (int64_t part : llvm::seq(count / each)) {
+  int64_t bytes = countBytes(words.getType());
+  int64_t width = getAccessBytes(buffer, bytes), each = width / kWordBytes;
+  for (int64_t part : llvm::seq(bytes / width)) {
     Values piece;
     for (int64_t word : llvm::seq(each))
-      piece.push_back(shader.extract(words, part * each + word));
-    shader.store(array, indexer.compute(byte.floorDiv(each * kWord) + part),
-                 each == count ? words : shader.construct(piece));
+      piece.push_back(builder.extract(words, part * each + word));
+    Value place = indexer.compute(byte.floorDiv(width) + part);
+    builder.store(getMemory(buffer, /*reads=*/false), place,
+                  builder.construct(piece));
   }
 }
 
 Value Memory::loadFragment(const Buffer &buffer, Type type, const Index &offset,
                            int64_t stride, bool columnMajor) {
   Type element = buffer.type.getElementType();
-  int64_t perWord = kWidest / getByteWidth(element);
-  return shader.loadFragment(Shader::changeElements(type, element),
-                             getArray(buffer, kWidest, Array::Kind::ReadOnly),
-                             indexer.compute(offset.floorDiv(perWord) +
-                                             buffer.slot.byteOffset / kWidest),
-                             stride / perWord, columnMajor);
+  int64_t perVector = kVectorBytes / getByteWidth(element);
+  Value place = indexer.compute(offset.floorDiv(perVector) +
+                                buffer.slot.byteOffset / kVectorBytes);
+  return builder.loadFragment(
+      cast<kernel::FragmentType>(type).withElements(element),
+      getMemory(buffer, /*reads=*/true), place, stride / perVector,
+      columnMajor);
 }
 
 void Memory::storeFragment(const Buffer &buffer, Value fragment,
                            const Index &offset, int64_t stride) {
   Type element = buffer.type.getElementType();
-  Array array = getArray(buffer, kWidest, Array::Kind::WriteOnly);
-  int64_t perWord = countWords(array.element) * kWord / getByteWidth(element);
-  shader.storeFragment(shader.convertFragment(fragment, element), array,
-                       indexer.compute(offset.floorDiv(perWord)),
-                       stride / perWord);
+  int64_t perAccess =
+      getAccessBytes(buffer, kVectorBytes) / getByteWidth(element);
+  fragment = builder.convertFragment(fragment, element);
+  Value place = indexer.compute(offset.floorDiv(perAccess));
+  builder.storeFragment(fragment, getMemory(buffer, /*reads=*/false), place,
+                        stride / perAccess);
 }
 
 Value Memory::unpack(Value word, Type element, const Index &lane) {
+  return builder.reuse(
+      unpacked,
+      {word, element, indexer.compute(lane * getByteWidth(element) * 8)},
+      [&] { return widen(word, element, lane); });
+}
+
+Value Memory::widen(Value word, Type element, const Index &lane) {
   int64_t bits = getByteWidth(element) * 8;
   if (bits == 32)
-    return shader.bitcast(word, element.isF32() ? element : word.getType());
+    return builder.bitcast(word, element.isF32() ? element : word.getType());
 
   auto shifted = [&] {
-    return shader.apply(IntOp::ShiftRight, word, indexer.compute(lane * bits));
+    return builder.apply(IntOp::ShiftRight, word, indexer.compute(lane * bits));
   };
   Value value;
   if (element.isF16()) {
-    value = lane.isConstant()
-                ? shader.extract(shader.unpackHalves(word), lane.getConstant())
-                : shader.extract(shader.unpackHalves(shifted()), 0);
+    Value pair = lane.isConstant() ? word : shifted();
+    value = builder.reuse(unpacked, {pair, element, Value()}, [&] {
+      return kernel::UnpackHalvesOp::create(builder, pair).getLow();
+    });
+    if (lane == 1)
+      value = value.getDefiningOp<kernel::UnpackHalvesOp>().getHigh();
   } else if (element.isUnsignedInteger() || element.isInteger(1)) {
-    value = shader.apply(IntOp::And, shifted(), (1 << bits) - 1);
+    value = builder.apply(IntOp::And, shifted(), (1 << bits) - 1);
     if (element.isInteger(1))
-      return shader.apply(IntOp::NotEqual, value, 0);
+      return builder.apply(IntOp::NotEqual, value, 0);
   } else {
-    Value top = shader.apply(IntOp::ShiftLeft, word,
-                             indexer.compute(lane * -bits + (32 - bits)));
-    value = shader.apply(IntOp::ShiftRightSigned, top, 32 - bits);
+    Value top = builder.apply(IntOp::ShiftLeft, word,
+                              indexer.compute(lane * -bits + (32 - bits)));
+    value = builder.apply(IntOp::ShiftRightSigned, top, 32 - bits);
   }
   origins[value] = {word, element,
                     lane.isConstant() ? lane.getConstant() : kUnknownLane};
@@ -126,8 +143,8 @@ Value Memory::unpack(Value word, Type element, const Index &lane) {
 /// How far `byte` lies into the widest block that it is known to lie in. None
 /// if not even its place in a word is known.
 static std::optional<int64_t> findPlaceInBlock(const Index &byte) {
-  int64_t block = std::gcd(byte.getAlignment(), kWidest);
-  if (block < kWord)
+  int64_t block = std::gcd(byte.getAlignment(), kVectorBytes);
+  if (block < kWordBytes)
     return std::nullopt;
   return llvm::mod(byte.getConstant(), block);
 }
@@ -144,11 +161,10 @@ void Memory::loadBlocks(const Buffer &buffer, ArrayRef<Index> offsets) {
 }
 
 void Memory::prefetch(const Buffer &buffer, ArrayRef<Index> offsets) {
-  // Equal loads are emitted once, unless they are from shared memory.
   for (const Index &offset : offsets)
     if (Index byte = offset * getByteWidth(buffer.type.getElementType());
         !findPlaceInBlock(byte) && !buffer.isShared())
-      loadWords(buffer, byte, kWord);
+      loadWordAround(buffer, byte);
   loadBlocks(buffer, offsets);
 }
 
@@ -160,58 +176,69 @@ Values Memory::load(const Buffer &buffer, ArrayRef<Index> offsets) {
     Index byte = offset * size;
     std::optional<int64_t> place = findPlaceInBlock(byte);
     if (!place)
-      return unpack(loadWords(buffer, byte, kWord), element,
-                    offset.mod(kWord / size));
-    Value word = findWord(buffer, byte - *place % kWord).first;
-    return size > kWord
-               ? shader.construct({word, findWord(buffer, byte + kWord).first})
-               : unpack(word, element, *place % kWord / size);
+      return unpack(loadWordAround(buffer, byte), element,
+                    offset.mod(kWordBytes / size));
+    Value word = findWord(buffer, byte - *place % kWordBytes);
+    return size > kWordBytes
+               ? builder.joinWords(word, findWord(buffer, byte + kWordBytes))
+               : unpack(word, element, *place % kWordBytes / size);
   });
 }
 
-std::pair<Value, unsigned> &Memory::findWord(const Buffer &buffer,
-                                             const Index &byte) {
-  return loaded[{buffer.shared.base.getAsOpaquePointer(), buffer.slot.binding,
+Value &Memory::findWord(const Buffer &buffer, const Index &byte) {
+  return loaded[{buffer.shared.getAsOpaquePointer(), buffer.slot.binding,
                  buffer.slot.byteOffset, byte}];
+}
+
+Value Memory::loadWordAround(const Buffer &buffer, const Index &byte) {
+  Value &word = findWord(buffer, byte);
+  if (!builder.isVisible(word))
+    word = loadWords(buffer, byte, kWordBytes);
+  return word;
 }
 
 void Memory::loadBlock(const Buffer &buffer, const Index &start,
                        ArrayRef<int64_t> bytes) {
   int64_t size = getByteWidth(buffer.type.getElementType());
-  int64_t first = kWidest, last = -1;
+  int64_t first = kVectorBytes, last = -1;
   for (int64_t byte : bytes)
-    if (auto [word, scope] = findWord(buffer, start + byte / kWord * kWord);
-        !word || !shader.isOpen(scope)) {
+    if (!builder.isVisible(
+            findWord(buffer, start + byte / kWordBytes * kWordBytes))) {
       first = std::min(first, byte);
       last = std::max(last, byte + size - 1);
     }
   if (first > last)
     return;
-  int64_t width = kWord;
+  int64_t width = kWordBytes;
   while (first / width != last / width)
     width *= 2;
   first = first / width * width;
   Value words = loadWords(buffer, start + first, width);
-  for (int64_t word : llvm::seq(width / kWord))
-    findWord(buffer, start + first + word * kWord) = {
-        shader.extract(words, word), shader.getScope()};
+  for (int64_t word : llvm::seq(width / kWordBytes))
+    findWord(buffer, start + first + word * kWordBytes) =
+        builder.extract(words, word);
 }
 
 Value Memory::select(Value condition, Value ifTrue, Value ifFalse) {
   Origin origin = origins.lookup(ifTrue);
-  if (!condition || !origin.word || !origin.element.isF16() ||
-      origin.lane == kUnknownLane || ifFalse != shader.real(0))
-    return shader.select(condition, ifTrue, ifFalse);
-  return unpack(shader.select(condition, origin.word, shader.integer(0)),
-                origin.element, origin.lane);
+  if (condition && origin.word && origin.element.isF16() &&
+      origin.lane != kUnknownLane && ifFalse == builder.real(0))
+    return unpack(choose(condition, origin.word, builder.integer(0)),
+                  origin.element, origin.lane);
+  return choose(condition, ifTrue, ifFalse);
+}
+
+Value Memory::choose(Value condition, Value ifTrue, Value ifFalse) {
+  return builder.reuse(chosen, {condition, ifTrue, ifFalse}, [&] {
+    return builder.select(condition, ifTrue, ifFalse);
+  });
 }
 
 Value Memory::roundToHalf(Value value) {
-  Type f16 = shader.types().getF16Type();
+  Type f16 = builder.getF16Type();
   if (origins.lookup(value).element == f16)
     return value;
-  // Drivers drop a conversion to f16 and back.
-  Value rounded = shader.roundForHalf(value);
+  Value rounded = kernel::RoundToHalfOp::create(builder, value);
   origins[rounded] = {Value(), f16, kUnknownLane};
   beforeRounding[rounded] = value;
   return rounded;
@@ -221,7 +248,7 @@ Value Memory::roundToHalf(Value value) {
 Value Memory::packWord(ArrayRef<Value> values, Type element) {
   int64_t bits = getByteWidth(element) * 8;
   if (bits == 32)
-    return shader.bitcast(values[0], shader.types().getI32Type());
+    return builder.bitcast(values[0], builder.getI32Type());
 
   Value source = origins.lookup(values[0]).word;
   if (std::ssize(values) * bits == 32 &&
@@ -234,25 +261,27 @@ Value Memory::packWord(ArrayRef<Value> values, Type element) {
 
   // One choice for all lanes, as a border makes, is one choice between words.
   Values ifTrue, ifFalse;
-  ValueRange first = Shader::matchSelect(values[0]);
+  auto first = values[0].getDefiningOp<arith::SelectOp>();
   for (Value value : values)
-    if (ValueRange choice = Shader::matchSelect(value);
-        !choice.empty() && !first.empty() && choice[0] == first[0]) {
-      ifTrue.push_back(choice[1]);
-      ifFalse.push_back(choice[2]);
+    if (auto choice = value.getDefiningOp<arith::SelectOp>();
+        choice && first && choice.getCondition() == first.getCondition()) {
+      ifTrue.push_back(choice.getTrueValue());
+      ifFalse.push_back(choice.getFalseValue());
     }
   if (values.size() > 1 && ifTrue.size() == values.size()) {
-    Value chosen = packWord(ifTrue, element);
-    return shader.select(first[0], chosen, packWord(ifFalse, element));
+    Value word = packWord(ifTrue, element);
+    return builder.select(first.getCondition(), word,
+                          packWord(ifFalse, element));
   }
 
   if (element.isF16()) {
-    Value zero = shader.real(0);
+    Value zero = builder.real(0);
     Value high = values.size() > 1 ? values[1] : zero;
     if (values[0] == zero && high == zero)
-      return shader.integer(0);
-    return shader.packHalves(beforeRounding.lookup_or(values[0], values[0]),
-                             beforeRounding.lookup_or(high, high));
+      return builder.integer(0);
+    return kernel::PackHalvesOp::create(
+        builder, beforeRounding.lookup_or(values[0], values[0]),
+        beforeRounding.lookup_or(high, high));
   }
   Value word;
   for (auto [lane, value] : llvm::enumerate(values)) {
@@ -260,18 +289,19 @@ Value Memory::packWord(ArrayRef<Value> values, Type element) {
     // Later lanes replace the sign bits of earlier ones.
     if (element.isSignlessInteger() && !element.isInteger(1) &&
         std::ssize(values) * bits == 32) {
-      word = word ? shader.insertBits(word, value,
-                                      static_cast<int64_t>(lane) * bits, bits)
+      word = word ? kernel::InsertBitsOp::create(
+                        builder, word, value, static_cast<int64_t>(lane) * bits,
+                        bits)
                   : value;
       continue;
     }
     if (element.isInteger(1))
-      field = shader.select(value, shader.integer(1), shader.integer(0));
+      field = builder.select(value, builder.integer(1), builder.integer(0));
     else if (!element.isUnsignedInteger())
-      field = shader.apply(IntOp::And, value, (1 << bits) - 1);
-    field = shader.apply(IntOp::ShiftLeft, field,
-                         static_cast<int64_t>(lane) * bits);
-    word = word ? shader.apply(IntOp::Or, word, field) : field;
+      field = builder.apply(IntOp::And, value, (1 << bits) - 1);
+    field = builder.apply(IntOp::ShiftLeft, field,
+                          static_cast<int64_t>(lane) * bits);
+    word = word ? builder.apply(IntOp::Or, word, field) : field;
   }
   return word;
 }
@@ -280,35 +310,24 @@ Value Memory::pack(ArrayRef<Value> values, Type element) {
   Values words;
   if (element.isInteger(64)) {
     for (Value value : values)
-      words.append({shader.extract(value, 0), shader.extract(value, 1)});
-    return shader.construct(words);
+      words.append(builder.splitWords(value));
+    return builder.construct(words);
   }
-  size_t lanes = kWord / getByteWidth(element);
+  size_t lanes = kWordBytes / getByteWidth(element);
   for (size_t first = 0; first < values.size(); first += lanes)
     words.push_back(packWord(values.slice(first, lanes), element));
-  return shader.construct(words);
+  return builder.construct(words);
 }
 
+/// Schedules give a thread whole words wherever the layout lets them. Here
+/// other threads own the rest of the word.
 void Memory::storeNarrow(const Buffer &buffer, const Index &byte, Value value) {
   Type element = buffer.type.getElementType();
   int64_t size = getByteWidth(element);
-  Value field = packWord(value, element);
-  if (!buffer.isShared() &&
-      shader.getTarget().has(size == 1 ? feature::kStorage8
-                                       : feature::kStorage16)) {
-    Array array = shader.bindBuffer(buffer.slot.binding,
-                                    shader.types().getIntegerType(size * 8),
-                                    Array::Kind::WriteOnly);
-    return shader.store(array, indexer.compute(byte.floorDiv(size)), field);
-  }
-  // Schedules give a thread whole words wherever the layout lets them. Here
-  // other threads own the rest of the word.
-  Array array = getArray(buffer, kWord, Array::Kind::WriteOnly);
-  Value shift = indexer.compute(byte.mod(kWord) * 8);
-  Value mask = shader.integer((1 << size * 8) - 1);
-  mask = shader.apply(IntOp::ShiftLeft, mask, shift);
-  shader.storeBits(array, indexer.compute(byte.floorDiv(kWord)), mask,
-                   shader.apply(IntOp::ShiftLeft, field, shift));
+  Value field = arith::TruncIOp::create(
+      builder, builder.getIntegerType(size * 8), packWord(value, element));
+  Value place = indexer.compute(byte.floorDiv(size));
+  builder.store(getMemory(buffer, /*reads=*/false), place, field);
 }
 
 /// Stores `values`, keyed by their distance in bytes from `base`.
@@ -316,7 +335,7 @@ void Memory::storeRun(const Buffer &buffer, const Index &base,
                       const std::map<int64_t, Value> &values) {
   Type element = buffer.type.getElementType();
   int64_t size = getByteWidth(element);
-  int64_t widest = std::gcd(base.getAlignment(), kWidest);
+  int64_t widest = std::gcd(base.getAlignment(), kVectorBytes);
   for (auto next = values.begin(); next != values.end();) {
     int64_t start = next->first;
     Values run;
@@ -328,7 +347,7 @@ void Memory::storeRun(const Buffer &buffer, const Index &base,
     while (bytes > std::ssize(run) * size)
       bytes /= 2;
 
-    if (bytes < kWord) {
+    if (bytes < kWordBytes) {
       storeNarrow(buffer, base + start, next++->second);
       continue;
     }
@@ -342,7 +361,7 @@ void Memory::store(const Buffer &buffer, ArrayRef<Index> offsets,
                    ArrayRef<Value> values, ArrayRef<Value> guards) {
   if (buffer.isStatus) {
     for (auto [fault, guard] : llvm::zip_equal(values, guards))
-      shader.report(buffer.slot.binding, fault, guard);
+      builder.when(guard, [&] { builder.report(buffer.slot.binding, fault); });
     return;
   }
   int64_t size = getByteWidth(buffer.type.getElementType());
@@ -351,7 +370,7 @@ void Memory::store(const Buffer &buffer, ArrayRef<Index> offsets,
     runs[guard][offset.getVariablePart() * size][offset.getConstant() * size] =
         value;
   for (auto &guarded : runs)
-    shader.when(guarded.first, [&] {
+    builder.when(guarded.first, [&] {
       for (auto &[base, run] : guarded.second)
         storeRun(buffer, base, run);
     });

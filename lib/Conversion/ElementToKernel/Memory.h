@@ -5,7 +5,7 @@
 #ifndef WEFT_CONVERSION_ELEMENTTOKERNEL_MEMORY_H
 #define WEFT_CONVERSION_ELEMENTTOKERNEL_MEMORY_H
 
-#include "Indexer.h"
+#include "weft/Dialect/Kernel/Indexer.h"
 #include "weft/Dialect/Program/Bindings.h"
 
 namespace weft {
@@ -14,14 +14,14 @@ namespace weft {
 struct Buffer {
   Buffer(Slot slot, mlir::RankedTensorType type) : slot(slot), type(type) {}
 
-  bool isShared() const { return shared.base != nullptr; }
+  bool isShared() const { return shared != nullptr; }
   /// The row-major offset of a point of the tensor.
   Index locate(llvm::ArrayRef<Index> point) const;
   llvm::SmallVector<Index> locateAll(llvm::ArrayRef<Point> points) const;
 
   Slot slot;
   mlir::RankedTensorType type;
-  Array shared;
+  mlir::Value shared;
   Point origin;
   /// Whether this workgroup is the one to write it; null if all are.
   mlir::Value isOurs;
@@ -31,7 +31,8 @@ struct Buffer {
 
 class Memory {
 public:
-  Memory(Shader &shader, Indexer &indexer) : shader(shader), indexer(indexer) {}
+  Memory(KernelBuilder &builder, Indexer &indexer)
+      : builder(builder), indexer(indexer) {}
 
   /// The widened elements at row-major `offsets`. An offset outside the tensor
   /// gives some other element's value, and never leaves the buffer.
@@ -54,7 +55,7 @@ public:
 
   /// 4, 8 or 16 bytes of elements of type `element`, as a vector of words.
   mlir::Value pack(llvm::ArrayRef<mlir::Value> values, mlir::Type element);
-  /// As the shader's, but halves that share a word share the choice of a zero.
+  /// As the builder's, but halves that share a word share the choice of a zero.
   mlir::Value select(mlir::Value condition, mlir::Value ifTrue,
                      mlir::Value ifFalse);
   /// The nearest f16, as an f32.
@@ -63,17 +64,22 @@ public:
 private:
   /// Loads those elements whose place in a word is known, for `findWord`.
   void loadBlocks(const Buffer &buffer, llvm::ArrayRef<Index> offsets);
-  /// `buffer` as an array whose elements have at most `bytes`.
-  Array getArray(const Buffer &buffer, int64_t bytes, Array::Kind kind);
+  mlir::Value getMemory(const Buffer &buffer, bool reads);
+  /// The widest access to `buffer` that has at most `bytes`.
+  static int64_t getAccessBytes(const Buffer &buffer, int64_t bytes);
   mlir::Value loadWords(const Buffer &buffer, const Index &byte, int64_t bytes);
   void storeWords(const Buffer &buffer, const Index &byte, mlir::Value words);
-  /// The word at an aligned `byte`, if it has been loaded.
-  std::pair<mlir::Value, unsigned> &findWord(const Buffer &buffer,
-                                             const Index &byte);
+  /// The word that holds `byte`, or null if it has not been loaded.
+  mlir::Value &findWord(const Buffer &buffer, const Index &byte);
+  /// For a `byte` whose place in its word is not known.
+  mlir::Value loadWordAround(const Buffer &buffer, const Index &byte);
   /// Loads the words that hold these bytes of an aligned block.
   void loadBlock(const Buffer &buffer, const Index &start,
                  llvm::ArrayRef<int64_t> bytes);
   mlir::Value unpack(mlir::Value word, mlir::Type element, const Index &lane);
+  mlir::Value choose(mlir::Value condition, mlir::Value ifTrue,
+                     mlir::Value ifFalse);
+  mlir::Value widen(mlir::Value word, mlir::Type element, const Index &lane);
   mlir::Value packWord(llvm::ArrayRef<mlir::Value> values, mlir::Type element);
   void storeRun(const Buffer &buffer, const Index &base,
                 const std::map<int64_t, mlir::Value> &values);
@@ -86,12 +92,16 @@ private:
     int64_t lane = 0;
   };
 
-  Shader &shader;
+  KernelBuilder &builder;
   Indexer &indexer;
-  /// The words loaded so far, by buffer and byte, with their scopes.
-  std::map<std::tuple<const void *, unsigned, int64_t, Index>,
-           std::pair<mlir::Value, unsigned>>
+  /// The words loaded so far, by buffer and byte.
+  std::map<std::tuple<const void *, unsigned, int64_t, Index>, mlir::Value>
       loaded;
+  /// An element is one value in all lanes, so that its word can be found again.
+  llvm::DenseMap<std::tuple<mlir::Value, mlir::Type, mlir::Value>, mlir::Value>
+      unpacked;
+  llvm::DenseMap<std::tuple<mlir::Value, mlir::Value, mlir::Value>, mlir::Value>
+      chosen;
   llvm::DenseMap<mlir::Value, Origin> origins;
   llvm::DenseMap<mlir::Value, mlir::Value> beforeRounding;
 };

@@ -35,7 +35,7 @@ class ReductionEmitter {
 public:
   ReductionEmitter(Evaluator &evaluator, Frame &frame, ReductionOp reduction,
                    const ReductionPlan &plan)
-      : evaluator(evaluator), shader(evaluator.shader),
+      : evaluator(evaluator), builder(evaluator.builder),
         indexer(evaluator.indexer), frame(frame), reduction(reduction),
         team(plan.team), dotsOf(plan.dotsOf) {
     for (auto [axis, extent] : llvm::enumerate(reduction.getExtents())) {
@@ -89,8 +89,9 @@ private:
             right =
                 evaluator.memory.pack(ArrayRef(rhs).slice(first, 4), dotsOf);
       Value &sum = sums[first / (terms.lanes / sums.size())];
-      sum = shader.apply(IntOp::Add, sum,
-                         shader.dot(left, right, dotsOf.isUnsignedInteger()));
+      sum = builder.apply(IntOp::Add, sum,
+                          kernel::DotOp::create(builder, left, right,
+                                                dotsOf.isUnsignedInteger()));
     }
     return sums;
   }
@@ -122,12 +123,12 @@ private:
     Value live = findLiveTerms(reduction);
     if (!live)
       return indexer.loop(count, partials, body);
-    Value most = shader.integer(0);
+    Value most = builder.integer(0);
     for (Value own : evaluator.evaluate(frame, live))
-      most = shader.select(shader.apply(IntOp::SLess, most, own), own, most);
+      most = builder.select(builder.apply(IntOp::SLess, most, own), own, most);
     return indexer.loop(count, partials, body, [&](Value step, const Values &) {
-      return shader.apply(IntOp::SLess, shader.apply(IntOp::Mul, step, terms),
-                          most);
+      return builder.apply(IntOp::SLess, builder.apply(IntOp::Mul, step, terms),
+                           most);
     });
   }
 
@@ -150,7 +151,7 @@ private:
       Values next = addChunk(delinearize(mine, chunks), carried);
       Value exists = indexer.isWithin(mine, total);
       for (auto [after, before] : llvm::zip_equal(next, carried))
-        after = shader.select(exists, after, before);
+        after = builder.select(exists, after, before);
       return next;
     };
     Values result =
@@ -163,11 +164,11 @@ private:
   Values gather(Values partials) {
     constexpr int64_t kMaxPartners = 8;
     int64_t distance = team.spacing, end = team.spacing * team.size;
-    int64_t reach = team.shuffles ? shader.getTarget().subgroupSize : 1;
+    int64_t reach = team.shuffles ? builder.getSubgroupSize() : 1;
     for (; distance < std::min(end, reach); distance *= 2)
       partials =
           combine(partials, llvm::map_to_vector(partials, [&](Value own) {
-                    return shader.shuffleXor(own, distance);
+                    return builder.shuffleXor(own, distance);
                   }));
     while (distance < end) {
       int64_t partners = std::min(end / distance, kMaxPartners);
@@ -180,13 +181,13 @@ private:
   Values gatherInScratch(const Values &partials, int64_t distance,
                          int64_t partners) {
     auto slot = [&](int64_t word, const Index &thread) {
-      return indexer.compute(thread + word * shader.getThreads());
+      return indexer.compute(thread + word * builder.getThreads());
     };
     int64_t words = 0;
     for (Value value : partials)
       for (Value word : toWords(value))
-        shader.store(team.scratch, slot(words++, team.thread), word);
-    shader.barrier();
+        builder.store(team.scratch, slot(words++, team.thread), word);
+    builder.barrier();
 
     int64_t span = distance * partners;
     Index first = team.thread.floorDiv(span) * span + team.thread.mod(distance);
@@ -194,35 +195,37 @@ private:
     for (int64_t partner = 0; partner < partners; ++partner) {
       words = 0;
       auto loadNext = [&] {
-        return shader.load(team.scratch,
-                           slot(words++, first + partner * distance));
+        return builder.load(team.scratch,
+                            slot(words++, first + partner * distance));
       };
       Values theirs = llvm::map_to_vector(partials, [&](Value own) {
         return fromWords(loadNext, own.getType());
       });
       total = partner == 0 ? theirs : combine(total, theirs);
     }
-    shader.barrier();
+    builder.barrier();
     return total;
   }
 
   Values toWords(Value value) {
-    if (isa<VectorType>(value.getType()))
-      return {shader.extract(value, 0), shader.extract(value, 1)};
+    if (value.getType().isInteger(64))
+      return builder.splitWords(value);
     if (value.getType().isInteger(1))
-      return {shader.select(value, shader.integer(1), shader.integer(0))};
-    return {shader.bitcast(value, team.scratch.element)};
+      return {builder.select(value, builder.integer(1), builder.integer(0))};
+    return {builder.bitcast(value, builder.getI32Type())};
   }
 
   Value fromWords(function_ref<Value()> next, Type type) {
-    if (isa<VectorType>(type))
-      return shader.construct({next(), next()});
-    return type.isInteger(1) ? shader.apply(IntOp::NotEqual, next(), 0)
-                             : shader.bitcast(next(), type);
+    if (type.isInteger(64)) {
+      Value low = next();
+      return builder.joinWords(low, next());
+    }
+    return type.isInteger(1) ? builder.apply(IntOp::NotEqual, next(), 0)
+                             : builder.bitcast(next(), type);
   }
 
   Evaluator &evaluator;
-  Shader &shader;
+  KernelBuilder &builder;
   Indexer &indexer;
   Frame &frame;
   ReductionOp reduction;

@@ -16,7 +16,7 @@ struct Team {
   /// Whether `thread` counts by subgroups, and these can shuffle.
   bool shuffles = false;
   /// One word for each thread and partial result, unless shuffles suffice.
-  Array scratch;
+  mlir::Value scratch;
 };
 
 struct ReductionPlan {

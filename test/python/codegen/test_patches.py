@@ -107,7 +107,9 @@ def test_patch(name):
     check_schedules(*CASES[name](), "strip", fuse_optional=False)
 
 
-@pytest.mark.parametrize("parameter", ["ahead", "ahead strip", "ahead direct", "taps direct"])
+@pytest.mark.parametrize(
+    "parameter", ["pipeline_depth", "pipeline_depth strip", "pipeline_depth direct", "taps direct"]
+)
 def test_deep_convolution(parameter):
     check_schedules(
         *convolution((1, 5, 6, 136), (1, 3), pad=(0, 0, 1, 1)), parameter, fuse_optional=False

@@ -3,14 +3,14 @@
 
 include "weft/Target/TargetOption.td"
 
-def GenerateKernels : Pass<"weft-generate-kernels", "::mlir::ModuleOp"> {
-  let summary = "Turn each kernel into SPIR-V";
+def ConvertElementToKernel : Pass<"convert-element-to-kernel", "::mlir::ModuleOp"> {
+  let summary = "Write each scheduled kernel as tiles, loops and barriers";
   let description = [{
-    Each scheduled kernel becomes a `weft.dispatch` of a `spirv.module`. Equal
-    kernels share one module. A kernel that passes a limit of the target is
-    refused.
+    Each becomes a `weft.dispatch` of a `weft_kernel.func`, which says what one
+    thread does. Equal kernels share one function.
   }];
   let options = [Weft_TargetOption];
+  let dependentDialects = ["::weft::kernel::KernelDialect"];
 }
 
 #endif // WEFT_CONVERSION_ELEMENTTOKERNEL_PASSES_TD

@@ -9,6 +9,7 @@
 #include <cfloat>
 
 using namespace mlir;
+using weft::kernel::FragmentUse;
 
 namespace weft {
 namespace {
@@ -21,41 +22,33 @@ class AttentionTiles {
 public:
   AttentionTiles(Evaluator &evaluator, const Attention &attention,
                  AttentionTilesAttr schedule)
-      : evaluator(evaluator), shader(evaluator.shader),
+      : evaluator(evaluator), builder(evaluator.builder),
         indexer(evaluator.indexer), scores(attention.scores),
         output(attention.output), logits(attention.logits),
         zeroesNan(attention.zeroesNan),
-        tiling(attention, schedule, shader.getTarget()),
+        tiling(attention, schedule, evaluator.target),
         m(schedule.getFragment()[0]), n(schedule.getFragment()[1]),
         keys(schedule.getKeys()), parts(schedule.getParts()),
-        lanesPerRow(shader.getTarget().subgroupSize / m),
-        shared(
-            shader.declareShared(shader.getWordsType(4), tiling.sharedVectors)),
+        lanesPerRow(builder.getSubgroupSize() / m),
+        shared(builder.declareShared(builder.getWordsType(4),
+                                     tiling.sharedVectors)),
         thread(indexer.getThread(/*bySubgroup=*/true)),
         firstLine(thread.floorDiv(m * lanesPerRow) * m),
         line(firstLine + thread.mod(m)),
         piece(thread.floorDiv(m).mod(lanesPerRow)),
         row(line.mod(tiling.queries.lines)),
         firstKey(firstLine.floorDiv(tiling.queries.lines) * keys),
-        sumType(shader.getFragmentType(FragmentUse::Accumulator, m, n)) {}
+        sumType(builder.getFragmentType(FragmentUse::Accumulator, m, n)) {}
 
-  Grid emit() {
-    return indexer.forEachGroup(tiling.groups, [&](const Index &group) {
-      batch = delinearize(group.floorDiv(tiling.rowTiles),
-                          output.compute.getShape().drop_back(2));
-      firstRow = group.mod(tiling.rowTiles) * tiling.queries.lines;
-      Values block = fetchBlock(0), queries = loadQueries();
-      // The greatest logit and this lane's total so far, the sums, then a
-      // block.
-      Values state = {shader.real(-FLT_MAX), shader.real(0)};
-      state.append(tiling.sums.vectorsPerLine * kSums / n,
-                   shader.zeroFragment(sumType));
-      state.append(block);
-      finish(indexer.loop(tiling.steps, state,
-                          [&](const Index &step, const Values &carried) {
-                            return takeStep(queries, step, carried);
-                          }));
-    });
+  void emit() {
+    ArrayRef<int64_t> shape = output.compute.getShape();
+    evaluator.forEachTile({product(shape.drop_back(2)), tiling.rowTiles},
+                          {tiling.queries.lines, shape.back()},
+                          [&](const Point &tile) {
+                            batch = delinearize(tile[0], shape.drop_back(2));
+                            firstRow = tile[1] * tiling.queries.lines;
+                            finish(takeSteps(loadQueries()));
+                          });
   }
 
 private:
@@ -82,13 +75,13 @@ private:
                              return PanelSource::Place(
                                  locate(firstRow + query, 0), depth);
                            }));
-    shader.barrier();
+    builder.barrier();
     Values fragments;
     for (int64_t vector = 0; vector < tiling.queries.vectorsPerLine;
          vector += n / kHalves)
       fragments.push_back(load(FragmentUse::Lhs, tiling.queries,
                                firstLine.mod(tiling.queries.lines), vector));
-    shader.barrier();
+    builder.barrier();
     return fragments;
   }
 
@@ -108,57 +101,75 @@ private:
 
   Value load(FragmentUse use, const Panel &panel, const Index &at,
              int64_t vector) {
-    return shader.loadFragment(
-        shader.getFragmentType(use, use == FragmentUse::Rhs ? n : m, n), shared,
-        getPlace(panel, at, vector), panel.getStride(),
+    return builder.loadFragment(
+        builder.getFragmentType(use, use == FragmentUse::Rhs ? n : m, n),
+        shared, getPlace(panel, at, vector), panel.getStride(),
         /*columnMajor=*/use == FragmentUse::Rhs && panel.alongDepth);
   }
 
   void store(Value sums, const Panel &panel, int64_t column) {
-    shader.storeFragment(sums, shared,
-                         getPlace(panel, firstLine, column / kSums),
-                         panel.getStride());
+    builder.storeFragment(sums, shared,
+                          getPlace(panel, firstLine, column / kSums),
+                          panel.getStride());
   }
 
-  Values takeStep(ArrayRef<Value> queries, const Index &step, Values state) {
-    size_t held = 2 + tiling.sums.vectorsPerLine * kSums / n;
+  /// The state is the greatest logit, this lane's total so far, and the sums.
+  Values takeSteps(ArrayRef<Value> queries) {
+    Values state = {builder.real(-FLT_MAX), builder.real(0)};
+    state.append(tiling.sums.vectorsPerLine * kSums / n,
+                 kernel::FragmentZeroOp::create(builder, sumType));
+    int64_t steps = tiling.steps;
+    auto pipeline = builder.getAttr<kernel::PipelineAttr>(
+        /*depth=*/1, /*past_end=*/true, /*early=*/true);
+    return builder.loop(
+        steps, state,
+        [&](Value step, const Values &carried) {
+          Values block = builder.fetch([&] {
+            return fetchBlock(
+                indexer.makeIndex(step, {0, steps > 1 ? steps : 0}));
+          });
+          return takeStep(queries, indexer.makeIndex(step, {0, steps - 1}),
+                          block, carried);
+        },
+        NamedAttribute(kernel::kPipelineAttr, pipeline));
+  }
+
+  Values takeStep(ArrayRef<Value> queries, const Index &step,
+                  ArrayRef<Value> block, Values state) {
     (void)stagePanel(evaluator, shared, thread, tiling.values,
-                     stagePanel(evaluator, shared, thread, tiling.keys,
-                                ArrayRef(state).drop_front(held)));
-    shader.barrier();
-    state.truncate(held);
-    state.append(fetchBlock(step + 1));
+                     stagePanel(evaluator, shared, thread, tiling.keys, block));
+    builder.barrier();
 
     for (int64_t key = 0; key < keys; key += n) {
-      Value sum = shader.zeroFragment(sumType);
+      Value sum = kernel::FragmentZeroOp::create(builder, sumType);
       for (auto [number, query] : llvm::enumerate(queries))
-        sum = shader.multiplyAdd(
-            query,
+        sum = kernel::MmaOp::create(
+            builder, query,
             load(FragmentUse::Rhs, tiling.keys, firstKey + key,
                  static_cast<int64_t>(number) * n / kHalves),
             sum);
       store(sum, tiling.scores, key);
     }
-    shader.barrier(/*justSubgroup=*/true);
+    builder.barrier(/*justSubgroup=*/true);
     weigh(step, state[0], state[1]);
-    shader.barrier(/*justSubgroup=*/true);
+    builder.barrier(/*justSubgroup=*/true);
 
-    MutableArrayRef<Value> sums = MutableArrayRef(state).slice(2, held - 2);
+    MutableArrayRef<Value> sums = MutableArrayRef(state).drop_front(2);
     Value factors =
         load(FragmentUse::Accumulator, tiling.factors, firstLine, 0);
     for (Value &sum : sums)
-      sum = shader.apply(FloatOp::Mul, sum, factors);
+      sum = kernel::FragmentScaleOp::create(builder, sum, factors);
     for (int64_t key = 0; key < keys; key += n) {
       Value weights =
           load(FragmentUse::Lhs, tiling.weights, firstLine, key / kHalves);
       for (auto [number, sum] : llvm::enumerate(sums))
-        sum = shader.multiplyAdd(
-            weights,
+        sum = kernel::MmaOp::create(
+            builder, weights,
             load(FragmentUse::Rhs, tiling.values, firstKey + key,
                  static_cast<int64_t>(number) * n / kHalves),
             sum);
     }
-    shader.barrier();
+    builder.barrier();
     return state;
   }
 
@@ -171,8 +182,7 @@ private:
       points.push_back(
           locate(firstRow + row, firstColumn + piece * vectors * kSums + lane));
     Index first = at * panel.getStride() + piece * vectors + panel.offset;
-    return {loadSums(evaluator, shared, first, vectors,
-                     shader.types().getF32Type()),
+    return {loadSums(evaluator, shared, first, vectors, builder.getF32Type()),
             points};
   }
 
@@ -180,14 +190,14 @@ private:
     int64_t vectors = panel.vectorsPerLine / lanesPerRow,
             lanes = std::ssize(values) / vectors;
     for (int64_t vector : llvm::seq(vectors))
-      shader.store(
+      builder.store(
           shared, getPlace(panel, line, piece * vectors + vector),
           evaluator.memory.pack(values.slice(vector * lanes, lanes), element));
   }
 
   Value combinePieces(FloatOp op, Value own) {
     for (int64_t distance = m; distance < m * lanesPerRow; distance *= 2)
-      own = shader.apply(op, own, shader.shuffleXor(own, distance));
+      own = builder.apply(op, own, builder.shuffleXor(own, distance));
     return own;
   }
 
@@ -200,21 +210,21 @@ private:
     Values weights = evaluator.readTensor(logits, points);
     Value before = greatest;
     for (auto [logit, point] : llvm::zip_equal(weights, points)) {
-      logit = shader.select(indexer.isWithin(point.back(), output.getDepth()),
-                            logit, shader.real(-INFINITY));
-      greatest = shader.apply(FloatOp::MaxNum, greatest, logit);
+      logit = builder.select(indexer.isWithin(point.back(), output.getDepth()),
+                             logit, builder.real(-INFINITY));
+      greatest = builder.apply(FloatOp::MaxNum, greatest, logit);
     }
     greatest = combinePieces(FloatOp::MaxNum, greatest);
 
     auto weighOne = [&](Value logit) {
-      return shader.exp(shader.apply(FloatOp::Sub, logit, greatest));
+      return builder.exp(builder.apply(FloatOp::Sub, logit, greatest));
     };
     Value factor = weighOne(before);
-    total = shader.apply(FloatOp::Mul, total, factor);
+    total = builder.apply(FloatOp::Mul, total, factor);
     for (Value &weight : weights)
-      total = shader.apply(FloatOp::Add, total, weight = weighOne(weight));
-    shader.barrier(/*justSubgroup=*/true);
-    storePiece(tiling.weights, weights, shader.types().getF16Type());
+      total = builder.apply(FloatOp::Add, total, weight = weighOne(weight));
+    builder.barrier(/*justSubgroup=*/true);
+    storePiece(tiling.weights, weights, builder.getF16Type());
     storePiece(tiling.factors, Values(n / lanesPerRow, factor),
                factor.getType());
   }
@@ -226,17 +236,17 @@ private:
     Value total = combinePieces(FloatOp::Add, state[1]);
     // The vector that pads a line of sums tells the other parts how to weigh
     // it.
-    Type vector = shader.types().getI32Type();
+    Type word = builder.getI32Type();
     if (parts > 1)
-      shader.when(indexer.isWithin(piece, 1), [&] {
-        Value greatest = shader.bitcast(state[0], vector),
-              own = shader.bitcast(total, vector);
-        shader.store(shared,
-                     getPlace(tiling.sums, line, tiling.sums.vectorsPerLine),
-                     shader.construct({greatest, own, own, own}));
+      builder.when(indexer.isWithin(piece, 1), [&] {
+        Value greatest = builder.bitcast(state[0], word),
+              own = builder.bitcast(total, word);
+        builder.store(shared,
+                      getPlace(tiling.sums, line, tiling.sums.vectorsPerLine),
+                      builder.construct({greatest, own, own, own}));
       });
-    shader.barrier(/*justSubgroup=*/parts == 1);
-    shader.when(indexer.isWithin(firstKey, 1), [&] {
+    builder.barrier(/*justSubgroup=*/parts == 1);
+    builder.when(indexer.isWithin(firstKey, 1), [&] {
       auto [sums, points] = loadPiece(tiling.sums, row, 0);
       if (parts > 1)
         total = mergeParts(sums);
@@ -253,16 +263,17 @@ private:
       notes.push_back(
           loadSums(evaluator, shared,
                    at * tiling.sums.getStride() + tiling.sums.vectorsPerLine, 1,
-                   shader.types().getF32Type()));
-      greatest = part ? shader.apply(FloatOp::MaxNum, greatest, notes.back()[0])
-                      : notes[0][0];
+                   builder.getF32Type()));
+      greatest = part
+                     ? builder.apply(FloatOp::MaxNum, greatest, notes.back()[0])
+                     : notes[0][0];
     }
     for (int64_t part : llvm::seq(parts)) {
       Value factor =
-          shader.exp(shader.apply(FloatOp::Sub, notes[part][0], greatest));
+          builder.exp(builder.apply(FloatOp::Sub, notes[part][0], greatest));
       auto addTo = [&](Value &sum, Value term) {
-        term = shader.apply(FloatOp::Mul, term, factor);
-        sum = part ? shader.apply(FloatOp::Add, sum, term) : term;
+        term = builder.apply(FloatOp::Mul, term, factor);
+        sum = part ? builder.apply(FloatOp::Add, sum, term) : term;
       };
       addTo(total, notes[part][1]);
       Values terms =
@@ -276,16 +287,17 @@ private:
   }
 
   void storeResults(Values sums, Value total, ArrayRef<Point> points) {
-    Value scale = shader.apply(FloatOp::Div, shader.real(1), total), isPositive;
+    Value scale = builder.apply(FloatOp::Div, builder.real(1), total),
+          isPositive;
     if (zeroesNan) {
       constexpr int64_t kInfinity = 0x7F800000;
-      Value bits = shader.bitcast(total, shader.getWordsType(1));
-      isPositive = shader.apply(IntOp::ULess,
-                                shader.apply(IntOp::Add, bits, -1), kInfinity);
+      Value bits = builder.bitcast(total, builder.getWordsType(1));
+      isPositive = builder.apply(
+          IntOp::ULess, builder.apply(IntOp::Add, bits, -1), kInfinity);
     }
     for (Value &sum : sums)
-      sum = shader.select(isPositive, shader.apply(FloatOp::Mul, sum, scale),
-                          shader.real(0));
+      sum = builder.select(isPositive, builder.apply(FloatOp::Mul, sum, scale),
+                           builder.real(0));
     Frame frame(points.size());
     frame.bind(*output.compute.getBody(), points);
     frame.values[output.reduction.getResult(0)] = sums;
@@ -296,7 +308,7 @@ private:
   }
 
   Evaluator &evaluator;
-  Shader &shader;
+  KernelBuilder &builder;
   Indexer &indexer;
   const MatrixProduct &scores, &output;
   Value logits;
@@ -305,7 +317,7 @@ private:
   /// A fragment's rows, and its columns, which equal its depth.
   int64_t m, n;
   int64_t keys, parts, lanesPerRow;
-  Array shared;
+  Value shared;
   /// The subgroup's first line in its panels, this lane's, and its piece of
   /// that.
   Index thread, firstLine, line, piece;
@@ -318,9 +330,9 @@ private:
 
 } // namespace
 
-Grid emitAttentionTiles(Evaluator &evaluator, const Attention &attention,
+void emitAttentionTiles(Evaluator &evaluator, const Attention &attention,
                         AttentionTilesAttr schedule) {
-  return AttentionTiles(evaluator, attention, schedule).emit();
+  AttentionTiles(evaluator, attention, schedule).emit();
 }
 
 } // namespace weft

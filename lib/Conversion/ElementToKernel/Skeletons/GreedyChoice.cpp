@@ -7,38 +7,41 @@
 using namespace mlir;
 
 namespace weft {
-
 namespace {
 
 class GreedyChoice {
 public:
   GreedyChoice(Evaluator &evaluator, ChooseOp choice)
-      : evaluator(evaluator), shader(evaluator.shader),
+      : evaluator(evaluator), builder(evaluator.builder),
         indexer(evaluator.indexer), choice(choice),
         reduction(choice->getParentOp()), root(evaluator.kernel.getRoot()),
-        threads(shader.getThreads()), candidates(reduction.getExtents()[0]),
+        threads(builder.getThreads()), candidates(reduction.getExtents()[0]),
         slots(root.getShape().back()), capacity(std::min(candidates, slots)),
-        isListed((capacity + threads) * 4 <= shader.getTarget().maxSharedBytes),
-        winners(shader.declareShared(shader.getWordsType(1), threads)),
-        chosen(shader.declareShared(shader.getWordsType(1),
-                                    isListed ? capacity
-                                             : ceilDiv(candidates, 32))),
+        isListed((capacity + threads) * 4 <= evaluator.target.maxSharedBytes),
+        winners(builder.declareShared(builder.getWordsType(1), threads)),
+        chosen(builder.declareShared(builder.getWordsType(1),
+                                     isListed ? capacity
+                                              : ceilDiv(candidates, 32))),
         thread(indexer.getThread(/*bySubgroup=*/false)) {}
 
-  Grid emit() {
-    return indexer.forEachGroup(
-        product(root.getShape().drop_back()), [&](const Index &group) {
-          row = delinearize(group * slots, root.getShape());
-          shader.store(winners, indexer.compute(thread), shader.integer(kNone));
+  void emit() {
+    evaluator.forEachTile(
+        product(root.getShape().drop_back()), slots, [&](const Point &tile) {
+          row = delinearize(tile[0] * slots, root.getShape());
+          builder.store(winners, indexer.compute(thread),
+                        builder.integer(kNone));
           if (!isListed)
-            shareOut(ceilDiv(candidates, 32), [&](const Index &word) {
-              shader.store(chosen, indexer.compute(word), shader.integer(0));
-            });
-          shader.barrier();
-          Value last = shader.apply(IntOp::Add, choose(), -1);
-          shareOut(slots, [&](const Index &slot) {
-            shader.when(shader.apply(IntOp::SLess, last, indexer.compute(slot)),
-                        [&] { store(slot, shader.integer(kNone)); });
+            indexer.shareOut(ceilDiv(candidates, 32), thread,
+                             [&](const Index &word) {
+                               builder.store(chosen, indexer.compute(word),
+                                             builder.integer(0));
+                             });
+          builder.barrier();
+          Value last = builder.apply(IntOp::Add, choose(), -1);
+          indexer.shareOut(slots, thread, [&](const Index &slot) {
+            builder.when(
+                builder.apply(IntOp::SLess, last, indexer.compute(slot)),
+                [&] { store(slot, builder.integer(kNone)); });
           });
         });
   }
@@ -48,18 +51,10 @@ private:
   static constexpr int64_t kNone = -1;
   static constexpr int64_t kTestsAStep = 8;
 
-  void shareOut(int64_t count, Indexer::IndexFn body) {
-    indexer.loop(ceilDiv(count, threads), {},
-                 [&](const Index &turn, const Values &) {
-                   indexer.whenWithin(turn * threads + thread, count, body);
-                   return Values();
-                 });
-  }
-
   Value ask(Value question, Value candidate, Value earlier) {
     auto toIndex = [&](Value number) {
       return indexer.makeIndex(
-          shader.apply(IntOp::UMin, number, candidates - 1),
+          builder.apply(IntOp::UMin, number, candidates - 1),
           {0, candidates - 1});
     };
     Frame frame(1);
@@ -70,24 +65,24 @@ private:
   }
 
   Value isEligible(Value candidate) {
-    return shader.both(shader.apply(IntOp::ULess, candidate, candidates),
-                       ask(choice.getEligible(), candidate, candidate));
+    return indexer.both(builder.apply(IntOp::ULess, candidate, candidates),
+                        ask(choice.getEligible(), candidate, candidate));
   }
 
   /// `claim`, which is this thread's candidate or none, once `other` is chosen.
   Value yieldTo(Value claim, Value own, Value other) {
-    return shader.select(ask(choice.getClashes(), own, other),
-                         shader.integer(kNone), claim);
+    return builder.select(ask(choice.getClashes(), own, other),
+                          builder.integer(kNone), claim);
   }
 
   /// Gives the number of choices.
   Value choose() {
     return indexer.loop(
-        ceilDiv(candidates, threads), shader.integer(0),
+        ceilDiv(candidates, threads), builder.integer(0),
         [&](const Index &turn, const Values &count) {
           Value own = indexer.compute(turn * threads + thread);
           Value claim =
-              shader.select(isEligible(own), own, shader.integer(kNone));
+              builder.select(isEligible(own), own, builder.integer(kNone));
           claim = isListed ? testListed(claim, own, count[0])
                            : testMarked(claim, own);
           Value next = chooseAmongThreads(claim, own, count[0]);
@@ -95,30 +90,31 @@ private:
           return Values{next};
         },
         [&](Value turn, const Values &count) {
-          return shader.both(
-              shader.apply(IntOp::ULess, count[0], capacity),
-              isEligible(shader.apply(IntOp::Mul, turn, threads)));
+          return indexer.both(
+              builder.apply(IntOp::ULess, count[0], capacity),
+              isEligible(builder.apply(IntOp::Mul, turn, threads)));
         })[0];
   }
 
   /// The claim that `own` still has after the `count` choices of earlier turns.
   Value testListed(Value firstClaim, Value own, Value count) {
-    Value last = shader.apply(IntOp::Add, count, -1);
+    Value last = builder.apply(IntOp::Add, count, -1);
     return indexer.loop(
         ceilDiv(capacity, kTestsAStep), firstClaim,
         [&](const Index &step, Values claim) {
           for (int64_t test : llvm::seq(kTestsAStep)) {
-            Value slot = shader.apply(
+            Value slot = builder.apply(
                 IntOp::UMin, indexer.compute(step * kTestsAStep + test), last);
-            claim[0] = yieldTo(claim[0], own, shader.load(chosen, slot));
+            claim[0] = yieldTo(claim[0], own, builder.load(chosen, slot));
           }
           return claim;
         },
         [&](Value step, const Values &claim) {
-          return shader.both(
-              shader.apply(IntOp::NotEqual, claim[0], kNone),
-              shader.apply(IntOp::ULess,
-                           shader.apply(IntOp::Mul, step, kTestsAStep), count));
+          return indexer.both(
+              builder.apply(IntOp::NotEqual, claim[0], kNone),
+              builder.apply(IntOp::ULess,
+                            builder.apply(IntOp::Mul, step, kTestsAStep),
+                            count));
         })[0];
   }
 
@@ -129,76 +125,80 @@ private:
         ceilDiv(candidates, 32), firstClaim,
         [&](const Index &word, const Values &claim) {
           Values end = indexer.loop(
-              32, {claim[0], shader.load(chosen, indexer.compute(word))},
+              32, {claim[0], builder.load(chosen, indexer.compute(word))},
               [&](const Index &, const Values &state) {
-                Value bit = shader.findTopBit(state[Bits]);
+                Value bit = builder.findTopBit(state[Bits]);
                 Value other =
-                    shader.apply(IntOp::Add, indexer.compute(word * 32), bit);
+                    builder.apply(IntOp::Add, indexer.compute(word * 32), bit);
                 return Values{
                     yieldTo(state[Claim], own, other),
-                    shader.apply(IntOp::Xor, state[Bits], getMark(bit))};
+                    builder.apply(IntOp::Xor, state[Bits], getMark(bit))};
               },
               [&](Value, const Values &state) {
-                return shader.apply(IntOp::NotEqual, state[Bits], 0);
+                return builder.apply(IntOp::NotEqual, state[Bits], 0);
               });
           return Values{end[Claim]};
         },
         [&](Value word, const Values &claim) {
-          return shader.both(shader.apply(IntOp::NotEqual, claim[0], kNone),
-                             shader.apply(IntOp::ULess,
-                                          shader.apply(IntOp::Mul, word, 32),
-                                          own));
+          return indexer.both(builder.apply(IntOp::NotEqual, claim[0], kNone),
+                              builder.apply(IntOp::ULess,
+                                            builder.apply(IntOp::Mul, word, 32),
+                                            own));
         })[0];
   }
 
   Value getMark(Value candidate) {
-    return shader.apply(IntOp::ShiftLeft, shader.integer(1),
-                        shader.apply(IntOp::And, candidate, 31));
+    return builder.apply(IntOp::ShiftLeft, builder.integer(1),
+                         builder.apply(IntOp::And, candidate, 31));
   }
 
   /// The least claim wins each round, until there is none. Gives the new count.
   Value chooseAmongThreads(Value firstClaim, Value own, Value firstCount) {
     enum : uint8_t { Claim, Count, Winner };
     Values end = indexer.loop(
-        threads, {firstClaim, firstCount, shader.integer(0)},
+        threads, {firstClaim, firstCount, builder.integer(0)},
         [&](const Index &round, const Values &state) {
           Value claim = state[Claim], count = state[Count];
-          shader.when(shader.apply(IntOp::NotEqual, claim, kNone), [&] {
-            shader.lower(winners, indexer.compute(round), claim);
+          builder.when(builder.apply(IntOp::NotEqual, claim, kNone), [&] {
+            builder.atomic(kernel::AtomicKind::UMin, winners,
+                           indexer.compute(round), claim);
           });
-          shader.barrier();
-          Value winner = shader.load(winners, indexer.compute(round));
+          builder.barrier();
+          Value winner = builder.load(winners, indexer.compute(round));
           return Values{
-              shader.select(shader.apply(IntOp::Equal, winner, own),
-                            shader.integer(kNone), yieldTo(claim, own, winner)),
-              shader.select(shader.apply(IntOp::Equal, winner, kNone), count,
-                            shader.apply(IntOp::Add, count, 1)),
+              builder.select(builder.apply(IntOp::Equal, winner, own),
+                             builder.integer(kNone),
+                             yieldTo(claim, own, winner)),
+              builder.select(builder.apply(IntOp::Equal, winner, kNone), count,
+                             builder.apply(IntOp::Add, count, 1)),
               winner};
         },
         [&](Value, const Values &state) {
-          return shader.both(
-              shader.apply(IntOp::NotEqual, state[Winner], kNone),
-              shader.apply(IntOp::ULess, state[Count], capacity));
+          return indexer.both(
+              builder.apply(IntOp::NotEqual, state[Winner], kNone),
+              builder.apply(IntOp::ULess, state[Count], capacity));
         });
     // All must have seen the last winner before it is cleared.
-    shader.barrier();
+    builder.barrier();
     return end[Count];
   }
 
   /// Each thread stores one round's winner, and clears it for the next turn.
   void recordWinners(Value firstSlot) {
-    Value round = indexer.compute(thread), winner = shader.load(winners, round);
-    shader.store(winners, round, shader.integer(kNone));
-    shader.when(shader.apply(IntOp::NotEqual, winner, kNone), [&] {
-      Value slot = shader.apply(IntOp::Add, firstSlot, round);
+    Value round = indexer.compute(thread),
+          winner = builder.load(winners, round);
+    builder.store(winners, round, builder.integer(kNone));
+    builder.when(builder.apply(IntOp::NotEqual, winner, kNone), [&] {
+      Value slot = builder.apply(IntOp::Add, firstSlot, round);
       if (isListed)
-        shader.store(chosen, slot, winner);
+        builder.store(chosen, slot, winner);
       else
-        shader.storeBits(chosen, shader.apply(IntOp::ShiftRight, winner, 5),
-                         getMark(winner), getMark(winner));
+        builder.atomic(kernel::AtomicKind::Or, chosen,
+                       builder.apply(IntOp::ShiftRight, winner, 5),
+                       getMark(winner));
       store(indexer.makeIndex(slot, {0, capacity - 1}), winner);
     });
-    shader.barrier();
+    builder.barrier();
   }
 
   void store(const Index &slot, Value candidate) {
@@ -211,7 +211,7 @@ private:
   }
 
   Evaluator &evaluator;
-  Shader &shader;
+  KernelBuilder &builder;
   Indexer &indexer;
   ChooseOp choice;
   ReductionOp reduction;
@@ -220,7 +220,7 @@ private:
   /// Whether shared memory has room to list the choices, which is faster.
   bool isListed;
   /// The choices of this turn, and of earlier ones.
-  Array winners, chosen;
+  Value winners, chosen;
   Index thread;
   /// The root's point for the first slot.
   Point row;
@@ -228,8 +228,8 @@ private:
 
 } // namespace
 
-Grid emitGreedyChoice(Evaluator &evaluator, ChooseOp choice) {
-  return GreedyChoice(evaluator, choice).emit();
+void emitGreedyChoice(Evaluator &evaluator, ChooseOp choice) {
+  GreedyChoice(evaluator, choice).emit();
 }
 
 } // namespace weft

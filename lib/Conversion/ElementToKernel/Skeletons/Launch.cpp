@@ -8,9 +8,6 @@ using namespace mlir;
 
 namespace weft {
 
-/// The registers that a thread spends on loading ahead for later stages.
-constexpr int64_t kHoisted = 32, kHoistedAlone = 64;
-
 std::optional<Launch> Launch::match(KernelOp kernel, const Target &target) {
   Launch launch;
   launch.kernel = kernel;
@@ -38,10 +35,6 @@ std::optional<Launch> Launch::match(KernelOp kernel, const Target &target) {
   return launch;
 }
 
-bool Launch::usesMatrixUnits() const {
-  return llvm::any_of(skeletons, std::mem_fn(&Skeleton::usesMatrixUnits));
-}
-
 /// The buffers that the dispatch binds.
 static Buffers bind(KernelOp kernel) {
   BindingLayout layout(kernel);
@@ -65,59 +58,48 @@ static int64_t countIdleRegisters(int64_t groups, int64_t threads,
   constexpr int64_t kForWork = 40, kLeast = 20, kMax = 128;
   int64_t perUnit = ceilDiv(groups, target.machine.computeUnits) * threads;
   int64_t idle = target.machine.registersPerUnit / perUnit - kForWork;
-  return idle < kLeast || !target.machine.quirks.hasSpareRegisters
-             ? 0
-             : std::min(idle, kMax);
+  return idle < kLeast || !target.machine.quirks.hasSpareRegisters ? 0 : std::min(idle, kMax);
 }
 
-FailureOr<Grid> Launch::emit(Shader &shader) const {
-  std::optional<int64_t> groups = skeletons.front().threadTileGroups;
-  if (groups && domains.back().isStage)
-    groups = product(domains.back().tiles);
-  int64_t idle =
-      groups ? countIdleRegisters(*groups, getThreads(), shader.getTarget())
-             : 0;
-  if (!groups || !idle)
-    return emitBody(shader, /*hoists=*/true);
-  // A small kernel's time is that of its loads, one after the other. They go
-  // out together if a branch, always taken, parts them from their uses.
-  FailureOr<Grid> grid = failure();
-  shader.when(
-      shader.apply(IntOp::ULess, shader.builtin(Builtin::GroupX), *groups),
-      [&] { grid = emitBody(shader, /*hoists=*/false); });
-  shader.hoistLoads(idle);
-  return grid;
+void Launch::offerRegisters(kernel::TilesOp tiles, const Target &target) const {
+  constexpr int64_t kForTeam = 16, kForStages = 32, kForLoneStages = 64;
+  auto stages = dyn_cast<StagesAttr>(kernel.getScheduleAttr());
+  auto first = dyn_cast<ThreadTilesAttr>(stages ? stages.getStages()[0]
+                                                : kernel.getScheduleAttr());
+  if (first)
+    tiles.setIdle(countIdleRegisters(tiles.getCount(), getThreads(), target));
+  // What follows a team's reduction, such as a norm's scale, is loaded beside
+  // it.
+  if (!stages && first && first.getTeam() > 1)
+    tiles.setHoist(kForTeam);
+  // So are later stages' weights. A lone workgroup has its unit to itself.
+  if (stages && !tiles.getIdle())
+    tiles.setHoist(tiles.getCount() <= target.machine.computeUnits ? kForLoneStages
+                                                           : kForStages);
 }
 
-FailureOr<Grid> Launch::emitBody(Shader &shader, bool hoists) const {
-  Indexer indexer(shader);
+kernel::TilesOp Launch::emit(kernel::FuncOp function,
+                             const Target &target) const {
+  KernelBuilder builder(function);
+  Indexer indexer(builder);
   const Domain &last = domains.back();
-  if (!last.isStage) {
-    Evaluator evaluator(last, last.getOrigin({}), bind(kernel), shader,
-                        indexer);
-    Grid grid = skeletons.back().emit(evaluator);
-    return evaluator.hasFailed() ? FailureOr<Grid>(failure()) : grid;
+  if (last.isStage) {
+    indexer.forEachTile(last.tiles, last.extents, [&](const Point &tile) {
+      emitStages(builder, indexer, target, tile);
+    });
+  } else {
+    Evaluator evaluator(last, last.getOrigin({}), bind(kernel), builder,
+                        indexer, target);
+    skeletons.back().emit(evaluator);
   }
-  LogicalResult status = success();
-  Grid grid =
-      indexer.forEachGroup(product(last.tiles), [&](const Index &group) {
-        // As variables, the tile's numbers stay out of all other arithmetic.
-        Point tile = delinearize(group, last.tiles);
-        for (auto [number, count] : llvm::zip_equal(tile, last.tiles))
-          number = indexer.makeIndex(indexer.compute(number), {0, count - 1});
-        status = emitStages(shader, indexer, tile);
-        // A lone workgroup has its unit's registers to itself.
-        bool isAlone =
-            product(last.tiles) <= shader.getTarget().machine.computeUnits;
-        if (hoists)
-          shader.hoistLoads(isAlone ? kHoistedAlone : kHoisted);
-      });
-  return failed(status) ? FailureOr<Grid>(failure()) : grid;
+  auto tiles = *function.getOps<kernel::TilesOp>().begin();
+  offerRegisters(tiles, target);
+  return tiles;
 }
 
 /// An array is declared in one width. That is the one in which the next stage
 /// reads it, since it is read more often than written.
-Buffer Launch::declareShared(Shader &shader, size_t stage,
+Buffer Launch::declareShared(KernelBuilder &builder, size_t stage,
                              unsigned result) const {
   RankedTensorType type = domains[stage].getSharedType(result);
   int64_t bytes = 16;
@@ -132,13 +114,13 @@ Buffer Launch::declareShared(Shader &shader, size_t stage,
   }
   Buffer buffer({}, type);
   buffer.shared =
-      shader.declareShared(shader.getWordsType(bytes / 4),
-                           domains[stage].getSharedBytes(result) / bytes);
+      builder.declareShared(builder.getWordsType(bytes / 4),
+                            domains[stage].getSharedBytes(result) / bytes);
   return buffer;
 }
 
-LogicalResult Launch::emitStages(Shader &shader, Indexer &indexer,
-                                 ArrayRef<Index> tile) const {
+void Launch::emitStages(KernelBuilder &builder, Indexer &indexer,
+                        const Target &target, ArrayRef<Index> tile) const {
   Buffers bound = bind(kernel);
   DenseMap<Value, Buffer> readable;
   for (auto [argument, buffer] :
@@ -153,7 +135,7 @@ LogicalResult Launch::emitStages(Shader &shader, Indexer &indexer,
       if (llvm::none_of(domain.starts, [&](const Domain::Start &start) {
             return start.steps[axis];
           }))
-        isFirst = shader.both(isFirst, indexer.isWithin(tile[axis], 1));
+        isFirst = indexer.both(isFirst, indexer.isWithin(tile[axis], 1));
 
     Buffers buffers;
     for (Value input : domain.kernel.getInputs())
@@ -166,18 +148,16 @@ LogicalResult Launch::emitStages(Shader &shader, Indexer &indexer,
           places.emplace_back(of[0]).isOurs = isFirst;
       if (!domain.sharedResults[result.getResultNumber()])
         continue;
-      places.push_back(declareShared(shader, number, result.getResultNumber()));
+      places.push_back(
+          declareShared(builder, number, result.getResultNumber()));
       places.back().origin = origin;
       readable.try_emplace(result, places.back());
     }
     if (number > 0)
-      shader.barrier();
-    Evaluator evaluator(domain, origin, buffers, shader, indexer);
+      builder.barrier();
+    Evaluator evaluator(domain, origin, buffers, builder, indexer, target);
     skeletons[number].emit(evaluator);
-    if (evaluator.hasFailed())
-      return failure();
   }
-  return success();
 }
 
 } // namespace weft

@@ -12,16 +12,15 @@ public:
   static std::optional<Launch> match(KernelOp kernel, const Target &target);
 
   int64_t getThreads() const { return skeletons.front().threads; }
-  bool usesMatrixUnits() const;
-  /// The grid to launch. Fails, with a report, on element code that has no
-  /// SPIR-V.
-  mlir::FailureOr<Grid> emit(Shader &shader) const;
+  /// Fills `function`, and gives its tiles.
+  kernel::TilesOp emit(kernel::FuncOp function, const Target &target) const;
 
 private:
-  mlir::FailureOr<Grid> emitBody(Shader &shader, bool hoists) const;
-  mlir::LogicalResult emitStages(Shader &shader, Indexer &indexer,
-                                 llvm::ArrayRef<Index> tile) const;
-  Buffer declareShared(Shader &shader, size_t stage, unsigned result) const;
+  void emitStages(KernelBuilder &builder, Indexer &indexer,
+                  const Target &target, llvm::ArrayRef<Index> tile) const;
+  Buffer declareShared(KernelBuilder &builder, size_t stage,
+                       unsigned result) const;
+  void offerRegisters(kernel::TilesOp tiles, const Target &target) const;
 
   mutable KernelOp kernel;
   llvm::SmallVector<Domain, 0> domains;

@@ -21,10 +21,10 @@ public:
         rowsPerSubgroup(tiling.fragmentRowsPerRound * fragment.m),
         rounds(fragments.m / tiling.fragmentRowsPerRound) {}
 
-  void prefetch(int64_t round) {
+  void prefetch(int64_t round, std::optional<kernel::Step> step = {}) {
     if (round >= rounds)
       return;
-    shader.pinLoads([&] {
+    builder.prefetch(step, [&] {
       for (const Index &number : listOwnRuns())
         evaluator.prefetchEpilogue(locateRun(round, number).points);
     });
@@ -34,17 +34,29 @@ public:
     return kMaxPrefetched / (std::ssize(listOwnRuns()) * tiling.run);
   }
 
+  /// The loads that the epilogue starts with are issued in the first step, if
+  /// they are few, and in the last, which has registers to spare.
+  void prefetchInSteps() {
+    // The registers are held through all steps, so fewer steps allow more.
+    int64_t maxRuns = tiling.steps <= 2 ? 4 : 2;
+    if (tiling.rows * tiling.columns <= maxRuns * tiling.threads * tiling.run)
+      prefetch(0, kernel::Step::First);
+    for (int64_t round : llvm::seq(countRoundsAhead()))
+      prefetch(round, kernel::Step::Last);
+  }
+
   void emit(const Values &sums) {
+    prefetchInSteps();
     for (int64_t round : llvm::seq(rounds)) {
       for (int64_t later : llvm::seq(countRoundsAhead() + 1))
         prefetch(round + later);
       if (round > 0)
-        shader.barrier(tiling.finishesBySubgroup);
+        builder.barrier(tiling.finishesBySubgroup);
       stageSums(sums, round);
-      shader.barrier(tiling.finishesBySubgroup);
+      builder.barrier(tiling.finishesBySubgroup);
       for (const Index &number : listOwnRuns()) {
         Run run = locateRun(round, number);
-        shader.when(indexer.isWithin(number, countRuns()), [&] {
+        builder.when(indexer.isWithin(number, countRuns()), [&] {
           Frame frame(tiling.run);
           frame.bind(*contraction.root.getBody(), run.points);
           frame.values[contraction.reduction.getResult(0)] =
@@ -55,7 +67,7 @@ public:
     }
     // A stage's next tile reuses the shared memory.
     if (evaluator.domain.isStage && tiling.groups > 1)
-      shader.barrier();
+      builder.barrier();
   }
 
 private:
@@ -89,13 +101,13 @@ private:
                 line.floorDiv(rowsPerSubgroup) * fragments.m * fragment.m +
                 line.mod(rowsPerSubgroup) + round * rowsPerSubgroup;
     Value isDue =
-        shader.both(indexer.isWithin(number, countRuns()), exists(row));
+        indexer.both(indexer.isWithin(number, countRuns()), exists(row));
     Run run{{}, {}, line * tiling.sumStride + start.floorDiv(kSums)};
     for (int64_t lane : llvm::seq(tiling.run)) {
       Index column = firstColumn + start + lane;
       run.points.push_back(getPoint(row, column));
       run.guards.push_back(
-          shader.both(isDue, indexer.isWithin(column, contraction.n.size)));
+          indexer.both(isDue, indexer.isWithin(column, contraction.n.size)));
     }
     return run;
   }
@@ -106,11 +118,11 @@ private:
       for (int64_t n : llvm::seq(fragments.n)) {
         Index line = subgroup.k * tiling.rowsPerRound +
                      (subgroup.m * count + m) * fragment.m;
-        shader.storeFragment(sums[(round * count + m) * fragments.n + n],
-                             shared,
-                             indexer.compute(line * tiling.sumStride +
-                                             getColumn(n).floorDiv(kSums)),
-                             tiling.sumStride);
+        builder.storeFragment(sums[(round * count + m) * fragments.n + n],
+                              shared,
+                              indexer.compute(line * tiling.sumStride +
+                                              getColumn(n).floorDiv(kSums)),
+                              tiling.sumStride);
       }
   }
 
@@ -123,8 +135,8 @@ private:
            llvm::zip_equal(totals, loadSums(evaluator, shared, first,
                                             tiling.run / kSums, type)))
         total = !total         ? sum
-                : type.isF32() ? shader.apply(FloatOp::Add, total, sum)
-                               : shader.apply(IntOp::Add, total, sum);
+                : type.isF32() ? builder.apply(FloatOp::Add, total, sum)
+                               : builder.apply(IntOp::Add, total, sum);
     }
     return totals;
   }
@@ -161,15 +173,15 @@ private:
       const Buffer &buffer = evaluator.getOperandBuffer(read.getTensor());
       Index first =
           buffer.locate(FragmentEpilogue::locate(read, point)) + inside;
-      return shader.convertFragment(
+      return builder.convertFragment(
           evaluator.memory.loadFragment(buffer, sumType, first, /*stride=*/0),
-          shader.types().getF32Type());
+          builder.getF32Type());
     });
   }
 
   void finish(const Values &operands, const Index &row, const Index &column) {
     Point point = getPoint(row, column);
-    Values results = shader.mapFragments(operands, [&](Values elements) {
+    Values results = builder.mapFragments(operands, [&](Values elements) {
       Frame frame(1);
       frame.bind(*contraction.root.getBody(), point);
       frame.values[contraction.reduction.getResult(0)] = {elements.back()};
@@ -178,8 +190,8 @@ private:
       return llvm::map_to_vector(evaluator.evaluateResults(frame, point),
                                  [](const Values &lanes) { return lanes[0]; });
     });
-    shader.when(
-        shader.both(exists(row), indexer.isWithin(column, contraction.n.size)),
+    builder.when(
+        indexer.both(exists(row), indexer.isWithin(column, contraction.n.size)),
         [&] {
           for (auto [number, result] : llvm::enumerate(results))
             for (const Buffer &box : evaluator.getResultBuffers(number)) {
@@ -195,28 +207,11 @@ private:
 
 } // namespace
 
-void prefetchSmallEpilogue(const MatrixTile &tile) {
-  const MatrixTiling &tiling = tile.tiling;
-  // The registers are held through all steps, so fewer steps allow more.
-  int64_t mostRuns = tiling.steps <= 2 ? 4 : 2;
-  if (!tile.schedule.getInRegisters() &&
-      tiling.rows * tiling.columns <= mostRuns * tiling.threads * tiling.run)
-    SharedEpilogue(tile).prefetch(0);
-}
-
-void prefetchEpilogue(const MatrixTile &tile) {
-  if (tile.schedule.getInRegisters())
-    return;
-  SharedEpilogue epilogue(tile);
-  for (int64_t round : llvm::seq(epilogue.countRoundsAhead()))
-    epilogue.prefetch(round);
-}
-
 void finishTile(const MatrixTile &tile, const Values &sums) {
   std::optional<FragmentEpilogue> inRegisters;
   if (tile.schedule.getInRegisters())
     inRegisters = FragmentEpilogue::match(
-        tile.evaluator.domain, tile.contraction, tile.shader.getTarget());
+        tile.evaluator.domain, tile.contraction, tile.evaluator.target);
   if (inRegisters)
     RegisterEpilogue(tile, *inRegisters).emit(sums);
   else

@@ -3,6 +3,7 @@
 #include "Skeletons/MatrixTile.h"
 
 using namespace mlir;
+using weft::kernel::FragmentUse;
 
 namespace weft {
 namespace {
@@ -78,7 +79,7 @@ private:
     Point corner = getPoint(0, 0);
     Index first = whole.n.gather(corner) + firstColumn;
     Values vectors;
-    for (auto &[line, vector] : listOwnVectors(shader, thread, tiling.rhs)) {
+    for (auto &[line, vector] : listOwnVectors(builder, thread, tiling.rhs)) {
       Point column = {first.floorDiv(tiling.columns), line};
       if (first.mod(tiling.columns) != 0)
         column = {(first + line).floorDiv(tiling.columns),
@@ -90,7 +91,7 @@ private:
       for (int64_t lane : llvm::seq(tiling.rhs.perVector))
         offsets.push_back(start + lane);
       Values values = evaluator.memory.load(weights, offsets);
-      values.resize(16 / tiling.elementBytes, shader.integer(0));
+      values.resize(16 / tiling.elementBytes, builder.integer(0));
       vectors.push_back(evaluator.memory.pack(values, contraction.element));
     }
     return vectors;
@@ -98,8 +99,8 @@ private:
 
   Values fetchFragments(const Index &step) {
     const Buffer &weights = getWeights();
-    Type type = shader.getFragmentType(FragmentUse::Rhs, fragment.k, fragment.n,
-                                       contraction.element);
+    Type type = builder.getFragmentType(FragmentUse::Rhs, fragment.k,
+                                        fragment.n, contraction.element);
     Values loaded;
     for (int64_t tap : llvm::seq(schedule.getTaps()))
       for (int64_t k : llvm::seq(fragments.k))

@@ -36,7 +36,7 @@ struct MatrixTile {
   }
 
   Evaluator &evaluator;
-  Shader &shader;
+  KernelBuilder &builder;
   Indexer &indexer;
   const Contraction &contraction;
   /// The kernel's contraction, of which a stage's is a part.
@@ -44,7 +44,7 @@ struct MatrixTile {
   MatrixTilesAttr schedule;
   MatrixTiling tiling;
   Triple<int64_t> fragment, fragments;
-  Array shared;
+  mlir::Value shared;
   Index thread;
   Triple<Index> subgroup;
   Index batch, firstRow, firstColumn;
@@ -52,10 +52,6 @@ struct MatrixTile {
 
 /// This thread's vectors of each panel, or its subgroup's direct fragments.
 Values fetchStep(const MatrixTile &tile, const Index &step, bool withLhs);
-/// These issue the loads that `finishTile` starts with: before the first step,
-/// if they are few, and in the last, which has registers to spare.
-void prefetchSmallEpilogue(const MatrixTile &tile);
-void prefetchEpilogue(const MatrixTile &tile);
 /// Runs the epilogue on a subgroup's fragments of sums, given row by row.
 void finishTile(const MatrixTile &tile, const Values &sums);
 

@@ -8,10 +8,11 @@ namespace weft {
 using Panel = MatrixTiling::Panel;
 
 SmallVector<std::pair<Index, Index>>
-listOwnVectors(const Shader &shader, const Index &thread, const Panel &panel) {
+listOwnVectors(const KernelBuilder &builder, const Index &thread,
+               const Panel &panel) {
   SmallVector<std::pair<Index, Index>> vectors;
   for (int64_t first = 0; first < panel.lines * panel.vectorsPerLine;
-       first += shader.getThreads())
+       first += builder.getThreads())
     vectors.emplace_back((thread + first).floorDiv(panel.vectorsPerLine),
                          (thread + first).mod(panel.vectorsPerLine));
   return vectors;
@@ -23,10 +24,10 @@ Values fetchPanel(Evaluator &evaluator, const Index &thread, const Panel &panel,
                      .getTensor()
                      .getType()
                      .getElementType();
-  Shader &shader = evaluator.shader;
+  KernelBuilder &builder = evaluator.builder;
   ReductionOp reduction = source.reduction;
   Values vectors;
-  for (auto &[line, vector] : listOwnVectors(shader, thread, panel)) {
+  for (auto &[line, vector] : listOwnVectors(builder, thread, panel)) {
     SmallVector<Point> points, terms;
     Values exist;
     for (int64_t lane : llvm::seq(panel.perVector)) {
@@ -44,7 +45,7 @@ Values fetchPanel(Evaluator &evaluator, const Index &thread, const Panel &panel,
     frame.bind(*reduction->getBlock(), points);
     frame.bind(reduction.getTerms().front(), terms);
     Values values = evaluator.evaluate(frame, source.operand);
-    Value zero = element.isF16() ? shader.real(0) : shader.integer(0);
+    Value zero = element.isF16() ? builder.real(0) : builder.integer(0);
     for (auto [value, exists] : llvm::zip(values, exist))
       value = evaluator.memory.select(exists, value, zero);
     values.resize(16 / getByteWidth(element), zero);
@@ -53,29 +54,29 @@ Values fetchPanel(Evaluator &evaluator, const Index &thread, const Panel &panel,
   return vectors;
 }
 
-ArrayRef<Value> stagePanel(Evaluator &evaluator, const Array &shared,
+ArrayRef<Value> stagePanel(Evaluator &evaluator, Value shared,
                            const Index &thread, const Panel &panel,
                            ArrayRef<Value> fetched) {
-  Shader &shader = evaluator.shader;
-  for (auto &[line, vector] : listOwnVectors(shader, thread, panel)) {
+  KernelBuilder &builder = evaluator.builder;
+  for (auto &[line, vector] : listOwnVectors(builder, thread, panel)) {
     Index place = line * panel.getStride() + vector + panel.offset;
     Value value = fetched.consume_front();
-    shader.when(evaluator.indexer.isWithin(line, panel.lines), [&] {
-      shader.store(shared, evaluator.indexer.compute(place), value);
+    builder.when(evaluator.indexer.isWithin(line, panel.lines), [&] {
+      builder.store(shared, evaluator.indexer.compute(place), value);
     });
   }
   return fetched;
 }
 
-Values loadSums(Evaluator &evaluator, const Array &shared, const Index &first,
+Values loadSums(Evaluator &evaluator, Value shared, const Index &first,
                 int64_t vectors, Type type) {
-  Shader &shader = evaluator.shader;
+  KernelBuilder &builder = evaluator.builder;
   Values sums;
   for (int64_t vector : llvm::seq(vectors)) {
     Value loaded =
-        shader.load(shared, evaluator.indexer.compute(first + vector));
+        builder.load(shared, evaluator.indexer.compute(first + vector));
     for (int64_t lane : llvm::seq(MatrixTiling::kSumsPerVector))
-      sums.push_back(shader.bitcast(shader.extract(loaded, lane), type));
+      sums.push_back(builder.bitcast(builder.extract(loaded, lane), type));
   }
   return sums;
 }

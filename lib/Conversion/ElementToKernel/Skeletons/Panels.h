@@ -29,18 +29,18 @@ struct PanelSource {
 
 /// This thread's share of a panel: each vector's line, and its place in that.
 llvm::SmallVector<std::pair<Index, Index>>
-listOwnVectors(const Shader &shader, const Index &thread,
+listOwnVectors(const KernelBuilder &builder, const Index &thread,
                const MatrixTiling::Panel &panel);
 /// This thread's vectors of `panel`.
 Values fetchPanel(Evaluator &evaluator, const Index &thread,
                   const MatrixTiling::Panel &panel, const PanelSource &source);
 /// Stores those, which lead `fetched`, and returns the rest.
-llvm::ArrayRef<mlir::Value> stagePanel(Evaluator &evaluator,
-                                       const Array &shared, const Index &thread,
+llvm::ArrayRef<mlir::Value> stagePanel(Evaluator &evaluator, mlir::Value shared,
+                                       const Index &thread,
                                        const MatrixTiling::Panel &panel,
                                        llvm::ArrayRef<mlir::Value> fetched);
 /// The sums in some neighbouring vectors.
-Values loadSums(Evaluator &evaluator, const Array &shared, const Index &first,
+Values loadSums(Evaluator &evaluator, mlir::Value shared, const Index &first,
                 int64_t vectors, mlir::Type type);
 
 } // namespace weft

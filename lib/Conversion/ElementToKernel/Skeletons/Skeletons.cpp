@@ -44,41 +44,34 @@ static std::optional<Contraction> matchScheduled(const Domain &domain,
 
 std::optional<Skeleton> findSkeleton(const Domain &domain, Attribute schedule,
                                      const Target &target) {
-  if (auto tiles = dyn_cast_or_null<ThreadTilesAttr>(schedule)) {
-    ThreadTiling tiling(domain, findSweptAxes(domain.kernel.getRoot()), tiles,
-                        target);
-    return Skeleton{
-        tiles.getThreads(), false,
-        [=](Evaluator &into) { return emitThreadTiles(into, tiles); },
-        tiling.groups};
-  }
+  if (auto tiles = dyn_cast_or_null<ThreadTilesAttr>(schedule))
+    return Skeleton{tiles.getThreads(),
+                    [=](Evaluator &into) { emitThreadTiles(into, tiles); }};
   if (auto tiles = dyn_cast_or_null<MatrixTilesAttr>(schedule))
     if (std::optional<Contraction> contraction =
             matchScheduled(domain, tiles, target))
-      return Skeleton{product(tiles.getSubgroups()) * target.subgroupSize, true,
-                      [=](Evaluator &into) {
-                        return emitMatrixTiles(into, *contraction, tiles);
-                      }};
+      return Skeleton{
+          product(tiles.getSubgroups()) * target.subgroupSize,
+          [=](Evaluator &into) { emitMatrixTiles(into, *contraction, tiles); }};
   if (domain.isStage)
     return std::nullopt;
   if (auto greedy = dyn_cast_or_null<GreedyChoiceAttr>(schedule))
     if (ChooseOp choice = findChoice(domain.kernel))
-      return Skeleton{greedy.getThreads(), false, [=](Evaluator &into) {
-                        return emitGreedyChoice(into, choice);
-                      }};
+      return Skeleton{greedy.getThreads(),
+                      [=](Evaluator &into) { emitGreedyChoice(into, choice); }};
   if (auto bins = dyn_cast_or_null<SharedBinsAttr>(schedule))
     if (std::optional<Histogram> histogram = Histogram::match(domain.kernel))
-      return Skeleton{bins.getThreads(), false, [=](Evaluator &into) {
-                        return emitSharedBins(into, *histogram, bins);
+      return Skeleton{bins.getThreads(), [=](Evaluator &into) {
+                        emitSharedBins(into, *histogram, bins);
                       }};
   if (auto tiles = dyn_cast_or_null<AttentionTilesAttr>(schedule))
     if (std::optional<Attention> attention =
             Attention::match(domain.kernel.getRoot(), target);
         attention &&
         hasSides(target.findMatrixShape("f16", "f32"), tiles.getFragment()))
-      return Skeleton{tiles.getSubgroups() * target.subgroupSize, true,
+      return Skeleton{tiles.getSubgroups() * target.subgroupSize,
                       [=](Evaluator &into) {
-                        return emitAttentionTiles(into, *attention, tiles);
+                        emitAttentionTiles(into, *attention, tiles);
                       }};
   return std::nullopt;
 }

@@ -14,43 +14,41 @@ namespace {
 class ThreadTiles {
 public:
   ThreadTiles(Evaluator &evaluator, ThreadTilesAttr schedule)
-      : evaluator(evaluator), shader(evaluator.shader),
+      : evaluator(evaluator), builder(evaluator.builder),
         indexer(evaluator.indexer), schedule(schedule),
         root(evaluator.kernel.getRoot()),
         tiling(evaluator.domain, findSweptAxes(root), schedule,
-               shader.getTarget()) {}
+               evaluator.target) {}
 
-  Grid emit() {
+  void emit() {
     Team &team = plan.team;
     team = {schedule.getTeam(), tiling.spacing,
-            indexer.getThread(tiling.shuffles), tiling.shuffles, Array()};
+            indexer.getThread(tiling.shuffles), tiling.shuffles, Value()};
     if (tiling.scratchWords)
       team.scratch =
-          shader.getScratch(shader.getWordsType(1), tiling.scratchWords);
+          builder.scratch(builder.getWordsType(1), tiling.scratchWords);
     if (schedule.getUnroll())
       plan.unroll = schedule.getUnroll();
     if (std::optional<Contraction> contraction =
             Contraction::match(evaluator.kernel);
         contraction && takesFourBytes(*contraction, schedule) &&
         contraction->reduction.getExtents().back() % 4 == 0 &&
-        shader.getTarget().has(feature::kDotProduct))
+        evaluator.target.has(feature::kDotProduct))
       plan.dotsOf = contraction->element;
 
-    return evaluator.forEachGroup(tiling.groups, [&](const Index &group) {
+    Extents shape = {tiling.teamsPerGroup};
+    llvm::append_range(shape, schedule.getTile().asArrayRef());
+    evaluator.forEachTile(tiling.groups, shape, [&](const Point &tiles) {
+      const Index &group = tiles[0];
       Index inGroup = schedule.getInterleaved()
                           ? team.thread.mod(tiling.teamsPerGroup)
                           : team.thread.floorDiv(team.size);
       Index number = group * tiling.teamsPerGroup + inGroup;
       int64_t count = product(tiling.reductionTiles);
       // A team without a tile must still reach the shuffles and barriers.
-      if (team.size > 1) {
-        emitTile(number.atMost(count - 1), indexer.isWithin(number, count));
-        // What follows the reduction, such as a norm's scale, is loaded beside
-        // it.
-        if (!evaluator.domain.isStage)
-          shader.hoistLoads(kHoistedRegisters);
-        return;
-      }
+      if (team.size > 1)
+        return emitTile(number.atMost(count - 1),
+                        indexer.isWithin(number, count));
       indexer.whenWithin(number, count,
                          [&](const Index &tile) { emitTile(tile, Value()); });
     });
@@ -99,7 +97,7 @@ private:
     int64_t tiles = product(tiling.sweepTiles);
     indexer.loop(ceilDiv(tiles, plan.team.size), {},
                  [&](const Index &turn, const Values &) {
-                   shader.when(exists, [&] {
+                   builder.when(exists, [&] {
                      indexer.whenWithin(turn * plan.team.size +
                                             plan.team.getMember(),
                                         tiles, [&](const Index &tile) {
@@ -153,7 +151,7 @@ private:
   void storeRun(Frame &frame, ArrayRef<Point> points, const Index &first,
                 Value exists) {
     SmallVector<Values> results = evaluator.evaluateResults(frame, points);
-    exists = shader.both(exists, indexer.isWithin(plan.team.getMember(), 1));
+    exists = indexer.both(exists, indexer.isWithin(plan.team.getMember(), 1));
     for (auto [number, values] : llvm::enumerate(results)) {
       const Buffer &buffer = evaluator.getResultBuffers(number).front();
       int64_t capacity = getBufferBytes(buffer.type) /
@@ -163,7 +161,7 @@ private:
       for (int64_t lane : llvm::seq(std::ssize(points))) {
         offsets.push_back(first + lane);
         guards.push_back(
-            shader.both(exists, indexer.isWithin(offsets.back(), capacity)));
+            indexer.both(exists, indexer.isWithin(offsets.back(), capacity)));
       }
       evaluator.memory.store(buffer, offsets, values, guards);
     }
@@ -171,11 +169,10 @@ private:
 
   /// Loading a larger tile's epilogue early would cost too many registers.
   static constexpr int64_t kMaxPrefetched = 16;
-  static constexpr int64_t kHoistedRegisters = 16;
   static constexpr int64_t kWidestRun = 16;
 
   Evaluator &evaluator;
-  Shader &shader;
+  KernelBuilder &builder;
   Indexer &indexer;
   ThreadTilesAttr schedule;
   ComputeOp root;
@@ -185,8 +182,8 @@ private:
 
 } // namespace
 
-Grid emitThreadTiles(Evaluator &evaluator, ThreadTilesAttr schedule) {
-  return ThreadTiles(evaluator, schedule).emit();
+void emitThreadTiles(Evaluator &evaluator, ThreadTilesAttr schedule) {
+  ThreadTiles(evaluator, schedule).emit();
 }
 
 } // namespace weft

@@ -1,28 +1,33 @@
-// Vulkan's 64-bit integers are optional, and slow on most GPUs that have them.
-// A kernel holds one as two words, the low one first.
-
-#include "Shader.h"
+#include "weft/Dialect/Kernel/Builder.h"
+#include "weft/Dialect/Kernel/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
 namespace weft {
+#define GEN_PASS_DEF_EMULATEWIDEINTEGERS
+#include "weft/Dialect/Kernel/Passes.h.inc"
+
+using namespace kernel;
+
 namespace {
 
+/// An i64 is held as a vector of these two.
 struct Wide {
   Value low, high;
 };
 
 class WideArithmetic {
 public:
-  explicit WideArithmetic(Shader &shader) : shader(shader) {}
+  explicit WideArithmetic(KernelBuilder &builder) : builder(builder) {}
 
   Wide split(Value words) {
-    return {shader.extract(words, 0), shader.extract(words, 1)};
+    return {builder.extract(words, 0), builder.extract(words, 1)};
   }
-  Value join(Wide x) { return shader.construct({x.low, x.high}); }
+  Value join(Wide x) { return builder.construct({x.low, x.high}); }
 
   Wide add(Wide a, Wide b) {
     Value low = op(IntOp::Add, a.low, b.low);
@@ -32,20 +37,22 @@ public:
 
   Wide negate(Wide x) {
     return add({op(IntOp::Xor, x.low, -1), op(IntOp::Xor, x.high, -1)},
-               {shader.integer(1), shader.integer(0)});
+               {builder.integer(1), builder.integer(0)});
   }
 
   Wide multiply(Wide a, Wide b) {
     Value cross = op(IntOp::Add, op(IntOp::Mul, a.low, b.high),
                      op(IntOp::Mul, a.high, b.low));
     return {op(IntOp::Mul, a.low, b.low),
-            op(IntOp::Add, shader.multiplyHigh(a.low, b.low), cross)};
+            op(IntOp::Add,
+               arith::MulUIExtendedOp::create(builder, a.low, b.low).getHigh(),
+               cross)};
   }
 
   /// Keeps the sign. `count` is from 0 to 63.
   Wide shiftRight(Wide x, Value count) {
     Value sign = op(IntOp::ShiftRightSigned, x.high, 31);
-    if (count == shader.integer(32))
+    if (isConstantIntValue(count, 32))
       return {x.high, sign};
     Value inWord = op(IntOp::And, count, 31);
     Value high = op(IntOp::ShiftRightSigned, x.high, inWord);
@@ -56,9 +63,9 @@ public:
   }
 
   Value isLess(Wide a, Wide b, IntOp order = IntOp::SLess) {
-    return shader.select(op(IntOp::NotEqual, a.high, b.high),
-                         op(order, a.high, b.high),
-                         op(IntOp::ULess, a.low, b.low));
+    return builder.select(op(IntOp::NotEqual, a.high, b.high),
+                          op(order, a.high, b.high),
+                          op(IntOp::ULess, a.low, b.low));
   }
 
   Value compare(arith::CmpIPredicate predicate, Wide a, Wide b) {
@@ -74,7 +81,7 @@ public:
   }
 
   Wide select(Value condition, Wide a, Wide b) {
-    return split(shader.select(condition, join(a), join(b)));
+    return split(builder.select(condition, join(a), join(b)));
   }
 
   Wide combineBits(IntOp operation, Wide a, Wide b) {
@@ -84,20 +91,22 @@ public:
   /// Shifts are by 0 to 63. Bits cross between the words in two steps, since a
   /// shift by 32 is undefined.
   Wide shiftLeft(Wide x, Value count) {
+    if (isConstantIntValue(count, 32))
+      return {builder.integer(0), x.low};
     Value inWord = op(IntOp::And, count, 31);
     Value low = op(IntOp::ShiftLeft, x.low, inWord);
     Value crossing = op(IntOp::ShiftRight, op(IntOp::ShiftRight, x.low, 1),
                         op(IntOp::Xor, inWord, 31));
     Value high = op(IntOp::Or, op(IntOp::ShiftLeft, x.high, inWord), crossing);
     return select(op(IntOp::ULess, count, 32), {low, high},
-                  {shader.integer(0), low});
+                  {builder.integer(0), low});
   }
 
   /// Long division, which shifts the dividend out as the quotient comes in.
   Wide divide(Wide a, Wide b) {
     Wide divisor = abs(b);
-    Value zero = shader.integer(0);
-    Values done = shader.loop(
+    Value zero = builder.integer(0);
+    Values done = builder.loop(
         64, {join(abs(a)), join({zero, zero})}, [&](Value, Values carried) {
           Wide bits = split(carried[0]);
           Wide rest = shiftIn(split(carried[1]), getTopBit(bits.high));
@@ -114,20 +123,22 @@ public:
   Value toFloat(Wide x) {
     Wide size = abs(x);
     Value isLarge = op(IntOp::NotEqual, size.high, 0);
-    Value top = shader.findTopBit(op(IntOp::Or, size.high, 1));
+    Value top = builder.findTopBit(op(IntOp::Or, size.high, 1));
     Value spare = op(IntOp::Xor, top, 31);
     Value leading =
         op(IntOp::Or, op(IntOp::ShiftLeft, size.high, spare),
            op(IntOp::ShiftRight, op(IntOp::ShiftRight, size.low, 1), top));
     Value lost = op(IntOp::NotEqual, op(IntOp::ShiftLeft, size.low, spare), 0);
-    Value bits = toBits(shader.convertUnsigned(
-        shader.select(isLarge, op(IntOp::Or, leading, toBit(lost)), size.low)));
+    Value bits = toBits(arith::UIToFPOp::create(
+        builder, builder.getF32Type(),
+        builder.select(isLarge, op(IntOp::Or, leading, toBit(lost)),
+                       size.low)));
     Value scale = op(IntOp::ShiftLeft, op(IntOp::Add, top, 1), kFractionBits);
-    bits =
-        op(IntOp::Add, bits, shader.select(isLarge, scale, shader.integer(0)));
-    return shader.bitcast(
+    bits = op(IntOp::Add, bits,
+              builder.select(isLarge, scale, builder.integer(0)));
+    return builder.bitcast(
         op(IntOp::Or, bits, op(IntOp::And, x.high, INT32_MIN)),
-        shader.types().getF32Type());
+        builder.getF32Type());
   }
 
   /// Truncates a float that is in range.
@@ -138,11 +149,11 @@ public:
     // The leading bit is in place for an exponent of 63, and moves down.
     Value leading = op(IntOp::Or, op(IntOp::ShiftLeft, bits, 8), INT32_MIN);
     Value distance = op(IntOp::Add, op(IntOp::Mul, exponent, -1), 127 + 63);
-    Value inWord = op(IntOp::And, distance, 31), zero = shader.integer(0);
+    Value inWord = op(IntOp::And, distance, 31), zero = builder.integer(0);
     Value kept = op(IntOp::ShiftRight, leading, inWord);
     Value spilt = op(IntOp::ShiftLeft, op(IntOp::ShiftLeft, leading, 1),
                      op(IntOp::Xor, inWord, 31));
-    Wide small = {shader.select(op(IntOp::ULess, distance, 64), kept, zero),
+    Wide small = {builder.select(op(IntOp::ULess, distance, 64), kept, zero),
                   zero};
     return withSignOf(
         bits, select(op(IntOp::ULess, distance, 32), {spilt, kept}, small));
@@ -153,13 +164,13 @@ private:
 
   template <typename Rhs>
   Value op(IntOp operation, Value lhs, Rhs rhs) {
-    return shader.apply(operation, lhs, rhs);
+    return builder.apply(operation, lhs, rhs);
   }
   Value toBit(Value condition) {
-    return shader.select(condition, shader.integer(1), shader.integer(0));
+    return builder.select(condition, builder.integer(1), builder.integer(0));
   }
   Value toBits(Value real) {
-    return shader.bitcast(real, shader.getWordsType(1));
+    return builder.bitcast(real, builder.getWordsType(1));
   }
   Value getTopBit(Value word) { return op(IntOp::ShiftRight, word, 31); }
   Wide withSignOf(Value word, Wide x) {
@@ -171,18 +182,19 @@ private:
             op(IntOp::Or, op(IntOp::ShiftLeft, x.high, 1), getTopBit(x.low))};
   }
 
-  Shader &shader;
+  KernelBuilder &builder;
 };
 
-} // namespace
-
-Value Shader::translateWide(Operation *op, ValueRange operands) {
-  WideArithmetic wide(*this);
+/// What `op` gives, now that its operands are pairs of words. Null if unknown.
+Value emulate(KernelBuilder &builder, Operation *op) {
+  WideArithmetic wide(builder);
+  ValueRange operands = op->getOperands();
   auto get = [&](size_t operand) { return wide.split(operands[operand]); };
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](arith::ConstantOp literal) {
         int64_t value = cast<IntegerAttr>(literal.getValue()).getInt();
-        return wide.join({integer(value), integer(value >> 32)});
+        return wide.join(
+            {builder.integer(value), builder.integer(value >> 32)});
       })
       .Case([&](arith::AddIOp) { return wide.join(wide.add(get(0), get(1))); })
       .Case([&](arith::SubIOp) {
@@ -210,23 +222,26 @@ Value Shader::translateWide(Operation *op, ValueRange operands) {
         return wide.join(wide.shiftRight(get(0), get(1).low));
       })
       .Case([&](arith::MinSIOp) {
-        return select(wide.isLess(get(0), get(1)), operands[0], operands[1]);
+        return builder.select(wide.isLess(get(0), get(1)), operands[0],
+                              operands[1]);
       })
       .Case([&](arith::MaxSIOp) {
-        return select(wide.isLess(get(0), get(1)), operands[1], operands[0]);
+        return builder.select(wide.isLess(get(0), get(1)), operands[1],
+                              operands[0]);
       })
       .Case([&](arith::CmpIOp compare) {
         return wide.compare(compare.getPredicate(), get(0), get(1));
       })
       .Case([&](arith::SelectOp) {
-        return select(operands[0], operands[1], operands[2]);
+        return builder.select(operands[0], operands[1], operands[2]);
       })
       .Case([&](arith::ExtSIOp) {
-        return wide.join(
-            {operands[0], apply(IntOp::ShiftRightSigned, operands[0], 31)});
+        return wide.join({operands[0], builder.apply(IntOp::ShiftRightSigned,
+                                                     operands[0], 31)});
       })
-      .Case(
-          [&](arith::ExtUIOp) { return wide.join({operands[0], integer(0)}); })
+      .Case([&](arith::ExtUIOp) {
+        return wide.join({operands[0], builder.integer(0)});
+      })
       .Case([&](arith::TruncIOp) { return get(0).low; })
       .Case([&](arith::SIToFPOp) { return wide.toFloat(get(0)); })
       .Case([&](arith::FPToSIOp) {
@@ -235,4 +250,40 @@ Value Shader::translateWide(Operation *op, ValueRange operands) {
       .Default(Value());
 }
 
+bool isWide(Type type) { return type.isInteger(64); }
+
+struct EmulateWideIntegersPass
+    : impl::EmulateWideIntegersBase<EmulateWideIntegersPass> {
+  void runOnOperation() override {
+    // Operands change their type on the way, so all are found first.
+    SmallVector<Operation *> arithmetic;
+    Values carriers;
+    getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (isa<scf::SCFDialect, KernelDialect>(op->getDialect())) {
+        llvm::append_range(carriers, op->getResults());
+        for (Region &region : op->getRegions())
+          llvm::append_range(carriers, region.getArguments());
+      } else if (llvm::any_of(op->getResultTypes(), isWide) ||
+                 llvm::any_of(op->getOperandTypes(), isWide)) {
+        arithmetic.push_back(op);
+      }
+    });
+    KernelBuilder builder(getOperation());
+    for (Value carrier : carriers)
+      if (isWide(carrier.getType()))
+        carrier.setType(builder.getWordsType(2));
+    for (Operation *op : arithmetic) {
+      builder.moveTo(op);
+      Value result = emulate(builder, op);
+      if (!result) {
+        op->emitOpError("is not supported on 64-bit integers");
+        return signalPassFailure();
+      }
+      op->getResult(0).replaceAllUsesWith(result);
+      op->erase();
+    }
+  }
+};
+
+} // namespace
 } // namespace weft

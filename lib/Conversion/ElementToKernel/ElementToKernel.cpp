@@ -5,6 +5,7 @@
 #include "weft/Dialect/Element/Notes.h"
 #include "weft/Dialect/Program/Ops.h"
 #include "weft/Dialect/Program/Status.h"
+#include "weft/Target/Limits.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/OperationSupport.h"
@@ -12,7 +13,7 @@
 using namespace mlir;
 
 namespace weft {
-#define GEN_PASS_DEF_GENERATEKERNELS
+#define GEN_PASS_DEF_CONVERTELEMENTTOKERNEL
 #include "weft/Conversion/ElementToKernel/Passes.h.inc"
 
 static SmallVector<ComputeOp> getComputes(KernelOp kernel) {
@@ -63,15 +64,6 @@ static SmallVector<StringRef> getOrigins(KernelOp kernel) {
   return origins;
 }
 
-static LogicalResult checkLimit(KernelOp kernel, StringRef what, int64_t needed,
-                                const Target &target, int64_t limit) {
-  if (needed <= limit)
-    return success();
-  return emitError(kernel.getLoc())
-         << "'weft." << getName(kernel) << "' needs " << needed << " " << what
-         << ", but target '" << target.name << "' allows " << limit;
-}
-
 static LogicalResult checkBufferSizes(KernelOp kernel,
                                       const BindingLayout &layout,
                                       const Target &target) {
@@ -82,8 +74,8 @@ static LogicalResult checkBufferSizes(KernelOp kernel,
       largest = std::max(largest, getBufferBytes(type));
   // Byte offsets are signed 32-bit numbers.
   int64_t addressable = std::min<int64_t>(target.maxBindingBytes, INT32_MAX);
-  return checkLimit(kernel, "bytes in one buffer", largest, target,
-                    addressable);
+  return checkLimit(kernel.getLoc(), getName(kernel), "bytes in one buffer",
+                    largest, target, addressable);
 }
 
 static bool areEqual(KernelOp a, KernelOp b) {
@@ -105,10 +97,7 @@ namespace {
 
 struct Generated {
   KernelOp source;
-  FlatSymbolRefAttr symbol;
-  Grid grid;
-  /// Whether it binds the status word after its results.
-  bool checksLoops;
+  mutable kernel::FuncOp function;
 };
 
 class Generator {
@@ -136,41 +125,21 @@ private:
     if (!launch)
       return kernel.emitOpError("needs a schedule that suits it and the "
                                 "target, and weights packed for it");
-    BindingLayout layout(kernel);
-    if (failed(checkBufferSizes(kernel, layout, target)))
+    if (failed(checkBufferSizes(kernel, BindingLayout(kernel), target)))
       return failure();
 
-    std::string name = (getName(kernel) + "_" + Twine(count++)).str();
-    Shader shader(OpBuilder::atBlockEnd(module.getBody()), kernel.getLoc(),
-                  name, target, launch->getThreads(),
-                  launch->usesMatrixUnits());
-    std::optional<Grid> grid = launch->emit(shader);
-    bool checksLoops =
-        target.maxLoopTurns && shader.getLoopTurns() > target.maxLoopTurns;
-    if (checksLoops)
-      shader.checkLoops(layout.count++, addLoopFault(kernel));
-    shader.finish();
-    if (!grid ||
-        failed(checkLimit(kernel, "buffers", layout.count, target,
-                          target.maxStorageBuffers)) ||
-        failed(checkLimit(kernel, "threads", shader.getThreads(), target,
-                          target.maxThreads)) ||
-        failed(checkLimit(kernel, "bytes of shared memory",
-                          shader.getSharedBytes(), target,
-                          target.maxSharedBytes)))
-      return failure();
-    return Generated{kernel, FlatSymbolRefAttr::get(kernel.getContext(), name),
-                     *grid, checksLoops};
-  }
-
-  int64_t addLoopFault(KernelOp kernel) const {
-    return status::addFault(
-        kernel->getParentOfType<func::FuncOp>(), kernel.getLoc(),
-        ("'weft." + getName(kernel) + "' takes more than the " +
-         Twine(target.maxLoopTurns) +
-         " loop turns after which the driver of '" + target.name +
-         "' stops a thread: use a GPU or a newer driver")
-            .str());
+    auto builder = OpBuilder::atBlockEnd(module.getBody());
+    StringRef origin = getName(kernel);
+    auto function = kernel::FuncOp::create(
+        builder, kernel.getLoc(), (origin + "_" + Twine(count++)).str(),
+        ArrayRef<int64_t>{1, 1, 1}, launch->getThreads(), target.subgroupSize,
+        origin);
+    function.getRegion().emplaceBlock();
+    // Tiles that one axis of the grid cannot hold go on along the next.
+    int64_t tiles = launch->emit(function, target).getCount();
+    int64_t rows = ceilDiv(tiles, target.maxGroups[0]);
+    function.setGrid({ceilDiv(tiles, rows), rows, 1});
+    return Generated{kernel, function};
   }
 
   ModuleOp module;
@@ -180,12 +149,9 @@ private:
   int64_t count = 0;
 };
 
-struct GenerateKernelsPass : impl::GenerateKernelsBase<GenerateKernelsPass> {
+struct ConvertElementToKernelPass
+    : impl::ConvertElementToKernelBase<ConvertElementToKernelPass> {
   using Base::Base;
-
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registerSpirvDialect(registry);
-  }
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
@@ -213,20 +179,14 @@ struct GenerateKernelsPass : impl::GenerateKernelsBase<GenerateKernelsPass> {
     OpBuilder builder(kernel);
     Location sources = builder.getFusedLoc(llvm::map_to_vector(
         getComputes(kernel), [](ComputeOp op) { return op.getLoc(); }));
-    SmallVector<Type> results(kernel.getResultTypes());
-    if (generated.checksLoops)
-      results.push_back(RankedTensorType::get({}, builder.getI32Type()));
     auto dispatch = DispatchOp::create(
-        builder, sources, results, generated.symbol, kernel.getInputs(),
-        builder.getDenseI64ArrayAttr(generated.grid),
+        builder, sources, kernel.getResultTypes(),
+        SymbolRefAttr::get(generated.function), kernel.getInputs(),
+        generated.function.getGridAttr(),
         builder.getStrArrayAttr(getOrigins(kernel)), kernel.getScheduleAttr(),
         UnitAttr(), DenseI64ArrayAttr());
     dispatch->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
-    if (generated.checksLoops)
-      status::addResult(kernel->getParentOfType<func::FuncOp>(),
-                        dispatch.getResults().back());
-    kernel.replaceAllUsesWith(
-        dispatch.getResults().take_front(kernel.getNumResults()));
+    kernel.replaceAllUsesWith(dispatch);
     kernel.erase();
   }
 };

@@ -1,0 +1,106 @@
+#ifndef WEFT_DIALECT_KERNEL_PASSES_TD
+#define WEFT_DIALECT_KERNEL_PASSES_TD
+
+include "weft/Target/TargetOption.td"
+
+class Weft_KernelPass<string name> : Pass<name, "::weft::kernel::FuncOp">;
+
+def PipelineLoops : Weft_KernelPass<"weft-pipeline-loops"> {
+  let summary = "Issue a loop's fetches some steps before their values are used";
+  let description = [{
+    This is software pipelining. Each `fetch` in a loop that asks for it runs
+    `depth` steps early, right after the barrier that follows the stores of the
+    step in hand. The loop is unrolled until each value in flight is back in its
+    own register, since moving one would wait for its load.
+  }];
+}
+
+def EliminateDeadCode : Weft_KernelPass<"weft-eliminate-dead-code"> {
+  let summary = "Erase the operations whose results nothing needs";
+  let description = [{
+    It runs MLIR's liveness analysis without the rest of `--canonicalize`, whose
+    rewrites would undo the order of index arithmetic.
+  }];
+}
+
+def CombineMasks : Weft_KernelPass<"weft-combine-masks"> {
+  let summary = "Use bitwise operations for the minima and maxima of masks";
+  let description = [{
+    A mask is either zero or one positive constant, as after a threshold. GPUs
+    combine the bits of three operands in one instruction.
+  }];
+}
+
+def PlaceLoads : Weft_KernelPass<"weft-place-loads"> {
+  let summary = "Issue loads early, as far as registers allow";
+  let description = [{
+    Loads from read-only buffers move to the start of their tile, until they fill
+    the registers that the tile offers. To save registers, a driver sinks each such
+    load to its use, and a thread then waits for one after the other. Moved and
+    prefetched loads are therefore pinned, if the machine gains by it.
+  }];
+  let options = [Weft_TargetOption];
+}
+
+def DistributeTiles : Weft_KernelPass<"weft-distribute-tiles"> {
+  let summary = "Compute each workgroup's tile from its place in the grid";
+  let description = [{
+    Workgroups past the last tile do nothing.
+  }];
+}
+
+def EmulateNarrowStores : Weft_KernelPass<"weft-emulate-narrow-stores"> {
+  let summary = "Store parts of a word with atomic operations";
+  let description = [{
+    It applies to shared memory, and to buffers where the target lacks 8- or 16-bit
+    storage. Other threads may write the rest of the word meanwhile.
+  }];
+  let options = [Weft_TargetOption];
+}
+
+def EmulateWideIntegers : Weft_KernelPass<"weft-emulate-wide-integers"> {
+  let summary = "Hold each 64-bit integer in two words";
+  let description = [{
+    Vulkan's 64-bit integers are optional, and slow on most GPUs that have them.
+  }];
+}
+
+def EmulateHalves : Weft_KernelPass<"weft-emulate-halves"> {
+  let summary = "Round to f16 with f32 arithmetic";
+  let description = [{
+    Drivers drop a conversion to f16 and back, so `round_to_half` is always
+    expanded. `pack_halves` is too, unless the target can be told to round to
+    nearest.
+  }];
+  let options = [Weft_TargetOption];
+}
+
+def ContractFloats : Weft_KernelPass<"weft-contract-floats"> {
+  let summary = "Fuse products into the sums that read them";
+  let description = [{
+    Both must be marked `contract`. A driver that may not reassociate may not
+    contract either, so Weft does it.
+  }];
+}
+
+def ApplyFloatControls : Weft_KernelPass<"weft-apply-float-controls"> {
+  let summary = "Keep NaN and infinity where SPIR-V would not";
+  let description = [{
+    SPIR-V's minimum and maximum may drop a NaN, and its roots and logarithms are
+    undefined below zero. Zeros are hidden from drivers that simplify products and
+    quotients with them.
+  }];
+  let options = [Weft_TargetOption];
+}
+
+def EnforceLimits : Pass<"weft-enforce-limits", "::mlir::ModuleOp"> {
+  let summary = "Refuse a kernel that needs more than the target allows";
+  let description = [{
+    It counts buffers, threads and shared memory. A kernel whose loops may pass the
+    driver's limit ends with a test of whether they were cut short, and reports
+    that as a fault.
+  }];
+  let options = [Weft_TargetOption];
+}
+
+#endif // WEFT_DIALECT_KERNEL_PASSES_TD

@@ -1,0 +1,268 @@
+// The SPIR-V for what threads share: memory, barriers and the matrix units.
+
+#include "Converter.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using spirv::MemorySemantics;
+using spirv::StorageClass;
+
+namespace weft::kernel {
+
+static bool isShared(Value memory) {
+  return memory.getDefiningOp<SharedOp>() != nullptr;
+}
+
+Value Converter::takeAddress(spirv::GlobalVariableOp global) {
+  auto entry = atEntry();
+  return spirv::AddressOfOp::create(entry, global);
+}
+
+Value Converter::convertId(IdOp op) {
+  // The group's coordinates are components of one variable.
+  Id kind = op.getKind();
+  bool isGroup = kind <= Id::GroupZ;
+  spirv::BuiltIn builtin =
+      isGroup                ? spirv::BuiltIn::WorkgroupId
+      : kind == Id::Thread   ? spirv::BuiltIn::LocalInvocationIndex
+      : kind == Id::Subgroup ? spirv::BuiltIn::SubgroupId
+                             : spirv::BuiltIn::SubgroupLocalInvocationId;
+  usesSubgroups |= kind == Id::Subgroup || kind == Id::Lane;
+  Value &address = builtins[builtin];
+  if (!address) {
+    Type type = isGroup ? VectorType::get(3, op.getType()) : Type(op.getType());
+    OpBuilder globals(main);
+    auto global = spirv::GlobalVariableOp::create(
+        globals, op.getLoc(),
+        spirv::PointerType::get(type, StorageClass::Input),
+        stringifyBuiltIn(builtin), builtin);
+    interface.push_back(SymbolRefAttr::get(global));
+    address = takeAddress(global);
+  }
+  Value loaded = spirv::LoadOp::create(builder, address);
+  if (!isGroup)
+    return loaded;
+  return spirv::CompositeExtractOp::create(builder, loaded,
+                                           static_cast<int32_t>(kind));
+}
+
+/// A buffer is declared once for each width of access. A driver keeps the order
+/// of accesses to one that might be written, so pinned loads get such a one.
+Value Converter::bindBuffer(BufferOp buffer, Type element, bool pinned) {
+  unsigned binding = buffer.getBinding();
+  Value &address = buffers[{binding, element, pinned}];
+  if (address)
+    return address;
+  int64_t bytes = countBytes(element);
+  if (bytes < kWordBytes)
+    features.insert(bytes == 1 ? feature::kStorage8 : feature::kStorage16);
+  auto block = spirv::StructType::get(
+      {spirv::RuntimeArrayType::get(element, bytes)}, {0});
+  OpBuilder globals(main);
+  auto global = spirv::GlobalVariableOp::create(
+      globals, buffer.getLoc(),
+      spirv::PointerType::get(block, StorageClass::StorageBuffer),
+      ("buffer" + Twine(binding) + "_by" + Twine(bytes) +
+       (pinned ? "_pinned" : ""))
+          .str(),
+      0, binding);
+  // No byte is written in two widths.
+  global->setAttr("restrict", builder.getUnitAttr());
+  if (buffer.getReadOnly() && !pinned)
+    global->setAttr("non_writable", builder.getUnitAttr());
+  return address = takeAddress(global);
+}
+
+/// A null `element` stands for the unit that a fragment's index counts.
+Value Converter::getPointer(Value memory, Value index, Type element,
+                            bool pinned) {
+  index = get(index);
+  if (auto buffer = memory.getDefiningOp<BufferOp>()) {
+    if (!element)
+      element = VectorType::get(4, builder.getI32Type());
+    return spirv::AccessChainOp::create(
+        builder, bindBuffer(buffer, element, pinned), {integer(0), index});
+  }
+  Type declared = memory.getDefiningOp<SharedOp>().getElement();
+  if (!element || element == declared)
+    return spirv::AccessChainOp::create(builder, get(memory), index);
+  int64_t words = countBytes(declared) / kWordBytes;
+  Value outer = spirv::ShiftRightLogicalOp::create(
+      builder, index, integer(llvm::Log2_64(words)));
+  Value inner = spirv::BitwiseAndOp::create(builder, index, integer(words - 1));
+  return spirv::AccessChainOp::create(builder, get(memory), {outer, inner});
+}
+
+/// Under Vulkan's memory model a barrier orders only accesses marked as shared
+/// between threads.
+spirv::MemoryAccessAttr Converter::getAccess(Value memory) const {
+  if (!isShared(memory) || !usesMatrixUnits)
+    return {};
+  return spirv::MemoryAccessAttr::get(memory.getContext(),
+                                      spirv::MemoryAccess::NonPrivatePointer);
+}
+
+static void buildAtomic(ImplicitLocOpBuilder &builder, AtomicKind kind,
+                        Value pointer, spirv::Scope scope, Value value) {
+  constexpr auto kRelaxed = MemorySemantics::None;
+  switch (kind) {
+  case AtomicKind::And:
+    spirv::AtomicAndOp::create(builder, pointer, scope, kRelaxed, value);
+    break;
+  case AtomicKind::Or:
+    spirv::AtomicOrOp::create(builder, pointer, scope, kRelaxed, value);
+    break;
+  case AtomicKind::Add:
+    spirv::AtomicIAddOp::create(builder, pointer, scope, kRelaxed, value);
+    break;
+  case AtomicKind::UMin:
+    spirv::AtomicUMinOp::create(builder, pointer, scope, kRelaxed, value);
+    break;
+  }
+}
+
+bool Converter::convertAccess(Operation *op) {
+  auto give = [&](Value result) { converted.map(op->getResult(0), result); };
+  if (auto store = dyn_cast<StoreOp>(op);
+      store && isShared(store.getMemory()) &&
+      countBytes(store.getValue().getType()) < kWordBytes)
+    return false;
+  bool isKnown = true;
+  TypeSwitch<Operation *>(op)
+      .Case([&](IdOp id) { give(convertId(id)); })
+      .Case([](BufferOp) {})
+      .Case([&](SharedOp array) {
+        OpBuilder globals(main);
+        give(takeAddress(spirv::GlobalVariableOp::create(
+            globals, array.getLoc(),
+            spirv::PointerType::get(
+                spirv::ArrayType::get(array.getElement(), array.getCount()),
+                StorageClass::Workgroup),
+            ("shared" + Twine(sharedArrays++)).str(), FlatSymbolRefAttr())));
+      })
+      .Case([&](LoadOp load) {
+        Value pointer = getPointer(load.getMemory(), load.getIndex(),
+                                   load.getType(), load.getPinned());
+        give(spirv::LoadOp::create(builder, load.getType(), pointer,
+                                   getAccess(load.getMemory()), IntegerAttr()));
+      })
+      .Case([&](StoreOp store) {
+        Value pointer = getPointer(store.getMemory(), store.getIndex(),
+                                   store.getValue().getType());
+        spirv::StoreOp::create(builder, pointer, get(store.getValue()),
+                               getAccess(store.getMemory()), IntegerAttr());
+      })
+      .Case([&](AtomicOp atomic) {
+        spirv::Scope scope = isShared(atomic.getMemory())
+                                 ? spirv::Scope::Workgroup
+                             : usesMatrixUnits ? spirv::Scope::QueueFamily
+                                               : spirv::Scope::Device;
+        Value pointer = getPointer(atomic.getMemory(), atomic.getIndex(),
+                                   builder.getI32Type());
+        buildAtomic(builder, atomic.getKind(), pointer, scope,
+                    get(atomic.getValue()));
+      })
+      .Case([&](BarrierOp barrier) {
+        auto scope = barrier.getScope() == Scope::Subgroup
+                         ? spirv::Scope::Subgroup
+                         : spirv::Scope::Workgroup;
+        auto semantics =
+            MemorySemantics::AcquireRelease | MemorySemantics::WorkgroupMemory;
+        if (usesMatrixUnits)
+          semantics = semantics | MemorySemantics::MakeAvailable |
+                      MemorySemantics::MakeVisible;
+        spirv::ControlBarrierOp::create(builder, scope, scope, semantics);
+      })
+      .Case([&](ShuffleXorOp shuffle) {
+        usesSubgroups = true;
+        features.insert(feature::kSubgroupShuffle);
+        give(spirv::GroupNonUniformShuffleXorOp::create(
+            builder, spirv::Scope::Subgroup, get(shuffle.getValue()),
+            integer(shuffle.getMask())));
+      })
+      .Default([&](Operation *) { isKnown = false; });
+  return isKnown;
+}
+
+/// As `KernelNeeds` lists it.
+static FunctionType describe(MmaOp op) {
+  FragmentType lhs = op.getLhs().getType(), sum = op.getType();
+  auto getElements = [&](FragmentType type) -> Type {
+    Type element = type.getElementType();
+    if (!op.getIsUnsigned())
+      return element;
+    return IntegerType::get(op.getContext(), element.getIntOrFloatBitWidth(),
+                            IntegerType::Unsigned);
+  };
+  return FunctionType::get(
+      op.getContext(),
+      RankedTensorType::get({sum.getRows(), sum.getColumns(), lhs.getColumns()},
+                            getElements(lhs)),
+      getElements(sum));
+}
+
+bool Converter::convertMatrix(Operation *op) {
+  using Layout = spirv::CooperativeMatrixLayoutKHR;
+  if (auto store = dyn_cast<FragmentStoreOp>(op)) {
+    spirv::KHRCooperativeMatrixStoreOp::create(
+        builder, getPointer(store.getMemory(), store.getIndex(), Type()),
+        get(store.getValue()), Layout::RowMajor, integer(store.getStride()),
+        getAccess(store.getMemory()), IntegerAttr());
+    return true;
+  }
+  auto fragment = op->getNumResults() == 1
+                      ? dyn_cast<FragmentType>(op->getResult(0).getType())
+                      : nullptr;
+  if (!fragment)
+    return false;
+  Type type = getType(fragment), element = fragment.getElementType();
+  if (element.isInteger())
+    features.insert(feature::kInt8);
+  Value result =
+      TypeSwitch<Operation *, Value>(op)
+          .Case([&](FragmentZeroOp) {
+            Value zero =
+                spirv::ConstantOp::getZero(element, op->getLoc(), builder);
+            return spirv::CompositeConstructOp::create(builder, type, zero);
+          })
+          .Case([&](FragmentLoadOp load) {
+            return spirv::KHRCooperativeMatrixLoadOp::create(
+                builder, type,
+                getPointer(load.getMemory(), load.getIndex(), Type(),
+                           load.getPinned()),
+                load.getColumnMajor() ? Layout::ColumnMajor : Layout::RowMajor,
+                integer(load.getStride()), getAccess(load.getMemory()),
+                IntegerAttr());
+          })
+          .Case([&](MmaOp mma) {
+            multiplications.insert(lastMultiplication = describe(mma));
+            auto sum = spirv::KHRCooperativeMatrixMulAddOp::create(
+                builder, get(mma.getLhs()), get(mma.getRhs()),
+                get(mma.getSum()));
+            using enum spirv::CooperativeMatrixOperandsKHR;
+            if (element.isInteger() && !mma.getIsUnsigned())
+              sum.setMatrixOperands(ASigned | BSigned | CSigned | ResultSigned);
+            return sum;
+          })
+          .Case([&](FragmentScaleOp scale) {
+            return spirv::FMulOp::create(builder, get(scale.getValue()),
+                                         get(scale.getFactors()));
+          })
+          .Case([&](FragmentConvertOp conversion) {
+            if (element.isF16())
+              features.insert(feature::kRoundFloat16);
+            // A device has fragments only of the types that it can multiply.
+            if (lastMultiplication)
+              multiplications.insert(builder.getFunctionType(
+                  lastMultiplication.getInputs(), builder.getF16Type()));
+            return spirv::FConvertOp::create(builder, type,
+                                             get(conversion.getValue()));
+          })
+          .Default(Value());
+  if (result)
+    converted.map(op->getResult(0), result);
+  return result != nullptr;
+}
+
+} // namespace weft::kernel
