@@ -46,10 +46,11 @@ public:
   /// Makes whole words count as never written.
   void forget(uint64_t byte, uint64_t bytes);
 
-  /// Absent if kernels only read it.
-  std::optional<AccessLog> log;
+  /// Null if kernels only read it.
+  AccessLog *getLog() { return log ? &*log : nullptr; }
 
 private:
+  std::optional<AccessLog> log;
   std::vector<uint32_t> words, undefined;
   /// Empty until an undefined value is stored.
   std::vector<Origin> origins;
@@ -59,6 +60,8 @@ private:
 struct View {
   Memory *memory;
   uint64_t offset, bytes;
+  /// Null if nothing can write these bytes meanwhile.
+  AccessLog *log;
 };
 
 } // namespace weft::simulator

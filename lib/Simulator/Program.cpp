@@ -25,7 +25,7 @@ Program::Program(std::span<const std::byte> bytes, size_t variant)
 static bool isValid(const format::Tensor &tensor, uint64_t element) {
   const auto *region = tensor.valid_region();
   if (!region || !region->size())
-    return !region || !tensor.shape()->size();
+    return !region;
   for (uint32_t axis = tensor.shape()->size(); axis-- > 0;) {
     int64_t extent = tensor.shape()->Get(axis), at = element % extent;
     if (at < region->Get(2 * axis) || at >= region->Get(2 * axis + 1))
@@ -49,7 +49,8 @@ public:
 
   /// `places` are the host's, and give the inputs and states their contents.
   void allocate(Space space, const void *const *places);
-  void dispatch(const format::Dispatch &dispatch);
+  /// Runs dispatches that no barrier separates.
+  void dispatchTogether(std::span<const format::Dispatch *const> dispatches);
   void checkStatus() const;
   void checkDefined(Space space) const;
   void copyOut(Space space, void *const *places) const;
@@ -132,17 +133,37 @@ void Run::prepareArena(const format::Dispatch &dispatch) {
                            std::ranges::count(read, binding->offset()));
 }
 
-void Run::dispatch(const format::Dispatch &dispatch) {
-  if (dispatch.barrier())
-    timeline.barrier = timeline.advance();
-  prepareArena(dispatch);
-  std::vector<View> views;
-  for (const format::Binding *binding : *dispatch.bindings())
-    views.push_back({&getMemory(*binding), binding->offset(),
-                     padToVectors(binding->size())});
-  const format::Groups &groups = *dispatch.groups();
-  Workgroup(kernels[dispatch.kernel()], views, timeline, reporter)
-      .runAll({groups.x(), groups.y(), groups.z()});
+static bool overlap(const format::Binding &a, const format::Binding &b) {
+  return a.offset() < b.offset() + b.size() &&
+         b.offset() < a.offset() + a.size();
+}
+
+void Run::dispatchTogether(
+    std::span<const format::Dispatch *const> dispatches) {
+  timeline.barrier = timeline.advance();
+  std::multimap<Memory *, const format::Binding *> written;
+  for (const format::Dispatch *dispatch : dispatches)
+    for (uint32_t i = 0; const format::Binding *binding : *dispatch->bindings())
+      if (writes(*dispatch, kernels[dispatch->kernel()], i++))
+        written.emplace(&getMemory(*binding), binding);
+
+  for (const format::Dispatch *dispatch : dispatches) {
+    prepareArena(*dispatch);
+    std::vector<View> views;
+    for (const format::Binding *binding : *dispatch->bindings()) {
+      Memory &memory = getMemory(*binding);
+      auto [first, last] = written.equal_range(&memory);
+      bool mayRace = std::any_of(first, last, [&](const auto &other) {
+        return overlap(*binding, *other.second);
+      });
+      views.push_back({&memory, binding->offset(),
+                       padToVectors(binding->size()),
+                       mayRace ? memory.getLog() : nullptr});
+    }
+    const format::Groups &groups = *dispatch->groups();
+    Workgroup(kernels[dispatch->kernel()], views, timeline, reporter)
+        .runAll({groups.x(), groups.y(), groups.z()});
+  }
 }
 
 void Run::checkStatus() const {
@@ -202,8 +223,13 @@ void Program::run(const void *const *inputs, void *const *outputs,
   run.allocate(Space::Output, outputs);
   run.allocate(Space::State, states);
   run.allocate(Space::NextState, states);
-  for (const format::Dispatch *dispatch : *file->dispatches())
-    run.dispatch(*dispatch);
+  std::vector dispatches = elementsOf(file->dispatches());
+  for (auto first = dispatches.begin(); first != dispatches.end();) {
+    auto next = std::find_if(first + 1, dispatches.end(),
+                             std::mem_fn(&format::Dispatch::barrier));
+    run.dispatchTogether({first, next});
+    first = next;
+  }
   run.checkStatus();
   run.checkDefined(Space::Output);
   run.checkDefined(Space::NextState);

@@ -74,6 +74,7 @@ struct Ordering {
 };
 
 struct Conflict {
+  uint64_t byte;
   AccessKind kind;
   Access access;
 };
@@ -83,47 +84,18 @@ class AccessLog {
 public:
   explicit AccessLog(size_t words) : words(words), splits(words) {}
 
-  /// Notes an access within one word, unless it races with an earlier one.
-  std::optional<Conflict> record(uint64_t byte, uint32_t bytes, AccessKind kind,
-                                 const Access &access,
-                                 const Ordering &ordering) {
-    size_t word = byte / kWordBytes;
-    if (bytes == kWordBytes && (splitWords.empty() || !splits[word]))
-      return record(words[word], kind, access, ordering);
-    return recordBytes(byte, bytes, kind, access, ordering);
-  }
+  /// Notes an access, unless it races with an earlier one.
+  std::optional<Conflict> record(uint64_t byte, uint64_t bytes, AccessKind kind,
+                                 Access access, const Ordering &ordering);
 
 private:
   /// By AccessKind.
   using History = std::array<Access, 3>;
 
-  static std::optional<Conflict> record(History &history, AccessKind kind,
-                                        Access access,
-                                        const Ordering &ordering) {
-    using enum AccessKind;
-    for (AccessKind other : {Write, Read, Atomic})
-      if (const Access &earlier = history[static_cast<size_t>(other)];
-          (other != kind || kind == Write) &&
-          !ordering.isBefore(earlier, access.by))
-        return Conflict{other, earlier};
-
-    // Reads do not conflict with each other, nor do atomics. One entry stands
-    // for all that are concurrent: whatever is ordered after it is after them.
-    Access &latest = history[static_cast<size_t>(kind)];
-    if (kind != Write && !ordering.isBefore(latest, access.by)) {
-      if (latest.time < ordering.workgroupStart)
-        return std::nullopt;
-      access.by = ordering.shareSubgroup(latest.by, access.by)
-                      ? Accessor::subgroupOf(access.by.getThread())
-                      : Accessor::workgroup();
-    }
-    latest = access;
-    return std::nullopt;
-  }
-
-  std::optional<Conflict> recordBytes(uint64_t byte, uint32_t bytes,
-                                      AccessKind kind, const Access &access,
-                                      const Ordering &ordering);
+  template <AccessKind kKind>
+  std::optional<Conflict> recordAs(uint64_t byte, uint64_t end, Access access,
+                                   const Ordering &ordering);
+  History &getHistoryOfByte(uint64_t byte);
 
   std::vector<History> words;
   /// From its first narrow access on, a word has a history for each byte. This

@@ -19,7 +19,7 @@ def test_it_is_the_installed_package_that_is_tested():
     assert package.is_relative_to(sys.prefix)
     assert (package / "py.typed").exists()
     assert "Tag: py3-none-" in metadata.distribution("weft-compiler").read_text("WHEEL")
-    for library in ("compiler", "runtime"):
+    for library in ("compiler", "runtime", "simulator"):
         needs = subprocess.check_output(["ldd", package / f"lib/libweft-{library}.so"], text=True)
         assert not any(name in needs for name in ("LLVM", "MLIR", "zstd", "not found"))
 

@@ -63,10 +63,11 @@ def _draw_unrolling(rng):
     return {"unroll_limit": rng.choice([2, 4, 16, 64])} if rng.random() < 0.15 else {}
 
 
-def _draw_machine(rng):
+def _draw_machine(rng, recipe):
     """A profile, or a GPU with every feature and with subgroups and fragments of any size."""
     profiles = validation.read_profiles()
-    if rng.random() < 0.5:
+    suits_matrix_units = recipe.precision or recipe.dtype in ("float16", "int8", "uint8")
+    if rng.random() < (0.3 if suits_matrix_units else 0.7):
         return {"profile": rng.choice(list(profiles))}
     shapes = []
     for depths, types in [
@@ -85,10 +86,10 @@ def _draw_machine(rng):
 
 
 def draw_case(seed, special=False, device=harness.DEVICE):
-    rng, foreign = Random(f"target {seed}"), None
+    rng, recipe, foreign = Random(f"target {seed}"), draw_recipe(seed, special), None
     target = _draw_choices(rng)
     if is_simulator(device or ""):
-        target |= _draw_machine(rng) | _draw_unrolling(rng)
+        target |= _draw_machine(rng, recipe) | _draw_unrolling(rng)
     else:
         if rng.random() < 0.25:
             target |= _LEAST_LIMITS | {"features": [], "subgroup_size": 0}
@@ -96,8 +97,8 @@ def draw_case(seed, special=False, device=harness.DEVICE):
             target |= _draw_restrictions(rng, describe_device(device or ""))
         target |= _draw_unrolling(rng)
         if rng.random() < 0.2:
-            foreign = _draw_choices(rng) | _draw_machine(rng)
-    return Case(draw_recipe(seed, special), target, rng.random() < 0.95, foreign, device)
+            foreign = _draw_choices(rng) | _draw_machine(rng, recipe)
+    return Case(recipe, target, rng.random() < 0.95, foreign, device)
 
 
 def describe_target(case):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 from random import Random
 
 import steps  # noqa: F401
@@ -113,7 +114,7 @@ class Builder:
         source = next((x for x in self.values if x.seed == step.source), self.values[-1])
         draw = Draw(self, step.seed, kind.worst)
         try:
-            require(suits(kind, source))
+            require(suits(kind, source.tensor.dtype, source.grade))
             with self.graph.activate():
                 result = kind.function(draw, source.tensor)
                 require(result.size <= MAX_ELEMENTS and result is not source.tensor)
@@ -145,8 +146,13 @@ class Builder:
         return Grade.ROUNDED if result.dtype == "float16" else Grade.EXACT
 
 
-def suits(kind, value):
-    return value.tensor.dtype.name in kind.takes and value.grade <= kind.worst
+def suits(kind, dtype, grade):
+    return dtype.name in kind.takes and grade <= kind.worst
+
+
+@cache
+def _find_kinds(dtype, grade, special):
+    return {name: x for name, x in KINDS.items() if suits(x, dtype, grade) and x.special <= special}
 
 
 def draw_recipe(seed, special=False):
@@ -164,7 +170,7 @@ def draw_recipe(seed, special=False):
     builder, taken, count = Builder(Recipe(*head)), [], draw.number(MIN_STEPS, _MAX_STEPS)
     while len(taken) < count:
         source = builder.values[-1] if draw.chance(0.75) else rng.choice(builder.values)
-        kinds = {name: x for name, x in KINDS.items() if suits(x, source) and x.special <= special}
+        kinds = _find_kinds(source.tensor.dtype, source.grade, special)
         weights = [x.weight * (_FAVOUR if x.family == family else 1) for x in kinds.values()]
         step = Step(*rng.choices(list(kinds), weights), rng.randrange(1, 2**32), source.seed)
         if builder.try_step(step):

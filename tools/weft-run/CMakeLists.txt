@@ -1,5 +1,7 @@
-add_executable(weft-run Npy.cpp Options.cpp Timing.cpp weft-run.cpp)
-target_link_libraries(weft-run PRIVATE weft-runtime WeftRuntimeFiles)
+add_executable(weft-run
+  DeviceRunner.cpp Npy.cpp Options.cpp SimulatorRunner.cpp Timing.cpp weft-run.cpp)
+# With the simulator inside, the runtime is the only library that it needs.
+target_link_libraries(weft-run PRIVATE weft-runtime WeftSimulator)
 if(MINGW)
   target_link_options(weft-run PRIVATE -static)
 endif()

@@ -2,6 +2,8 @@
 
 #include "Format/Error.h"
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
 
 namespace weft::runtime {
@@ -14,7 +16,8 @@ In a file of several shapes, the inputs pick one; without inputs, it is the firs
 
   --input [NAME=]FILE  one for each input; unnamed ones go in the program's order
   --output-dir DIR     made if it is missing
-  --device DEVICE      an index or part of a name; the default is the best GPU
+  --device DEVICE      an index, part of a name, or 'simulator'; the default is
+                       the best GPU
   --repeat N           print the median time of N runs, by the host and the device
   --profile            print each dispatch's time on the device
 
@@ -29,6 +32,11 @@ static int parseCount(const std::string &text) {
       count > kMax)
     fail("--repeat expects a count from 1 to ", kMax, ", got '", text, "'");
   return count;
+}
+
+bool Options::simulates() const {
+  return std::ranges::equal(device, std::string_view("simulator"), {},
+                            [](unsigned char c) { return std::tolower(c); });
 }
 
 Options Options::parse(std::span<char *> arguments) {
@@ -66,6 +74,8 @@ Options Options::parse(std::span<char *> arguments) {
     return options;
   if (options.program.empty())
     fail("expected a program");
+  if (options.simulates() && (options.repeat || options.profile))
+    fail("--repeat and --profile time Vulkan devices, not the simulator");
   if (options.outputDir.empty() && !options.repeat && !options.profile)
     fail("expected --output-dir");
   return options;

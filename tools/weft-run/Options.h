@@ -12,6 +12,8 @@ struct Options {
   static Options parse(std::span<char *> arguments);
   static const char *const kHelp;
 
+  bool simulates() const;
+
   std::string program, outputDir, device;
   /// Each is a path, or NAME=PATH.
   std::vector<std::string> inputs;

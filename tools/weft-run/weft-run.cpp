@@ -1,9 +1,7 @@
-// Runs a .weft program on .npy files, with the runtime's C API alone.
+// Runs a .weft program on .npy files, without the compiler.
 
-#include "Handle.h"
-#include "Npy.h"
-#include "Options.h"
-#include "Timing.h"
+#include "Format/Error.h"
+#include "Runner.h"
 
 #include <algorithm>
 #include <array>
@@ -32,12 +30,11 @@ static Array makeArray(const weft_tensor_info &tensor) {
 
 /// The path given for each of the program's inputs.
 static std::vector<std::string>
-assignInputs(const weft_program *program,
-             const std::vector<std::string> &given) {
+assignInputs(const Tensors &inputs, const std::vector<std::string> &given) {
   std::vector<std::string> names;
   std::string listed;
-  for (size_t i = 0; i < weft_program_input_count(program); ++i) {
-    names.emplace_back(weft_program_input(program, i)->name);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    names.emplace_back(inputs[i].name);
     listed += concat(i ? ", '" : "'", names.back(), "'");
   }
   if (given.size() != names.size())
@@ -81,17 +78,15 @@ static bool fits(const Array &array, const weft_tensor_info &tensor) {
 }
 
 /// The variant that takes these arrays. If there is only one, it is that.
-static size_t findVariant(const weft_program *program,
+static size_t findVariant(const std::vector<Tensors> &variants,
                           const std::vector<Array> &arrays) {
-  if (weft_program_variant_count(program) == 1)
+  if (variants.size() == 1)
     return 0;
   std::string offered, given;
-  for (size_t variant = 0; variant < weft_program_variant_count(program);
-       ++variant) {
+  for (size_t variant = 0; variant < variants.size(); ++variant) {
     bool allFit = true;
     for (size_t i = 0; i < arrays.size(); ++i) {
-      const weft_tensor_info &tensor =
-          *weft_program_variant_input(program, variant, i);
+      const weft_tensor_info &tensor = variants[variant][i];
       allFit &= fits(arrays[i], tensor);
       offered += concat(i         ? " and "
                         : variant ? "; "
@@ -106,17 +101,15 @@ static size_t findVariant(const weft_program *program,
   fail("the program was not compiled for ", given, ", only for ", offered);
 }
 
-static void writeInputs(const weft_program *program, weft_execution *execution,
+static void checkInputs(const Tensors &inputs,
                         const std::vector<std::string> &paths,
                         const std::vector<Array> &arrays) {
   for (size_t i = 0; i < paths.size(); ++i) {
-    const weft_tensor_info &tensor = *weft_program_input(program, i);
+    const weft_tensor_info &tensor = inputs[i];
     if (!fits(arrays[i], tensor))
       fail("input '", tensor.name, "' expects ",
            makeArray(tensor).describeType(), ", but '", paths[i], "' holds ",
            arrays[i].describeType());
-    check(weft_buffer_write(weft_execution_input(execution, i), 0,
-                            arrays[i].data.data(), arrays[i].data.size()));
   }
 }
 
@@ -125,16 +118,16 @@ static std::string nameOutput(const std::filesystem::path &folder,
   return (folder / concat("output_", index, ".npy")).string();
 }
 
-static void checkOutputs(const weft_program *program, const Options &options,
+static void checkOutputs(size_t count, const Options &options,
                          std::vector<std::string> inputs) {
   inputs.push_back(options.program);
-  for (size_t i = 0; i < weft_program_output_count(program); ++i)
+  for (size_t i = 0; i < count; ++i)
     if (auto objection = objectToOverwriting(nameOutput(options.outputDir, i),
                                              kNpyFile, inputs))
       fail(*objection);
 }
 
-static void saveOutputs(const weft_program *program, weft_execution *execution,
+static void saveOutputs(const std::vector<Array> &outputs,
                         const std::filesystem::path &folder) {
   // All is done but this, and half a file would be left.
   std::signal(SIGINT, SIG_IGN);
@@ -142,48 +135,33 @@ static void saveOutputs(const weft_program *program, weft_execution *execution,
   std::filesystem::create_directories(folder, error);
   if (error)
     fail("cannot create '", folder.string(), "': ", error.message());
-  for (size_t i = 0; i < weft_program_output_count(program); ++i) {
-    const weft_tensor_info &tensor = *weft_program_output(program, i);
-    Array array = makeArray(tensor);
-    array.data.resize(tensor.bytes);
-    check(weft_buffer_read(weft_execution_output(execution, i), 0,
-                           array.data.data(), array.data.size()));
-    writeNpy(nameOutput(folder, i), array);
-  }
+  for (size_t i = 0; i < outputs.size(); ++i)
+    writeNpy(nameOutput(folder, i), outputs[i]);
 }
 
 static void run(const Options &options) {
-  weft_device_options choice{sizeof(choice), options.device.c_str()};
-  auto device = create(weft_device_destroy, weft_device_open, &choice);
-  auto program = create(weft_program_destroy, weft_program_load_file,
-                        device.get(), options.program.c_str(), nullptr);
-  bool onZeros = options.inputs.empty() && options.outputDir.empty();
+  std::unique_ptr<Runner> runner =
+      options.simulates() ? loadOnSimulator(options) : loadOnDevice(options);
+  bool saves = !options.outputDir.empty();
+  std::vector<Tensors> variants = runner->getVariantInputs();
   std::vector<std::string> paths;
-  if (!onZeros)
-    paths = assignInputs(program.get(), options.inputs);
-  if (!options.outputDir.empty())
-    checkOutputs(program.get(), options, paths);
-  std::vector<Array> arrays;
-  std::ranges::transform(paths, std::back_inserter(arrays), readNpy);
-  if (size_t variant = findVariant(program.get(), arrays))
-    program = create(weft_program_destroy, weft_program_select, program.get(),
-                     variant, nullptr);
-  auto execution =
-      create(weft_execution_destroy, weft_execution_create, program.get());
-  writeInputs(program.get(), execution.get(), paths, arrays);
-  check(weft_execution_run(execution.get()));
-  if (options.repeat)
-    printRunTimes(execution.get(), options.repeat);
-  if (options.profile)
-    printProfile(program.get(), execution.get(), std::max(options.repeat, 1));
-  if (!options.outputDir.empty())
-    saveOutputs(program.get(), execution.get(), options.outputDir);
-  if (onZeros && weft_program_input_count(program.get()))
-    std::fputs("weft-run: note: timed on inputs of zeros\n", stderr);
-  if (weft_device_is_software(device.get()))
-    std::fprintf(
-        stderr, "weft-run: note: ran on the CPU, with the software driver %s\n",
-        weft_device_name(device.get()));
+  if (saves || !options.inputs.empty())
+    paths = assignInputs(variants.front(), options.inputs);
+  if (saves)
+    checkOutputs(runner->getOutputs().size(), options, paths);
+  std::vector<Array> inputs, outputs;
+  std::ranges::transform(paths, std::back_inserter(inputs), readNpy);
+  size_t variant = findVariant(variants, inputs);
+  checkInputs(variants[variant], paths, inputs);
+  if (variant)
+    runner->select(variant);
+  if (saves)
+    for (const weft_tensor_info &tensor : runner->getOutputs())
+      outputs.emplace_back(makeArray(tensor)).data.resize(tensor.bytes);
+  runner->run(inputs, outputs);
+  if (saves)
+    saveOutputs(outputs, options.outputDir);
+  runner->printNotes();
 }
 
 int main(int argc, char **argv) {

@@ -1,16 +1,13 @@
 // The functions of weft-c/runtime.h.
 
 #include "CAPI/Handles.h"
+#include "CAPI/Tensors.h"
 #include "Format/Files.h"
 
 #include <cstring>
 
 using namespace weft;
 using namespace weft::runtime;
-
-static_assert(WEFT_TYPE_BOOL == int(format::ElementType::Bool) &&
-                  WEFT_TYPE_F32 == int(format::ElementType::F32),
-              "weft_type follows the file's ElementType");
 
 template <typename Vector>
 static auto *elementOrNull(Vector &vector, size_t index) {
@@ -34,24 +31,11 @@ static std::string getCachePath(const weft_program_options *options) {
 }
 
 static weft_program *wrap(const std::shared_ptr<const Program> &program) {
-  auto describe = [](const auto &tensors) {
-    std::vector<weft_tensor_info> infos;
-    infos.reserve(tensors.size());
-    for (const format::Tensor *tensor : tensors)
-      infos.push_back({.name = tensor->name()->c_str(),
-                       .type = weft_type(tensor->type()),
-                       .rank = tensor->shape()->size(),
-                       .shape = tensor->shape()->data(),
-                       .bytes = getByteSize(*tensor)});
-    return infos;
-  };
   const ProgramFile &file = program->getFile();
-  std::vector<std::vector<weft_tensor_info>> variants(file.getVariantCount());
-  for (size_t i = 0; i < variants.size(); ++i)
-    variants[i] = describe(*file.select(i)->inputs());
-  return new weft_program{
-      program, describe(*file->inputs()), describe(*file->outputs()),
-      describe(elementsOf(file->states())), std::move(variants)};
+  return new weft_program{program, describeTensors(file->inputs()),
+                          describeTensors(file->outputs()),
+                          describeTensors(file->states()),
+                          describeVariantInputs(file)};
 }
 
 static weft_program *load(const weft_device &device,

@@ -29,8 +29,8 @@ Workgroup::Workgroup(const Kernel &kernel, std::span<const View> bindings,
   }
   for (const Array &array : kernel.arrays) {
     if (array.isShared()) {
-      views.push_back(
-          {&shared.emplace_back(array.sharedBytes), 0, array.sharedBytes});
+      Memory &memory = shared.emplace_back(array.sharedBytes);
+      views.push_back({&memory, 0, array.sharedBytes, memory.getLog()});
       orderings.push_back(array.hasPrivateAccess ? &privateSharedOrder
                                                  : &sharedOrder);
     } else {
@@ -196,6 +196,15 @@ void Workgroup::pass(const Barrier &barrier) {
     for (uint32_t first : subgroups)
       ordering->subgroupBarriers[first >> ordering->laneBits] = now;
   }
+}
+
+void Workgroup::checkRaces(uint32_t array, uint64_t byte, uint64_t bytes,
+                           AccessKind kind, Accessor by) {
+  const View &view = views[array];
+  if (std::optional<Conflict> conflict =
+          view.log->record(view.offset + byte, bytes, kind, {timeline.now, by},
+                           *orderings[array]))
+    reportRace(array, conflict->byte - view.offset, kind, by, *conflict);
 }
 
 Value Workgroup::findUndefined(const Step &step, size_t count,

@@ -56,20 +56,12 @@ public:
   /// Checks an access to the array against its bounds and the earlier ones.
   void touch(uint32_t array, uint64_t byte, uint64_t bytes, AccessKind kind,
              Accessor by) {
-    const View &view = views[array];
-    if (byte > view.bytes || bytes > view.bytes - byte)
+    if (!holds(array, byte, bytes))
       reportOutOfBounds(array, byte, bytes, kind, by);
-    if (!view.memory->log) {
-      if (kind != AccessKind::Read)
-        reportWrite(array, by);
-      return;
-    }
-    uint32_t piece = std::min<uint64_t>(bytes, kWordBytes);
-    for (uint64_t at = byte; at < byte + bytes; at += piece)
-      if (std::optional<Conflict> conflict =
-              view.memory->log->record(view.offset + at, piece, kind,
-                                       {timeline.now, by}, *orderings[array]))
-        reportRace(array, at, kind, by, *conflict);
+    if (views[array].log)
+      checkRaces(array, byte, bytes, kind, by);
+    else if (kind != AccessKind::Read)
+      reportWrite(array, by);
   }
 
   Value read(uint32_t array, uint64_t byte, uint32_t bytes) const {
@@ -109,6 +101,8 @@ private:
   void run();
   void branch(const Block &block);
   uint32_t activateEarliest();
+  void checkRaces(uint32_t array, uint64_t byte, uint64_t bytes,
+                  AccessKind kind, Accessor by);
 
   [[noreturn]] void reportOutOfBounds(uint32_t array, uint64_t byte,
                                       uint64_t bytes, AccessKind kind,

@@ -5,16 +5,15 @@ The statement may change the `program`, its `kernel`, its first `dispatch` and t
 one's first `binding`.
 """
 
-import ctypes
-import json
+import json  # noqa: F401 (statements use it)
 import struct
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
+from container import pack
+
 HERE = Path(__file__).resolve().parent
-SCHEMA = HERE.parents[2] / "include/weft/Format/Program.fbs"
 WEIGHTS = struct.pack("<6f", 0.5, 0.25, 0.5, 0.25, 0.5, 0.25)
 
 
@@ -35,13 +34,6 @@ def serialize_kernel():
     return list(memoryview(subprocess.check_output(command)).cast("I"))
 
 
-def serialize_program():
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "program.json").write_text(json.dumps(program))
-        subprocess.run(["flatc", "--binary", SCHEMA, "program.json"], cwd=folder, check=True)
-        return Path(folder, "program.bin").read_bytes()
-
-
 kernel = {"name": "add", "spirv": serialize_kernel(), "binding_count": 3, "threads": 32}
 binding = bind("Input")
 dispatch = add(binding, bind("Weights"), bind("Arena"), barrier=False)
@@ -54,10 +46,4 @@ program = {
 }
 exec("\n".join(sys.argv[2:]))
 
-description = serialize_program()
-body = description + WEIGHTS
-xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
-xxh3.restype = ctypes.c_uint64
-checksum = xxh3(body, ctypes.c_size_t(len(body)))
-header = struct.pack("<4sIQQQ", b"WEFT", 1, checksum, len(description), len(WEIGHTS))
-Path(sys.argv[1]).write_bytes(header + body)
+Path(sys.argv[1]).write_bytes(pack(program, WEIGHTS))

@@ -32,6 +32,15 @@ def test_random_graphs_with_special_values_match_the_interpreter(first):
         assert not fault, f"run graphs.py --special --first {seed} --count 1: {fault}"
 
 
+@pytest.mark.parametrize("first", range(1000, 1060, 10))
+def test_random_graphs_pass_on_the_simulator_for_random_machines(first):
+    for seed in range(first, first + 10):
+        special = seed % 3 == 0
+        fault = differential.check_case(differential.draw_case(seed, special, "simulator")).fault
+        options = f"--device simulator{' --special' * special} --first {seed} --count 1"
+        assert not fault, f"run graphs.py {options}: {fault}"
+
+
 # A function, its input, results that a device may give, and results that it may not.
 NAN, INF, THIRD = np.nan, np.inf, np.float32(1 / 3)
 FREEDOMS = {

@@ -1,0 +1,23 @@
+"""Writes .weft files without the compiler."""
+
+import ctypes
+import json
+import struct
+import subprocess
+import tempfile
+from pathlib import Path
+
+SCHEMA = Path(__file__).resolve().parents[3] / "include/weft/Format/Program.fbs"
+
+
+def pack(program, weights=b""):
+    """`program` is the schema's root table, as flatc reads it from JSON."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "program.json").write_text(json.dumps(program))
+        subprocess.run(["flatc", "--binary", SCHEMA, "program.json"], cwd=folder, check=True)
+        description = Path(folder, "program.bin").read_bytes()
+    body = description + weights
+    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+    xxh3.restype = ctypes.c_uint64
+    checksum = xxh3(body, ctypes.c_size_t(len(body)))
+    return struct.pack("<4sIQQQ", b"WEFT", 1, checksum, len(description), len(weights)) + body

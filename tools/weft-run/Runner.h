@@ -1,0 +1,37 @@
+#ifndef WEFT_RUN_RUNNER_H
+#define WEFT_RUN_RUNNER_H
+
+#include "Npy.h"
+#include "Options.h"
+#include "weft-c/runtime.h"
+
+#include <memory>
+
+namespace weft::runtime {
+
+using Tensors = std::vector<weft_tensor_info>;
+
+/// The program, on a Vulkan device or on the simulator. It starts at its first
+/// variant.
+class Runner {
+public:
+  virtual ~Runner() = default;
+
+  /// Descriptions last until the next `select`.
+  virtual std::vector<Tensors> getVariantInputs() const = 0;
+  virtual Tensors getOutputs() const = 0;
+  virtual void select(size_t variant) = 0;
+
+  /// Without inputs it runs on zeros. It fills the outputs that it is given.
+  virtual void run(const std::vector<Array> &inputs,
+                   std::vector<Array> &outputs) = 0;
+  /// Says what the user should know about a run that succeeded.
+  virtual void printNotes() const {}
+};
+
+std::unique_ptr<Runner> loadOnDevice(const Options &options);
+std::unique_ptr<Runner> loadOnSimulator(const Options &options);
+
+} // namespace weft::runtime
+
+#endif // WEFT_RUN_RUNNER_H
