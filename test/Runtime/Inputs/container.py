@@ -16,8 +16,13 @@ def pack(program, weights=b""):
         Path(folder, "program.json").write_text(json.dumps(program))
         subprocess.run(["flatc", "--binary", SCHEMA, "program.json"], cwd=folder, check=True)
         description = Path(folder, "program.bin").read_bytes()
-    body = description + weights
+    header = struct.pack("<4sIQQQ", b"WEFT", 1, 0, len(description), len(weights))
+    return seal(header + description + weights)
+
+
+def seal(file):
+    """The file with the checksum of what follows its header."""
     xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
     xxh3.restype = ctypes.c_uint64
-    checksum = xxh3(body, ctypes.c_size_t(len(body)))
-    return struct.pack("<4sIQQQ", b"WEFT", 1, checksum, len(description), len(weights)) + body
+    body = file[32:]
+    return file[:8] + struct.pack("<Q", xxh3(body, ctypes.c_size_t(len(body)))) + file[16:]

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+import validation
 import weft
 from assembly import (
     AVAILABLE_AND_VISIBLE,
@@ -28,6 +29,9 @@ from assembly import (
     store_fragment,
     when_below,
 )
+from container import seal
+from weft._runtime.options import Options
+from weft._saved import SavedProgram
 
 pytestmark = needs_assembler
 
@@ -332,3 +336,21 @@ def test_a_float_that_no_integer_holds():
         return run(code + store("y", "i", "z"), COUNT.astype(np.float32) + np.float32(offset))
 
     check_twins(build, 0.5, -1, COUNT, "an undefined result", "the conversion of a float *")
+
+
+def test_a_generated_kernel_without_its_barriers_races():
+    x = np.ones((64, 64), np.float16)
+    binary = weft.jit(lambda x: x @ x).compile(x, device="simulator", target="nvidia")._binary
+    (code,) = validation.kernels(binary)
+    op_barrier, op_nop = 4 << 16 | 224, 1 << 16
+    without = code.copy()
+    for at in np.flatnonzero(code == op_barrier):
+        without[at : at + 4] = op_nop
+
+    def build(words):
+        edited = seal(binary.replace(code.tobytes(), words.tobytes()))
+        return SavedProgram(edited, Options(device="simulator"))(x)
+
+    assert (build(code) == 64).all()
+    with pytest.raises(weft.Error, match=f"{RACE} in kernel .* of the shared array"):
+        build(without)
