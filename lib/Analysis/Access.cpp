@@ -34,13 +34,6 @@ bool hasReductions(ComputeOp compute) {
   return !compute.getOps<ReductionOp>().empty();
 }
 
-ChooseOp findChoice(KernelOp kernel) {
-  for (ReductionOp reduction : kernel.getRoot().getOps<ReductionOp>())
-    if (auto choice = reduction.getTerm().getDefiningOp<ChooseOp>())
-      return choice;
-  return {};
-}
-
 bool liesAtRoot(ComputeOp compute, ComputeOp root) {
   return compute.getShape() == root.getShape() &&
          compute.getPlacement() == root.getPlacement();

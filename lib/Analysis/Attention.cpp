@@ -110,13 +110,28 @@ std::pair<ComputeOp, ComputeOp> matchNanGuard(ComputeOp compute) {
   return {test, guarded};
 }
 
+std::optional<MatrixProduct> matchProduct(ComputeOp compute) {
+  size_t rank = compute.getShape().size();
+  if (rank < 2 || !compute.getSummedProduct())
+    return std::nullopt;
+  MatrixProduct found(compute);
+  auto suits = [&](ReadOp read, size_t unusedAxis) {
+    return read && read.getTensor().getType().getElementType().isF16() &&
+           !getAxesUsed(read, compute.getBody())[unusedAxis];
+  };
+  if (found.reduction.getExtents().size() != 1 || !suits(found.lhs, rank - 1) ||
+      !suits(found.rhs, rank - 2))
+    return std::nullopt;
+  return found;
+}
+
 /// Collects the path of elementwise tensors from `tensor` back to a product.
 std::optional<MatrixProduct>
 traceScores(Value tensor, SetVector<ComputeOp> &path, size_t depth) {
   auto compute = tensor.getDefiningOp<ComputeOp>();
   if (!compute || depth > kMaxInnerTensors)
     return std::nullopt;
-  std::optional<MatrixProduct> scores = MatrixProduct::match(compute);
+  std::optional<MatrixProduct> scores = matchProduct(compute);
   if (!hasReductions(compute))
     for (ReadOp read : getReads(compute))
       if (!scores && isIdentity(read))
@@ -126,8 +141,17 @@ traceScores(Value tensor, SetVector<ComputeOp> &path, size_t depth) {
   return scores;
 }
 
-/// Whether the lanes of a subgroup can share out the rows of a fragment.
-bool suitsTarget(const Target &target) {
+} // namespace
+
+MatrixProduct::MatrixProduct(ComputeOp compute)
+    : compute(compute), reduction(compute.getSoleReduction()) {
+  Operation *term = reduction.getTerm().getDefiningOp();
+  lhs = term->getOperand(0).getDefiningOp<ReadOp>();
+  rhs = term->getOperand(1).getDefiningOp<ReadOp>();
+}
+
+// The lanes of a subgroup must share out the rows of a fragment.
+bool Attention::suits(const Target &target) {
   const MatrixShape *shape = target.findMatrixShape("f16", "f32");
   if (!shape || target.subgroupSize % shape->m != 0 || shape->n != shape->k)
     return false;
@@ -136,33 +160,18 @@ bool suitsTarget(const Target &target) {
          (lanesPerRow == 1 || target.has(feature::kSubgroupShuffle));
 }
 
-} // namespace
-
-std::optional<MatrixProduct> MatrixProduct::match(ComputeOp compute) {
-  size_t rank = compute.getShape().size();
-  if (rank < 2 || !llvm::hasSingleElement(compute.getOps<ReductionOp>()))
-    return std::nullopt;
-  ReductionOp reduction = *compute.getOps<ReductionOp>().begin();
-  auto product = reduction.getTerm().getDefiningOp<arith::MulFOp>();
-  if (!product || !reduction.isSum() || reduction.getExtents().size() != 1)
-    return std::nullopt;
-  auto matchOperand = [&](Value operand, size_t unusedAxis) {
-    auto read = operand.getDefiningOp<ReadOp>();
-    return read && read.getTensor().getType().getElementType().isF16() &&
-                   !getAxesUsed(operand, compute.getBody())[unusedAxis]
-               ? read
-               : ReadOp();
-  };
-  MatrixProduct found{compute, reduction,
-                      matchOperand(product.getLhs(), rank - 1),
-                      matchOperand(product.getRhs(), rank - 2)};
-  return found.lhs && found.rhs ? std::optional(found) : std::nullopt;
+Attention Attention::of(KernelOp kernel) {
+  auto kind = cast<AttentionAttr>(kernel.getKindAttr());
+  return {MatrixProduct(kernel.getCompute(kind.getScores())),
+          MatrixProduct(kernel.getRoot()),
+          kernel.getCompute(kind.getLogits()),
+          {},
+          kind.getZeroesNan()};
 }
 
-std::optional<Attention> Attention::match(ComputeOp root,
-                                          const Target &target) {
-  std::optional<MatrixProduct> output = MatrixProduct::match(root);
-  if (!output || !suitsTarget(target) || !readsAlongRow(output->lhs))
+std::optional<Attention> Attention::recognize(ComputeOp root) {
+  std::optional<MatrixProduct> output = matchProduct(root);
+  if (!output || !readsAlongRow(output->lhs))
     return std::nullopt;
   auto softmax = output->lhs.getTensor().getDefiningOp<ComputeOp>();
   SmallVector<ComputeOp> after;

@@ -1,8 +1,6 @@
 #include "weft/Analysis/Contraction.h"
 #include "weft/Analysis/Access.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-
 using namespace mlir;
 
 namespace weft {
@@ -39,45 +37,59 @@ static bool runsAlongDepth(Value operand, const AxisGroup &across,
              1;
 }
 
-std::optional<Contraction> Contraction::match(const Domain &domain) {
+/// Results are written along the columns, so those must be innermost.
+static bool areInnermost(ArrayRef<size_t> axes, ComputeOp root) {
+  return !axes.empty() &&
+         product(root.getShape().drop_front(axes.back() + 1)) == 1;
+}
+
+ContractionAttr Contraction::recognize(ComputeOp root) {
+  Operation *term = root.getSummedProduct();
+  if (!term || term->getResult(0).getType().isInteger(64))
+    return {};
+  llvm::SmallBitVector left = getAxesUsed(term->getOperand(0), root.getBody());
+  llvm::SmallBitVector right = getAxesUsed(term->getOperand(1), root.getBody());
+  AxisGroup batch, m, n;
+  for (auto [axis, extent] : llvm::enumerate(root.getShape()))
+    (!right[axis] ? m : left[axis] ? batch : n).add(axis, extent);
+  if (!areInnermost(n.axes, root))
+    return {};
+  auto list = [&](const AxisGroup &group) {
+    return DenseI64ArrayAttr::get(root.getContext(),
+                                  llvm::to_vector_of<int64_t>(group.axes));
+  };
+  return ContractionAttr::get(root.getContext(), list(batch), list(m), list(n));
+}
+
+std::optional<Contraction> Contraction::of(const Domain &domain) {
+  auto kind = dyn_cast_or_null<ContractionAttr>(domain.kernel.getKindAttr());
+  if (!kind)
+    return std::nullopt;
   Contraction found;
   found.root = domain.kernel.getRoot();
-  auto reductions = llvm::to_vector(found.root.getOps<ReductionOp>());
-  if (reductions.size() != 1 || reductions[0].getNumResults() != 1)
-    return std::nullopt;
-  ReductionOp reduction = found.reduction = reductions[0];
-  Operation *product = reduction.getTerm().getDefiningOp();
-  if (!isa_and_nonnull<arith::MulFOp, arith::MulIOp>(product) ||
-      !reduction.isSum() || reduction.getTerm().getType().isInteger(64))
-    return std::nullopt;
-
-  found.lhs = product->getOperand(0);
-  found.rhs = product->getOperand(1);
+  found.reduction = found.root.getSoleReduction();
+  Operation *term = found.reduction.getTerm().getDefiningOp();
+  found.lhs = term->getOperand(0);
+  found.rhs = term->getOperand(1);
   if (getElementType(found.lhs) == getElementType(found.rhs))
     found.element = getElementType(found.lhs);
-  llvm::SmallBitVector left = getAxesUsed(found.lhs, found.root.getBody());
-  llvm::SmallBitVector right = getAxesUsed(found.rhs, found.root.getBody());
-  for (auto [axis, extent] : llvm::enumerate(domain.extents)) {
-    AxisGroup &group = !right[axis] ? found.m
-                       : left[axis] ? found.batch
-                                    : found.n;
-    group.add(axis, extent);
-  }
-  for (auto [axis, extent] : llvm::enumerate(reduction.getExtents()))
+  for (auto [group, axes] : {std::pair(&found.batch, kind.getBatch()),
+                             {&found.m, kind.getM()},
+                             {&found.n, kind.getN()}})
+    for (int64_t axis : axes.asArrayRef())
+      group->add(axis, domain.extents[axis]);
+  for (auto [axis, extent] : llvm::enumerate(found.reduction.getExtents()))
     found.k.add(axis, extent);
-
-  // Results are written along the columns, so those must be innermost.
-  if (found.n.size == 1 ||
-      ShapedType::getNumElements(
-          found.root.getShape().drop_front(found.n.axes.back() + 1)) != 1)
+  if (!areInnermost(found.n.axes, found.root))
     return std::nullopt;
+
   found.lhsAlongDepth = runsAlongDepth(found.lhs, found.m, found.root);
   found.rhsAlongDepth =
       found.getWeights() || runsAlongDepth(found.rhs, found.n, found.root);
   found.slides = findSlides(found);
   // The weights are packed in the order of the whole kernel's taps.
   if (domain.isStage && !found.slides.empty())
-    if (auto whole = match(domain.kernel); !whole || whole->slides.empty())
+    if (auto whole = of(domain.kernel); !whole || whole->slides.empty())
       found.slides.clear();
   return found;
 }

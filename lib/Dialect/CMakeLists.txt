@@ -5,6 +5,8 @@ weft_tablegen(WeftEnumsGen Dialect/Weft/Enums.td
   Dialect/Weft/Enums.h.inc -gen-enum-decls
   Dialect/Weft/Enums.cpp.inc -gen-enum-defs
   Dialect/Weft/EnumAttrs.h.inc -gen-attrdef-decls)
+weft_tablegen(WeftKindsGen Dialect/Element/Kinds.td
+  Dialect/Element/Kinds.h.inc -gen-attrdef-decls)
 weft_tablegen(WeftSchedulesGen Dialect/Element/Schedules.td
   Dialect/Element/Schedules.h.inc -gen-attrdef-decls)
 weft_tablegen(WeftAttributesGen Dialect/Weft/Attributes.td
@@ -30,6 +32,7 @@ weft_tablegen(WeftProgramOpsGen Dialect/Program/Ops.td
 weft_add_library(WeftDialect
   SOURCES
     Element/ElementBuilder.cpp
+    Element/Kinds.cpp
     Element/Notes.cpp
     Element/Ops.cpp
     Element/Scalar.cpp
@@ -85,7 +88,7 @@ weft_add_library(WeftDialect
     Weft/Operators/Window.cpp
   LINK WeftSupport MLIRArithDialect MLIRDialectUtils MLIRFuncDialect MLIRMathDialect
   DEPENDS WeftAttributesGen WeftDialectGen WeftElementInterfaceGen WeftEnumsGen
-          WeftElementOpsGen WeftProgramOpsGen WeftOperatorsGen WeftSchedulesGen
+          WeftElementOpsGen WeftProgramOpsGen WeftKindsGen WeftOperatorsGen WeftSchedulesGen
           WeftGraphInterfacesGen)
 # Optimizing the generated parsers and printers takes long, and gains nothing.
 set_source_files_properties(Weft/Operators/Generated.cpp PROPERTIES

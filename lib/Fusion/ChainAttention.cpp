@@ -33,12 +33,11 @@ static std::string makeKey(const Attention &attention) {
 }
 
 void chainAttention(FusionGraph &graph, const Policy &policy) {
-  if (!policy.acrossOperators)
+  if (!policy.acrossOperators || !Attention::suits(policy.target))
     return;
   DenseSet<Operation *> outputs;
   for (Node &output : graph.nodes) {
-    std::optional<Attention> attention =
-        Attention::match(output.op, policy.target);
+    std::optional<Attention> attention = Attention::recognize(output.op);
     // One inside another would be computed again for each of its terms.
     if (!attention || outputs.contains(attention->scores.compute) ||
         !isPrivate(*attention))
@@ -48,6 +47,8 @@ void chainAttention(FusionGraph &graph, const Policy &policy) {
     bool taken = policy.target.tuning.findFusion(key).value_or(
         !policy.target.machine.quirks.compilesAttentionSlowly);
     note::addFusion(output.op, key, taken);
+    if (taken)
+      output.attention = attention;
     for (ComputeOp inner : attention->inner) {
       graph.lookup(inner)->chained = taken;
       note::addFusion(inner, key, taken);

@@ -20,12 +20,12 @@ FusionGraph::FusionGraph(Block &body) {
     Node &node = nodes.emplace_back();
     node.op = compute;
     node.reads = getReads(compute);
-    node.reductions = hasReductions(compute);
+    node.reduces = hasReductions(compute);
     node.returned =
         llvm::is_contained(compute->getUsers(), body.getTerminator());
     for (ReadOp read : node.reads)
       node.depth = std::max(node.depth, depths.lookup(read.getTensor()));
-    node.depth += node.reductions ? 1 : 0;
+    node.depth += node.reduces ? 1 : 0;
     depths[compute] = node.depth;
   }
   // A residual add then joins its longer branch, and the shorter one is free to

@@ -2,6 +2,7 @@
 #define WEFT_FUSION_FUSIONGRAPH_H
 
 #include "weft/Analysis/Access.h"
+#include "weft/Analysis/Attention.h"
 #include "weft/Target/Target.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -20,14 +21,15 @@ struct Node {
   llvm::SmallVector<ReadOp> reads;
   /// A reduction gives a kernel its loops, so a node with one is a kernel's
   /// root.
-  bool reductions = false;
+  bool reduces = false;
   bool returned = false;
   /// The most reductions on any path from the program's inputs to here.
   unsigned depth = 0;
   /// Position in the graph's order.
   size_t order = 0;
 
-  /// Whether it is inlined into an attention.
+  /// The attention that it ends, or whether it is inlined into one.
+  std::optional<Attention> attention;
   bool chained = false;
   /// Whether it is computed wherever it is read, instead of once in `group`.
   bool inlined = false;

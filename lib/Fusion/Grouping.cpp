@@ -105,7 +105,7 @@ private:
   }
 
   Refusal tryEpilogue(Node &node, Group *latest) {
-    if (node.reductions)
+    if (node.reduces)
       return "it is a reduction, with loops of its own";
     Placements added;
     if (!latest || !place(node, *latest, added))
@@ -116,7 +116,7 @@ private:
   }
 
   bool trySibling(Node &node, Group *latest) {
-    return policy.acrossOperators && !node.reductions &&
+    return policy.acrossOperators && !node.reduces &&
            llvm::any_of(node.sources, [&](Value source) {
              Group *group = lastReaders.lookup(source);
              if (!group || (latest && group->order <= latest->order))
@@ -124,8 +124,7 @@ private:
              Node &root = *group->placed.front().first;
              Placements added;
              added[&node] = group->point;
-             return !root.reductions &&
-                    root.op.getShape() == node.op.getShape() &&
+             return !root.reduces && root.op.getShape() == node.op.getShape() &&
                     !tryJoin(node, *group, added);
            });
   }

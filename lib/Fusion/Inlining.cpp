@@ -88,7 +88,7 @@ private:
     llvm::BitVector anchored(graph.nodes.size());
     for (Node &node : graph.nodes)
       anchored[node.order] =
-          node.reductions || llvm::any_of(node.reads, [&](ReadOp read) {
+          node.reduces || llvm::any_of(node.reads, [&](ReadOp read) {
             Node *source = graph.lookup(read.getTensor());
             return source && anchored[source->order] &&
                    source->depth == node.depth && isOneToOne(read);
@@ -99,7 +99,7 @@ private:
   Refusal refuseInlining(Node &node, bool anchored) const {
     if (!policy.mayFuse(node))
       return "fusion is off";
-    if (node.reductions)
+    if (node.reduces)
       return "its source is a reduction, which each read would repeat";
     if (node.returned)
       return "its source is an output";
@@ -139,7 +139,7 @@ private:
   /// then the better one to store.
   bool onlyWidens(Node &node) const {
     int64_t work = 0;
-    for (Node *step = &node; step && !step->reductions;) {
+    for (Node *step = &node; step && !step->reduces;) {
       auto varying = llvm::filter_to_vector(step->reads, [](ReadOp read) {
         return !isConstantTensor(read.getTensor());
       });
@@ -200,7 +200,7 @@ private:
     if (!node.inlined || node.chained) {
       // Maps of one shape that share a source will share a kernel too.
       unsigned name = nextCopy++;
-      bool isMap = !node.reductions && !node.chained;
+      bool isMap = !node.reduces && !node.chained;
       if (isMap)
         name = mapCopies.try_emplace(node.op.getShape(), name).first->second;
       own.clear();

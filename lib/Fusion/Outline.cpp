@@ -1,6 +1,8 @@
 // Writes the groups as kernels.
 
 #include "FusionGraph.h"
+#include "weft/Analysis/Contraction.h"
+#include "weft/Analysis/Histogram.h"
 #include "weft/Dialect/Element/Notes.h"
 
 #include "mlir/IR/Builders.h"
@@ -24,6 +26,29 @@ static SmallVector<Node *> collectMembers(FusionGraph &graph, Group &group) {
   return ordered;
 }
 
+/// What the kernel of `members` is, if it is of a kind with a skeleton of its
+/// own.
+static Attribute recognize(const Node &root, ArrayRef<Node *> members) {
+  ComputeOp compute = root.op;
+  if (const std::optional<Attention> &attention = root.attention) {
+    auto findNumber = [&](Value tensor) {
+      return llvm::find_if(
+                 members,
+                 [&](Node *node) { return node->op.getResult() == tensor; }) -
+             members.begin();
+    };
+    return AttentionAttr::get(
+        compute.getContext(), findNumber(attention->scores.compute),
+        findNumber(attention->logits), attention->zeroesNan);
+  }
+  if (ReductionOp reduction = compute.getSoleReduction();
+      reduction && reduction.getTerm().getDefiningOp<ChooseOp>())
+    return ChoiceAttr::get(compute.getContext());
+  if (HistogramAttr histogram = Histogram::recognize(compute))
+    return histogram;
+  return Contraction::recognize(compute);
+}
+
 static void outlineKernel(FusionGraph &graph, Group &group,
                           const DenseSet<Value> &stored, IRMapping &inMemory,
                           OpBuilder builder) {
@@ -34,12 +59,14 @@ static void outlineKernel(FusionGraph &graph, Group &group,
   if (results.empty())
     return;
 
-  Location loc = group.placed.front().first->op.getLoc();
+  Node &root = *group.placed.front().first;
+  SmallVector<Node *> members = collectMembers(graph, group);
+  Location loc = root.op.getLoc();
   auto kernel = KernelOp::create(
       builder, loc, ValueRange(results).getTypes(),
       llvm::map_to_vector(
           group.inputs, [&](Value in) { return inMemory.lookupOrDefault(in); }),
-      /*schedule=*/Attribute());
+      recognize(root, members), /*schedule=*/Attribute());
   inMemory.map(results, kernel.getResults());
   if (group.notInlined)
     note::addRefusal(kernel, Twine("no inlining: ") + group.notInlined);
@@ -50,7 +77,7 @@ static void outlineKernel(FusionGraph &graph, Group &group,
   IRMapping inside;
   for (Value input : group.inputs)
     inside.map(input, body->addArgument(input.getType(), loc));
-  for (Node *node : collectMembers(graph, group)) {
+  for (Node *node : members) {
     auto copy = cast<ComputeOp>(builder.clone(*node->op, inside));
     note::moveFusions(copy, kernel);
     if (auto *at = group.placed.find(node); at != group.placed.end())

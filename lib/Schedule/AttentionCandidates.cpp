@@ -33,10 +33,12 @@ static Cost estimate(const AttentionTiling &tiling, AttentionTilesAttr schedule,
 }
 
 Candidates listAttentionTiles(KernelOp kernel, const Target &target) {
-  std::optional<Attention> attention =
-      Attention::match(kernel.getRoot(), target);
-  if (!attention)
+  if (!isa_and_nonnull<AttentionAttr>(kernel.getKindAttr()) ||
+      !Attention::suits(target))
     return {};
+  Attention attention = Attention::of(kernel);
+  Domain whole(kernel);
+  Legality legality(whole, target);
   const MatrixShape &shape = *target.findMatrixShape("f16", "f32");
   MLIRContext *context = kernel.getContext();
   auto fragment = DenseI64ArrayAttr::get(context, {shape.m, shape.n, shape.k});
@@ -46,10 +48,10 @@ Candidates listAttentionTiles(KernelOp kernel, const Target &target) {
       for (int64_t fragments : {1, 2, 3, 4}) {
         auto schedule = AttentionTilesAttr::get(context, fragment, subgroups,
                                                 fragments * shape.n, parts);
-        AttentionTiling tiling(*attention, schedule, target);
+        AttentionTiling tiling(attention, schedule, target);
         if (candidates.empty() ||
             (fragments <= target.machine.unrollLimit &&
-             tiling.threads <= target.maxThreads &&
+             legality.allows(schedule) &&
              tiling.sharedVectors * 16 <= target.maxSharedBytes))
           candidates.push_back(
               {schedule, estimate(tiling, schedule, target.machine)});

@@ -9,6 +9,7 @@ weft_add_library(WeftSchedule
     Cost.cpp
     Footprint.cpp
     FragmentEpilogue.cpp
+    Legality.cpp
     MatrixCandidates.cpp
     PackWeights.cpp
     Schedule.cpp

@@ -4,6 +4,7 @@
 #define WEFT_SCHEDULE_CANDIDATES_H
 
 #include "Workload.h"
+#include "weft/Schedule/Legality.h"
 
 namespace weft {
 

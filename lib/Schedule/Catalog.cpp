@@ -39,13 +39,12 @@ static std::string makeKey(KernelOp kernel) {
 /// The schedule of a kernel whose skeleton leaves nothing to choose, or null.
 static Attribute findOnlySchedule(KernelOp kernel, const Target &target) {
   int64_t threads = std::min<int64_t>(target.maxThreads, 256);
-  if (findChoice(kernel))
+  if (isa_and_nonnull<ChoiceAttr>(kernel.getKindAttr()))
     return GreedyChoiceAttr::get(kernel.getContext(), threads);
-  std::optional<Histogram> histogram = Histogram::match(kernel);
-  if (!histogram ||
-      histogram->root.getShape().back() * 4 > target.maxSharedBytes)
+  if (!isa_and_nonnull<HistogramAttr>(kernel.getKindAttr()) ||
+      kernel.getRoot().getShape().back() * 4 > target.maxSharedBytes)
     return {};
-  int64_t run = std::gcd(histogram->reduction.getExtents().back(),
+  int64_t run = std::gcd(Histogram(kernel).reduction.getExtents().back(),
                          target.machine.quirks.compilesAtomicsSlowly ? 4 : 16);
   return SharedBinsAttr::get(kernel.getContext(), threads, run);
 }

@@ -14,7 +14,7 @@ constexpr size_t kMaxStages = 3;
 /// Outweighs any kernel's cycles.
 constexpr double kDisobedience = 1e12;
 
-bool reductions(KernelOp kernel) { return hasReductions(kernel.getRoot()); }
+bool reduces(KernelOp kernel) { return hasReductions(kernel.getRoot()); }
 
 bool canBeStage(KernelOp kernel, Catalog &catalog) {
   return isa<ThreadTilesAttr, MatrixTilesAttr>(
@@ -41,7 +41,7 @@ public:
       Link &link = links[after];
       link.key = note::makeKey(catalog.list(path[after - 1]).key +
                                catalog.list(path[after]).key);
-      link.wish = target.tuning.findFusion(link.key);
+      link.tuned = target.tuning.findFusion(link.key);
     }
   }
 
@@ -67,7 +67,7 @@ private:
   /// Between a kernel and the one before it.
   struct Link {
     std::string key;
-    std::optional<bool> wish;
+    std::optional<bool> tuned;
     bool isPossible = false;
   };
   /// The best way to run the kernels before some place: its last dispatch.
@@ -77,7 +77,7 @@ private:
   };
 
   static StringRef explain(const Link &link) {
-    if (link.wish == false)
+    if (link.tuned == false)
       return "the tuning file or the target rules it out";
     return link.isPossible ? "the cost model finds separate dispatches faster"
                            : "the two do not fit a workgroup, or would be far "
@@ -98,9 +98,9 @@ private:
     double cycles = cuts[begin].cycles + listing.cycles;
     for (size_t after = begin; after < end; ++after) {
       bool joins = after > begin;
-      if (joins && links[after].wish == false)
+      if (joins && links[after].tuned == false)
         cycles = INFINITY;
-      if (!joins && links[after].wish == true)
+      if (!joins && links[after].tuned == true)
         cycles += kDisobedience;
     }
     if (cycles < cuts[end].cycles)
@@ -131,7 +131,7 @@ SmallVector<SmallVector<KernelOp>> chooseStages(ArrayRef<KernelOp> kernels,
       paths.emplace_back();
     paths[path].push_back(kernel);
     if (auto user = dyn_cast_or_null<KernelOp>(findFirstUser(kernel));
-        user && user.getRoot() && reductions(user))
+        user && user.getRoot() && reduces(user))
       pathBefore[user] = path;
   }
   for (ArrayRef<KernelOp> path : paths)

@@ -1,6 +1,5 @@
 #include "Candidates.h"
 #include "weft/Analysis/Access.h"
-#include "weft/Schedule/FragmentEpilogue.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -67,12 +66,11 @@ public:
                    const Target &target, const MatrixShape &shape)
       : context(domain.kernel.getContext()), contraction(contraction),
         target(target), machine(target.machine), rates(machine),
-        fragment{shape.m, shape.n, shape.k},
+        legality(domain, target), fragment{shape.m, shape.n, shape.k},
         extents{contraction.m.size, contraction.n.size, contraction.k.size},
         isStage(domain.isStage), readsShared(domain.sharedOperands.any()),
         storesResults(domain.storedResults.any()),
         hasWeights(contraction.getWeights()),
-        suitsRegisters(FragmentEpilogue::match(domain, contraction, target)),
         lhsFetch(estimateFetch(contraction.lhs, contraction.lhsAlongDepth)),
         rhsFetch(hasWeights ? 4
                             : estimateFetch(contraction.rhs,
@@ -113,7 +111,7 @@ private:
       for (int64_t n : {1, 2, 4})
         for (int64_t k : {1, 2, 4, 8, 16})
           if (int64_t count = m * n * k, threads = count * target.subgroupSize;
-              threads <= target.maxThreads && count >= 2 && count <= 16 &&
+              count >= 2 && count <= 16 &&
               (!isStage || llvm::is_contained(kStageThreads, threads)))
             addFragmentCounts({m, n, k});
     if (candidates.empty() && !isStage)
@@ -170,15 +168,12 @@ private:
         tapCounts.push_back(tapCounts.back() * slide.taps);
     for (bool direct : {false, true})
       for (bool inRegisters : {false, true})
-        if ((!direct ||
-             (hasWeights && !isStage && !contraction.multipliesBytes())) &&
-            (!inRegisters || (suitsRegisters && subgroups[2] == 1 && !strip)))
-          for (int64_t taps : tapCounts)
-            for (int64_t pipelineDepth : {1, 2, 3, 4})
-              if (!add(MatrixTilesAttr::get(context, shape, ofSubgroup, ofGroup,
-                                            direct, inRegisters, pipelineDepth,
-                                            strip, taps)))
-                break;
+        for (int64_t taps : tapCounts)
+          for (int64_t pipelineDepth : {1, 2, 3, 4})
+            if (!add(MatrixTilesAttr::get(context, shape, ofSubgroup, ofGroup,
+                                          direct, inRegisters, pipelineDepth,
+                                          strip, taps)))
+              break;
   }
 
   /// Whether a smaller tile would cover an axis in one piece too.
@@ -195,6 +190,8 @@ private:
   /// False if it does not fit, or would be no better for fetching further
   /// ahead.
   bool add(MatrixTilesAttr schedule) {
+    if (!legality.allows(schedule))
+      return false;
     ArrayRef<int64_t> fragments = schedule.getFragments();
     MatrixTiling tiling(contraction, schedule, target);
     int64_t registers = countRegisters(tiling, schedule);
@@ -330,9 +327,10 @@ private:
   const Target &target;
   const MachineModel &machine;
   Rates rates;
+  Legality legality;
   Three fragment, extents;
   int64_t strip = 0;
-  bool isStage, readsShared, storesResults, hasWeights, suitsRegisters;
+  bool isStage, readsShared, storesResults, hasWeights;
   double lhsFetch, rhsFetch, epilogue = 0;
   Candidates candidates;
 };
@@ -340,7 +338,7 @@ private:
 } // namespace
 
 Candidates listMatrixTiles(const Domain &domain, const Target &target) {
-  std::optional<Contraction> contraction = Contraction::match(domain);
+  std::optional<Contraction> contraction = Contraction::of(domain);
   const MatrixShape *shape =
       contraction ? contraction->findMatrixShape(target) : nullptr;
   if (!shape || std::min({contraction->m.size, contraction->n.size,

@@ -136,7 +136,7 @@ struct PackWeightsPass : impl::PackWeightsBase<PackWeightsPass> {
   void packWeights(KernelOp kernel, Attribute schedule) {
     if (!isa_and_nonnull<ThreadTilesAttr, MatrixTilesAttr>(schedule))
       return;
-    std::optional<Contraction> contraction = Contraction::match(kernel);
+    std::optional<Contraction> contraction = Contraction::of(kernel);
     ReadOp read = contraction ? contraction->getWeights() : nullptr;
     if (!read)
       return;

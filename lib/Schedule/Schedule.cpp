@@ -17,15 +17,15 @@ namespace weft {
 static int64_t countFlops(KernelOp kernel) {
   int64_t flops = 0;
   for (ComputeOp compute : kernel.getOps<ComputeOp>()) {
-    int64_t folded = compute.getType().getNumElements();
+    int64_t reduced = compute.getType().getNumElements();
     llvm::SmallBitVector swept = findSweptAxes(compute);
     for (unsigned axis : swept.set_bits())
-      folded /= compute.getShape()[axis];
+      reduced /= compute.getShape()[axis];
     compute.walk([&](Operation *op) {
       if (!isa<WeftDialect>(op->getDialect()) && op->getNumOperands() > 0)
         flops += countRepeats(op) * (op->getParentOp() == compute
                                          ? compute.getType().getNumElements()
-                                         : folded);
+                                         : reduced);
     });
   }
   return flops;
@@ -52,9 +52,9 @@ static KernelOp nest(ArrayRef<KernelOp> stages) {
   Interface interface(stages);
   OpBuilder builder(stages.back());
   Location loc = stages.front()->getLoc();
-  auto kernel =
-      KernelOp::create(builder, loc, ValueRange(interface.results).getTypes(),
-                       interface.inputs, /*schedule=*/Attribute());
+  auto kernel = KernelOp::create(
+      builder, loc, ValueRange(interface.results).getTypes(), interface.inputs,
+      /*kind=*/Attribute(), /*schedule=*/Attribute());
   Block *body = builder.createBlock(&kernel.getRegion());
   IRMapping inside;
   for (Value input : interface.inputs)

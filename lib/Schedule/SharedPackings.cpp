@@ -16,7 +16,7 @@ namespace {
 class PackingNames {
 public:
   explicit PackingNames(KernelOp kernel)
-      : contraction(Contraction::match(kernel)) {
+      : contraction(Contraction::of(kernel)) {
     ReadOp read = contraction ? contraction->getWeights() : ReadOp();
     if (!read)
       return;

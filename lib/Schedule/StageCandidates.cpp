@@ -83,49 +83,49 @@ public:
   }
 
   Candidates list(double limit) {
-    std::vector<Plan> plans;
+    std::vector<Boxes> options;
     for (const Extents &tile : listTiles(*stages.back()))
-      if (std::optional<Plan> plan = makePlan(tile);
-          plan && plan->roughCycles <= limit)
-        plans.push_back(std::move(*plan));
-    llvm::sort(plans, [](const Plan &a, const Plan &b) {
+      if (std::optional<Boxes> boxes = planBoxes(tile);
+          boxes && boxes->roughCycles <= limit)
+        options.push_back(std::move(*boxes));
+    llvm::sort(options, [](const Boxes &a, const Boxes &b) {
       return std::tie(a.roughCycles, a.domains.back().extents) <
              std::tie(b.roughCycles, b.domains.back().extents);
     });
     Candidates candidates;
-    for (const Plan &plan : ArrayRef(plans).take_front(kMaxTiles))
+    for (const Boxes &boxes : ArrayRef(options).take_front(kMaxTiles))
       for (int64_t threads : kStageThreads)
-        if (std::optional<Candidate> candidate = schedule(plan, threads))
+        if (std::optional<Candidate> candidate = schedule(boxes, threads))
           candidates.push_back(*candidate);
     return candidates;
   }
 
 private:
-  struct Plan {
+  struct Boxes {
     SmallVector<Domain, 0> domains;
     int64_t groups = 0, boxBytes = 0;
     double roughCycles = 0;
   };
 
-  std::optional<Plan> makePlan(const Extents &tile) const {
-    Plan plan{planStages(kernels, tile)};
-    if (plan.domains.empty())
+  std::optional<Boxes> planBoxes(const Extents &tile) const {
+    Boxes boxes{planStages(kernels, tile)};
+    if (boxes.domains.empty())
       return std::nullopt;
-    plan.groups = product(plan.domains.back().tiles);
+    boxes.groups = product(boxes.domains.back().tiles);
     double work = 0;
-    for (auto [stage, domain] : llvm::zip_equal(stages, plan.domains)) {
+    for (auto [stage, domain] : llvm::zip_equal(stages, boxes.domains)) {
       work += estimateWork(*stage, domain.extents);
       for (unsigned result : domain.sharedResults.set_bits())
-        plan.boxBytes += domain.getSharedBytes(result);
+        boxes.boxBytes += domain.getSharedBytes(result);
     }
-    if (plan.boxBytes > target.maxSharedBytes)
+    if (boxes.boxBytes > target.maxSharedBytes)
       return std::nullopt;
     double wait = kLeastLoads * machine.loadLatency * real(std::ssize(stages));
     Cost rough{
-        plan.groups, kStageThreads[0], kRoughRegisters, plan.boxBytes, work,
+        boxes.groups, kStageThreads[0], kRoughRegisters, boxes.boxBytes, work,
         wait};
-    plan.roughCycles = rough.estimate(target);
-    return plan;
+    boxes.roughCycles = rough.estimate(target);
+    return boxes;
   }
 
   double estimateWork(const Workload &work, ArrayRef<int64_t> box) const {
@@ -171,12 +171,12 @@ private:
     return total;
   }
 
-  std::optional<Candidate> schedule(const Plan &plan, int64_t threads) {
-    Cost total{plan.groups, threads};
+  std::optional<Candidate> schedule(const Boxes &boxes, int64_t threads) {
+    Cost total{boxes.groups, threads};
     SmallVector<Attribute> schedules;
     // The two kinds of skeleton each have a scratch array.
     std::array<int64_t, 2> scratch = {};
-    for (auto [number, domain] : llvm::enumerate(plan.domains)) {
+    for (auto [number, domain] : llvm::enumerate(boxes.domains)) {
       std::optional<Candidate> best;
       std::array<int64_t, 2> bestScratch = {};
       for (const Candidate &stage : listForStage(number, domain)) {
@@ -184,7 +184,7 @@ private:
         int64_t &own = grown[isa<MatrixTilesAttr>(stage.schedule) ? 1 : 0];
         own = std::max(own, stage.cost.sharedBytes);
         Cost cost = append(total, stage.cost,
-                           plan.boxBytes + grown[0] + grown[1] - own);
+                           boxes.boxBytes + grown[0] + grown[1] - own);
         if (stage.cost.threads == threads &&
             cost.sharedBytes <= target.maxSharedBytes &&
             (!best || cost.estimate(target) < best->cost.estimate(target))) {
@@ -201,7 +201,7 @@ private:
     Builder builder(kernels[0]);
     return Candidate{StagesAttr::get(builder.getContext(),
                                      builder.getDenseI64ArrayAttr(
-                                         plan.domains.back().extents),
+                                         boxes.domains.back().extents),
                                      builder.getArrayAttr(schedules)),
                      total};
   }

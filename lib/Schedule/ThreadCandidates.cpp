@@ -7,7 +7,7 @@ namespace {
 
 // Search limits, which bound a kernel's registers and code; the last three for
 // each unit of the machine's unroll limit.
-constexpr int64_t kMaxFoldedElements = 32;
+constexpr int64_t kMaxReducedElements = 32;
 constexpr int64_t kMaxMappedElements = 256;
 constexpr int64_t kMaxUnrolledTerms = 7;
 constexpr int64_t kMaxTermInstructions = 40;
@@ -21,6 +21,7 @@ public:
   ThreadCandidates(const Workload &work, const Domain &domain,
                    const Target &target)
       : kernel(domain.kernel), work(work), domain(domain), target(target),
+        legality(domain, target),
         isStencil(
             llvm::any_of(work.spans, [](int64_t span) { return span > 0; })) {}
 
@@ -56,7 +57,7 @@ private:
         outer > middle ||
         (middle == 7 && (!work.reductions || getExtentFromLast(1) % 7 != 0)))
       return std::nullopt;
-    if (work.reductions ? elements > kMaxFoldedElements || inner > 8 ||
+    if (work.reductions ? elements > kMaxReducedElements || inner > 8 ||
                               middle > 8 || outer > 2
                         : elements > (isStencil ? kMaxMappedElements : 64))
       return std::nullopt;
@@ -73,20 +74,10 @@ private:
     return tile;
   }
 
-  /// Runs in row-major order make whole words where rows do not, but only if
-  /// every result is stored in that order.
-  bool needsFlatRuns() {
-    return !domain.isStage && work.swept.none() && !work.wantsWholePixels &&
-           !work.contraction && !isStencil && getExtentFromLast(0) % 4 != 0 &&
-           llvm::all_of(kernel.getStored(), [&](Value result) {
-             auto stored = result.getDefiningOp<ComputeOp>();
-             IndexContext indices;
-             Point at = indices.makePoint(work.root.getShape());
-             return linearize(
-                        applyMap(stored.getPlacementAttr().getValue(), at),
-                        stored.getShape()) ==
-                    linearize(at, work.root.getShape());
-           });
+  /// Runs in row-major order make whole words where rows do not.
+  bool needsFlatRuns() const {
+    return !work.wantsWholePixels && !work.contraction && !isStencil &&
+           getExtentFromLast(0) % 4 != 0;
   }
 
   /// Ever larger boxes of the reduction, growing from its last axis.
@@ -125,9 +116,8 @@ private:
       team *= 2;
     bool tooSmall = tiles > 2 * threads && product(tile) < 8,
          tooLarge = (team > 1 || 3 * tiles < threads) && product(tile) > 8;
-    bool fits = threads <= target.maxThreads &&
-                (!target.subgroupSize ||
-                 threads <= kMaxSubgroups * target.subgroupSize);
+    bool fits =
+        !target.subgroupSize || threads <= kMaxSubgroups * target.subgroupSize;
     return !fits || tooSmall || tooLarge ? 0 : team;
   }
 
@@ -164,15 +154,15 @@ private:
               true);
       }
       constexpr int64_t kColumns = 8;
-      if (work.contraction && tile.back() > 1) {
-        int64_t tiles = ceilDiv(work.root.getShape().back(), tile.back());
-        if (tiles > kColumns && tiles % kColumns == 0)
-          add(kThreads, 1, kColumns, false);
-      }
+      if (work.contraction && tile.back() > 1 &&
+          ceilDiv(work.root.getShape().back(), tile.back()) > kColumns)
+        add(kThreads, 1, kColumns, false);
     }
   }
 
   void addCandidate(ThreadTilesAttr schedule) {
+    if (!legality.allows(schedule))
+      return;
     ThreadTiling tiling(domain, work.swept, schedule, target);
     if (tiling.scratchWords * 4 <= target.maxSharedBytes)
       candidates.push_back(
@@ -183,6 +173,7 @@ private:
   const Workload &work;
   const Domain &domain;
   const Target &target;
+  Legality legality;
   bool isStencil;
   Candidates candidates;
 };

@@ -37,7 +37,7 @@ bool selectsByChannel(ComputeOp compute, ComputeOp root) {
 
 Workload::Workload(KernelOp kernel)
     : kernel(kernel), root(kernel.getRoot()),
-      contraction(Contraction::match(kernel)), swept(findSweptAxes(root)),
+      contraction(Contraction::of(kernel)), swept(findSweptAxes(root)),
       spans(root.getShape().size()) {
   for (auto [axis, extent] : llvm::enumerate(root.getShape()))
     if (extent > 1)

@@ -4,7 +4,8 @@
 // row is padded to whole words.
 func.func @columns_innermost(%x: tensor<4x2xf16>) -> tensor<4x3xf16> {
   %w = weft.constant dense<[[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]> : tensor<3x2xf16>
-  %y = weft.kernel schedule #weft.thread_tiles<threads = 64, tile = [1, 4]>(%x, %w)
+  %y = weft.kernel is #weft.contraction<batch = [], m = [0], n = [1]>
+      schedule #weft.thread_tiles<threads = 64, tile = [1, 4]>(%x, %w)
       : (tensor<4x2xf16>, tensor<3x2xf16>) -> tensor<4x3xf16> {
   ^bb0(%a: tensor<4x2xf16>, %b: tensor<3x2xf16>):
     %product = weft.compute at affine_map<(d0, d1) -> (d0, d1)> : tensor<4x3xf16> {

@@ -19,8 +19,6 @@ llvm::SmallVector<ReadOp> getReads(mlir::Operation *op);
 llvm::SmallBitVector getAxesUsed(mlir::Value value, mlir::Block *block);
 
 bool hasReductions(ComputeOp compute);
-/// The greedy choice that the kernel's root makes, or null.
-ChooseOp findChoice(KernelOp kernel);
 /// Whether a kernel computes `compute` at its root's own coordinates.
 bool liesAtRoot(ComputeOp compute, ComputeOp root);
 

@@ -9,7 +9,7 @@ namespace weft {
 /// A sum over one axis of `lhs * rhs`, both read from tensors of f16, where the
 /// last two axes of `compute` are the rows of `lhs` and the columns of `rhs`.
 struct MatrixProduct {
-  static std::optional<MatrixProduct> match(ComputeOp compute);
+  explicit MatrixProduct(ComputeOp compute);
 
   int64_t getDepth() const { return reduction.getExtents()[0]; }
 
@@ -18,16 +18,20 @@ struct MatrixProduct {
   mutable ReadOp lhs, rhs;
 };
 
-/// `softmax(f(queries * keys)) * values`, for any elementwise `f`, recognized
-/// from element code.
+/// `softmax(f(queries * keys)) * values`, for any elementwise `f`.
 struct Attention {
-  /// Null too if the target's matrix units cannot run it.
-  static std::optional<Attention> match(ComputeOp root, const Target &target);
+  /// Finds one in element code, before fusion.
+  static std::optional<Attention> recognize(ComputeOp root);
+  /// For a kernel that is named so.
+  static Attention of(KernelOp kernel);
+  /// Whether the target's matrix units can run one.
+  static bool suits(const Target &target);
 
   MatrixProduct scores, output;
   /// The tensor that the softmax reads.
   mlir::Value logits;
-  /// Every tensor from the scores to the weights of the values.
+  /// From `recognize`: every tensor from the scores to the weights of the
+  /// values.
   llvm::SmallVector<ComputeOp> inner;
   /// Whether weights that are NaN, as in a row that is all masked, become zero.
   bool zeroesNan = false;

@@ -24,9 +24,12 @@ struct AxisGroup {
 /// of `rhs` alone. The depth, K, is the reduction's. For a convolution this is
 /// an implicit GEMM.
 struct Contraction {
-  static std::optional<Contraction> match(const Domain &domain);
-  static std::optional<Contraction> match(KernelOp kernel) {
-    return match(Domain(kernel));
+  /// Null unless `root` is one.
+  static ContractionAttr recognize(ComputeOp root);
+  /// Null unless the kernel is named so, and `domain` has some of its columns.
+  static std::optional<Contraction> of(const Domain &domain);
+  static std::optional<Contraction> of(KernelOp kernel) {
+    return of(Domain(kernel));
   }
 
   Point getPoint(const Index &item, const Index &row,

@@ -8,7 +8,10 @@ namespace weft {
 /// A kernel whose root counts the terms for which some number equals the root's
 /// last coordinate. Each term then needs looking at once, not once a bin.
 struct Histogram {
-  static std::optional<Histogram> match(KernelOp kernel);
+  /// Null unless `root` is one.
+  static HistogramAttr recognize(ComputeOp root);
+  /// For a kernel that is named so.
+  explicit Histogram(KernelOp kernel);
 
   mutable ComputeOp root;
   mutable ReductionOp reduction;

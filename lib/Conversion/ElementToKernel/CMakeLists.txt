@@ -17,7 +17,6 @@ weft_add_library(WeftElementToKernel
     Skeletons/MatrixTiles.cpp
     Skeletons/Panels.cpp
     Skeletons/SharedBins.cpp
-    Skeletons/Skeletons.cpp
     Skeletons/ThreadTiles.cpp
   LINK WeftKernel WeftSchedule
   DEPENDS WeftElementToKernelGen)

@@ -1,5 +1,5 @@
 #include "BindConstants.h"
-#include "Skeletons/Launch.h"
+#include "Skeletons/Skeletons.h"
 #include "weft/Analysis/Access.h"
 #include "weft/Conversion/ElementToKernel/Passes.h"
 #include "weft/Dialect/Element/Notes.h"
@@ -78,8 +78,23 @@ static LogicalResult checkBufferSizes(KernelOp kernel,
                     largest, target, addressable);
 }
 
+static LogicalResult checkPacking(const Plan &plan) {
+  for (auto [domain, schedule] : llvm::zip(plan.domains, plan.schedules)) {
+    if (!isa<MatrixTilesAttr>(schedule))
+      continue;
+    Contraction whole = *Contraction::of(domain.kernel);
+    if (ReadOp weights = whole.getWeights();
+        weights && weights.getTensor().getType().getShape() !=
+                       ArrayRef(getPackedShape(whole, schedule)))
+      return domain.kernel.emitOpError(
+          "needs its weights packed for its schedule: run --weft-pack-weights");
+  }
+  return success();
+}
+
 static bool areEqual(KernelOp a, KernelOp b) {
-  return a->getAttr(kOwnBindingsAttr) == b->getAttr(kOwnBindingsAttr) &&
+  return a.getKind() == b.getKind() &&
+         a->getAttr(kOwnBindingsAttr) == b->getAttr(kOwnBindingsAttr) &&
          llvm::equal(a.getInputs(), b.getInputs(),
                      [](Value x, Value y) {
                        return isConstantTensor(x) == isConstantTensor(y);
@@ -121,22 +136,19 @@ public:
 
 private:
   FailureOr<Generated> generate(KernelOp kernel) {
-    std::optional<Launch> launch = Launch::match(kernel, target);
-    if (!launch)
-      return kernel.emitOpError("needs a schedule that suits it and the "
-                                "target, and weights packed for it");
-    if (failed(checkBufferSizes(kernel, BindingLayout(kernel), target)))
+    FailureOr<Plan> plan = Plan::of(kernel, target);
+    if (failed(plan) || failed(checkPacking(*plan)) ||
+        failed(checkBufferSizes(kernel, BindingLayout(kernel), target)))
       return failure();
 
     auto builder = OpBuilder::atBlockEnd(module.getBody());
     StringRef origin = getName(kernel);
     auto function = kernel::FuncOp::create(
         builder, kernel.getLoc(), (origin + "_" + Twine(count++)).str(),
-        ArrayRef<int64_t>{1, 1, 1}, launch->getThreads(), target.subgroupSize,
-        origin);
+        ArrayRef<int64_t>{1, 1, 1}, plan->threads, target.subgroupSize, origin);
     function.getRegion().emplaceBlock();
     // Tiles that one axis of the grid cannot hold go on along the next.
-    int64_t tiles = launch->emit(function, target).getCount();
+    int64_t tiles = emitKernel(kernel, *plan, function, target).getCount();
     int64_t rows = ceilDiv(tiles, target.maxGroups[0]);
     function.setGrid({ceilDiv(tiles, rows), rows, 1});
     return Generated{kernel, function};

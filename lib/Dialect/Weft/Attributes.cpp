@@ -1,4 +1,5 @@
 #include "weft/Dialect/Weft/Attributes.h"
+#include "weft/Dialect/Element/Kinds.h"
 #include "weft/Dialect/Element/Schedules.h"
 
 #include "mlir/IR/Builders.h"

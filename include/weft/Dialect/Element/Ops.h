@@ -1,6 +1,7 @@
 #ifndef WEFT_DIALECT_ELEMENT_OPS_H
 #define WEFT_DIALECT_ELEMENT_OPS_H
 
+#include "weft/Dialect/Element/Kinds.h"
 #include "weft/Dialect/Weft/Attributes.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"

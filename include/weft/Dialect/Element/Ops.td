@@ -3,7 +3,7 @@
 #ifndef WEFT_DIALECT_ELEMENT_OPS_TD
 #define WEFT_DIALECT_ELEMENT_OPS_TD
 
-include "weft/Dialect/Weft/Dialect.td"
+include "weft/Dialect/Element/Kinds.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpAsmInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -42,6 +42,10 @@ def Weft_ComputeOp : Weft_Op<"compute", [
   let extraClassDeclaration = [{
     ::llvm::ArrayRef<int64_t> getShape() { return getType().getShape(); }
     ::mlir::Value getElement() { return getBody()->back().getOperand(0); }
+    /// Its reduction, if it has just one, with one result.
+    ReductionOp getSoleReduction();
+    /// That reduction's term, if it sums products.
+    ::mlir::Operation *getSummedProduct();
   }];
 }
 
@@ -117,23 +121,27 @@ def Weft_KernelOp : Weft_Op<"kernel", [Pure, SingleBlock, IsolatedFromAbove]> {
   let summary = "tensors that are computed together";
   let description = [{
     Operands and results are in memory; every other tensor is virtual. The first
-    placed tensor is the root, and its elements are the kernel's points.
+    placed tensor is the root, and its elements are the kernel's points. `kind`
+    tells what fusion has recognized it to be.
 
     Instead of tensors it may hold kernels, its stages. What one stage passes to
     another is then in shared memory.
   }];
   let arguments = (ins
-    Variadic<AnyStaticShapeTensor>:$inputs,
+    Variadic<AnyStaticShapeTensor>:$inputs, OptionalAttr<Weft_KernelKind>:$kind,
     OptionalAttr<AnyAttr>:$schedule);
   let results = (outs Variadic<AnyStaticShapeTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    (`schedule` $schedule^)? `(` $inputs `)` attr-dict `:`
+    (`is` $kind^)? (`schedule` $schedule^)? `(` $inputs `)` attr-dict `:`
     functional-type($inputs, $results) $region
   }];
   let hasVerifier = 1;
+  let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
     ComputeOp getRoot();
+    /// Null if it has too few.
+    ComputeOp getCompute(int64_t number);
     ::mlir::OperandRange getStored() { return getBody()->back().getOperands(); }
   }];
 }

@@ -228,7 +228,9 @@ private:
 
 } // namespace
 
-void emitGreedyChoice(Evaluator &evaluator, ChooseOp choice) {
+void emitGreedyChoice(Evaluator &evaluator) {
+  ReductionOp reduction = evaluator.kernel.getRoot().getSoleReduction();
+  auto choice = reduction.getTerm().getDefiningOp<ChooseOp>();
   GreedyChoice(evaluator, choice).emit();
 }
 

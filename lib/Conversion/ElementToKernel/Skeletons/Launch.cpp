@@ -1,6 +1,10 @@
-#include "Skeletons/Launch.h"
+// What one dispatch runs.
+
+#include "Skeletons/Skeletons.h"
 #include "weft/Dialect/Program/Status.h"
 #include "weft/Support/Constants.h"
+
+#include "llvm/ADT/TypeSwitch.h"
 
 #include <numeric>
 
@@ -8,31 +12,19 @@ using namespace mlir;
 
 namespace weft {
 
-std::optional<Launch> Launch::match(KernelOp kernel, const Target &target) {
-  Launch launch;
-  launch.kernel = kernel;
-  auto stages = llvm::to_vector(kernel.getOps<KernelOp>());
-  SmallVector<Attribute> schedules = {kernel.getScheduleAttr()};
-  if (stages.empty()) {
-    launch.domains.emplace_back(kernel);
-  } else if (auto staged = dyn_cast_or_null<StagesAttr>(schedules[0]);
-             staged && staged.getStages().size() == stages.size() &&
-             staged.getTile().size() ==
-                 stages.back().getRoot().getType().getRank()) {
-    launch.domains = planStages(stages, staged.getTile());
-    schedules.assign(staged.getStages().begin(), staged.getStages().end());
-  }
-  for (auto [domain, schedule] : llvm::zip(launch.domains, schedules)) {
-    std::optional<Skeleton> skeleton = findSkeleton(domain, schedule, target);
-    if (!skeleton)
-      return std::nullopt;
-    launch.skeletons.push_back(*skeleton);
-    if (skeleton->threads != launch.getThreads())
-      return std::nullopt;
-  }
-  if (launch.skeletons.empty())
-    return std::nullopt;
-  return launch;
+static void emitSkeleton(Evaluator &evaluator, Attribute schedule) {
+  TypeSwitch<Attribute>(schedule)
+      .Case([&](ThreadTilesAttr tiles) { emitThreadTiles(evaluator, tiles); })
+      .Case([&](MatrixTilesAttr tiles) {
+        emitMatrixTiles(evaluator, *Contraction::of(evaluator.domain), tiles);
+      })
+      .Case([&](AttentionTilesAttr tiles) {
+        emitAttentionTiles(evaluator, Attention::of(evaluator.kernel), tiles);
+      })
+      .Case([&](SharedBinsAttr bins) {
+        emitSharedBins(evaluator, Histogram(evaluator.kernel), bins);
+      })
+      .Case([&](GreedyChoiceAttr) { emitGreedyChoice(evaluator); });
 }
 
 /// The buffers that the dispatch binds.
@@ -58,53 +50,36 @@ static int64_t countIdleRegisters(int64_t groups, int64_t threads,
   constexpr int64_t kForWork = 40, kLeast = 20, kMax = 128;
   int64_t perUnit = ceilDiv(groups, target.machine.computeUnits) * threads;
   int64_t idle = target.machine.registersPerUnit / perUnit - kForWork;
-  return idle < kLeast || !target.machine.quirks.hasSpareRegisters ? 0 : std::min(idle, kMax);
+  return idle < kLeast || !target.machine.quirks.hasSpareRegisters
+             ? 0
+             : std::min(idle, kMax);
 }
 
-void Launch::offerRegisters(kernel::TilesOp tiles, const Target &target) const {
+static void offerRegisters(kernel::TilesOp tiles, const Plan &plan,
+                           const Target &target) {
   constexpr int64_t kForTeam = 16, kForStages = 32, kForLoneStages = 64;
-  auto stages = dyn_cast<StagesAttr>(kernel.getScheduleAttr());
-  auto first = dyn_cast<ThreadTilesAttr>(stages ? stages.getStages()[0]
-                                                : kernel.getScheduleAttr());
+  bool stages = plan.domains[0].isStage;
+  auto first = dyn_cast<ThreadTilesAttr>(plan.schedules[0]);
   if (first)
-    tiles.setIdle(countIdleRegisters(tiles.getCount(), getThreads(), target));
+    tiles.setIdle(countIdleRegisters(tiles.getCount(), plan.threads, target));
   // What follows a team's reduction, such as a norm's scale, is loaded beside
   // it.
   if (!stages && first && first.getTeam() > 1)
     tiles.setHoist(kForTeam);
   // So are later stages' weights. A lone workgroup has its unit to itself.
   if (stages && !tiles.getIdle())
-    tiles.setHoist(tiles.getCount() <= target.machine.computeUnits ? kForLoneStages
-                                                           : kForStages);
-}
-
-kernel::TilesOp Launch::emit(kernel::FuncOp function,
-                             const Target &target) const {
-  KernelBuilder builder(function);
-  Indexer indexer(builder);
-  const Domain &last = domains.back();
-  if (last.isStage) {
-    indexer.forEachTile(last.tiles, last.extents, [&](const Point &tile) {
-      emitStages(builder, indexer, target, tile);
-    });
-  } else {
-    Evaluator evaluator(last, last.getOrigin({}), bind(kernel), builder,
-                        indexer, target);
-    skeletons.back().emit(evaluator);
-  }
-  auto tiles = *function.getOps<kernel::TilesOp>().begin();
-  offerRegisters(tiles, target);
-  return tiles;
+    tiles.setHoist(tiles.getCount() <= target.machine.computeUnits
+                       ? kForLoneStages
+                       : kForStages);
 }
 
 /// An array is declared in one width. That is the one in which the next stage
 /// reads it, since it is read more often than written.
-Buffer Launch::declareShared(KernelBuilder &builder, size_t stage,
-                             unsigned result) const {
-  RankedTensorType type = domains[stage].getSharedType(result);
+static Buffer declareShared(const Plan &plan, KernelBuilder &builder,
+                            size_t stage, unsigned result) {
+  RankedTensorType type = plan.domains[stage].getSharedType(result);
   int64_t bytes = 16;
-  if (auto reader = dyn_cast<ThreadTilesAttr>(
-          cast<StagesAttr>(kernel.getScheduleAttr()).getStages()[stage + 1])) {
+  if (auto reader = dyn_cast<ThreadTilesAttr>(plan.schedules[stage + 1])) {
     int64_t run = 1;
     for (DenseI64ArrayAttr box : {reader.getTile(), reader.getUnroll()})
       if (run == 1 && box && !box.empty())
@@ -115,19 +90,20 @@ Buffer Launch::declareShared(KernelBuilder &builder, size_t stage,
   Buffer buffer({}, type);
   buffer.shared =
       builder.declareShared(builder.getWordsType(bytes / 4),
-                            domains[stage].getSharedBytes(result) / bytes);
+                            plan.domains[stage].getSharedBytes(result) / bytes);
   return buffer;
 }
 
-void Launch::emitStages(KernelBuilder &builder, Indexer &indexer,
-                        const Target &target, ArrayRef<Index> tile) const {
+static void emitStages(KernelOp kernel, const Plan &plan,
+                       KernelBuilder &builder, Indexer &indexer,
+                       const Target &target, ArrayRef<Index> tile) {
   Buffers bound = bind(kernel);
   DenseMap<Value, Buffer> readable;
   for (auto [argument, buffer] :
        llvm::zip_equal(kernel.getBody()->getArguments(), bound.operands))
     readable.try_emplace(argument, buffer);
 
-  for (auto [number, domain] : llvm::enumerate(domains)) {
+  for (auto [number, domain] : llvm::enumerate(plan.domains)) {
     Point origin = domain.getOrigin(tile);
     // Of the workgroups that have one box, the first stores it.
     Value isFirst;
@@ -149,15 +125,34 @@ void Launch::emitStages(KernelBuilder &builder, Indexer &indexer,
       if (!domain.sharedResults[result.getResultNumber()])
         continue;
       places.push_back(
-          declareShared(builder, number, result.getResultNumber()));
+          declareShared(plan, builder, number, result.getResultNumber()));
       places.back().origin = origin;
       readable.try_emplace(result, places.back());
     }
     if (number > 0)
       builder.barrier();
     Evaluator evaluator(domain, origin, buffers, builder, indexer, target);
-    skeletons[number].emit(evaluator);
+    emitSkeleton(evaluator, plan.schedules[number]);
   }
+}
+
+kernel::TilesOp emitKernel(KernelOp kernel, const Plan &plan,
+                           kernel::FuncOp function, const Target &target) {
+  KernelBuilder builder(function);
+  Indexer indexer(builder);
+  const Domain &last = plan.domains.back();
+  if (last.isStage) {
+    indexer.forEachTile(last.tiles, last.extents, [&](const Point &tile) {
+      emitStages(kernel, plan, builder, indexer, target, tile);
+    });
+  } else {
+    Evaluator evaluator(last, last.getOrigin({}), bind(kernel), builder,
+                        indexer, target);
+    emitSkeleton(evaluator, plan.schedules[0]);
+  }
+  auto tiles = *function.getOps<kernel::TilesOp>().begin();
+  offerRegisters(tiles, plan, target);
+  return tiles;
 }
 
 } // namespace weft

@@ -6,24 +6,19 @@
 
 #include "Evaluator.h"
 #include "weft/Analysis/Histogram.h"
-#include "weft/Schedule/Tiling.h"
+#include "weft/Schedule/Legality.h"
 
 namespace weft {
 
-struct Skeleton {
-  int64_t threads = 0;
-  std::function<void(Evaluator &)> emit;
-};
-
-/// Null unless `schedule` suits the domain and the target.
-std::optional<Skeleton> findSkeleton(const Domain &domain,
-                                     mlir::Attribute schedule,
-                                     const Target &target);
+/// Fills `function` with all that one dispatch runs: a kernel's skeleton, or
+/// one for each stage.
+kernel::TilesOp emitKernel(KernelOp kernel, const Plan &plan,
+                           kernel::FuncOp function, const Target &target);
 
 void emitThreadTiles(Evaluator &evaluator, ThreadTilesAttr schedule);
 void emitSharedBins(Evaluator &evaluator, const Histogram &histogram,
                     SharedBinsAttr schedule);
-void emitGreedyChoice(Evaluator &evaluator, ChooseOp choice);
+void emitGreedyChoice(Evaluator &evaluator);
 void emitMatrixTiles(Evaluator &evaluator, const Contraction &contraction,
                      MatrixTilesAttr schedule);
 void emitAttentionTiles(Evaluator &evaluator, const Attention &attention,

@@ -30,7 +30,7 @@ public:
     if (schedule.getUnroll())
       plan.unroll = schedule.getUnroll();
     if (std::optional<Contraction> contraction =
-            Contraction::match(evaluator.kernel);
+            Contraction::of(evaluator.kernel);
         contraction && takesFourBytes(*contraction, schedule) &&
         contraction->reduction.getExtents().back() % 4 == 0 &&
         evaluator.target.has(feature::kDotProduct))
@@ -108,12 +108,12 @@ private:
                  });
   }
 
-  void storeTile(const Frame &folded, ArrayRef<Point> box, const Index &tile) {
+  void storeTile(const Frame &reduced, ArrayRef<Point> box, const Index &tile) {
     Point shift = scale(delinearize(tile, tiling.sweepTiles), tiling.sweepTile);
     SmallVector<Point> points;
     for (const Point &corner : box)
       points.append(enumerateBox(add(corner, shift), tiling.sweepTile));
-    Frame frame = folded.repeat(product(tiling.sweepTile));
+    Frame frame = reduced.repeat(product(tiling.sweepTile));
     store(frame, points);
   }
 

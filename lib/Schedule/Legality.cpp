@@ -1,0 +1,178 @@
+#include "weft/Schedule/Legality.h"
+#include "weft/Analysis/Access.h"
+#include "weft/Schedule/FragmentEpilogue.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace weft {
+
+int64_t countThreads(Attribute schedule, const Target &target) {
+  return TypeSwitch<Attribute, int64_t>(schedule)
+      .Case<ThreadTilesAttr, GreedyChoiceAttr, SharedBinsAttr>(
+          [](auto known) { return known.getThreads(); })
+      .Case([&](MatrixTilesAttr tiles) {
+        return product(tiles.getSubgroups()) * target.subgroupSize;
+      })
+      .Case([&](AttentionTilesAttr tiles) {
+        return tiles.getSubgroups() * target.subgroupSize;
+      });
+}
+
+static bool arePositive(ArrayRef<int64_t> numbers) {
+  return llvm::all_of(numbers, [](int64_t number) { return number > 0; });
+}
+
+static bool hasSides(const MatrixShape *shape, ArrayRef<int64_t> sides) {
+  return shape && sides == ArrayRef({shape->m, shape->n, shape->k});
+}
+
+static bool storesInOrder(KernelOp kernel) {
+  ArrayRef<int64_t> shape = kernel.getRoot().getShape();
+  IndexContext indices;
+  Point at = indices.makePoint(shape);
+  return llvm::all_of(kernel.getStored(), [&](Value result) {
+    auto stored = result.getDefiningOp<ComputeOp>();
+    return linearize(applyMap(stored.getPlacementAttr().getValue(), at),
+                     stored.getShape()) == linearize(at, shape);
+  });
+}
+
+Legality::Legality(const Domain &domain, const Target &target)
+    : domain(domain), target(target), contraction(Contraction::of(domain)) {}
+
+Flaw Legality::findFlaw(Attribute schedule) const {
+  if (domain.isStage && !isa<ThreadTilesAttr, MatrixTilesAttr>(schedule))
+    return "a stage takes only thread tiles or matrix tiles";
+  Flaw flaw =
+      TypeSwitch<Attribute, Flaw>(schedule)
+          .Case<ThreadTilesAttr, MatrixTilesAttr, AttentionTilesAttr,
+                SharedBinsAttr>([&](auto known) { return findFlawIn(known); })
+          .Case([&](GreedyChoiceAttr) {
+            return isa_and_nonnull<ChoiceAttr>(domain.kernel.getKindAttr())
+                       ? nullptr
+                       : "the kernel is no greedy choice";
+          })
+          .Default("it is of no known kind");
+  if (flaw)
+    return flaw;
+  int64_t threads = countThreads(schedule, target);
+  if (threads < 1 || threads > target.maxThreads)
+    return "the target allows no workgroup of that size";
+  return nullptr;
+}
+
+Flaw Legality::findFlawIn(ThreadTilesAttr schedule) const {
+  ArrayRef<int64_t> tile = schedule.getTile();
+  if (tile.size() != (schedule.getFlat() ? 1 : domain.extents.size()) ||
+      !arePositive(tile) ||
+      (schedule.getUnroll() && !arePositive(schedule.getUnroll())))
+    return "the tile needs a positive extent on each axis";
+  if (!llvm::isPowerOf2_64(schedule.getTeam()) ||
+      schedule.getThreads() % schedule.getTeam() != 0 ||
+      (schedule.getTeam() > 1 && !llvm::isPowerOf2_64(schedule.getThreads())))
+    return "a team and its workgroup must be powers of two";
+  if (int64_t columns = schedule.getColumns();
+      columns && (columns < 0 || tile.empty() || schedule.getFlat() ||
+                  ceilDiv(domain.extents.back(), tile.back()) % columns != 0))
+    return "the columns must divide the tiles of the last axis";
+  if (schedule.getFlat() &&
+      (domain.isStage || findSweptAxes(domain.kernel.getRoot()).any() ||
+       !storesInOrder(domain.kernel)))
+    return "flat runs need every result stored in the root's order";
+  return nullptr;
+}
+
+Flaw Legality::findFlawIn(MatrixTilesAttr schedule) const {
+  if (!contraction)
+    return "the kernel is no contraction";
+  if (!hasSides(contraction->findMatrixShape(target), schedule.getFragment()))
+    return "the target's matrix units do not multiply such fragments";
+  for (ArrayRef<int64_t> counts : {schedule.getFragments().asArrayRef(),
+                                   schedule.getSubgroups().asArrayRef()})
+    if (counts.size() != 3 || !arePositive(counts))
+      return "fragments and subgroups need a positive count for M, N and K";
+  if (schedule.getDirect() && (!contraction->getWeights() || domain.isStage ||
+                               contraction->multipliesBytes()))
+    return "only f16 weights of a kernel without stages can skip shared memory";
+  if (schedule.getPipelineDepth() < 1 || schedule.getTaps() < 1)
+    return "the pipeline depth and the taps must be positive";
+  if (schedule.getStrip()
+          ? schedule.getStrip() < 0 || contraction->slides.empty() ||
+                contraction->countTaps() % schedule.getTaps() != 0
+          : schedule.getTaps() > 1)
+    return "a step must take a whole share of the taps of a sliding window";
+  if (!schedule.getInRegisters())
+    return nullptr;
+  if (!suitsRegisters)
+    suitsRegisters =
+        FragmentEpilogue::match(domain, *contraction, target).has_value();
+  if (!*suitsRegisters || schedule.getSubgroups()[2] > 1 || schedule.getStrip())
+    return "the epilogue cannot run on fragments";
+  return nullptr;
+}
+
+Flaw Legality::findFlawIn(AttentionTilesAttr schedule) const {
+  if (!isa_and_nonnull<AttentionAttr>(domain.kernel.getKindAttr()))
+    return "the kernel is no attention";
+  if (!Attention::suits(target) ||
+      !hasSides(target.findMatrixShape("f16", "f32"), schedule.getFragment()))
+    return "the target's matrix units do not suit attention in such fragments";
+  if (!arePositive(
+          {schedule.getSubgroups(), schedule.getKeys(), schedule.getParts()}) ||
+      schedule.getSubgroups() % schedule.getParts() != 0 ||
+      schedule.getKeys() % schedule.getFragment()[1] != 0)
+    return "the parts must divide the subgroups, and the keys fill fragments";
+  return nullptr;
+}
+
+Flaw Legality::findFlawIn(SharedBinsAttr schedule) const {
+  if (!isa_and_nonnull<HistogramAttr>(domain.kernel.getKindAttr()))
+    return "the kernel is no histogram";
+  ReductionOp count = domain.kernel.getRoot().getSoleReduction();
+  if (schedule.getRun() < 1 ||
+      count.getExtents().back() % schedule.getRun() != 0)
+    return "the run must divide the terms of the last axis";
+  return nullptr;
+}
+
+static Flaw planKernel(Plan &plan, KernelOp kernel, const Target &target) {
+  auto stages = llvm::to_vector(kernel.getOps<KernelOp>());
+  if (stages.empty()) {
+    plan.domains.emplace_back(kernel);
+    plan.schedules = {kernel.getScheduleAttr()};
+  } else {
+    auto staged = dyn_cast<StagesAttr>(kernel.getScheduleAttr());
+    if (!staged || staged.getStages().size() != stages.size() ||
+        staged.getTile().size() !=
+            stages.back().getRoot().getType().getRank() ||
+        !arePositive(staged.getTile()))
+      return "stages need a tile of the last root, and a schedule each";
+    plan.domains = planStages(stages, staged.getTile());
+    if (plan.domains.empty())
+      return "no box of an earlier stage serves that tile";
+    llvm::append_range(plan.schedules, staged.getStages());
+  }
+  for (auto [domain, schedule] :
+       llvm::zip_equal(plan.domains, plan.schedules)) {
+    if (Flaw flaw = Legality(domain, target).findFlaw(schedule))
+      return flaw;
+    int64_t threads = countThreads(schedule, target);
+    if (plan.threads && threads != plan.threads)
+      return "all stages need one size of workgroup";
+    plan.threads = threads;
+  }
+  return nullptr;
+}
+
+FailureOr<Plan> Plan::of(KernelOp kernel, const Target &target) {
+  if (!kernel.getSchedule())
+    return kernel.emitOpError("needs a schedule: run --weft-schedule");
+  Plan plan;
+  if (Flaw flaw = planKernel(plan, kernel, target))
+    return kernel.emitOpError("has an illegal schedule: ") << flaw;
+  return plan;
+}
+
+} // namespace weft
