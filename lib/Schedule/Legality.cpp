@@ -40,7 +40,8 @@ static bool storesInOrder(KernelOp kernel) {
 }
 
 Legality::Legality(const Domain &domain, const Target &target)
-    : domain(domain), target(target), contraction(Contraction::of(domain)) {}
+    : domain(domain), target(target), contraction(Contraction::of(domain)),
+      hasWeights(contraction && contraction->getWeights()) {}
 
 Flaw Legality::findFlaw(Attribute schedule) const {
   if (domain.isStage && !isa<ThreadTilesAttr, MatrixTilesAttr>(schedule))
@@ -57,10 +58,27 @@ Flaw Legality::findFlaw(Attribute schedule) const {
           .Default("it is of no known kind");
   if (flaw)
     return flaw;
-  int64_t threads = countThreads(schedule, target);
-  if (threads < 1 || threads > target.maxThreads)
+  if (!allowsThreads(countThreads(schedule, target)))
     return "the target allows no workgroup of that size";
   return nullptr;
+}
+
+bool Legality::allowsThreads(int64_t threads) const {
+  return threads > 0 && threads <= target.maxThreads;
+}
+
+bool Legality::allowsDirectWeights() const {
+  return contraction && hasWeights && !domain.isStage &&
+         !contraction->multipliesBytes();
+}
+
+bool Legality::allowsEpilogueInRegisters(bool splitsK, bool hasPatch) const {
+  if (!contraction || splitsK || hasPatch)
+    return false;
+  if (!suitsRegisters)
+    suitsRegisters =
+        FragmentEpilogue::match(domain, *contraction, target).has_value();
+  return *suitsRegisters;
 }
 
 Flaw Legality::findFlawIn(ThreadTilesAttr schedule) const {
@@ -93,8 +111,7 @@ Flaw Legality::findFlawIn(MatrixTilesAttr schedule) const {
                                    schedule.getSubgroups().asArrayRef()})
     if (counts.size() != 3 || !arePositive(counts))
       return "fragments and subgroups need a positive count for M, N and K";
-  if (schedule.getDirect() && (!contraction->getWeights() || domain.isStage ||
-                               contraction->multipliesBytes()))
+  if (schedule.getDirect() && !allowsDirectWeights())
     return "only f16 weights of a kernel without stages can skip shared memory";
   if (schedule.getPipelineDepth() < 1 || schedule.getTaps() < 1)
     return "the pipeline depth and the taps must be positive";
@@ -103,12 +120,9 @@ Flaw Legality::findFlawIn(MatrixTilesAttr schedule) const {
                 contraction->countTaps() % schedule.getTaps() != 0
           : schedule.getTaps() > 1)
     return "a step must take a whole share of the taps of a sliding window";
-  if (!schedule.getInRegisters())
-    return nullptr;
-  if (!suitsRegisters)
-    suitsRegisters =
-        FragmentEpilogue::match(domain, *contraction, target).has_value();
-  if (!*suitsRegisters || schedule.getSubgroups()[2] > 1 || schedule.getStrip())
+  if (schedule.getInRegisters() &&
+      !allowsEpilogueInRegisters(schedule.getSubgroups()[2] > 1,
+                                 schedule.getStrip() != 0))
     return "the epilogue cannot run on fragments";
   return nullptr;
 }

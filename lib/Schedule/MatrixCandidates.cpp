@@ -111,7 +111,7 @@ private:
       for (int64_t n : {1, 2, 4})
         for (int64_t k : {1, 2, 4, 8, 16})
           if (int64_t count = m * n * k, threads = count * target.subgroupSize;
-              count >= 2 && count <= 16 &&
+              legality.allowsThreads(threads) && count >= 2 && count <= 16 &&
               (!isStage || llvm::is_contained(kStageThreads, threads)))
             addFragmentCounts({m, n, k});
     if (candidates.empty() && !isStage)
@@ -168,12 +168,15 @@ private:
         tapCounts.push_back(tapCounts.back() * slide.taps);
     for (bool direct : {false, true})
       for (bool inRegisters : {false, true})
-        for (int64_t taps : tapCounts)
-          for (int64_t pipelineDepth : {1, 2, 3, 4})
-            if (!add(MatrixTilesAttr::get(context, shape, ofSubgroup, ofGroup,
-                                          direct, inRegisters, pipelineDepth,
-                                          strip, taps)))
-              break;
+        if ((!direct || legality.allowsDirectWeights()) &&
+            (!inRegisters ||
+             legality.allowsEpilogueInRegisters(subgroups[2] > 1, strip != 0)))
+          for (int64_t taps : tapCounts)
+            for (int64_t pipelineDepth : {1, 2, 3, 4})
+              if (!add(MatrixTilesAttr::get(context, shape, ofSubgroup, ofGroup,
+                                            direct, inRegisters, pipelineDepth,
+                                            strip, taps)))
+                break;
   }
 
   /// Whether a smaller tile would cover an axis in one piece too.
@@ -190,8 +193,6 @@ private:
   /// False if it does not fit, or would be no better for fetching further
   /// ahead.
   bool add(MatrixTilesAttr schedule) {
-    if (!legality.allows(schedule))
-      return false;
     ArrayRef<int64_t> fragments = schedule.getFragments();
     MatrixTiling tiling(contraction, schedule, target);
     int64_t registers = countRegisters(tiling, schedule);

@@ -1,6 +1,16 @@
 // RUN: weft-opt %s --weft-expand-elements --weft-fuse | weft-opt | FileCheck %s
 // RUN: weft-opt %s --weft-expand-elements --weft-fuse=across-operators=false | FileCheck %s --check-prefix=APART
 
+// CHECK-LABEL: @two_maps_example
+// CHECK: weft.kernel
+// CHECK: weft.compute "neg"
+// CHECK: weft.compute "abs" at
+func.func @two_maps_example(%x: tensor<8xf32>) -> tensor<8xf32> {
+  %0 = weft.neg %x : tensor<8xf32>
+  %1 = weft.abs %0 : tensor<8xf32>
+  return %1 : tensor<8xf32>
+}
+
 !t = tensor<8x8xf32>
 
 func.func @prologue_and_epilogue(%a: !t, %b: !t) -> !t {

@@ -1,5 +1,13 @@
 // RUN: weft-opt %s --weft-expand-elements --weft-merge-row-folds | FileCheck %s
 
+// CHECK-LABEL: @centre_example
+// CHECK: weft.compute "reduce sub"
+func.func @centre_example(%x: tensor<4x32xf32>) -> tensor<4x32xf32> {
+  %top = weft.reduce max %x axes [1] keep_dims true : tensor<4x32xf32> -> tensor<4x1xf32>
+  %y = weft.sub %x, %top : tensor<4x32xf32>, tensor<4x1xf32> -> tensor<4x32xf32>
+  return %y : tensor<4x32xf32>
+}
+
 !whole = tensor<4x32xf32>
 !rows = tensor<4x1xf32>
 

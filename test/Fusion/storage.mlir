@@ -6,9 +6,9 @@
 
 // Both products dequantize for themselves.
 // CHECK-LABEL: @a_residual_is_stored_as_bytes
-// CHECK: weft.kernel({{.*}} -> tensor<64x64xi8>
-// CHECK: weft.kernel(
-// CHECK: weft.kernel(
+// CHECK: weft.kernel is {{.*}} -> tensor<64x64xi8>
+// CHECK: weft.kernel is
+// CHECK: weft.kernel is
 // CHECK-NOT: weft.kernel
 func.func @a_residual_is_stored_as_bytes(%x: !floats, %w: !floats) -> !floats {
   %scale = weft.constant dense<0.1> : tensor<f32>

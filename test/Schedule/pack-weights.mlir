@@ -1,8 +1,8 @@
 // RUN: weft-opt %s --weft-pack-weights | FileCheck %s
 
 // Threads side by side take columns, so the weights are transposed, and each
-// row is padded to whole words.
-func.func @columns_innermost(%x: tensor<4x2xf16>) -> tensor<4x3xf16> {
+// row is padded to whole vectors.
+func.func @columns_innermost_example(%x: tensor<4x2xf16>) -> tensor<4x3xf16> {
   %w = weft.constant dense<[[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]> : tensor<3x2xf16>
   %y = weft.kernel is #weft.contraction<batch = [], m = [0], n = [1]>
       schedule #weft.thread_tiles<threads = 64, tile = [1, 4]>(%x, %w)

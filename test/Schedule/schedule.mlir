@@ -1,6 +1,13 @@
 // RUN: weft-opt %s --weft-expand-elements --weft-fuse --weft-schedule=target=nvidia | weft-opt | FileCheck %s --check-prefixes=CHECK,UNITS
 // RUN: weft-opt %s --weft-expand-elements --weft-fuse --weft-schedule | FileCheck %s --check-prefixes=CHECK,PLAIN
 
+func.func @map_example(%x: tensor<1080x1920xf16>) -> tensor<1080x1920xf16> {
+  %y = weft.neg %x : tensor<1080x1920xf16>
+  return %y : tensor<1080x1920xf16>
+}
+// CHECK-LABEL: @map_example
+// CHECK: thread_tiles<threads = 128, tile = [{{[0-9]+}}, {{8|16}}]>
+
 func.func @large(%a: tensor<2048x2048xf16>) -> tensor<2048x2048xf16> {
   %y = weft.matmul %a, %a : tensor<2048x2048xf16>, tensor<2048x2048xf16> -> tensor<2048x2048xf16>
   return %y : tensor<2048x2048xf16>

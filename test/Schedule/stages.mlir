@@ -5,7 +5,7 @@
 
 // CHECK-LABEL: func @expand_then_depthwise
 // CHECK: weft.kernel schedule #weft.stages<tile = [1, {{.*}}], stages = [#weft.matrix_tiles<{{.*}}>, #weft.thread_tiles<{{.*}}>]>
-// CHECK: weft.kernel(
+// CHECK: weft.kernel is #weft.contraction
 // CHECK: weft.compute "conv2d"
 // CHECK: weft.kernel(
 // CHECK: weft.compute "depthwise_conv2d"
@@ -26,7 +26,7 @@ func.func @wide_products(%x: tensor<1024x2048xf16>, %w: tensor<2048x2048xf16>) -
 }
 
 // CHECK-LABEL: func @deep_product
-// CHECK: weft.kernel schedule #weft.matrix_tiles
+// CHECK: weft.kernel is {{.*}} schedule #weft.matrix_tiles
 // CHECK-SAME: -> tensor<{{[0-9]+}}x64x512xf32>
 // CHECK: weft.kernel schedule #weft.thread_tiles
 // CHECK: weft.compute "matmul"

@@ -23,6 +23,12 @@ public:
   Flaw findFlaw(mlir::Attribute schedule) const;
   bool allows(mlir::Attribute schedule) const { return !findFlaw(schedule); }
 
+  // Parts of the judgement, for a search that would rather not build a
+  // schedule.
+  bool allowsThreads(int64_t threads) const;
+  bool allowsDirectWeights() const;
+  bool allowsEpilogueInRegisters(bool splitsK, bool hasPatch) const;
+
 private:
   Flaw findFlawIn(ThreadTilesAttr schedule) const;
   Flaw findFlawIn(MatrixTilesAttr schedule) const;
@@ -32,6 +38,7 @@ private:
   const Domain &domain;
   const Target &target;
   std::optional<Contraction> contraction;
+  bool hasWeights;
   /// Found when first needed, since that is slow.
   mutable std::optional<bool> suitsRegisters;
 };

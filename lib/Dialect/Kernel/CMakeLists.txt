@@ -25,6 +25,7 @@ weft_add_library(WeftKernel
     EmulateNarrowStores.cpp
     EmulateWideIntegers.cpp
     EnforceLimits.cpp
+    FoldingCopier.cpp
     Hoisting.cpp
     Indexer.cpp
     Ops.cpp

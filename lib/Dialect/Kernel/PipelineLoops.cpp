@@ -1,8 +1,8 @@
+#include "FoldingCopier.h"
 #include "Hoisting.h"
 #include "weft/Dialect/Kernel/Builder.h"
 #include "weft/Dialect/Kernel/Passes.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -40,7 +40,7 @@ Operation *findRefillPoint(FetchOp fetch) {
 class Pipeliner {
 public:
   Pipeliner(scf::ForOp loop, PipelineAttr pipeline, int64_t trips)
-      : builder(loop->getParentOfType<FuncOp>()), loop(loop),
+      : builder(loop->getParentOfType<FuncOp>()), copier(builder), loop(loop),
         pipeline(pipeline), trips(trips), fetches(loop.getOps<FetchOp>()),
         refillPoints(llvm::map_to_vector(fetches, findRefillPoint)),
         stepsPerTrip(std::ssize(fetches)),
@@ -87,26 +87,6 @@ private:
                      : builder.integer(trip.offset);
   }
 
-  /// The first and the last steps have constant numbers, so much of their index
-  /// arithmetic folds away.
-  void copy(Operation &op, IRMapping &copies) {
-    Operation *made = builder.clone(op, copies);
-    SmallVector<OpFoldResult> folded;
-    SmallVector<Attribute> constants(made->getNumOperands());
-    for (auto [operand, known] : llvm::zip(made->getOperands(), constants))
-      if (auto literal = operand.getDefiningOp<arith::ConstantIntOp>())
-        known = literal.getValue();
-    if (llvm::count(constants, nullptr) == std::ssize(constants) ||
-        !isa<arith::ArithDialect>(op.getDialect()) ||
-        failed(made->fold(constants, folded)) || folded.size() != 1)
-      return;
-    auto number = dyn_cast<Attribute>(folded[0]);
-    copies.map(op.getResult(0), number
-                                    ? builder.constant(cast<TypedAttr>(number))
-                                    : cast<Value>(folded[0]));
-    made->erase();
-  }
-
   /// Copies what the loop's body computes for `value`, unless that is done.
   void copyOperand(Value value, IRMapping &copies) {
     Operation *source = value.getDefiningOp();
@@ -115,7 +95,7 @@ private:
       return;
     for (Value operand : source->getOperands())
       copyOperand(operand, copies);
-    copy(*source, copies);
+    copier.copy(*source, copies);
   }
 
   /// Issues the fetch of `step`, counted from the start of `trip`.
@@ -130,7 +110,7 @@ private:
       copyOperand(use->get(), copies);
     });
     for (Operation &op : fetch.getBody()->without_terminator())
-      copy(op, copies);
+      copier.copy(op, copies);
     inFlight.push_back(getYielded(*fetch.getBody(), copies));
   }
 
@@ -180,7 +160,7 @@ private:
         copies.map(op.getResults(), inFlight.front());
         inFlight.pop_front();
       } else {
-        copy(op, copies);
+        copier.copy(op, copies);
       }
       if (step < stepsPerTrip && &op == refillPoints[step]) {
         lastRefill = getPrevious();
@@ -235,6 +215,7 @@ private:
   }
 
   KernelBuilder builder;
+  FoldingCopier copier;
   scf::ForOp loop;
   PipelineAttr pipeline;
   int64_t trips;

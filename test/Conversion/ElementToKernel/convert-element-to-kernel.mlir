@@ -1,4 +1,4 @@
-// RUN: weft-opt %s --weft-expand-elements --weft-fuse --weft-schedule=target=nvidia --convert-element-to-kernel=target=nvidia --weft-eliminate-dead-code --split-input-file | FileCheck %s
+// RUN: weft-opt %s --weft-expand-elements --weft-fuse=target=nvidia --weft-schedule=target=nvidia --convert-element-to-kernel=target=nvidia --weft-eliminate-dead-code --split-input-file | FileCheck %s
 
 // CHECK-LABEL: @negate_example
 // CHECK: weft.dispatch @neg_0(%arg0) groups [2, 1, 1]

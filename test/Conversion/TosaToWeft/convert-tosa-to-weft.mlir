@@ -1,5 +1,12 @@
 // RUN: weft-opt %s --convert-tosa-to-weft | FileCheck %s --implicit-check-not=tosa. --implicit-check-not=unrealized
 
+// CHECK-LABEL: @clamp_example
+// CHECK: weft.clamp
+func.func @clamp_example(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %y = tosa.clamp %x {min_val = 0.0 : f32, max_val = 6.0 : f32} : (tensor<4xf32>) -> tensor<4xf32>
+  return %y : tensor<4xf32>
+}
+
 // CHECK-LABEL: @quantized_layer(%arg0: tensor<1x4x4x2xi8>) -> tensor<1x4x4x3xi8>
 // CHECK: %[[SUMS:.*]] = weft.integer_conv2d %arg0, {{.*}} pad [1, 0, 0, 1]
 // CHECK: %[[LEVELS:.*]] = weft.rescale double %[[SUMS]], {{.*}} to i8 zero_point -128

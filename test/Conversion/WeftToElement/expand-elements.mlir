@@ -1,11 +1,11 @@
 // RUN: weft-opt %s --weft-expand-elements --split-input-file --verify-diagnostics | weft-opt --split-input-file | FileCheck %s
 
-func.func @window(%x: tensor<1x8x8x4xf16>, %w: tensor<3x3x4xf16>) -> tensor<1x4x4x4xf16> {
+func.func @window_example(%x: tensor<1x8x8x4xf16>, %w: tensor<3x3x4xf16>) -> tensor<1x4x4x4xf16> {
   %y = weft.depthwise_conv2d %x, %w stride [2, 2] pad [1, 1, 1, 1]
      : tensor<1x8x8x4xf16>, tensor<3x3x4xf16> -> tensor<1x4x4x4xf16>
   return %y : tensor<1x4x4x4xf16>
 }
-// CHECK-LABEL: @window
+// CHECK-LABEL: @window_example
 // CHECK: weft.compute "depthwise_conv2d" : tensor<1x4x4x4xf16>
 // CHECK:   weft.reduction [3, 3]
 // CHECK:     weft.read %arg0[0, %i1 * 2 + %k0 - 1, %i2 * 2 + %k1 - 1, %i3] else

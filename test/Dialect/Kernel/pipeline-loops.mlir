@@ -106,3 +106,34 @@ weft_kernel.func @chases_pointers grid [1, 1, 1] threads 1 {
     scf.yield %next : i32
   } {weft_kernel.pipeline = #weft_kernel.pipeline<depth = 1>}
 }
+
+// -----
+
+// Only the last step can pass the end, and the steps share their sum.
+// CHECK-LABEL: @folds_known_steps
+// CHECK: %[[FIRST:.*]] = arith.addi %thread, %thread
+// CHECK-NEXT: weft_kernel.load %buffer0[%[[FIRST]]]
+// CHECK: %[[SUM:.*]] = arith.addi %thread, %thread
+// CHECK-NEXT: %[[SECOND:.*]] = arith.addi %[[SUM]], %c64_i32
+// CHECK-NEXT: arith.minui %[[SECOND]]
+weft_kernel.func @folds_known_steps grid [1, 1, 1] threads 32 {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c2 = arith.constant 2 : i32
+  %c64 = arith.constant 64 : i32
+  %last = arith.constant 125 : i32
+  %i = weft_kernel.id thread
+  %in = weft_kernel.buffer 0 read_only
+  %panel = weft_kernel.shared 32 x i32
+  scf.for %k = %c0 to %c2 step %c1 : i32 {
+    %word = weft_kernel.fetch : i32 {
+      %start = arith.muli %k, %c64 : i32
+      %half = arith.addi %start, %i : i32
+      %place = arith.addi %half, %i : i32
+      %bounded = arith.minui %place, %last : i32
+      %loaded = weft_kernel.load %in[%bounded] : i32
+      weft_kernel.yield %loaded : i32
+    }
+    weft_kernel.store %word, %panel[%i] : i32
+  } {weft_kernel.pipeline = #weft_kernel.pipeline<depth = 1>}
+}

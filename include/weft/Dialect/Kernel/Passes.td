@@ -5,6 +5,14 @@ include "weft/Target/TargetOption.td"
 
 class Weft_KernelPass<string name> : Pass<name, "::weft::kernel::FuncOp">;
 
+def EliminateDeadCode : Weft_KernelPass<"weft-eliminate-dead-code"> {
+  let summary = "Erase the operations whose results nothing needs";
+  let description = [{
+    It runs MLIR's liveness analysis without the rest of `--canonicalize`, whose
+    rewrites would undo the order of index arithmetic.
+  }];
+}
+
 def PipelineLoops : Weft_KernelPass<"weft-pipeline-loops"> {
   let summary = "Issue a loop's fetches some steps before their values are used";
   let description = [{
@@ -12,14 +20,6 @@ def PipelineLoops : Weft_KernelPass<"weft-pipeline-loops"> {
     `depth` steps early, right after the barrier that follows the stores of the
     step in hand. The loop is unrolled until each value in flight is back in its
     own register, since moving one would wait for its load.
-  }];
-}
-
-def EliminateDeadCode : Weft_KernelPass<"weft-eliminate-dead-code"> {
-  let summary = "Erase the operations whose results nothing needs";
-  let description = [{
-    It runs MLIR's liveness analysis without the rest of `--canonicalize`, whose
-    rewrites would undo the order of index arithmetic.
   }];
 }
 

@@ -2,7 +2,7 @@
 
 !t = tensor<100xf32>
 
-func.func @main(%x: !t) -> !t {
+func.func @reuse_example(%x: !t) -> !t {
   %a = weft.dispatch @a(%x) groups [1, 1, 1] {origins = [], schedule} : (!t) -> !t
   %b = weft.dispatch @b(%a) groups [1, 1, 1] {origins = [], schedule} : (!t) -> !t
   %side = weft.dispatch @side(%a) groups [1, 1, 1] {origins = [], schedule} : (!t) -> !t
