@@ -11,7 +11,9 @@ from ods import ROOT
 
 # What the profiler and the tuner keep on kernels would bury the rest.
 _NOTES = re.compile(r'weft\.(choices|flops|key|refusals|fusions) = ("\w+"|\d+ : i64|\[.*?"\])(, )?')
-_STRUCTURE = re.compile(r"weft_kernel\.(?!id|yield|unpack|pack)|scf\.(for|if)|^\s*}|^!")
+_STRUCTURE = re.compile(
+    r"weft_kernel\.(?!id|yield|unpack|pack)|scf\.(for|if)|spirv\.(module|func|mlir\.loop|KHR|Control)"
+)
 
 
 def run(text: str, flags: list[str]) -> str:
@@ -38,23 +40,25 @@ def show_pass(name: str) -> tuple[list[str], str, str]:
 
 
 def outline(text: str) -> str:
-    """Leaves out arithmetic, and all but the first of operations that repeat."""
+    """Leaves out arithmetic, most types, and all but the first of operations that repeat."""
 
-    def kind(line: str) -> str:
-        if not _STRUCTURE.search(line):
-            return ""
-        operation = re.search(r"(weft_kernel|scf)\.\w+", line)
-        return operation[0] if operation and not line.endswith("{") and line[0] != "!" else line
+    def get_operation(line: str) -> str:
+        found = re.search(r"(weft_kernel|spirv)\.[\w.]+", line)
+        return found[0] if found and not line.endswith("{") else line
 
-    lines = []
-    structure = [line for line in text.splitlines() if kind(line)]
-    for _, group in groupby(structure, kind):
-        first, *others = group
-        if not others or first.lstrip().startswith("}"):
-            lines += [first, *others]
-        else:
-            lines.append(f"{first}  // and {len(others)} more")
-    return "\n".join(lines)
+    lines, open_indents = [], []
+    for line in text.splitlines():
+        indent = len(line) - len(line.lstrip())
+        if line.lstrip().startswith("}") and open_indents[-1:] == [indent]:
+            open_indents.pop()
+            lines.append(line)
+        elif _STRUCTURE.search(line):
+            open_indents += [indent] * line.endswith("{")
+            lines.append(re.sub(r"( -> \(| requires | : !spirv).*?( \{)?$", r"\2", line))
+    groups = (list(group) for _, group in groupby(lines, get_operation))
+    return "\n".join(
+        first + (f"  // and {len(others)} more" if others else "") for first, *others in groups
+    )
 
 
 def show_level(test: Path, last_pass: str, part: str, folder: Path) -> str:
@@ -63,9 +67,9 @@ def show_level(test: Path, last_pass: str, part: str, folder: Path) -> str:
         (pipeline,) = set(re.findall(r"--weft-to-spirv\S*", test.read_text()))
         dumps = ["--mlir-print-ir-after-all", "--mlir-print-ir-module-scope"]
         dumps += ["--mlir-disable-threading", f"--mlir-print-ir-tree-dir={folder}"]
-        run(test.read_text(), [pipeline, *dumps])
+        run(test.read_text(), [pipeline.replace("%S", str(test.parent)), *dumps])
     (dump,) = folder.rglob(f"*_{last_pass}.mlir")
-    text = run(dump.read_text(), [])
+    text = run(dump.read_text(), ["--mlir-print-local-scope"] * (part == "func.func"))
     found = re.search(rf"^{re.escape(part)}.*?^}}", text, re.M | re.S)
     assert found, f"{dump} has no {part}"
     return found[0]

@@ -67,6 +67,11 @@ bool Legality::allowsThreads(int64_t threads) const {
   return threads > 0 && threads <= target.maxThreads;
 }
 
+bool Legality::allowsFlatRuns() const {
+  return !domain.isStage && findSweptAxes(domain.kernel.getRoot()).none() &&
+         storesInOrder(domain.kernel);
+}
+
 bool Legality::allowsDirectWeights() const {
   return contraction && hasWeights && !domain.isStage &&
          !contraction->multipliesBytes();
@@ -95,9 +100,7 @@ Flaw Legality::findFlawIn(ThreadTilesAttr schedule) const {
       columns && (columns < 0 || tile.empty() || schedule.getFlat() ||
                   ceilDiv(domain.extents.back(), tile.back()) % columns != 0))
     return "the columns must divide the tiles of the last axis";
-  if (schedule.getFlat() &&
-      (domain.isStage || findSweptAxes(domain.kernel.getRoot()).any() ||
-       !storesInOrder(domain.kernel)))
+  if (schedule.getFlat() && !allowsFlatRuns())
     return "flat runs need every result stored in the root's order";
   return nullptr;
 }

@@ -31,7 +31,7 @@ public:
         for (int64_t outer : {1, 2, 4, 8})
           if (std::optional<Extents> tile = makeTile(inner, middle, outer))
             addTeams(*tile, /*flat=*/false);
-    if (needsFlatRuns())
+    if (needsFlatRuns() && legality.allowsFlatRuns())
       for (int64_t run : {4, 8})
         addTeams({run}, /*flat=*/true);
     return std::move(candidates);

@@ -1,7 +1,7 @@
 // RUN: weft-opt %s --weft-expand-elements --weft-split-folds=target=nvidia | FileCheck %s
 
 // CHECK-LABEL: @deep_product_example
-// CHECK: weft.compute : tensor<[[PARTS:[0-9]+]]x16x16xf32>
+// CHECK: weft.compute {{.*}} : tensor<[[PARTS:[0-9]+]]x16x16xf32>
 // CHECK: weft.compute "matmul"
 // CHECK: weft.reduction {{\[}}[[PARTS]]]
 func.func @deep_product_example(%a: tensor<16x65536xf16>, %b: tensor<65536x16xf16>) -> tensor<16x16xf16> {

@@ -26,6 +26,7 @@ public:
   // Parts of the judgement, for a search that would rather not build a
   // schedule.
   bool allowsThreads(int64_t threads) const;
+  bool allowsFlatRuns() const;
   bool allowsDirectWeights() const;
   bool allowsEpilogueInRegisters(bool splitsK, bool hasPatch) const;
 

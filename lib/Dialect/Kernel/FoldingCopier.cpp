@@ -26,8 +26,11 @@ Value FoldingCopier::foldConstants(Operation *op) {
       known = literal.getValue();
   SmallVector<OpFoldResult> folded;
   if (llvm::count(constants, nullptr) == std::ssize(constants) ||
-      failed(op->fold(constants, folded)) || folded.empty())
+      failed(op->fold(constants, folded)))
     return {};
+  // It may only have put a constant last, and then fold further.
+  if (folded.empty())
+    return foldConstants(op);
   if (auto number = dyn_cast<Attribute>(folded[0]))
     return builder.constant(cast<TypedAttr>(number));
   auto value = cast<Value>(folded[0]);

@@ -60,9 +60,9 @@ int main(int argc, char **argv) {
   load();
   repeat("runs", std::stoi(argv[2]), 0, run);
   unload();
-  // Lavapipe's JIT keeps some 240 bytes for each pipeline that it compiles.
+  // Lavapipe's JIT keeps some 260 bytes for each pipeline that it compiles.
   // `scripts/sanitize memory` tells such bytes from Weft's.
-  int64_t driversBytes = weft_device_is_software(device) ? 256 : 0;
+  int64_t driversBytes = weft_device_is_software(device) ? 288 : 0;
   repeat("loads", std::stoi(argv[3]), driversBytes, [&] {
     load();
     run();
