@@ -36,6 +36,7 @@ weft_add_library(WeftDialect
     Element/Notes.cpp
     Element/Ops.cpp
     Element/Scalar.cpp
+    Element/Schedules.cpp
     Element/Stages.cpp
     GraphInterfaces.cpp
     Program/Ops.cpp

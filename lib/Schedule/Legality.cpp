@@ -88,16 +88,16 @@ bool Legality::allowsEpilogueInRegisters(bool splitsK, bool hasPatch) const {
 
 Flaw Legality::findFlawIn(ThreadTilesAttr schedule) const {
   ArrayRef<int64_t> tile = schedule.getTile();
-  if (tile.size() != (schedule.getFlat() ? 1 : domain.extents.size()) ||
-      !arePositive(tile) ||
-      (schedule.getUnroll() && !arePositive(schedule.getUnroll())))
-    return "the tile needs a positive extent on each axis";
+  if (tile.size() != (schedule.getFlat() ? 1 : domain.extents.size()))
+    return "the tile needs an extent for each axis";
+  if (schedule.getTeam() > 1 && !hasReductions(domain.kernel.getRoot()))
+    return "a team needs a reduction to split";
   if (!llvm::isPowerOf2_64(schedule.getTeam()) ||
       schedule.getThreads() % schedule.getTeam() != 0 ||
       (schedule.getTeam() > 1 && !llvm::isPowerOf2_64(schedule.getThreads())))
     return "a team and its workgroup must be powers of two";
   if (int64_t columns = schedule.getColumns();
-      columns && (columns < 0 || tile.empty() || schedule.getFlat() ||
+      columns && (tile.empty() || schedule.getFlat() ||
                   ceilDiv(domain.extents.back(), tile.back()) % columns != 0))
     return "the columns must divide the tiles of the last axis";
   if (schedule.getFlat() && !allowsFlatRuns())
@@ -110,19 +110,14 @@ Flaw Legality::findFlawIn(MatrixTilesAttr schedule) const {
     return "the kernel is no contraction";
   if (!hasSides(contraction->findMatrixShape(target), schedule.getFragment()))
     return "the target's matrix units do not multiply such fragments";
-  for (ArrayRef<int64_t> counts : {schedule.getFragments().asArrayRef(),
-                                   schedule.getSubgroups().asArrayRef()})
-    if (counts.size() != 3 || !arePositive(counts))
-      return "fragments and subgroups need a positive count for M, N and K";
   if (schedule.getDirect() && !allowsDirectWeights())
     return "only f16 weights of a kernel without stages can skip shared memory";
-  if (schedule.getPipelineDepth() < 1 || schedule.getTaps() < 1)
-    return "the pipeline depth and the taps must be positive";
-  if (schedule.getStrip()
-          ? schedule.getStrip() < 0 || contraction->slides.empty() ||
-                contraction->countTaps() % schedule.getTaps() != 0
-          : schedule.getTaps() > 1)
-    return "a step must take a whole share of the taps of a sliding window";
+  if (schedule.getStrip() && contraction->slides.empty())
+    return "a strip needs a sliding window";
+  if ((schedule.getStrip() ? contraction->countTaps() : 1) %
+          schedule.getTaps() !=
+      0)
+    return "several taps a step need a strip, and must divide the window's";
   if (schedule.getInRegisters() &&
       !allowsEpilogueInRegisters(schedule.getSubgroups()[2] > 1,
                                  schedule.getStrip() != 0))

@@ -20,11 +20,15 @@
 
 // REDEFINE: %{schedule} = thread_tiles<threads = 128, tile = [4]>
 // RUN: %{refuse} RANK
-// RANK: the tile needs a positive extent on each axis
+// RANK: the tile needs an extent for each axis
 
 // REDEFINE: %{schedule} = thread_tiles<threads = 96, tile = [1, 1], team = 3>
 // RUN: %{refuse} TEAM
 // TEAM: must be powers of two
+
+// REDEFINE: %{schedule} = matrix_tiles<fragment = [16, 16], fragments = [1, 0, 1], subgroups = [1, 1, 1]>
+// RUN: %{refuse} FORM
+// FORM: expects a positive M, N and K in each list
 
 // REDEFINE: %{schedule} = shared_bins<threads = 128, run = 1>
 // RUN: %{refuse} BINS

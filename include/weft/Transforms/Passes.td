@@ -67,21 +67,6 @@ def MatchSigns : Weft_GraphPass<"weft-match-signs"> {
   }];
 }
 
-def AlignChannels : Weft_GraphPass<"weft-align-channels"> {
-  let summary = "Make a convolution of few channels read whole vectors";
-  let description = [{
-    For an f16 convolution of fewer than 8 channels, such as a network's first,
-    the pixels of one stride become one pixel, with its channels padded to a
-    multiple of 8. The filter is regrouped alike, and padded with zeros. The
-    pixels under that padding are not read.
-
-    A convolution of bytes with one constant zero point for each operand gets a
-    multiple of 16 channels, padded with those zero points.
-  }];
-  let options = [
-    Option<"float16", "f16", "bool", "true", "Align convolutions of f16 too">];
-}
-
 def FoldBatchNorm : Weft_GraphPass<"weft-fold-batch-norm"> {
   let summary = "Fold per-channel scales and shifts into weights";
   let description = [{
@@ -123,6 +108,21 @@ def LowerPrecision : Weft_GraphPass<"weft-lower-precision"> {
   }];
 }
 
+def AlignChannels : Weft_GraphPass<"weft-align-channels"> {
+  let summary = "Make a convolution of few channels read whole vectors";
+  let description = [{
+    For an f16 convolution of fewer than 8 channels, such as a network's first,
+    the pixels of one stride become one pixel, with its channels padded to a
+    multiple of 8. The filter is regrouped alike, and padded with zeros. The
+    pixels under that padding are not read.
+
+    A convolution of bytes with one constant zero point for each operand gets a
+    multiple of 16 channels, padded with those zero points.
+  }];
+  let options = [
+    Option<"float16", "f16", "bool", "true", "Align convolutions of f16 too">];
+}
+
 def MergeSiblings : Weft_GraphPass<"weft-merge-siblings"> {
   let summary = "Merge convolutions or matrix products that share an input";
   let description = [{
@@ -142,10 +142,10 @@ def FoldConstants : Weft_GraphPass<"weft-fold-constants"> {
     Only the end of a chain of such operators becomes a constant, so weights are
     copied once however many passes have rewritten them. An operator is left to
     the device if its result has over 4,096 elements and over twice as many as
-    the constants it comes from, or if it takes over 2^26 multiplications. Bytes
-    may grow fourfold, and a step within a chain to 32,768 elements. Over 4,096
-    bytes that are dequantized only to be a product's weights stay bytes, which
-    keeps the program small.
+    the constants it comes from, or if it takes over 2^26 multiplications. A result
+    of bytes may have four times as many elements, and one that only feeds other
+    folded operators may always have 32,768. Weights of over 4,096 bytes that are
+    dequantized only for a product stay bytes, which keeps the program small.
   }];
 }
 

@@ -78,6 +78,15 @@ static LogicalResult checkBufferSizes(KernelOp kernel,
                     largest, target, addressable);
 }
 
+static LogicalResult checkFused(func::FuncOp function) {
+  for (Operation &op : function.getOps())
+    if (!isa<KernelOp, DispatchOp, func::ReturnOp>(op) &&
+        !op.hasTrait<OpTrait::ConstantLike>())
+      return op.emitOpError("is in no kernel: run --weft-expand-elements, "
+                            "--weft-fuse and --weft-schedule first");
+  return success();
+}
+
 static LogicalResult checkPacking(const Plan &plan) {
   for (auto [domain, schedule] : llvm::zip(plan.domains, plan.schedules)) {
     if (!isa<MatrixTilesAttr>(schedule))
@@ -170,9 +179,17 @@ struct ConvertElementToKernelPass
     std::optional<Target> resolved = resolveTarget(target, module);
     if (!resolved)
       return signalPassFailure();
+    if (auto earlier = module->getAttrOfType<StringAttr>(kTargetAttr);
+        earlier && earlier != resolved->name) {
+      module.emitError("has been lowered for the target ")
+          << earlier << ", not for \"" << resolved->name << "\"";
+      return signalPassFailure();
+    }
     Generator generator(module, *resolved);
     SmallVector<std::pair<KernelOp, Generated>> replacements;
     for (auto function : llvm::to_vector(module.getOps<func::FuncOp>())) {
+      if (failed(checkFused(function)))
+        return signalPassFailure();
       bindConstants(function, *resolved);
       for (KernelOp kernel : function.getOps<KernelOp>()) {
         FailureOr<Generated> generated = generator.getOrGenerate(kernel);

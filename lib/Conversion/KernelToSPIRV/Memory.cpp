@@ -50,6 +50,9 @@ Value Converter::convertId(IdOp op) {
 /// A buffer is declared once for each width of access. A driver keeps the order
 /// of accesses to one that might be written, so pinned loads get such a one.
 Value Converter::bindBuffer(BufferOp buffer, Type element, bool pinned) {
+  // NVIDIA's register allocation was measured with both declarations present.
+  if (pinned)
+    bindBuffer(buffer, element, /*pinned=*/false);
   unsigned binding = buffer.getBinding();
   Value &address = buffers[{binding, element, pinned}];
   if (address)

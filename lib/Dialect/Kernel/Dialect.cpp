@@ -7,6 +7,8 @@
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+using namespace mlir;
+
 #include "weft/Dialect/Kernel/Dialect.cpp.inc"
 #include "weft/Dialect/Kernel/Enums.cpp.inc"
 
@@ -16,8 +18,6 @@
 #include "weft/Dialect/Kernel/Types.cpp.inc"
 #define GET_OP_CLASSES
 #include "weft/Dialect/Kernel/Ops.cpp.inc"
-
-using namespace mlir;
 
 namespace weft::kernel {
 namespace {

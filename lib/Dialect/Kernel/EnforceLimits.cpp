@@ -55,8 +55,23 @@ void checkLoops(FuncOp function, MutableArrayRef<DispatchOp> dispatches,
   llvm::for_each(dispatches, addStatusResult);
 }
 
+LogicalResult checkInterface(FuncOp function, DispatchOp dispatch) {
+  if (dispatch.getGroups() != function.getGrid())
+    return dispatch.emitOpError("expects the grid of its kernel");
+  BindingLayout layout(dispatch);
+  for (BufferOp buffer : function.getOps<BufferOp>())
+    if (buffer.getBinding() >= layout.count ||
+        buffer.getReadOnly() != (buffer.getBinding() < layout.firstResult))
+      return buffer.emitOpError("expects a read-only binding below ")
+             << layout.firstResult << ", or a result's below " << layout.count;
+  return success();
+}
+
 LogicalResult enforce(FuncOp function, MutableArrayRef<DispatchOp> dispatches,
                       const Target &target) {
+  for (DispatchOp dispatch : dispatches)
+    if (failed(checkInterface(function, dispatch)))
+      return failure();
   if (target.maxLoopTurns && !function.getChecksLoops() &&
       countLoopTurns(function) > target.maxLoopTurns)
     checkLoops(function, dispatches, target);

@@ -113,6 +113,8 @@ LogicalResult TilesOp::verify() {
                     [](Type type) { return type.isInteger(32); }))
     return emitOpError("expects one i32 argument for each of ")
            << getCounts().size() << " axes";
+  if (llvm::any_of(getCounts(), [](int64_t count) { return count < 1; }))
+    return emitOpError("expects positive counts");
   int64_t groups = ShapedType::getNumElements(getParentOp().getGrid());
   if (getCount() > groups)
     return emitOpError("expects a workgroup for each of ")

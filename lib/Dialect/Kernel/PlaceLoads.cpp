@@ -64,6 +64,12 @@ private:
     auto &body = tiles.getBody()->getOperations();
     if (body.empty())
       return;
+    // Only the ids that the loads need come back before the branch.
+    for (IdOp id : llvm::to_vector(tiles.getParentOp().getOps<IdOp>()))
+      if (llvm::all_of(id->getUsers(), [&](Operation *user) {
+            return tiles->isAncestor(user);
+          }))
+        id->moveBefore(&body.front());
     Block::iterator first = body.begin();
     builder.moveTo(&*first);
     builder.when(builder.apply(IntOp::ULess, builder.id(Id::GroupX),

@@ -135,13 +135,13 @@ private:
   }
 
   FailureOr<uint32_t> addKernel(DispatchOp dispatch, uint32_t bindings) {
-    Operation *shader = symbols.lookup(dispatch.getKernel());
-    if (auto known = kernelNumbers.find(shader); known != kernelNumbers.end())
+    Operation *kernel = symbols.lookup(dispatch.getKernel());
+    if (auto known = kernelNumbers.find(kernel); known != kernelNumbers.end())
       return known->second;
     std::optional<KernelNeeds> needs =
-        shader ? KernelNeeds::of(shader) : std::nullopt;
+        kernel ? KernelNeeds::of(kernel) : std::nullopt;
     SmallVector<uint32_t> words;
-    if (!needs || failed(serializeKernel(shader, words)))
+    if (!needs || failed(serializeKernel(kernel, words)))
       return dispatch.emitOpError("does not run a generated kernel");
 
     features.insert_range(needs->features);
@@ -151,12 +151,19 @@ private:
         builder, name, builder.CreateVector(words.data(), words.size()),
         bindings, needs->threads, needs->sharedBytes, needs->subgroupSize,
         needs->loopTurns));
-    return kernelNumbers[shader] = kernels.size() - 1;
+    return kernelNumbers[kernel] = kernels.size() - 1;
   }
 
   LogicalResult addDispatch(DispatchOp dispatch) {
     if (!dispatch.getOffsets())
       return dispatch.emitOpError("has no place in the memory plan");
+    if (dispatch.getBarrier())
+      sinceBarrier.clear();
+    for (Value input : dispatch.getInputs())
+      if (sinceBarrier.contains(input.getDefiningOp()))
+        return dispatch.emitOpError("reads a result with no barrier between: "
+                                    "run --weft-order-dispatches");
+    sinceBarrier.insert(dispatch);
     BindingLayout layout(dispatch);
     std::vector<format::Binding> bindings;
     for (Value input : dispatch.getInputs())
@@ -295,6 +302,7 @@ private:
   std::vector<Offset<format::Kernel>> kernels;
   std::vector<Offset<format::Dispatch>> dispatches;
   DenseMap<Operation *, uint32_t> kernelNumbers;
+  DenseSet<Operation *> sinceBarrier;
   SetVector<StringRef> features;
   SetVector<Type> multiplications;
   uint64_t arenaBytes = 0;

@@ -126,6 +126,9 @@ std::vector<Adapter> listAdapters() {
   std::vector<Adapter> adapters;
   for (VkPhysicalDevice handle : handles) {
     if (std::optional<Adapter> adapter = Adapter::query(instance, handle)) {
+      // A child that tries to start this driver breaks it for the parent too.
+      if (std::string_view(getVendor(*adapter)) == "nvidia")
+        refuseForkedChildren();
       adapter->index = adapters.size();
       adapters.push_back(std::move(*adapter));
     }

@@ -29,6 +29,7 @@ enum class Phase : uint8_t {
 std::atomic<Phase> phase = Phase::Open;
 std::atomic<int> callers = 0, driverUses = 0;
 std::atomic<bool> hasLoadedDriver = false, hasInheritedDriver = false;
+std::atomic<bool> refusesChildren = false;
 /// Held while the driver comes to rest.
 std::mutex stopping;
 
@@ -91,7 +92,7 @@ void stop(Phase next, void (*finish)() = nullptr) {
 [[gnu::constructor]] void watchForks() {
   pthread_atfork(nullptr, nullptr, [] {
     hasInheritedDriver = hasLoadedDriver.load();
-    if (driverUses > 0 || callers > 0)
+    if (refusesChildren || driverUses > 0 || callers > 0)
       phase = Phase::Forked;
   });
 }
@@ -130,6 +131,8 @@ DriverUse::DriverUse() {
 DriverUse::~DriverUse() { --driverUses; }
 
 const char *blameFork() { return hasInheritedDriver ? kForked : nullptr; }
+
+void refuseForkedChildren() { refusesChildren = true; }
 
 void watchExitAfter([[maybe_unused]] Milestone milestone) {
   // Windows has ended all other threads before a library's handlers run.

@@ -33,8 +33,12 @@ public:
 };
 
 /// What to tell a child whose parent had loaded the driver, if that then fails
-/// to start, as NVIDIA's does. Null in any other process.
+/// to start. Null in any other process.
 const char *blameFork();
+
+/// From now on a forked child stays away from the driver, even if this process
+/// holds no object of it.
+void refuseForkedChildren();
 
 /// The points by which a driver may have registered further exit handlers.
 enum class Milestone : uint8_t { Instance, Device, Load, Run };

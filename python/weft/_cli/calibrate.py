@@ -16,4 +16,5 @@ def calibrate(arguments: Namespace) -> None:
     write_output(f"{json.dumps(description, indent=2)}\n".encode(), arguments.output)
     if arguments.output not in (None, "-"):
         measurements = description["machine"]["measurements"]
-        print_table([("device", description["name"]), *measurements.items()])
+        rows = [(name, measurements.get(name, "not measured")) for name in calibration.PROBES]
+        print_table([("device", description["name"]), *rows])

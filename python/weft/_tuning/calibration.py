@@ -2,7 +2,8 @@
 
 The cost model's figures were fitted to the times of whole kernels, so no probe gives one directly.
 But the profile that was fitted also holds what the probes gave on its card. Each figure is that
-card's, scaled by how the local device compares on the same probe.
+card's, scaled by how the local device compares on the same probe. A change to the compiler that
+makes a probe faster calls for new measurements in that profile.
 """
 
 import math
@@ -33,6 +34,7 @@ _RATES = {
     "memory_gb_per_s": "memory_bytes_per_cycle",
     "cache_gb_per_s": "cache_bytes_per_cycle",
 }
+PROBES = ("dispatch_ns", *_RATES, *_CHAINS)
 
 
 def calibrate(selector: str, report_progress: Callable[[float], object]) -> Description:

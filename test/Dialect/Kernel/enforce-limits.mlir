@@ -27,3 +27,24 @@ func.func @main() -> tensor<i32> {
 weft_kernel.func @large grid [1, 1, 1] threads 1 attributes {origin = "matmul"} {
   %s = weft_kernel.shared 1025 x vector<4xi32>
 }
+
+// -----
+
+func.func @main() -> tensor<i32> {
+  // expected-error @below {{expects the grid of its kernel}}
+  %0 = weft.dispatch @wide() groups [1, 1, 1] {origins = [], schedule} : () -> tensor<i32>
+  return %0 : tensor<i32>
+}
+weft_kernel.func @wide grid [2, 1, 1] threads 1 {
+}
+
+// -----
+
+func.func @main() -> tensor<i32> {
+  %0 = weft.dispatch @unbound() groups [1, 1, 1] {origins = [], schedule} : () -> tensor<i32>
+  return %0 : tensor<i32>
+}
+weft_kernel.func @unbound grid [1, 1, 1] threads 1 {
+  // expected-error @below {{expects a read-only binding below 0, or a result's below 1}}
+  %out = weft_kernel.buffer 1
+}

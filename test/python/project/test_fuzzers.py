@@ -69,7 +69,8 @@ def test_the_fuzzer_grants_the_freedoms_of_floating_point_and_no_more(function, 
 
 
 def run_graphs(folder, *options, **variables):
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "test/python")} | variables
+    paths = os.pathsep.join([str(ROOT / "test/python"), *sys.path])
+    environment = os.environ | {"PYTHONPATH": paths} | variables
     command = [sys.executable, graphs.__file__, "--jobs=1", *options]
     subprocess.run(command, cwd=folder, env=environment, check=True)
 

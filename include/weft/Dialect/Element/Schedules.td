@@ -32,6 +32,7 @@ def Weft_ThreadTilesAttr : Weft_Schedule<"ThreadTiles", "thread_tiles"> {
     DefaultValuedParameter<"int64_t", "0">:$columns,
     DefaultValuedParameter<"bool", "false">:$interleaved,
     DefaultValuedParameter<"bool", "false">:$flat);
+  let genVerifyDecl = 1;
 }
 
 def Weft_MatrixTilesAttr : Weft_Schedule<"MatrixTiles", "matrix_tiles"> {
@@ -61,6 +62,7 @@ def Weft_MatrixTilesAttr : Weft_Schedule<"MatrixTiles", "matrix_tiles"> {
     DefaultValuedParameter<"int64_t", "1">:$pipeline_depth,
     DefaultValuedParameter<"int64_t", "0">:$strip,
     DefaultValuedParameter<"int64_t", "1">:$taps);
+  let genVerifyDecl = 1;
 }
 
 def Weft_AttentionTilesAttr

@@ -102,7 +102,8 @@ def Kernel_FuncOp : Kernel_Op<"func", [
   }];
   let arguments = (ins
     SymbolNameAttr:$sym_name,
-    ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<3>]>:$grid,
+    ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<3>,
+                                     DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>:$grid,
     ConfinedAttr<I64Attr, [IntPositive]>:$threads,
     DefaultValuedAttr<I64Attr, "0">:$subgroup_size,
     DefaultValuedStrAttr<StrAttr, "kernel">:$origin, UnitAttr:$checks_loops);

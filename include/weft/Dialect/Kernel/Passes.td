@@ -37,7 +37,9 @@ def PlaceLoads : Weft_KernelPass<"weft-place-loads"> {
     Loads from read-only buffers move to the start of their tile, until they fill
     the registers that the tile offers. To save registers, a driver sinks each such
     load to its use, and a thread then waits for one after the other. Moved and
-    prefetched loads are therefore pinned, if the machine gains by it.
+    prefetched loads are therefore marked `pinned`, if the machine gains by it. Such
+    a load goes through a declaration of its buffer that is not read-only, so the
+    driver leaves it in place. A tile's `hoist` and `idle` count its registers.
   }];
   let options = [Weft_TargetOption];
 }
@@ -98,7 +100,7 @@ def EnforceLimits : Pass<"weft-enforce-limits", "::mlir::ModuleOp"> {
   let description = [{
     It counts buffers, threads and shared memory. A kernel whose loops may pass the
     driver's limit ends with a test of whether they were cut short, and reports
-    that as a fault.
+    that as a fault. Each dispatch must have the grid and the buffers of its kernel.
   }];
   let options = [Weft_TargetOption];
 }
