@@ -120,7 +120,8 @@ struct ApplyFloatControlsPass
   void runOnOperation() override {
     if (!resolved && !(resolved = resolveTarget(target, getOperation())))
       return signalPassFailure();
-    FloatControls controls(getOperation(), resolved->machine.quirks.foldsZeroOperands);
+    FloatControls controls(getOperation(),
+                           resolved->machine.quirks.foldsZeroOperands);
     getOperation().walk([&](Operation *op) { controls.visit(op); });
   }
 

@@ -107,7 +107,7 @@ private:
   }
 
   template <typename Test>
-  Place findIf(Test test) {
+  Place findIf(const Test &test) {
     auto found = std::ranges::find_if(body, test);
     if (found == body.end())
       refuse();
