@@ -26,7 +26,7 @@ Point Domain::getOrigin(ArrayRef<Index> tile) const {
 
 RankedTensorType Domain::getSharedType(unsigned result) const {
   auto type = cast<RankedTensorType>(kernel.getResult(result).getType());
-  Extents shape = extents;
+  Sizes shape = extents;
   bool hasRows = !shape.empty() && product(shape) > shape.back();
   // Halves that threads would store one by one get a word each.
   if (type.getElementType().isF16() && (!hasRows || shape.back() % 2 != 0))
@@ -76,7 +76,7 @@ public:
     for (auto [extent, size] : llvm::zip_equal(last.extents, tile))
       tiles.push_back(ceilDiv(extent, size));
     numbers = indices.makePoint(tiles);
-    last.extents = Extents(tile);
+    last.extents = Sizes(tile);
     for (auto [axis, start] : llvm::enumerate(last.starts)) {
       start.steps.resize(tile.size());
       start.steps[axis] = tiles[axis] > 1 ? tile[axis] : 0;
@@ -216,8 +216,8 @@ private:
   }
 
   /// The multiples of the tile's numbers in `coordinate`, and the rest's range.
-  std::pair<Extents, Bounds> separate(const Index &coordinate) const {
-    Extents steps(numbers.size());
+  std::pair<Sizes, Bounds> separate(const Index &coordinate) const {
+    Sizes steps(numbers.size());
     Index rest = coordinate;
     for (auto [atom, factor] : coordinate.getTerms())
       if (const Index *number = llvm::find(numbers, Index(atom));
@@ -232,7 +232,7 @@ private:
   SmallVector<Domain, 0> stages;
   llvm::SmallBitVector isRead;
   IndexContext indices;
-  Extents tiles;
+  Sizes tiles;
   Point numbers;
 };
 

@@ -5,6 +5,8 @@ weft_tablegen(WeftEnumsGen Dialect/Weft/Enums.td
   Dialect/Weft/Enums.h.inc -gen-enum-decls
   Dialect/Weft/Enums.cpp.inc -gen-enum-defs
   Dialect/Weft/EnumAttrs.h.inc -gen-attrdef-decls)
+weft_tablegen(WeftShapesGen Dialect/Weft/Shapes.td
+  Dialect/Weft/Shapes.h.inc -gen-attrdef-decls)
 weft_tablegen(WeftKindsGen Dialect/Element/Kinds.td
   Dialect/Element/Kinds.h.inc -gen-attrdef-decls)
 weft_tablegen(WeftSchedulesGen Dialect/Element/Schedules.td
@@ -72,6 +74,8 @@ weft_add_library(WeftDialect
     Weft/Interfaces/Range.cpp
     Weft/Interfaces/ValidRegion.cpp
     Weft/Layouts.cpp
+    Weft/ShapeSyntax.cpp
+    Weft/Shapes.cpp
     Weft/Operators/Canonicalize.cpp
     Weft/Operators/Color.cpp
     Weft/Operators/Convolution.cpp
@@ -90,7 +94,7 @@ weft_add_library(WeftDialect
   LINK WeftSupport MLIRArithDialect MLIRDialectUtils MLIRFuncDialect MLIRMathDialect
   DEPENDS WeftAttributesGen WeftDialectGen WeftElementInterfaceGen WeftEnumsGen
           WeftElementOpsGen WeftProgramOpsGen WeftKindsGen WeftOperatorsGen WeftSchedulesGen
-          WeftGraphInterfacesGen)
+          WeftGraphInterfacesGen WeftShapesGen)
 # Optimizing the generated parsers and printers takes long, and gains nothing.
 set_source_files_properties(Weft/Operators/Generated.cpp PROPERTIES
   COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

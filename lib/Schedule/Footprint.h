@@ -23,7 +23,7 @@ struct Stream {
   static Stream ofRead(ReadOp read, ComputeOp root);
   static Stream ofResult(ComputeOp stored, ComputeOp root);
 
-  Extents rootStrides, reductionStrides;
+  Sizes rootStrides, reductionStrides;
   int64_t elementBytes = 4;
   /// The elements that one instruction can move, given the alignment.
   int64_t vectorElements = 1;

@@ -96,9 +96,9 @@ private:
   using Three = std::array<int64_t, 3>;
 
   /// Even cuts of a row that fit one, two or four fragments, with a halo.
-  Extents listStrips() const {
+  Sizes listStrips() const {
     int64_t width = contraction.m.extents.back();
-    Extents strips;
+    Sizes strips;
     for (int64_t most : {14, 30, 62})
       if (int64_t even = ceilDiv(width, ceilDiv(width, most));
           !llvm::is_contained(strips, even) && (!isStage || most == 62))
@@ -162,7 +162,7 @@ private:
     auto shape = DenseI64ArrayAttr::get(context, fragment),
          ofSubgroup = DenseI64ArrayAttr::get(context, fragments),
          ofGroup = DenseI64ArrayAttr::get(context, subgroups);
-    Extents tapCounts = {1};
+    Sizes tapCounts = {1};
     if (strip)
       for (const Slide &slide : llvm::reverse(contraction.slides))
         tapCounts.push_back(tapCounts.back() * slide.taps);

@@ -33,7 +33,7 @@ public:
     if (hash.empty() || !contraction ||
         !isa<ThreadTilesAttr, MatrixTilesAttr>(schedule))
       return {};
-    Extents packing = getPackedShape(*contraction, schedule);
+    Sizes packing = getPackedShape(*contraction, schedule);
     // Orders differ in where the second tap starts.
     int64_t secondTap = contraction->countChannels();
     packing.push_back(

@@ -29,8 +29,8 @@ bool wastesLittle(int64_t extent, int64_t size) {
 }
 
 /// Halves of an axis, and powers of two.
-Extents listSides(int64_t extent) {
-  Extents sides;
+Sizes listSides(int64_t extent) {
+  Sizes sides;
   for (int64_t power = 1; power / 2 < extent; power *= 2)
     for (int64_t side : {std::min(power, extent), ceilDiv(extent, power)})
       if (side <= kLongestSide && wastesLittle(extent, side) &&
@@ -40,28 +40,28 @@ Extents listSides(int64_t extent) {
 }
 
 /// Whole vectors of the innermost axis.
-Extents listRuns(int64_t extent) {
-  Extents runs = {extent};
+Sizes listRuns(int64_t extent) {
+  Sizes runs = {extent};
   for (int64_t run : {8, 16, 32, 48, 64, 96, 128, 256})
     if (run < extent && wastesLittle(extent, run))
       runs.push_back(run);
   return runs;
 }
 
-SmallVector<Extents, 0> listTiles(const Workload &last) {
+SmallVector<Sizes, 0> listTiles(const Workload &last) {
   ArrayRef<int64_t> shape = last.root.getShape();
-  Extents whole(shape.size(), 1);
+  Sizes whole(shape.size(), 1);
   for (unsigned axis : last.swept.set_bits())
     whole[axis] = shape[axis];
-  SmallVector<Extents, 0> tiles = {whole};
+  SmallVector<Sizes, 0> tiles = {whole};
   size_t inner = 0;
   for (auto [depth, axis] :
        llvm::enumerate(llvm::reverse(ArrayRef(last.axes).take_back(3)))) {
     if (last.swept[axis])
       continue;
-    SmallVector<Extents, 0> grown;
+    SmallVector<Sizes, 0> grown;
     for (int64_t size : (depth == 0 ? listRuns : listSides)(shape[axis]))
-      for (Extents tile : tiles) {
+      for (Sizes tile : tiles) {
         tile[axis] = size;
         // Tiles are about square, or bands of whole rows.
         if (depth < 2 || (size <= tile[inner] && (size * 4 >= tile[inner] ||
@@ -84,7 +84,7 @@ public:
 
   Candidates list(double limit) {
     std::vector<Boxes> options;
-    for (const Extents &tile : listTiles(*stages.back()))
+    for (const Sizes &tile : listTiles(*stages.back()))
       if (std::optional<Boxes> boxes = planBoxes(tile);
           boxes && boxes->roughCycles <= limit)
         options.push_back(std::move(*boxes));
@@ -107,7 +107,7 @@ private:
     double roughCycles = 0;
   };
 
-  std::optional<Boxes> planBoxes(const Extents &tile) const {
+  std::optional<Boxes> planBoxes(const Sizes &tile) const {
     Boxes boxes{planStages(kernels, tile)};
     if (boxes.domains.empty())
       return std::nullopt;
@@ -210,7 +210,7 @@ private:
   const Target &target;
   const MachineModel &machine;
   SmallVector<KernelOp> kernels;
-  std::map<std::pair<size_t, Extents>, Candidates> listed;
+  std::map<std::pair<size_t, Sizes>, Candidates> listed;
 };
 
 } // namespace

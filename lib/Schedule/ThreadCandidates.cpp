@@ -29,7 +29,7 @@ public:
     for (int64_t inner : {1, 2, 3, 4, 6, 8, 16})
       for (int64_t middle : {1, 2, 4, 7, 8, 16})
         for (int64_t outer : {1, 2, 4, 8})
-          if (std::optional<Extents> tile = makeTile(inner, middle, outer))
+          if (std::optional<Sizes> tile = makeTile(inner, middle, outer))
             addTeams(*tile, /*flat=*/false);
     if (needsFlatRuns() && legality.allowsFlatRuns())
       for (int64_t run : {4, 8})
@@ -46,8 +46,8 @@ private:
   }
 
   /// The tile with these extents on the last three axes, if it is worth a look.
-  std::optional<Extents> makeTile(int64_t inner, int64_t middle,
-                                  int64_t outer) const {
+  std::optional<Sizes> makeTile(int64_t inner, int64_t middle,
+                                int64_t outer) const {
     int64_t last = getExtentFromLast(0), elements = inner * middle * outer;
     bool mayBeRagged =
         (work.contraction || isStencil) && inner % 4 == 0 && inner <= last + 3;
@@ -61,9 +61,9 @@ private:
                               middle > 8 || outer > 2
                         : elements > (isStencil ? kMaxMappedElements : 64))
       return std::nullopt;
-    Extents tile(work.root.getShape().size(), 1);
+    Sizes tile(work.root.getShape().size(), 1);
     for (auto [axis, extent] :
-         llvm::zip(llvm::reverse(work.axes), Extents{inner, middle, outer}))
+         llvm::zip(llvm::reverse(work.axes), Sizes{inner, middle, outer}))
       tile[axis] = extent;
     if (domain.isStage && !work.reductions && elements > 16)
       return std::nullopt;
@@ -81,9 +81,9 @@ private:
   }
 
   /// Ever larger boxes of the reduction, growing from its last axis.
-  SmallVector<Extents> listUnrolls(int64_t lanes) const {
-    Extents unroll(work.reductionExtents.size(), 1);
-    SmallVector<Extents> unrolls = {unroll};
+  SmallVector<Sizes> listUnrolls(int64_t lanes) const {
+    Sizes unroll(work.reductionExtents.size(), 1);
+    SmallVector<Sizes> unrolls = {unroll};
     for (size_t axis = unroll.size(); axis-- > 0;) {
       int64_t extent = work.reductionExtents[axis];
       for (int64_t steps : llvm::seq<int64_t>(2, 17)) {
@@ -108,7 +108,7 @@ private:
 
   /// The team with which a stage's tiles keep its threads busy, or zero if
   /// other tiles are sure to do better.
-  int64_t fitTeam(const Extents &tile, int64_t turns, int64_t threads) const {
+  int64_t fitTeam(const Sizes &tile, int64_t turns, int64_t threads) const {
     int64_t tiles = 1, team = 1;
     for (auto [axis, extent, size] : llvm::enumerate(domain.extents, tile))
       tiles *= work.swept[axis] ? 1 : ceilDiv(extent, size);
@@ -121,10 +121,10 @@ private:
     return !fits || tooSmall || tooLarge ? 0 : team;
   }
 
-  void addTeams(const Extents &tile, bool flat) {
+  void addTeams(const Sizes &tile, bool flat) {
     MLIRContext *context = kernel.getContext();
     int64_t largest = std::min(kLargestTeam, target.maxThreads);
-    for (const Extents &unroll : listUnrolls(product(tile))) {
+    for (const Sizes &unroll : listUnrolls(product(tile))) {
       auto add = [&](int64_t threads, int64_t team, int64_t columns,
                      bool interleaved) {
         addCandidate(ThreadTilesAttr::get(

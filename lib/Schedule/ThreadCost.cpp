@@ -43,12 +43,12 @@ enum class Access : uint8_t { Load, Store, SharedStore };
 /// A box of coordinates for each thread, and how many threads of a warp lie
 /// side by side on each axis.
 struct Coverage {
-  Extents box, neighbours;
+  Sizes box, neighbours;
 };
 
 /// Spreads `threads` neighbours over a box of `counts`, last axis first.
-Extents spread(int64_t threads, ArrayRef<int64_t> counts) {
-  Extents spans(counts.size());
+Sizes spread(int64_t threads, ArrayRef<int64_t> counts) {
+  Sizes spans(counts.size());
   for (size_t axis = counts.size(); axis-- > 0;) {
     spans[axis] = std::min(threads, counts[axis]);
     threads = ceilDiv(threads, spans[axis]);
@@ -68,7 +68,7 @@ public:
                         : ceilDiv(machine.warpSize, team)),
         unroll(work.reductionExtents.size(), 1) {
     if (schedule.getUnroll())
-      unroll = Extents(schedule.getUnroll().asArrayRef());
+      unroll = Sizes(schedule.getUnroll().asArrayRef());
     for (auto [extent, steps] : llvm::zip_equal(work.reductionExtents, unroll))
       chunks.push_back(extent / steps);
   }
@@ -123,12 +123,12 @@ private:
   Coverage coverRoot() const {
     size_t rank = work.root.getShape().size();
     if (!schedule.getFlat()) {
-      Extents counts = tiling.reductionTiles;
+      Sizes counts = tiling.reductionTiles;
       if (schedule.getColumns())
         counts.back() = schedule.getColumns();
       return {tiling.reductionTile, spread(teamsInWarp, counts)};
     }
-    Coverage run{Extents(rank, 1), Extents(rank, 1)};
+    Coverage run{Sizes(rank, 1), Sizes(rank, 1)};
     if (!work.axes.empty()) {
       run.box[work.axes.back()] = tiling.reductionTile[0];
       run.neighbours[work.axes.back()] = teamsInWarp;
@@ -154,7 +154,7 @@ private:
 
   Effort estimateFinish() const {
     Coverage ofRoot = coverRoot();
-    Extents members = spread(machine.warpSize / teamsInWarp, tiling.sweepTiles);
+    Sizes members = spread(machine.warpSize / teamsInWarp, tiling.sweepTiles);
     if (!schedule.getFlat())
       for (unsigned axis : work.swept.set_bits()) {
         ofRoot.box[axis] = tiling.sweepTile[axis];
@@ -237,7 +237,7 @@ private:
     Stream stream = work.reductionReads[*work.weights];
     auto [columns, depth] = getWeightBlock(*work.contraction, schedule);
     auto setStrides = [](const AxisGroup &group, int64_t stride,
-                         Extents &strides) {
+                         Sizes &strides) {
       for (size_t i = group.axes.size(); i-- > 0; stride *= group.extents[i])
         strides[group.axes[i]] = stride;
     };
@@ -255,7 +255,7 @@ private:
   const Target &target;
   const MachineModel &machine;
   int64_t team, teamsInWarp;
-  Extents unroll, chunks;
+  Sizes unroll, chunks;
 };
 
 } // namespace

@@ -22,7 +22,7 @@ llvm::SmallBitVector findSweptAxes(ComputeOp root) {
 ThreadTiling::ThreadTiling(const Domain &domain,
                            const llvm::SmallBitVector &swept,
                            ThreadTilesAttr schedule, const Target &target) {
-  Extents shape = domain.extents;
+  Sizes shape = domain.extents;
   if (schedule.getFlat())
     shape = {product(shape)};
   for (auto [axis, extent, tile] :
@@ -189,7 +189,7 @@ std::array<int64_t, 2> getWeightBlock(const Contraction &contraction,
           takesFourBytes(contraction, threads) ? 4 : 1};
 }
 
-Extents getPackedShape(const Contraction &contraction, Attribute schedule) {
+Sizes getPackedShape(const Contraction &contraction, Attribute schedule) {
   auto [columns, depth] = getWeightBlock(contraction, schedule);
   int64_t allColumns = contraction.n.size;
   int64_t allDepth = contraction.k.size;

@@ -20,9 +20,7 @@ struct Demand {
   ReadOp example;
 };
 
-Extents getSpans(const Halo &halo) {
-  return Extents(ArrayRef(halo.getSpans()));
-}
+Sizes getSpans(const Halo &halo) { return Sizes(ArrayRef(halo.getSpans())); }
 
 bool selectsByChannel(ComputeOp compute, ComputeOp root) {
   constexpr int64_t kMaxChannels = 4;
@@ -43,7 +41,7 @@ Workload::Workload(KernelOp kernel)
     if (extent > 1)
       axes.push_back(axis);
   for (ReductionOp reduction : root.getOps<ReductionOp>()) {
-    reductionExtents = Extents(reduction.getExtents());
+    reductionExtents = Sizes(reduction.getExtents());
     ++reductions;
   }
   for (Value stored : kernel.getStored())

@@ -16,11 +16,11 @@ struct Workload {
   /// Arithmetic, or a read, for a tile and a halo that adds `spans` to it.
   struct Stage {
     double arithmetic;
-    Extents spans;
+    Sizes spans;
   };
   struct Load {
     Stream stream;
-    Extents spans;
+    Sizes spans;
   };
 
   KernelOp kernel;
@@ -35,7 +35,7 @@ struct Workload {
   bool wantsWholePixels = false;
 
   int64_t reductions = 0;
-  Extents reductionExtents;
+  Sizes reductionExtents;
   double termArithmetic = 0;
   llvm::SmallVector<Stream, 2> reductionReads;
   /// Which of those are weights that packing will lay out.
@@ -45,7 +45,7 @@ struct Workload {
   llvm::SmallVector<Load, 2> loads;
   llvm::SmallVector<Stream, 2> results;
   /// The largest halo on each axis.
-  Extents spans;
+  Sizes spans;
 };
 
 Cost estimateCost(const Workload &work, const Domain &domain,

@@ -2,6 +2,6 @@ weft_add_library(WeftSupport
   SOURCES
     Blobs.cpp
     Constants.cpp
-    Index.cpp
+    Extent.cpp Index.cpp PrintExtent.cpp
     Nesting.cpp
   LINK MLIRIR)

@@ -6,7 +6,7 @@
 #ifndef WEFT_ANALYSIS_SLIDING_H
 #define WEFT_ANALYSIS_SLIDING_H
 
-#include "weft/Support/Extents.h"
+#include "weft/Support/Sizes.h"
 
 namespace weft {
 
@@ -54,7 +54,7 @@ private:
   llvm::SmallVector<Slide, 2> slides;
   llvm::SmallVector<size_t, 4> axes;
   /// These start with the strips, which `axes` does not have.
-  Extents sizes, pitches;
+  Sizes sizes, pitches;
   int64_t width = 1;
 };
 

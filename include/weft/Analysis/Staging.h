@@ -7,7 +7,7 @@
 #define WEFT_ANALYSIS_STAGING_H
 
 #include "weft/Dialect/Element/Ops.h"
-#include "weft/Support/Extents.h"
+#include "weft/Support/Sizes.h"
 
 #include "llvm/ADT/SmallBitVector.h"
 
@@ -31,16 +31,16 @@ struct Domain {
 
   mutable KernelOp kernel;
   bool isStage = false;
-  Extents extents;
+  Sizes extents;
   /// On each axis, the origin is `offset` plus a multiple of the tile's number
   /// on each of its axes.
   struct Start {
-    Extents steps;
+    Sizes steps;
     int64_t offset = 0;
   };
   llvm::SmallVector<Start, 4> starts;
   /// How many tiles there are on each axis.
-  Extents tiles;
+  Sizes tiles;
   /// A result is in shared memory, or in a buffer, or in both.
   llvm::SmallBitVector sharedOperands, sharedResults, storedResults;
 };

@@ -104,6 +104,21 @@ private:
   bool isUnsigned;
 };
 
+/// The extents of a reduction, from one or a list of numbers or extents.
+struct Box {
+  Box(std::initializer_list<Extent> extents) : extents(extents) {}
+  template <std::convertible_to<llvm::ArrayRef<int64_t>> List>
+  Box(const List &sizes) : extents(toShape(sizes)) {}
+  template <std::convertible_to<ShapeRef> List>
+    requires(!std::is_arithmetic_v<List>)
+  Box(const List &extents) : extents(ShapeRef(extents)) {}
+  template <std::integral Integer>
+    requires(!std::convertible_to<Integer, llvm::ArrayRef<int64_t>>)
+  Box(Integer size) : extents{Extent(static_cast<int64_t>(size))} {}
+
+  Shape extents;
+};
+
 enum class Combiner : uint8_t { Add, Multiply, Min, Max };
 
 Scalar combine(Combiner combiner, Scalar a, Scalar b);
@@ -160,16 +175,16 @@ public:
   Scalar readBroadcast(mlir::Value tensor, Coords at);
 
   /// Combines what `term` gives at every point of a box.
-  Scalar fold(Combiner combiner, mlir::Type elementType,
-              llvm::ArrayRef<int64_t> extents, ElementFn term);
-  Scalar sum(llvm::ArrayRef<int64_t> extents, ElementFn term) {
-    return fold(Combiner::Add, getF32Type(), extents, term);
+  Scalar fold(Combiner combiner, mlir::Type elementType, const Box &box,
+              ElementFn term);
+  Scalar sum(const Box &box, ElementFn term) {
+    return fold(Combiner::Add, getF32Type(), box, term);
   }
 
   /// A reduction of several values together, none of which is a ui32.
   using Scalars = llvm::SmallVector<Scalar, 2>;
   Scalars reduceTogether(
-      const Scalars &identities, llvm::ArrayRef<int64_t> extents,
+      const Scalars &identities, const Box &box,
       llvm::function_ref<Scalars(Coords)> terms,
       llvm::function_ref<Scalars(const Scalars &, const Scalars &)> combiner);
 
@@ -192,18 +207,22 @@ public:
   Scalar identity(Combiner combiner, mlir::Type elementType);
 
   Coord coord(int64_t constant) { return getAffineConstantExpr(constant); }
+  /// Coordinates may be multiplied and divided by such an extent.
+  Coord coord(const Extent &extent);
   /// A coordinate taken from data. Read it with a border, never `Never`.
   Coord coord(Scalar integer);
   Scalar position(Coord coordinate);
+  /// The extent's value, as an i32 and as an f32.
+  Scalar word(const Extent &extent);
+  Scalar toReal(const Extent &extent);
 
   /// From here on each float operation rounds on its own, as written.
   void requireExactRounding() { exact = true; }
   bool isExact() const { return exact; }
 
 private:
-  llvm::SmallVector<Coord> enterRegion(mlir::Region &region,
-                                       llvm::ArrayRef<int64_t> extents);
-  /// The map that gives `at`, and the values of the dimensions that it uses.
+  llvm::SmallVector<Coord> enterRegion(mlir::Region &region, ShapeRef extents);
+  /// The map that gives `at`, and the dimensions and symbols that it uses.
   std::pair<mlir::AffineMap, llvm::SmallVector<mlir::Value>> bind(Coords at);
   mlir::Value createTable(llvm::ArrayRef<char> bytes, mlir::Type elementType);
   Scalar createRead(mlir::Value tensor, Coords at, Outside outside,
@@ -211,6 +230,7 @@ private:
 
   mlir::RankedTensorType resultType;
   llvm::SmallVector<mlir::Value> dims;
+  Shape symbols;
   bool exact = false;
 };
 

@@ -16,8 +16,35 @@
 
 namespace weft {
 
-/// Starts a diagnostic about the operator being checked.
-using ErrorEmitter = llvm::function_ref<mlir::InFlightDiagnostic()>;
+/// Starts a diagnostic about the operator being checked, and takes note of what
+/// can be checked only when the extents are known.
+class ErrorEmitter {
+public:
+  using RequirementFn =
+      llvm::function_ref<void(const Requirement &, const llvm::Twine &rule)>;
+
+  template <std::invocable Emit>
+    requires(!std::same_as<std::remove_cvref_t<Emit>, ErrorEmitter>)
+  ErrorEmitter(Emit &&emit, RequirementFn require = nullptr)
+      : emit(std::forward<Emit>(emit)), require(require) {}
+
+  mlir::InFlightDiagnostic operator()() const { return emit(); }
+
+  /// These are false if the relation can never hold. If it holds only for some
+  /// sizes, each call checks it, and `rule` says what the operator expects.
+  bool requireEqual(const Extent &lhs, const Extent &rhs,
+                    const llvm::Twine &rule) const;
+  bool requireAtLeast(const Extent &lhs, const Extent &rhs,
+                      const llvm::Twine &rule) const;
+
+private:
+  llvm::function_ref<mlir::InFlightDiagnostic()> emit;
+  RequirementFn require;
+};
+
+/// Tells `require` what a named operator needs of its extents and cannot prove.
+void collectRequirements(mlir::Operation *op,
+                         ErrorEmitter::RequirementFn require);
 
 /// The geometry of a sliding window. Pairs are (height, width).
 struct Window {

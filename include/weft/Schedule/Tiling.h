@@ -20,7 +20,7 @@ struct ThreadTiling {
 
   /// A tile's extents, and the number of tiles, on the axes that reductions
   /// depend on and on the swept ones. Each is 1 on the other kind of axis.
-  Extents reductionTile, reductionTiles, sweepTile, sweepTiles;
+  Sizes reductionTile, reductionTiles, sweepTile, sweepTiles;
   int64_t teamsPerGroup, groups;
   /// How far apart the threads of a team are.
   int64_t spacing;
@@ -95,8 +95,7 @@ bool takesFourBytes(const Contraction &contraction, ThreadTilesAttr schedule);
 /// d`.
 std::array<int64_t, 2> getWeightBlock(const Contraction &contraction,
                                       mlir::Attribute schedule);
-Extents getPackedShape(const Contraction &contraction,
-                       mlir::Attribute schedule);
+Sizes getPackedShape(const Contraction &contraction, mlir::Attribute schedule);
 /// Where a place along the depth comes in the order that `schedule` takes it.
 Index reorderDepth(const Contraction &contraction, mlir::Attribute schedule,
                    const Index &depth);

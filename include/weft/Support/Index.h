@@ -4,6 +4,8 @@
 #ifndef WEFT_SUPPORT_INDEX_H
 #define WEFT_SUPPORT_INDEX_H
 
+#include "weft/Support/Extent.h"
+
 #include "mlir/IR/AffineMap.h"
 #include "mlir/IR/Value.h"
 
@@ -15,12 +17,6 @@ namespace weft {
 
 struct Atom;
 class IndexContext;
-
-/// The least and the greatest value, both included.
-struct Bounds {
-  int64_t min = 0, max = 0;
-  bool within(int64_t extent) const { return min >= 0 && max < extent; }
-};
 
 /// A constant plus multiples of atoms, in a canonical order: two indices that
 /// compare equal always have the same value.

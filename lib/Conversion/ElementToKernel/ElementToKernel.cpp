@@ -213,7 +213,7 @@ struct ConvertElementToKernelPass
         SymbolRefAttr::get(generated.function), kernel.getInputs(),
         generated.function.getGridAttr(),
         builder.getStrArrayAttr(getOrigins(kernel)), kernel.getScheduleAttr(),
-        UnitAttr(), DenseI64ArrayAttr());
+        UnitAttr(), ExtentsAttr(), ExtentsAttr(), ExtentsAttr());
     dispatch->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
     kernel.replaceAllUsesWith(dispatch);
     kernel.erase();

@@ -26,10 +26,10 @@ std::pair<double, double> getRange(Type elementType) {
 }
 
 SmallVector<Coord> ElementBuilder::enterRegion(Region &region,
-                                               ArrayRef<int64_t> extents) {
+                                               ShapeRef extents) {
   Block *block = createBlock(&region);
   SmallVector<Coord> at;
-  for (int64_t extent : extents) {
+  for (const Extent &extent : extents) {
     at.push_back(extent == 1 ? coord(0) : getAffineDimExpr(dims.size()));
     dims.push_back(block->addArgument(getIndexType(), getLoc()));
   }
@@ -37,14 +37,22 @@ SmallVector<Coord> ElementBuilder::enterRegion(Region &region,
 }
 
 std::pair<AffineMap, SmallVector<Value>> ElementBuilder::bind(Coords at) {
-  return dropUnusedDims(AffineMap::get(dims.size(), 0, at, getContext()), dims);
+  auto whole = AffineMap::get(dims.size(), symbols.size(), at, getContext());
+  auto [map, operands] = dropUnusedDims(whole, dims);
+  llvm::SmallBitVector unused = getUnusedSymbolsBitVector({map});
+  for (auto [position, extent] : llvm::enumerate(symbols))
+    if (!unused[position])
+      operands.push_back(
+          SymbolOp::create(*this, getIndexType(), Shape{extent}));
+  return {unused.any() ? compressSymbols(map, unused) : map, operands};
 }
 
 ComputeOp ElementBuilder::compute(RankedTensorType type, ElementFn element) {
-  auto op = ComputeOp::create(*this, type, StringAttr(), AffineMapAttr());
+  auto op = ComputeOp::create(*this, type, StringAttr(), AffineMapAttr(),
+                              ExtentsAttr());
   InsertionGuard guard(*this);
   dims.clear();
-  Value value = element(enterRegion(op.getRegion(), type.getShape()));
+  Value value = element(enterRegion(op.getRegion(), shapeOf(type)));
   YieldOp::create(*this, value);
   return op;
 }
@@ -66,18 +74,18 @@ ComputeOp ElementBuilder::map(Value lhs, Value rhs,
 }
 
 ComputeOp ElementBuilder::reshape(Value tensor, RankedTensorType type) {
-  ArrayRef<int64_t> from = cast<RankedTensorType>(tensor.getType()).getShape();
+  Shape from = shapeOf(tensor), to = shapeOf(type);
   return compute(type, [&](Coords at) {
     Coord offset = coord(0);
-    for (auto [coordinate, extent] : llvm::zip_equal(at, type.getShape()))
-      offset = offset * extent + coordinate;
+    for (auto [coordinate, extent] : llvm::zip_equal(at, to))
+      offset = offset * coord(extent) + coordinate;
     SmallVector<Coord> source;
-    int64_t stride = type.getNumElements();
-    for (int64_t extent : from) {
-      bool outermost = stride == type.getNumElements();
-      stride /= extent;
-      Coord digit = offset.floorDiv(stride);
-      source.push_back(outermost && extent > 1 ? digit : digit % extent);
+    for (auto [axis, extent] : llvm::enumerate(from)) {
+      bool outermost = product(ShapeRef(from).take_front(axis)) == 1;
+      Coord digit =
+          offset.floorDiv(coord(product(ShapeRef(from).drop_front(axis + 1))));
+      source.push_back(outermost && extent != 1 ? digit
+                                                : digit % coord(extent));
     }
     return read(tensor, source);
   });
@@ -159,10 +167,12 @@ Scalar ElementBuilder::identity(Combiner combiner, Type elementType) {
   return constant(getIdentity(combiner), elementType);
 }
 
-Scalar ElementBuilder::fold(Combiner combiner, Type elementType,
-                            ArrayRef<int64_t> extents, ElementFn term) {
+Scalar ElementBuilder::fold(Combiner combiner, Type elementType, const Box &box,
+                            ElementFn term) {
+  const Shape &extents = box.extents;
   Value start = identity(combiner, elementType);
-  auto op = ReductionOp::create(*this, start.getType(), extents, start);
+  auto op = ReductionOp::create(*this, start.getType(),
+                                ExtentsAttr::get(getContext(), extents), start);
   bool isUnsigned = elementType.isUnsignedInteger(32);
 
   InsertionGuard guard(*this);
@@ -177,7 +187,7 @@ Scalar ElementBuilder::fold(Combiner combiner, Type elementType,
 }
 
 ElementBuilder::Scalars ElementBuilder::reduceTogether(
-    const Scalars &identities, ArrayRef<int64_t> extents,
+    const Scalars &identities, const Box &box,
     function_ref<Scalars(Coords)> terms,
     function_ref<Scalars(const Scalars &, const Scalars &)> combiner) {
   auto toScalars = [&](ValueRange values) {
@@ -185,12 +195,13 @@ ElementBuilder::Scalars ElementBuilder::reduceTogether(
         values, [&](Value value) { return Scalar(*this, value); });
   };
   auto starts = llvm::to_vector_of<Value>(identities);
-  auto op = ReductionOp::create(*this, TypeRange(ValueRange(starts)), extents,
-                                starts);
+  auto op =
+      ReductionOp::create(*this, TypeRange(ValueRange(starts)),
+                          ExtentsAttr::get(getContext(), box.extents), starts);
 
   InsertionGuard guard(*this);
   auto values =
-      llvm::to_vector_of<Value>(terms(enterRegion(op.getTerms(), extents)));
+      llvm::to_vector_of<Value>(terms(enterRegion(op.getTerms(), box.extents)));
   YieldOp::create(*this, values);
 
   Block *block = createBlock(&op.getCombiner());
@@ -223,6 +234,24 @@ Scalar ElementBuilder::integer(int64_t number, Type elementType) {
   APInt bits = APInt(64, number, true).trunc(type.getIntOrFloatBitWidth());
   return {*this, arith::ConstantOp::create(*this, getIntegerAttr(type, bits)),
           elementType.isUnsignedInteger(32)};
+}
+
+Coord ElementBuilder::coord(const Extent &extent) {
+  if (extent.isConstant())
+    return coord(extent.getConstant());
+  if (!llvm::is_contained(symbols, extent))
+    symbols.push_back(extent);
+  return getAffineSymbolExpr(llvm::find(symbols, extent) - symbols.begin());
+}
+
+Scalar ElementBuilder::word(const Extent &extent) {
+  return extent.isConstant() ? word(extent.getConstant())
+                             : position(coord(extent));
+}
+
+Scalar ElementBuilder::toReal(const Extent &extent) {
+  return extent.isConstant() ? real(static_cast<double>(extent.getConstant()))
+                             : word(extent).toFloat();
 }
 
 Coord ElementBuilder::coord(Scalar integer) {

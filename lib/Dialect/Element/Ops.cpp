@@ -83,6 +83,12 @@ void ComputeOp::getAsmBlockArgumentNames(Region &region,
   nameCoordinates(region, 'i', setName);
 }
 
+LogicalResult SymbolOp::verify() {
+  if (getValue().size() != 1)
+    return emitOpError("expects one extent");
+  return success();
+}
+
 ParseResult ReadOp::parse(OpAsmParser &parser, OperationState &state) {
   OpAsmParser::UnresolvedOperand tensor;
   SmallVector<OpAsmParser::UnresolvedOperand> dims, fallback;
@@ -123,10 +129,13 @@ void ReadOp::print(OpAsmPrinter &printer) {
 
 LogicalResult ReadOp::verify() {
   RankedTensorType type = getTensor().getType();
-  if (getMap().getNumSymbols() || getMap().getNumDims() != getDims().size() ||
+  if (getMap().getNumInputs() != getDims().size() ||
       getMap().getNumResults() != type.getRank())
     return emitOpError("expects one coordinate an axis (")
-           << type.getRank() << "), without symbols";
+           << type.getRank() << ")";
+  for (Value symbol : getDims().drop_front(getMap().getNumDims()))
+    if (!symbol.getDefiningOp<SymbolOp>())
+      return emitOpError("expects each symbol to be a weft.symbol");
   if (getType() != getValueType(type.getElementType()))
     return emitOpError("expects the result type ")
            << getValueType(type.getElementType()) << ", got " << getType();
@@ -136,7 +145,8 @@ LogicalResult ReadOp::verify() {
 }
 
 LogicalResult ReductionOp::verify() {
-  if (llvm::any_of(getExtents(), [](int64_t extent) { return extent < 1; }))
+  if (llvm::any_of(getExtentsAttr().getExtents(),
+                   [](const Extent &extent) { return extent.isAtMost(0); }))
     return emitOpError("expects positive extents");
   SmallVector<Type> pair(getResultTypes());
   llvm::append_range(pair, getResultTypes());

@@ -1,4 +1,5 @@
 #include "weft/Dialect/Weft/Attributes.h"
+#include "ShapeStorage.h"
 #include "weft/Dialect/Element/Kinds.h"
 #include "weft/Dialect/Element/Schedules.h"
 

@@ -4,6 +4,7 @@
 #define WEFT_DIALECT_ELEMENT_OPS_TD
 
 include "weft/Dialect/Element/Kinds.td"
+include "weft/Dialect/Weft/Shapes.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpAsmInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -29,14 +30,15 @@ def Weft_ComputeOp : Weft_Op<"compute", [
 
     Inside a kernel, a tensor with a `placement` is computed once at each point
     of the kernel, at the coordinates that the map gives, and its placed readers
-    get that element. One without is computed wherever it is read.
+    get that element. `symbols` are those of the map. One without is computed wherever it is read.
   }];
   let arguments = (ins OptionalAttr<StrAttr>:$origin,
-                       OptionalAttr<AffineMapAttr>:$placement);
-  let results = (outs AnyStaticShapeTensor:$result);
+                       OptionalAttr<AffineMapAttr>:$placement,
+                       OptionalAttr<Weft_ShapeListAttr>:$symbols);
+  let results = (outs Weft_ShapedTensor:$result);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    ($origin^)? (`at` $placement^)? attr-dict `:` type($result) $region
+    ($origin^)? (`at` $placement^)? (`with` $symbols^)? attr-dict `:` type($result) $region
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
@@ -49,6 +51,17 @@ def Weft_ComputeOp : Weft_Op<"compute", [
   }];
 }
 
+def Weft_SymbolOp : Weft_Op<"symbol", [Pure]> {
+  let summary = "an extent, as a symbol of coordinates";
+  let arguments = (ins Weft_ShapeListAttr:$value);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$value attr-dict";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    Extent getExtent() { return getValue()[0]; }
+  }];
+}
+
 def Weft_ReadOp : Weft_Op<"read", [Pure, AttrSizedOperandSegments]> {
   let summary = "one element of a tensor, widened";
   let description = [{
@@ -56,7 +69,7 @@ def Weft_ReadOp : Weft_Op<"read", [Pure, AttrSizedOperandSegments]> {
     %pixel = weft.read %x[%n, %y * 2 + %i - 1, %c] else %zero : tensor<1x8x4xf16>
     ```
   }];
-  let arguments = (ins AnyStaticShapeTensor:$tensor, Variadic<Index>:$dims,
+  let arguments = (ins Weft_ShapedTensor:$tensor, Variadic<Index>:$dims,
                        Optional<Weft_ElementValue>:$fallback,
                        AffineMapAttr:$map, Weft_Outside:$outside);
   let results = (outs Weft_ElementValue:$result);
@@ -80,7 +93,7 @@ def Weft_ReductionOp : Weft_Op<"reduction", [
     result. `combiner` takes two lists of such values and yields one; it is
     associative and commutative, and `identities` leave it unchanged.
   }];
-  let arguments = (ins DenseI64ArrayAttr:$extents,
+  let arguments = (ins Weft_ExtentsAttr:$extents,
                        Variadic<Weft_ElementValue>:$identities);
   let results = (outs Variadic<Weft_ElementValue>:$results);
   let regions = (region SizedRegion<1>:$terms, SizedRegion<1>:$combiner);
@@ -128,9 +141,9 @@ def Weft_KernelOp : Weft_Op<"kernel", [Pure, SingleBlock, IsolatedFromAbove]> {
     another is then in shared memory.
   }];
   let arguments = (ins
-    Variadic<AnyStaticShapeTensor>:$inputs, OptionalAttr<Weft_KernelKind>:$kind,
+    Variadic<Weft_ShapedTensor>:$inputs, OptionalAttr<Weft_KernelKind>:$kind,
     OptionalAttr<AnyAttr>:$schedule);
-  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let results = (outs Variadic<Weft_ShapedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     (`is` $kind^)? (`schedule` $schedule^)? `(` $inputs `)` attr-dict `:`

@@ -2,6 +2,7 @@
 #define WEFT_DIALECT_PROGRAM_OPS_H
 
 #include "weft/Dialect/Weft/Dialect.h"
+#include "weft/Dialect/Weft/Shapes.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinTypes.h"

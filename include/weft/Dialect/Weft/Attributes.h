@@ -2,6 +2,7 @@
 #define WEFT_DIALECT_WEFT_ATTRIBUTES_H
 
 #include "weft/Dialect/Weft/Dialect.h"
+#include "weft/Dialect/Weft/Shapes.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/OpImplementation.h"

@@ -6,7 +6,7 @@ include "mlir/IR/OpBase.td"
 def Weft_Dialect : Dialect {
   let name = "weft";
   let cppNamespace = "::weft";
-  let summary = "Network and image operators on statically shaped tensors";
+  let summary = "Network and image operators on tensors";
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::math::MathDialect"];
   let hasConstantMaterializer = 1;

@@ -6,9 +6,9 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 include "weft/Dialect/ElementInterface.td"
 include "weft/Dialect/Traits.td"
 include "weft/Dialect/Weft/Enums.td"
+include "weft/Dialect/Weft/Shapes.td"
 
-class Weft_TensorOf<list<Type> elements>
-    : RankedTensorOf<elements, [HasStaticShapePred], "statically shaped tensor">;
+class Weft_TensorOf<list<Type> elements> : RankedTensorOf<elements>;
 
 def Weft_Float : AnyTypeOf<[F32, F16], "f32 or f16">;
 def Weft_Integer : AnyTypeOf<[UI8, I8, UI16, I16, UI32, I32, I64],
@@ -51,6 +51,7 @@ def Weft_LiteralAttr : Attr<Or<[F64Attr.predicate, I64Attr.predicate]>, "number"
 // Lists whose entries have names in the C++ builder: a height and a width, and
 // a top, a bottom, a left and a right.
 def Weft_SizeAttr : DenseArrayAttrBase<"DenseI64ArrayAttr", "int64_t", "i64">;
+def Weft_ResultSizeAttr : Weft_ExtentsAttrBase;
 def Weft_PaddingAttr : DenseArrayAttrBase<"DenseI64ArrayAttr", "int64_t", "i64">;
 
 defvar Weft_BorderAttributes = (ins

@@ -36,7 +36,7 @@ public:
         evaluator.target.has(feature::kDotProduct))
       plan.dotsOf = contraction->element;
 
-    Extents shape = {tiling.teamsPerGroup};
+    Sizes shape = {tiling.teamsPerGroup};
     llvm::append_range(shape, schedule.getTile().asArrayRef());
     evaluator.forEachTile(tiling.groups, shape, [&](const Point &tiles) {
       const Index &group = tiles[0];
@@ -56,7 +56,7 @@ public:
 
 private:
   Point locateTile(const Index &number) const {
-    Extents counts = tiling.reductionTiles;
+    Sizes counts = tiling.reductionTiles;
     int64_t columns = schedule.getColumns();
     if (!columns)
       return scale(delinearize(number, counts), tiling.reductionTile);

@@ -5,6 +5,13 @@ using namespace mlir;
 
 namespace weft {
 
+Value RangeOp::buildElements(ElementBuilder &b) {
+  return b.compute([&](Coords at) {
+    return b.position(at[0] * getStep() +
+                      b.coord(getStartAttr().getExtents()[0]));
+  });
+}
+
 Value ReshapeOp::buildElements(ElementBuilder &b) {
   return b.reshape(getInput(), getType());
 }

@@ -14,6 +14,32 @@ std::string weft::formatList(ArrayRef<int64_t> values) {
   return llvm::interleaved_array(values).str();
 }
 
+std::string weft::formatList(ShapeRef values) {
+  return llvm::interleaved_array(values).str();
+}
+
+bool ErrorEmitter::requireEqual(const Extent &lhs, const Extent &rhs,
+                                const Twine &rule) const {
+  if (lhs == rhs)
+    return true;
+  if (lhs.differsFrom(rhs))
+    return false;
+  if (require)
+    require({lhs, rhs, /*isEquality=*/true}, rule);
+  return true;
+}
+
+bool ErrorEmitter::requireAtLeast(const Extent &lhs, const Extent &rhs,
+                                  const Twine &rule) const {
+  if (lhs.isAtLeast(rhs))
+    return true;
+  if (lhs.isAtMost(rhs - 1))
+    return false;
+  if (require)
+    require({lhs, rhs}, rule);
+  return true;
+}
+
 std::string weft::formatNumber(Literal number) {
   if (std::optional<int64_t> integer = number.getInteger())
     return std::to_string(*integer);

@@ -17,6 +17,7 @@ inline constexpr int64_t kMaxElements = int64_t{1} << 40;
 
 /// `[1, 2, 3]`, for a diagnostic.
 std::string formatList(llvm::ArrayRef<int64_t> values);
+std::string formatList(ShapeRef values);
 /// The shortest text that reads back as `value`.
 std::string formatNumber(Literal value);
 

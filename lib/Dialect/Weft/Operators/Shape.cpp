@@ -30,6 +30,16 @@ LogicalResult weft::verifyResource(ConstantOp op) {
 
 OpFoldResult ConstantOp::fold(FoldAdaptor) { return getValue(); }
 
+InferredType RangeOp::inferType(Adaptor op, ErrorEmitter error) {
+  Shape start = op.getStartAttr().getExtents();
+  Shape size = op.getSizeAttr().getExtents();
+  if (start.size() != 1 || size.size() != 1)
+    return error() << "expects one start and one size, got "
+                   << formatList(start) << " and " << formatList(size);
+  return getTensorType(size,
+                       IntegerType::get(op.getStartAttr().getContext(), 32));
+}
+
 InferredType ReshapeOp::inferType(Adaptor op, ErrorEmitter error) {
   RankedTensorType input = getTensorType(op.getInput());
   InferredType type =

@@ -38,7 +38,7 @@ def Weft_ResizeOp : Weft_Operator<"resize"> {
   }];
   let arguments = (ins
     Weft_Tensor:$input,
-    Weft_SizeAttr:$size,
+    Weft_ResultSizeAttr:$size,
     DefaultValuedAttr<Weft_ResizeMethodAttr,
                       "::weft::ResizeMethod::Bilinear">:$method,
     DefaultValuedAttr<Weft_ResizeCoordinatesAttr,
@@ -97,7 +97,7 @@ def Weft_RemapOp : Weft_SamplingOperator<"remap",
 }
 
 def Weft_WarpOp : Weft_SamplingOperator<"warp",
-    (ins Weft_TensorOf<[F32]>:$matrix, Weft_SizeAttr:$size),
+    (ins Weft_TensorOf<[F32]>:$matrix, Weft_ResultSizeAttr:$size),
     "$matrix `size` $size"> {
   let summary = "Affine or perspective transform";
   let description = [{

@@ -20,6 +20,26 @@ def Weft_ConstantOp : Weft_Operator<"constant", [ConstantLike], []> {
   let hasFolder = 1;
 }
 
+def Weft_RangeOp : Weft_Operator<"range"> {
+  let summary = "Evenly spaced integers";
+  let description = [{
+    Element `i` is the i32 `start + i * step`. Both `start` and `size` are lists of
+    one extent, so this also turns an extent into a number to compute with.
+
+    ```mlir
+    %y = weft.range start [4] size [3] step 2 : tensor<3xi32>
+    ```
+
+    - C1: `start` and `size` have one entry each, and the size is not negative.
+    - C2: every element fits an i32.
+  }];
+  let arguments = (ins Weft_ExtentsAttr:$start, Weft_ExtentsAttr:$size,
+                       Weft_IntAttr:$step);
+  let assemblyFormat = [{
+    `start` $start `size` $size `step` $step attr-dict `:` type(results)
+  }];
+}
+
 class Weft_ViewOperator<string mnemonic, string syntax>
     : Weft_Operator<mnemonic, [Weft_View]> {
   let assemblyFormat = syntax # signature;
@@ -38,7 +58,7 @@ def Weft_ReshapeOp : Weft_ViewOperator<"reshape", "$input `shape` $shape"> {
     - C1: no extent is negative.
     - C2: the number of elements is unchanged.
   }];
-  let arguments = (ins Weft_Tensor:$input, DenseI64ArrayAttr:$shape);
+  let arguments = (ins Weft_Tensor:$input, Weft_ExtentsAttr:$shape);
   let hasCanonicalizer = 1;
 }
 
@@ -75,8 +95,8 @@ def Weft_SliceOp : Weft_ViewOperator<"slice",
     - C2: no size is negative, and no step is 0.
     - C3: every index lies within the input.
   }];
-  let arguments = (ins Weft_Tensor:$input, DenseI64ArrayAttr:$start,
-                       DenseI64ArrayAttr:$size, DenseI64ArrayAttr:$step);
+  let arguments = (ins Weft_Tensor:$input, Weft_ExtentsAttr:$start,
+                       Weft_ExtentsAttr:$size, DenseI64ArrayAttr:$step);
 }
 
 def Weft_BroadcastOp : Weft_ViewOperator<"broadcast", "$input `shape` $shape"> {
@@ -91,7 +111,7 @@ def Weft_BroadcastOp : Weft_ViewOperator<"broadcast", "$input `shape` $shape"> {
     - C1: each extent of the input is 1 or that of `shape`, counting from the
       last axis.
   }];
-  let arguments = (ins Weft_Tensor:$input, DenseI64ArrayAttr:$shape);
+  let arguments = (ins Weft_Tensor:$input, Weft_ExtentsAttr:$shape);
 }
 
 def Weft_PadOp : Weft_ViewOperator<"pad", [{
@@ -115,7 +135,7 @@ def Weft_PadOp : Weft_ViewOperator<"pad", [{
     - C4: for integers, `border_value` is a value of the element type.
   }];
   let arguments = (ins
-    Weft_Tensor:$input, DenseI64ArrayAttr:$before, DenseI64ArrayAttr:$after,
+    Weft_Tensor:$input, Weft_ExtentsAttr:$before, Weft_ExtentsAttr:$after,
     DefaultValuedAttr<Weft_BorderAttr, "::weft::Border::Constant">:$border,
     DefaultValuedAttr<Weft_LiteralAttr, "0.0">:$border_value);
 }

@@ -1,5 +1,5 @@
-#ifndef WEFT_SUPPORT_EXTENTS_H
-#define WEFT_SUPPORT_EXTENTS_H
+#ifndef WEFT_SUPPORT_SIZES_H
+#define WEFT_SUPPORT_SIZES_H
 
 #include "weft/Support/Index.h"
 
@@ -7,7 +7,7 @@
 
 namespace weft {
 
-using Extents = llvm::SmallVector<int64_t, 6>;
+using Sizes = llvm::SmallVector<int64_t, 6>;
 
 inline int64_t ceilDiv(int64_t a, int64_t b) {
   return llvm::divideCeilSigned(a, b);
@@ -25,4 +25,4 @@ inline Point add(llvm::ArrayRef<Index> point, llvm::ArrayRef<Index> shift) {
 
 } // namespace weft
 
-#endif // WEFT_SUPPORT_EXTENTS_H
+#endif // WEFT_SUPPORT_SIZES_H
