@@ -162,14 +162,36 @@ typedef enum weft_type {
   WEFT_TYPE_F32 = 9
 } weft_type;
 
+/// A named dimension, whose value the inputs' shapes give to each run. The
+/// program owns it; later releases may append fields.
+typedef struct weft_dim_info {
+  const char *name;
+  /// Both ends are included, and every value is a multiple of `multiple`.
+  int64_t min, max, multiple;
+  /// The value that the kernels were made fastest for.
+  int64_t typical;
+} weft_dim_info;
+
+/// The length of one axis. It is fixed if `min` equals `max`.
+typedef struct weft_extent_info {
+  /// For people, as in "3" or "(h + 1) floordiv 2".
+  const char *expression;
+  /// Bounds that it never passes, and its value at the typical size.
+  int64_t min, max, typical;
+} weft_extent_info;
+
 /// An input, output or state. The program owns it; later releases may append
 /// fields.
 typedef struct weft_tensor_info {
   const char *name;
   weft_type type;
   size_t rank;
+  /// An axis that varies has -1 here, and then `bytes` is 0. A weft_sizes has
+  /// both for one run. A state never varies.
   const int64_t *shape;
   uint64_t bytes;
+  /// One for each axis.
+  const weft_extent_info *extents;
 } weft_tensor_info;
 
 typedef struct weft_program_options {
@@ -181,6 +203,7 @@ typedef struct weft_program_options {
 
 /// Checks the bytes of a .weft file and describes them, with no device:
 ///   {"version", "target", "features": [name], "matrix_shapes": [...],
+///    "dims": [{"name", "min", "max", "multiple", "typical"}],
 ///    "inputs", "outputs", "states": [{"name", "type": "f32", "shape": [3]}],
 ///    "kernels", "dispatches", "barriers" (three counts),
 ///    "arena_bytes", "peak_live_bytes", "weight_bytes",
@@ -193,6 +216,9 @@ typedef struct weft_program_options {
 ///      "refusals": [], "flops", "bytes",
 ///      and for the tuner "key", "choices", "fusions"}],
 ///    "other_variants": [the like, for each further set of input shapes]}
+/// In a "shape", an axis that varies is {"expression", "min", "max", "typical",
+/// "dim": the name of the dimension that it equals, or null}. Every other
+/// number is that of the typical size.
 /// An output also has a "valid_region": [start, end] for each axis, or null.
 /// A state also has an "initial_at", which is null for zeros.
 /// Types are "bool", "u8", "i8", "u16", "i16", "u32", "i32", "i64", "f16",
@@ -238,7 +264,15 @@ weft_program_input(const weft_program *program, size_t index);
 WEFT_RUNTIME_API const weft_tensor_info *
 weft_program_output(const weft_program *program, size_t index);
 
-/// The memory that an execution needs for the tensors between kernels.
+/// Zero for a program whose shapes are all fixed.
+WEFT_RUNTIME_API size_t weft_program_dim_count(const weft_program *program);
+
+/// Null if `index` is out of range.
+WEFT_RUNTIME_API const weft_dim_info *
+weft_program_dim(const weft_program *program, size_t index);
+
+/// The memory that an execution needs for the tensors between kernels, at the
+/// typical size.
 WEFT_RUNTIME_API uint64_t weft_program_arena_bytes(const weft_program *program);
 
 WEFT_RUNTIME_API size_t
@@ -247,6 +281,43 @@ weft_program_dispatch_count(const weft_program *program);
 /// Lives as long as the program. Null if `index` is out of range.
 WEFT_RUNTIME_API const char *
 weft_program_dispatch_name(const weft_program *program, size_t index);
+
+//===-- Sizes -------------------------------------------------------------===//
+
+/// All that follows from the shapes of a program's inputs. An execution has
+/// one, and one of the caller's own needs no device. A program with dimensions
+/// has no size until it is given one. One thread uses it at a time.
+typedef struct weft_sizes weft_sizes;
+
+/// For one variant of a .weft file. `data` is not needed after the call.
+WEFT_RUNTIME_API weft_error *weft_sizes_create(const void *data, size_t bytes,
+                                               size_t variant,
+                                               weft_sizes **sizes);
+WEFT_RUNTIME_API void weft_sizes_destroy(weft_sizes *sizes);
+
+/// `shapes` has a pointer for each input, to as many extents as it has axes.
+/// That of an input with a fixed shape may be null. Shapes that the program
+/// does not take are an error that names the dimension, and change nothing.
+WEFT_RUNTIME_API weft_error *
+weft_sizes_set_input_shapes(weft_sizes *sizes, const int64_t *const *shapes);
+
+/// The tensor with its `shape` and `bytes` at this size, until the size
+/// changes. Null if `index` is out of range, or there is no size yet.
+WEFT_RUNTIME_API const weft_tensor_info *
+weft_sizes_input(const weft_sizes *sizes, size_t index);
+WEFT_RUNTIME_API const weft_tensor_info *
+weft_sizes_output(const weft_sizes *sizes, size_t index);
+
+/// The value of a dimension; -1 in the same two cases.
+WEFT_RUNTIME_API int64_t weft_sizes_dim(const weft_sizes *sizes, size_t index);
+
+/// The bytes of the arena that a run at this size uses.
+WEFT_RUNTIME_API uint64_t weft_sizes_arena_bytes(const weft_sizes *sizes);
+
+/// As weft_describe_program, with plain numbers in each "shape". All but
+/// "flops" and "peak_live_bytes" are those of this size.
+WEFT_RUNTIME_API weft_error *weft_sizes_describe(const weft_sizes *sizes,
+                                                 char **json);
 
 //===-- Executions --------------------------------------------------------===//
 
@@ -265,6 +336,19 @@ weft_execution_create_in(weft_program *program, weft_buffer *arena,
 
 /// Waits for a run in flight.
 WEFT_RUNTIME_API void weft_execution_destroy(weft_execution *execution);
+
+/// Gives later runs their size, as weft_sizes_set_input_shapes does. A program
+/// with dimensions needs this before its first run. It compiles nothing. A
+/// change of size waits for a run in flight. The execution's own buffers and
+/// arena grow if they must, which loses their contents, and never shrink. The
+/// caller's buffers and arena are checked against the size by the next run.
+WEFT_RUNTIME_API weft_error *
+weft_execution_set_input_shapes(weft_execution *execution,
+                                const int64_t *const *shapes);
+
+/// The size of its runs. It lives as long as the execution.
+WEFT_RUNTIME_API const weft_sizes *
+weft_execution_sizes(const weft_execution *execution);
 
 /// The execution's own buffer, whatever is bound. The caller does not destroy
 /// it. Null if `index` is out of range.

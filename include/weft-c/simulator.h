@@ -9,6 +9,7 @@
 #define WEFT_C_SIMULATOR_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #if defined(_WIN32) && defined(WEFT_BUILDING_SIMULATOR)
 #define WEFT_SIMULATOR_API __declspec(dllexport)
@@ -47,6 +48,19 @@ WEFT_SIMULATOR_API weft_simulator_error *
 weft_simulator_program_run(const weft_simulator_program *program,
                            const void *const *inputs, void *const *outputs,
                            void *const *states);
+
+/// The same for a program with dimensions. `input_shapes` has a pointer for
+/// each input, to as many extents as it has axes. That of an input with a fixed
+/// shape may be null.
+WEFT_SIMULATOR_API weft_simulator_error *weft_simulator_program_run_at(
+    const weft_simulator_program *program, const int64_t *const *input_shapes,
+    const void *const *inputs, void *const *outputs, void *const *states);
+
+/// Writes the extents that each output has in such a run.
+WEFT_SIMULATOR_API weft_simulator_error *
+weft_simulator_program_output_shapes(const weft_simulator_program *program,
+                                     const int64_t *const *input_shapes,
+                                     int64_t *const *output_shapes);
 
 #ifdef __cplusplus
 }

@@ -36,6 +36,25 @@ WEFT_TYPE_F16 = 8
 WEFT_TYPE_F32 = 9
 
 
+class weft_dim_info(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("min", c_int64),
+        ("max", c_int64),
+        ("multiple", c_int64),
+        ("typical", c_int64),
+    )
+
+
+class weft_extent_info(Structure):
+    _fields_ = (
+        ("expression", c_char_p),
+        ("min", c_int64),
+        ("max", c_int64),
+        ("typical", c_int64),
+    )
+
+
 class weft_tensor_info(Structure):
     _fields_ = (
         ("name", c_char_p),
@@ -43,6 +62,7 @@ class weft_tensor_info(Structure):
         ("rank", c_size_t),
         ("shape", POINTER(c_int64)),
         ("bytes", c_uint64),
+        ("extents", POINTER(weft_extent_info)),
     )
 
 
@@ -91,12 +111,24 @@ FUNCTIONS: Signatures = {
     "weft_program_state": (POINTER(weft_tensor_info), c_void_p, c_size_t),
     "weft_program_input": (POINTER(weft_tensor_info), c_void_p, c_size_t),
     "weft_program_output": (POINTER(weft_tensor_info), c_void_p, c_size_t),
+    "weft_program_dim_count": (c_size_t, c_void_p),
+    "weft_program_dim": (POINTER(weft_dim_info), c_void_p, c_size_t),
     "weft_program_arena_bytes": (c_uint64, c_void_p),
     "weft_program_dispatch_count": (c_size_t, c_void_p),
     "weft_program_dispatch_name": (c_char_p, c_void_p, c_size_t),
+    "weft_sizes_create": (ERROR, c_void_p, c_size_t, c_size_t, c_void_p),
+    "weft_sizes_destroy": (None, c_void_p),
+    "weft_sizes_set_input_shapes": (ERROR, c_void_p, c_void_p),
+    "weft_sizes_input": (POINTER(weft_tensor_info), c_void_p, c_size_t),
+    "weft_sizes_output": (POINTER(weft_tensor_info), c_void_p, c_size_t),
+    "weft_sizes_dim": (c_int64, c_void_p, c_size_t),
+    "weft_sizes_arena_bytes": (c_uint64, c_void_p),
+    "weft_sizes_describe": (ERROR, c_void_p, c_void_p),
     "weft_execution_create": (ERROR, c_void_p, c_void_p),
     "weft_execution_create_in": (ERROR, c_void_p, c_void_p, c_void_p),
     "weft_execution_destroy": (None, c_void_p),
+    "weft_execution_set_input_shapes": (ERROR, c_void_p, c_void_p),
+    "weft_execution_sizes": (c_void_p, c_void_p),
     "weft_execution_input": (c_void_p, c_void_p, c_size_t),
     "weft_execution_output": (c_void_p, c_void_p, c_size_t),
     "weft_execution_bind_input": (ERROR, c_void_p, c_size_t, c_void_p),

@@ -13,4 +13,6 @@ FUNCTIONS: Signatures = {
     "weft_simulator_program_load": (ERROR, c_void_p, c_size_t, c_size_t, c_void_p),
     "weft_simulator_program_destroy": (None, c_void_p),
     "weft_simulator_program_run": (ERROR, c_void_p, c_void_p, c_void_p, c_void_p),
+    "weft_simulator_program_run_at": (ERROR, c_void_p, c_void_p, c_void_p, c_void_p, c_void_p),
+    "weft_simulator_program_output_shapes": (ERROR, c_void_p, c_void_p, c_void_p),
 }
