@@ -17,6 +17,13 @@ static FailureOr<Tensor> evaluateOperator(Op op, Operands in) {
   return out;
 }
 
+static FailureOr<Tensor> evaluateOperator(RangeOp op, Operands) {
+  FailureOr<Tensor> out = Tensor::allocate(op.getType(), op.getLoc());
+  for (int64_t i = 0; succeeded(out) && i < out->size(); ++i)
+    out->setInteger(i, op.getStart()[0] + i * op.getStep());
+  return out;
+}
+
 static FailureOr<Tensor> evaluateOperator(ReshapeOp op, Operands in) {
   return in[0].reshape(op.getType());
 }

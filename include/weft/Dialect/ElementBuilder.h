@@ -104,21 +104,6 @@ private:
   bool isUnsigned;
 };
 
-/// The extents of a reduction, from one or a list of numbers or extents.
-struct Box {
-  Box(std::initializer_list<Extent> extents) : extents(extents) {}
-  template <std::convertible_to<llvm::ArrayRef<int64_t>> List>
-  Box(const List &sizes) : extents(toShape(sizes)) {}
-  template <std::convertible_to<ShapeRef> List>
-    requires(!std::is_arithmetic_v<List>)
-  Box(const List &extents) : extents(ShapeRef(extents)) {}
-  template <std::integral Integer>
-    requires(!std::convertible_to<Integer, llvm::ArrayRef<int64_t>>)
-  Box(Integer size) : extents{Extent(static_cast<int64_t>(size))} {}
-
-  Shape extents;
-};
-
 enum class Combiner : uint8_t { Add, Multiply, Min, Max };
 
 Scalar combine(Combiner combiner, Scalar a, Scalar b);

@@ -190,6 +190,22 @@ using ShapeRef = llvm::ArrayRef<Extent>;
 inline Shape toShape(llvm::ArrayRef<int64_t> sizes) {
   return {sizes.begin(), sizes.end()};
 }
+
+/// A parameter that takes one number or extent, or a list of either.
+struct Box {
+  Box(std::initializer_list<Extent> extents) : extents(extents) {}
+  template <std::convertible_to<llvm::ArrayRef<int64_t>> List>
+  Box(const List &sizes) : extents(toShape(sizes)) {}
+  template <std::convertible_to<ShapeRef> List>
+    requires(!std::is_arithmetic_v<List>)
+  Box(const List &extents) : extents(ShapeRef(extents)) {}
+  template <std::integral Integer>
+    requires(!std::convertible_to<Integer, llvm::ArrayRef<int64_t>>)
+  Box(Integer size) : extents{Extent(static_cast<int64_t>(size))} {}
+
+  Shape extents;
+};
+
 Extent product(ShapeRef shape);
 bool isConstant(ShapeRef shape);
 llvm::SmallVector<int64_t, 6> getTypical(ShapeRef shape);

@@ -129,7 +129,7 @@ private:
                       &State::result, format::Space::NextState);
     uint64_t offset =
         tensor.getDefiningOp<DispatchOp>()
-            .getOffsetsAttr()[cast<OpResult>(tensor).getResultNumber()];
+            .getOffsetsAttr().asArrayRef()[cast<OpResult>(tensor).getResultNumber()];
     arenaBytes = std::max(arenaBytes, offset + bytes);
     return {format::Space::Arena, 0, offset, bytes};
   }

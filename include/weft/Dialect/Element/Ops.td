@@ -43,6 +43,8 @@ def Weft_ComputeOp : Weft_Op<"compute", [
   let hasVerifier = 1;
   let extraClassDeclaration = [{
     ::llvm::ArrayRef<int64_t> getShape() { return getType().getShape(); }
+    int64_t getRank() { return getType().getRank(); }
+    Shape getExtents() { return shapeOf(getType()); }
     ::mlir::Value getElement() { return getBody()->back().getOperand(0); }
     /// Its reduction, if it has just one, with one result.
     ReductionOp getSoleReduction();
@@ -103,6 +105,7 @@ def Weft_ReductionOp : Weft_Op<"reduction", [
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
+    Shape getBox() { return getExtentsAttr().getExtents(); }
     /// The first result's term.
     ::mlir::Value getTerm() { return getTerms().front().back().getOperand(0); }
     /// Whether it has one result, the sum of its terms.

@@ -44,6 +44,15 @@ struct ShapeAttrStorage;
 
 namespace weft {
 
+/// Sizes, with kDynamic for each that varies. Unlike an ArrayRef, it cannot be
+/// made from an attribute, so a builder may take either.
+struct SizeList : llvm::ArrayRef<int64_t> {
+  SizeList(const std::initializer_list<int64_t> &sizes) : ArrayRef(sizes) {}
+  template <std::convertible_to<llvm::ArrayRef<int64_t>> List>
+    requires(!std::derived_from<List, mlir::Attribute>)
+  SizeList(const List &sizes) : ArrayRef(sizes) {}
+};
+
 /// A dense array if all its extents are constant, and otherwise a ShapeAttr.
 class ExtentsAttr : public mlir::Attribute {
 public:
@@ -58,6 +67,10 @@ public:
   /// Has kDynamic for each extent that varies.
   llvm::ArrayRef<int64_t> asArrayRef() const;
   operator llvm::ArrayRef<int64_t>() const { return asArrayRef(); }
+  /// For constant extents.
+  operator mlir::DenseI64ArrayAttr() const {
+    return llvm::cast<mlir::DenseI64ArrayAttr>(*this);
+  }
 
   static mlir::Attribute parse(mlir::AsmParser &parser, mlir::Type type);
   void print(mlir::AsmPrinter &printer) const;

@@ -67,7 +67,7 @@ def Weft_ShapedTensor : Type<CPred<"::weft::hasKnownShape($_self)">,
 class Weft_ExtentsAttrBase
     : Attr<CPred<"::llvm::isa<::weft::ExtentsAttr>($_self)">, "list of extents"> {
   let storageType = "::weft::ExtentsAttr";
-  let returnType = "::llvm::ArrayRef<int64_t>";
+  let returnType = "::weft::SizeList";
   let convertFromStorage = "$_self.asArrayRef()";
   let constBuilderCall = "::weft::ExtentsAttr($_builder.getDenseI64ArrayAttr($0))";
 }
