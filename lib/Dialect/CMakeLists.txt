@@ -46,6 +46,7 @@ weft_add_library(WeftDialect
     Weft/Attributes.cpp
     Weft/Contractions.cpp
     Weft/Dialect.cpp
+    Weft/Dims.cpp
     Weft/Elements/Color.cpp
     Weft/Elements/Convolution.cpp
     Weft/Elements/Elementwise.cpp

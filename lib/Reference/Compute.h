@@ -78,6 +78,7 @@ void compute(SoftmaxOp op, Operands in, Tensor &out);
 void compute(BatchNormOp op, Operands in, Tensor &out);
 
 // Views.cpp
+void compute(RangeOp op, Operands in, Tensor &out);
 void compute(TransposeOp op, Operands in, Tensor &out);
 void compute(SliceOp op, Operands in, Tensor &out);
 void compute(BroadcastOp op, Operands in, Tensor &out);

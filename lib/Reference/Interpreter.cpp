@@ -1,6 +1,7 @@
 #include "weft/Reference/Interpreter.h"
 
 #include "Compute.h"
+#include "weft/Dialect/Weft/Dims.h"
 #include "weft/Support/Constants.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -14,13 +15,6 @@ static FailureOr<Tensor> evaluateOperator(Op op, Operands in) {
   FailureOr<Tensor> out = Tensor::allocate(op.getType(), op.getLoc());
   if (succeeded(out) && out->size() > 0)
     compute(op, in, *out);
-  return out;
-}
-
-static FailureOr<Tensor> evaluateOperator(RangeOp op, Operands) {
-  FailureOr<Tensor> out = Tensor::allocate(op.getType(), op.getLoc());
-  for (int64_t i = 0; succeeded(out) && i < out->size(); ++i)
-    out->setInteger(i, op.getStart()[0] + i * op.getStep());
   return out;
 }
 
@@ -90,8 +84,13 @@ schedule(ValueRange wanted, Tensors &known, const Tensors *earlier) {
       return emitError(value.getLoc(),
                        "expected a constant, got a value that depends on an "
                        "input");
-    if (op && seen.insert(op).second)
-      path.emplace_back(op, 0);
+    if (!op || !seen.insert(op).second)
+      return success();
+    if (hasVaryingExtents(op))
+      return emitError(value.getLoc(),
+                       "expected a constant, got a value that depends on a "
+                       "dimension");
+    path.emplace_back(op, 0);
     return success();
   };
   for (Value value : wanted) {
@@ -159,6 +158,15 @@ FailureOr<SmallVector<Tensor>> run(func::FuncOp function,
                                    ArrayRef<Tensor> inputs) {
   if (!function.getBody().hasOneBlock())
     return function.emitError("expected a function with a body of one block");
+  OwningOpRef<func::FuncOp> specialized;
+  if (!findDims(function).empty()) {
+    auto copy = specialize(
+        function, llvm::map_to_vector(inputs, std::mem_fn(&Tensor::getShape)));
+    if (failed(copy))
+      return failure();
+    specialized = std::move(*copy);
+    function = *specialized;
+  }
   if (inputs.size() != function.getNumArguments())
     return function.emitError() << "expected " << function.getNumArguments()
                                 << " inputs, got " << inputs.size();

@@ -7,6 +7,11 @@ static void copyAlong(Walk source, const Tensor &input, Tensor &out) {
     out.copyElement(i, input, source.next());
 }
 
+void compute(RangeOp op, Operands, Tensor &out) {
+  for (int64_t i = 0; i < out.size(); ++i)
+    out.setInteger(i, op.getStart()[0] + i * op.getStep());
+}
+
 void compute(TransposeOp op, Operands in, Tensor &out) {
   Index inputStrides = getStrides(in[0].getShape()), strides;
   for (int64_t axis : op.getPermutation())

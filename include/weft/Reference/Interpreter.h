@@ -11,10 +11,11 @@
 #include "weft/Reference/Tensor.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/OwningOpRef.h"
 
 namespace weft::reference {
 
-/// Computes the result of a verified operator.
+/// Computes the result of a verified operator whose extents are constant.
 mlir::FailureOr<Tensor> evaluate(mlir::Operation *op,
                                  llvm::ArrayRef<Tensor> operands);
 
@@ -31,7 +32,14 @@ using Receiver = llvm::function_ref<void(mlir::Value, const Tensor &)>;
 mlir::LogicalResult evaluateConstants(mlir::ValueRange values,
                                       Receiver receive);
 
-/// Computes the results of a verified function.
+/// A copy of a verified function with the constant extents that it has for
+/// inputs of these shapes. Fails for shapes that its program would refuse.
+mlir::FailureOr<mlir::OwningOpRef<mlir::func::FuncOp>>
+specialize(mlir::func::FuncOp function,
+           llvm::ArrayRef<llvm::ArrayRef<int64_t>> inputShapes);
+
+/// Computes the results of a verified function, whose dimensions follow from
+/// the inputs' shapes.
 mlir::FailureOr<llvm::SmallVector<Tensor>> run(mlir::func::FuncOp function,
                                                llvm::ArrayRef<Tensor> inputs);
 
