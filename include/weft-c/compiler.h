@@ -50,6 +50,64 @@ weft_compiler_bytes_size(const weft_compiler_bytes *bytes);
 WEFT_COMPILER_API void weft_compiler_bytes_destroy(weft_compiler_bytes *bytes);
 
 //===----------------------------------------------------------------------===//
+// Extents that are known only when a program runs
+//===----------------------------------------------------------------------===//
+
+/// The length of an axis: a constant, or an expression in named dimensions. It
+/// never changes and belongs to no graph. The caller destroys it.
+typedef struct weft_extent weft_extent;
+
+/// A dimension is a multiple of `multiple` from `min` to `max`, with
+/// 1 <= min <= max < 2^31. Kernels are chosen for `typical`; zero stands for
+/// half of `max`.
+typedef struct weft_extent_dim {
+  const char *name;
+  int64_t min, max, multiple, typical;
+} weft_extent_dim;
+
+WEFT_COMPILER_API weft_compiler_error *
+weft_extent_create_dim(const weft_extent_dim *dim, weft_extent **extent);
+WEFT_COMPILER_API weft_compiler_error *
+weft_extent_create_constant(int64_t value, weft_extent **extent);
+WEFT_COMPILER_API void weft_extent_destroy(weft_extent *extent);
+
+enum {
+  WEFT_EXTENT_ADD = 0,
+  WEFT_EXTENT_SUBTRACT = 1,
+  WEFT_EXTENT_MULTIPLY = 2,
+  WEFT_EXTENT_FLOOR_DIVIDE = 3, ///< The divisor must be positive.
+  WEFT_EXTENT_MIN = 4,
+  WEFT_EXTENT_MAX = 5
+};
+
+WEFT_COMPILER_API weft_compiler_error *
+weft_extent_combine(int32_t operation, const weft_extent *lhs,
+                    const weft_extent *rhs, weft_extent **result);
+
+/// As in "(h + 1) floordiv 2". The text lives as long as the extent.
+WEFT_COMPILER_API const char *weft_extent_text(const weft_extent *extent);
+/// Its value when each dimension has its typical one.
+WEFT_COMPILER_API int64_t weft_extent_typical(const weft_extent *extent);
+/// Bounds that its value never passes.
+WEFT_COMPILER_API int64_t weft_extent_min(const weft_extent *extent);
+WEFT_COMPILER_API int64_t weft_extent_max(const weft_extent *extent);
+/// Gives 1 and fills `dim`, unless that is NULL, for each dimension that the
+/// extent depends on; gives 0 for an index out of range.
+WEFT_COMPILER_API int weft_extent_get_dim(const weft_extent *extent,
+                                          size_t index, weft_extent_dim *dim);
+
+enum {
+  WEFT_RELATION_EQUAL = 0,
+  WEFT_RELATION_AT_LEAST = 1,
+  WEFT_RELATION_DIFFERENT = 2
+};
+
+/// 1 if the relation provably holds for all sizes, and otherwise 0.
+WEFT_COMPILER_API int weft_extent_is_always(const weft_extent *lhs,
+                                            int32_t relation,
+                                            const weft_extent *rhs);
+
+//===----------------------------------------------------------------------===//
 // Graphs and their values
 //===----------------------------------------------------------------------===//
 
@@ -88,7 +146,10 @@ weft_graph_set_diagnostic_handler(weft_graph *graph,
 
 WEFT_COMPILER_API const char *weft_value_element_type(const weft_value *value);
 WEFT_COMPILER_API size_t weft_value_rank(const weft_value *value);
+/// Has a negative number for each extent that varies.
 WEFT_COMPILER_API const int64_t *weft_value_shape(const weft_value *value);
+WEFT_COMPILER_API weft_compiler_error *
+weft_value_extent(const weft_value *value, size_t axis, weft_extent **extent);
 
 WEFT_COMPILER_API size_t weft_graph_input_count(const weft_graph *graph);
 WEFT_COMPILER_API size_t weft_graph_output_count(const weft_graph *graph);
@@ -115,6 +176,18 @@ weft_graph_add_input(weft_graph *graph, const char *name,
                      const char *element_type, const int64_t *shape,
                      size_t rank, weft_value **value);
 
+/// Adds an input whose extents may vary. Each dimension of a graph must be
+/// found from some input's axis, which is `a * dimension + b`.
+WEFT_COMPILER_API weft_compiler_error *weft_graph_add_input_with_extents(
+    weft_graph *graph, const char *name, const char *element_type,
+    const weft_extent *const *shape, size_t rank, weft_value **value);
+
+/// Has each run fail with `message`, unless `lhs` is equal to `rhs`, or at
+/// least `rhs`, as `relation` says. It fails now if that never holds.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_require(weft_graph *graph, const weft_extent *lhs, int32_t relation,
+                   const weft_extent *rhs, const char *message);
+
 /// Copies the `size` bytes at `data`, which must be exactly the tensor's.
 WEFT_COMPILER_API weft_compiler_error *
 weft_graph_add_constant(weft_graph *graph, const char *element_type,
@@ -123,12 +196,13 @@ weft_graph_add_constant(weft_graph *graph, const char *element_type,
 
 /// Which member of a weft_attribute's `value` is set.
 enum {
-  WEFT_ATTRIBUTE_INT = 0,         ///< `integer`
-  WEFT_ATTRIBUTE_FLOAT = 1,       ///< `real`
-  WEFT_ATTRIBUTE_BOOL = 2,        ///< `integer`; true unless zero
-  WEFT_ATTRIBUTE_INTS = 3,        ///< `integers`, with `count`
-  WEFT_ATTRIBUTE_ENUM = 4,        ///< `text`: a case, such as "replicate"
-  WEFT_ATTRIBUTE_ELEMENT_TYPE = 5 ///< `text`: a type, such as "f16"
+  WEFT_ATTRIBUTE_INT = 0,          ///< `integer`
+  WEFT_ATTRIBUTE_FLOAT = 1,        ///< `real`
+  WEFT_ATTRIBUTE_BOOL = 2,         ///< `integer`; true unless zero
+  WEFT_ATTRIBUTE_INTS = 3,         ///< `integers`, with `count`
+  WEFT_ATTRIBUTE_ENUM = 4,         ///< `text`: a case, such as "replicate"
+  WEFT_ATTRIBUTE_ELEMENT_TYPE = 5, ///< `text`: a type, such as "f16"
+  WEFT_ATTRIBUTE_EXTENTS = 6       ///< `extents`, with `count`
 };
 
 typedef struct weft_attribute {
@@ -140,6 +214,7 @@ typedef struct weft_attribute {
     double real;
     const int64_t *integers;
     const char *text;
+    const weft_extent *const *extents;
   } value;
 } weft_attribute;
 
@@ -153,7 +228,8 @@ weft_graph_add_operator(weft_graph *graph, const char *name, const char *node,
                         size_t result_count);
 
 /// Adds a copy of the operators of `other`, with `operands` for its inputs.
-/// `results` receives the values of its outputs.
+/// Its dimensions become what the operands' extents make them. `results`
+/// receives the values of its outputs.
 WEFT_COMPILER_API weft_compiler_error *
 weft_graph_add_graph(weft_graph *graph, weft_graph *other,
                      weft_value *const *operands, size_t operand_count,

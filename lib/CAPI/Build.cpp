@@ -31,23 +31,21 @@ static Type parseElementType(Location loc, StringRef name) {
   return {};
 }
 
-LogicalResult weft::capi::checkTensorType(Location loc, Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor || !tensor.hasStaticShape() || tensor.getEncoding())
-    return emitError(loc) << "expected a statically shaped tensor, got "
-                          << type;
-  return success(parseElementType(loc, spellElementType(type)) &&
-                 succeeded(weft::checkShape(tensor.getShape(),
-                                            [&] { return emitError(loc); })));
+static RankedTensorType makeTensorType(Location loc, StringRef elementType,
+                                       weft::ShapeRef shape) {
+  Type element = parseElementType(loc, elementType);
+  if (!element || failed(weft::checkShape(weft::getTypical(shape),
+                                          [&] { return emitError(loc); })))
+    return {};
+  return weft::getTensorType(shape, element);
 }
 
-static RankedTensorType makeTensorType(Location loc, StringRef elementType,
-                                       ArrayRef<int64_t> shape) {
-  Type element = parseElementType(loc, elementType);
-  if (!element ||
-      failed(weft::checkShape(shape, [&] { return emitError(loc); })))
-    return {};
-  return RankedTensorType::get(shape, element);
+LogicalResult weft::capi::checkTensorType(Location loc, Type type) {
+  if (!hasKnownShape(type))
+    return emitError(loc) << "expected a tensor whose extents are known, got "
+                          << type;
+  return success(
+      bool(::makeTensorType(loc, spellElementType(type), shapeOf(type))));
 }
 
 //===----------------------------------------------------------------------===//
@@ -65,29 +63,44 @@ static DictionaryAttr makeNameAttributes(Builder &builder, StringRef name) {
       builder.getNamedAttr(weft::kNameAttribute, builder.getStringAttr(name)));
 }
 
+static LogicalResult addInput(weft_graph &graph, StringRef name,
+                              StringRef elementType, weft::ShapeRef shape,
+                              weft_value **value) {
+  Builder builder(&graph.context);
+  Location loc = locate(&graph.context, name);
+  Type type = makeTensorType(loc, elementType, shape);
+  if (!type)
+    return failure();
+  size_t index = weft_graph_input_count(&graph);
+  for (size_t i = 0; i < index; ++i)
+    if (name == weft_graph_input_name(&graph, i))
+      return graph.emitError() << "two inputs are named '" << name << "'";
+  func::FuncOp function = graph.getFunction();
+  if (failed(function.insertArgument(index, type,
+                                     makeNameAttributes(builder, name), loc)))
+    return failure();
+  *value = graph.wrap(function.getArgument(index));
+  return success();
+}
+
 weft_compiler_error *weft_graph_add_input(weft_graph *graph, const char *name,
                                           const char *elementType,
                                           const int64_t *shape, size_t rank,
                                           weft_value **value) {
-  return attempt(
-      graph, {elementType, listOf(shape, rank), value}, [&]() -> LogicalResult {
-        Builder builder(&graph->context);
-        Location loc = locate(&graph->context, name);
-        Type type = makeTensorType(loc, elementType, {shape, rank});
-        if (!type)
-          return failure();
-        size_t index = weft_graph_input_count(graph);
-        for (size_t i = 0; i < index; ++i)
-          if (StringRef(name) == weft_graph_input_name(graph, i))
-            return graph->emitError()
-                   << "two inputs are named '" << StringRef(name) << "'";
-        func::FuncOp function = graph->getFunction();
-        if (failed(function.insertArgument(
-                index, type, makeNameAttributes(builder, name), loc)))
-          return failure();
-        *value = graph->wrap(function.getArgument(index));
-        return success();
-      });
+  return attempt(graph, {elementType, listOf(shape, rank), value}, [&] {
+    return addInput(*graph, name, elementType, weft::toShape({shape, rank}),
+                    value);
+  });
+}
+
+weft_compiler_error *weft_graph_add_input_with_extents(
+    weft_graph *graph, const char *name, const char *elementType,
+    const weft_extent *const *shape, size_t rank, weft_value **value) {
+  return attempt(graph, {elementType, listOf(shape, rank), value}, [&] {
+    auto extents = unwrap(locate(&graph->context, name), {shape, rank});
+    return failure(failed(extents) || failed(addInput(*graph, name, elementType,
+                                                      *extents, value)));
+  });
 }
 
 static ElementsAttr copyElements(RankedTensorType type, const void *data,
@@ -107,7 +120,8 @@ weft_compiler_error *weft_graph_add_constant(weft_graph *graph,
   return attempt(graph, {elementType, listOf(shape, rank), value}, [&] {
     OpBuilder builder(graph->getReturn());
     Location loc = builder.getUnknownLoc();
-    RankedTensorType type = makeTensorType(loc, elementType, {shape, rank});
+    RankedTensorType type =
+        makeTensorType(loc, elementType, weft::toShape({shape, rank}));
     if (!type || failed(checkBuffer(*graph, "the constant", type, data, size)))
       return failure();
     *value = graph->wrap(weft::ConstantOp::create(
@@ -217,6 +231,13 @@ static LogicalResult addAttribute(OperationState &state,
   case WEFT_ATTRIBUTE_INTS:
     value = builder.getDenseI64ArrayAttr({given.value.integers, given.count});
     break;
+  case WEFT_ATTRIBUTE_EXTENTS: {
+    auto extents = unwrap(state.location, {given.value.extents, given.count});
+    if (failed(extents))
+      return failure();
+    value = weft::ExtentsAttr::get(state.getContext(), *extents);
+    break;
+  }
   case WEFT_ATTRIBUTE_ENUM:
     value = parseEnum(state.getContext(), name, given.value.text);
     if (!value)

@@ -4,6 +4,7 @@ add_library(weft-compiler SHARED
   Compilation.cpp
   Compile.cpp
   Digest.cpp
+  Extents.cpp
   Faults.cpp
   Graph.cpp
   Interpret.cpp

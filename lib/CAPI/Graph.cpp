@@ -144,6 +144,8 @@ LogicalResult weft::capi::checkCounts(weft_graph &graph,
 LogicalResult weft::capi::checkBuffer(weft_graph &graph, const Twine &role,
                                       Type type, const void *data,
                                       size_t size) {
+  if (!cast<ShapedType>(type).hasStaticShape())
+    return graph.emitError() << role << " needs a fixed shape, got " << type;
   size_t expected = getByteSize(cast<ShapedType>(type));
   if (size != expected)
     return graph.emitError() << role << " is a " << type << " of " << expected
@@ -272,11 +274,18 @@ std::string weft::capi::spellElementType(Type tensor) {
   return llvm::to_string(cast<ShapedType>(tensor).getElementType());
 }
 
+static bool hasDims(Operation *op) {
+  return llvm::any_of(op->getName().getAttributeNames(), [&](StringAttr name) {
+    return isa_and_present<weft::ShapeAttr>(op->getAttr(name));
+  });
+}
+
 weft_value *weft_graph::wrap(Value value) {
   Operation *op = value.getDefiningOp();
-  bool isConstant = op && llvm::all_of(op->getOperands(), [&](Value operand) {
-                      return handles.at(operand)->isConstant;
-                    });
+  bool isConstant =
+      op && !hasDims(op) && llvm::all_of(op->getOperands(), [&](Value operand) {
+        return handles.at(operand)->isConstant;
+      });
   storage.push_back({value, spellElementType(value.getType()), isConstant});
   return handles[value] = &storage.back();
 }

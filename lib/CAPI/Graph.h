@@ -4,6 +4,7 @@
 #define WEFT_LIB_CAPI_GRAPH_H
 
 #include "weft-c/compiler.h"
+#include "weft/Dialect/Weft/Shapes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -19,6 +20,14 @@ struct weft_compiler_error {
 
 struct weft_compiler_bytes {
   std::string data;
+};
+
+struct weft_extent {
+  explicit weft_extent(weft::Extent given);
+
+  weft::Extent value;
+  std::string text;
+  llvm::SmallVector<weft::Dim, 2> dims;
 };
 
 struct weft_value {
@@ -109,6 +118,13 @@ llvm::SmallVector<weft_value *> findMarks(mlir::Location loc);
 bool isNamedOperator(mlir::OperationName name);
 
 std::string spellElementType(mlir::Type tensor);
+
+/// Fails for a null handle.
+mlir::FailureOr<Shape> unwrap(mlir::Location loc,
+                              llvm::ArrayRef<const weft_extent *> extents);
+/// Adds to what each call of `function` checks.
+void require(mlir::func::FuncOp function, const Requirement &requirement,
+             const llvm::Twine &message);
 
 /// Fails unless a program can hold a tensor of this type.
 mlir::LogicalResult checkTensorType(mlir::Location loc, mlir::Type type);

@@ -14,6 +14,8 @@ using namespace weft::capi;
 static std::string spell(Attribute attribute) {
   if (auto list = dyn_cast<DenseI64ArrayAttr>(attribute))
     return llvm::interleaved_array(list.asArrayRef()).str();
+  if (auto shape = dyn_cast<weft::ShapeAttr>(attribute))
+    return llvm::interleaved_array(shape.getExtents()).str();
   if (auto real = dyn_cast<FloatAttr>(attribute)) {
     std::array<char, 32> digits;
     char *end = digits.data() + digits.size();
@@ -65,6 +67,22 @@ weft_compiler_error *weft_graph_attribute(weft_graph *graph, weft_value *value,
       return failure();
     Attribute attribute = (*op)->getAttr(name);
     *text = new weft_compiler_bytes{attribute ? spell(attribute) : ""};
+    return success();
+  });
+}
+
+weft_compiler_error *weft_graph_attribute_extent(weft_graph *graph,
+                                                 weft_value *value,
+                                                 const char *name, size_t index,
+                                                 weft_extent **extent) {
+  return attempt(graph, {name, extent}, [&] {
+    FailureOr<Operation *> op = getOperator(*graph, value);
+    if (failed(op))
+      return failure();
+    auto list = (*op)->getAttrOfType<weft::ExtentsAttr>(name);
+    *extent = list && index < list.asArrayRef().size()
+                  ? new weft_extent(list.getExtents()[index])
+                  : nullptr;
     return success();
   });
 }

@@ -26,6 +26,12 @@ WEFT_COMPILER_API weft_compiler_error *
 weft_graph_attribute(weft_graph *graph, weft_value *value, const char *name,
                      weft_compiler_bytes **text);
 
+/// An entry of an attribute that is a list, or NULL for an index out of range.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_attribute_extent(weft_graph *graph, weft_value *value,
+                            const char *name, size_t index,
+                            weft_extent **extent);
+
 /// Adds the operator `name`, with the location of the one that made `like`, and
 /// those of its attributes that both have.
 WEFT_COMPILER_API weft_compiler_error *

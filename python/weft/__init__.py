@@ -7,6 +7,7 @@ from weft import ops
 from weft._device_array import DeviceArray, to_device
 from weft._error import Error
 from weft._formats.load import load
+from weft._ir.extent import Dim, Extent
 from weft._ir.state import State
 from weft._ir.tensor import Tensor
 from weft._program import Program
@@ -17,7 +18,9 @@ from weft._version import __version__ as __version__
 
 __all__ = [
     "DeviceArray",
+    "Dim",
     "Error",
+    "Extent",
     "Program",
     "Spec",
     "State",

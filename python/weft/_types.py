@@ -12,7 +12,9 @@ from weft._error import Error
 
 Array = NDArray[Any]
 DType = np.dtype[Any]
-Shape = tuple[int, ...]
+# An int, or an extent that varies. To a type checker it is an int, which it mostly stands in for.
+Size = int | Any
+Shape = tuple[Size, ...]
 
 # Each type's name in NumPy, in the IR, and in a program's description.
 _SPELLINGS = [
@@ -29,6 +31,14 @@ _SPELLINGS = [
 ]
 IR_NAMES: dict[DType, str] = {np.dtype(name): ir for name, ir, _ in _SPELLINGS}
 DTYPES: dict[str, DType] = {alias: np.dtype(row[0]) for row in _SPELLINGS for alias in row}
+
+
+class Symbolic:
+    """What this module knows of an extent that varies."""
+
+    def _settled(self) -> Size:
+        """An int, if it has only one value."""
+        return self
 
 
 class Typed(Protocol):
@@ -83,6 +93,20 @@ def as_ints(name: str, values: int | Iterable[int]) -> Shape:
     return tuple(as_int(f"each entry of {name}", value) for value in values)
 
 
+def as_size(name: str, value: Any) -> Size:
+    """As as_int, but an extent may vary."""
+    return value._settled() if isinstance(value, Symbolic) else as_int(name, value)
+
+
+def as_sizes(name: str, values: Size | Iterable[Size]) -> Shape:
+    """As as_ints, but extents may vary."""
+    if isinstance(values, np.ndarray):
+        values = values.tolist()
+    if not isinstance(values, Iterable):
+        return (as_size(name, values),)
+    return tuple(as_size(f"each entry of {name}", value) for value in values)
+
+
 def as_axis(axis: int, rank: int) -> int:
     index = as_int("axis", axis)
     if not -rank <= index < rank:
@@ -90,20 +114,23 @@ def as_axis(axis: int, rank: int) -> int:
     return index % rank
 
 
-def format_type(dtype: DType, shape: Sequence[int | None]) -> str:
+def format_type(dtype: DType, shape: Sequence[Size | None]) -> str:
     extents = ", ".join("?" if extent is None else str(extent) for extent in shape)
     return f"{dtype.name}[{extents}]"
 
 
 @dataclass(frozen=True, init=False)
 class Spec:
-    """The shape and element type of an input, to compile for it without data."""
+    """The shape and element type of an input, to compile for it without data.
+
+    An extent is an integer, a weft.Dim or an expression in them.
+    """
 
     shape: Shape
     dtype: DType
 
-    def __init__(self, shape: Iterable[int], dtype: DTypeLike = "float32") -> None:
-        object.__setattr__(self, "shape", as_ints("shape", shape))
+    def __init__(self, shape: Iterable[Size], dtype: DTypeLike = "float32") -> None:
+        object.__setattr__(self, "shape", as_sizes("shape", shape))
         object.__setattr__(self, "dtype", as_dtype(dtype))
-        if min(self.shape, default=0) < 0:
+        if any(not isinstance(extent, Symbolic) and extent < 0 for extent in self.shape):
             raise Error(f"a shape has no negative extents, got {self.shape}")

@@ -12,7 +12,7 @@ from weft._device_array import DeviceArray
 from weft._error import Error
 from weft._ir.state import State
 from weft._ir.tensor import Tensor
-from weft._types import Array, Spec, as_array
+from weft._types import Array, Spec, Symbolic, as_array
 
 _INPUTS = np.ndarray, DeviceArray, Spec, Tensor
 
@@ -20,7 +20,7 @@ _INPUTS = np.ndarray, DeviceArray, Spec, Tensor
 def is_input(value: object) -> bool:
     """Arrays and NumPy scalars are inputs; Python numbers and the like are constants."""
     return isinstance(value, _INPUTS) or (
-        not isinstance(value, type)
+        not isinstance(value, type | Symbolic)
         and (
             hasattr(value, "__array__")
             or hasattr(value, "__array_interface__")

@@ -2,13 +2,15 @@
 
 import ctypes
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from ctypes import c_char_p, c_int64, c_size_t, c_void_p
 from typing import Any
 
 import numpy as np
 
 from weft._error import Error, locate_the_user
+from weft._ir.extent import Extent, as_handle, from_handle, is_fixed, requiring_of
 from weft._ir.ports import Port
 from weft._ir.state import State
 from weft._ir.tensor import AttributeValue, Builder, Tensor, active_builder
@@ -21,7 +23,7 @@ from weft._native import (
     encode,
 )
 from weft._native import compiler_api as api
-from weft._types import DTYPES, IR_NAMES, Array, Typed, as_array, as_dtype
+from weft._types import DTYPES, IR_NAMES, Array, Shape, Size, Typed, as_array, as_dtype
 
 
 def active_graph() -> "Graph":
@@ -55,6 +57,17 @@ class Graph(Builder):
     def parse(cls, text: bytes, source_name: str) -> "Graph":
         return cls(create(compiler().weft_graph_parse, text, len(text), encode(source_name)))
 
+    @contextmanager
+    def activate(self) -> Iterator["Graph"]:
+        with super().activate(), requiring_of(self._require):
+            yield self
+
+    def _require(self, a: Size, relation: int, b: Size, message: str) -> None:
+        place = f"node '{self.node}': " if self.node else ""
+        self._library.weft_graph_require(
+            self._handle, as_handle(a), relation, as_handle(b), encode(place + message)
+        )
+
     def inputs(self) -> list[Port]:
         ports = self._ports("input")
         return ports[: len(ports) - len(self.states)]
@@ -64,8 +77,12 @@ class Graph(Builder):
         return ports[: len(ports) - len(self.states)]
 
     def add_input(self, name: str, like: Typed) -> Tensor:
-        function = self._library.weft_graph_add_input
-        return self._tensor(create(function, self._handle, encode(name), *_c_type(like)))
+        if is_fixed(like.shape):
+            function, c_type = self._library.weft_graph_add_input, _c_type(like)
+        else:
+            function = self._library.weft_graph_add_input_with_extents
+            c_type = _c_dtype(like), _c_extents(like.shape), len(like.shape)
+        return self._tensor(create(function, self._handle, encode(name), *c_type))
 
     def add_constant(self, array: Array) -> Tensor:
         array = as_array(array)
@@ -118,6 +135,14 @@ class Graph(Builder):
     def attribute(self, value: Tensor, name: str) -> str:
         function = self._library.weft_graph_attribute
         return decode(_take(create(function, self._handle, value._handle, encode(name))))
+
+    def attribute_extents(self, value: Tensor, name: str) -> Shape:
+        """An attribute that is a list."""
+        function = self._library.weft_graph_attribute_extent
+        found: list[Size] = []
+        while entry := create(function, self._handle, value._handle, encode(name), len(found)):
+            found.append(from_handle(entry))
+        return tuple(found)
 
     def set_outputs(self, outputs: Sequence[tuple[str, Tensor]]) -> None:
         states = [(f"weft.state_{i}", value) for i, value in enumerate(self.states.values())]
@@ -223,6 +248,12 @@ class Graph(Builder):
     def _tensor(self, handle: Any) -> Tensor:
         rank = self._library.weft_value_rank(handle)
         shape = tuple(self._library.weft_value_shape(handle)[:rank]) if rank else ()
+        if min(shape, default=0) < 0:
+            get = self._library.weft_value_extent
+            shape = tuple(
+                from_handle(create(get, handle, axis)) if size < 0 else size
+                for axis, size in enumerate(shape)
+            )
         dtype = DTYPES[decode(self._library.weft_value_element_type(handle))]
         return Tensor(self, handle, shape, dtype)
 
@@ -248,8 +279,19 @@ def _allocate(like: Typed) -> Array:
         raise Error(str(error)) from None
 
 
+def _c_dtype(like: Typed) -> bytes:
+    return encode(IR_NAMES[as_dtype(like.dtype)])
+
+
 def _c_type(like: Typed) -> tuple[bytes, object, int]:
-    return encode(IR_NAMES[as_dtype(like.dtype)]), c_array(c_int64, like.shape), len(like.shape)
+    return _c_dtype(like), c_array(c_int64, like.shape), len(like.shape)
+
+
+def _c_extents(shape: Shape) -> Any:
+    handles = list(map(as_handle, shape))
+    array = c_array(c_void_p, [handle._as_parameter_ for handle in handles])
+    array.owners = handles
+    return array
 
 
 def _c_buffers(arrays: Sequence[Array]) -> tuple[object, object, int]:
@@ -266,12 +308,18 @@ def _c_attribute(name: str, value: AttributeValue) -> api.weft_attribute:
             attribute.kind, attribute.value.integer = api.WEFT_ATTRIBUTE_INT, value
         case float():
             attribute.kind, attribute.value.real = api.WEFT_ATTRIBUTE_FLOAT, value
+        case tuple() if not is_fixed(value):
+            attribute.owner = _c_extents(value)
+            attribute.kind, attribute.count = api.WEFT_ATTRIBUTE_EXTENTS, len(value)
+            attribute.value.extents = ctypes.addressof(attribute.owner)
         case tuple():
             attribute.kind, attribute.value.integers = (
                 api.WEFT_ATTRIBUTE_INTS,
                 c_array(c_int64, value),
             )
             attribute.count = len(value)
+        case Extent():
+            return _c_attribute(name, int(value))
         case str():
             attribute.kind, attribute.value.text = api.WEFT_ATTRIBUTE_ENUM, encode(value)
         case _:

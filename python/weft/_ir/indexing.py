@@ -1,26 +1,44 @@
 """NumPy's basic indexing, as a slice and a reshape."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from weft._error import Error
-from weft._types import Shape, as_int
+from weft._ir.extent import (
+    Extent,
+    ceil_div,
+    is_at_least,
+    is_fixed,
+    maximum,
+    minimum,
+    require_at_least,
+    settle,
+    typical,
+)
+from weft._types import Shape, Size, as_size
+
+
+class Selection(NamedTuple):
+    start: Size
+    size: Size
+    step: int
 
 
 def resolve_index(key: object, extents: Shape) -> tuple[Shape, Shape, Shape, Shape]:
     """The starts, sizes and steps of the slice, and the shape of the result."""
-    ranges: list[range] = []
-    shape = []
+    ranges: list[Selection] = []
+    shape: list[Size] = []
     for entry in _spell_out(key, len(extents)):
         if entry is None:
             shape.append(1)
             continue
         ranges.append(_select(entry, len(ranges), extents[len(ranges)]))
         if isinstance(entry, slice):
-            shape.append(len(ranges[-1]))
-    starts, sizes = tuple(r.start for r in ranges), tuple(len(r) for r in ranges)
-    steps = tuple(r.step if len(r) > 1 else 1 for r in ranges)
+            shape.append(ranges[-1].size)
+    starts, sizes = tuple(r.start for r in ranges), tuple(r.size for r in ranges)
+    steps = tuple(1 if is_at_least(1, r.size) else r.step for r in ranges)
     return starts, sizes, steps, tuple(shape)
 
 
@@ -36,15 +54,50 @@ def _spell_out(key: object, rank: int) -> Sequence[object]:
     return entries
 
 
-def _select(entry: object, axis: int, extent: int) -> range:
+def select_slice(entry: slice, extent: Size) -> Selection:
+    """What `range(extent)[entry]` holds. A size that varies is required to be at least 1."""
+    start, stop = settle(entry.start), settle(entry.stop)
+    try:
+        if is_fixed((start, stop, extent)):
+            chosen = range(extent)[entry]
+            return Selection(chosen.start, len(chosen), chosen.step)
+        step = range(0)[:: entry.step].step
+    except (TypeError, ValueError) as error:
+        raise Error(str(error)) from None
+    # Each end is clipped on one side only: past the other, nothing would be selected.
+    if step > 0:
+        start = 0 if start is None else maximum(_from_start(start, extent), 0)
+        stop = extent if stop is None else minimum(_from_start(stop, extent), extent)
+    else:
+        start = extent - 1 if start is None else minimum(_from_start(start, extent), extent - 1)
+        stop = -1 if stop is None else maximum(_from_start(stop, extent), -1)
+    size = ceil_div(stop - start if step > 0 else start - stop, abs(step))
+    if is_at_least(0, size):
+        return Selection(0, 0, 1)
+    require_at_least(size, 1, f"a slice of an axis of extent {extent} must not be empty")
+    return Selection(start, size, step)
+
+
+def _from_start(index: object, extent: Size) -> Size:
+    """A negative index counts from the end. One that varies must keep its sign."""
+    at = as_size("an index", index)
+    if not isinstance(at, Extent):
+        at = max(-(2**31), min(at, 2**31))
+    complaint = f"the index {at} must have the same sign at every size"
+    if typical(at) >= 0:
+        require_at_least(at, 0, complaint)
+        return at
+    require_at_least(-1, at, complaint)
+    return at + extent
+
+
+def _select(entry: object, axis: int, extent: Size) -> Selection:
     if isinstance(entry, slice):
-        try:
-            return range(extent)[entry]
-        except (TypeError, ValueError) as error:
-            raise Error(str(error)) from None
-    if isinstance(entry, bool) or not isinstance(entry, int | np.integer):
+        return select_slice(entry, extent)
+    if isinstance(entry, bool) or not isinstance(entry, int | np.integer | Extent):
         raise Error("an index holds integers, slices, None and ...; ops.gather takes arrays")
-    index = as_int("an index", entry)
-    if not -extent <= index < extent:
-        raise Error(f"index {index} is out of range for axis {axis} of extent {extent}")
-    return range(index % extent, index % extent + 1)
+    index = _from_start(entry, extent)
+    complaint = f"index {entry} is out of range for axis {axis} of extent {extent}"
+    require_at_least(index, 0, complaint)
+    require_at_least(extent - 1, index, complaint)
+    return Selection(index, 1, 1)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import starmap
 
 import numpy as np
 
 from weft._error import Error
-from weft._types import Array, DType, Shape, Spec, Typed, format_type
+from weft._ir.extent import differs, is_same, require_equal
+from weft._types import Array, DType, Shape, Size, Spec, Typed, format_type
 
 _MAX_FIXED_ELEMENTS = 64
 
@@ -17,7 +19,7 @@ class Port:
 
     name: str
     dtype: DType
-    shape: tuple[int | None, ...] | None
+    shape: tuple[Size | None, ...] | None
     # Whether the model takes a shape, an axis or the like from this input's value.
     fixes_shape: bool = False
     # Another name by which the command line may refer to it.
@@ -29,18 +31,29 @@ class Port:
         return self.dtype.name if self.shape is None else format_type(self.dtype, self.shape)
 
     def check(self, value: Typed) -> None:
-        fits = self.shape is None or (
-            len(self.shape) == len(value.shape)
-            and all(want in (None, got) for want, got in zip(self.shape, value.shape, strict=True))
+        """The port's own dimensions are left to its program, which finds their values."""
+        wanted = self.shape or ()
+        pairs = [
+            (want, got)
+            for want, got in zip(wanted, value.shape, strict=False)
+            if isinstance(want, int)
+        ]
+        has_rank = self.shape is None or len(wanted) == len(value.shape)
+        if has_rank and value.dtype == self.dtype and all(starmap(is_same, pairs)):
+            return
+        fits = has_rank and not any(starmap(differs, pairs))
+        fault = "type" if fits and value.dtype != self.dtype else "shape"
+        complaint = (
+            f"input '{self.name}' has the wrong {fault}: "
+            f"expected {self}, got {format_type(value.dtype, value.shape)}"
         )
         if not fits or value.dtype != self.dtype:
-            raise Error(
-                f"input '{self.name}' has the wrong {'type' if fits else 'shape'}: "
-                f"expected {self}, got {format_type(value.dtype, value.shape)}"
-            )
+            raise Error(complaint)
+        for want, got in pairs:
+            require_equal(want, got, complaint)
 
     def spec(self) -> Spec:
-        if self.shape is None or None in self.shape:
+        if self.shape is None or any(extent is None for extent in self.shape):
             if self.default_shape is not None:
                 return Spec(self.default_shape, self.dtype)
             raise Error(

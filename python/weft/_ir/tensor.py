@@ -17,16 +17,29 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from weft._error import Error, concerning
+from weft._ir.extent import (
+    Extent,
+    bounds,
+    ceil_div,
+    is_fixed,
+    is_same,
+    maximum,
+    require_at_least,
+    require_equal,
+    settle,
+)
 from weft._ir.indexing import resolve_index
 from weft._types import (
     Array,
     DType,
     Shape,
+    Size,
     Typed,
     as_array,
     as_axis,
     as_dtype,
     as_ints,
+    as_sizes,
     format_type,
 )
 
@@ -103,7 +116,7 @@ class Tensor:
         return len(self._shape)
 
     @property
-    def size(self) -> int:
+    def size(self) -> Size:
         return math.prod(self._shape)
 
     @property
@@ -115,13 +128,15 @@ class Tensor:
         return self._cast(as_dtype(dtype), "wrap")
 
     def reshape(self, *shape: Any) -> Tensor:
-        extents = as_ints("shape", shape[0] if len(shape) == 1 else shape)
-        if extents.count(-1) == 1:
-            known = -math.prod(extents)
-            if known <= 0 or self.size % known:
-                raise Error(f"cannot reshape {self.shape} to {extents}")
-            extents = tuple(self.size // known if extent == -1 else extent for extent in extents)
-        return self if extents == self.shape else emit("reshape", self, shape=extents)
+        extents = as_sizes("shape", shape[0] if len(shape) == 1 else shape)
+        left_open = [is_same(extent, -1) for extent in extents]
+        if sum(left_open) == 1:
+            known, complaint = -math.prod(extents), f"cannot reshape {self.shape} to {extents}"
+            require_at_least(known, 1, complaint)
+            require_equal(self.size % known, 0, complaint)
+            at = left_open.index(True)
+            extents = (*extents[:at], self.size // known, *extents[at + 1 :])
+        return self if is_same(extents, self.shape) else emit("reshape", self, shape=extents)
 
     def transpose(self, *axes: Any) -> Tensor:
         given, identity = axes[0] if len(axes) == 1 else axes or None, tuple(range(self.ndim))
@@ -136,7 +151,7 @@ class Tensor:
     def __len__(self) -> int:
         if not self.shape:
             raise Error("a tensor of rank 0 has no length")
-        return self.shape[0]
+        return int(self.shape[0])
 
     def __iter__(self) -> Iterator[Tensor]:
         return (self[i] for i in range(len(self)))
@@ -274,13 +289,16 @@ class Tensor:
         return self if self.dtype == to else emit("cast", self, to=to, overflow=overflow)
 
     def _slice(self, start: Shape, size: Shape, step: Shape) -> Tensor:
-        if (start, size, step) == ((0,) * self.ndim, self.shape, (1,) * self.ndim):
+        if is_same((start, size, step), ((0,) * self.ndim, self.shape, (1,) * self.ndim)):
             return self
         return emit("slice", self, start=start, size=size, step=step)
 
     def _beside(self, other: Operand) -> Operand:
         """This tensor, as float32 if it holds integers and `other` is a float constant."""
-        if not isinstance(other, Tensor) and np.asarray(other).dtype.kind == "f":
+        if (
+            not (isinstance(other, Tensor) or _varies(other))
+            and np.asarray(other).dtype.kind == "f"
+        ):
             return _as_float(self)
         return self
 
@@ -310,6 +328,10 @@ _REFLECTED: dict[np.ufunc, Callable[[Tensor, Operand], Tensor]] = {
 }
 
 
+# The integers that each type takes, where NumPy does not say.
+_RANGES = {"bool": (0, 1), "float16": (-65519, 65519), "float32": (-(2**31), 2**31)}
+
+
 def emit(operator: str, *operands: Operand, **attributes: AttributeValue) -> Tensor:
     return active_builder().add(operator, *map(as_tensor, operands), **attributes)
 
@@ -329,7 +351,7 @@ def emit_named(
         message = re.sub(r"operand #(\d+)", lambda at: names[int(at[1])], str(error))
         message = re.sub(r"(\d+)-bit (?:(u)nsigned|signless) integer", r"\2int\1", message)
         message = re.sub(r"(\d+)-bit float", r"float\1", message)
-        error.args = (message.replace("statically shaped tensor", "a tensor"),)
+        error.args = (message.replace("ranked tensor", "a tensor"),)
         raise
 
 
@@ -337,12 +359,22 @@ def as_tensor(value: Operand, dtype: DType | None = None) -> Tensor:
     """A traced value. A constant takes `dtype`, or else keeps its type (float64 narrows)."""
     if isinstance(value, Tensor):
         return value
+    if _varies(value):
+        return _values_of(value, dtype or np.dtype(np.int64))
     array = as_array(value)
     if array.dtype.kind not in "biuf":
         raise Error(f"expected a tensor or numbers, got {value!r}")
     if dtype is None:
         dtype = np.dtype(np.float32) if array.dtype == np.float64 else array.dtype
     return active_builder().add_constant(_convert(array, dtype))
+
+
+def arange(start: Size, stop: Size, step: int = 1) -> Tensor:
+    """As numpy.arange, in int32."""
+    if is_fixed((start, stop)):
+        return as_tensor(np.arange(start, stop, step), np.dtype(np.int32))
+    count = ceil_div(stop - start if step > 0 else start - stop, abs(step))
+    return emit("range", start=(start,), size=(maximum(count, 0),), step=step)
 
 
 def alike(*values: Operand) -> list[Tensor]:
@@ -358,6 +390,22 @@ def emit_binary(operator: str, a: Operand, b: Operand) -> Tensor:
 def emit_bitwise(operator: str, a: Operand, b: Operand) -> Tensor:
     a, b = alike(a, b)
     return emit_named(operator, {"a": a, "b": b})
+
+
+def _varies(value: object) -> bool:
+    """Whether it is an extent that varies, or a list of integers and such extents."""
+    entries = [settle(x) for x in value] if isinstance(value, tuple | list) else [settle(value)]
+    return not is_fixed(entries) and all(isinstance(x, int | Extent) for x in entries)
+
+
+def _values_of(extents: Any, dtype: DType) -> Tensor:
+    if isinstance(extents, tuple | list):
+        return emit("concat", *(as_tensor(x, dtype)[None] for x in extents), axis=0)
+    low, high = _RANGES.get(dtype.name) or (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    complaint = f"the extent {extents} does not fit the type {dtype}"
+    require_at_least(extents, max(low, -(2**31)), complaint)
+    require_at_least(min(high, 2**31 - 1), extents, complaint)
+    return arange(extents, extents + 1).reshape(()).astype(dtype)
 
 
 def _convert(array: Array, dtype: DType) -> Array:
@@ -388,9 +436,9 @@ def _compare(tensor: Tensor, predicate: str, other: Operand) -> Tensor:
         if predicate in ("equal", "not_equal") and other != math.floor(other):
             return emit("broadcast", predicate == "not_equal", shape=tensor.shape)
         other = math.ceil(other) if predicate in ("less", "greater_equal") else math.floor(other)
-    if isinstance(other, int) and tensor.dtype.kind in "iu":
-        limits = np.iinfo(tensor.dtype)
-        if not limits.min <= other <= limits.max:
+    if isinstance(other, int | Extent) and tensor.dtype.kind in "iu":
+        limits, (low, high) = np.iinfo(tensor.dtype), bounds(other)
+        if low < limits.min or limits.max < high:
             tensor = tensor.astype(np.int64)
     return emit("compare", *alike(tensor._beside(other), other), predicate=predicate)
 

@@ -17,6 +17,26 @@ from weft._native.library import ERROR, Signatures
 
 ERROR_TYPE = "weft_compiler_error"
 
+
+class weft_extent_dim(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("min", c_int64),
+        ("max", c_int64),
+        ("multiple", c_int64),
+        ("typical", c_int64),
+    )
+
+
+WEFT_EXTENT_ADD = 0
+WEFT_EXTENT_SUBTRACT = 1
+WEFT_EXTENT_MULTIPLY = 2
+WEFT_EXTENT_FLOOR_DIVIDE = 3
+WEFT_EXTENT_MIN = 4
+WEFT_EXTENT_MAX = 5
+WEFT_RELATION_EQUAL = 0
+WEFT_RELATION_AT_LEAST = 1
+WEFT_RELATION_DIFFERENT = 2
 WEFT_SEVERITY_ERROR = 0
 WEFT_SEVERITY_WARNING = 1
 WEFT_SEVERITY_REMARK = 2
@@ -26,6 +46,7 @@ WEFT_ATTRIBUTE_BOOL = 2
 WEFT_ATTRIBUTE_INTS = 3
 WEFT_ATTRIBUTE_ENUM = 4
 WEFT_ATTRIBUTE_ELEMENT_TYPE = 5
+WEFT_ATTRIBUTE_EXTENTS = 6
 
 
 class weft_attribute_value(Union):
@@ -34,6 +55,7 @@ class weft_attribute_value(Union):
         ("real", c_double),
         ("integers", POINTER(c_int64)),
         ("text", c_char_p),
+        ("extents", c_void_p),
     )
 
 
@@ -77,6 +99,16 @@ FUNCTIONS: Signatures = {
     "weft_compiler_bytes_data": (c_void_p, c_void_p),
     "weft_compiler_bytes_size": (c_size_t, c_void_p),
     "weft_compiler_bytes_destroy": (None, c_void_p),
+    "weft_extent_create_dim": (ERROR, c_void_p, c_void_p),
+    "weft_extent_create_constant": (ERROR, c_int64, c_void_p),
+    "weft_extent_destroy": (None, c_void_p),
+    "weft_extent_combine": (ERROR, c_int32, c_void_p, c_void_p, c_void_p),
+    "weft_extent_text": (c_char_p, c_void_p),
+    "weft_extent_typical": (c_int64, c_void_p),
+    "weft_extent_min": (c_int64, c_void_p),
+    "weft_extent_max": (c_int64, c_void_p),
+    "weft_extent_get_dim": (c_int, c_void_p, c_size_t, c_void_p),
+    "weft_extent_is_always": (c_int, c_void_p, c_int32, c_void_p),
     "weft_graph_create": (c_void_p,),
     "weft_graph_parse": (ERROR, c_char_p, c_size_t, c_char_p, c_void_p),
     "weft_graph_destroy": (None, c_void_p),
@@ -84,6 +116,7 @@ FUNCTIONS: Signatures = {
     "weft_value_element_type": (c_char_p, c_void_p),
     "weft_value_rank": (c_size_t, c_void_p),
     "weft_value_shape": (POINTER(c_int64), c_void_p),
+    "weft_value_extent": (ERROR, c_void_p, c_size_t, c_void_p),
     "weft_graph_input_count": (c_size_t, c_void_p),
     "weft_graph_output_count": (c_size_t, c_void_p),
     "weft_graph_input": (c_void_p, c_void_p, c_size_t),
@@ -92,6 +125,16 @@ FUNCTIONS: Signatures = {
     "weft_graph_output_name": (c_char_p, c_void_p, c_size_t),
     "weft_graph_print": (ERROR, c_void_p, c_void_p),
     "weft_graph_add_input": (ERROR, c_void_p, c_char_p, c_char_p, c_void_p, c_size_t, c_void_p),
+    "weft_graph_add_input_with_extents": (
+        ERROR,
+        c_void_p,
+        c_char_p,
+        c_char_p,
+        c_void_p,
+        c_size_t,
+        c_void_p,
+    ),
+    "weft_graph_require": (ERROR, c_void_p, c_void_p, c_int32, c_void_p, c_char_p),
     "weft_graph_add_constant": (
         ERROR,
         c_void_p,
@@ -158,5 +201,6 @@ FUNCTIONS: Signatures = {
     "weft_value_node": (c_char_p, c_void_p),
     "weft_graph_operand": (c_void_p, c_void_p, c_void_p, c_size_t),
     "weft_graph_attribute": (ERROR, c_void_p, c_void_p, c_char_p, c_void_p),
+    "weft_graph_attribute_extent": (ERROR, c_void_p, c_void_p, c_char_p, c_size_t, c_void_p),
     "weft_graph_add_like": (ERROR, c_void_p, c_char_p, c_void_p, c_void_p, c_size_t, c_void_p),
 }

@@ -79,7 +79,7 @@ from weft.ops._stencils import (
     sobel5x5,
     sobel7x7,
 )
-from weft.ops._views import broadcast, concat, gather, pad, reshape, slice, transpose
+from weft.ops._views import arange, broadcast, concat, gather, pad, reshape, slice, transpose
 from weft.ops._window import conv2d, convert_layout, depthwise_conv2d, pool2d
 
 __all__ = [
@@ -90,6 +90,7 @@ __all__ = [
     "accumulate_weighted",
     "add",
     "add_saturate",
+    "arange",
     "batch_norm",
     "bitwise_and",
     "bitwise_not",

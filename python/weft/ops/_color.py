@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from weft._error import Error
+from weft._ir.extent import ceil_div, require_equal
 from weft._ir.tensor import AttributeValue, Operand, Tensor, emit_named
 from weft._types import as_int
 from weft.ops._geometry import crop, resize
@@ -116,8 +117,9 @@ def combine_channels(
         channels = dict(zip(letters, images, strict=True))
         _check_sizes("planes", channels, format)
         return _join(channels, format)
-    if len({image.shape[:-1] for image in images}) > 1:
-        raise Error(f"planes must have one size, got {[image.shape for image in images]}")
+    complaint = f"planes must have one size, got {[image.shape for image in images]}"
+    for image in images[1:]:
+        require_equal(image.shape[:-1], images[0].shape[:-1], complaint)
     return concat(images, -1)
 
 
@@ -148,7 +150,9 @@ def _split(src: Frame, format: str) -> Channels:
         name = "src" if len(layout) == 1 else f"the {letters} plane of src"
         check_type(name, plane, "uint8")
         # Cameras describe interleaved chroma as rows of bytes.
-        if len(letters) == 2 and plane.shape[-1] == 1 and plane.shape[-2] % 2 == 0:
+        if len(letters) == 2 and plane.shape[-1] == 1:
+            complaint = f"{name} must have 2 channel(s) for {format}, got 1"
+            require_equal(plane.shape[-2] % 2, 0, complaint)
             plane = plane.reshape(*plane.shape[:-2], -1, 2)
         if plane.shape[-1] != len(letters):
             raise Error(
@@ -165,11 +169,12 @@ def _split(src: Frame, format: str) -> Channels:
 def _cut_planes(frame: Tensor, format: str) -> list[Tensor]:
     """The planes that follow one another in a single array."""
     rows, width = image_size(frame)
-    if _SUBSAMPLING[format] != (2, 2) or frame.shape[-1] != 1 or rows % 3 or width % 2:
-        raise Error(
-            f"src must be ({', '.join(_PLANES[format])}) for {format}, or for 4:2:0 one "
-            f"[H * 3 / 2, W] array with H and W even, got the shape {_as_plane(frame).shape}"
-        )
+    require_equal(
+        (*_SUBSAMPLING[format], frame.shape[-1], rows % 3, width % 2),
+        (2, 2, 1, 0, 0),
+        f"src must be ({', '.join(_PLANES[format])}) for {format}, or for 4:2:0 one "
+        f"[H * 3 / 2, W] array with H and W even, got the shape {_as_plane(frame).shape}",
+    )
     height, batch = rows // 3 * 2, frame.shape[:-3]
     luma, chroma = frame[..., :height, :, :], frame[..., height:, :, :]
     if format != "i420":
@@ -182,15 +187,18 @@ def _check_sizes(name: str, channels: Channels, format: str) -> None:
     full = channels["y" if "y" in channels else "r"]
     height, width = image_size(full)
     down, across = _SUBSAMPLING.get(format, (1, 1))
-    if format in ("yuyv", "uyvy") and width % 2:
-        raise Error(f"{name} must have an even width for {format}, got {width}")
+    if format in ("yuyv", "uyvy"):
+        require_equal(width % 2, 0, f"{name} must have an even width for {format}, got {width}")
     for letter, plane in channels.items():
-        size = (-(-height // down), -(-width // across)) if letter in "uv" else (height, width)
-        if plane.shape[:-1] != (*full.shape[:-3], *size):
-            raise Error(
-                f"{name} must have a {letter} channel of the shape {(*full.shape[:-3], *size)} "
-                f"for {format} of {height}x{width} pixels, got {plane.shape[:-1]}"
-            )
+        size = (
+            (ceil_div(height, down), ceil_div(width, across)) if letter in "uv" else (height, width)
+        )
+        require_equal(
+            plane.shape[:-1],
+            (*full.shape[:-3], *size),
+            f"{name} must have a {letter} channel of the shape {(*full.shape[:-3], *size)} "
+            f"for {format} of {height}x{width} pixels, got {plane.shape[:-1]}",
+        )
 
 
 def _join(channels: Channels, format: str) -> Tensor | tuple[Tensor, ...]:
@@ -211,7 +219,7 @@ def _resample(chroma: Tensor, old: tuple[int, int], new: tuple[int, int], luma: 
     """Repeats each sample, or takes the truncated mean of those that become one."""
     if old == new:
         return chroma
-    size = [-(-extent // step) for extent, step in zip(image_size(luma), new, strict=True)]
+    size = [ceil_div(extent, step) for extent, step in zip(image_size(luma), new, strict=True)]
     own = image_size(chroma)
     if old > new:
         repeated = resize(chroma, [own[i] * old[i] // new[i] for i in (0, 1)], "nearest")

@@ -1,23 +1,26 @@
 """Operators that resample an image."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from weft._error import Error, concerning
-from weft._ir.tensor import AttributeValue, Operand, Tensor, as_tensor, emit_named
-from weft._types import Array, as_ints
+from weft._ir.extent import bounds, is_fixed, is_guessing, maximum, minimum, require_at_least
+from weft._ir.tensor import AttributeValue, Operand, Tensor, arange, as_tensor, emit_named
+from weft._types import Array, Shape, Size, as_ints, as_sizes
 from weft.ops import _views
 from weft.ops._elementwise import cast, clamp
 from weft.ops._operands import (
     as_case,
-    as_extents,
     as_image,
+    as_image_size,
     border_attributes,
     image_size,
     row_axis,
     with_size,
 )
+from weft.ops._reduction import reduce
 from weft.ops._window import Extents, emit_on_batch
 
 
@@ -43,7 +46,7 @@ def resize(
     return emit_on_batch(
         "resize",
         as_image("src", src),
-        size=as_extents("size", size, 2),
+        size=as_image_size(size),
         method=as_case("method", method),
         coordinates=as_case("coordinates", coordinates),
         nearest=as_case("nearest", nearest),
@@ -63,14 +66,20 @@ def crop(src: Operand, origin: Operand, size: Extents) -> Tensor:
             raise Error(f"origin must be two integers, got {origin!r}")
         for axis, extent in enumerate(size):
             # A far origin must not wrap back into the image.
-            first = clamp(cast(origin[axis], np.int32), None, image_size(image)[axis])
-            indices = clamp(first + np.arange(extent), 0)
+            first = clamp(cast(origin[axis], np.int32), None, bounds(image_size(image)[axis])[1])
+            indices = clamp(first + arange(0, extent), 0)
             image = _views.gather(image, indices, row_axis(image) + axis)
         return image
-    start, whole = as_ints("origin", np.asarray(origin)), image_size(image)
-    if len(start) != 2 or any(not 0 <= start[i] <= whole[i] - size[i] for i in (0, 1)):
-        raise Error(f"a crop of size {size} at origin {start} is not inside an image of {whole}")
-    extents = np.array(image.shape) + with_size(image, np.subtract(size, whole), 0)
+    listed = origin if isinstance(origin, tuple | list) else np.asarray(origin)
+    start, whole = as_sizes("origin", listed), image_size(image)
+    complaint = f"a crop of size {size} at origin {start} is not inside an image of {whole}"
+    if len(start) != 2:
+        raise Error(complaint)
+    for first, extent, limit in zip(start, size, whole, strict=True):
+        require_at_least(first, 0, complaint)
+        require_at_least(limit, first + extent, complaint)
+    rows = row_axis(image)
+    extents = (*image.shape[:rows], *size, *image.shape[rows + 2 :])
     return _views.slice(image, with_size(image, start, 0), extents)
 
 
@@ -81,22 +90,43 @@ def letterbox(
     *,
     method: str = "bilinear",
     rounding: str = "truncate",
-) -> tuple[Tensor, np.float32, Array]:
+) -> tuple[Tensor, np.float32 | Any, Array | Any]:
     """Scales an image to fit `size` with its proportions kept, and centres it on `value`.
 
     Gives (image, scale, offset), where the offset is (top, left): what was at (y, x) is now at
-    (y, x) * scale + offset. Both are NumPy constants.
+    (y, x) * scale + offset. Both are NumPy constants, or tensors where the sizes vary.
     """
     image, size = as_image("src", src), _as_size(size)
     own = image_size(image)
-    scale = min(size[0] / own[0], size[1] / own[1])
-    inner = [max(1, round(extent * scale)) for extent in own]
-    spare = np.subtract(size, inner, dtype=np.int32)
-    offset = spare // 2
+    scale: Any
+    if is_fixed((*own, *size)):
+        ratio = min(size[0] / own[0], size[1] / own[1])
+        scale, inner = np.float32(ratio), [max(1, round(extent * ratio)) for extent in own]
+    else:
+        ratios = as_tensor(size, np.dtype(np.float32)) / as_tensor(own, np.dtype(np.float32))
+        scale = reduce(ratios, "min")
+        scaled = (_scale(own[i], size[1 - i], own[1 - i]) for i in (0, 1))
+        inner = [maximum(1, minimum(*pair)) for pair in zip(size, scaled, strict=True)]
+    before = [(size[i] - inner[i]) // 2 for i in (0, 1)]
+    after = [size[i] - inner[i] - before[i] for i in (0, 1)]
+    offset = (
+        np.array(before, np.int32) if is_fixed(before) else as_tensor(before, np.dtype(np.int32))
+    )
     image = resize(image, inner, method, rounding=rounding)
-    before, after = with_size(image, offset, 0), with_size(image, spare - offset, 0)
     with concerning("value"):
-        return _views.pad(image, before, after, "constant", value), np.float32(scale), offset
+        sides = with_size(image, before, 0), with_size(image, after, 0)
+        return _views.pad(image, *sides, "constant", value), scale, offset
+
+
+def _scale(extent: Size, numerator: Size, denominator: Size) -> Size:
+    """extent * numerator / denominator, rounded to nearest with ties to even."""
+    rounded_up, rest = divmod(2 * extent * numerator + denominator, 2 * denominator)
+    is_tie = 1 - minimum(rest, 1)
+    if is_guessing():
+        # A fixed shape rounds a float, which may miss a tie unless the ratio is exact in binary.
+        is_inexact = minimum(numerator * 2**12 % denominator, 1)
+        require_at_least(1, is_tie + is_inexact, "the size needs another program")
+    return rounded_up - minimum(is_tie, rounded_up % 2)
 
 
 def warp_affine(
@@ -177,8 +207,12 @@ def _as_floats(name: str, value: Operand) -> Tensor:
         return as_tensor(value, np.dtype(np.float32))
 
 
-def _as_size(size: Extents) -> tuple[int, ...]:
-    extents = as_extents("size", size, 2)
-    if len(extents) != 2 or not 0 < min(extents) <= max(extents) < 2**31:
-        raise Error(f"size must be a positive height and width, got {extents}")
+def _as_size(size: Extents) -> Shape:
+    extents = as_image_size(size)
+    complaint = f"size must be a positive height and width, got {extents}"
+    if len(extents) != 2:
+        raise Error(complaint)
+    for extent in extents:
+        require_at_least(extent, 1, complaint)
+        require_at_least(2**31 - 1, extent, complaint)
     return extents

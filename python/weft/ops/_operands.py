@@ -6,14 +6,15 @@ from numbers import Integral, Real
 import numpy as np
 
 from weft._error import Error, concerning
+from weft._ir.extent import is_same
 from weft._ir.tensor import AttributeValue, Operand, Tensor, as_tensor
-from weft._types import Shape, as_ints
+from weft._types import Shape, Size, as_ints, as_sizes
 
 
 def as_image(name: str, value: Operand) -> Tensor:
     with concerning(name):
         image = as_tensor(value)
-    if image.ndim not in (2, 3, 4) or image.size == 0:
+    if image.ndim not in (2, 3, 4) or is_same(image.size, 0):
         raise Error(
             f"{name} must be a non-empty image, [H, W], [H, W, C] or [N, H, W, C], "
             f"got the shape {image.shape}"
@@ -26,12 +27,12 @@ def row_axis(image: Tensor) -> int:
     return 1 if image.ndim == 4 else 0
 
 
-def image_size(image: Tensor) -> tuple[int, int]:
+def image_size(image: Tensor) -> tuple[Size, Size]:
     rows = row_axis(image)
     return image.shape[rows], image.shape[rows + 1]
 
 
-def with_size(image: Tensor, size: Iterable[int], others: int) -> Shape:
+def with_size(image: Tensor, size: Iterable[Size], others: int) -> Shape:
     """One number for each axis: `size` for the rows and columns, and `others` for the rest."""
     rows = row_axis(image)
     return (*[others] * rows, *size, *[others] * (image.ndim - rows - 2))
@@ -84,3 +85,8 @@ def as_flag(name: str, value: object) -> bool:
 def as_extents(name: str, value: int | Iterable[int], count: int) -> Shape:
     """`count` integers, for which a single one may stand."""
     return as_ints(name, value) * (1 if np.iterable(value) else count)
+
+
+def as_image_size(size: Size | Iterable[Size]) -> Shape:
+    """A height and a width, which may vary. A single extent stands for both."""
+    return as_sizes("size", size) * (1 if np.iterable(size) else 2)

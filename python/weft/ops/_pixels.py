@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from weft._error import Error, concerning
+from weft._ir.extent import Extent, require_equal
 from weft._ir.graph import active_graph
 from weft._ir.tensor import AttributeValue, Operand, Tensor, alike, as_tensor, emit_named
 from weft._types import as_dtype, as_int
@@ -150,12 +151,15 @@ def _saturate(operator: Callable[[Tensor, Tensor], Tensor], a: Operand, b: Opera
     a, b = alike(a, b)
     check_type("a", a, *LEVELS)
     check_type("b", b, a.dtype.name)
-    if a.ndim and b.ndim and a.shape != b.shape:
-        raise Error(f"b must be a scalar or have the shape of a, {a.shape}, got {b.shape}")
+    if a.ndim and b.ndim:
+        complaint = f"b must be a scalar or have the shape of a, {a.shape}, got {b.shape}"
+        require_equal(a.shape, b.shape, complaint)
     wide = np.uint32 if a.dtype == np.uint16 and operator is _elementwise.mul else np.int32
     return cast(operator(cast(a, wide), cast(b, wide)), a.dtype)
 
 
 def _as_bound(bound: Operand) -> Operand:
     """A Python integer would be int64, which devices emulate."""
+    if isinstance(bound, Extent):
+        return as_tensor(bound, np.dtype(np.int32))
     return np.int32(bound) if isinstance(bound, int) and abs(bound) < 2**31 else bound

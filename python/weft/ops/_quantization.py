@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from weft._error import Error, concerning
+from weft._ir.extent import is_same, require_equal
 from weft._ir.tensor import Operand, Tensor, as_tensor, emit, emit_named
 from weft._types import DType, as_array, as_axis, as_dtype
 from weft.ops._elementwise import clamp
@@ -63,11 +64,12 @@ def _operands(
 
 
 def _along(x: Tensor, parameter: Tensor, axis: int) -> Tensor:
-    if parameter.size == 1:
+    if is_same(parameter.size, 1):
         return parameter.reshape(())
     axis = as_axis(axis, x.ndim)
-    if parameter.shape != (x.shape[axis],):
-        raise Error(
-            f"expected one value, or {x.shape[axis]} for axis {axis}, got shape {parameter.shape}"
-        )
+    require_equal(
+        parameter.shape,
+        (x.shape[axis],),
+        f"expected one value, or {x.shape[axis]} for axis {axis}, got shape {parameter.shape}",
+    )
     return emit("reshape", parameter, shape=(parameter.size, *[1] * (x.ndim - axis - 1)))

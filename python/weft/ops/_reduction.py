@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from weft._ir.extent import decide_at_least
 from weft._ir.tensor import Operand, Tensor, alike, as_tensor, emit
-from weft._types import DType, Shape, as_axis, as_ints
+from weft._types import DType, Shape, Size, as_axis, as_ints
 from weft.ops._elementwise import cast
 from weft.ops._operands import as_case, as_flag, as_real
 
@@ -67,28 +68,37 @@ def cumsum(x: Operand, axis: int = -1) -> Tensor:
     return emit("cumsum", cast(x, sum_type(x.dtype, x.shape[axis])), axis=axis)
 
 
-def sum_type(dtype: DType, count: int) -> DType:
+def sum_type(dtype: DType, count: Size) -> DType:
     """The type in which `count` terms cannot wrap, unless they are int64 already."""
-    return dtype if dtype.kind == "f" else _type_for(dtype, [count * x for x in _limits(dtype)])
-
-
-def _product_type(dtype: DType, count: int) -> DType:
-    if dtype.kind == "f":
+    if dtype.kind == "f" or dtype.itemsize == 8:
         return dtype
-    # Beyond 33 factors, the powers only grow more costly to compute.
-    return _type_for(dtype, [x ** min(count, 33) for x in _limits(dtype)])
+    pairs = zip(_limits(_word(dtype)), _limits(dtype), strict=True)
+    return _type_for(dtype, count, min(room // term for room, term in pairs if term))
+
+
+def _product_type(dtype: DType, count: Size) -> DType:
+    if dtype.kind == "f" or dtype.itemsize == 8:
+        return dtype
+    if dtype.kind == "b":
+        return _word(dtype)
+    lowest, highest = _limits(_word(dtype))
+    most = max(n for n in range(33) if all(lowest <= x**n <= highest for x in _limits(dtype)))
+    return _type_for(dtype, count, most)
 
 
 def _limits(dtype: DType) -> tuple[int, int]:
     return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
 
 
-def _type_for(dtype: DType, extremes: list[int]) -> DType:
-    """Devices emulate int64, so it is taken only where 32 bits fall short."""
-    word: DType = np.dtype(np.uint32 if dtype.kind == "u" else np.int32)
-    lowest, highest = _limits(word)
-    fits = dtype.itemsize <= 4 and lowest <= min(extremes) and max(extremes) <= highest
-    return word if fits else np.dtype(np.int64)
+def _word(dtype: DType) -> DType:
+    return np.dtype(np.uint32 if dtype.kind == "u" else np.int32)
+
+
+def _type_for(dtype: DType, count: Size, most: int) -> DType:
+    """Devices emulate int64, so it is taken only where 32 bits fall short: past `most` elements."""
+    # No program has a tensor of 2^31 elements.
+    fits = most >= 2**31 - 1 or decide_at_least(most, count)
+    return _word(dtype) if fits else np.dtype(np.int64)
 
 
 def _as_axes(axes: int | Iterable[int] | None, rank: int) -> Shape:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from weft._error import Error, concerning
+from weft._ir.extent import is_same, require_equal
 from weft._ir.tensor import Operand, Tensor, as_tensor, emit
 from weft._types import as_int
 from weft.ops._operands import as_real, check_type
@@ -30,16 +31,13 @@ def nms(
     """
     boxes, scores = _as_floats("boxes", boxes), _as_floats("scores", scores)
     batch = boxes.shape[:-2]
-    if (
-        boxes.ndim not in (2, 3)
-        or boxes.shape[-1] != 4
-        or scores.ndim not in (boxes.ndim - 1, boxes.ndim)
-        or (*scores.shape[: len(batch)], scores.shape[-1]) != boxes.shape[:-1]
-    ):
-        raise Error(
-            "expected boxes [N, 4] and scores [N] or [C, N], or a batch of both, "
-            f"got {boxes.shape} and {scores.shape}"
-        )
+    complaint = (
+        "expected boxes [N, 4] and scores [N] or [C, N], or a batch of both, "
+        f"got {boxes.shape} and {scores.shape}"
+    )
+    if boxes.ndim not in (2, 3) or scores.ndim not in (boxes.ndim - 1, boxes.ndim):
+        raise Error(complaint)
+    require_equal((*scores.shape[: len(batch)], scores.shape[-1], 4), boxes.shape, complaint)
     if not isinstance(iou, Tensor) and not 0 <= as_real("iou", iou) <= 1:
         raise Error(f"iou must be from 0 to 1, got {iou}")
     images, classes = math.prod(batch), math.prod(scores.shape[len(batch) : -1])
@@ -65,6 +63,6 @@ def _as_floats(name: str, value: Operand) -> Tensor:
 def _as_threshold(name: str, value: Operand) -> Tensor:
     if not isinstance(value, Tensor):
         return as_tensor(as_real(name, value))
-    if value.size != 1:
+    if not is_same(value.size, 1):
         raise Error(f"{name} must be one number, got the shape {value.shape}")
     return value.reshape(()).astype(np.float32)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from weft._error import Error
-from weft._ir.tensor import Operand, Tensor, emit, emit_named
+from weft._ir.extent import require_at_least
+from weft._ir.tensor import Operand, Tensor, arange, emit, emit_named
 from weft._types import as_int
 from weft.ops._elementwise import cast, sqrt
 from weft.ops._logic import compare, where
@@ -64,8 +65,10 @@ def min_max_location(src: Operand) -> Extremes:
     is not computed.
     """
     image = as_image("src", src)
-    if image.dtype.kind == "b" or np.prod(image_size(image)) >= _NOWHERE:
-        raise Error(f"src must be an image of numbers with fewer than 2**30 pixels, got {image!r}")
+    complaint = f"src must be an image of numbers with fewer than 2**30 pixels, got {image!r}"
+    if image.dtype.kind == "b":
+        raise Error(complaint)
+    require_at_least(_NOWHERE - 1, math.prod(image_size(image)), complaint)
     axes = _pixel_axes(image)
     low, high = (reduce(image, kind, axes) for kind in ("min", "max"))
     is_low, is_high = (compare(image, "equal", _spread(value, image)) for value in (low, high))
@@ -105,8 +108,8 @@ def _spread(statistic: Tensor, image: Tensor) -> Tensor:
 def _find_first(mask: Tensor) -> Tensor:
     height, width = image_size(mask)
     rows, columns = _pixel_axes(mask)
-    x = np.arange(width, dtype=np.int32).reshape(with_size(mask, (1, width), 1))
-    row_starts = np.arange(height).reshape(with_size(mask, (height, 1), 1)) * width
+    x = arange(0, width).reshape(with_size(mask, (1, width), 1))
+    row_starts = arange(0, height).reshape(with_size(mask, (height, 1), 1)) * width
     in_row = reduce(where(mask, x, np.int32(_NOWHERE)), "min", columns, keep_dims=True)
     first = reduce(in_row + row_starts, "min", (rows, columns))[..., None]
     row = first // width

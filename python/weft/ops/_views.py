@@ -3,13 +3,23 @@
 from collections.abc import Iterable, Sequence
 
 from weft._error import Error
+from weft._ir import tensor
+from weft._ir.extent import is_same
 from weft._ir.tensor import Operand, Tensor, alike, as_tensor, emit
-from weft._types import as_axis, as_ints
+from weft._types import Size, as_axis, as_int, as_size, as_sizes
 from weft.ops._logic import where
 from weft.ops._operands import as_extents, border_attributes
 
 
-def reshape(x: Operand, shape: int | Iterable[int]) -> Tensor:
+def arange(start: Size, stop: Size | None = None, step: int = 1) -> Tensor:
+    """As numpy.arange for integers, which may be extents that vary. The result is int32."""
+    if as_int("step", step) == 0:
+        raise Error("step must not be 0")
+    first, end = (0, start) if stop is None else (start, stop)
+    return tensor.arange(as_size("start", first), as_size("stop", end), int(step))
+
+
+def reshape(x: Operand, shape: Size | Iterable[Size]) -> Tensor:
     """The same elements in another shape, in which one extent may be -1."""
     return as_tensor(x).reshape(shape)
 
@@ -20,33 +30,33 @@ def transpose(x: Operand, permutation: Iterable[int] | None = None) -> Tensor:
 
 
 def slice(
-    x: Operand, start: Iterable[int], size: Iterable[int], step: int | Iterable[int] = 1
+    x: Operand, start: Iterable[Size], size: Iterable[Size], step: int | Iterable[int] = 1
 ) -> Tensor:
     """Along each axis, `size` elements from `start`, `step` apart. Indexing is the short way."""
     x = as_tensor(x)
-    start, size = as_ints("start", start), as_ints("size", size)
+    start, size = as_sizes("start", start), as_sizes("size", size)
     return x._slice(start, size, as_extents("step", step, x.ndim))
 
 
-def broadcast(x: Operand, shape: Iterable[int]) -> Tensor:
+def broadcast(x: Operand, shape: Iterable[Size]) -> Tensor:
     """Repeats x to fill `shape`, as numpy.broadcast_to does."""
-    x, shape = as_tensor(x), as_ints("shape", shape)
-    return x if shape == x.shape else emit("broadcast", x, shape=shape)
+    x, shape = as_tensor(x), as_sizes("shape", shape)
+    return x if is_same(shape, x.shape) else emit("broadcast", x, shape=shape)
 
 
 def pad(
     x: Operand,
-    before: Iterable[int],
-    after: Iterable[int],
+    before: Iterable[Size],
+    after: Iterable[Size],
     border: str = "constant",
     border_value: float = 0,
 ) -> Tensor:
     """Adds elements around each axis. `border` is "constant", "replicate" or "reflect101"."""
-    before, after = as_ints("before", before), as_ints("after", after)
+    before, after = as_sizes("before", before), as_sizes("after", after)
     return emit("pad", x, before=before, after=after, **border_attributes(border, border_value))
 
 
-def pad_with(x: Tensor, before: Sequence[int], after: Sequence[int], filler: Operand) -> Tensor:
+def pad_with(x: Tensor, before: Sequence[Size], after: Sequence[Size], filler: Operand) -> Tensor:
     """Pads with a scalar that is an operand, and so may be computed."""
     padded = pad(x, before, after)
     return where(pad(broadcast(True, x.shape), before, after), padded, filler)

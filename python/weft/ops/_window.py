@@ -6,12 +6,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from weft._ir.tensor import AttributeValue, Operand, Tensor, as_tensor, emit
-from weft._types import as_int
+from weft._types import Size, as_int
 from weft.ops._elementwise import cast
 from weft.ops._operands import as_case, as_choice, as_extents, as_flag
 from weft.ops._reduction import sum_type
 
-Extents = int | Iterable[int]
+Extents = Size | Iterable[Size]
 
 LAYOUTS = ("NHWC", "NCHW", "HWC", "CHW", "KHWC", "KCHW", "HWCK", "HWKC", "CHWK", "CKHW")
 
