@@ -15,6 +15,7 @@ from weft._quantize import quantize
 from weft._trace.jit import jit
 from weft._types import Spec
 from weft._version import __version__ as __version__
+from weft._vmap import vmap
 
 __all__ = [
     "DeviceArray",
@@ -30,6 +31,7 @@ __all__ = [
     "ops",
     "quantize",
     "to_device",
+    "vmap",
 ]
 
 

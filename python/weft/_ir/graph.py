@@ -2,9 +2,10 @@
 
 import ctypes
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from ctypes import c_char_p, c_int64, c_size_t, c_void_p
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from weft._native import (
     encode,
 )
 from weft._native import compiler_api as api
-from weft._types import DTYPES, IR_NAMES, Array, Shape, Size, Typed, as_array, as_dtype
+from weft._types import DTYPES, IR_NAMES, Array, DType, Shape, Size, Typed, as_array, as_dtype
 
 
 def active_graph() -> "Graph":
@@ -36,6 +37,15 @@ def describe_machine(target: dict[str, Any]) -> dict[str, Any]:
     """The figures that the cost model uses for a target."""
     text = _take(create(compiler().weft_target_describe_machine, encode(json.dumps(target))))
     return dict(json.loads(text))
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """A graph whose operands depend on placeholders, so that placeholders stand for its results."""
+
+    graph: "Graph"
+    operands: Sequence[Tensor]
+    results: Sequence[Tensor]
 
 
 class Graph(Builder):
@@ -52,6 +62,11 @@ class Graph(Builder):
         self._fractions: dict[int, str] = {}
         # The inputs, by index, that the graph holds as constants. A run must repeat them.
         self.fixed: dict[int, Array] = {}
+        # By handle, from the first placeholder on: whether a value depends on one, the user's line
+        # that made it, and the graph whose result it stands for.
+        self._is_pending: dict[int, bool] = {}
+        self._lines: dict[int, str] = {}
+        self.deferred: dict[int, Deferred] = {}
 
     @classmethod
     def parse(cls, text: bytes, source_name: str) -> "Graph":
@@ -105,7 +120,16 @@ class Graph(Builder):
             results,
             len(results),
         )
-        return self._tensor(results[0])
+        result = self._tensor(results[0])
+        if self._is_pending and not self.node:
+            self._lines[result._handle] = locate_the_user().removesuffix(": ")
+        return result
+
+    def add_placeholder(self, shape: Shape, dtype: DType) -> Tensor:
+        """A value without data. Operators on it are there to be repeated on other operands."""
+        value = self.add("broadcast", self.add_constant(np.zeros((), dtype)), shape=shape)
+        self._is_pending[value._handle] = True
+        return value
 
     def add_graph(self, other: "Graph", operands: Sequence[Tensor]) -> list[Tensor]:
         results = (c_void_p * len(other.outputs()))()
@@ -119,6 +143,15 @@ class Graph(Builder):
         )
         return [self._tensor(handle) for handle in results]
 
+    def add_simplified(self, other: "Graph", operands: Sequence[Tensor]) -> list[Tensor]:
+        """Adds a graph in its own precision. Its states follow the operands and the results."""
+        if not self._depend_on_placeholders(operands):
+            return self.add_graph(other.simplify(), operands)
+        # Simplifying marks operators in ways that repeating them would lose.
+        results = [self.add_placeholder(x.shape, x.dtype) for x in other.values("output")]
+        self.deferred |= {x._handle: Deferred(other, operands, results) for x in results}
+        return results
+
     def add_like(self, like: Tensor, operator: str, operands: Sequence[Tensor]) -> Tensor:
         """Adds `operator`, with the attributes and the node of the one that made `like`."""
         arguments = encode(operator), like._handle, self._handles(operands), len(operands)
@@ -126,11 +159,38 @@ class Graph(Builder):
 
     def definition(self, value: Tensor) -> tuple[str, str, list[Tensor]]:
         """The operator that made a value, its name in the source model, and its operands."""
+        if deferred := self.deferred.get(value._handle):
+            return "", "", list(deferred.operands)
         operands: list[Tensor] = []
         while x := self._library.weft_graph_operand(self._handle, value._handle, len(operands)):
             operands.append(self._tensor(x))
         operator = self._library.weft_value_operator(value._handle)
-        return decode(operator), decode(self._library.weft_value_node(value._handle)), operands
+        node = self._library.weft_value_node(value._handle)
+        return decode(operator or b""), decode(node), operands
+
+    def walk(
+        self, values: Sequence[Tensor], known: Container[int]
+    ) -> Iterator[tuple[Tensor, str, str, list[Tensor]]]:
+        """Each value that these come from, with its definition, after its operands.
+
+        It skips the handles in `known`, to which the caller adds that of each value that it gets.
+        """
+        self._handles(values)
+        pending = list(reversed(values))
+        while pending:
+            value = pending.pop()
+            if value._handle in known:
+                continue
+            operator, node, operands = self.definition(value)
+            if missing := [x for x in operands if x._handle not in known]:
+                pending += [value, *reversed(missing)]
+            else:
+                yield value, operator, node, operands
+
+    def place(self, value: Tensor) -> str:
+        """The model's node or the user's line that made a value from placeholders, if known."""
+        _, node, _ = self.definition(value)
+        return f"node '{node}'" if node else self._lines.get(value._handle, "")
 
     def attribute(self, value: Tensor, name: str) -> str:
         function = self._library.weft_graph_attribute
@@ -149,6 +209,8 @@ class Graph(Builder):
         named = [*outputs, *states]
         names = c_array(c_char_p, [encode(name) for name, _ in named])
         values = self._handles([value for _, value in named])
+        if self._depend_on_placeholders([value for _, value in named]):
+            raise Error("a tensor of one item was used outside the weft.vmap that made it")
         self._library.weft_graph_set_outputs(self._handle, names, values, len(named))
         first_input = len(self.inputs())
         for i, state in enumerate(self.states):
@@ -181,7 +243,15 @@ class Graph(Builder):
                 raise Error(f"{complaint} {given:g}")
 
     def is_constant(self, value: Tensor) -> bool:
-        return bool(self._library.weft_value_is_constant(value._handle))
+        has_no_input = bool(self._library.weft_value_is_constant(value._handle))
+        return has_no_input and not self._depend_on_placeholders([value])
+
+    def _depend_on_placeholders(self, values: Sequence[Tensor]) -> bool:
+        if not self._is_pending:
+            return False
+        for value, _, _, operands in self.walk(values, self._is_pending):
+            self._is_pending[value._handle] = any(self._is_pending[x._handle] for x in operands)
+        return any(self._is_pending[x._handle] for x in values)
 
     def evaluate(self, value: Tensor) -> Array:
         """Computes a value that depends on constants alone."""

@@ -63,17 +63,9 @@ class Network:
             for port, value in zip(graph.inputs(), graph.values("input"), strict=True)
         }
         outputs = graph.values("output")
-        pending = outputs[::-1]
-        while pending:
-            value = pending.pop()
-            if value._handle in nodes:
-                continue
-            operator, name, operands = graph.definition(value)
-            if missing := [x for x in operands if x._handle not in nodes]:
-                pending += [value, *reversed(missing)]
-            else:
-                known = [nodes[x._handle] for x in operands]
-                nodes[value._handle] = Node(graph, value, operator, name, known)
+        for value, operator, name, operands in graph.walk(outputs, nodes):
+            known = [nodes[x._handle] for x in operands]
+            nodes[value._handle] = Node(graph, value, operator, name, known)
         self.nodes = list(nodes.values())
         ports = traced.outputs()
         self.outputs = [(p.name, nodes[x._handle]) for p, x in zip(ports, outputs, strict=True)]

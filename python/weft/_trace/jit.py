@@ -24,6 +24,7 @@ from weft._program import Program
 from weft._runtime.options import Keywords, Options
 from weft._saved import SavedProgram, compile_graphs
 from weft._trace.program_cache import ProgramCache
+from weft._trace.results import Results
 from weft._trace.traced import Traced
 
 if TYPE_CHECKING:
@@ -60,8 +61,8 @@ class Function:
         bound = function.__get__(instance, owner)
         if self._method is None:
             # All bound methods are copies of this one, since finding a signature is slow.
-            self._method = Function(function.__get__(object(), owner), self._options)
-        method = Function.__new__(Function)
+            self._method = type(self)(function.__get__(object(), owner), *self._settings)
+        method = object.__new__(type(self))
         vars(method).update(
             vars(self._method),
             __wrapped__=bound,
@@ -85,7 +86,7 @@ class Function:
     def __deepcopy__(self, memo: dict[int, Any]) -> Function:
         """The copy of an object that holds a function of its own method gets one of its own."""
         function = copy.deepcopy(self._function, memo)
-        return self if function is self._function else Function(function, self._options)
+        return self if function is self._function else type(self)(function, *self._settings)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         """By name if it can be imported. Otherwise a copy has no programs yet."""
@@ -93,7 +94,12 @@ class Function:
         module = None if self.__module__ == "__main__" else sys.modules.get(self.__module__)
         if getattr(module, name, None) is self:
             return name
-        return Function, (self._function, self._options)
+        return type(self), (self._function, *self._settings)
+
+    @property
+    def _settings(self) -> tuple[Any, ...]:
+        """What its class takes after the function."""
+        return (self._options,)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if is_tracing():
@@ -101,7 +107,7 @@ class Function:
             return self._apply(_replace(call, lambda _, x: as_tensor(x), {}, None))
         signature = () if kwargs else sign(args)
         if traced := self._programs.find_shortcut(signature, self._implied):
-            return traced.running_on(())(*args)
+            return traced.results.arrange(traced.running_on(())(*args))
         call = self._bind(args, kwargs)
         self._options.require_device()
         arguments = Arguments(call.arguments)
@@ -109,7 +115,7 @@ class Function:
         traced = self._find(call, arguments, self._options, is_calling=True)
         if is_all_on_device(signature):
             self._programs.add_shortcut(signature, traced)
-        return traced.running_on(arguments.states)(*inputs)
+        return traced.results.arrange(traced.running_on(arguments.states)(*inputs))
 
     def compile(self, /, *args: Any, **kwargs: Any) -> Program:
         """Compiles for arguments like these, where a weft.Spec may stand for an array.
@@ -217,31 +223,19 @@ class Function:
             # The function reads from the copies of the containers, so those are watched.
             objects = [shells.pop(0) if type(x) is Shell else x for x in objects]
             with recording(objects, self._function) as snapshot:
-                several = _set_outputs(graph, self._apply(call))
+                results = Results(graph, self._apply(call))
         return Traced(
             graph,
             options,
             snapshot,
+            results,
             stand_ins=list(stand_ins.values()),
             first_new_state=first_new_state,
-            always_tuple=several,
         )
 
     def _apply(self, call: inspect.BoundArguments) -> Any:
         with blaming_the_user():
             return self._function(*call.args, **call.kwargs)
-
-
-def _set_outputs(graph: Graph, returned: Any) -> bool:
-    """Says whether the function returned a tuple."""
-    if returned is None and graph.states:
-        returned = ()
-    several = isinstance(returned, tuple | list)
-    results = list(returned) if several else [returned]
-    if not (results or graph.states) or not all(map(is_input, results)):
-        raise Error(f"a traced function returns a tensor or a tuple of them: {returned!r}")
-    graph.set_outputs([(f"output_{i}", as_tensor(x)) for i, x in enumerate(results)])
-    return several
 
 
 def _bound_arguments(function: object) -> list[object]:

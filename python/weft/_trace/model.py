@@ -130,7 +130,7 @@ class Model:
             )
         if precision == "f16" and graph.precision != "f16":
             alone = self._trace(inputs, self._options)
-            results = graph.add_graph(alone.simplify(), [*inputs, *(x.value for x in alone.states)])
+            results = graph.add_simplified(alone, [*inputs, *(x.value for x in alone.states)])
             outputs = tuple(results[: len(results) - len(alone.states)])
             for state, value in zip(alone.states, results[len(outputs) :], strict=True):
                 state.assign(value)

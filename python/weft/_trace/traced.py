@@ -17,6 +17,7 @@ from weft._runtime.options import Options
 from weft._support.locks import cached_property
 from weft._trace.graph_program import GraphProgram
 from weft._trace.program_cache import Entry
+from weft._trace.results import Results
 
 
 class Traced(Entry):
@@ -27,11 +28,12 @@ class Traced(Entry):
         graph: Graph,
         options: Options,
         snapshot: Snapshot,
+        results: Results,
         *,
         stand_ins: Sequence[State],
         first_new_state: int,
-        always_tuple: bool,
     ) -> None:
+        self.results = results
         held = {id(subject()) for subject in snapshot.subjects}
         # Each of the graph's states, or else its place among the call's, or a weak reference.
         self._states: list[State | int | weakref.ref[State]] = [
@@ -47,7 +49,7 @@ class Traced(Entry):
         }
         # A state that the function itself made may have no other holder.
         is_pinned = any(isinstance(x, State) and x._serial >= first_new_state for x in self._states)
-        program = GraphProgram(graph, options, always_tuple=always_tuple)
+        program = GraphProgram(graph, options, always_tuple=results.are_several)
         super().__init__(program, None if snapshot.is_empty else snapshot, is_pinned=is_pinned)
 
     def also_reaches(self, states: Sequence[State]) -> bool:
