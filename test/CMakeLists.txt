@@ -22,7 +22,8 @@ add_custom_target(check-weft
   DEPENDS weft-compile weft-opt weft-test-compare weft-test-compile weft-test-graph
           weft-test-builder weft-test-faults weft-test-index weft-test-interpret
           weft-run weft-simulator weft-fault-client weft-runtime-client weft-opening-client
-          weft-process-client weft-soak-client weft-state-client weft-vulkan-client
+          weft-process-client weft-sizes-client weft-soak-client weft-state-client
+          weft-vulkan-client
           WeftMockLoader
   USES_TERMINAL)
 

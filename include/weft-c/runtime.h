@@ -172,7 +172,7 @@ typedef struct weft_dim_info {
   int64_t typical;
 } weft_dim_info;
 
-/// The length of one axis. It is fixed if `min` equals `max`.
+/// The length of one axis, whether it is fixed or varies.
 typedef struct weft_extent_info {
   /// For people, as in "3" or "(h + 1) floordiv 2".
   const char *expression;

@@ -18,15 +18,19 @@ target_include_directories(WeftRuntimeFiles PUBLIC .)
 
 # The reader of .weft files, which needs no device.
 add_library(WeftRuntimeFormat STATIC
+  CAPI/Tensors.cpp
   Format/Checksum.cpp
   Format/Description.cpp
+  Format/Expressions.cpp
   Format/Json.cpp
-  Format/ProgramFile.cpp)
+  Format/ProgramFile.cpp
+  Format/Sizes.cpp)
 target_include_directories(WeftRuntimeFormat SYSTEM PRIVATE ${WEFT_XXHASH_INCLUDE})
 target_link_libraries(WeftRuntimeFormat PUBLIC WeftFormat WeftRuntimeFiles)
 
 add_library(weft-runtime SHARED
   CAPI/Runtime.cpp
+  CAPI/Sizes.cpp
   CAPI/Vulkan.cpp
   Vulkan/Adapter.cpp
   Vulkan/AdapterQuery.cpp
@@ -40,6 +44,7 @@ add_library(weft-runtime SHARED
   Vulkan/Image.cpp
   Vulkan/Instance.cpp
   Vulkan/Loader.cpp
+  Vulkan/Parameters.cpp
   Vulkan/Pipeline.cpp
   Vulkan/PipelineCache.cpp
   Vulkan/Process.cpp

@@ -40,6 +40,32 @@ weft_simulator_error *
 weft_simulator_program_run(const weft_simulator_program *program,
                            const void *const *inputs, void *const *outputs,
                            void *const *states) {
-  return catchErrors<weft_simulator_error>(
-      [&] { REQUIRE(program).program.run(inputs, outputs, states); });
+  return weft_simulator_program_run_at(program, nullptr, inputs, outputs,
+                                       states);
+}
+
+weft_simulator_error *weft_simulator_program_run_at(
+    const weft_simulator_program *program, const int64_t *const *input_shapes,
+    const void *const *inputs, void *const *outputs, void *const *states) {
+  return catchErrors<weft_simulator_error>([&] {
+    Sizes sizes(REQUIRE(program).program.getFile(), input_shapes);
+    program->program.run(sizes, inputs, outputs, states);
+  });
+}
+
+weft_simulator_error *
+weft_simulator_program_output_shapes(const weft_simulator_program *program,
+                                     const int64_t *const *input_shapes,
+                                     int64_t *const *output_shapes) {
+  return catchErrors<weft_simulator_error>([&] {
+    Sizes sizes(REQUIRE(program).program.getFile(), input_shapes);
+    for (size_t i = 0; i < sizes.outputs.size(); ++i)
+      if (!sizes.outputs[i].shape.empty() &&
+          !(output_shapes && output_shapes[i]))
+        fail("the pointer for the shape of '", sizes.outputs[i].getName(),
+             "' is null");
+    for (size_t i = 0; i < sizes.outputs.size(); ++i)
+      if (!sizes.outputs[i].shape.empty())
+        std::ranges::copy(sizes.outputs[i].shape, output_shapes[i]);
+  });
 }

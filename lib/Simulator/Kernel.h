@@ -44,7 +44,7 @@ struct Block {
   uint32_t otherwise = kExit;
 };
 
-/// A variable in a storage buffer or in shared memory.
+/// A variable in a buffer or in shared memory.
 struct Array {
   bool isShared() const { return !binding; }
 

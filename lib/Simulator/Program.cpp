@@ -9,9 +9,8 @@
 namespace weft::simulator {
 
 using format::Space;
-using runtime::elementsOf;
-using runtime::getByteSize;
 using runtime::padToVectors;
+using runtime::SizedTensor;
 
 Program::Program(std::span<const std::byte> bytes, size_t variant)
     : file(runtime::ProgramFile(bytes).select(variant)),
@@ -22,13 +21,13 @@ Program::Program(std::span<const std::byte> bytes, size_t variant)
 }
 
 /// Whether undefined borders have not reached the element.
-static bool isValid(const format::Tensor &tensor, uint64_t element) {
-  const auto *region = tensor.valid_region();
-  if (!region || !region->size())
-    return !region;
-  for (uint32_t axis = tensor.shape()->size(); axis-- > 0;) {
-    int64_t extent = tensor.shape()->Get(axis), at = element % extent;
-    if (at < region->Get(2 * axis) || at >= region->Get(2 * axis + 1))
+static bool isValid(const SizedTensor &tensor, uint64_t element) {
+  if (!tensor.validRegion)
+    return false;
+  for (size_t axis = tensor.shape.size(); axis-- > 0;) {
+    int64_t extent = tensor.shape[axis], at = element % extent;
+    if (auto [start, end] = (*tensor.validRegion)[axis];
+        at < start || at >= end)
       return false;
     element /= extent;
   }
@@ -37,36 +36,53 @@ static bool isValid(const format::Tensor &tensor, uint64_t element) {
 
 namespace {
 
+struct Dispatch : runtime::SizedDispatch {
+  /// By the kernel's own code, or by what the program says of it.
+  bool writes(uint32_t binding) const {
+    return binding + uint64_t{source.written()} >= bindings.size() ||
+           std::ranges::any_of(kernel.arrays, [&](const Array &array) {
+             return array.binding == binding && array.isWritten;
+           });
+  }
+
+  const format::Dispatch &source;
+  const Kernel &kernel;
+};
+
 /// The memory of one run, and its dispatches.
 class Run {
 public:
-  Run(const runtime::ProgramFile &file, std::span<const Kernel> kernels,
+  Run(const runtime::Sizes &sizes, std::span<const Kernel> kernels,
       Memory &weights)
-      : file(file), kernels(kernels), reporter(file, kernels), weights(weights),
-        arena(padToVectors(file->arena_bytes())), status(format::kVectorBytes) {
+      : sizes(sizes), reporter(sizes.file, kernels), weights(weights),
+        arena(padToVectors(sizes.arenaBytes)), status(format::kVectorBytes) {
     status.write(0, kWordBytes, {runtime::kNoFault});
+    for (const format::Dispatch *source : *sizes.file->dispatches())
+      dispatches.push_back({sizes.dispatches[dispatches.size()], *source,
+                            kernels[source->kernel()]});
   }
 
   /// `places` are the host's, and give the inputs and states their contents.
   void allocate(Space space, const void *const *places);
-  /// Runs dispatches that no barrier separates.
-  void dispatchTogether(std::span<const format::Dispatch *const> dispatches);
+  void dispatchAll();
   void checkStatus() const;
   void checkDefined(Space space) const;
   void copyOut(Space space, void *const *places) const;
 
 private:
-  std::vector<const format::Tensor *> getTensors(Space space) const {
-    return elementsOf(space == Space::Input    ? file->inputs()
-                      : space == Space::Output ? file->outputs()
-                                               : file->states());
+  const std::vector<SizedTensor> &getTensors(Space space) const {
+    return space == Space::Input    ? sizes.inputs
+           : space == Space::Output ? sizes.outputs
+                                    : sizes.states;
   }
+  /// Runs dispatches that no barrier separates.
+  void dispatchTogether(std::span<const Dispatch> together);
   Memory &getMemory(const format::Binding &binding);
-  void prepareArena(const format::Dispatch &dispatch);
+  void prepareArena(const Dispatch &dispatch);
   uint32_t findLastWriter(Space space, uint32_t index) const;
 
-  const runtime::ProgramFile &file;
-  std::span<const Kernel> kernels;
+  const runtime::Sizes &sizes;
+  std::vector<Dispatch> dispatches;
   Reporter reporter;
   Timeline timeline;
   Memory &weights;
@@ -79,11 +95,11 @@ private:
 
 void Run::allocate(Space space, const void *const *places) {
   bool isGiven = space == Space::Input || space == Space::State;
-  for (uint32_t index = 0; const format::Tensor *tensor : getTensors(space)) {
-    uint64_t bytes = getByteSize(*tensor);
+  for (uint32_t index = 0; const SizedTensor &tensor : getTensors(space)) {
+    uint64_t bytes = tensor.bytes;
     const void *place = places ? places[index] : nullptr;
     if (bytes && !place)
-      runtime::fail("the pointer for '", tensor->name()->str(), "' is null");
+      runtime::fail("the pointer for '", tensor.getName(), "' is null");
     tensors.emplace(std::pair(space, index++),
                     isGiven
                         ? Memory(padToVectors(bytes),
@@ -105,32 +121,22 @@ Memory &Run::getMemory(const format::Binding &binding) {
   }
 }
 
-/// By the kernel's own code, or by what the program says of it.
-static bool writes(const format::Dispatch &dispatch, const Kernel &kernel,
-                   uint32_t binding) {
-  return binding + uint64_t{dispatch.written()} >=
-             dispatch.bindings()->size() ||
-         std::ranges::any_of(kernel.arrays, [&](const Array &array) {
-           return array.binding == binding && array.isWritten;
-         });
-}
-
-void Run::prepareArena(const format::Dispatch &dispatch) {
-  const Kernel &kernel = kernels[dispatch.kernel()];
+void Run::prepareArena(const Dispatch &dispatch) {
   std::vector<uint64_t> read;
-  for (const Array &array : kernel.arrays) {
-    if (array.isShared() || !array.isLoaded)
+  for (const Array &array : dispatch.kernel.arrays) {
+    if (array.isShared() || !array.isLoaded ||
+        *array.binding == dispatch.bindings.size())
       continue;
-    const format::Binding &binding = *dispatch.bindings()->Get(*array.binding);
+    const format::Binding &binding = dispatch.bindings[*array.binding];
     if (binding.space() != Space::Arena)
       continue;
     arena.prepareToRead(binding.offset(), padToVectors(binding.size()));
     read.push_back(binding.offset());
   }
-  for (uint32_t i = 0; const format::Binding *binding : *dispatch.bindings())
-    if (writes(dispatch, kernel, i++) && binding->space() == Space::Arena)
-      arena.prepareToWrite(binding->offset(), padToVectors(binding->size()),
-                           std::ranges::count(read, binding->offset()));
+  for (uint32_t i = 0; const format::Binding &binding : dispatch.bindings)
+    if (dispatch.writes(i++) && binding.space() == Space::Arena)
+      arena.prepareToWrite(binding.offset(), padToVectors(binding.size()),
+                           std::ranges::count(read, binding.offset()));
 }
 
 static bool overlap(const format::Binding &a, const format::Binding &b) {
@@ -138,31 +144,42 @@ static bool overlap(const format::Binding &a, const format::Binding &b) {
          b.offset() < a.offset() + a.size();
 }
 
-void Run::dispatchTogether(
-    std::span<const format::Dispatch *const> dispatches) {
+void Run::dispatchTogether(std::span<const Dispatch> together) {
   timeline.barrier = timeline.advance();
   std::multimap<Memory *, const format::Binding *> written;
-  for (const format::Dispatch *dispatch : dispatches)
-    for (uint32_t i = 0; const format::Binding *binding : *dispatch->bindings())
-      if (writes(*dispatch, kernels[dispatch->kernel()], i++))
-        written.emplace(&getMemory(*binding), binding);
+  for (const Dispatch &dispatch : together)
+    for (uint32_t i = 0; const format::Binding &binding : dispatch.bindings)
+      if (dispatch.writes(i++))
+        written.emplace(&getMemory(binding), &binding);
 
-  for (const format::Dispatch *dispatch : dispatches) {
-    prepareArena(*dispatch);
+  for (const Dispatch &dispatch : together) {
+    prepareArena(dispatch);
     std::vector<View> views;
-    for (const format::Binding *binding : *dispatch->bindings()) {
-      Memory &memory = getMemory(*binding);
+    for (const format::Binding &binding : dispatch.bindings) {
+      Memory &memory = getMemory(binding);
       auto [first, last] = written.equal_range(&memory);
       bool mayRace = std::any_of(first, last, [&](const auto &other) {
-        return overlap(*binding, *other.second);
+        return overlap(binding, *other.second);
       });
-      views.push_back({&memory, binding->offset(),
-                       padToVectors(binding->size()),
+      views.push_back({&memory, binding.offset(), padToVectors(binding.size()),
                        mayRace ? memory.getLog() : nullptr});
     }
-    const format::Groups &groups = *dispatch->groups();
-    Workgroup(kernels[dispatch->kernel()], views, timeline, reporter)
-        .runAll({groups.x(), groups.y(), groups.z()});
+    auto words = std::as_bytes(std::span(dispatch.parameters));
+    Memory parameters(words.size(), words);
+    views.push_back({&parameters, 0, words.size(), nullptr});
+    Workgroup(dispatch.kernel, views, timeline, reporter)
+        .runAll(dispatch.groups);
+  }
+}
+
+void Run::dispatchAll() {
+  for (auto first = dispatches.begin(); first != dispatches.end();) {
+    auto next =
+        std::find_if(first + 1, dispatches.end(), [](const Dispatch &each) {
+          return each.source.barrier();
+        });
+    dispatchTogether({first, next});
+    first = next;
   }
 }
 
@@ -171,15 +188,15 @@ void Run::checkStatus() const {
   if (word.undefined)
     reporter.reportUndefined(word.origin, "the status word");
   if (word.bits != runtime::kNoFault)
-    runtime::fail(file.describeFault(word.bits));
+    runtime::fail(sizes.file.describeFault(word.bits));
 }
 
 uint32_t Run::findLastWriter(Space space, uint32_t index) const {
   uint32_t last = UINT32_MAX, number = 0;
-  for (const format::Dispatch *dispatch : *file->dispatches()) {
-    for (uint32_t i = 0; const format::Binding *binding : *dispatch->bindings())
-      if (writes(*dispatch, kernels[dispatch->kernel()], i++) &&
-          binding->space() == space && binding->index() == index)
+  for (const Dispatch &dispatch : dispatches) {
+    for (uint32_t i = 0; const format::Binding &binding : dispatch.bindings)
+      if (dispatch.writes(i++) && binding.space() == space &&
+          binding.index() == index)
         last = number;
     ++number;
   }
@@ -187,14 +204,13 @@ uint32_t Run::findLastWriter(Space space, uint32_t index) const {
 }
 
 void Run::checkDefined(Space space) const {
-  for (uint32_t index = 0; const format::Tensor *tensor : getTensors(space)) {
+  for (uint32_t index = 0; const SizedTensor &tensor : getTensors(space)) {
     const Memory &memory = tensors.at({space, index});
-    uint64_t size = runtime::getTraits(tensor->type()).bytes,
+    uint64_t size = runtime::getTraits(tensor.source->type()).bytes,
              piece = std::min<uint64_t>(size, kWordBytes);
-    for (uint64_t byte = 0, end = getByteSize(*tensor); byte < end;
-         byte += piece) {
+    for (uint64_t byte = 0, end = tensor.bytes; byte < end; byte += piece) {
       Value value = memory.read(byte, piece);
-      if (!value.undefined || !isValid(*tensor, byte / size))
+      if (!value.undefined || !isValid(tensor, byte / size))
         continue;
       std::string sink = concat("element ", byte / size, " of ",
                                 reporter.describeSpace(space, index));
@@ -208,28 +224,22 @@ void Run::checkDefined(Space space) const {
 }
 
 void Run::copyOut(Space space, void *const *places) const {
-  for (uint32_t index = 0; const format::Tensor *tensor : getTensors(space)) {
-    if (uint64_t bytes = getByteSize(*tensor))
+  for (uint32_t index = 0; const SizedTensor &tensor : getTensors(space)) {
+    if (uint64_t bytes = tensor.bytes)
       std::ranges::copy(tensors.at({space, index}).getContents().first(bytes),
                         static_cast<std::byte *>(places[index]));
     ++index;
   }
 }
 
-void Program::run(const void *const *inputs, void *const *outputs,
-                  void *const *states) const {
-  Run run(file, kernels, *weights);
+void Program::run(const runtime::Sizes &sizes, const void *const *inputs,
+                  void *const *outputs, void *const *states) const {
+  Run run(sizes, kernels, *weights);
   run.allocate(Space::Input, inputs);
   run.allocate(Space::Output, outputs);
   run.allocate(Space::State, states);
   run.allocate(Space::NextState, states);
-  std::vector dispatches = elementsOf(file->dispatches());
-  for (auto first = dispatches.begin(); first != dispatches.end();) {
-    auto next = std::find_if(first + 1, dispatches.end(),
-                             std::mem_fn(&format::Dispatch::barrier));
-    run.dispatchTogether({first, next});
-    first = next;
-  }
+  run.dispatchAll();
   run.checkStatus();
   run.checkDefined(Space::Output);
   run.checkDefined(Space::NextState);

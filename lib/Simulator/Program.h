@@ -3,7 +3,7 @@
 #ifndef WEFT_SIMULATOR_PROGRAM_H
 #define WEFT_SIMULATOR_PROGRAM_H
 
-#include "Format/ProgramFile.h"
+#include "Format/Sizes.h"
 #include "Kernel.h"
 #include "Memory.h"
 
@@ -16,10 +16,11 @@ public:
 
   const runtime::ProgramFile &getFile() const { return file; }
 
-  /// Each pointer is to as many bytes as its tensor has. A run that meets a
-  /// fault throws, and changes neither the outputs nor the states.
-  void run(const void *const *inputs, void *const *outputs,
-           void *const *states) const;
+  /// Each pointer is to as many bytes as its tensor has at `sizes`, which are
+  /// of this program's file. A run that meets a fault throws, and changes
+  /// neither the outputs nor the states.
+  void run(const runtime::Sizes &sizes, const void *const *inputs,
+           void *const *outputs, void *const *states) const;
 
 private:
   runtime::ProgramFile file;

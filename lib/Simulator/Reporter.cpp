@@ -65,6 +65,8 @@ std::string Reporter::describeArray(uint32_t number, uint32_t index) const {
   const Array &array = kernels[dispatch.kernel()].arrays[index];
   if (array.isShared())
     return concat("the shared array '", array.name, "'");
+  if (*array.binding == dispatch.bindings()->size())
+    return concat("binding ", *array.binding, " (the parameters)");
   const format::Binding &binding = *dispatch.bindings()->Get(*array.binding);
   return concat("binding ", *array.binding, " (",
                 describeSpace(binding.space(), binding.index()), ")");

@@ -201,6 +201,7 @@ enum class Op : uint32_t {
 
 enum class StorageClass : uint32_t {
   Input = 1,
+  Uniform = 2,
   Workgroup = 4,
   Private = 6,
   Function = 7,

@@ -30,11 +30,8 @@ public:
     return variants;
   }
 
-  Tensors getOutputs() const override {
-    Tensors outputs(weft_program_output_count(program.get()));
-    for (size_t i = 0; i < outputs.size(); ++i)
-      outputs[i] = *weft_program_output(program.get(), i);
-    return outputs;
+  size_t getOutputCount() const override {
+    return weft_program_output_count(program.get());
   }
 
   void select(size_t variant) override {
@@ -42,10 +39,18 @@ public:
                      variant, nullptr);
   }
 
+  Tensors setInputShapes(const int64_t *const *shapes) override {
+    execution =
+        create(weft_execution_destroy, weft_execution_create, program.get());
+    check(weft_execution_set_input_shapes(execution.get(), shapes));
+    Tensors outputs(getOutputCount());
+    for (size_t i = 0; i < outputs.size(); ++i)
+      outputs[i] = *weft_sizes_output(weft_execution_sizes(execution.get()), i);
+    return outputs;
+  }
+
   void run(const std::vector<Array> &inputs,
            std::vector<Array> &outputs) override {
-    auto execution =
-        create(weft_execution_destroy, weft_execution_create, program.get());
     for (size_t i = 0; i < inputs.size(); ++i)
       check(weft_buffer_write(weft_execution_input(execution.get(), i), 0,
                               inputs[i].data.data(), inputs[i].data.size()));
@@ -73,6 +78,7 @@ private:
   const Options &options;
   Handle<weft_device> device;
   Handle<weft_program> program;
+  Handle<weft_execution> execution{nullptr, weft_execution_destroy};
 };
 
 } // namespace

@@ -18,9 +18,12 @@ static std::string join(const std::vector<int64_t> &shape) {
   return text;
 }
 
+std::string Array::describeElement() const {
+  return kind == 'b' ? "bool" : concat(kind, elementBytes * 8);
+}
+
 std::string Array::describeType() const {
-  return concat(kind == 'b' ? "bool" : concat(kind, elementBytes * 8), '[',
-                join(shape), ']');
+  return concat(describeElement(), '[', join(shape), ']');
 }
 
 static std::string_view skip(std::string_view text, std::string_view any) {

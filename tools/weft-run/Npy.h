@@ -13,7 +13,8 @@ inline constexpr FileKind kNpyFile = {"a .npy file", ".npy", "\x93NUMPY"};
 
 /// A tensor on the host, little-endian and row-major.
 struct Array {
-  /// As "f32[1, 3]".
+  /// As "f32", and as "f32[1, 3]".
+  std::string describeElement() const;
   std::string describeType() const;
 
   /// NumPy's letter: b, u, i or f.

@@ -13,6 +13,7 @@ const char *const Options::kHelp =
 
 Runs a compiled program and writes DIR/output_0.npy, ... in the program's order.
 In a file of several shapes, the inputs pick one; without inputs, it is the first.
+The inputs also give the dimensions their values, or else these are the typical ones.
 
   --input [NAME=]FILE  one for each input; unnamed ones go in the program's order
   --output-dir DIR     made if it is missing

@@ -19,8 +19,10 @@ public:
 
   /// Descriptions last until the next `select`.
   virtual std::vector<Tensors> getVariantInputs() const = 0;
-  virtual Tensors getOutputs() const = 0;
+  virtual size_t getOutputCount() const = 0;
   virtual void select(size_t variant) = 0;
+  /// Gives the run its size, and describes the outputs at that size.
+  virtual Tensors setInputShapes(const int64_t *const *shapes) = 0;
 
   /// Without inputs it runs on zeros. It fills the outputs that it is given.
   virtual void run(const std::vector<Array> &inputs,

@@ -18,15 +18,27 @@ std::vector<Pointer> pointTo(Arrays &arrays) {
 class SimulatorRunner : public Runner {
 public:
   explicit SimulatorRunner(const std::string &path)
-      : path(path), bytes(readFile(path)), program(load(0)) {}
+      : path(path), bytes(readFile(path)), program(load(0)),
+        variants(describeVariants(program.getFile())) {}
 
   std::vector<Tensors> getVariantInputs() const override {
-    return describeVariantInputs(program.getFile());
+    std::vector<Tensors> inputs(variants.size());
+    std::ranges::transform(variants, inputs.begin(), &Signature::inputs);
+    return inputs;
   }
-  Tensors getOutputs() const override {
-    return describeTensors(program.getFile()->outputs());
+  size_t getOutputCount() const override {
+    return variants[selected].outputs.size();
   }
-  void select(size_t variant) override { program = load(variant); }
+  void select(size_t variant) override {
+    program = load(variant);
+    selected = variant;
+  }
+
+  Tensors setInputShapes(const int64_t *const *shapes) override {
+    variants[selected].setSizes(
+        std::make_shared<const Sizes>(program.getFile(), shapes));
+    return variants[selected].outputs;
+  }
 
   void run(const std::vector<Array> &inputs,
            std::vector<Array> &outputs) override {
@@ -38,9 +50,9 @@ public:
         data.assign(state->initial()->begin(), state->initial()->end());
       data.resize(getByteSize(*state));
     }
-    program.run(pointTo<const void *>(inputs).data(),
-                pointTo<void *>(outputs).data(),
-                pointTo<void *>(states).data());
+    program.run(
+        *variants[selected].getSizes(), pointTo<const void *>(inputs).data(),
+        pointTo<void *>(outputs).data(), pointTo<void *>(states).data());
   }
 
 private:
@@ -54,6 +66,8 @@ private:
 
   std::string path, bytes;
   simulator::Program program;
+  std::vector<Signature> variants;
+  size_t selected = 0;
 };
 
 } // namespace

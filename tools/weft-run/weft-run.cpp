@@ -72,12 +72,33 @@ assignInputs(const Tensors &inputs, const std::vector<std::string> &given) {
   return paths;
 }
 
-static bool fits(const Array &array, const weft_tensor_info &tensor) {
-  return array.describeType() == makeArray(tensor).describeType() &&
-         array.data.size() == tensor.bytes;
+/// As "f32[1, h]".
+static std::string describeType(const weft_tensor_info &tensor) {
+  std::string axes;
+  for (size_t axis = 0; axis < tensor.rank; ++axis)
+    axes += concat(axis ? ", " : "", tensor.extents[axis].expression);
+  return concat(makeArray(tensor).describeElement(), '[', axes, ']');
 }
 
-/// The variant that takes these arrays. If there is only one, it is that.
+/// Leaves out the axes that vary, of which the runtime can say more.
+static bool fits(const Array &array, const weft_tensor_info &tensor) {
+  Array wanted = makeArray(tensor);
+  return array.kind == wanted.kind &&
+         array.elementBytes == wanted.elementBytes &&
+         std::ranges::equal(array.shape, wanted.shape,
+                            [](int64_t given, int64_t extent) {
+                              return extent < 0 || given == extent;
+                            });
+}
+
+static bool isWithinBounds(const Array &array, const weft_tensor_info &tensor) {
+  return std::ranges::equal(array.shape, std::span(tensor.extents, tensor.rank),
+                            [](int64_t given, const weft_extent_info &extent) {
+                              return extent.min <= given && given <= extent.max;
+                            });
+}
+
+/// The first variant that takes these arrays. If there is only one, it is that.
 static size_t findVariant(const std::vector<Tensors> &variants,
                           const std::vector<Array> &arrays) {
   if (variants.size() == 1)
@@ -87,11 +108,11 @@ static size_t findVariant(const std::vector<Tensors> &variants,
     bool allFit = true;
     for (size_t i = 0; i < arrays.size(); ++i) {
       const weft_tensor_info &tensor = variants[variant][i];
-      allFit &= fits(arrays[i], tensor);
+      allFit &= fits(arrays[i], tensor) && isWithinBounds(arrays[i], tensor);
       offered += concat(i         ? " and "
                         : variant ? "; "
                                   : "",
-                        makeArray(tensor).describeType());
+                        describeType(tensor));
     }
     if (allFit)
       return variant;
@@ -107,10 +128,23 @@ static void checkInputs(const Tensors &inputs,
   for (size_t i = 0; i < paths.size(); ++i) {
     const weft_tensor_info &tensor = inputs[i];
     if (!fits(arrays[i], tensor))
-      fail("input '", tensor.name, "' expects ",
-           makeArray(tensor).describeType(), ", but '", paths[i], "' holds ",
-           arrays[i].describeType());
+      fail("input '", tensor.name, "' expects ", describeType(tensor),
+           ", but '", paths[i], "' holds ", arrays[i].describeType());
   }
+}
+
+/// Without arrays, the size is the typical one.
+static Tensors setSize(Runner &runner, const Tensors &inputs,
+                       const std::vector<Array> &arrays) {
+  std::vector<std::vector<int64_t>> shapes(inputs.size());
+  std::vector<const int64_t *> pointers(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    for (size_t axis = 0; axis < inputs[i].rank; ++axis)
+      shapes[i].push_back(arrays.empty() ? inputs[i].extents[axis].typical
+                                         : arrays[i].shape[axis]);
+    pointers[i] = shapes[i].data();
+  }
+  return runner.setInputShapes(pointers.data());
 }
 
 static std::string nameOutput(const std::filesystem::path &folder,
@@ -148,15 +182,17 @@ static void run(const Options &options) {
   if (saves || !options.inputs.empty())
     paths = assignInputs(variants.front(), options.inputs);
   if (saves)
-    checkOutputs(runner->getOutputs().size(), options, paths);
+    checkOutputs(runner->getOutputCount(), options, paths);
   std::vector<Array> inputs, outputs;
   std::ranges::transform(paths, std::back_inserter(inputs), readNpy);
   size_t variant = findVariant(variants, inputs);
   checkInputs(variants[variant], paths, inputs);
   if (variant)
     runner->select(variant);
+  Tensors results =
+      setSize(*runner, runner->getVariantInputs()[variant], inputs);
   if (saves)
-    for (const weft_tensor_info &tensor : runner->getOutputs())
+    for (const weft_tensor_info &tensor : results)
       outputs.emplace_back(makeArray(tensor)).data.resize(tensor.bytes);
   runner->run(inputs, outputs);
   if (saves)

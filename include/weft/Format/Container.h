@@ -14,7 +14,9 @@ static_assert(std::endian::native == std::endian::little,
               "a .weft file is little-endian, as every Vulkan host is");
 
 inline constexpr std::array<char, 4> kMagic = {'W', 'E', 'F', 'T'};
-inline constexpr uint32_t kVersion = 1;
+/// Version 2 adds expressions, which a reader of version 1 would ignore. A file
+/// without any is written as version 1, so that such a reader can run it.
+inline constexpr uint32_t kVersion = 2, kVersionWithoutExpressions = 1;
 
 /// Every buffer's size is a multiple of this, the widest vector a kernel moves.
 inline constexpr uint64_t kVectorBytes = 16;

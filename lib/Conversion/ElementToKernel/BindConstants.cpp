@@ -17,7 +17,8 @@ namespace weft {
 constexpr int64_t kLargeConstantBytes = 1 << 20;
 
 static bool isSmall(Value constant) {
-  return getBufferBytes(constant.getType()) <= kSmallConstantBytes;
+  return getBufferBytes(constant.getType()).getConstant() <=
+         kSmallConstantBytes;
 }
 
 /// Resources are told apart by name, so CSE leaves equal ones.
@@ -43,7 +44,7 @@ static bool giveOwnBindings(KernelOp kernel, const Target &target) {
     return true;
   SmallVector<int64_t> numbers;
   for (auto [number, input] : llvm::enumerate(kernel.getInputs()))
-    if (int64_t bytes = getBufferBytes(input.getType());
+    if (int64_t bytes = getBufferBytes(input.getType()).getTypical();
         isConstantTensor(input) && bytes &&
         (!input.hasOneUse() || bytes >= kLargeConstantBytes))
       numbers.push_back(int64_t(number));

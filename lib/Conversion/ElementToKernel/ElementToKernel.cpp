@@ -71,7 +71,7 @@ static LogicalResult checkBufferSizes(KernelOp kernel,
   for (TypeRange types : std::array<TypeRange, 2>{kernel.getOperandTypes(),
                                                   kernel.getResultTypes()})
     for (Type type : types)
-      largest = std::max(largest, getBufferBytes(type));
+      largest = std::max(largest, getBufferBytes(type).getBounds().min);
   // Byte offsets are signed 32-bit numbers.
   int64_t addressable = std::min<int64_t>(target.maxBindingBytes, INT32_MAX);
   return checkLimit(kernel.getLoc(), getName(kernel), "bytes in one buffer",

@@ -53,7 +53,7 @@ Value Memory::loadWords(const Buffer &buffer, const Index &byte,
     return builder.construct(words);
   }
   Index index = byte.floorDiv(bytes);
-  int64_t count = getBufferBytes(buffer.type) / bytes;
+  int64_t count = getBufferBytes(buffer.type).getConstant() / bytes;
   int64_t first = buffer.slot.byteOffset / bytes;
   // A negative index is a large unsigned one, so one minimum bounds both ends.
   Value place =

@@ -1,5 +1,6 @@
 #include "weft/Dialect/Program/Bindings.h"
 #include "weft/Analysis/Access.h"
+#include "weft/Dialect/Weft/Shapes.h"
 #include "weft/Format/Container.h"
 #include "weft/Support/Constants.h"
 
@@ -42,9 +43,9 @@ std::optional<KernelNeeds> KernelNeeds::of(Operation *module) {
                                    .getAsValueRange<TypeAttr>())};
 }
 
-int64_t getBufferBytes(Type tensor) {
-  return llvm::alignTo(getByteSize(cast<ShapedType>(tensor)),
-                       format::kVectorBytes);
+Extent getBufferBytes(Type tensor) {
+  int64_t width = getByteWidth(cast<ShapedType>(tensor).getElementType());
+  return (product(shapeOf(tensor)) * width).alignTo(format::kVectorBytes);
 }
 
 BindingLayout::BindingLayout(ValueRange tensors, size_t results,
@@ -60,7 +61,7 @@ BindingLayout::BindingLayout(ValueRange tensors, size_t results,
       operands.push_back({nextOwn++, 0});
     } else {
       // Another dispatch may bind a large one where it lies.
-      int64_t bytes = getBufferBytes(tensor.getType());
+      int64_t bytes = getBufferBytes(tensor.getType()).getConstant();
       constantBytes = llvm::alignTo(
           constantBytes, bytes > kSmallConstantBytes ? format::kBindingAlignment
                                                      : kCacheLineBytes);

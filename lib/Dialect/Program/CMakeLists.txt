@@ -3,7 +3,10 @@ weft_tablegen(WeftProgramGen Dialect/Program/Passes.td
 
 weft_add_library(WeftProgram
   SOURCES
+    ArenaLayout.cpp
     Bindings.cpp
+    Dims.cpp
+    Expressions.cpp
     OrderDispatches.cpp
     PlanMemory.cpp
     SaveProgram.cpp

@@ -1,6 +1,8 @@
 #ifndef WEFT_DIALECT_PROGRAM_LIFETIMES_H
 #define WEFT_DIALECT_PROGRAM_LIFETIMES_H
 
+#include "weft/Support/Extent.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace weft {
@@ -9,13 +11,13 @@ namespace weft {
 /// dispatches between two of them may all run at once.
 struct Lifetime {
   mlir::Value tensor;
-  int64_t bytes = 0;
+  Extent bytes;
   size_t first = 0, last = 0;
 };
 
 std::vector<Lifetime> findLifetimes(mlir::func::FuncOp function);
 
-/// The most bytes that are alive at once.
+/// The most bytes that are alive at once, at the typical size.
 int64_t findPeakBytes(llvm::ArrayRef<Lifetime> lifetimes);
 
 } // namespace weft

@@ -33,11 +33,19 @@ std::vector<Lifetime> findLifetimes(func::FuncOp function) {
   return lifetimes;
 }
 
+/// The typical size may be one that the program refuses, and is planned even
+/// so.
+static int64_t getTypicalBytes(const Lifetime &lifetime) {
+  constexpr int64_t kMaxBytes = int64_t{1} << 44;
+  return std::clamp<int64_t>(lifetime.bytes.getTypical(), format::kVectorBytes,
+                             kMaxBytes);
+}
+
 int64_t findPeakBytes(ArrayRef<Lifetime> lifetimes) {
   std::map<size_t, int64_t> changes;
   for (const Lifetime &lifetime : lifetimes) {
-    changes[lifetime.first] += lifetime.bytes;
-    changes[lifetime.last + 1] -= lifetime.bytes;
+    changes[lifetime.first] += getTypicalBytes(lifetime);
+    changes[lifetime.last + 1] -= getTypicalBytes(lifetime);
   }
   int64_t alive = 0, peak = 0;
   for (int64_t change : llvm::make_second_range(changes))
@@ -60,7 +68,7 @@ public:
       llvm::append_range(taken, isCovered ? node.sometime : node.throughout);
     });
     llvm::sort(taken);
-    uint64_t free = 0, tightest = UINT64_MAX, bytes = tensor.bytes;
+    uint64_t free = 0, tightest = UINT64_MAX, bytes = getTypicalBytes(tensor);
     std::optional<uint64_t> best;
     for (llvm::AddressRange range : taken) {
       if (range.start() >= free + bytes && range.start() - free < tightest) {
@@ -109,7 +117,7 @@ struct PlanMemoryPass : impl::PlanMemoryBase<PlanMemoryPass> {
   void runOnOperation() override {
     std::vector<Lifetime> lifetimes = findLifetimes(getOperation());
     llvm::stable_sort(lifetimes, [](const Lifetime &a, const Lifetime &b) {
-      return a.bytes > b.bytes;
+      return getTypicalBytes(a) > getTypicalBytes(b);
     });
     size_t times = 1;
     for (const Lifetime &lifetime : lifetimes)

@@ -19,6 +19,10 @@ FailureOr<SmallVector<weft::State>> weft::findStates(func::FuncOp function) {
     if (Type fed = function.getArgumentTypes()[argument]; fed != type)
       return error() << " is a " << type << " and cannot feed input "
                      << argument << ", a " << fed;
+    if (auto tensor = dyn_cast<ShapedType>(type);
+        tensor && !tensor.hasStaticShape())
+      return error() << " is a state, which expects a fixed shape, got "
+                     << type;
     if (llvm::is_contained(
             llvm::map_range(states, std::mem_fn(&State::argument)), argument))
       return error() << " feeds input " << argument

@@ -28,7 +28,7 @@ uint64_t Weights::placePool(DispatchOp dispatch, const BindingLayout &layout) {
 
 uint64_t Weights::place(Value constant) {
   return place(Member{getElements(constant), 0},
-               getBufferBytes(constant.getType()));
+               getBufferBytes(constant.getType()).getConstant());
 }
 
 uint64_t Weights::place(ArrayRef<Member> members, int64_t bytes) {

@@ -1,6 +1,7 @@
 // Writes dispatches, kernels and weights as a .weft file.
 
-#include "Lifetimes.h"
+#include "ArenaLayout.h"
+#include "Dims.h"
 #include "Weights.h"
 #include "weft/Analysis/Access.h"
 #include "weft/Dialect/Element/Notes.h"
@@ -48,6 +49,19 @@ using Variants = Offset<flatbuffers::Vector<Offset<format::Program>>>;
 /// The states' first values that the file holds, by their bytes.
 using Initials = llvm::StringMap<Offset<flatbuffers::Vector<uint8_t>>>;
 
+/// A binding whose range may vary.
+struct Place {
+  format::Space space;
+  uint32_t index;
+  ExpressionId offset, size;
+};
+
+/// The words of a dispatch's uniform buffer.
+uint32_t countParameterWords(DispatchOp dispatch) {
+  return dispatch.getParameters().value_or(Shape()).size() +
+         2 * dispatch.getDivisors().value_or(Shape()).size();
+}
+
 /// Describes one variant.
 class Writer {
 public:
@@ -69,7 +83,26 @@ public:
       resultNumbers.try_emplace(result.get(), result.getOperandNumber());
   }
 
+  /// Whether the file needs the table, as opposed to its typical values.
+  bool hasExpressions() const { return needsTable; }
+
   FailureOr<Offset<format::Program>> write(Variants others) {
+    // The inputs go first, which numbers the dimensions in their order.
+    for (unsigned number : inputs)
+      for (const Extent &extent : inputShapes.emplace_back(
+               shapeOf(function.getArgumentTypes()[number])))
+        table.add(extent);
+    auto required = function->getAttrOfType<ArrayAttr>(kRequiresAttribute);
+    needsTable = !table.getDims().empty() || (required && !required.empty());
+    for (DispatchOp dispatch : function.getOps<DispatchOp>()) {
+      if (!dispatch.getOffsets() ||
+          dispatch.getOffsets()->size() != dispatch.getNumResults())
+        return dispatch.emitOpError("has no place in the memory plan");
+      needsTable |= countParameterWords(dispatch) > 0;
+    }
+    lifetimes = findLifetimes(function);
+    arena.emplace(lifetimes, table);
+
     // Pools of several constants go first, so that a constant that is also
     // bound alone is found in them.
     for (DispatchOp dispatch : function.getOps<DispatchOp>())
@@ -105,21 +138,40 @@ private:
         [&](Attribute text) { return addString(cast<StringAttr>(text)); });
   }
 
-  format::Binding bind(Value tensor) {
+  /// Leaves out an empty list.
+  Offset<flatbuffers::Vector<ExpressionId>> addExpressions(ShapeRef extents) {
+    if (extents.empty())
+      return {};
+    return addEach(extents,
+                   [&](const Extent &extent) { return table.add(extent); });
+  }
+
+  /// The typical size may be one that the program refuses.
+  uint64_t getTypical(ExpressionId id) const {
+    return std::max<int64_t>(table.getTypical(id), 0);
+  }
+
+  Place bindFixed(format::Space space, int64_t offset, const Extent &bytes) {
+    return {space, 0, table.add(offset), table.add(bytes)};
+  }
+
+  Place bind(Value tensor) {
     if (status::isResult(tensor))
-      return {format::Space::Status, 0, 0, format::kVectorBytes};
-    uint64_t bytes = getBufferBytes(tensor.getType());
+      return bindFixed(format::Space::Status, 0, format::kVectorBytes);
+    ExpressionId zero = table.add(0);
+    ExpressionId bytes = table.add(getBufferBytes(tensor.getType()));
     // An argument or a result that is not in `plain` belongs to a state.
     auto bindPort = [&](unsigned number, ArrayRef<unsigned> plain,
                         format::Space ofPlain, unsigned State::*side,
-                        format::Space ofState) -> format::Binding {
+                        format::Space ofState) -> Place {
       if (const unsigned *found = llvm::lower_bound(plain, number);
           found != plain.end() && *found == number)
-        return {ofPlain, static_cast<uint32_t>(found - plain.begin()), 0,
+        return {ofPlain, static_cast<uint32_t>(found - plain.begin()), zero,
                 bytes};
       const State *state = llvm::find_if(
           states, [&](State tied) { return tied.*side == number; });
-      return {ofState, static_cast<uint32_t>(state - states.begin()), 0, bytes};
+      return {ofState, static_cast<uint32_t>(state - states.begin()), zero,
+              bytes};
     };
     if (auto argument = dyn_cast<BlockArgument>(tensor))
       return bindPort(argument.getArgNumber(), inputs, format::Space::Input,
@@ -127,11 +179,26 @@ private:
     if (auto result = resultNumbers.find(tensor); result != resultNumbers.end())
       return bindPort(result->second, outputs, format::Space::Output,
                       &State::result, format::Space::NextState);
-    uint64_t offset =
-        tensor.getDefiningOp<DispatchOp>()
-            .getOffsetsAttr().asArrayRef()[cast<OpResult>(tensor).getResultNumber()];
-    arenaBytes = std::max(arenaBytes, offset + bytes);
-    return {format::Space::Arena, 0, offset, bytes};
+    return {format::Space::Arena, 0, arena->offsets.at(tensor), bytes};
+  }
+
+  std::vector<Place> bindAll(DispatchOp dispatch, const BindingLayout &layout) {
+    std::vector<Place> places;
+    for (Value input : dispatch.getInputs())
+      if (!isConstantTensor(input))
+        places.push_back(bind(input));
+    for (auto [input, slot] :
+         llvm::zip_equal(dispatch.getInputs(), layout.operands))
+      if (isConstantTensor(input) && slot.binding != layout.pool)
+        places.push_back(bindFixed(format::Space::Weights, weights.place(input),
+                                   getBufferBytes(input.getType())));
+    if (layout.constantBytes)
+      places.push_back(bindFixed(format::Space::Weights,
+                                 weights.placePool(dispatch, layout),
+                                 layout.constantBytes));
+    for (Value result : dispatch.getResults())
+      places.push_back(bind(result));
+    return places;
   }
 
   FailureOr<uint32_t> addKernel(DispatchOp dispatch, uint32_t bindings) {
@@ -150,13 +217,12 @@ private:
     kernels.push_back(format::CreateKernel(
         builder, name, builder.CreateVector(words.data(), words.size()),
         bindings, needs->threads, needs->sharedBytes, needs->subgroupSize,
-        needs->loopTurns));
+        std::min<int64_t>(needs->loopTurns, UINT32_MAX),
+        countParameterWords(dispatch)));
     return kernelNumbers[kernel] = kernels.size() - 1;
   }
 
   LogicalResult addDispatch(DispatchOp dispatch) {
-    if (!dispatch.getOffsets())
-      return dispatch.emitOpError("has no place in the memory plan");
     if (dispatch.getBarrier())
       sinceBarrier.clear();
     for (Value input : dispatch.getInputs())
@@ -166,20 +232,11 @@ private:
     sinceBarrier.insert(dispatch);
     BindingLayout layout(dispatch);
     std::vector<format::Binding> bindings;
-    for (Value input : dispatch.getInputs())
-      if (!isConstantTensor(input))
-        bindings.push_back(bind(input));
-    for (auto [input, slot] :
-         llvm::zip_equal(dispatch.getInputs(), layout.operands))
-      if (isConstantTensor(input) && slot.binding != layout.pool)
-        bindings.emplace_back(format::Space::Weights, 0, weights.place(input),
-                              getBufferBytes(input.getType()));
-    if (layout.constantBytes)
-      bindings.emplace_back(format::Space::Weights, 0,
-                            weights.placePool(dispatch, layout),
-                            layout.constantBytes);
-    for (Value result : dispatch.getResults())
-      bindings.push_back(bind(result));
+    std::vector<format::Range> ranges;
+    for (auto [space, index, offset, size] : bindAll(dispatch, layout)) {
+      bindings.emplace_back(space, index, getTypical(offset), getTypical(size));
+      ranges.emplace_back(offset, size);
+    }
     FailureOr<uint32_t> kernel = addKernel(dispatch, layout.count);
     if (failed(kernel))
       return failure();
@@ -192,8 +249,14 @@ private:
     });
     std::string schedule;
     llvm::raw_string_ostream(schedule) << dispatch.getSchedule();
-    ArrayRef<int64_t> grid = dispatch.getGroups();
-    format::Groups groups(grid[0], grid[1], grid[2]);
+    auto grid = llvm::map_to_vector(
+        dispatch.getGroupsAttr().getExtents(),
+        [&](const Extent &count) { return table.add(count); });
+    auto count = [&](size_t axis) {
+      return std::min<uint64_t>(getTypical(grid[axis]), UINT32_MAX);
+    };
+    format::Groups groups(count(0), count(1), count(2));
+    format::Groups groupExpressions(grid[0], grid[1], grid[2]);
     auto key = dispatch->getAttrOfType<StringAttr>(note::kKey);
     auto fusions = dispatch->getAttrOfType<ArrayAttr>(note::kFusions);
     auto getNote = [&](StringRef name) {
@@ -201,22 +264,41 @@ private:
       return number ? number.getInt() : 0;
     };
     // A list's elements are evaluated in order, so files are reproducible.
-    std::tuple fields{*kernel,
-                      &groups,
-                      builder.CreateVectorOfStructs(bindings),
-                      dispatch.getBarrier(),
-                      addStrings(dispatch.getOrigins()),
-                      addStrings(nodes.getArrayRef()),
-                      addString(schedule),
-                      addString(key ? key.getValue() : ""),
-                      getNote(note::kChoices),
-                      addStrings(fusions),
-                      getNote(note::kFlops),
-                      dispatch.getNumResults(),
-                      addStrings(note::getRefusals(dispatch))};
+    std::tuple fields{
+        *kernel,
+        &groups,
+        builder.CreateVectorOfStructs(bindings),
+        dispatch.getBarrier(),
+        addStrings(dispatch.getOrigins()),
+        addStrings(nodes.getArrayRef()),
+        addString(schedule),
+        addString(key ? key.getValue() : ""),
+        getNote(note::kChoices),
+        addStrings(fusions),
+        getNote(note::kFlops),
+        dispatch.getNumResults(),
+        addStrings(note::getRefusals(dispatch)),
+        needsTable ? &groupExpressions : nullptr,
+        needsTable ? builder.CreateVectorOfStructs(ranges) : 0,
+        addExpressions(dispatch.getParameters().value_or(Shape())),
+        addExpressions(dispatch.getDivisors().value_or(Shape()))};
     dispatches.push_back(std::apply(
         std::bind_front(format::CreateDispatch, std::ref(builder)), fields));
     return success();
+  }
+
+  Offset<flatbuffers::Vector<int64_t>> addTypical(ShapeRef extents) {
+    return addEach(extents, [&](const Extent &extent) -> int64_t {
+      return getTypical(table.add(extent));
+    });
+  }
+
+  Offset<format::Axis> addAxis(const Extent &extent) {
+    Bounds bounds = extent.getBounds();
+    int64_t least = extent.isConstant() ? 0 : 1;
+    return format::CreateAxis(builder, table.add(extent),
+                              addString(extent.str()),
+                              std::max(bounds.min, least), bounds.max);
   }
 
   Offset<format::Tensor> addTensor(Type type, DictionaryAttr attributes,
@@ -225,7 +307,8 @@ private:
     StringAttr given =
         attributes ? attributes.getAs<StringAttr>(kNameAttribute) : nullptr;
     auto name = addString(given ? given.getValue() : "");
-    auto shape = builder.CreateVector(tensor.getShape().vec());
+    Shape extents = shapeOf(tensor);
+    auto shape = addTypical(extents);
     Offset<flatbuffers::Vector<uint8_t>> first;
     if (initial) {
       std::vector<char> storage;
@@ -237,13 +320,21 @@ private:
       first = known->second;
     }
     Offset<flatbuffers::Vector<int64_t>> region;
-    if (auto bounds = attributes ? attributes.getAs<DenseI64ArrayAttr>(
-                                       kValidRegionAttribute)
-                                 : nullptr)
-      region = builder.CreateVector(bounds.asArrayRef().vec());
+    Offset<flatbuffers::Vector<ExpressionId>> regionExpressions;
+    if (auto bounds = attributes
+                          ? attributes.getAs<ExtentsAttr>(kValidRegionAttribute)
+                          : nullptr) {
+      region = addTypical(bounds.getExtents());
+      if (!isConstant(bounds.getExtents()))
+        regionExpressions = addExpressions(bounds.getExtents());
+    }
+    auto axes =
+        isConstant(extents) ? 0 : addEach(extents, [&](const Extent &each) {
+          return addAxis(each);
+        });
     return format::CreateTensor(builder, name,
                                 getElementType(tensor.getElementType()), shape,
-                                first, region);
+                                first, region, axes, regionExpressions);
   }
 
   Offset<format::Tensor> addInput(unsigned number, ElementsAttr initial = {}) {
@@ -264,7 +355,32 @@ private:
     return builder.CreateVectorOfStructs(shapes);
   }
 
-  Offset<format::Program> describeProgram(Variants others) {
+  Offset<flatbuffers::Vector<Offset<format::Requirement>>> addRequirements() {
+    auto all = function->getAttrOfType<ArrayAttr>(kRequiresAttribute);
+    if (!all || all.empty())
+      return {};
+    return addEach(
+        all.getAsRange<RequirementAttr>(), [&](RequirementAttr each) {
+          Requirement requirement = each.getValue();
+          ExpressionId lhs = table.add(requirement.lhs),
+                       rhs = table.add(requirement.rhs);
+          return format::CreateRequirement(builder, lhs, rhs,
+                                           requirement.isEquality,
+                                           addString(each.getMessage()));
+        });
+  }
+
+  auto addDims(ArrayRef<DimSource> sources) {
+    return addEach(llvm::seq(sources.size()), [&](size_t number) {
+      const Dim &dim = table.getDims()[number];
+      auto [input, axis, step, base] = sources[number];
+      return format::CreateDim(builder, addString(dim.name), dim.min, dim.max,
+                               dim.multiple, dim.typical, input, axis, step,
+                               base);
+    });
+  }
+
+  FailureOr<Offset<format::Program>> describeProgram(Variants others) {
     std::tuple fields{
         addString(module->getAttrOfType<StringAttr>(kTargetAttr)),
         addStrings(features.getArrayRef()),
@@ -277,16 +393,26 @@ private:
                 }),
         builder.CreateVector(kernels),
         builder.CreateVector(dispatches),
-        arenaBytes,
-        findPeakBytes(findLifetimes(function)),
+        getTypical(arena->bytes),
+        findPeakBytes(lifetimes),
         addEach(states,
                 [&](State state) {
                   return addInput(state.argument, state.initial);
                 }),
         others,
         addStrings(function->getAttrOfType<ArrayAttr>(status::kFaults))};
+    auto requirements = addRequirements();
+    // Only now has every dimension been met.
+    FailureOr<std::vector<DimSource>> sources =
+        findSources(table.getDims(), inputShapes, function.getLoc());
+    if (failed(sources))
+      return failure();
+    std::tuple ofTable{
+        needsTable ? addDims(*sources) : 0,
+        needsTable ? builder.CreateVectorOfStructs(table.getEntries()) : 0,
+        requirements, needsTable ? arena->bytes : 0};
     return std::apply(std::bind_front(format::CreateProgram, std::ref(builder)),
-                      fields);
+                      std::tuple_cat(fields, ofTable));
   }
 
   ModuleOp module;
@@ -305,11 +431,15 @@ private:
   DenseSet<Operation *> sinceBarrier;
   SetVector<StringRef> features;
   SetVector<Type> multiplications;
-  uint64_t arenaBytes = 0;
+  SmallVector<Shape> inputShapes;
+  std::vector<Lifetime> lifetimes;
+  ExpressionTable table;
+  std::optional<ArenaLayout> arena;
+  bool needsTable = false;
 };
 
 void writeContainer(const flatbuffers::FlatBufferBuilder &builder,
-                    const Weights &weights, raw_ostream &os) {
+                    const Weights &weights, uint32_t version, raw_ostream &os) {
   ArrayRef description(
       reinterpret_cast<const char *>(builder.GetBufferPointer()),
       builder.GetSize());
@@ -321,7 +451,8 @@ void writeContainer(const flatbuffers::FlatBufferBuilder &builder,
   for (ArrayRef<char> piece : pieces)
     XXH3_64bits_update(&hash, piece.data(), piece.size());
 
-  format::Header header{.checksum = XXH3_64bits_digest(&hash),
+  format::Header header{.version = version,
+                        .checksum = XXH3_64bits_digest(&hash),
                         .programBytes = description.size(),
                         .weightBytes = weights.size};
   os.reserveExtraSpace(sizeof(header) + description.size() + weights.size);
@@ -336,6 +467,7 @@ LogicalResult writeProgram(ArrayRef<ModuleOp> modules, raw_ostream &os) {
   flatbuffers::FlatBufferBuilder builder;
   Weights weights;
   Initials initials;
+  uint32_t version = format::kVersionWithoutExpressions;
   auto write = [&](ModuleOp module,
                    Variants others) -> FailureOr<Offset<format::Program>> {
     auto functions = module.getOps<func::FuncOp>();
@@ -344,9 +476,12 @@ LogicalResult writeProgram(ArrayRef<ModuleOp> modules, raw_ostream &os) {
     FailureOr<SmallVector<State>> states = findStates(*functions.begin());
     if (failed(states))
       return failure();
-    return Writer(module, *functions.begin(), *states, builder, weights,
-                  initials)
-        .write(others);
+    Writer writer(module, *functions.begin(), *states, builder, weights,
+                  initials);
+    FailureOr<Offset<format::Program>> written = writer.write(others);
+    if (writer.hasExpressions())
+      version = format::kVersion;
+    return written;
   };
 
   std::vector<Offset<format::Program>> others;
@@ -362,7 +497,7 @@ LogicalResult writeProgram(ArrayRef<ModuleOp> modules, raw_ostream &os) {
   if (failed(root))
     return failure();
   builder.Finish(*root);
-  writeContainer(builder, weights, os);
+  writeContainer(builder, weights, version, os);
   return success();
 }
 

@@ -4,8 +4,11 @@
 #define WEFT_RUNTIME_CAPI_HANDLES_H
 
 #include "CAPI/Errors.h"
+#include "CAPI/Tensors.h"
 #include "Vulkan/Execution.h"
 #include "Vulkan/Process.h"
+
+#include <cstring>
 
 struct weft_error {
   std::string message;
@@ -33,14 +36,22 @@ struct weft_state {
 
 struct weft_program {
   std::shared_ptr<const weft::runtime::Program> program;
-  std::vector<weft_tensor_info> inputs, outputs, states;
-  std::vector<std::vector<weft_tensor_info>> variantInputs;
+  weft::runtime::Signature signature;
+  std::vector<weft::runtime::Signature> variants;
+  std::vector<weft_dim_info> dims;
+};
+
+struct weft_sizes {
+  weft::runtime::Signature signature;
 };
 
 struct weft_execution {
   weft_execution(std::shared_ptr<const weft::runtime::Program> program,
                  std::shared_ptr<weft::runtime::Buffer> arena)
-      : execution(std::move(program), std::move(arena)) {
+      : execution(std::move(program), std::move(arena)),
+        sizes{weft::runtime::Signature(execution.getProgram().getFile())} {
+    if (execution.getSizes())
+      sizes.signature.setSizes(execution.getSizes());
     size_t inputCount = execution.getProgram().getFile()->inputs()->size();
     for (const std::shared_ptr<weft::runtime::Buffer> &buffer :
          execution.getOwnBuffers())
@@ -51,11 +62,23 @@ struct weft_execution {
   }
 
   weft::runtime::Execution execution;
+  weft_sizes sizes;
   std::vector<weft_buffer> inputs, outputs;
   std::vector<weft_state> states;
 };
 
 namespace weft::runtime {
+
+template <typename Vector>
+auto *elementOrNull(Vector &vector, size_t index) {
+  return index < vector.size() ? &vector[index] : nullptr;
+}
+
+inline char *toCString(const Json &json) {
+  char *text = new char[json.str().size() + 1];
+  std::memcpy(text, json.str().c_str(), json.str().size() + 1);
+  return text;
+}
 
 /// For whatever may reach the driver.
 template <typename Body>

@@ -1,24 +1,10 @@
 // The functions of weft-c/runtime.h.
 
 #include "CAPI/Handles.h"
-#include "CAPI/Tensors.h"
 #include "Format/Files.h"
-
-#include <cstring>
 
 using namespace weft;
 using namespace weft::runtime;
-
-template <typename Vector>
-static auto *elementOrNull(Vector &vector, size_t index) {
-  return index < vector.size() ? &vector[index] : nullptr;
-}
-
-static char *toCString(const Json &json) {
-  char *text = new char[json.str().size() + 1];
-  std::memcpy(text, json.str().c_str(), json.str().size() + 1);
-  return text;
-}
 
 static Adapter chooseAdapter(const weft_device_options *options) {
   const char *selector = readOptions(options).selector;
@@ -32,10 +18,12 @@ static std::string getCachePath(const weft_program_options *options) {
 
 static weft_program *wrap(const std::shared_ptr<const Program> &program) {
   const ProgramFile &file = program->getFile();
-  return new weft_program{program, describeTensors(file->inputs()),
-                          describeTensors(file->outputs()),
-                          describeTensors(file->states()),
-                          describeVariantInputs(file)};
+  std::vector<weft_dim_info> dims;
+  for (const format::Dim *dim : elementsOf(file->dims()))
+    dims.push_back({dim->name()->c_str(), dim->min(), dim->max(),
+                    dim->multiple(), dim->typical()});
+  return new weft_program{program, Signature(file), describeVariants(file),
+                          std::move(dims)};
 }
 
 static weft_program *load(const weft_device &device,
@@ -182,7 +170,7 @@ weft_error *weft_describe_program(const void *data, size_t bytes, char **json) {
   return catchErrors<weft_error>([&] {
     char *&result = REQUIRE(json);
     result =
-        toCString(ProgramFile(toSpan<const std::byte>(data, bytes)).describe());
+        toCString(describe(ProgramFile(toSpan<const std::byte>(data, bytes))));
   });
 }
 
@@ -210,14 +198,14 @@ weft_error *weft_program_load_file(weft_device *device, const char *path,
 void weft_program_destroy(weft_program *program) { destroy(program); }
 
 size_t weft_program_variant_count(const weft_program *program) {
-  return program ? program->variantInputs.size() : 0;
+  return program ? program->variants.size() : 0;
 }
 
 const weft_tensor_info *weft_program_variant_input(const weft_program *program,
                                                    size_t variant,
                                                    size_t index) {
   return variant < weft_program_variant_count(program)
-             ? elementOrNull(program->variantInputs[variant], index)
+             ? elementOrNull(program->variants[variant].inputs, index)
              : nullptr;
 }
 
@@ -231,30 +219,39 @@ weft_error *weft_program_select(const weft_program *program, size_t variant,
 }
 
 size_t weft_program_input_count(const weft_program *program) {
-  return program ? program->inputs.size() : 0;
+  return program ? program->signature.inputs.size() : 0;
 }
 
 size_t weft_program_output_count(const weft_program *program) {
-  return program ? program->outputs.size() : 0;
+  return program ? program->signature.outputs.size() : 0;
 }
 
 const weft_tensor_info *weft_program_input(const weft_program *program,
                                            size_t index) {
-  return program ? elementOrNull(program->inputs, index) : nullptr;
+  return program ? elementOrNull(program->signature.inputs, index) : nullptr;
 }
 
 const weft_tensor_info *weft_program_output(const weft_program *program,
                                             size_t index) {
-  return program ? elementOrNull(program->outputs, index) : nullptr;
+  return program ? elementOrNull(program->signature.outputs, index) : nullptr;
 }
 
 size_t weft_program_state_count(const weft_program *program) {
-  return program ? program->states.size() : 0;
+  return program ? program->signature.states.size() : 0;
 }
 
 const weft_tensor_info *weft_program_state(const weft_program *program,
                                            size_t index) {
-  return program ? elementOrNull(program->states, index) : nullptr;
+  return program ? elementOrNull(program->signature.states, index) : nullptr;
+}
+
+size_t weft_program_dim_count(const weft_program *program) {
+  return program ? program->dims.size() : 0;
+}
+
+const weft_dim_info *weft_program_dim(const weft_program *program,
+                                      size_t index) {
+  return program ? elementOrNull(program->dims, index) : nullptr;
 }
 
 uint64_t weft_program_arena_bytes(const weft_program *program) {
@@ -293,6 +290,18 @@ weft_error *weft_execution_create_in(weft_program *program, weft_buffer *arena,
 }
 
 void weft_execution_destroy(weft_execution *execution) { destroy(execution); }
+
+weft_error *weft_execution_set_input_shapes(weft_execution *execution,
+                                            const int64_t *const *shapes) {
+  return guard([&] {
+    REQUIRE(execution).execution.setInputShapes(shapes);
+    execution->sizes.signature.setSizes(execution->execution.getSizes());
+  });
+}
+
+const weft_sizes *weft_execution_sizes(const weft_execution *execution) {
+  return execution ? &execution->sizes : nullptr;
+}
 
 weft_buffer *weft_execution_input(weft_execution *execution, size_t index) {
   return execution ? elementOrNull(execution->inputs, index) : nullptr;

@@ -1,36 +1,46 @@
-// A file's tensors as the C API describes them. They point into the file.
+// A file's tensors as the C API describes them.
 
 #ifndef WEFT_RUNTIME_CAPI_TENSORS_H
 #define WEFT_RUNTIME_CAPI_TENSORS_H
 
-#include "Format/ProgramFile.h"
+#include "Format/Sizes.h"
 #include "weft-c/runtime.h"
+
+#include <list>
 
 namespace weft::runtime {
 
-static_assert(WEFT_TYPE_BOOL == int(format::ElementType::Bool) &&
-                  WEFT_TYPE_F32 == int(format::ElementType::F32),
-              "weft_type follows the file's ElementType");
+/// The inputs, outputs and states of one variant. The descriptions point into
+/// it, so it can be moved but not copied.
+class Signature {
+public:
+  explicit Signature(ProgramFile file);
+  Signature(Signature &&) = default;
+  Signature &operator=(Signature &&) = default;
 
-inline std::vector<weft_tensor_info> describeTensors(
-    const flatbuffers::Vector<flatbuffers::Offset<format::Tensor>> *tensors) {
-  std::vector<weft_tensor_info> infos;
-  for (const format::Tensor *tensor : elementsOf(tensors))
-    infos.push_back({.name = tensor->name()->c_str(),
-                     .type = weft_type(tensor->type()),
-                     .rank = tensor->shape()->size(),
-                     .shape = tensor->shape()->data(),
-                     .bytes = getByteSize(*tensor)});
-  return infos;
-}
+  /// Until now, the axes that vary had -1.
+  void setSizes(std::shared_ptr<const Sizes> given) noexcept;
+  /// Null until they are set.
+  const Sizes *getSizes() const { return sizes.get(); }
+  const ProgramFile &getFile() const { return file; }
 
-inline std::vector<std::vector<weft_tensor_info>>
-describeVariantInputs(const ProgramFile &file) {
-  std::vector<std::vector<weft_tensor_info>> variants(file.getVariantCount());
-  for (size_t i = 0; i < variants.size(); ++i)
-    variants[i] = describeTensors(file.select(i)->inputs());
-  return variants;
-}
+  std::vector<weft_tensor_info> inputs, outputs, states;
+
+private:
+  struct Axes {
+    std::vector<int64_t> shape;
+    std::vector<std::string> texts;
+    std::vector<weft_extent_info> extents;
+  };
+
+  weft_tensor_info add(const format::Tensor &tensor);
+
+  ProgramFile file;
+  std::shared_ptr<const Sizes> sizes;
+  std::list<Axes> axes;
+};
+
+std::vector<Signature> describeVariants(const ProgramFile &file);
 
 } // namespace weft::runtime
 

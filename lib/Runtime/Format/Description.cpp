@@ -1,67 +1,91 @@
-// A program as JSON, for weft_describe_program.
+// A program as JSON, for weft_describe_program and weft_sizes_describe.
 
-#include "Format/ProgramFile.h"
+#include "Format/Sizes.h"
 
 namespace weft::runtime {
 
-static Json describeBindings(const format::Dispatch &dispatch) {
+static Json describeBindings(const format::Dispatch &dispatch,
+                             const SizedDispatch &sized) {
   static constexpr std::array kSpaces = {
       "input", "output", "arena", "weights", "state", "next_state", "status"};
   uint32_t left = dispatch.bindings()->size();
-  return Json::array(*dispatch.bindings(), [&](const format::Binding *binding) {
+  return Json::array(sized.bindings, [&](const format::Binding &binding) {
     // Earlier files do not say, so only some of what they write can be told.
     bool isWritten = dispatch.written()
                          ? left-- <= dispatch.written()
-                         : binding->space() == format::Space::Output ||
-                               binding->space() == format::Space::NextState;
-    return Json::object({{"space", kSpaces.at(size_t(binding->space()))},
-                         {"index", binding->index()},
-                         {"offset", binding->offset()},
-                         {"bytes", padToVectors(binding->size())},
+                         : binding.space() == format::Space::Output ||
+                               binding.space() == format::Space::NextState;
+    return Json::object({{"space", kSpaces.at(size_t(binding.space()))},
+                         {"index", binding.index()},
+                         {"offset", binding.offset()},
+                         {"bytes", padToVectors(binding.size())},
                          {"written", isWritten}});
   });
 }
 
 /// A start and an end for each axis, or null if nothing is valid.
-static Json describeValidRegion(const format::Tensor &tensor) {
-  const auto *region = tensor.valid_region();
-  if (region && region->size() == 0)
+static Json describeValidRegion(const SizedTensor &tensor) {
+  if (!tensor.validRegion)
     return nullptr;
-  std::vector<std::array<int64_t, 2>> spans;
-  spans.reserve(tensor.shape()->size());
-  for (uint32_t axis = 0; axis < tensor.shape()->size(); ++axis)
-    spans.push_back(
-        {region ? region->Get(2 * axis) : 0,
-         region ? region->Get(2 * axis + 1) : tensor.shape()->Get(axis)});
-  return Json::array(spans, [](const auto &span) { return Json::array(span); });
+  return Json::array(*tensor.validRegion,
+                     [](const auto &span) { return Json::array(span); });
 }
 
-Json ProgramFile::describe() const {
-  const ProgramFile &program = *this;
+static Json describeAxis(const ProgramFile &file, const format::Axis &axis,
+                         int64_t typical) {
+  const format::Expression &entry =
+      *file->expressions()->Get(axis.expression());
+  Json dim = nullptr;
+  if (entry.operation() == format::Operation::Dimension)
+    dim = file->dims()->Get(entry.value())->name()->str();
+  return Json::object({{"expression", axis.text()->str()},
+                       {"min", axis.min()},
+                       {"max", axis.max()},
+                       {"typical", typical},
+                       {"dim", dim}});
+}
+
+static Json describeDim(const format::Dim *dim) {
+  return Json::object({{"name", dim->name()->str()},
+                       {"min", dim->min()},
+                       {"max", dim->max()},
+                       {"multiple", dim->multiple()},
+                       {"typical", dim->typical()}});
+}
+
+static Json describeVariant(const Sizes &sizes, bool spellsExpressions) {
+  const ProgramFile &program = sizes.file;
+  const format::Header &header = program.getHeader();
   auto strings = [](const auto *list) {
     return Json::array(elementsOf(list), flatbuffers::GetString);
   };
-  auto tensor = [](const format::Tensor *tensor) {
-    return Json::object({{"name", tensor->name()->str()},
-                         {"type", getTraits(tensor->type()).name},
-                         {"shape", Json::array(*tensor->shape())}});
+  auto shape = [&](const SizedTensor &tensor) {
+    uint32_t next = 0;
+    return Json::array(tensor.shape, [&](int64_t extent) -> Json {
+      uint32_t axis = next++;
+      if (!spellsExpressions || !program.varies(*tensor.source, axis))
+        return extent;
+      return describeAxis(program, *tensor.source->axes()->Get(axis), extent);
+    });
   };
-  auto output = [](const format::Tensor *tensor) {
-    return Json::object({{"name", tensor->name()->str()},
-                         {"type", getTraits(tensor->type()).name},
-                         {"shape", Json::array(*tensor->shape())},
-                         {"valid_region", describeValidRegion(*tensor)}});
+  auto tensor = [&](const SizedTensor &tensor) {
+    return Json::object({{"name", tensor.getName()},
+                         {"type", getTraits(tensor.source->type()).name},
+                         {"shape", shape(tensor)}});
   };
-  auto locate = [&](const void *data) -> Json {
-    return sizeof(header) + (static_cast<const char *>(data) -
-                             reinterpret_cast<const char *>(storage->data()));
+  auto output = [&](const SizedTensor &tensor) {
+    return Json::object({{"name", tensor.getName()},
+                         {"type", getTraits(tensor.source->type()).name},
+                         {"shape", shape(tensor)},
+                         {"valid_region", describeValidRegion(tensor)}});
   };
-  auto state = [&](const format::Tensor *tensor) {
-    const auto *initial = tensor->initial();
+  auto locate = [&](const void *data) -> Json { return program.locate(data); };
+  auto state = [&](const SizedTensor &tensor) {
+    const auto *initial = tensor.source->initial();
     return Json::object(
-        {{"name", tensor->name()->str()},
-         {"type", getTraits(tensor->type()).name},
-         {"shape", Json::array(*tensor->shape())},
+        {{"name", tensor.getName()},
+         {"type", getTraits(tensor.source->type()).name},
+         {"shape", shape(tensor)},
          {"initial_at", initial ? locate(initial->data()) : nullptr}});
   };
   auto kernel = [&](const format::Kernel *kernel) {
@@ -72,23 +96,23 @@ Json ProgramFile::describe() const {
          {"threads", kernel->threads()},
          {"subgroup_size", kernel->subgroup_size()}});
   };
-  auto dispatch = [&](const format::Dispatch *dispatch) {
+  auto dispatch = [&](const SizedDispatch &sized) {
+    const format::Dispatch *dispatch =
+        program->dispatches()->Get(&sized - sizes.dispatches.data());
     const format::Kernel &shader = *program->kernels()->Get(dispatch->kernel());
-    const format::Groups &groups = *dispatch->groups();
     uint64_t bytes = 0;
-    for (const format::Binding *binding : *dispatch->bindings())
-      bytes += binding->size();
+    for (const format::Binding &binding : sized.bindings)
+      bytes += binding.size();
     return Json::object(
         {{"kernel", shader.name()->str()},
-         {"groups",
-          Json::array(std::array{groups.x(), groups.y(), groups.z()})},
+         {"groups", Json::array(sized.groups)},
          {"threads", shader.threads()},
          {"shared_bytes", shader.shared_bytes()},
          {"barrier", dispatch->barrier()},
          {"operators", strings(dispatch->operators())},
          {"nodes", strings(dispatch->nodes())},
          {"schedule", flatbuffers::GetString(dispatch->schedule())},
-         {"bindings", describeBindings(*dispatch)},
+         {"bindings", describeBindings(*dispatch, sized)},
          {"refusals", strings(dispatch->refusals())},
          {"key", flatbuffers::GetString(dispatch->key())},
          {"choices", dispatch->choices()},
@@ -99,11 +123,9 @@ Json ProgramFile::describe() const {
   auto matrixShape = [](const auto *shape) {
     return runtime::describe(*shape);
   };
-  auto other = [&](const format::Program *description) {
-    ProgramFile file = *this;
-    file.variant = description;
-    return file.describe();
-  };
+  std::vector<Json> others;
+  for (uint32_t i = 0; i < sizeOf(program->other_variants()); ++i)
+    others.push_back(describe(program.select(i + 1)));
   auto dispatches = elementsOf(program->dispatches());
   return Json::object(
       {{"version", header.version},
@@ -111,22 +133,28 @@ Json ProgramFile::describe() const {
        {"features", strings(program->features())},
        {"matrix_shapes",
         Json::array(elementsOf(program->matrix_shapes()), matrixShape)},
-       {"inputs", Json::array(*program->inputs(), tensor)},
-       {"outputs", Json::array(*program->outputs(), output)},
-       {"states", Json::array(elementsOf(program->states()), state)},
+       {"dims", Json::array(elementsOf(program->dims()), describeDim)},
+       {"inputs", Json::array(sizes.inputs, tensor)},
+       {"outputs", Json::array(sizes.outputs, output)},
+       {"states", Json::array(sizes.states, state)},
        {"kernels", program->kernels()->size()},
        {"dispatches", dispatches.size()},
        {"barriers",
         std::ranges::count_if(dispatches, &format::Dispatch::barrier)},
        {"faults", strings(program->faults())},
-       {"arena_bytes", program->arena_bytes()},
+       {"arena_bytes", sizes.arenaBytes},
        {"peak_live_bytes", program->peak_live_bytes()},
        {"weight_bytes", header.weightBytes},
        {"weights_at", sizeof(header) + header.programBytes},
        {"kernel_list", Json::array(*program->kernels(), kernel)},
-       {"dispatch_list", Json::array(dispatches, dispatch)},
-       {"other_variants",
-        Json::array(elementsOf(program->other_variants()), other)}});
+       {"dispatch_list", Json::array(sizes.dispatches, dispatch)},
+       {"other_variants", Json::array(others)}});
 }
+
+Json describe(const ProgramFile &file) {
+  return describeVariant(Sizes::getStated(file), true);
+}
+
+Json describe(const Sizes &sizes) { return describeVariant(sizes, false); }
 
 } // namespace weft::runtime

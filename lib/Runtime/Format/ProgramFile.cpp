@@ -1,16 +1,12 @@
 #include "Format/ProgramFile.h"
 
 #include "Format/Checksum.h"
-#include "Format/Error.h"
+#include "Format/Expressions.h"
+#include "Format/Sizes.h"
 
 #include <cstring>
 
 namespace weft::runtime {
-
-template <typename... Parts>
-[[noreturn]] static void malformed(const Parts &...parts) {
-  fail("the program is malformed: ", parts...);
-}
 
 static format::Header readHeader(std::span<const std::byte> file) {
   format::Header header;
@@ -63,6 +59,26 @@ std::string ProgramFile::describeFault(uint32_t status) const {
   return variant->faults()->Get(status)->str();
 }
 
+std::string
+ProgramFile::describeKernel(const format::Dispatch &dispatch) const {
+  std::string name = variant->kernels()->Get(dispatch.kernel())->name()->str();
+  if (!sizeOf(dispatch.nodes()))
+    return concat("kernel '", name, "'");
+  return concat("kernel '", name, "' of node '",
+                dispatch.nodes()->Get(0)->str(), "'");
+}
+
+bool ProgramFile::varies(const format::Tensor &tensor, uint32_t axis) const {
+  return tensor.axes() && variant->expressions()
+                                  ->Get(tensor.axes()->Get(axis)->expression())
+                                  ->operation() != format::Operation::Constant;
+}
+
+uint64_t ProgramFile::locate(const void *data) const {
+  return sizeof(header) + (static_cast<const char *>(data) -
+                           reinterpret_cast<const char *>(storage->data()));
+}
+
 size_t ProgramFile::getVariantCount() const {
   const auto *others = format::GetProgram(storage->data())->other_variants();
   return 1 + (others ? others->size() : 0);
@@ -75,14 +91,6 @@ ProgramFile ProgramFile::select(size_t index) const {
   ProgramFile selected = *this;
   selected.variant = index ? root->other_variants()->Get(index - 1) : root;
   return selected;
-}
-
-/// For lists of 64-bit numbers. The verifier only sees to four bytes.
-template <typename T>
-static void checkAlignment(const flatbuffers::Vector<T> *list) {
-  if (list && list->size() &&
-      reinterpret_cast<uintptr_t>(list->Data()) % alignof(uint64_t))
-    malformed("a list is misaligned");
 }
 
 uint64_t getByteSize(const format::Tensor &tensor) {
@@ -113,57 +121,38 @@ static void checkKernel(const format::Kernel &kernel) {
 
 void ProgramFile::checkBinding(const format::Binding &binding,
                                size_t dispatch) const {
-  auto getTensorBytes = [&](const auto &tensors, const char *kind) {
-    if (binding.index() >= tensors.size())
+  auto checkIndex = [&](const auto *tensors, const char *kind) {
+    if (binding.index() >= sizeOf(tensors))
       malformed("dispatch ", dispatch, " binds ", kind, ' ', binding.index(),
-                " of ", tensors.size());
-    return padToVectors(getByteSize(*tensors.Get(binding.index())));
+                " of ", sizeOf(tensors));
   };
-  uint64_t space = 0;
   switch (binding.space()) {
   case format::Space::Input:
-    space = getTensorBytes(*(*this)->inputs(), "input");
-    break;
+    return checkIndex(variant->inputs(), "input");
   case format::Space::Output:
-    space = getTensorBytes(*(*this)->outputs(), "output");
-    break;
+    return checkIndex(variant->outputs(), "output");
   case format::Space::State:
   case format::Space::NextState:
-    if (!(*this)->states())
-      malformed("dispatch ", dispatch, " binds a state, but there are none");
-    space = getTensorBytes(*(*this)->states(), "state");
-    break;
+    return checkIndex(variant->states(), "state");
   case format::Space::Arena:
-    space = (*this)->arena_bytes();
-    break;
   case format::Space::Weights:
-    space = header.weightBytes;
-    break;
   case format::Space::Status:
-    space = mayFault() ? format::kVectorBytes : 0;
-    break;
-  default:
-    malformed("dispatch ", dispatch, " binds an unknown kind of memory");
+    return;
   }
-  if (!binding.size() || binding.offset() > space ||
-      binding.size() > space - binding.offset() ||
-      binding.offset() % format::kBindingAlignment)
-    malformed("dispatch ", dispatch, " binds ", binding.size(),
-              " bytes at offset ", binding.offset(), " of ", space, " in ",
-              format::EnumNameSpace(binding.space()));
+  malformed("dispatch ", dispatch, " binds an unknown kind of memory");
 }
 
 void ProgramFile::checkContents() const {
   const ProgramFile &program = *this;
-  for (const auto *tensors : {program->inputs(), program->outputs()})
-    for (const format::Tensor *tensor : *tensors)
+  for (const auto *tensors :
+       {program->inputs(), program->outputs(), program->states()})
+    for (const format::Tensor *tensor : elementsOf(tensors)) {
       getByteSize(*tensor);
-  for (const format::Tensor *output : *program->outputs())
-    if (const auto *region = output->valid_region();
-        region && region->size() != 0 &&
-        region->size() != 2 * output->shape()->size())
-      malformed("the valid region of '", output->name()->str(),
-                "' has the wrong rank");
+      if (uint32_t bounds = sizeOf(tensor->valid_region());
+          bounds && bounds != 2 * tensor->shape()->size())
+        malformed("the valid region of '", tensor->name()->str(),
+                  "' has the wrong rank");
+    }
   for (const format::Tensor *state : elementsOf(program->states()))
     if (uint64_t bytes = getByteSize(*state);
         state->initial() && state->initial()->size() != bytes)
@@ -189,6 +178,14 @@ void ProgramFile::checkContents() const {
     for (const format::Binding *binding : *dispatch.bindings())
       checkBinding(*binding, i);
   }
+  checkExpressions(program);
+
+  // Ranges that expressions give are checked for each size.
+  Sizes stated = Sizes::getStated(program);
+  for (size_t i = 0; i < stated.dispatches.size(); ++i)
+    for (const format::Binding &binding : stated.dispatches[i].bindings)
+      if (!program->expressions() || isFixed(binding.space()))
+        stated.checkRange(binding, i);
 }
 
 } // namespace weft::runtime

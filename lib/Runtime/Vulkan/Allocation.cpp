@@ -25,19 +25,17 @@ static uint32_t findMemoryType(const VkPhysicalDeviceMemoryProperties &memory,
   fail("the device has no memory type for buffers");
 }
 
-Allocation::Allocation(const Device &device, uint64_t bytes, Place place)
+Allocation::Allocation(const Device &device, uint64_t bytes, Place place,
+                       VkBufferUsageFlags binding)
     : device(device), size(bytes) {
   const Adapter &adapter = device.getAdapter();
   std::string action = concat("allocate ", bytes, " bytes");
-  if (uint64_t most =
-          std::min(adapter.maxAllocationBytes, adapter.getMemoryBytes());
-      bytes > most)
+  if (uint64_t most = getMaxSize(adapter); bytes > most)
     fail("cannot ", action, ": ", adapter.getName(), " allows at most ", most,
          " at once");
 
   VkBufferUsageFlags usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
-                             VK_BUFFER_USAGE_TRANSFER_DST_BIT |
-                             VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
+                             VK_BUFFER_USAGE_TRANSFER_DST_BIT | binding;
   buffer = device.create(device.vkCreateBuffer, device.vkDestroyBuffer,
                          {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                           .size = bytes,

@@ -10,7 +10,12 @@ class Allocation {
 public:
   enum class Place : uint8_t { Device, Host };
 
-  Allocation(const Device &device, uint64_t bytes, Place place);
+  Allocation(const Device &device, uint64_t bytes, Place place,
+             VkBufferUsageFlags binding = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
+  /// The most bytes that one may have.
+  static uint64_t getMaxSize(const Adapter &adapter) {
+    return std::min(adapter.maxAllocationBytes, adapter.getMemoryBytes());
+  }
 
   VkBuffer get() const { return buffer.get(); }
   uint64_t getSize() const { return size; }

@@ -1,17 +1,23 @@
 #include "Vulkan/Buffer.h"
 
 #include "Format/Error.h"
-#include "Format/ProgramFile.h"
 #include "Vulkan/Transfers.h"
 
 namespace weft::runtime {
 
 Buffer::Buffer(std::shared_ptr<const Device> device, uint64_t bytes)
-    : Storage(std::move(device), bytes),
-      allocation(std::in_place, getDevice(), padToVectors(bytes),
-                 Allocation::Place::Device),
-      range{.buffer = allocation->get(), .bytes = allocation->getSize()} {
-  fill(0);
+    : Storage(std::move(device), bytes) {
+  reallocate(bytes);
+}
+
+void Buffer::reallocate(uint64_t bytes) {
+  auto fresh = std::make_unique<Allocation>(getDevice(), padToVectors(bytes),
+                                            Allocation::Place::Device);
+  // This also waits for every run that may still use the old memory.
+  getDevice().getTransfers().fill(fresh->get(), 0);
+  allocation = std::move(fresh);
+  range = {.buffer = allocation->get(), .bytes = allocation->getSize()};
+  renew(bytes);
 }
 
 /// The size of a tensor that fills the range. Its last row needs no padding.
@@ -61,13 +67,13 @@ void Buffer::fill(uint8_t byte) {
     write(0, std::vector(getSize(), std::byte{byte}));
 }
 
-void Buffer::checkHolds(const format::Tensor &tensor, Direction) const {
-  uint64_t bytes = getByteSize(tensor);
+void Buffer::checkHolds(const SizedTensor &tensor, Direction) const {
+  uint64_t bytes = tensor.bytes;
   if (getSize() < bytes)
-    fail("'", tensor.name()->str(), "' needs a buffer of ", bytes,
-         " bytes, got ", getSize());
+    fail("'", tensor.getName(), "' needs a buffer of ", bytes, " bytes, got ",
+         getSize());
   if (!isDense() && bytes % range.row_bytes)
-    fail("'", tensor.name()->str(), "' has ", bytes,
+    fail("'", tensor.getName(), "' has ", bytes,
          " bytes, which is no whole number of rows of ", range.row_bytes);
 }
 

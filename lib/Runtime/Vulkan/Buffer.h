@@ -21,7 +21,15 @@ public:
   void read(uint64_t offset, std::span<std::byte> data) const;
   void fill(uint8_t byte);
 
-  void checkHolds(const format::Tensor &tensor,
+  /// Gives a buffer of Weft's own new memory, which holds zeros. Whoever has
+  /// bound the buffer follows it there. It waits for the device.
+  void reallocate(uint64_t bytes);
+  /// For commands that are replayed without Weft's knowledge. While the result
+  /// lives, the buffer must stay where it is.
+  std::shared_ptr<const void> pin() const { return pins; }
+  bool isPinned() const { return pins.use_count() > 1; }
+
+  void checkHolds(const SizedTensor &tensor,
                   Direction direction) const override;
   bool isBindable(uint64_t bytes) const override;
   bool overlaps(const Storage &other) const override;
@@ -32,8 +40,10 @@ private:
   bool isDense() const { return range.row_pitch == range.row_bytes; }
   void checkRange(uint64_t offset, uint64_t bytes) const;
 
-  std::optional<Allocation> allocation;
+  /// Null if the buffer is the application's.
+  std::unique_ptr<Allocation> allocation;
   weft_vulkan_buffer range{};
+  std::shared_ptr<const void> pins = std::make_shared<bool>();
 };
 
 } // namespace weft::runtime

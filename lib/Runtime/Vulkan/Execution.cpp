@@ -8,25 +8,45 @@ namespace weft::runtime {
 /// Enough for a ring of camera frames times a pair of alternating states.
 constexpr size_t kMaxRecordings = 32;
 
+static const SizedTensor &getTensor(const Sizes &sizes, size_t slot) {
+  return slot < sizes.inputs.size() ? sizes.inputs[slot]
+                                    : sizes.outputs[slot - sizes.inputs.size()];
+}
+
+/// Slots number the inputs, the outputs, and then each state twice.
+static const format::Tensor &getTensor(const ProgramFile &file, size_t slot) {
+  size_t inputs = file->inputs()->size(), outputs = file->outputs()->size();
+  if (slot >= inputs + outputs)
+    return *file->states()->Get((slot - inputs - outputs) / 2);
+  return *(slot < inputs ? file->inputs()->Get(slot)
+                         : file->outputs()->Get(slot - inputs));
+}
+
 Execution::Execution(std::shared_ptr<const Program> loaded,
                      std::shared_ptr<Buffer> given)
     : program(std::move(loaded)),
-      inputCount(program->getFile()->inputs()->size()), arena(std::move(given)),
+      inputCount(program->getFile()->inputs()->size()),
+      sizes(program->getOnlySizes()), ownsArena(!given),
+      arena(std::move(given)),
+      parameters(*program->getDevice(), program->getFile()),
       submission(*program->getDevice()) {
-  uint64_t arenaBytes = program->getFile()->arena_bytes();
-  if (!arena)
-    arena = std::make_shared<Buffer>(program->getDevice(), arenaBytes);
+  const ProgramFile &file = program->getFile();
+  if (ownsArena)
+    arena = std::make_shared<Buffer>(program->getDevice(),
+                                     sizes ? sizes->arenaBytes : 0);
   if (arena->shareDevice() != program->getDevice())
     fail("the arena belongs to another device");
-  if (arenaBytes && !arena->isBindable(arenaBytes))
-    fail("the arena needs ", padToVectors(arenaBytes),
-         " dense bytes at an offset that kernels can bind");
-  size_t slots = inputCount + program->getFile()->outputs()->size();
-  for (size_t slot = 0; slot < slots; ++slot)
-    own.push_back(std::make_shared<Buffer>(program->getDevice(),
-                                           getByteSize(getTensor(slot))));
+  if (sizes)
+    checkArena();
+  for (size_t slot = 0; slot < inputCount + file->outputs()->size(); ++slot) {
+    const format::Tensor &tensor = getTensor(file, slot);
+    own.push_back(std::make_shared<Buffer>(
+        program->getDevice(), tensor.axes() ? 0 : getByteSize(tensor)));
+  }
+  if (sizes)
+    makeRoom(*sizes);
   bound.assign(own.begin(), own.end());
-  for (const format::Tensor *state : elementsOf(program->getFile()->states())) {
+  for (const format::Tensor *state : elementsOf(file->states())) {
     std::span<const uint8_t> initial;
     if (state->initial())
       initial = {state->initial()->data(), state->initial()->size()};
@@ -34,47 +54,111 @@ Execution::Execution(std::shared_ptr<const Program> loaded,
         program->getDevice(), getByteSize(*state), std::as_bytes(initial)));
   }
   states = ownStates;
-  if (program->getFile().mayFault())
+  if (file.mayFault())
     status.emplace(*program->getDevice());
 }
 
-const format::Tensor &Execution::getTensor(size_t slot) const {
-  const ProgramFile &file = program->getFile();
-  if (slot >= inputCount + file->outputs()->size())
-    return *file->states()->Get((slot - own.size()) / 2);
-  return *(slot < inputCount ? file->inputs()->Get(slot)
-                             : file->outputs()->Get(slot - inputCount));
+void Execution::setInputShapes(InputShapes shapes) {
+  if (sizes && sizes->hasInputShapes(shapes))
+    return;
+  std::shared_ptr<const Sizes> next = program->findSizes(shapes);
+  wait();
+  try {
+    makeRoom(*next);
+  } catch (const Error &error) {
+    fail(error.what(), next->describeDims());
+  }
+  sizes = std::move(next);
 }
 
-void Execution::checkFits(const Storage &storage, const format::Tensor &tensor,
-                          Direction direction) const {
+/// Growing by half keeps reallocations rare while sizes creep up.
+uint64_t Execution::chooseCapacity(uint64_t old, uint64_t needed) const {
+  uint64_t most = Allocation::getMaxSize(program->getDevice()->getAdapter());
+  return std::max(needed, std::min(old + old / 2, most - format::kVectorBytes));
+}
+
+void Execution::forgetRecordings() {
+  for (Recording &recording : recordings)
+    if (!recording.isLent())
+      recording.forget();
+}
+
+void Execution::makeRoom(const Sizes &next) {
+  for (size_t slot = 0; slot < own.size(); ++slot) {
+    uint64_t bytes = getTensor(next, slot).bytes;
+    if (bytes <= own[slot]->getSize())
+      continue;
+    forgetRecordings();
+    if (own[slot]->isPinned())
+      fail("the buffer of '", getName(slot),
+           "' cannot grow while the application's commands use it: set the "
+           "largest size first, or use another execution");
+    own[slot]->reallocate(chooseCapacity(own[slot]->getSize(), bytes));
+  }
+  // The application's commands keep the old arena.
+  if (ownsArena && next.arenaBytes > arena->getSize()) {
+    forgetRecordings();
+    arena = std::make_shared<Buffer>(
+        program->getDevice(),
+        chooseCapacity(arena->getSize(), next.arenaBytes));
+  }
+}
+
+std::string Execution::getName(size_t slot) const {
+  return getTensor(program->getFile(), slot).name()->str();
+}
+
+void Execution::checkSized() const {
+  if (!sizes)
+    fail("the program has dimensions, so it needs "
+         "weft_execution_set_input_shapes before it runs");
+}
+
+void Execution::checkArena() const {
+  if (sizes->arenaBytes && !arena->isBindable(sizes->arenaBytes))
+    fail("the arena needs ", padToVectors(sizes->arenaBytes),
+         " dense bytes at an offset that kernels can bind",
+         sizes->describeDims());
+}
+
+void Execution::checkDevice(const Storage &storage, size_t slot) const {
   if (storage.shareDevice() != program->getDevice())
-    fail("the buffer for '", tensor.name()->str(),
-         "' belongs to another device");
-  storage.checkHolds(tensor, direction);
+    fail("the buffer for '", getName(slot), "' belongs to another device");
+}
+
+void Execution::checkFits() const {
+  checkArena();
+  for (size_t slot = 0; slot < own.size(); ++slot)
+    bound[slot]->checkHolds(getTensor(*sizes, slot), getDirection(slot));
 }
 
 void Execution::bind(size_t slot, std::shared_ptr<Storage> storage) {
   if (!storage)
     storage = own[slot];
-  checkFits(*storage, getTensor(slot), getDirection(slot));
+  checkDevice(*storage, slot);
+  // A tensor that varies may have another size by the next run.
+  if (sizes && !getTensor(*sizes, slot).source->axes())
+    storage->checkHolds(getTensor(*sizes, slot), getDirection(slot));
   bound[slot] = std::move(storage);
 }
 
 void Execution::bindState(size_t index, std::shared_ptr<State> state) {
   if (!state)
     state = ownStates[index];
-  const format::Tensor &tensor = *program->getFile()->states()->Get(index);
+  size_t slot = own.size() + 2 * index;
+  const format::Tensor &tensor = getTensor(program->getFile(), slot);
+  uint64_t bytes = getByteSize(tensor);
   const Buffer &current = *state->getCurrent();
-  checkFits(current, tensor, Direction::Output);
-  if (!current.isBindable(getByteSize(tensor)))
-    fail("'", tensor.name()->str(), "' needs ",
-         padToVectors(getByteSize(tensor)),
+  checkDevice(current, slot);
+  current.checkHolds({&tensor, elementsOf(tensor.shape()), bytes, {}},
+                     Direction::Output);
+  if (!current.isBindable(bytes))
+    fail("'", getName(slot), "' needs ", padToVectors(bytes),
          " dense bytes at an offset that kernels can bind");
   // Alternating buffers would lose the bytes that a run does not write.
-  if (!state->isPinned() && current.getSize() != getByteSize(tensor))
-    fail("'", tensor.name()->str(), "' needs a state of exactly ",
-         getByteSize(tensor), " bytes, got ", current.getSize());
+  if (!state->isPinned() && current.getSize() != bytes)
+    fail("'", getName(slot), "' needs a state of exactly ", bytes,
+         " bytes, got ", current.getSize());
   states[index] = std::move(state);
 }
 
@@ -87,14 +171,13 @@ void Execution::collect(Bound &all) const {
 /// Barriers were planned on the premise that what is written overlaps nothing.
 void Execution::checkAliases(const Bound &all) const {
   for (size_t slot = 0; slot < all.size(); ++slot) {
-    std::string name = getTensor(slot).name()->str();
+    std::string name = getName(slot);
     if (all[slot]->overlaps(*arena))
       fail("'", name, "' cannot share a buffer with the arena");
     for (size_t other = 0; slot >= inputCount && other < slot; ++other)
       if (all[slot]->overlaps(*all[other]))
         fail(slot < own.size() ? "output '" : "state '", name,
-             "' cannot share a buffer with '", getTensor(other).name()->str(),
-             "'");
+             "' cannot share a buffer with '", getName(other), "'");
   }
 }
 
@@ -103,21 +186,21 @@ Route Execution::findRoute(Extra extra) const {
   if (status)
     route.status = status->get();
   for (size_t slot = 0; slot < own.size(); ++slot) {
-    uint64_t bytes = own[slot]->getSize();
+    uint64_t bytes = getTensor(*sizes, slot).bytes;
     bool isDirect = bound[slot]->isBindable(bytes);
     route.buffers.push_back(isDirect ? static_cast<Buffer *>(bound[slot].get())
                                      : own[slot].get());
     if (!bytes)
       continue;
     auto &copies = slot < inputCount ? route.before : route.after;
-    std::string name = getTensor(slot).name()->str();
+    std::string name = getName(slot);
     if (extra == Extra::HostTransfers) {
       if (!isDirect)
         fail("'", name, "' is bound to an image or to a range that is copied, ",
              "so it cannot pass through host memory");
       // The host's memory is what an input is copied from.
       copies.push_back(
-          {bound[slot].get(), staging[slot].get(), bytes,
+          {bound[slot].get(), staging[slot]->get(), bytes,
            slot < inputCount ? Direction::Output : Direction::Input});
     } else if (!isDirect) {
       program->getDevice()->remark(
@@ -139,20 +222,42 @@ Route Execution::findRoute(Extra extra) const {
 }
 
 const Recording &Execution::findRecording(const Bound &all, Extra extra) {
+  checkSized();
+  Setting setting{sizes, arena, all, extra};
   auto found = std::ranges::find_if(recordings, [&](const Recording &known) {
-    return known.matches(all, extra);
+    return known.matches(setting);
   });
-  if (found != recordings.end()) {
-    recordings.splice(recordings.begin(), recordings, found);
-    return recordings.front();
+  if (found == recordings.end()) {
+    checkFits();
+    if (std::ranges::none_of(recordings, [&](const Recording &known) {
+          return known.hasBuffers(setting);
+        }))
+      checkAliases(all);
+    Route route = findRoute(extra);
+    found = findSpareRecording();
+    found->record(setting, std::move(route));
   }
-  checkAliases(all);
-  recordings.emplace_front(*program, *arena, all, findRoute(extra), extra);
+  recordings.splice(recordings.begin(), recordings, found);
+  return *found;
+}
+
+/// One that is forgotten, else a new one, else the least recently used.
+std::list<Recording>::iterator Execution::findSpareRecording() {
   size_t kept = 0;
-  std::erase_if(recordings, [&](const Recording &known) {
-    return !known.isLent() && ++kept > kMaxRecordings;
-  });
-  return recordings.front();
+  auto oldest = recordings.end();
+  for (auto each = recordings.begin(); each != recordings.end();) {
+    if (each->isForgotten())
+      return each;
+    if (each->isLent())
+      ++each;
+    else if (++kept > kMaxRecordings)
+      each = recordings.erase(each);
+    else
+      oldest = each++;
+  }
+  if (kept >= kMaxRecordings)
+    return oldest;
+  return recordings.emplace(recordings.end(), *program, parameters);
 }
 
 const Recording &Execution::start(Extra extra, const Semaphores &semaphores) {
@@ -196,26 +301,37 @@ void Execution::wait() {
     fail(program->getFile().describeFault(*fault));
 }
 
+/// It follows the execution's own buffers, whose growth has already ended the
+/// recordings that refer to it.
+void Execution::makeStagingRoom() {
+  staging.resize(own.size());
+  for (size_t slot = 0; slot < own.size(); ++slot) {
+    uint64_t bytes = padToVectors(own[slot]->getSize());
+    if (staging[slot] && staging[slot]->getSize() >= bytes)
+      continue;
+    staging[slot] = std::make_unique<Allocation>(*program->getDevice(), bytes,
+                                                 Allocation::Place::Host);
+  }
+}
+
 void Execution::call(const void *const *inputs, void *const *outputs) {
+  checkSized();
   for (size_t slot = 0; slot < own.size(); ++slot) {
     bool given = slot < inputCount ? inputs && inputs[slot]
                                    : outputs && outputs[slot - inputCount];
-    if (!given && own[slot]->getSize())
-      fail("the pointer for '", getTensor(slot).name()->str(), "' is null");
+    if (!given && getTensor(*sizes, slot).bytes)
+      fail("the pointer for '", getName(slot), "' is null");
   }
-  while (staging.size() < own.size())
-    staging.emplace_back(*program->getDevice(),
-                         padToVectors(own[staging.size()]->getSize()),
-                         Allocation::Place::Host);
+  makeStagingRoom();
   for (size_t slot = 0; slot < inputCount; ++slot)
-    if (uint64_t bytes = own[slot]->getSize())
-      staging[slot].store(static_cast<const std::byte *>(inputs[slot]), bytes);
+    if (uint64_t bytes = getTensor(*sizes, slot).bytes)
+      staging[slot]->store(static_cast<const std::byte *>(inputs[slot]), bytes);
   start(Extra::HostTransfers);
   wait();
   for (size_t slot = inputCount; slot < own.size(); ++slot)
-    if (uint64_t bytes = own[slot]->getSize())
-      staging[slot].load(static_cast<std::byte *>(outputs[slot - inputCount]),
-                         bytes);
+    if (uint64_t bytes = getTensor(*sizes, slot).bytes)
+      staging[slot]->load(static_cast<std::byte *>(outputs[slot - inputCount]),
+                          bytes);
 }
 
 void Execution::time(Extra extra, double *seconds) {
@@ -226,6 +342,7 @@ void Execution::time(Extra extra, double *seconds) {
 
 void Execution::poison() {
   constexpr uint8_t kOnes = 0xFF;
+  checkSized();
   wait();
   collect(running);
   checkAliases(running);
@@ -233,7 +350,7 @@ void Execution::poison() {
   for (const std::shared_ptr<State> &state : states)
     state->getSpare()->fill(kOnes);
   for (size_t output = inputCount; output < bound.size(); ++output)
-    (bound[output]->isBindable(own[output]->getSize())
+    (bound[output]->isBindable(getTensor(*sizes, output).bytes)
          ? static_cast<Buffer &>(*bound[output])
          : *own[output])
         .fill(kOnes);

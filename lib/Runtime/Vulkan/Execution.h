@@ -5,7 +5,6 @@
 #include "Vulkan/State.h"
 #include "Vulkan/Status.h"
 
-#include <deque>
 #include <list>
 
 namespace weft::runtime {
@@ -25,6 +24,10 @@ public:
     return ownStates;
   }
 
+  /// Null until a program with dimensions is given its inputs' shapes.
+  const std::shared_ptr<const Sizes> &getSizes() const { return sizes; }
+  void setInputShapes(InputShapes shapes);
+
   /// Null stands for the execution's own buffer, or state.
   void bind(size_t slot, std::shared_ptr<Storage> storage);
   void bindState(size_t index, std::shared_ptr<State> state);
@@ -42,22 +45,33 @@ public:
   void poison();
 
 private:
-  const format::Tensor &getTensor(size_t slot) const;
+  /// Also for a state's two slots, which follow those of the outputs.
+  std::string getName(size_t slot) const;
+  void checkSized() const;
+  void checkArena() const;
+  uint64_t chooseCapacity(uint64_t old, uint64_t needed) const;
+  void forgetRecordings();
+  void makeRoom(const Sizes &next);
+  void makeStagingRoom();
   Direction getDirection(size_t slot) const {
     return slot < inputCount ? Direction::Input : Direction::Output;
   }
-  void checkFits(const Storage &storage, const format::Tensor &tensor,
-                 Direction direction) const;
+  void checkDevice(const Storage &storage, size_t slot) const;
+  void checkFits() const;
   void takeBackStates(const Bound &ran);
   void collect(Bound &all) const;
   void checkAliases(const Bound &all) const;
   Route findRoute(Extra extra) const;
+  std::list<Recording>::iterator findSpareRecording();
   const Recording &findRecording(const Bound &all, Extra extra);
   const Recording &start(Extra extra, const Semaphores &semaphores = {});
 
   std::shared_ptr<const Program> program;
   size_t inputCount;
+  std::shared_ptr<const Sizes> sizes;
+  bool ownsArena;
   std::shared_ptr<Buffer> arena;
+  Parameters parameters;
   std::vector<std::shared_ptr<Buffer>> own;
   Bound bound;
   std::vector<std::shared_ptr<State>> ownStates, states;
@@ -65,7 +79,7 @@ private:
   Bound running;
   std::optional<Status> status;
   /// Host memory for each slot, once `call` has needed it.
-  std::deque<Allocation> staging;
+  std::vector<std::unique_ptr<Allocation>> staging;
   /// The most recently used comes first.
   std::list<Recording> recordings;
   /// Last, so that it waits before anything that the run uses is destroyed.

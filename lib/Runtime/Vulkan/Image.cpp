@@ -47,22 +47,21 @@ Image::Image(std::shared_ptr<const Device> device,
     : Storage(std::move(device), measure(getTexels(borrowed))), image(borrowed),
       texels(getTexels(borrowed)) {}
 
-void Image::checkHolds(const format::Tensor &tensor,
-                       Direction direction) const {
+void Image::checkHolds(const SizedTensor &tensor, Direction direction) const {
   // Axes of one element, such as a batch, do not change where a texel lies.
   auto squeeze = [](std::vector<int64_t> shape) {
     std::erase(shape, 1);
     return shape;
   };
   std::vector<int64_t> own = {texels.height, texels.width, texels.channels};
-  if (tensor.type() != texels.type ||
-      squeeze({tensor.shape()->begin(), tensor.shape()->end()}) != squeeze(own))
-    fail("'", tensor.name()->str(), "' is ", getTraits(tensor.type()).name,
-         Json::array(*tensor.shape()).str(), ", but the image holds ",
+  if (tensor.source->type() != texels.type ||
+      squeeze(tensor.shape) != squeeze(own))
+    fail("'", tensor.getName(), "' is ", getTraits(tensor.source->type()).name,
+         Json::array(tensor.shape).str(), ", but the image holds ",
          getTraits(texels.type).name, Json::array(own).str());
   if (direction == Direction::Output &&
       texels.aspect != VK_IMAGE_ASPECT_COLOR_BIT)
-    fail("'", tensor.name()->str(), "' is an output, which NV12 cannot be");
+    fail("'", tensor.getName(), "' is an output, which NV12 cannot be");
 }
 
 bool Image::overlaps(const Storage &storage) const {

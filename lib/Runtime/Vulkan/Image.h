@@ -18,7 +18,7 @@ public:
   Image(std::shared_ptr<const Device> device,
         const weft_vulkan_image &borrowed);
 
-  void checkHolds(const format::Tensor &tensor,
+  void checkHolds(const SizedTensor &tensor,
                   Direction direction) const override;
   bool isBindable(uint64_t) const override { return false; }
   bool overlaps(const Storage &other) const override;

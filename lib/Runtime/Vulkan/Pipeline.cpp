@@ -17,10 +17,15 @@ Pipeline Pipeline::create(const Device &device, const format::Kernel &kernel,
                    .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
                    .descriptorCount = 1,
                    .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT};
+  if (kernel.parameter_words())
+    bindings.push_back({.binding = kernel.binding_count(),
+                        .descriptorType = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
+                        .descriptorCount = 1,
+                        .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT});
   pipeline.setLayout = device.create(
       device.vkCreateDescriptorSetLayout, device.vkDestroyDescriptorSetLayout,
       {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-       .bindingCount = kernel.binding_count(),
+       .bindingCount = uint32_t(bindings.size()),
        .pBindings = bindings.data()},
       action);
   VkDescriptorSetLayout setLayout = pipeline.setLayout.get();
@@ -60,7 +65,8 @@ Pipeline Pipeline::create(const Device &device, const format::Kernel &kernel,
 
   VkPipelineRobustnessCreateInfoEXT unchecked{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT,
-      .storageBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT};
+      .storageBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT,
+      .uniformBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT};
   if (device.getAdapter().features.robustness.pipelineRobustness)
     chain(info, unchecked);
 

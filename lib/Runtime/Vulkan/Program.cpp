@@ -14,7 +14,7 @@ namespace weft::runtime {
 Program::Program(std::shared_ptr<const Device> owner,
                  std::span<const std::byte> bytes, const std::string &cachePath)
     : device(std::move(owner)), file(bytes) {
-  checkRequirements(file, device->getAdapter());
+  checkDevice();
 
   weights = std::make_shared<const Weights>(device, file,
                                             bytes.last(file.getWeightBytes()));
@@ -26,8 +26,20 @@ Program::Program(const Program &sibling, size_t variant,
                  const std::string &cachePath)
     : device(sibling.device), file(sibling.file.select(variant)),
       weights(sibling.weights) {
-  checkRequirements(file, device->getAdapter());
+  checkDevice();
   createPipelinesThrough(cachePath);
+}
+
+void Program::checkDevice() {
+  checkRequirements(file, device->getAdapter());
+  if (!file.hasDims())
+    onlySizes = findSizes(nullptr);
+}
+
+std::shared_ptr<const Sizes> Program::findSizes(InputShapes shapes) const {
+  auto sizes = std::make_shared<const Sizes>(file, shapes);
+  checkRequirements(*sizes, device->getAdapter());
+  return sizes;
 }
 
 void Program::createPipelinesThrough(const std::string &cachePath) {

@@ -1,6 +1,7 @@
 #ifndef WEFT_RUNTIME_VULKAN_PROGRAM_H
 #define WEFT_RUNTIME_VULKAN_PROGRAM_H
 
+#include "Format/Sizes.h"
 #include "Vulkan/Pipeline.h"
 #include "Vulkan/Weights.h"
 
@@ -22,13 +23,19 @@ public:
   const Pipeline &getPipeline(const format::Dispatch &dispatch) const {
     return pipelines[dispatch.kernel()];
   }
+  /// Fails on shapes that the program or the device does not take.
+  std::shared_ptr<const Sizes> findSizes(InputShapes shapes) const;
+  /// Null if the program has dimensions.
+  const std::shared_ptr<const Sizes> &getOnlySizes() const { return onlySizes; }
 
 private:
+  void checkDevice();
   void createPipelinesThrough(const std::string &cachePath);
   void createPipelines(VkPipelineCache cache);
 
   std::shared_ptr<const Device> device;
   ProgramFile file;
+  std::shared_ptr<const Sizes> onlySizes;
   std::shared_ptr<const Weights> weights;
   std::vector<Pipeline> pipelines;
 };

@@ -4,30 +4,56 @@
 
 namespace weft::runtime {
 
-Recording::Recording(const Program &program, const Buffer &arena,
-                     const Bound &bound, Route route, Extra extra)
-    : program(program), device(*program.getDevice()), route(std::move(route)),
-      extra(extra) {
-  for (const std::shared_ptr<Storage> &storage : bound)
-    identities.push_back(storage->getIdentity());
-  if (extra == Extra::TimeRun || extra == Extra::TimeDispatches)
-    createQueries();
-  createDescriptors(arena);
-  if (extra == Extra::Lent) {
-    lenders.assign(bound.begin(), bound.end());
-    return;
-  }
-  recordInto(commands.emplace(device).begin());
-  commands->end();
+Recording::Recording(const Program &program, const Parameters &parameters)
+    : program(program), device(*program.getDevice()), parameters(parameters) {
+  allocateDescriptors();
 }
 
-bool Recording::matches(const Bound &bound, Extra wanted) const {
-  return extra == wanted &&
-         std::ranges::equal(identities, bound, {}, {}, &Storage::getIdentity);
+void Recording::forget() {
+  identities.clear();
+  lenders.clear();
+  loans.clear();
+}
+
+void Recording::record(const Setting &setting, Route taken) {
+  forget();
+  sizes = setting.sizes;
+  route = std::move(taken);
+  extra = setting.extra;
+  queryCount = 0;
+  if (extra == Extra::TimeRun || extra == Extra::TimeDispatches)
+    createQueries();
+  writeDescriptors(*setting.arena);
+  if (extra == Extra::Lent) {
+    lenders.assign(setting.bound.begin(), setting.bound.end());
+    loans = {setting.arena, setting.arena->pin()};
+    for (const Buffer *buffer : route.buffers)
+      loans.push_back(buffer->pin());
+  } else {
+    if (!commands)
+      commands.emplace(device);
+    recordInto(commands->begin());
+    commands->end();
+  }
+  identities.reserve(setting.bound.size() + 1);
+  for (const std::shared_ptr<Storage> &storage : setting.bound)
+    identities.push_back(storage->getIdentity());
+  identities.push_back(setting.arena->getIdentity());
+}
+
+bool Recording::hasBuffers(const Setting &setting) const {
+  return !isForgotten() && identities.back() == setting.arena->getIdentity() &&
+         std::ranges::equal(std::span(identities).first(identities.size() - 1),
+                            setting.bound, {}, {}, &Storage::getIdentity);
+}
+
+bool Recording::matches(const Setting &setting) const {
+  return hasBuffers(setting) && extra == setting.extra &&
+         sizes->dims == setting.sizes->dims;
 }
 
 bool Recording::isLent() const {
-  return extra == Extra::Lent &&
+  return extra == Extra::Lent && !isForgotten() &&
          std::ranges::none_of(lenders, &std::weak_ptr<Storage>::expired);
 }
 
@@ -43,15 +69,19 @@ void Recording::createQueries() {
                           "create timestamps");
 }
 
-void Recording::createDescriptors(const Buffer &arena) {
+void Recording::allocateDescriptors() {
   const ProgramFile &file = program.getFile();
   std::vector<VkDescriptorSetLayout> layouts;
   // Vulkan allows no empty pool.
-  VkDescriptorPoolSize poolSize{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1};
+  VkDescriptorPoolSize storage{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1},
+      uniform{VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1};
   for (const format::Dispatch *dispatch : *file->dispatches()) {
     layouts.push_back(program.getPipeline(*dispatch).setLayout.get());
-    poolSize.descriptorCount += dispatch->bindings()->size();
+    storage.descriptorCount += dispatch->bindings()->size();
+    if (file->kernels()->Get(dispatch->kernel())->parameter_words())
+      ++uniform.descriptorCount;
   }
+  std::array poolSizes = {storage, uniform};
   sets.resize(layouts.size());
   if (sets.empty())
     return;
@@ -60,8 +90,8 @@ void Recording::createDescriptors(const Buffer &arena) {
       device.vkCreateDescriptorPool, device.vkDestroyDescriptorPool,
       {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
        .maxSets = uint32_t(sets.size()),
-       .poolSizeCount = 1,
-       .pPoolSizes = &poolSize},
+       .poolSizeCount = poolSizes.size(),
+       .pPoolSizes = poolSizes.data()},
       "allocate descriptors");
   VkDescriptorSetAllocateInfo info{
       .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
@@ -70,7 +100,10 @@ void Recording::createDescriptors(const Buffer &arena) {
       .pSetLayouts = layouts.data()};
   check(device.vkAllocateDescriptorSets(device.get(), &info, sets.data()),
         "allocate descriptors");
+}
 
+void Recording::writeDescriptors(const Buffer &arena) {
+  const ProgramFile &file = program.getFile();
   auto resolve = [&](const format::Binding &binding) -> const Buffer & {
     switch (binding.space()) {
     case format::Space::Input:
@@ -99,19 +132,20 @@ void Recording::createDescriptors(const Buffer &arena) {
     return {buffer.get(), buffer.getOffset() + binding.offset(), bytes};
   };
   for (uint32_t i = 0; i < sets.size(); ++i) {
-    uint32_t slot = 0;
-    for (const format::Binding *binding :
-         *file->dispatches()->Get(i)->bindings()) {
-      VkDescriptorBufferInfo range = locate(*binding);
-      VkWriteDescriptorSet write{
-          .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-          .dstSet = sets[i],
-          .dstBinding = slot++,
-          .descriptorCount = 1,
-          .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-          .pBufferInfo = &range};
-      device.vkUpdateDescriptorSets(device.get(), 1, &write, 0, nullptr);
-    }
+    auto write = [&, slot = 0U](VkDescriptorType type,
+                                VkDescriptorBufferInfo range) mutable {
+      VkWriteDescriptorSet info{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                .dstSet = sets[i],
+                                .dstBinding = slot++,
+                                .descriptorCount = 1,
+                                .descriptorType = type,
+                                .pBufferInfo = &range};
+      device.vkUpdateDescriptorSets(device.get(), 1, &info, 0, nullptr);
+    };
+    for (const format::Binding &binding : sizes->dispatches[i].bindings)
+      write(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, locate(binding));
+    if (!sizes->dispatches[i].parameters.empty())
+      write(VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, parameters.locate(i));
   }
 }
 
@@ -154,6 +188,7 @@ void Recording::recordInto(const Encoder &encoder) const {
     encoder.barrier(kAnyWrite, kAnyAccess);
   else
     awaitKernels();
+  parameters.recordUpdate(encoder, *sizes);
   recordCopies(encoder, route.before);
   if (queryCount) {
     device.vkCmdResetQueryPool(handle, queries.get(), 0, queryCount);
@@ -171,8 +206,8 @@ void Recording::recordInto(const Encoder &encoder) const {
     device.vkCmdBindDescriptorSets(handle, VK_PIPELINE_BIND_POINT_COMPUTE,
                                    pipeline.layout.get(), 0, 1, &sets[i], 0,
                                    nullptr);
-    const format::Groups &groups = *dispatch.groups();
-    device.vkCmdDispatch(handle, groups.x(), groups.y(), groups.z());
+    auto [x, y, z] = sizes->dispatches[i].groups;
+    device.vkCmdDispatch(handle, x, y, z);
     if (oneByOne)
       stamp();
   }

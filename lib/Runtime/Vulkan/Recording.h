@@ -1,7 +1,7 @@
 #ifndef WEFT_RUNTIME_VULKAN_RECORDING_H
 #define WEFT_RUNTIME_VULKAN_RECORDING_H
 
-#include "Vulkan/Commands.h"
+#include "Vulkan/Parameters.h"
 #include "Vulkan/Program.h"
 
 namespace weft::runtime {
@@ -37,14 +37,29 @@ enum class Extra : uint8_t {
   Lent
 };
 
-/// The commands of one run over one set of buffers, ready to be replayed. It
-/// does not keep the buffers alive.
+/// All that the commands of a run depend on.
+struct Setting {
+  const std::shared_ptr<const Sizes> &sizes;
+  const std::shared_ptr<Buffer> &arena;
+  const Bound &bound;
+  Extra extra;
+};
+
+/// The commands of one run at one size over one set of buffers, ready to be
+/// replayed. It does not keep the bound buffers alive.
 class Recording {
 public:
-  Recording(const Program &program, const Buffer &arena, const Bound &bound,
-            Route route, Extra extra);
+  Recording(const Program &program, const Parameters &parameters);
 
-  bool matches(const Bound &bound, Extra wanted) const;
+  /// Takes the place of what was recorded before, in the same Vulkan objects.
+  /// After a failure it matches nothing.
+  void record(const Setting &setting, Route route);
+
+  bool matches(const Setting &setting) const;
+  bool hasBuffers(const Setting &setting) const;
+  /// Makes it match nothing, for when memory that it uses has been replaced.
+  void forget();
+  bool isForgotten() const { return identities.empty(); }
   /// Whether the application may still submit commands that refer to this.
   bool isLent() const;
 
@@ -56,14 +71,20 @@ public:
 
 private:
   void createQueries();
-  void createDescriptors(const Buffer &arena);
+  void allocateDescriptors();
+  void writeDescriptors(const Buffer &arena);
 
   const Program &program;
   const Device &device;
+  const Parameters &parameters;
+  std::shared_ptr<const Sizes> sizes;
+  /// Of what is bound, and then of the arena.
   std::vector<uint64_t> identities;
   std::vector<std::weak_ptr<Storage>> lenders;
+  /// What the application's commands need beside the lenders.
+  std::vector<std::shared_ptr<const void>> loans;
   Route route;
-  Extra extra;
+  Extra extra = Extra::None;
   uint32_t queryCount = 0;
   Owned<VkQueryPool> queries;
   Owned<VkDescriptorPool> descriptors;

@@ -30,8 +30,7 @@ static void checkFeatures(const ProgramFile &program, const Adapter &adapter) {
              getTraits(shape->accumulator()).name);
 }
 
-static void checkLimits(const format::Dispatch &dispatch,
-                        const format::Kernel &kernel, const Adapter &adapter) {
+static void checkLimits(const format::Kernel &kernel, const Adapter &adapter) {
   auto atMost = [&](const char *limit, uint64_t needed, uint64_t offered) {
     if (needed > offered)
       refuse(adapter, "kernel '", kernel.name()->str(), "' needs ", limit,
@@ -43,15 +42,9 @@ static void checkLimits(const format::Dispatch &dispatch,
   atMost("max_threads", kernel.threads(), adapter.getMaxThreads());
   atMost("max_shared_bytes", kernel.shared_bytes(),
          limits.maxComputeSharedMemorySize);
-  atMost("max_groups", dispatch.groups()->x(),
-         limits.maxComputeWorkGroupCount[0]);
-  atMost("max_groups", dispatch.groups()->y(),
-         limits.maxComputeWorkGroupCount[1]);
-  atMost("max_groups", dispatch.groups()->z(),
-         limits.maxComputeWorkGroupCount[2]);
-  for (const format::Binding *binding : *dispatch.bindings())
-    atMost("max_binding_bytes", padToVectors(binding->size()),
-           limits.maxStorageBufferRange);
+  atMost("a uniform buffer size",
+         kernel.parameter_words() * uint64_t{sizeof(uint32_t)},
+         limits.maxUniformBufferRange);
   if (adapter.maxLoopTurns)
     atMost("max_loop_turns", kernel.loop_turns(), adapter.maxLoopTurns);
 
@@ -68,8 +61,31 @@ static void checkLimits(const format::Dispatch &dispatch,
 void checkRequirements(const ProgramFile &program, const Adapter &adapter) {
   checkFeatures(program, adapter);
   for (const format::Dispatch *dispatch : *program->dispatches())
-    checkLimits(*dispatch, *program->kernels()->Get(dispatch->kernel()),
-                adapter);
+    checkLimits(*program->kernels()->Get(dispatch->kernel()), adapter);
+}
+
+void checkRequirements(const Sizes &sizes, const Adapter &adapter) {
+  const VkPhysicalDeviceLimits &limits = adapter.properties.limits;
+  for (uint32_t i = 0; i < sizes.dispatches.size(); ++i) {
+    auto atMost = [&](const char *limit, uint64_t needed, uint64_t offered) {
+      if (needed <= offered)
+        return;
+      std::string lack = concat(
+          sizes.file.describeKernel(*sizes.file->dispatches()->Get(i)),
+          " needs ", limit, " of ", needed, ", and the device has ", offered);
+      if (sizes.dims.empty())
+        refuse(adapter, lack);
+      fail("the size is too large for ", adapter.getName(), ": ", lack,
+           sizes.describeDims());
+    };
+    const SizedDispatch &dispatch = sizes.dispatches[i];
+    for (size_t axis = 0; axis < dispatch.groups.size(); ++axis)
+      atMost("max_groups", dispatch.groups[axis],
+             limits.maxComputeWorkGroupCount[axis]);
+    for (const format::Binding &binding : dispatch.bindings)
+      atMost("max_binding_bytes", padToVectors(binding.size()),
+             limits.maxStorageBufferRange);
+  }
 }
 
 } // namespace weft::runtime

@@ -1,13 +1,15 @@
 #ifndef WEFT_RUNTIME_VULKAN_REQUIREMENTS_H
 #define WEFT_RUNTIME_VULKAN_REQUIREMENTS_H
 
-#include "Format/ProgramFile.h"
+#include "Format/Sizes.h"
 #include "Vulkan/Adapter.h"
 
 namespace weft::runtime {
 
 /// Fails, by name, on a feature, matrix shape or limit that the device lacks.
 void checkRequirements(const ProgramFile &program, const Adapter &adapter);
+/// The same for the limits that depend on the size.
+void checkRequirements(const Sizes &sizes, const Adapter &adapter);
 
 } // namespace weft::runtime
 

@@ -1,6 +1,7 @@
 #ifndef WEFT_RUNTIME_VULKAN_STORAGE_H
 #define WEFT_RUNTIME_VULKAN_STORAGE_H
 
+#include "Format/Sizes.h"
 #include "Vulkan/Commands.h"
 
 #include <atomic>
@@ -26,7 +27,7 @@ public:
   uint64_t getIdentity() const { return identity; }
 
   /// Fails unless it can be bound to `tensor`.
-  virtual void checkHolds(const format::Tensor &tensor,
+  virtual void checkHolds(const SizedTensor &tensor,
                           Direction direction) const = 0;
   /// Whether kernels can bind it, for a tensor of this size.
   virtual bool isBindable(uint64_t bytes) const = 0;
@@ -35,6 +36,13 @@ public:
   /// caller's barriers order this, as a transfer.
   virtual void recordCopy(const Encoder &commands, VkBuffer dense,
                           uint64_t bytes, Direction direction) const = 0;
+
+protected:
+  /// For when other memory has taken the place of the old.
+  void renew(uint64_t bytes) {
+    size = bytes;
+    identity = nextIdentity++;
+  }
 
 private:
   static inline std::atomic<uint64_t> nextIdentity;

@@ -83,6 +83,7 @@ struct VkPhysicalDeviceShaderFloatControls2FeaturesKHR {
   X(vkCmdFillBuffer)                                                           \
   X(vkCmdPipelineBarrier)                                                      \
   X(vkCmdResetQueryPool)                                                       \
+  X(vkCmdUpdateBuffer)                                                         \
   X(vkCmdWriteTimestamp)                                                       \
   X(vkCreateBuffer)                                                            \
   X(vkCreateCommandPool)                                                       \

@@ -23,6 +23,14 @@ static bool isAboutSubgroups(BuiltIn builtIn) {
   unsupported("built-in ", static_cast<uint32_t>(builtIn));
 }
 
+/// The uniform buffer follows the storage buffers.
+static bool hasBinding(const format::Kernel &kernel, StorageClass storage,
+                       uint32_t binding) {
+  if (storage == StorageClass::Uniform)
+    return kernel.parameter_words() && binding == kernel.binding_count();
+  return binding < kernel.binding_count();
+}
+
 void Decoder::decodeVariable(const Instruction &instruction) {
   Id id = instruction[1];
   Pointer pointer{getResultType(instruction).element, {}, {}, {}, {}};
@@ -51,9 +59,11 @@ void Decoder::decodeVariable(const Instruction &instruction) {
                                      : getUndefined(*pointer.pointee),
           0);
     break;
+  case StorageClass::Uniform:
   case StorageClass::StorageBuffer:
     array.binding = module.findDecoration(id, Decoration::Binding);
-    if (!array.binding || *array.binding >= source.binding_count())
+    if (!array.binding ||
+        !hasBinding(source, StorageClass{instruction[2]}, *array.binding))
       malformed("the buffer '", array.name, "' has no binding in the program");
     [[fallthrough]];
   case StorageClass::Workgroup:

@@ -1,5 +1,5 @@
-// Repeats runs, then loads, and prints how much memory each repeat has kept.
-//   weft-soak-client PROGRAM RUNS LOADS
+// Repeats runs, loads and new sizes, and prints how much memory each has kept.
+//   weft-soak-client PROGRAM RUNS LOADS [ROWS_PROGRAM SIZES]
 
 #include "Errors.h"
 #include "FaultyLoader.h"
@@ -7,6 +7,7 @@
 #include <array>
 #include <malloc.h>
 #include <string>
+#include <vector>
 
 static int64_t countHostBytes() {
   struct mallinfo2 heap = mallinfo2();
@@ -33,8 +34,34 @@ static void repeat(const char *what, int count, int64_t driversBytes,
          (long long)bytes);
 }
 
+/// Runs rows.mlir at `count` sizes, of which none comes twice.
+static void soakSizes(weft_device *device, const char *path, int count) {
+  constexpr int64_t kMaxSide = 128;
+  weft_program *program = nullptr;
+  weft_execution *execution = nullptr;
+  ok(weft_program_load_file(device, path, nullptr, &program));
+  ok(weft_execution_create(program, &execution));
+  std::vector<float> x(kMaxSide * kMaxSide, 1), y(x.size());
+  int64_t left = kMaxSide * kMaxSide / 2;
+  repeat("sizes", count, 0, [&] {
+    --left;
+    std::array<int64_t, 4> extents = {1 + left % kMaxSide,
+                                      2 + left / kMaxSide * 2, 3, 1};
+    std::array shapes = {&extents[0], &extents[1], &extents[2]};
+    std::array<const void *, 3> inputs = {x.data(), x.data(), x.data()};
+    void *output = y.data();
+    float &last = y[extents[0] * extents[1] - 1] = 0;
+    ok(weft_execution_set_input_shapes(execution, shapes.data()));
+    ok(weft_execution_call(execution, inputs.data(), &output));
+    if (last != 6)
+      exit(1);
+  });
+  weft_execution_destroy(execution);
+  weft_program_destroy(program);
+}
+
 int main(int argc, char **argv) {
-  if (argc != 4)
+  if (argc != 4 && argc != 6)
     return 2;
   weft_device *device = nullptr;
   weft_program *program = nullptr;
@@ -68,6 +95,8 @@ int main(int argc, char **argv) {
     run();
     unload();
   });
+  if (argc == 6)
+    soakSizes(device, argv[4], std::stoi(argv[5]));
   weft_device_destroy(device);
   return 0;
 }

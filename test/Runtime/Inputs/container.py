@@ -1,4 +1,4 @@
-"""Writes .weft files without the compiler."""
+"""Reads and writes .weft files without the compiler."""
 
 import ctypes
 import json
@@ -16,8 +16,19 @@ def pack(program, weights=b""):
         Path(folder, "program.json").write_text(json.dumps(program))
         subprocess.run(["flatc", "--binary", SCHEMA, "program.json"], cwd=folder, check=True)
         description = Path(folder, "program.bin").read_bytes()
-    header = struct.pack("<4sIQQQ", b"WEFT", 1, 0, len(description), len(weights))
+    version = 2 if "expressions" in program else 1
+    header = struct.pack("<4sIQQQ", b"WEFT", version, 0, len(description), len(weights))
     return seal(header + description + weights)
+
+
+def unpack(file):
+    """The two arguments of `pack`."""
+    end = 32 + struct.unpack_from("<Q", file, 16)[0]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "program.bin").write_bytes(file[32:end])
+        command = ["flatc", "--json", "--strict-json", "--raw-binary", SCHEMA, "--", "program.bin"]
+        subprocess.run(command, cwd=folder, check=True)
+        return json.loads(Path(folder, "program.json").read_text()), file[end:]
 
 
 def seal(file):

@@ -3,6 +3,8 @@
 #ifndef WEFT_DIALECT_PROGRAM_BINDINGS_H
 #define WEFT_DIALECT_PROGRAM_BINDINGS_H
 
+#include "weft/Support/Extent.h"
+
 #include "mlir/IR/Operation.h"
 #include "mlir/IR/ValueRange.h"
 
@@ -30,7 +32,7 @@ struct KernelNeeds {
 };
 
 /// The bytes of a tensor's buffer: kernels move whole vectors.
-int64_t getBufferBytes(mlir::Type tensor);
+Extent getBufferBytes(mlir::Type tensor);
 
 /// Where a kernel finds one of its operands or results.
 struct Slot {

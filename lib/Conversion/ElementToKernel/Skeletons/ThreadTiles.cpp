@@ -154,7 +154,7 @@ private:
     exists = indexer.both(exists, indexer.isWithin(plan.team.getMember(), 1));
     for (auto [number, values] : llvm::enumerate(results)) {
       const Buffer &buffer = evaluator.getResultBuffers(number).front();
-      int64_t capacity = getBufferBytes(buffer.type) /
+      int64_t capacity = getBufferBytes(buffer.type).getConstant() /
                          getByteWidth(buffer.type.getElementType());
       SmallVector<Index> offsets;
       Values guards;

@@ -1,0 +1,21 @@
+#ifndef WEFT_DIALECT_PROGRAM_ARENALAYOUT_H
+#define WEFT_DIALECT_PROGRAM_ARENALAYOUT_H
+
+#include "Expressions.h"
+#include "Lifetimes.h"
+
+namespace weft {
+
+/// The memory plan at every size. The plan's offsets are those of the typical
+/// size, and say which of two tensors that are alive together lies above the
+/// other. At any size, a tensor starts where the highest one below it ends.
+struct ArenaLayout {
+  ArenaLayout(std::vector<Lifetime> lifetimes, ExpressionTable &table);
+
+  llvm::DenseMap<mlir::Value, ExpressionId> offsets;
+  ExpressionId bytes;
+};
+
+} // namespace weft
+
+#endif // WEFT_DIALECT_PROGRAM_ARENALAYOUT_H

@@ -1,0 +1,138 @@
+#include "Format/Expressions.h"
+
+namespace weft::runtime {
+
+using enum format::Operation;
+
+static void checkTable(const ProgramFile &file) {
+  checkAlignment(file->expressions());
+  for (uint32_t id = 0; id < sizeOf(file->expressions()); ++id) {
+    const format::Expression &entry = *file->expressions()->Get(id);
+    if (entry.operation() > MAX)
+      malformed("expression ", id, " has an unknown operation");
+    if (entry.operation() == Dimension &&
+        uint64_t(entry.value()) >= sizeOf(file->dims()))
+      malformed("expression ", id, " is dimension ", entry.value(), " of ",
+                sizeOf(file->dims()));
+    if (entry.operation() != Constant && entry.operation() != Dimension &&
+        std::max(entry.lhs(), entry.rhs()) >= id)
+      malformed("expression ", id, " uses one that does not precede it");
+  }
+}
+
+static void checkDim(const ProgramFile &file, const format::Dim &dim) {
+  if (dim.min() < 1 || dim.min() > dim.typical() || dim.typical() > dim.max() ||
+      dim.max() > INT32_MAX || dim.multiple() < 1 || !dim.step())
+    malformed("dimension '", dim.name()->str(), "' has an impossible range");
+  if (dim.input() >= file->inputs()->size() ||
+      dim.axis() >= sizeOf(file->inputs()->Get(dim.input())->axes()))
+    malformed("dimension '", dim.name()->str(),
+              "' comes from an axis that does not exist or does not vary");
+}
+
+namespace {
+
+struct References {
+  void check(uint32_t id) const {
+    if (id >= count)
+      malformed("it uses expression ", id, " of ", count);
+  }
+  void check(const flatbuffers::Vector<uint32_t> *ids) const {
+    for (uint32_t id : elementsOf(ids))
+      check(id);
+  }
+  void check(const format::Tensor &tensor) const;
+  void check(const format::Dispatch &dispatch, uint32_t number) const;
+
+  const ProgramFile &file;
+  uint32_t count = sizeOf(file->expressions());
+};
+
+} // namespace
+
+void References::check(const format::Tensor &tensor) const {
+  size_t rank = tensor.shape()->size();
+  if ((tensor.axes() && tensor.axes()->size() != rank) ||
+      (tensor.region_expressions() &&
+       tensor.region_expressions()->size() != 2 * rank))
+    malformed("the expressions of '", tensor.name()->str(),
+              "' have the wrong rank");
+  for (const format::Axis *axis : elementsOf(tensor.axes()))
+    check(axis->expression());
+  check(tensor.region_expressions());
+}
+
+void References::check(const format::Dispatch &dispatch,
+                       uint32_t number) const {
+  uint64_t words =
+      sizeOf(dispatch.parameters()) + 2 * uint64_t{sizeOf(dispatch.divisors())};
+  uint32_t taken = file->kernels()->Get(dispatch.kernel())->parameter_words();
+  if (words != taken)
+    malformed("dispatch ", number, " gives ", words,
+              " words of parameters to a kernel that takes ", taken);
+  check(dispatch.parameters());
+  check(dispatch.divisors());
+  if (!file->expressions())
+    return;
+  const format::Groups *groups = dispatch.group_expressions();
+  if (!groups || sizeOf(dispatch.ranges()) != dispatch.bindings()->size())
+    malformed("dispatch ", number, " lacks expressions");
+  check(std::max({groups->x(), groups->y(), groups->z()}));
+  for (const format::Range *range : elementsOf(dispatch.ranges()))
+    check(std::max(range->offset(), range->size()));
+}
+
+void checkExpressions(const ProgramFile &file) {
+  checkTable(file);
+  for (const format::Dim *dim : elementsOf(file->dims()))
+    checkDim(file, *dim);
+  References references{file};
+  for (const auto *tensors : {file->inputs(), file->outputs()})
+    for (const format::Tensor *tensor : *tensors)
+      references.check(*tensor);
+  for (const format::Tensor *state : elementsOf(file->states()))
+    if (state->axes() || state->region_expressions())
+      malformed("the state '", state->name()->str(), "' has no fixed shape");
+  for (const format::Requirement *each : elementsOf(file->requirements()))
+    references.check(std::max(each->lhs(), each->rhs()));
+  for (uint32_t i = 0; i < file->dispatches()->size(); ++i)
+    references.check(*file->dispatches()->Get(i), i);
+  if (file->expressions())
+    references.check(file->arena_expression());
+}
+
+/// False if it overflows.
+static bool apply(format::Operation operation, int64_t lhs, int64_t rhs,
+                  int64_t &result) {
+  switch (operation) {
+  case Add:
+    return !__builtin_add_overflow(lhs, rhs, &result);
+  case Multiply:
+    return !__builtin_mul_overflow(lhs, rhs, &result);
+  case FloorDiv:
+    rhs = std::max<int64_t>(rhs, 1);
+    result = lhs / rhs - (lhs % rhs < 0 ? 1 : 0);
+    return true;
+  default:
+    result = operation == Min ? std::min(lhs, rhs) : std::max(lhs, rhs);
+    return true;
+  }
+}
+
+std::optional<std::vector<int64_t>>
+evaluateExpressions(const ProgramFile &file, std::span<const int64_t> dims) {
+  std::vector<int64_t> values(sizeOf(file->expressions()));
+  for (uint32_t id = 0; id < values.size(); ++id) {
+    const format::Expression &entry = *file->expressions()->Get(id);
+    if (entry.operation() == Constant)
+      values[id] = entry.value();
+    else if (entry.operation() == Dimension)
+      values[id] = dims[entry.value()];
+    else if (!apply(entry.operation(), values[entry.lhs()], values[entry.rhs()],
+                    values[id]))
+      return std::nullopt;
+  }
+  return values;
+}
+
+} // namespace weft::runtime
