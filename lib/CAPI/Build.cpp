@@ -34,8 +34,8 @@ static Type parseElementType(Location loc, StringRef name) {
 static RankedTensorType makeTensorType(Location loc, StringRef elementType,
                                        weft::ShapeRef shape) {
   Type element = parseElementType(loc, elementType);
-  if (!element || failed(weft::checkShape(weft::getTypical(shape),
-                                          [&] { return emitError(loc); })))
+  if (!element ||
+      failed(weft::checkShape(shape, [&] { return emitError(loc); })))
     return {};
   return weft::getTensorType(shape, element);
 }

@@ -17,13 +17,15 @@ bool isContraction(Operation *op) {
 
 int64_t countTerms(Operation *op) {
   if (isa<MatmulOp, IntegerMatmulOp>(op))
-    return getTensorType(op->getOperand(0)).getShape().back();
+    return shapeOf(op->getOperand(0)).back().getBounds().max;
   if (auto pool = dyn_cast<Pool2DOp>(op))
     return pool.getSize()[0] * pool.getSize()[1];
   if (!isContraction(op) && !isa<IntegerConv2DOp, IntegerDepthwiseConv2DOp>(op))
     return 0;
-  return getTensorType(op->getOperand(1)).getNumElements() /
-         getTensorType(op->getResult(0)).getShape().back();
+  return product(shapeOf(op->getOperand(1)))
+      .floorDiv(shapeOf(op->getResult(0)).back())
+      .getBounds()
+      .max;
 }
 
 } // namespace weft

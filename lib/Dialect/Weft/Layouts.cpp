@@ -18,7 +18,11 @@ SmallVector<int64_t> getPermutation(Layout from, Layout to) {
 
 SmallVector<int64_t> convertShape(ArrayRef<int64_t> shape, Layout from,
                                   Layout to) {
-  SmallVector<int64_t> converted;
+  return getTypical(convertShape(toShape(shape), from, to));
+}
+
+Shape convertShape(ShapeRef shape, Layout from, Layout to) {
+  Shape converted;
   for (char letter : stringifyEnum(to)) {
     size_t axis = stringifyEnum(from).find(letter);
     converted.push_back(axis == StringRef::npos ? 1 : shape[axis]);

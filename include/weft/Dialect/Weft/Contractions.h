@@ -15,6 +15,7 @@ bool hasFiltersFirst(mlir::Operation *op);
 bool isContraction(mlir::Operation *op);
 
 /// How many terms make up each element, where operands are read many times.
+/// If that varies, the most that there can be.
 int64_t countTerms(mlir::Operation *op);
 
 } // namespace weft

@@ -4,6 +4,7 @@
 #define WEFT_DIALECT_WEFT_LAYOUTS_H
 
 #include "weft/Dialect/Weft/Attributes.h"
+#include "weft/Support/Extent.h"
 
 namespace weft {
 
@@ -22,6 +23,7 @@ llvm::SmallVector<int64_t> getPermutation(Layout from, Layout to);
 /// The extents of the axes of `to`. One that `from` lacks has extent 1.
 llvm::SmallVector<int64_t> convertShape(llvm::ArrayRef<int64_t> shape,
                                         Layout from, Layout to);
+Shape convertShape(ShapeRef shape, Layout from, Layout to);
 
 /// The layout that a convolution's filter has unless it names another.
 Layout getDefaultFilterLayout(mlir::Operation *convolution);

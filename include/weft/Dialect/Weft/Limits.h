@@ -7,9 +7,9 @@
 
 namespace weft {
 
-/// `shape` is within the limits on axes, extents and elements.
-mlir::LogicalResult checkShape(llvm::ArrayRef<int64_t> shape,
-                               ErrorEmitter error);
+/// `shape` is within the limits on axes, extents and elements. An extent that
+/// varies is at least 1.
+mlir::LogicalResult checkShape(ShapeRef shape, ErrorEmitter error);
 
 } // namespace weft
 

@@ -89,6 +89,8 @@ class Weft_Operator<string mnemonic, list<Trait> traits = [],
   code declarations = "";
   code definitions = "";
   Weft_CountArguments counts = Weft_CountArguments<arguments>;
+  // One that is written without its result's type has its operand's.
+  string keepsType = !if(!lt(!find(assemblyFormat, "type(results)"), 0), "true", "false");
 
   let extraClassDeclaration = [{
     static ::mlir::FailureOr<::mlir::RankedTensorType>
@@ -104,7 +106,7 @@ class Weft_Operator<string mnemonic, list<Trait> traits = [],
       return ::weft::inferOperator<$cppClass>(
           context, location, operands, attributes, properties,
           {}] # counts.operands # ", " # counts.optional # ", " #
-              counts.variadic # [{}, types);
+              counts.variadic # "}, " # keepsType # [{, types);
     }
     ::llvm::LogicalResult $cppClass::verify() {
       return ::weft::verifyOperator(*this);

@@ -1,6 +1,7 @@
 // Rewrites to the forms for which the generator has its best kernels.
 
-#include "weft/Dialect/Operators.h"
+#include "Rules.h"
+
 #include "weft/Dialect/Weft/Layouts.h"
 #include "weft/Support/Constants.h"
 
@@ -9,6 +10,10 @@
 
 using namespace mlir;
 using namespace weft;
+
+static ExtentsAttr getExtentsAttr(Builder &builder, ShapeRef shape) {
+  return ExtentsAttr::get(builder.getContext(), shape);
+}
 
 static std::optional<double> getUniformValue(Value tensor) {
   ElementsAttr constant;
@@ -21,7 +26,8 @@ static std::optional<double> getUniformValue(Value tensor) {
 template <typename Convolution, typename Depthwise>
 static LogicalResult useDepthwise(Convolution op, PatternRewriter &rewriter) {
   ArrayRef<int64_t> shape = op.getFilter().getType().getShape();
-  if (op.getGroups() == 1 || shape[3] != 1 || !hasDefaultLayouts(op))
+  if (!hasKnownShapes(op) || op.getGroups() == 1 || shape[3] != 1 ||
+      !hasDefaultLayouts(op))
     return failure();
   Value planes = ReshapeOp::create(rewriter, op.getLoc(), op.getFilter(),
                                    shape.drop_back());
@@ -41,19 +47,19 @@ static LogicalResult useDepthwise(Convolution op, PatternRewriter &rewriter) {
 /// A convolution reads zeros, or its zero point, outside its input anyway.
 template <typename Convolution>
 static LogicalResult absorbZeroPad(Convolution op, PatternRewriter &rewriter) {
-  auto pad = op.getInput().template getDefiningOp<PadOp>();
+  auto pad = getProducer<PadOp>(op.getInput());
   std::optional<double> zero = 0;
   if constexpr (requires { op.getInputZero(); })
     zero = getUniformValue(op.getInputZero());
   // Under ceil_inside, the result's size depends on where the input ends.
-  if (!pad || pad.getBorder() != Border::Constant ||
+  if (!pad || !hasKnownShapes(op) || pad.getBorder() != Border::Constant ||
       pad.getBorderValue() != zero || !hasDefaultLayouts(op) ||
-      pad.getInput().getType().getNumElements() == 0 ||
-      op->hasAttr(kRowTermsAttribute) ||
+      isEmpty(shapeOf(pad.getInput())) || op->hasAttr(kRowTermsAttribute) ||
       op.getSizeRounding() == SizeRounding::CeilInside)
     return failure();
   ArrayRef<int64_t> before = pad.getBefore(), after = pad.getAfter();
-  if (before[0] || after[0] || before[3] || after[3])
+  if (ShapedType::isDynamicShape(before) || ShapedType::isDynamicShape(after) ||
+      before[0] || after[0] || before[3] || after[3])
     return failure();
   ArrayRef<int64_t> own = op.getPad();
   rewriter.modifyOpInPlace(op, [&] {
@@ -68,11 +74,12 @@ static LogicalResult absorbZeroPad(Convolution op, PatternRewriter &rewriter) {
 template <typename Product>
 static LogicalResult absorbBias(Product op, PatternRewriter &rewriter) {
   auto add = op->hasOneUse() ? dyn_cast<AddOp>(*op->user_begin()) : nullptr;
-  if (!add || op.getBias() || !hasDefaultLayouts(op))
+  if (!add || !hasKnownShapes(op) || !hasKnownShapes(add) || op.getBias() ||
+      !hasDefaultLayouts(op))
     return failure();
   Value bias = add.getLhs() == op ? add.getRhs() : add.getLhs();
   if (!matchPattern(bias, m_Constant()) ||
-      getTensorType(bias).getShape() != op.getType().getShape().take_back())
+      shapeOf(bias) != Shape{shapeOf(op.getType()).back()})
     return failure();
   rewriter.setInsertionPoint(add);
   auto biased = cast<Product>(rewriter.clone(*op));
@@ -84,13 +91,14 @@ static LogicalResult absorbBias(Product op, PatternRewriter &rewriter) {
 
 /// A window that is exactly the image is a reduction.
 static LogicalResult reduceWholeImage(Pool2DOp op, PatternRewriter &rewriter) {
-  if (!hasDefaultLayouts(op))
+  if (!hasKnownShapes(op) || !hasDefaultLayouts(op))
     return failure();
   Window window = op.getWindow();
-  ArrayRef<int64_t> image = op.getInput().getType().getShape().slice(1, 2);
+  Shape image = shapeOf(op.getInput());
   for (int axis : {0, 1})
-    if (window.size[axis] != image[axis] || window.span(axis) != image[axis] ||
-        window.padBefore(axis) || window.padAfter(axis))
+    if (window.size[axis] != image[1 + axis] ||
+        window.span(axis) != image[1 + axis] || window.padBefore(axis) ||
+        window.padAfter(axis))
       return failure();
   PoolingKind pooling = op.getPooling();
   if (pooling == PoolingKind::L2 || (pooling == PoolingKind::Avg &&
@@ -107,26 +115,30 @@ static LogicalResult reduceWholeImage(Pool2DOp op, PatternRewriter &rewriter) {
 /// Moving only axes of extent 1 leaves the elements in order.
 static LogicalResult reshapeUnitAxes(TransposeOp op,
                                      PatternRewriter &rewriter) {
+  if (!hasKnownShapes(op))
+    return failure();
   auto longAxes =
       llvm::filter_to_vector(op.getPermutation(), [&](int64_t axis) {
-        return op.getInput().getType().getDimSize(axis) != 1;
+        return extentOf(op.getInput(), axis) != 1;
       });
   if (!llvm::is_sorted(longAxes))
     return failure();
-  rewriter.replaceOpWithNewOp<ReshapeOp>(op, op.getInput(),
-                                         op.getType().getShape());
+  rewriter.replaceOpWithNewOp<ReshapeOp>(
+      op, op.getInput(), getExtentsAttr(rewriter, shapeOf(op.getType())));
   return success();
 }
 
 /// In a dense block, each concatenation adds a part to the one before. Saying
 /// so lets fusion store one and read it in place of all its parts.
 static LogicalResult extendShorter(ConcatOp op, PatternRewriter &rewriter) {
+  if (!hasKnownShapes(op))
+    return failure();
   OperandRange parts = op.getInputs();
   for (Operation *user : parts.front().getUsers()) {
     auto other = dyn_cast<ConcatOp>(user);
     size_t count = user->getNumOperands();
-    if (!other || count < 2 || count >= parts.size() ||
-        other.getAxis() != op.getAxis() ||
+    if (!other || !hasKnownShapes(other) || count < 2 ||
+        count >= parts.size() || other.getAxis() != op.getAxis() ||
         other->getBlock() != op->getBlock() ||
         !llvm::equal(other.getInputs(), parts.take_front(count)) ||
         !other->isBeforeInBlock(op))
@@ -141,54 +153,59 @@ static LogicalResult extendShorter(ConcatOp op, PatternRewriter &rewriter) {
 
 /// Whether `slice` takes all of its input but for a run along `axis`.
 static bool cutsOnly(SliceOp slice, int64_t axis) {
-  SmallVector<int64_t> whole(slice.getInput().getType().getShape());
-  whole[axis] = slice.getSize()[axis];
-  return slice.getSize() == ArrayRef(whole) &&
-         llvm::count(slice.getStep(), 1) == std::ssize(whole);
+  Shape whole = shapeOf(slice.getInput()), size = shapeOf(slice.getType());
+  whole[axis] = size[axis];
+  return size == whole && llvm::count(slice.getStep(), 1) == std::ssize(whole);
 }
 
 /// A tensor's end and then its start, as a shifted window has them, are a slice
 /// of the tensor repeated. That takes one read, and no choice between two.
 static LogicalResult sliceRepetition(ConcatOp op, PatternRewriter &rewriter) {
   constexpr int64_t kMaxRank = 8, kMaxElements = int64_t{1} << 28;
-  if (op.getInputs().size() != 2)
+  if (!hasKnownShapes(op) || op.getInputs().size() != 2)
     return failure();
-  auto end = op.getInputs()[0].getDefiningOp<SliceOp>();
-  auto start = op.getInputs()[1].getDefiningOp<SliceOp>();
+  auto end = getProducer<SliceOp>(op.getInputs()[0]);
+  auto start = getProducer<SliceOp>(op.getInputs()[1]);
   int64_t axis = op.getAxis();
   RankedTensorType type = op.getType();
   if (!end || !start || end.getInput() != start.getInput() ||
       end.getInput().getType() != type || !cutsOnly(end, axis) ||
-      !cutsOnly(start, axis) || start.getStart()[axis] != 0 ||
-      end.getStart()[axis] != start.getSize()[axis] ||
-      type.getRank() > kMaxRank || type.getNumElements() > kMaxElements)
+      !cutsOnly(start, axis) || start.getStartAttr().getExtents()[axis] != 0 ||
+      end.getStartAttr().getExtents()[axis] != extentOf(start, axis) ||
+      type.getRank() > kMaxRank ||
+      !product(shapeOf(type)).isAtMost(kMaxElements))
     return failure();
   Location loc = op.getLoc();
-  SmallVector<int64_t> apart(type.getShape()), joined(apart);
+  Shape apart = shapeOf(type), joined = apart;
   apart.insert(apart.begin() + axis, 1);
-  Value twice = ReshapeOp::create(rewriter, loc, end.getInput(), apart);
+  Value twice = ReshapeOp::create(rewriter, loc, end.getInput(),
+                                  getExtentsAttr(rewriter, apart));
   apart[axis] = 2;
-  twice = BroadcastOp::create(rewriter, loc, twice, apart);
+  twice = BroadcastOp::create(rewriter, loc, twice,
+                              getExtentsAttr(rewriter, apart));
   joined[axis] *= 2;
-  twice = ReshapeOp::create(rewriter, loc, twice, joined);
-  rewriter.replaceOpWithNewOp<SliceOp>(op, twice, end.getStart(),
-                                       type.getShape(), end.getStep());
+  twice =
+      ReshapeOp::create(rewriter, loc, twice, getExtentsAttr(rewriter, joined));
+  rewriter.replaceOpWithNewOp<SliceOp>(op, twice, end.getStartAttr(),
+                                       getExtentsAttr(rewriter, shapeOf(type)),
+                                       end.getStepAttr());
   return success();
 }
 
 /// A tensor that is reshaped only to have another added, as a window's scores
 /// are for their mask, keeps its shape. The other takes that shape instead.
 static LogicalResult addInFirstShape(ReshapeOp op, PatternRewriter &rewriter) {
-  auto add = op.getInput().getDefiningOp<AddOp>();
-  auto first = add ? add.getLhs().getDefiningOp<ReshapeOp>() : nullptr;
+  auto add = getProducer<AddOp>(op.getInput());
+  auto first = add ? getProducer<ReshapeOp>(add.getLhs()) : nullptr;
   if (!first || !add->hasOneUse() || first.getType() != add.getType() ||
       first.getInput().getType() != op.getType() ||
-      getTensorType(add.getRhs()).getNumElements() >=
-          op.getType().getNumElements())
+      product(shapeOf(add.getRhs())).getTypical() >=
+          product(shapeOf(op.getType())).getTypical())
     return failure();
-  Value other = BroadcastOp::create(rewriter, add.getLoc(), add.getRhs(),
-                                    add.getType().getShape());
-  other = ReshapeOp::create(rewriter, add.getLoc(), other, op.getShape());
+  Value other =
+      BroadcastOp::create(rewriter, add.getLoc(), add.getRhs(),
+                          getExtentsAttr(rewriter, shapeOf(add.getType())));
+  other = ReshapeOp::create(rewriter, add.getLoc(), other, op.getShapeAttr());
   rewriter.replaceOp(op, AddOp::create(rewriter, add.getLoc(), op.getType(),
                                        ValueRange{first.getInput(), other},
                                        add->getAttrs()));

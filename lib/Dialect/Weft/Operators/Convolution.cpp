@@ -13,11 +13,13 @@ using List = SmallVector<int64_t>;
 template <typename Adaptor>
 static InferredType
 inferSpatialType(Adaptor op, int64_t axes, int64_t leastPad, ErrorEmitter error,
-                 function_ref<int64_t(int64_t extent, int64_t span,
-                                      int64_t stride, int64_t pad)>
+                 function_ref<Extent(const Extent &extent, int64_t span,
+                                     int64_t stride, int64_t pad)>
                      count) {
   if (failed(checkBatch("input", op.getInput(), axes + 2, error)) ||
       failed(checkRank("filter", op.getFilter(), axes + 2, error)) ||
+      failed(checkFixed("filter", op.getFilter(), error)) ||
+      failed(checkFixed("input", op.getInput(), axes + 1, error)) ||
       failed(checkSameElementType(op.getInput(), op.getFilter(), error)) ||
       failed(checkList("stride", op.getStride(), axes, 1, error)) ||
       failed(checkList("dilation", op.getDilation(), axes, 1, error)) ||
@@ -39,13 +41,15 @@ inferSpatialType(Adaptor op, int64_t axes, int64_t leastPad, ErrorEmitter error,
                                    input.getElementType(), error)))
     return failure();
 
-  List shape = {input.getDimSize(0)};
+  Shape image = shapeOf(input), shape = {image[0]};
   for (int64_t axis : llvm::seq(axes)) {
-    shape.push_back(count(input.getDimSize(axis + 1),
+    shape.push_back(count(image[axis + 1],
                           (filter[axis + 1] - 1) * op.getDilation()[axis] + 1,
                           op.getStride()[axis],
                           op.getPad()[2 * axis] + op.getPad()[2 * axis + 1]));
-    if (shape.back() < 1)
+    if (!error.requireAtLeast(shape.back(), 1,
+                              "expects a result with pixels on axis " +
+                                  Twine(axis + 1)))
       return error() << "expects a result with pixels, got extent "
                      << shape.back() << " on axis " << axis + 1;
   }
@@ -56,8 +60,8 @@ inferSpatialType(Adaptor op, int64_t axes, int64_t leastPad, ErrorEmitter error,
 InferredType Conv3DOp::inferType(Adaptor op, ErrorEmitter error) {
   return inferSpatialType(
       op, 3, 0, error,
-      [](int64_t extent, int64_t span, int64_t stride, int64_t pad) {
-        return llvm::divideFloorSigned(extent + pad - span, stride) + 1;
+      [](const Extent &extent, int64_t span, int64_t stride, int64_t pad) {
+        return (extent + pad - span).floorDiv(stride) + 1;
       });
 }
 
@@ -65,7 +69,7 @@ InferredType ConvTransposeOp::inferType(Adaptor op, ErrorEmitter error) {
   int64_t axes = getTensorType(op.getInput()).getRank() - 2;
   return inferSpatialType(
       op, std::clamp<int64_t>(axes, 1, 3), -kMaxExtent, error,
-      [](int64_t extent, int64_t span, int64_t stride, int64_t pad) {
+      [](const Extent &extent, int64_t span, int64_t stride, int64_t pad) {
         return (extent - 1) * stride + span - pad;
       });
 }
@@ -82,16 +86,18 @@ public:
   PhaseConvolution(ConvTransposeOp op, OpBuilder &builder)
       : op(op), b(op.getLoc(), builder), strides(op.getStride()),
         axes(std::ssize(strides)), groups(op.getGroups()),
-        filter(op.getFilter().getType().getShape()) {
+        filter(op.getFilter().getType().getShape()),
+        result(shapeOf(op.getType())) {
     for (auto [axis, stride] : llvm::enumerate(strides)) {
       taps.push_back(llvm::divideCeilSigned(filter[axis + 1], stride));
       int64_t reach = (taps.back() - 1) * op.getDilation()[axis];
       int64_t crop = op.getPad()[2 * axis];
       int64_t first = std::min(llvm::divideFloorSigned(crop, stride), reach);
-      int64_t last = llvm::divideFloorSigned(
-          crop + op.getType().getDimSize(axis + 1) - 1, stride);
-      int64_t extent = op.getInput().getType().getDimSize(axis + 1);
-      pad.append({reach - first, std::max<int64_t>(last + 1 - extent, 0)});
+      Extent last = (crop + result[axis + 1] - 1).floorDiv(stride);
+      Extent extent = extentOf(op.getInput(), axis + 1);
+      // The result grows by a stride for each pixel.
+      int64_t beyond = (last + 1 - extent).getConstant();
+      pad.append({reach - first, std::max<int64_t>(beyond, 0)});
       pixels.push_back(extent + pad.back() - first);
       start.push_back(crop - first * stride);
     }
@@ -108,13 +114,23 @@ private:
     int64_t first, count, taps;
   };
 
-  Value reshape(Value value, ArrayRef<int64_t> shape) {
-    return ReshapeOp::create(b, value, shape);
+  ExtentsAttr extents(ShapeRef shape) {
+    return ExtentsAttr::get(b.getContext(), shape);
+  }
+
+  Value reshape(Value value, ShapeRef shape) {
+    return ReshapeOp::create(b, value, extents(shape));
+  }
+
+  Value crop(Value value, ShapeRef first, ShapeRef size) {
+    return SliceOp::create(b, value, extents(first), extents(size),
+                           b.getDenseI64ArrayAttr(List(size.size(), 1)));
   }
 
   /// `[groups, K / groups, taps, phases, ..., C / groups]`.
   Value splitFilter() {
-    List after = {0}, shape = {groups, filter[0] / groups};
+    List after = {0};
+    Shape shape = {groups, filter[0] / groups};
     for (auto [axis, count, stride] : llvm::enumerate(taps, strides)) {
       after.push_back(count * stride - filter[axis + 1]);
       shape.append({count, stride});
@@ -144,36 +160,37 @@ private:
   }
 
   Value convolveAlike(ArrayRef<Phases> chosen) {
-    List shape = {op.getType().getDimSize(0)};
+    Shape shape = {result[0]};
     llvm::append_range(shape, pixels);
     shape.push_back(groups);
     int64_t phases = 1;
-    for (const Phases &along : chosen)
-      phases *= shape.emplace_back(along.count);
+    for (const Phases &along : chosen) {
+      shape.push_back(along.count);
+      phases *= along.count;
+    }
     shape.push_back(filter[0] / groups);
     if (llvm::any_of(chosen, [](Phases along) { return along.taps == 0; }))
       return spreadBias(shape);
 
     Value bias;
     if (op.getBias())
-      bias = reshape(spreadBias(ArrayRef(shape).drop_front(1 + axes)),
-                     phases * filter[0]);
+      bias = reshape(spreadBias(ShapeRef(shape).drop_front(1 + axes)),
+                     Extent(phases * filter[0]));
     Value convolved = convolve(selectFilter(chosen, phases), bias);
     // With a tap less, the first window is one too many.
-    List first = {0}, size(ArrayRef(shape).take_front(1 + axes));
+    Shape first = {0}, size(ShapeRef(shape).take_front(1 + axes));
     for (auto [along, most] : llvm::zip_equal(chosen, taps))
       first.push_back(most - along.taps);
     first.push_back(0);
     size.push_back(phases * filter[0]);
-    return reshape(
-        SliceOp::create(b, convolved, first, size, List(size.size(), 1)),
-        shape);
+    return reshape(crop(convolved, first, size), shape);
   }
 
   /// `[groups * phases * K / groups, taps..., C / groups]`.
   Value selectFilter(ArrayRef<Phases> chosen, int64_t phases) {
     List first = {0, 0}, size = {groups, filter[0] / groups}, step = {1, 1};
-    List order = {0}, shape = {phases * filter[0]};
+    List order = {0};
+    Shape shape = {phases * filter[0]};
     for (const Phases &along : chosen) {
       order.push_back(std::ssize(size) + 1);
       first.append({along.taps - 1, along.first});
@@ -194,15 +211,21 @@ private:
 
   /// The bias, or zero, in a shape that ends in `groups, phases..., K /
   /// groups`.
-  Value spreadBias(ArrayRef<int64_t> shape) {
+  Value spreadBias(ShapeRef shape) {
     Type element = op.getType().getElementType();
-    if (!op.getBias())
-      return ConstantOp::create(b, cast<ElementsAttr>(b.getZeroAttr(
-                                       RankedTensorType::get(shape, element))));
-    List own(axes + 2, 1);
+    if (!op.getBias()) {
+      Shape fixed(shape);
+      std::ranges::replace_if(fixed, std::not_fn(&Extent::isConstant),
+                              Extent(1));
+      Value zeros = ConstantOp::create(
+          b, cast<ElementsAttr>(b.getZeroAttr(getTensorType(fixed, element))));
+      return b.createOrFold<BroadcastOp>(zeros, extents(shape));
+    }
+    Shape own(axes + 2, 1);
     own.front() = groups;
     own.back() = filter[0] / groups;
-    Value bias = BroadcastOp::create(b, reshape(op.getBias(), own), shape);
+    Value bias =
+        BroadcastOp::create(b, reshape(op.getBias(), own), extents(shape));
     bool isResult = shape.size() > own.size();
     return isResult ? b.createOrFold<CastOp>(bias, element) : bias;
   }
@@ -218,20 +241,21 @@ private:
       return Conv2DOp::create(b, input, weights, bias, List(2, 1), dilation,
                               sides, groups);
     for (Value *rows : {&input, &weights}) {
-      ArrayRef<int64_t> shape = getTensorType(*rows).getShape();
+      Shape shape = shapeOf(*rows);
       *rows = reshape(*rows, {shape[0], 1, shape[1], shape[2]});
     }
     dilation.insert(dilation.begin(), 1);
     sides.insert(sides.begin(), 2, 0);
     auto row = Conv2DOp::create(b, input, weights, bias, List(2, 1), dilation,
                                 sides, groups);
-    ArrayRef<int64_t> shape = row.getType().getShape();
+    Shape shape = shapeOf(row.getType());
     return reshape(row, {shape[0], shape[2], shape[3]});
   }
 
   /// Moves the phases from the channels to between the pixels, and crops.
   Value interleave(Value convolved) {
-    List order = {0}, merged = {op.getType().getDimSize(0)}, first = {0};
+    List order = {0};
+    Shape merged = {result[0]}, first = {0};
     for (int64_t axis : llvm::seq(axes)) {
       order.append({1 + axis, 2 + axes + axis});
       merged.push_back(pixels[axis] * strides[axis]);
@@ -241,8 +265,7 @@ private:
     merged.push_back(filter[0]);
     first.push_back(0);
     Value spread = TransposeOp::create(b, convolved, order);
-    return SliceOp::create(b, reshape(spread, merged), first,
-                           op.getType().getShape(), List(first.size(), 1));
+    return crop(reshape(spread, merged), first, result);
   }
 
   ConvTransposeOp op;
@@ -250,9 +273,11 @@ private:
   ArrayRef<int64_t> strides;
   int64_t axes, groups;
   ArrayRef<int64_t> filter;
+  Shape result;
   /// The ordinary convolution's window, padding and extents, and where the
   /// result starts in its interleaved outputs.
-  List taps, pad, pixels, start;
+  List taps, pad;
+  Shape pixels, start;
   Value split;
 };
 
@@ -270,7 +295,8 @@ static bool areKnownFinite(Value weights) {
 
 static LogicalResult usePhases(ConvTransposeOp op, PatternRewriter &rewriter) {
   // The convolution's padding would turn an infinite weight into NaN.
-  if (op.getType().getNumElements() == 0 || !areKnownFinite(op.getFilter()))
+  if (!hasKnownShapes(op) || isEmpty(shapeOf(op.getType())) ||
+      !areKnownFinite(op.getFilter()))
     return failure();
   for (auto [stride, dilation] : llvm::zip(op.getStride(), op.getDilation()))
     if (stride > 1 && dilation > 1)

@@ -14,7 +14,8 @@ static Value foldIdentity(Value value, Attribute constant, double identity,
   auto elements = dyn_cast_or_null<ElementsAttr>(constant);
   std::optional<double> number =
       elements ? getSplatNumber(elements) : std::nullopt;
-  if (!number || number != identity || value.getType() != result)
+  if (!number || number != identity || value.getType() != result ||
+      !hasKnownShape(result))
     return {};
   bool signsAgree = std::signbit(*number) == std::signbit(identity);
   return signsAgree || result.getElementType().isInteger() ? value : Value();
@@ -65,7 +66,7 @@ InferredType ClampOp::inferType(Adaptor op, ErrorEmitter error) {
 }
 
 OpFoldResult ClampOp::fold(FoldAdaptor) {
-  if (getMin() == -HUGE_VAL && getMax() == HUGE_VAL)
+  if (hasKnownShapes(*this) && getMin() == -HUGE_VAL && getMax() == HUGE_VAL)
     return getInput();
   return {};
 }
@@ -75,10 +76,12 @@ InferredType CastOp::inferType(Adaptor op, ErrorEmitter) {
 }
 
 OpFoldResult CastOp::fold(FoldAdaptor) {
+  if (!hasKnownShapes(*this))
+    return {};
   if (getInput().getType() == getType())
     return getInput();
   // f32 holds every f16, so the way there and back changes nothing.
-  auto inner = getInput().getDefiningOp<CastOp>();
+  auto inner = getProducer<CastOp>(getInput());
   if (inner && inner.getInput().getType() == getType() && getTo().isF16() &&
       inner.getTo().isF32())
     return inner.getInput();
@@ -101,8 +104,8 @@ InferredType WhereOp::inferType(Adaptor op, ErrorEmitter error) {
       inferBroadcastType(op.getIfTrue(), op.getIfFalse(), error);
   if (failed(type))
     return failure();
-  auto shape = broadcastShapes(getTensorType(op.getCondition()).getShape(),
-                               type->getShape(), error);
+  auto shape =
+      broadcastShapes(shapeOf(op.getCondition()), shapeOf(*type), error);
   if (failed(shape))
     return failure();
   return makeTensorType(*shape, type->getElementType(), error);
@@ -117,7 +120,7 @@ InferredType BatchNormOp::inferType(Adaptor op, ErrorEmitter error) {
         std::pair{"mean", op.getMean()},
         std::pair{"variance", op.getVariance()}})
     if (failed(checkChannelParameter(name, parameter,
-                                     type.getDimSize(op.getAxis()),
+                                     extentOf(op.getInput(), op.getAxis()),
                                      type.getElementType(), error)))
       return failure();
   if (!(op.getEpsilon() >= 0))

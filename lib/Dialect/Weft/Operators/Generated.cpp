@@ -2,6 +2,8 @@
 
 #include "Rules.h"
 
+#include "weft/Dialect/Weft/Limits.h"
+
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -18,6 +20,23 @@ namespace {
 struct Arity {
   size_t declared, optional, variadic;
 };
+
+/// Whether `type` has a `?` that --weft-infer-shapes is yet to explain.
+bool awaitsShape(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor && !tensor.hasStaticShape() && !tensor.getEncoding();
+}
+
+/// Whether `written` is `inferred`, but for extents that it leaves open.
+bool isCompatible(RankedTensorType inferred, RankedTensorType written) {
+  auto agree = [](int64_t size, int64_t given) {
+    return given == size || ShapedType::isDynamic(given);
+  };
+  return inferred == written ||
+         (awaitsShape(written) &&
+          inferred.getElementType() == written.getElementType() &&
+          llvm::all_of_zip(inferred.getShape(), written.getShape(), agree));
+}
 
 LogicalResult checkOperands(ValueRange operands, Arity arity,
                             ErrorEmitter error) {
@@ -39,7 +58,7 @@ template <typename Op>
 LogicalResult inferOperator(MLIRContext *context,
                             std::optional<Location> location,
                             ValueRange operands, DictionaryAttr attributes,
-                            OpaqueProperties given, Arity arity,
+                            OpaqueProperties given, Arity arity, bool keepsType,
                             SmallVectorImpl<Type> &types) {
   Location loc = location.value_or(UnknownLoc::get(context));
   auto error = [&]() -> InFlightDiagnostic {
@@ -47,6 +66,10 @@ LogicalResult inferOperator(MLIRContext *context,
       return {};
     return emitError(loc) << "'" << Op::getOperationName() << "' op ";
   };
+  if (keepsType && operands.size() == 1 && awaitsShape(operands[0].getType())) {
+    types.push_back(operands[0].getType());
+    return success();
+  }
   if (failed(checkOperands(operands, arity, error)))
     return failure();
 
@@ -77,17 +100,49 @@ LogicalResult inferOperator(MLIRContext *context,
 
 template <typename Op>
 LogicalResult verifyOperator(Op op) {
+  if (llvm::any_of(op->getOperandTypes(), awaitsShape))
+    return success();
   SmallVector<Type, 1> types;
   if (failed(Op::inferReturnTypes(op.getContext(), op.getLoc(),
                                   op->getOperands(), DictionaryAttr(),
                                   op->getPropertiesStorage(), {}, types)))
     return failure();
-  if (types.front() != op.getType())
+  if (!isCompatible(cast<RankedTensorType>(types.front()), op.getType()))
     return op.emitOpError() << "expects result type " << types.front()
                             << ", got " << op.getType();
   if constexpr (std::is_same_v<Op, ConstantOp>)
     return verifyResource(op);
   return success();
+}
+
+/// Upstream's default would insist on the inferred type, which `verifyOperator`
+/// has compared already.
+template <typename Op>
+LogicalResult refineOperator(MLIRContext *context,
+                             std::optional<Location> location,
+                             ValueRange operands, DictionaryAttr attributes,
+                             OpaqueProperties properties, RegionRange regions,
+                             SmallVectorImpl<Type> &types) {
+  if (llvm::any_of(operands.getTypes(), awaitsShape))
+    return success();
+  types.clear();
+  return Op::inferReturnTypes(context, location, operands, attributes,
+                              properties, regions, types);
+}
+
+template <typename... Ops>
+void attachRefinement(MLIRContext *context) {
+  ((OperationName(Ops::getOperationName(), context)
+        .template getInterface<InferTypeOpInterface>()
+        ->refineReturnTypes = refineOperator<Ops>),
+   ...);
+}
+
+/// Runs the rule of `op`, if it is one of `Ops`.
+template <typename... Ops>
+bool runRule(Operation *op, ErrorEmitter error) {
+  return ((isa<Ops>(op) && succeeded(Ops::inferType(cast<Ops>(op), error))) ||
+          ...);
 }
 
 /// `custom<Keyword>`: an enum's case as a bare word.
@@ -167,6 +222,26 @@ void weft::WeftDialect::registerOperators() {
 #define GET_OP_LIST
 #include "weft/Dialect/Weft/Operators.cpp.inc"
       >();
+  attachRefinement<
+#define GET_OP_LIST
+#include "weft/Dialect/Weft/Operators.cpp.inc"
+      >(getContext());
+}
+
+void weft::collectRequirements(Operation *op,
+                               ErrorEmitter::RequirementFn require) {
+  auto emit = [&] { return op->emitOpError(); };
+  ErrorEmitter error(emit, require);
+  if (!hasKnownShapes(op))
+    return;
+  // No rule gives an argument its type, so its users answer for it.
+  for (Value operand : op->getOperands())
+    if (isa<BlockArgument>(operand))
+      (void)checkShape(shapeOf(operand), error);
+  runRule<
+#define GET_OP_LIST
+#include "weft/Dialect/Weft/Operators.cpp.inc"
+      >(op, error);
 }
 
 Operation *weft::WeftDialect::materializeConstant(OpBuilder &builder,

@@ -4,46 +4,44 @@ using namespace mlir;
 using namespace weft;
 
 LogicalResult weft::checkZeroPoint(StringRef name, Value zero, Value levels,
-                                   ArrayRef<int64_t> shape,
-                                   ErrorEmitter error) {
+                                   ShapeRef shape, ErrorEmitter error) {
   RankedTensorType type = getTensorType(zero);
   Type element = getTensorType(levels).getElementType();
   if (type.getElementType() != element)
     return error() << "expects " << name << " to have its operand's element "
                    << "type (" << element << "), got " << type.getElementType();
-  bool broadcasts = type.getRank() <= std::ssize(shape);
-  for (auto [own, extent] :
-       llvm::zip(llvm::reverse(type.getShape()), llvm::reverse(shape)))
-    broadcasts &= own == 1 || own == extent;
-  if (!broadcasts)
+  if (!requireBroadcast(shapeOf(type), shape,
+                        "expects " + name + " to broadcast to its operand",
+                        error))
     return error() << "expects " << name << " to broadcast to "
                    << formatList(shape) << ", got shape "
-                   << formatList(type.getShape());
+                   << formatList(shapeOf(type));
   return success();
 }
 
 FailureOr<Type> weft::inferSumType(Value lhs, Value rhs, Value bias,
-                                   int64_t channels, ErrorEmitter error) {
+                                   const Extent &channels, ErrorEmitter error) {
   bool multipliesBytes = getTensorType(lhs).getElementTypeBitWidth() == 8 &&
                          getTensorType(rhs).getElementTypeBitWidth() == 8;
   Type sums = IntegerType::get(lhs.getContext(), multipliesBytes ? 32 : 64);
-  if (auto wanted = RankedTensorType::get(channels, sums);
-      bias && bias.getType() != wanted)
-    return error() << "expects a bias of type " << wanted << ", got "
-                   << bias.getType();
+  if (bias && (getTensorType(bias).getElementType() != sums ||
+               !unifyShapes(shapeOf(bias), channels,
+                            "expects one bias per channel", error)))
+    return error() << "expects a bias of type " << getTensorType(channels, sums)
+                   << ", got " << bias.getType();
   return sums;
 }
 
 InferredType IntegerMatmulOp::inferType(Adaptor op, ErrorEmitter error) {
-  SmallVector<int64_t> lhs(getTensorType(op.getLhs()).getShape());
-  SmallVector<int64_t> rhs(getTensorType(op.getRhs()).getShape());
-  if (lhs.size() < 2 || rhs.size() < 2 || lhs.back() != rhs.end()[-2] ||
-      lhs.back() == 0)
+  Shape lhs = shapeOf(op.getLhs()), rhs = shapeOf(op.getRhs());
+  if (lhs.size() < 2 || rhs.size() < 2 || lhs.back() == 0 ||
+      !error.requireEqual(lhs.back(), rhs.end()[-2],
+                          "expects one rhs row per lhs column"))
     return error() << "expects shapes [..., M, K] and [..., K, N] where K is "
                       "not 0, got "
                    << formatList(lhs) << " and " << formatList(rhs);
-  auto shape = broadcastShapes(ArrayRef(lhs).drop_back(2),
-                               ArrayRef(rhs).drop_back(2), error);
+  auto shape = broadcastShapes(ShapeRef(lhs).drop_back(2),
+                               ShapeRef(rhs).drop_back(2), error);
   lhs.back() = rhs.end()[-2] = 1;
   if (failed(shape) ||
       failed(checkZeroPoint("lhs_zero", op.getLhsZero(), op.getLhs(), lhs,
@@ -61,9 +59,9 @@ InferredType IntegerMatmulOp::inferType(Adaptor op, ErrorEmitter error) {
 
 static InferredType broadcastOperands(ValueRange operands, Type element,
                                       ErrorEmitter error) {
-  FailureOr<SmallVector<int64_t>> shape = SmallVector<int64_t>();
+  FailureOr<Shape> shape = Shape();
   for (Value operand : operands) {
-    shape = broadcastShapes(*shape, getTensorType(operand).getShape(), error);
+    shape = broadcastShapes(*shape, shapeOf(operand), error);
     if (failed(shape))
       return failure();
   }

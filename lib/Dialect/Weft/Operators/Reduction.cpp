@@ -9,17 +9,17 @@ InferredType MatmulOp::inferType(Adaptor op, ErrorEmitter error) {
   if (failed(checkSameElementType(op.getLhs(), op.getRhs(), error)))
     return failure();
   RankedTensorType type = getTensorType(op.getLhs());
-  ArrayRef<int64_t> lhs = type.getShape();
-  ArrayRef<int64_t> rhs = getTensorType(op.getRhs()).getShape();
+  Shape lhs = shapeOf(type), rhs = shapeOf(op.getRhs());
   if (lhs.size() < 2 || rhs.size() < 2)
     return error() << "expects operands of rank 2 or more, got shapes "
                    << formatList(lhs) << " and " << formatList(rhs);
-  int64_t rhsRows = rhs[rhs.size() - 2];
-  if (lhs.back() != rhsRows)
-    return error() << "expects one rhs row per lhs column (" << lhs.back()
-                   << "), got " << rhsRows;
+  constexpr StringLiteral kRule = "expects one rhs row per lhs column";
+  const Extent &rhsRows = rhs[rhs.size() - 2];
+  if (!error.requireEqual(lhs.back(), rhsRows, kRule))
+    return error() << kRule << " (" << lhs.back() << "), got " << rhsRows;
 
-  auto shape = broadcastShapes(lhs.drop_back(2), rhs.drop_back(2), error);
+  auto shape = broadcastShapes(ShapeRef(lhs).drop_back(2),
+                               ShapeRef(rhs).drop_back(2), error);
   if (failed(shape))
     return failure();
   shape->append({lhs[lhs.size() - 2], rhs.back()});
@@ -42,14 +42,16 @@ InferredType ReduceOp::inferType(Adaptor op, ErrorEmitter error) {
       return error() << "expects distinct axes, got "
                      << formatList(op.getAxes());
   }
-  SmallVector<int64_t> shape;
-  for (auto [extent, isReduced] : llvm::zip(input.getShape(), reduced))
+  Shape shape;
+  for (auto [extent, isReduced] : llvm::zip(shapeOf(input), reduced))
     if (!isReduced || op.getKeepDims())
       shape.push_back(isReduced ? 1 : extent);
-  return input.clone(shape);
+  return getTensorType(shape, input.getElementType());
 }
 
 OpFoldResult ReduceOp::fold(FoldAdaptor) {
+  if (!hasKnownShapes(*this))
+    return {};
   if (getInput().getType() == getType())
     return getInput();
   if (llvm::is_sorted(getAxes()))

@@ -22,7 +22,7 @@ bool ErrorEmitter::requireEqual(const Extent &lhs, const Extent &rhs,
                                 const Twine &rule) const {
   if (lhs == rhs)
     return true;
-  if (lhs.differsFrom(rhs))
+  if ((lhs.isConstant() && rhs.isConstant()) || lhs.differsFrom(rhs))
     return false;
   if (require)
     require({lhs, rhs, /*isEquality=*/true}, rule);
@@ -33,7 +33,7 @@ bool ErrorEmitter::requireAtLeast(const Extent &lhs, const Extent &rhs,
                                   const Twine &rule) const {
   if (lhs.isAtLeast(rhs))
     return true;
-  if (lhs.isAtMost(rhs - 1))
+  if ((lhs.isConstant() && rhs.isConstant()) || lhs.isAtMost(rhs - 1))
     return false;
   if (require)
     require({lhs, rhs}, rule);
@@ -53,51 +53,146 @@ std::string weft::formatNumber(Literal number) {
   return text;
 }
 
-LogicalResult weft::checkShape(ArrayRef<int64_t> shape, ErrorEmitter error) {
+/// Whether `value` can be from `least` to kMaxExtent.
+static bool requireRange(const Extent &value, int64_t least, const Twine &rule,
+                         ErrorEmitter error) {
+  return error.requireAtLeast(value, least, rule) &&
+         error.requireAtLeast(kMaxExtent, value, rule);
+}
+
+LogicalResult weft::checkShape(ShapeRef shape, ErrorEmitter error) {
   constexpr size_t kMaxRank = 32;
   if (shape.size() > kMaxRank)
     return error() << "expects at most " << kMaxRank << " axes, got "
                    << shape.size();
-  uint64_t elements = 1;
-  for (int64_t extent : shape) {
-    if (extent < 0 || extent > kMaxExtent)
-      return error() << "expects extents from 0 to " << kMaxExtent << ", got "
-                     << formatList(shape);
-    elements = llvm::SaturatingMultiply<uint64_t>(elements,
-                                                  std::max<int64_t>(extent, 1));
+  Bounds elements{1, 1};
+  Shape filled;
+  for (auto [axis, extent] : llvm::enumerate(shape)) {
+    int64_t least = extent.isConstant() ? 0 : 1;
+    if (!requireRange(extent, least,
+                      "expects an extent from 1 to " + Twine(kMaxExtent) +
+                          " on axis " + Twine(axis),
+                      error))
+      return error() << "expects extents from " << least << " to " << kMaxExtent
+                     << ", got " << formatList(shape);
+    if (extent == 0)
+      continue;
+    filled.push_back(extent);
+    Bounds bounds = extent.getBounds();
+    elements = elements * Bounds{std::max<int64_t>(bounds.min, 1), bounds.max};
   }
-  if (elements > kMaxElements)
-    return error() << "expects at most 2^40 elements, got shape "
-                   << formatList(shape);
+  constexpr StringLiteral kRule = "expects at most 2^40 elements";
+  // The bounds saturate, where a product of constants would overflow.
+  if (elements.max > kMaxElements &&
+      (elements.min > kMaxElements ||
+       !error.requireAtLeast(kMaxElements, product(filled), kRule)))
+    return error() << kRule << ", got shape " << formatList(shape);
   return success();
 }
 
-InferredType weft::makeTensorType(ArrayRef<int64_t> shape, Type element,
+InferredType weft::makeTensorType(ShapeRef shape, Type element,
                                   ErrorEmitter error) {
   if (failed(checkShape(shape, error)))
     return failure();
-  return RankedTensorType::get(shape, element);
+  return getTensorType(shape, element);
 }
 
 LogicalResult weft::checkTensor(Type type, ErrorEmitter error) {
   auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor || !tensor.hasStaticShape() || tensor.getEncoding() ||
-      !tensor.getElementType().isIntOrFloat())
-    return error() << "expects a statically shaped tensor of numbers, got "
+  if (tensor && !tensor.hasStaticShape() && !tensor.getEncoding())
+    return error() << "expects an expression for each '?', which "
+                      "--weft-infer-shapes gives, got "
                    << type;
-  return checkShape(tensor.getShape(), error);
+  if (!hasKnownShape(type) || !tensor.getElementType().isIntOrFloat())
+    return error() << "expects a ranked tensor of numbers, with no encoding "
+                      "but its shape, got "
+                   << type;
+  return checkShape(shapeOf(type), error);
+}
+
+bool weft::hasKnownShapes(Operation *op) {
+  return llvm::all_of(op->getOperandTypes(), hasKnownShape) &&
+         llvm::all_of(op->getResultTypes(), hasKnownShape);
+}
+
+std::optional<Extent> weft::unify(const Extent &a, const Extent &b,
+                                  const Twine &rule, ErrorEmitter error) {
+  if (!error.requireEqual(a, b, rule))
+    return std::nullopt;
+  // Constants come first in this order.
+  return std::min(a, b, ExtentOrder());
+}
+
+std::optional<Shape> weft::unifyShapes(ShapeRef a, ShapeRef b,
+                                       const Twine &rule, ErrorEmitter error) {
+  if (a.size() != b.size())
+    return std::nullopt;
+  Shape shape;
+  for (auto [x, y] : llvm::zip(a, b)) {
+    std::optional<Extent> extent = unify(x, y, rule, error);
+    if (!extent)
+      return std::nullopt;
+    shape.push_back(*extent);
+  }
+  return shape;
+}
+
+bool weft::requireBroadcast(ShapeRef from, ShapeRef to, const Twine &rule,
+                            ErrorEmitter error) {
+  auto stretches = [&](const Extent &own, const Extent &extent) {
+    return own == 1 || error.requireEqual(own, extent, rule);
+  };
+  return from.size() <= to.size() &&
+         llvm::all_of_zip(from, to.take_back(from.size()), stretches);
+}
+
+LogicalResult weft::checkFixed(StringRef name, Value value,
+                               ArrayRef<int64_t> axes, ErrorEmitter error) {
+  Shape shape = shapeOf(value);
+  for (int64_t axis : axes)
+    if (!shape[axis].isConstant())
+      return error() << "expects a fixed extent on axis " << axis << " of "
+                     << name << ", got " << shape[axis];
+  return success();
+}
+
+LogicalResult weft::checkFixed(StringRef name, Value value,
+                               ErrorEmitter error) {
+  return checkFixed(name, value,
+                    llvm::to_vector(llvm::seq(getTensorType(value).getRank())),
+                    error);
+}
+
+LogicalResult weft::checkSameShape(StringRef name, Value value,
+                                   StringRef modelName, Value model,
+                                   ErrorEmitter error) {
+  Shape shape = shapeOf(value), wanted = shapeOf(model);
+  std::string rule =
+      ("expects " + name + " to have the shape of " + modelName).str();
+  if (!unifyShapes(shape, wanted, rule, error))
+    return error() << rule << " (" << formatList(wanted) << "), got "
+                   << formatList(shape);
+  return success();
 }
 
 LogicalResult weft::checkList(StringRef name, ArrayRef<int64_t> values,
                               size_t count, int64_t least, ErrorEmitter error) {
+  return checkList(name, toShape(values), count, least, error);
+}
+
+LogicalResult weft::checkList(StringRef name, ShapeRef values, size_t count,
+                              int64_t least, ErrorEmitter error) {
   if (values.size() != count)
     return error() << "expects " << count << " entries in " << name << ", got "
                    << formatList(values);
-  for (int64_t value : values)
-    if (value < least || value > kMaxExtent)
-      return error() << "expects entries of " << name << " from " << least
-                     << " to " << kMaxExtent << ", got " << formatList(values);
-  return success();
+  auto check = [&](const Twine &rule) -> LogicalResult {
+    for (const Extent &value : values)
+      if (!requireRange(value, least, rule, error))
+        return error() << rule << ", got " << formatList(values);
+    return success();
+  };
+  return check("expects entries of " + name + " from " + Twine(least) + " to " +
+               Twine(kMaxExtent));
 }
 
 LogicalResult weft::checkAxis(int64_t axis, RankedTensorType type,
@@ -111,7 +206,7 @@ LogicalResult weft::checkAxis(int64_t axis, RankedTensorType type,
 LogicalResult weft::checkRank(StringRef name, Value value, int64_t rank,
                               ErrorEmitter error) {
   RankedTensorType type = getTensorType(value);
-  if (type.getRank() != rank || type.getNumElements() == 0)
+  if (type.getRank() != rank || isEmpty(shapeOf(type)))
     return error() << "expects a non-empty " << name << " of rank " << rank
                    << ", got " << type;
   return success();
@@ -120,8 +215,7 @@ LogicalResult weft::checkRank(StringRef name, Value value, int64_t rank,
 LogicalResult weft::checkBatch(StringRef name, Value value, int64_t rank,
                                ErrorEmitter error) {
   RankedTensorType type = getTensorType(value);
-  if (type.getRank() == rank &&
-      !llvm::is_contained(type.getShape().drop_front(), 0))
+  if (type.getRank() == rank && !isEmpty(ShapeRef(shapeOf(type)).drop_front()))
     return success();
   return checkRank(name, value, rank, error);
 }
@@ -136,12 +230,14 @@ LogicalResult weft::checkSameElementType(Value a, Value b, ErrorEmitter error) {
 }
 
 LogicalResult weft::checkChannelParameter(StringRef name, Value parameter,
-                                          int64_t length, Type element,
+                                          const Extent &length, Type element,
                                           ErrorEmitter error) {
   RankedTensorType type = getTensorType(parameter);
-  if (type.getShape() != ArrayRef(length))
+  Shape shape = shapeOf(type);
+  if (!unifyShapes(shape, length, "expects one " + name + " per channel",
+                   error))
     return error() << "expects one " << name << " per channel (" << length
-                   << "), got shape " << formatList(type.getShape());
+                   << "), got shape " << formatList(shape);
   if (type.getElementType() != element && !type.getElementType().isF32())
     return error() << "expects a " << name << " of the input's element type ("
                    << element << ") or f32, got " << type.getElementType();
@@ -165,23 +261,29 @@ LogicalResult weft::checkBorderValue(Literal value, Type element,
 LogicalResult weft::checkImage(StringRef name, Value value,
                                ErrorEmitter error) {
   RankedTensorType type = getTensorType(value);
-  if (type.getRank() < 2 || type.getRank() > 4 || type.getNumElements() == 0)
+  if (type.getRank() < 2 || type.getRank() > 4 || isEmpty(shapeOf(type)))
     return error() << "expects " << name
                    << " to be a non-empty image of rank 2, 3 or 4, got "
                    << type;
   return success();
 }
 
-FailureOr<SmallVector<int64_t>> weft::broadcastShapes(ArrayRef<int64_t> a,
-                                                      ArrayRef<int64_t> b,
-                                                      ErrorEmitter error) {
-  SmallVector<int64_t> shape(a.size() < b.size() ? b : a);
+FailureOr<Shape> weft::broadcastShapes(ShapeRef a, ShapeRef b,
+                                       ErrorEmitter error) {
+  Shape shape(a.size() < b.size() ? b : a);
   for (auto [extent, x, y] :
        llvm::zip(llvm::reverse(shape), llvm::reverse(a), llvm::reverse(b))) {
-    if (x != y && x != 1 && y != 1)
+    if (x == 1 || y == 1) {
+      extent = x * y;
+      continue;
+    }
+    std::optional<Extent> both = unify(
+        x, y, "expects equal extents, since one that varies does not broadcast",
+        error);
+    if (!both)
       return error() << "expects shapes that broadcast, got " << formatList(a)
                      << " and " << formatList(b);
-    extent = x == 1 ? y : x;
+    extent = *both;
   }
   return shape;
 }
@@ -191,8 +293,7 @@ InferredType weft::inferBroadcastType(Value lhs, Value rhs,
   if (failed(checkSameElementType(lhs, rhs, error)))
     return failure();
   RankedTensorType type = getTensorType(lhs);
-  auto shape =
-      broadcastShapes(type.getShape(), getTensorType(rhs).getShape(), error);
+  auto shape = broadcastShapes(shapeOf(lhs), shapeOf(rhs), error);
   if (failed(shape))
     return failure();
   return makeTensorType(*shape, type.getElementType(), error);

@@ -11,6 +11,8 @@ InferredType ConstantOp::inferType(Adaptor op, ErrorEmitter error) {
   ElementsAttr value = op.getValue();
   if (!isa<DenseIntOrFPElementsAttr, DenseResourceElementsAttr>(value))
     return error() << "expects a dense or dense_resource value, got " << value;
+  if (!value.getShapedType().hasStaticShape())
+    return error() << "expects a fixed shape, got " << value.getType();
   if (failed(checkTensor(value.getType(), error)))
     return failure();
   return cast<RankedTensorType>(value.getType());
@@ -36,28 +38,44 @@ InferredType RangeOp::inferType(Adaptor op, ErrorEmitter error) {
   if (start.size() != 1 || size.size() != 1)
     return error() << "expects one start and one size, got "
                    << formatList(start) << " and " << formatList(size);
-  return getTensorType(size,
-                       IntegerType::get(op.getStartAttr().getContext(), 32));
+  InferredType type = makeTensorType(
+      size, IntegerType::get(op.getStartAttr().getContext(), 32), error);
+  if (failed(type) ||
+      failed(checkList("step", Shape{op.getStep()}, 1, INT32_MIN, error)))
+    return failure();
+  constexpr StringLiteral kRule = "expects elements that fit an i32";
+  Extent distance = size[0] == 0 ? 0 : (size[0] - 1) * op.getStep();
+  auto fits = [&](const Extent &element) {
+    return error.requireAtLeast(element, INT32_MIN, kRule) &&
+           error.requireAtLeast(INT32_MAX, element, kRule);
+  };
+  if (!fits(start[0]) || !fits(start[0] + distance))
+    return error() << kRule << ", got " << size[0] << " from " << start[0]
+                   << " in steps of " << op.getStep();
+  return type;
 }
 
 InferredType ReshapeOp::inferType(Adaptor op, ErrorEmitter error) {
   RankedTensorType input = getTensorType(op.getInput());
-  InferredType type =
-      makeTensorType(op.getShape(), input.getElementType(), error);
-  if (succeeded(type) && type->getNumElements() != input.getNumElements())
-    return error() << "expects a shape with the input's "
-                   << input.getNumElements() << " elements, got "
-                   << formatList(op.getShape());
+  Shape shape = op.getShapeAttr().getExtents();
+  Extent elements = product(shapeOf(input));
+  InferredType type = makeTensorType(shape, input.getElementType(), error);
+  if (succeeded(type) &&
+      !error.requireEqual(product(shape), elements,
+                          "expects a shape with as many elements as the input"))
+    return error() << "expects a shape with the input's " << elements
+                   << " elements, got " << formatList(shape);
   return type;
 }
 
 /// Folds an operator whose result is fixed by its shape, however many of its
 /// kind precede it.
 template <typename Op>
-static OpFoldResult foldRepeated(Op op) {
+static OpFoldResult foldRepeated(Op op, Op inner) {
+  if (!hasKnownShapes(op))
+    return {};
   if (op.getInput().getType() == op.getType())
     return op.getInput();
-  auto inner = op.getInput().template getDefiningOp<Op>();
   if (!inner)
     return {};
   if (inner.getInput().getType() == op.getType())
@@ -66,7 +84,9 @@ static OpFoldResult foldRepeated(Op op) {
   return op.getResult();
 }
 
-OpFoldResult ReshapeOp::fold(FoldAdaptor) { return foldRepeated(*this); }
+OpFoldResult ReshapeOp::fold(FoldAdaptor) {
+  return foldRepeated(*this, getProducer<ReshapeOp>(getInput()));
+}
 
 InferredType TransposeOp::inferType(Adaptor op, ErrorEmitter error) {
   RankedTensorType input = getTensorType(op.getInput());
@@ -75,16 +95,18 @@ InferredType TransposeOp::inferType(Adaptor op, ErrorEmitter error) {
   if (!llvm::equal(sorted, llvm::seq(input.getRank())))
     return error() << "expects a permutation of " << input.getRank()
                    << " axes, got " << formatList(op.getPermutation());
-  SmallVector<int64_t> shape;
+  Shape from = shapeOf(input), shape;
   for (int64_t axis : op.getPermutation())
-    shape.push_back(input.getDimSize(axis));
-  return input.clone(shape);
+    shape.push_back(from[axis]);
+  return getTensorType(shape, input.getElementType());
 }
 
 OpFoldResult TransposeOp::fold(FoldAdaptor) {
+  if (!hasKnownShapes(*this))
+    return {};
   if (llvm::is_sorted(getPermutation()))
     return getInput();
-  auto inner = getInput().getDefiningOp<TransposeOp>();
+  auto inner = getProducer<TransposeOp>(getInput());
   if (!inner)
     return {};
   SmallVector<int64_t> composed;
@@ -100,49 +122,71 @@ OpFoldResult TransposeOp::fold(FoldAdaptor) {
 InferredType SliceOp::inferType(Adaptor op, ErrorEmitter error) {
   RankedTensorType input = getTensorType(op.getInput());
   size_t rank = input.getRank();
-  if (failed(checkList("start", op.getStart(), rank, -kMaxExtent, error)) ||
-      failed(checkList("size", op.getSize(), rank, 0, error)) ||
+  Shape starts = op.getStartAttr().getExtents();
+  Shape sizes = op.getSizeAttr().getExtents();
+  if (failed(checkList("start", starts, rank, -kMaxExtent, error)) ||
+      failed(checkList("size", sizes, rank, 0, error)) ||
       failed(checkList("step", op.getStep(), rank, -kMaxExtent, error)))
     return failure();
   if (llvm::is_contained(op.getStep(), 0))
     return error() << "expects no step of 0, got " << formatList(op.getStep());
 
-  for (auto [axis, extent, first, size, step] : llvm::enumerate(
-           input.getShape(), op.getStart(), op.getSize(), op.getStep())) {
-    int64_t last = first + (size - 1) * step;
-    if (size > 0 &&
-        (std::min(first, last) < 0 || std::max(first, last) >= extent))
-      return error() << "expects indices within axis " << axis << " (extent "
-                     << extent << "), got " << first << " to " << last;
+  for (auto [axis, extent, first, size, step] :
+       llvm::enumerate(shapeOf(input), starts, sizes, op.getStep())) {
+    Extent last = first + (size - 1) * step;
+    std::string rule = "expects indices within axis " + std::to_string(axis);
+    if (size != 0 &&
+        !(error.requireAtLeast(step > 0 ? first : last, 0, rule) &&
+          error.requireAtLeast(extent, (step > 0 ? last : first) + 1, rule)))
+      return error() << rule << " (extent " << extent << "), got " << first
+                     << " to " << last;
   }
-  return input.clone(op.getSize());
+  return makeTensorType(sizes, input.getElementType(), error);
 }
 
 OpFoldResult SliceOp::fold(FoldAdaptor) {
-  auto isZero = [](int64_t start) { return start == 0; };
-  if (getInput().getType() == getType() && llvm::all_of(getStart(), isZero))
-    return getInput();
-  return {};
+  if (!hasKnownShapes(*this) || getInput().getType() != getType())
+    return {};
+  for (auto [start, size, step] :
+       llvm::zip(getStartAttr().getExtents(), shapeOf(getType()), getStep()))
+    if (start != 0 || (step != 1 && !size.isAtMost(1)))
+      return {};
+  return getInput();
 }
 
 InferredType BroadcastOp::inferType(Adaptor op, ErrorEmitter error) {
   RankedTensorType input = getTensorType(op.getInput());
-  ArrayRef<int64_t> from = input.getShape(), to = op.getShape();
-  auto stretches = [](int64_t a, int64_t b) { return a == 1 || a == b; };
-  if (from.size() > to.size() ||
-      !llvm::all_of_zip(from, to.take_back(from.size()), stretches))
+  Shape from = shapeOf(input), to = op.getShapeAttr().getExtents();
+  if (!requireBroadcast(
+          from, to, "expects an extent that varies to stay as it is", error))
     return error() << "expects an input that broadcasts to " << formatList(to)
                    << ", got " << formatList(from);
   return makeTensorType(to, input.getElementType(), error);
 }
 
-OpFoldResult BroadcastOp::fold(FoldAdaptor) { return foldRepeated(*this); }
+/// Whether `op` turns an extent that varies into a constant 1, which alone can
+/// be stretched.
+static bool fixesUnitAxis(BroadcastOp op) {
+  Shape from = shapeOf(op.getInput()), to = shapeOf(op.getType());
+  return !llvm::all_of_zip(from, ShapeRef(to).take_back(from.size()),
+                           [](const Extent &own, const Extent &extent) {
+                             return own == 1 || extent != 1;
+                           });
+}
+
+OpFoldResult BroadcastOp::fold(FoldAdaptor) {
+  auto inner = getProducer<BroadcastOp>(getInput());
+  return foldRepeated(*this,
+                      inner && !fixesUnitAxis(inner) ? inner : BroadcastOp());
+}
 
 InferredType PadOp::inferType(Adaptor op, ErrorEmitter error) {
   RankedTensorType input = getTensorType(op.getInput());
   Type element = input.getElementType();
-  if (failed(checkList("before", op.getBefore(), input.getRank(), 0, error)) ||
-      failed(checkList("after", op.getAfter(), input.getRank(), 0, error)) ||
+  Shape befores = op.getBeforeAttr().getExtents();
+  Shape afters = op.getAfterAttr().getExtents();
+  if (failed(checkList("before", befores, input.getRank(), 0, error)) ||
+      failed(checkList("after", afters, input.getRank(), 0, error)) ||
       failed(checkBorderValue(op.getBorderValue(), element, error)))
     return failure();
   Border border = op.getBorder();
@@ -150,12 +194,16 @@ InferredType PadOp::inferType(Adaptor op, ErrorEmitter error) {
     return error() << "expects border constant, replicate or reflect101, got "
                       "undefined";
 
-  SmallVector<int64_t> shape;
+  Shape shape;
   for (auto [axis, extent, before, after] :
-       llvm::enumerate(input.getShape(), op.getBefore(), op.getAfter())) {
-    int64_t added = std::max(before, after);
-    int64_t needed = border == Border::Reflect101 ? added + 1 : 1;
-    if (border != Border::Constant && added > 0 && extent < needed)
+       llvm::enumerate(shapeOf(input), befores, afters)) {
+    Extent added = before.max(after);
+    Extent needed = border == Border::Reflect101 ? added + 1 : 1;
+    if (border != Border::Constant && added != 0 &&
+        !error.requireAtLeast(extent, needed,
+                              "expects axis " + Twine(axis) +
+                                  " to be long enough for its " +
+                                  stringifyEnum(border) + " border"))
       return error() << "expects axis " << axis << " to have extent " << needed
                      << " or more for this " << stringifyEnum(border)
                      << " border, got " << extent;
@@ -165,7 +213,7 @@ InferredType PadOp::inferType(Adaptor op, ErrorEmitter error) {
 }
 
 OpFoldResult PadOp::fold(FoldAdaptor) {
-  if (getInput().getType() == getType())
+  if (hasKnownShapes(*this) && getInput().getType() == getType())
     return getInput();
   return {};
 }
@@ -178,15 +226,18 @@ InferredType ConcatOp::inferType(Adaptor op, ErrorEmitter error) {
   if (failed(checkAxis(axis, first, error)))
     return failure();
 
-  SmallVector<int64_t> shape(first.getShape());
-  int64_t total = 0;
+  Shape shape = shapeOf(first);
+  Extent total = 0;
+  std::string rule =
+      "expects inputs that differ along axis " + std::to_string(axis) + " only";
   for (Value input : op.getInputs()) {
     RankedTensorType type = getTensorType(input);
     if (type.getRank() == first.getRank())
-      shape[axis] = type.getDimSize(axis);
-    if (type != first.clone(shape))
-      return error() << "expects inputs that differ along axis " << axis
-                     << " only, got " << first << " and " << type;
+      shape[axis] = extentOf(input, axis);
+    std::optional<Shape> both = unifyShapes(shape, shapeOf(type), rule, error);
+    if (!both || type.getElementType() != first.getElementType())
+      return error() << rule << ", got " << first << " and " << type;
+    shape = *both;
     total += shape[axis];
   }
   shape[axis] = total;
@@ -194,14 +245,23 @@ InferredType ConcatOp::inferType(Adaptor op, ErrorEmitter error) {
 }
 
 OpFoldResult ConcatOp::fold(FoldAdaptor) {
+  if (!hasKnownShapes(*this))
+    return {};
   SmallVector<Value> filled;
   for (Value input : getInputs()) {
     if (input.getType() == getType())
       return input;
-    if (getTensorType(input).getDimSize(getAxis()) > 0)
+    if (extentOf(input, getAxis()) != 0)
       filled.push_back(input);
   }
-  if (filled.size() == getInputs().size())
+  // An empty input may be the one whose other extents the result has.
+  auto hasResultExtents = [&](Value input) {
+    Shape shape = shapeOf(input);
+    shape[getAxis()] = extentOf(getResult(), getAxis());
+    return shape == shapeOf(getType());
+  };
+  if (filled.size() == getInputs().size() ||
+      llvm::none_of(filled, hasResultExtents))
     return {};
   getInputsMutable().assign(filled);
   return getResult();
@@ -212,12 +272,11 @@ InferredType GatherOp::inferType(Adaptor op, ErrorEmitter error) {
   int64_t axis = op.getAxis();
   if (failed(checkAxis(axis, input, error)))
     return failure();
-  if (input.getDimSize(axis) == 0 &&
-      getTensorType(op.getIndices()).getNumElements() > 0)
+  Shape shape = shapeOf(input), indices = shapeOf(op.getIndices());
+  if (shape[axis] == 0 && !isEmpty(indices))
     return error() << "expects elements along axis " << axis << ", got "
                    << input;
-  SmallVector<int64_t> shape(input.getShape().take_front(axis));
-  llvm::append_range(shape, getTensorType(op.getIndices()).getShape());
-  llvm::append_range(shape, input.getShape().drop_front(axis + 1));
+  shape.insert(shape.erase(shape.begin() + axis), indices.begin(),
+               indices.end());
   return makeTensorType(shape, input.getElementType(), error);
 }

@@ -14,17 +14,18 @@ static Window makeWindow(OpOrAdaptor op, ArrayRef<int64_t> size) {
   return window;
 }
 
-static int64_t countWindows(const Window &window, int axis, int64_t extent,
-                            SizeRounding rounding) {
-  int64_t end = window.padBefore(axis) + extent;
-  int64_t slack = end + window.padAfter(axis) - window.span(axis);
+static Extent countWindows(const Window &window, int axis, const Extent &extent,
+                           SizeRounding rounding) {
+  Extent end = window.padBefore(axis) + extent;
+  Extent slack = end + window.padAfter(axis) - window.span(axis);
   int64_t stride = window.stride[axis];
   if (rounding == SizeRounding::Floor)
-    return llvm::divideFloorSigned(slack, stride) + 1;
-  int64_t last = llvm::divideCeilSigned(slack, stride);
-  if (rounding == SizeRounding::CeilInside && last * stride >= end)
-    return last;
-  return last + 1;
+    return slack.floorDiv(stride) + 1;
+  Extent last = slack.ceilDiv(stride);
+  if (rounding == SizeRounding::Ceil)
+    return last + 1;
+  // The last window counts only if it starts before the input's end.
+  return (last + 1).min(end.ceilDiv(stride)).max(last);
 }
 
 static bool isForWeights(Layout layout) {
@@ -33,8 +34,7 @@ static bool isForWeights(Layout layout) {
 
 /// The input's extents as NHWC.
 template <typename Adaptor>
-static FailureOr<SmallVector<int64_t>> getImageShape(Adaptor op,
-                                                     ErrorEmitter error) {
+static FailureOr<Shape> getImageShape(Adaptor op, ErrorEmitter error) {
   Layout layout = op.getInputLayout();
   if (isForWeights(layout))
     return error() << "expects an input_layout of images, got "
@@ -42,15 +42,14 @@ static FailureOr<SmallVector<int64_t>> getImageShape(Adaptor op,
   auto *check = getRank(layout) == 4 ? checkBatch : checkRank;
   if (failed(check("input", op.getInput(), getRank(layout), error)))
     return failure();
-  return convertShape(getTensorType(op.getInput()).getShape(), layout,
-                      Layout::NHWC);
+  return convertShape(shapeOf(op.getInput()), layout, Layout::NHWC);
 }
 
 /// The result of sliding a window of `size` over an NHWC `image`.
 template <typename Adaptor>
-static InferredType inferWindowType(Adaptor op, ArrayRef<int64_t> image,
-                                    ArrayRef<int64_t> size, int64_t channels,
-                                    Type element, ErrorEmitter error) {
+static InferredType
+inferWindowType(Adaptor op, ShapeRef image, ArrayRef<int64_t> size,
+                const Extent &channels, Type element, ErrorEmitter error) {
   if (failed(checkList("size", size, 2, 1, error)) ||
       failed(checkList("stride", op.getStride(), 2, 1, error)) ||
       failed(checkList("dilation", op.getDilation(), 2, 1, error)) ||
@@ -58,13 +57,14 @@ static InferredType inferWindowType(Adaptor op, ArrayRef<int64_t> image,
     return failure();
 
   Window window = makeWindow(op, size);
-  SmallVector<int64_t> shape = {image[0]};
+  Shape shape = {image[0]};
   for (int axis : {0, 1}) {
-    int64_t extent = image[1 + axis];
+    const Extent &extent = image[1 + axis];
     shape.push_back(countWindows(window, axis, extent, op.getSizeRounding()));
-    if (shape.back() < 1)
-      return error() << "expects a window within the padded "
-                     << (axis ? "width (" : "height (")
+    StringRef rule = axis ? "expects a window within the padded width"
+                          : "expects a window within the padded height";
+    if (!error.requireAtLeast(shape.back(), 1, rule))
+      return error() << rule << " ("
                      << window.padBefore(axis) + extent + window.padAfter(axis)
                      << "), got one that spans " << window.span(axis);
   }
@@ -73,11 +73,12 @@ static InferredType inferWindowType(Adaptor op, ArrayRef<int64_t> image,
                         element, error);
 }
 
-/// The filter's extents as HWKC.
+/// The filter's extents, which are constants, as HWKC.
 template <typename OpOrAdaptor>
 static SmallVector<int64_t> getFilterShape(OpOrAdaptor op) {
-  return convertShape(getTensorType(op.getFilter()).getShape(),
-                      op.getFilterLayout(), Layout::HWKC);
+  return llvm::map_to_vector(
+      convertShape(shapeOf(op.getFilter()), op.getFilterLayout(), Layout::HWKC),
+      std::mem_fn(&Extent::getConstant));
 }
 
 /// The number of output channels.
@@ -112,9 +113,9 @@ static FailureOr<Type> checkParameters(Adaptor op, int64_t filters,
                                        ErrorEmitter error) {
   if constexpr (requires { op.getInputZero(); }) {
     if (failed(checkZeroPoint("input_zero", op.getInputZero(), op.getInput(),
-                              {1}, error)) ||
+                              Extent(1), error)) ||
         failed(checkZeroPoint("filter_zero", op.getFilterZero(), op.getFilter(),
-                              filters, error)))
+                              Extent(filters), error)))
       return failure();
     return inferSumType(op.getInput(), op.getFilter(), op.getBias(), filters,
                         error);
@@ -131,16 +132,20 @@ static FailureOr<Type> checkParameters(Adaptor op, int64_t filters,
 template <typename Adaptor>
 static InferredType inferConvolutionType(Adaptor op, Layout usual,
                                          ErrorEmitter error) {
-  FailureOr<SmallVector<int64_t>> image = getImageShape(op, error);
+  FailureOr<Shape> image = getImageShape(op, error);
   if (failed(image))
     return failure();
   Layout layout = op.getFilterLayout();
   if (layout != usual && !isForWeights(layout))
     return error() << "expects a filter_layout of weights, got "
                    << stringifyEnum(layout);
-  if (failed(checkRank("filter", op.getFilter(), getRank(layout), error)))
+  int64_t channelAxis = stringifyEnum(op.getInputLayout()).find('C');
+  if (failed(checkRank("filter", op.getFilter(), getRank(layout), error)) ||
+      failed(checkFixed("filter", op.getFilter(), error)) ||
+      failed(checkFixed("input", op.getInput(), channelAxis, error)))
     return failure();
-  FailureOr<int64_t> filters = countFilters(op, image->back(), error);
+  FailureOr<int64_t> filters =
+      countFilters(op, image->back().getConstant(), error);
   if (failed(filters))
     return failure();
   FailureOr<Type> element = checkParameters(op, *filters, error);
@@ -174,24 +179,37 @@ Window IntegerConv2DOp::getWindow() { return getFilterWindow(*this); }
 Window DepthwiseConv2DOp::getWindow() { return getFilterWindow(*this); }
 Window IntegerDepthwiseConv2DOp::getWindow() { return getFilterWindow(*this); }
 
-/// A window along `axis` whose taps all miss the input.
-static std::optional<int64_t> findEmptyWindow(const Window &window, int axis,
-                                              int64_t extent, int64_t count) {
-  int64_t dilation = window.dilation[axis];
-  auto isEmpty = [&](int64_t index) {
-    int64_t start = index * window.stride[axis] - window.padBefore(axis);
-    int64_t tap = start < 0 ? llvm::divideCeilSigned(-start, dilation) : 0;
-    return tap >= window.size[axis] || start + tap * dilation >= extent;
+/// Each of the `count` windows along `axis` has a tap within the input.
+static LogicalResult checkWindowsFilled(const Window &window, int axis,
+                                        const Extent &extent,
+                                        const Extent &count,
+                                        ErrorEmitter error) {
+  constexpr StringLiteral kRule = "expects a real pixel in every window";
+  auto refuse = [&](const Extent &index) -> LogicalResult {
+    return error() << kRule << ", got none for "
+                   << (axis ? "output column " : "output row ") << index;
   };
-  // Between the first window and the last, only taps further apart than the
-  // input is long can straddle it. They then do so within `extent` windows.
-  int64_t leading = dilation > extent ? std::min(count, extent + 1) : 1;
-  for (int64_t index = 0; index < leading; ++index)
-    if (isEmpty(index))
-      return index;
-  if (isEmpty(count - 1))
-    return count - 1;
-  return std::nullopt;
+  int64_t before = window.padBefore(axis), stride = window.stride[axis];
+  int64_t dilation = window.dilation[axis];
+  if (before >= window.span(axis))
+    return refuse(0);
+  // A window that starts in the padding straddles an input that ends before its
+  // next tap. Where that tap lies repeats after `dilation` windows.
+  int64_t leading =
+      std::min({llvm::divideCeilSigned(before, stride), dilation,
+                count.getBounds().max, extent.getBounds().max + 1});
+  for (int64_t index = 0, furthest = 0; index < leading; ++index) {
+    int64_t tap = llvm::mod(index * stride - before, dilation);
+    if (tap <= furthest)
+      continue;
+    furthest = tap;
+    // Either the tap is within the input, or there is no such window.
+    if (!error.requireAtLeast((extent - tap - 1).max(index - count), 0, kRule))
+      return refuse(index);
+  }
+  if (!error.requireAtLeast(extent, (count - 1) * stride - before + 1, kRule))
+    return refuse(count - 1);
+  return success();
 }
 
 static LogicalResult checkPooled(PoolingKind pooling, Type element,
@@ -211,7 +229,7 @@ static LogicalResult checkPooled(PoolingKind pooling, Type element,
 }
 
 InferredType Pool2DOp::inferType(Adaptor op, ErrorEmitter error) {
-  FailureOr<SmallVector<int64_t>> image = getImageShape(op, error);
+  FailureOr<Shape> image = getImageShape(op, error);
   Type element = getTensorType(op.getInput()).getElementType();
   if (failed(image) || failed(checkPooled(op.getPooling(), element, error)))
     return failure();
@@ -219,13 +237,12 @@ InferredType Pool2DOp::inferType(Adaptor op, ErrorEmitter error) {
       inferWindowType(op, *image, op.getSize(), image->back(), element, error);
   if (failed(type))
     return failure();
-  SmallVector<int64_t> result =
-      convertShape(type->getShape(), op.getInputLayout(), Layout::NHWC);
+  Shape result =
+      convertShape(shapeOf(*type), op.getInputLayout(), Layout::NHWC);
   for (int axis : {0, 1})
-    if (auto index = findEmptyWindow(makeWindow(op, op.getSize()), axis,
-                                     (*image)[1 + axis], result[1 + axis]))
-      return error() << "expects a real pixel in every window, got none for "
-                     << (axis ? "output column " : "output row ") << *index;
+    if (failed(checkWindowsFilled(makeWindow(op, op.getSize()), axis,
+                                  (*image)[1 + axis], result[1 + axis], error)))
+      return failure();
   return type;
 }
 
@@ -240,5 +257,6 @@ InferredType ConvertLayoutOp::inferType(Adaptor op, ErrorEmitter error) {
   if (type.getRank() != getRank(from))
     return error() << "expects an input of rank " << getRank(from) << " for "
                    << stringifyEnum(from) << ", got " << type;
-  return type.clone(convertShape(type.getShape(), from, to));
+  return getTensorType(convertShape(shapeOf(type), from, to),
+                       type.getElementType());
 }
