@@ -15,29 +15,29 @@ Type getAccumulatorType(Type elementType) {
 /// A view of `tensor` with its other axes first, and then `axes` as one.
 static ComputeOp flatten(ElementBuilder &b, Value tensor,
                          ArrayRef<int64_t> axes) {
-  RankedTensorType type = getTensorType(tensor);
-  SmallVector<int64_t> shape;
-  int64_t count = 1;
-  for (auto [axis, extent] : llvm::enumerate(type.getShape())) {
+  Shape from = shapeOf(tensor), shape;
+  Extent count = 1;
+  for (auto [axis, extent] : llvm::enumerate(from)) {
     if (llvm::is_contained(axes, axis))
       count *= extent;
     else
       shape.push_back(extent);
   }
   shape.push_back(count);
-  return b.compute(type.clone(shape), [&](Coords at) {
+  Type element = getTensorType(tensor).getElementType();
+  return b.compute(getTensorType(shape, element), [&](Coords at) {
     SmallVector<Coord> source;
     const Coord *kept = at.begin();
-    int64_t stride = count;
-    for (auto [axis, extent] : llvm::enumerate(type.getShape())) {
+    Extent stride = count;
+    for (auto [axis, extent] : llvm::enumerate(from)) {
       if (!llvm::is_contained(axes, axis)) {
         source.push_back(*kept++);
         continue;
       }
-      bool outermost = stride == count && extent > 1;
-      stride /= extent;
-      Coord digit = at.back().floorDiv(stride);
-      source.push_back(outermost ? digit : digit % extent);
+      bool outermost = stride == count && extent != 1;
+      stride = stride.floorDiv(extent);
+      Coord digit = at.back().floorDiv(b.coord(stride));
+      source.push_back(outermost ? digit : digit % b.coord(extent));
     }
     return b.read(tensor, source);
   });
@@ -48,21 +48,25 @@ ElementBuilder::reduceChunks(Combiner combiner, Type elementType, Value tensor,
                              const Chunking &chunking,
                              function_ref<Scalar(Scalar, Coord)> term) {
   ComputeOp flat = flatten(*this, tensor, chunking.axes);
-  SmallVector<int64_t> shape(flat.getShape());
+  Shape shape = shapeOf(flat.getType());
   size_t rank = shape.size();
-  int64_t count = shape.back(), length = std::min(chunking.length, count);
-  shape.back() = llvm::divideCeilSigned(count, length);
+  Extent count = shape.back();
+  shape.back() = count.ceilDiv(chunking.length);
+  // A constant length is the quicker one, unless most of it would be padding.
+  Extent length = count.getTypical() < chunking.length
+                      ? count.min(chunking.length)
+                      : chunking.length;
+  bool isWhole = shape.back() * length == count;
   if (chunking.variants > 0)
     shape.push_back(chunking.variants);
   Type held = getAccumulatorType(flat.getType().getElementType());
-  return compute(RankedTensorType::get(shape, elementType), [&](Coords at) {
+  return compute(getTensorType(shape, elementType), [&](Coords at) {
     return fold(combiner, elementType, length, [&](Coords k) {
       SmallVector<Coord> source(at.take_front(rank));
-      source.back() = source.back() * length + k[0];
+      source.back() = source.back() * chunking.length + k[0];
       Scalar element =
-          count % length == 0
-              ? read(flat, source)
-              : readOr(flat, source, constant(chunking.padding, held));
+          isWhole ? read(flat, source)
+                  : readOr(flat, source, constant(chunking.padding, held));
       return term(element, chunking.variants > 0 ? at.back() : coord(0));
     });
   });
@@ -74,7 +78,8 @@ ComputeOp ElementBuilder::scan(Value tensor, int64_t axis, Type elementType) {
   constexpr int64_t kBlock = 16;
   RankedTensorType type = getTensorType(tensor);
   Type sumType = getAccumulatorType(elementType);
-  int64_t extent = type.getDimSize(axis);
+  Extent extent = extentOf(tensor, axis);
+  int64_t longest = extent.getBounds().max;
   auto moveTo = [&](Coords at, Coord along) {
     SmallVector<Coord> moved(at);
     moved[axis] = along;
@@ -82,12 +87,16 @@ ComputeOp ElementBuilder::scan(Value tensor, int64_t axis, Type elementType) {
   };
 
   Value earlier;
-  if (extent > kBlock) {
-    SmallVector<int64_t> shape(type.getShape());
-    shape[axis] = (extent - 1) / kBlock;
-    Value sums = compute(RankedTensorType::get(shape, sumType), [&](Coords at) {
+  if (longest > kBlock) {
+    // Nothing reads the last block's sum. It is there if it may be the only
+    // one, since an extent that varies is never 0.
+    bool hasLast = !extent.isAtLeast(kBlock + 1);
+    Shape shape = shapeOf(type);
+    shape[axis] = (extent - 1).floorDiv(kBlock) + (hasLast ? 1 : 0);
+    Value sums = compute(getTensorType(shape, sumType), [&](Coords at) {
       return fold(Combiner::Add, sumType, kBlock, [&](Coords k) {
-        return read(tensor, moveTo(at, at[axis] * kBlock + k[0]));
+        return read(tensor, moveTo(at, at[axis] * kBlock + k[0]),
+                    hasLast ? Outside::Clamp : Outside::Never);
       });
     });
     earlier = scan(sums, axis, sumType);
@@ -96,7 +105,7 @@ ComputeOp ElementBuilder::scan(Value tensor, int64_t axis, Type elementType) {
     Coord block = earlier ? at[axis].floorDiv(kBlock) : coord(0);
     Scalar own = position(at[axis] % kBlock), zero = constant(-0.0, sumType);
     Scalar sum = earlier ? readOr(earlier, moveTo(at, block - 1), zero) : zero;
-    for (int64_t k : llvm::seq(std::min(kBlock, extent))) {
+    for (int64_t k : llvm::seq(std::min(kBlock, longest))) {
       Scalar term =
           read(tensor, moveTo(at, block * kBlock + k), Outside::Clamp);
       sum = k == 0 ? sum + term : (own < word(k)).select(sum, sum + term);

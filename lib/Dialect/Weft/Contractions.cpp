@@ -15,9 +15,14 @@ bool isContraction(Operation *op) {
          hasDefaultLayouts(op);
 }
 
+Extent getMatmulDepth(Operation *op) {
+  Shape lhs = shapeOf(op->getOperand(0)), rhs = shapeOf(op->getOperand(1));
+  return std::min(lhs.back(), rhs.end()[-2], ExtentOrder());
+}
+
 int64_t countTerms(Operation *op) {
   if (isa<MatmulOp, IntegerMatmulOp>(op))
-    return shapeOf(op->getOperand(0)).back().getBounds().max;
+    return getMatmulDepth(op).getBounds().max;
   if (auto pool = dyn_cast<Pool2DOp>(op))
     return pool.getSize()[0] * pool.getSize()[1];
   if (!isContraction(op) && !isa<IntegerConv2DOp, IntegerDepthwiseConv2DOp>(op))

@@ -13,11 +13,12 @@ template <typename Op>
 static Value convolve(ElementBuilder &b, Op op, TermFn term) {
   ArrayRef<int64_t> taps = op.getFilter().getType().getShape().drop_front();
   // The group is an axis of its own, so that each group is a matrix product.
-  SmallVector<int64_t> shape(op.getType().getShape());
-  int64_t filtersPerGroup = shape.back() / op.getGroups();
+  Shape shape = shapeOf(op.getType());
+  int64_t filtersPerGroup = shape.back().getConstant() / op.getGroups();
   shape.back() = op.getGroups();
   shape.push_back(filtersPerGroup);
-  Value result = b.compute(op.getType().clone(shape), [&](Coords at) {
+  RankedTensorType type = getTensorType(shape, op.getType().getElementType());
+  Value result = b.compute(type, [&](Coords at) {
     Coord group = at[at.size() - 2];
     Coord filter = group * filtersPerGroup + at.back();
     Scalar sum = b.sum(taps, [&](Coords tap) {
@@ -57,9 +58,8 @@ Value ConvTransposeOp::buildElements(ElementBuilder &b) {
                         tap[axis] * getDilation()[axis];
           source.push_back(start.floorDiv(stride));
           Scalar pixel = b.position(source.back());
-          auto last = static_cast<double>(
-              getInput().getType().getDimSize(axis + 1) - 1);
-          meets = meets & (pixel.clamp(0, last) == pixel);
+          Extent last = shapeOf(getInput())[axis + 1] - 1;
+          meets = meets & (pixel.max(0).min(b.word(last)) == pixel);
           meets = meets & (b.position(start % stride) == 0);
         }
         source.push_back(channel);

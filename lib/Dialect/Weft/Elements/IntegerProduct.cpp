@@ -1,6 +1,7 @@
 #include "IntegerProduct.h"
 
 #include "weft/Dialect/Operators.h"
+#include "weft/Dialect/Weft/Contractions.h"
 #include "weft/Support/Constants.h"
 
 #include "mlir/IR/Matchers.h"
@@ -48,11 +49,11 @@ public:
         return before + term(at);
       });
     };
-    auto subtract = [&](Value zero, Value terms, int64_t sharing) {
+    auto subtract = [&](Value zero, Value terms, const Extent &sharing) {
       update([&](Coords at) {
         Scalar factor = -b.readBroadcast(zero, at).wrap(sums);
         SmallVector<Coord> source(at);
-        source.back() = at.back().floorDiv(sharing);
+        source.back() = at.back().floorDiv(b.coord(sharing));
         return factor * b.readBroadcast(terms, source);
       });
     };
@@ -76,29 +77,31 @@ private:
   }
 
   /// How many neighbouring channels of the result read the same inputs.
-  int64_t countSharing() const {
-    return product.sharesInputs ? type.getShape().back() / product.groups : 1;
+  Extent countSharing() const {
+    return product.sharesInputs ? shapeOf(type).back().floorDiv(product.groups)
+                                : 1;
   }
 
   Value sumInputs() {
-    SmallVector<int64_t> shape(type.getShape());
-    shape.back() /= countSharing();
-    return b.compute(type.clone(shape), [&](Coords at) {
+    Shape shape = shapeOf(type);
+    shape.back() = shape.back().floorDiv(countSharing());
+    return b.compute(getTensorType(shape, sums), [&](Coords at) {
       return sum([&](Coords tap) { return readInput(at, tap).wrap(sums); });
     });
   }
 
   Value sumProducts(bool centers) {
     // The group is an axis of its own, so that each group is a matrix product.
-    SmallVector<int64_t> shape(type.getShape());
-    int64_t groupSize = shape.back() /= product.groups;
+    Shape shape = shapeOf(type);
+    Extent groupSize = shape.back().floorDiv(product.groups);
+    shape.back() = groupSize;
     bool grouped = product.groups > 1;
     if (grouped)
       shape.insert(shape.end() - 1, product.groups);
-    Value result = b.compute(type.clone(shape), [&](Coords split) {
+    Value result = b.compute(getTensorType(shape, sums), [&](Coords split) {
       SmallVector<Coord> at(split.take_front(type.getRank()));
       if (grouped)
-        at.back() = at.back() * groupSize + split.back();
+        at.back() = at.back() * b.coord(groupSize) + split.back();
       return sum([&](Coords tap) {
         Scalar x = readInput(split.take_front(type.getRank()), tap);
         return multiply(x, centers ? readCentered(at, tap)
@@ -131,7 +134,7 @@ private:
 
   /// `sum(w - zw)` for each channel, as a constant where that is possible.
   Value sumWeights() {
-    RankedTensorType channels = type.clone(product.channels);
+    RankedTensorType channels = getTensorType(product.channels, sums);
     std::optional<std::vector<int64_t>> elements = matchIntegers(weights);
     std::optional<std::vector<int64_t>> zeros = matchIntegers(weightZero);
     if (!elements || !zeros || !isAlongLastAxis(weightZero))
@@ -139,8 +142,8 @@ private:
         return sum(
             [&](Coords tap) { return readCentered(at, tap).wrap(sums); });
       });
-    int64_t depth = ShapedType::getNumElements(product.taps);
-    int64_t stride = product.tapStride;
+    int64_t depth = weft::product(product.taps).getConstant();
+    int64_t stride = product.tapStride.getConstant();
     std::vector<int64_t> totals(channels.getNumElements());
     for (int64_t i = 0; i < std::ssize(totals); ++i) {
       const int64_t *first =
@@ -188,8 +191,9 @@ Value buildIntegerProduct(ElementBuilder &b, Operation *op,
 }
 
 Value IntegerMatmulOp::buildElements(ElementBuilder &b) {
-  SmallVector<int64_t> channels(getRhs().getType().getShape());
-  int64_t depth = std::exchange(channels.end()[-2], 1);
+  Shape channels = shapeOf(getRhs());
+  channels.end()[-2] = 1;
+  Extent depth = getMatmulDepth(*this);
   auto read = [&](Value matrix, Coords at, int depthAxis, Coords tap) {
     SmallVector<Coord> source(at);
     source.end()[depthAxis] = tap[0];

@@ -16,11 +16,11 @@ namespace weft {
 /// How an element of the result finds its terms.
 struct IntegerProduct {
   /// The box that is summed over.
-  llvm::ArrayRef<int64_t> taps;
+  ShapeRef taps;
   /// The shape of the weights' sums. It broadcasts to the result's.
-  llvm::ArrayRef<int64_t> channels;
+  ShapeRef channels;
   /// How far apart the weights of one sum are stored.
-  int64_t tapStride = 1;
+  Extent tapStride = 1;
   /// The parts of the result's last axis that each have inputs of their own.
   int64_t groups = 1;
   /// Whether the channels of a group read the same inputs.

@@ -1,5 +1,6 @@
 #include "weft/Dialect/ElementBuilder.h"
 #include "weft/Dialect/Operators.h"
+#include "weft/Dialect/Weft/Contractions.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -12,10 +13,11 @@ namespace weft {
 using Scalars = ElementBuilder::Scalars;
 
 Value MatmulOp::buildElements(ElementBuilder &b) {
-  if (getLhs().getType().getShape().back() == 0)
+  Extent depth = getMatmulDepth(*this);
+  if (depth == 0)
     return b.compute([&](Coords) { return b.real(0); });
   return b.compute([&](Coords at) {
-    return b.sum(getLhs().getType().getShape().back(), [&](Coords k) {
+    return b.sum(depth, [&](Coords k) {
       SmallVector<Coord> left(at), right(at);
       left.back() = right[at.size() - 2] = k[0];
       Scalar lhs = b.readBroadcast(getLhs(), left);
@@ -39,21 +41,24 @@ static Combiner getCombiner(ReductionKind reduction) {
   llvm_unreachable("unknown reduction");
 }
 
-/// Each result of a reduction is the work of one group of threads at most.
-static bool needsTwoStages(int64_t results, int64_t terms) {
-  return results < 512 && terms >= 32768;
+/// Each result of a reduction is the work of one group of threads at most. If
+/// the terms vary, it may be that of a single thread, as suits the typical
+/// size, and a long sum in one thread is neither quick nor accurate.
+static bool needsTwoStages(const Extent &results, const Extent &terms) {
+  return (results.getTypical() < 512 || !terms.isConstant()) &&
+         terms.getBounds().max >= 32768;
 }
 
 Value ReduceOp::buildElements(ElementBuilder &b) {
-  ArrayRef<int64_t> shape = getInput().getType().getShape();
+  Shape shape = shapeOf(getInput());
   auto isReduced = [&](size_t axis) {
     return llvm::is_contained(getAxes(), axis);
   };
-  SmallVector<int64_t> extents;
+  Shape extents;
   for (auto [axis, extent] : llvm::enumerate(shape))
     if (isReduced(axis))
       extents.push_back(extent);
-  int64_t terms = ShapedType::getNumElements(extents);
+  Extent terms = product(extents);
   Type element = getType().getElementType();
   Combiner combiner = getCombiner(getReduction());
   if (terms == 0)
@@ -64,12 +69,12 @@ Value ReduceOp::buildElements(ElementBuilder &b) {
     });
 
   ComputeOp partials;
-  if (needsTwoStages(getType().getNumElements(), terms)) {
+  if (needsTwoStages(product(shapeOf(getType())), terms)) {
     constexpr int64_t kChunk = 4096;
     partials = b.reduceChunks(combiner, getAccumulatorType(element), getInput(),
                               {getAxes(), kChunk, getIdentity(combiner)},
                               [](Scalar term, Coord) { return term; });
-    extents = {partials.getShape().back()};
+    extents = {shapeOf(partials.getType()).back()};
   }
   return b.compute([&](Coords at) {
     Scalar total = b.fold(combiner, element, extents, [&](Coords k) {
@@ -90,7 +95,9 @@ Value ReduceOp::buildElements(ElementBuilder &b) {
     });
     if (getReduction() != ReductionKind::Mean)
       return total.wrap(element);
-    return total * (1 / static_cast<double>(terms));
+    if (!terms.isConstant())
+      return total / b.toReal(terms);
+    return total * (1 / static_cast<double>(terms.getConstant()));
   });
 }
 
@@ -99,7 +106,7 @@ Value CumsumOp::buildElements(ElementBuilder &b) {
 }
 
 Value SoftmaxOp::buildElements(ElementBuilder &b) {
-  int64_t extent = getType().getDimSize(getAxis());
+  Extent extent = extentOf(getInput(), getAxis());
   return b.compute([&](Coords at) {
     auto logit = [&](Coord position) {
       SmallVector<Coord> source(at);

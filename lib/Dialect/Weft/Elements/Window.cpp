@@ -32,15 +32,16 @@ static bool refusesLayouts(Operation *op) {
 
 /// A view of the input, with each window's row of `terms` as its channels.
 static Value unfoldRows(ElementBuilder &b, Conv2DOp op, int64_t terms) {
-  RankedTensorType input = op.getInput().getType();
-  ArrayRef<int64_t> shape = input.getShape();
-  auto type =
-      input.clone({shape[0], shape[1], op.getType().getDimSize(2), terms});
-  return b.compute(type, [&](Coords at) {
-    Coord column =
-        locateTap(op.getWindow(), 1, at[2], at[3].floorDiv(shape[3]));
-    return b.read(op.getInput(), {at[0], at[1], column, at[3] % shape[3]});
-  });
+  Shape shape = shapeOf(op.getType());
+  int64_t channels = extentOf(op.getInput(), 3).getConstant();
+  shape[1] = extentOf(op.getInput(), 1);
+  shape[3] = terms;
+  return b.compute(
+      getTensorType(shape, op.getType().getElementType()), [&](Coords at) {
+        Coord column =
+            locateTap(op.getWindow(), 1, at[2], at[3].floorDiv(channels));
+        return b.read(op.getInput(), {at[0], at[1], column, at[3] % channels});
+      });
 }
 
 Value Conv2DOp::buildElements(ElementBuilder &b) {
@@ -49,8 +50,9 @@ Value Conv2DOp::buildElements(ElementBuilder &b) {
   Window window = getWindow();
   ArrayRef<int64_t> taps = getFilter().getType().getShape().drop_front();
   // The group is an axis of its own, so that each group is a matrix product.
-  SmallVector<int64_t> shape(getType().getShape());
-  int64_t filtersPerGroup = shape.back() /= getGroups();
+  Shape shape = shapeOf(getType());
+  int64_t filtersPerGroup = shape.back().getConstant() / getGroups();
+  shape.back() = filtersPerGroup;
   bool grouped = getGroups() > 1;
   if (grouped)
     shape.insert(shape.begin() + 3, getGroups());
@@ -59,7 +61,8 @@ Value Conv2DOp::buildElements(ElementBuilder &b) {
   if (auto terms = (*this)->getAttrOfType<IntegerAttr>(kRowTermsAttribute))
     rows = unfoldRows(b, *this, terms.getInt());
 
-  Value result = b.compute(getType().clone(shape), [&](Coords at) {
+  RankedTensorType type = getTensorType(shape, getType().getElementType());
+  Value result = b.compute(type, [&](Coords at) {
     Coord group = grouped ? at[3] : b.coord(0);
     Coord filter = group * filtersPerGroup + at.back();
     Scalar sum = b.sum(taps, [&](Coords tap) {
@@ -94,16 +97,16 @@ Value IntegerConv2DOp::buildElements(ElementBuilder &b) {
   if (refusesLayouts(*this))
     return {};
   Window window = getWindow();
-  ArrayRef<int64_t> filter = getFilter().getType().getShape();
+  Shape filter = shapeOf(getFilter());
   return buildIntegerProduct(
       b, *this,
-      {.taps = filter.drop_front(),
-       .channels = filter.take_front(),
+      {.taps = ShapeRef(filter).drop_front(),
+       .channels = filter.front(),
        .groups = getGroups(),
        .readInput =
            [&](Coords at, Coords tap, Scalar zero) {
              Coord channel =
-                 getGroups() > 1 ? at[3] * filter[3] + tap[2] : tap[2];
+                 getGroups() > 1 ? at[3] * b.coord(filter[3]) + tap[2] : tap[2];
              return b.readOr(getInput(), locateTap(window, at, tap, channel),
                              zero);
            },
@@ -117,11 +120,11 @@ Value IntegerDepthwiseConv2DOp::buildElements(ElementBuilder &b) {
   if (refusesLayouts(*this))
     return {};
   Window window = getWindow();
-  ArrayRef<int64_t> filter = getFilter().getType().getShape();
+  Shape filter = shapeOf(getFilter());
   return buildIntegerProduct(
       b, *this,
-      {.taps = filter.drop_back(),
-       .channels = filter.take_back(),
+      {.taps = ShapeRef(filter).drop_back(),
+       .channels = filter.back(),
        .tapStride = filter.back(),
        .sharesInputs = false,
        .readInput =
@@ -140,20 +143,20 @@ Value IntegerDepthwiseConv2DOp::buildElements(ElementBuilder &b) {
 static Scalar countTaps(ElementBuilder &b, Pool2DOp op, int axis, Coord output,
                         Type type) {
   Window window = op.getWindow();
-  int64_t begin = 0, end = op.getInput().getType().getDimSize(axis + 1);
+  int64_t begin = 0;
+  Extent end = extentOf(op.getInput(), axis + 1);
   if (!op.getExcludePadding()) {
     begin -= window.padBefore(axis);
     end += window.padAfter(axis);
   }
   auto size = static_cast<double>(window.size[axis]);
-  int64_t reach =
-      (op.getType().getDimSize(axis + 1) - 1) * window.stride[axis] +
-      window.span(axis) - window.padBefore(axis);
-  if (begin <= -window.padBefore(axis) && reach <= end)
+  Extent reach = (extentOf(op, axis + 1) - 1) * window.stride[axis] +
+                 window.span(axis) - window.padBefore(axis);
+  if (begin <= -window.padBefore(axis) && reach.isAtMost(end))
     return b.constant(size, type);
   Coord start = locateTap(window, axis, output, b.coord(0));
-  auto tapsBefore = [&](int64_t limit) {
-    return b.position((limit - start).ceilDiv(window.dilation[axis]))
+  auto tapsBefore = [&](const Extent &limit) {
+    return b.position((-start + b.coord(limit)).ceilDiv(window.dilation[axis]))
         .clamp(0, size);
   };
   Scalar last = tapsBefore(end);
