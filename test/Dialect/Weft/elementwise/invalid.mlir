@@ -32,9 +32,9 @@ func.func @exp_of_integers(%x: tensor<2xi32>) {
 
 // -----
 
-func.func @dynamic_shape(%a: tensor<?xf32>, %b: tensor<2xf32>) {
-  // expected-error @+1 {{statically shaped tensor}}
-  %0 = weft.add %a, %b : tensor<?xf32>, tensor<2xf32> -> tensor<2xf32>
+func.func @foreign_encoding(%a: tensor<?xf32, "sparse">, %b: tensor<2xf32>) {
+  // expected-error @+1 {{with no encoding but its shape}}
+  %0 = weft.add %a, %b : tensor<?xf32, "sparse">, tensor<2xf32> -> tensor<2xf32>
   return
 }
 
