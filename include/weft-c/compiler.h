@@ -268,6 +268,21 @@ weft_graph_interpret(weft_graph *graph, const void *const *inputs,
                      void *const *outputs, const size_t *output_sizes,
                      size_t output_count);
 
+/// The same for a graph with dimensions. `input_shapes` has a pointer for each
+/// input, to as many extents as it has axes. That of an input with a fixed
+/// shape may be NULL.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_interpret_at(weft_graph *graph, const int64_t *const *input_shapes,
+                        const void *const *inputs, const size_t *input_sizes,
+                        size_t input_count, void *const *outputs,
+                        const size_t *output_sizes, size_t output_count);
+
+/// Writes the extents that each output has in such a run, or says why the
+/// graph does not take these shapes.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_output_shapes(weft_graph *graph, const int64_t *const *input_shapes,
+                         int64_t *const *output_shapes);
+
 //===----------------------------------------------------------------------===//
 // Compiling
 //===----------------------------------------------------------------------===//

@@ -9,7 +9,6 @@
 #include "weft/Support/Constants.h"
 
 #include "mlir/AsmParser/AsmParser.h"
-#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/InterleavedRange.h"
 
@@ -315,43 +314,4 @@ weft_graph_add_operator(weft_graph *graph, const char *name, const char *node,
                                        {attributes, attributeCount}),
                          {results, resultCount});
   });
-}
-
-weft_compiler_error *weft_graph_add_graph(weft_graph *graph, weft_graph *other,
-                                          weft_value *const *operands,
-                                          size_t operandCount,
-                                          weft_value **results,
-                                          size_t resultCount) {
-  return attempt(
-      graph,
-      {other, listOf(operands, operandCount), listOf(results, resultCount)},
-      [&]() -> LogicalResult {
-        auto values = graph->unwrap({operands, operandCount});
-        if (failed(values) ||
-            failed(checkCounts(*graph, *other, operandCount, resultCount)))
-          return failure();
-        // Operators can only pass between contexts in serialized form.
-        OwningOpRef<ModuleOp> copy = graph->parse(other->print(), "<graph>");
-        if (!copy)
-          return failure();
-        Block &body = cast<func::FuncOp>(copy->getBody()->front()).front();
-        IRMapping mapping;
-        for (auto [i, argument, value] :
-             llvm::enumerate(body.getArguments(), *values)) {
-          if (argument.getType() != value.getType())
-            return graph->emitError()
-                   << "input '" << weft_graph_input_name(other, i) << "' is a "
-                   << argument.getType() << ", got a " << value.getType();
-          mapping.map(argument, value);
-        }
-
-        OpBuilder builder(graph->getReturn());
-        for (Operation &op : body.without_terminator())
-          for (Value result : builder.clone(op, mapping)->getResults())
-            graph->wrap(result);
-        for (auto [i, output] :
-             llvm::enumerate(body.getTerminator()->getOperands()))
-          results[i] = graph->handles.at(mapping.lookup(output));
-        return success();
-      });
 }

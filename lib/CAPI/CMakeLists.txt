@@ -7,6 +7,7 @@ add_library(weft-compiler SHARED
   Extents.cpp
   Faults.cpp
   Graph.cpp
+  Inline.cpp
   Interpret.cpp
   Machine.cpp
   Rewrite.cpp

@@ -171,21 +171,28 @@ void weft::capi::require(func::FuncOp function, const Requirement &requirement,
   function->setAttr(kRequiresAttribute, builder.getArrayAttr(all));
 }
 
+LogicalResult weft_graph::check(const weft::Requirement &required,
+                                const Twine &message,
+                                weft::ErrorEmitter::RequirementFn defer) {
+  auto emit = [&] { return emitError(); };
+  weft::ErrorEmitter error(emit, defer);
+  if (required.isEquality
+          ? error.requireEqual(required.lhs, required.rhs, message)
+          : error.requireAtLeast(required.lhs, required.rhs, message))
+    return success();
+  return error() << message;
+}
+
 weft_compiler_error *
 weft_graph_require(weft_graph *graph, const weft_extent *lhs, int32_t relation,
                    const weft_extent *rhs, const char *message) {
   return attempt(graph, {lhs, rhs, message}, [&]() -> LogicalResult {
     if (relation != WEFT_RELATION_EQUAL && relation != WEFT_RELATION_AT_LEAST)
       return graph->emitError() << "cannot require the relation " << relation;
-    auto emit = [&] { return graph->emitError(); };
-    auto note = [&](const weft::Requirement &requirement, const Twine &rule) {
-      require(graph->getFunction(), requirement, rule);
-    };
-    weft::ErrorEmitter error(emit, note);
-    if (relation == WEFT_RELATION_EQUAL
-            ? error.requireEqual(lhs->value, rhs->value, message)
-            : error.requireAtLeast(lhs->value, rhs->value, message))
-      return success();
-    return error() << StringRef(message);
+    return graph->check(
+        {lhs->value, rhs->value, relation == WEFT_RELATION_EQUAL}, message,
+        [&](const weft::Requirement &required, const Twine &rule) {
+          require(graph->getFunction(), required, rule);
+        });
   });
 }

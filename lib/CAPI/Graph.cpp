@@ -1,7 +1,9 @@
 #include "Graph.h"
 #include "Faults.h"
 
+#include "weft/Dialect/Operators.h"
 #include "weft/Dialect/Weft/Dialect.h"
+#include "weft/Dialect/Weft/Dims.h"
 #include "weft/Support/Constants.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -200,14 +202,21 @@ SmallVector<weft_value *> weft::capi::findMarks(Location loc) {
 
 OwningOpRef<ModuleOp> weft_graph::cloneLive(bool marked) {
   OwningOpRef<ModuleOp> copy = module->clone();
-  Block &body = cast<func::FuncOp>(copy->getBody()->front()).front();
+  auto function = cast<func::FuncOp>(copy->getBody()->front());
+  Block &body = function.front();
   if (marked)
     for (auto [op, original] :
          llvm::zip(body.without_terminator(), getFunction().front()))
       mark(&op, handles.at(original.getResult(0)));
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
-    if (op.use_empty() && !isa<func::ReturnOp>(op))
+    if (op.use_empty() && !isa<func::ReturnOp>(op)) {
+      if (weft::hasVaryingExtents(&op))
+        weft::collectRequirements(
+            &op, [&](const weft::Requirement &required, const Twine &rule) {
+              require(function, required, weft::describeOperator(&op) + rule);
+            });
       op.erase();
+    }
   return copy;
 }
 
@@ -274,18 +283,12 @@ std::string weft::capi::spellElementType(Type tensor) {
   return llvm::to_string(cast<ShapedType>(tensor).getElementType());
 }
 
-static bool hasDims(Operation *op) {
-  return llvm::any_of(op->getName().getAttributeNames(), [&](StringAttr name) {
-    return isa_and_present<weft::ShapeAttr>(op->getAttr(name));
-  });
-}
-
 weft_value *weft_graph::wrap(Value value) {
   Operation *op = value.getDefiningOp();
-  bool isConstant =
-      op && !hasDims(op) && llvm::all_of(op->getOperands(), [&](Value operand) {
-        return handles.at(operand)->isConstant;
-      });
+  bool isConstant = op && !weft::hasVaryingExtents(op) &&
+                    llvm::all_of(op->getOperands(), [&](Value operand) {
+                      return handles.at(operand)->isConstant;
+                    });
   storage.push_back({value, spellElementType(value.getType()), isConstant});
   return handles[value] = &storage.back();
 }

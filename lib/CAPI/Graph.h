@@ -64,11 +64,19 @@ struct weft_graph {
   mlir::LogicalResult insert(mlir::OwningOpRef<mlir::Operation *> op,
                              llvm::MutableArrayRef<weft_value *> results);
 
+  /// Fails with `message` if `required` never holds, and tells `defer` if it
+  /// holds for only some sizes.
+  mlir::LogicalResult
+  check(const weft::Requirement &required, const llvm::Twine &message,
+        llvm::function_ref<void(const weft::Requirement &, const llvm::Twine &)>
+            defer);
+
   /// Reads and checks a module of one function, in this graph's context.
   mlir::OwningOpRef<mlir::ModuleOp> parse(llvm::StringRef text,
                                           llvm::StringRef sourceName);
-  /// A copy without the operators that no output depends on. If `marked`, each
-  /// operator's location also names its handle.
+  /// A copy without the operators that no output depends on, but with what they
+  /// require: their shapes may have been used. If `marked`, each operator's
+  /// location also names its handle.
   mlir::OwningOpRef<mlir::ModuleOp> cloneLive(bool marked = false);
   std::string print();
 

@@ -51,18 +51,66 @@ weft_compiler_error *weft_graph_evaluate(weft_graph *graph, weft_value *value,
   });
 }
 
+/// The graph's function at the size of inputs with these shapes.
+static FailureOr<OwningOpRef<func::FuncOp>>
+specialize(weft_graph &graph, const int64_t *const *inputShapes) {
+  SmallVector<ArrayRef<int64_t>> shapes;
+  for (auto [i, input] : llvm::enumerate(graph.getFunction().getArguments())) {
+    RankedTensorType type = weft::getTensorType(input);
+    if (inputShapes && inputShapes[i])
+      shapes.emplace_back(inputShapes[i], type.getRank());
+    else if (type.hasStaticShape())
+      shapes.push_back(type.getShape());
+    else
+      return graph.emitError()
+             << "input '" << StringRef(weft_graph_input_name(&graph, i))
+             << "' has extents that vary, so a run needs its shape";
+  }
+  OwningOpRef<ModuleOp> live = graph.cloneLive();
+  return weft::reference::specialize(
+      cast<func::FuncOp>(live->getBody()->front()), shapes);
+}
+
+weft_compiler_error *weft_graph_output_shapes(weft_graph *graph,
+                                              const int64_t *const *inputShapes,
+                                              int64_t *const *outputShapes) {
+  Required outputs = listOf(outputShapes, weft_graph_output_count(graph));
+  return attempt(graph, {outputs}, [&] {
+    auto function = specialize(*graph, inputShapes);
+    if (failed(function))
+      return failure();
+    for (auto [i, type] : llvm::enumerate((*function)->getResultTypes()))
+      if (outputShapes[i])
+        llvm::copy(cast<ShapedType>(type).getShape(), outputShapes[i]);
+    return success();
+  });
+}
+
 weft_compiler_error *
 weft_graph_interpret(weft_graph *graph, const void *const *inputs,
                      const size_t *inputSizes, size_t inputCount,
                      void *const *outputs, const size_t *outputSizes,
                      size_t outputCount) {
+  return weft_graph_interpret_at(graph, /*input_shapes=*/nullptr, inputs,
+                                 inputSizes, inputCount, outputs, outputSizes,
+                                 outputCount);
+}
+
+weft_compiler_error *
+weft_graph_interpret_at(weft_graph *graph, const int64_t *const *inputShapes,
+                        const void *const *inputs, const size_t *inputSizes,
+                        size_t inputCount, void *const *outputs,
+                        const size_t *outputSizes, size_t outputCount) {
   std::array required{
       listOf(inputs, inputCount), listOf(inputSizes, inputCount),
       listOf(outputs, outputCount), listOf(outputSizes, outputCount)};
   return attempt(graph, required, [&]() -> LogicalResult {
     if (failed(checkCounts(*graph, *graph, inputCount, outputCount)))
       return failure();
-    func::FuncOp function = graph->getFunction();
+    auto specialized = specialize(*graph, inputShapes);
+    if (failed(specialized))
+      return failure();
+    func::FuncOp function = **specialized;
     SmallVector<Tensor> arguments;
     for (auto [i, type] : llvm::enumerate(function.getArgumentTypes())) {
       StringRef name = weft_graph_input_name(graph, i);

@@ -6,7 +6,7 @@ import math
 import weakref
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -15,9 +15,13 @@ from weft._error import Error
 from weft._native import destroy_with
 from weft._runtime.device import Device, open_device
 from weft._runtime.options import Options
+from weft._support.locks import new_lock
 from weft._types import Array, DType, Shape, Spec, as_array, format_type
 
 _MAX_IDLE_BUFFERS = 8
+_LEAST_NOTES, _MOST_NOTES, _MAX_NOTED_BYTES = 8, 256, 2**26
+
+_Note = TypeVar("_Note")
 
 
 class Pool:
@@ -141,6 +145,32 @@ def place(value: object, device: Device) -> DeviceArray:
 
 # Tells the types and devices of a call's arguments at a glance. None stands for any other argument.
 Signature = tuple[Pool | None, ...]
+
+
+class Notes(dict[Signature, _Note]):
+    """Something for each of the latest signatures. These hold pools, and so idle buffers."""
+
+    def __init__(self) -> None:
+        self._bytes: dict[Signature, int] = {}
+        self._lock = new_lock()
+
+    def add(self, signature: Signature, note: _Note, outputs: Sequence[Pool] = ()) -> _Note:
+        with self._lock:
+            self[signature] = note
+            self._bytes[signature] = sum(pool.bytes for pool in (*signature, *outputs) if pool)
+            while len(self) > _LEAST_NOTES and (
+                len(self) > _MOST_NOTES or sum(self._bytes.copy().values()) > _MAX_NOTED_BYTES
+            ):
+                self.forget(next(iter(self.copy())))
+        return note
+
+    def forget(self, signature: Signature) -> None:
+        self.pop(signature, None)
+        self._bytes.pop(signature, None)
+
+    def clear(self) -> None:
+        super().clear()
+        self._bytes.clear()
 
 
 def sign(arguments: Sequence[object]) -> Signature:

@@ -4,13 +4,15 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from weft._calls.arguments import as_data
 from weft._calls.call_form import CallForm
-from weft._device_array import DeviceArray, Pool, Signature, is_all_on_device, place, sign
+from weft._device_array import DeviceArray, Notes, Pool, place, sign
 from weft._error import Error
+from weft._ir.extent import Dim
 from weft._ir.graph import Graph
 from weft._ir.ports import Port, check_inputs
 from weft._ir.state import State
@@ -25,13 +27,19 @@ from weft._runtime.device import (
     open_device,
 )
 from weft._runtime.options import Options
+from weft._runtime.sizes import RunSize, Sizes, StoredExtent, c_shapes
 from weft._support.files import PathLike, as_path, write_file
 from weft._support.locks import cached_property, new_lock
-from weft._types import Array, Spec, Typed, as_array, as_int
+from weft._types import Array, Shape, Spec, Symbolic, Typed, as_array, as_int
+
+_MAX_KNOWN_SIZES = 1024
+
+# For a call on device arrays: its size, and where its outputs come from.
+_Plan = tuple[RunSize | None, list[Pool]]
 
 
 class Program(ABC):
-    """Kernels and weights for inputs of fixed shapes, as `compile` returns them.
+    """Kernels and weights for inputs of some shapes, as `compile` returns them.
 
     Call it on arrays to get one array, or a tuple. They stay on the device if any input is a
     weft.DeviceArray. The device is opened by the first call. It can be pickled.
@@ -48,29 +56,33 @@ class Program(ABC):
         self._form = CallForm()
         self._lock = new_lock()
         # Device arrays of these types have passed every check.
-        self._checked: set[Signature] = set()
+        self._plans = Notes[_Plan]()
+        # So have these types. A program without dimensions has no size.
+        self._known_sizes: dict[tuple[object, ...], RunSize | None] = {}
+        self._has_dims = any(isinstance(x, Symbolic) for port in inputs for x in port.shape or ())
         self._states: list[State] = []
-        # Whether `_check` looks at the inputs' values, and not only at their types.
+        # Whether `_check_values` has anything to check.
         self._checks_values = False
 
     def __call__(self, *inputs: Any) -> Any:
-        signature = sign(inputs)
-        if signature in self._checked:
-            return self._result(self._run_on_device(inputs))
+        plan = self._plans.get(sign(inputs))
+        if plan and not self._checks_values:
+            return self._result(self._run_on_device(inputs, plan))
         arrays = self._arrays(inputs)
         if self._options.interprets or not any(sign(arrays)):
             return self._result(self._run(list(map(as_array, arrays))))
-        self._check(arrays)
-        device = self._execution.device
+        size, device = self._check(arrays), self._execution.device
         for port, array in zip(self._inputs, arrays, strict=True):
             if isinstance(array, DeviceArray) and array._pool.device is not device:
                 raise Error(
                     f"input '{port.name}' is on {array.device}, but the program runs on "
                     f"{device.name}: move it with weft.to_device"
                 )
-        if is_all_on_device(signature) and not self._checks_values:
-            self._checked.add(signature)
-        return self._result(self._run_on_device([place(array, device) for array in arrays]))
+        placed = [place(array, device) for array in arrays]
+        if not (plan := self._plans.get(sign(placed))):
+            pools = [Pool.of(device, spec) for spec in (size.outputs if size else self._specs)]
+            plan = self._plans.add(sign(placed), (size, pools), pools)
+        return self._result(self._run_on_device(placed, plan))
 
     def stream(self, frames: Iterable[object], in_flight: int = 2) -> Iterator[Any]:
         """Yields the result for each frame in turn, while the device works on the next ones.
@@ -90,9 +102,28 @@ class Program(ABC):
         return int(self._description["dispatches"])
 
     @property
+    def inputs(self) -> tuple[Port, ...]:
+        """Each has a `name`, a `dtype` and a `shape`, in which extents may vary."""
+        return tuple(map(self._with_dims, self._inputs))
+
+    @property
+    def outputs(self) -> tuple[Port, ...]:
+        return tuple(map(self._with_dims, self._outputs))
+
+    @property
     def shapes(self) -> tuple[tuple[Spec, ...], ...]:
         """Each set of inputs that it takes. Only `compile_shapes` makes more than one."""
-        return (tuple(port.spec() for port in self._inputs),)
+        return (tuple(port.spec() for port in self.inputs),)
+
+    @property
+    def states(self) -> tuple[State, ...]:
+        """The states that its calls read and replace, in the order of their first use."""
+        return tuple(self._states)
+
+    def reset(self) -> None:
+        """Puts each state back to its first value."""
+        for state in self.states:
+            state.reset()
 
     @property
     def device(self) -> str:
@@ -104,13 +135,7 @@ class Program(ABC):
     @property
     def valid_regions(self) -> tuple[tuple[slice | bool, ...], ...]:
         """For each output, the index that selects what no undefined border has reached."""
-        return tuple(
-            tuple(slice(*span) for span in output["valid_region"])
-            if output["valid_region"] is not None
-            # No slice selects nothing of a scalar.
-            else (slice(0, 0),) * len(output["shape"]) or (False,)
-            for output in self._description["outputs"]
-        )
+        return tuple(map(_find_valid_region, self._description["outputs"]))
 
     def save(self, path: PathLike) -> None:
         """Writes a .weft file, which runs without the compiler."""
@@ -127,8 +152,51 @@ class Program(ABC):
     def _result(self, outputs: Sequence[Array | DeviceArray]) -> Any:
         return tuple(outputs) if self._always_tuple or len(outputs) != 1 else outputs[0]
 
-    def _check(self, inputs: Sequence[Typed]) -> None:
-        check_inputs(self._inputs, inputs)
+    def _with_dims(self, port: Port) -> Port:
+        """A file's dimensions become weft.Dims only here, since those need the compiler."""
+
+        def convert(extent: Any) -> Any:
+            if not (isinstance(extent, StoredExtent) and extent.dim):
+                return extent
+            return next(Dim(**x) for x in self._description["dims"] if x["name"] == extent.dim)
+
+        return replace(port, shape=port.shape and tuple(map(convert, port.shape)))
+
+    def _check(self, inputs: Sequence[Typed]) -> RunSize | None:
+        size = self._find_size(inputs)
+        if self._checks_values:
+            self._check_values(inputs)
+        return size
+
+    def _check_values(self, inputs: Sequence[Typed]) -> None:  # noqa: B027 - a file has no such checks.
+        pass
+
+    def _find_size(self, inputs: Sequence[Typed]) -> RunSize | None:
+        """Raises for inputs that the program does not take."""
+        key = tuple([(x.dtype, x.shape) for x in inputs])
+        try:
+            return self._known_sizes[key]
+        except KeyError:
+            check_inputs(self._inputs, inputs)
+        size = None
+        if self._has_dims:
+            shapes = [x.shape for x in inputs]
+            pairs = zip(self._output_shapes(shapes), self._outputs, strict=True)
+            size = RunSize(c_shapes(shapes), [Spec(shape, port.dtype) for shape, port in pairs])
+        if len(self._known_sizes) >= _MAX_KNOWN_SIZES:
+            self._known_sizes.clear()
+        self._known_sizes[key] = size
+        return size
+
+    def _takes(self, inputs: Sequence[Typed]) -> bool:
+        try:
+            self._find_size(inputs)
+        except Error:
+            return False
+        return True
+
+    def _output_shapes(self, inputs: Sequence[Shape]) -> list[Shape]:
+        return self._sizes.output_shapes(c_shapes(inputs))
 
     @abstractmethod
     def _check_saveable(self) -> None: ...
@@ -142,18 +210,22 @@ class Program(ABC):
             yield
 
     def _run(self, inputs: Sequence[Array]) -> list[Array]:
-        self._check(inputs)
+        size = self._check(inputs)
         with self._locked():
             if self._options.interprets:
                 return self._interpret(inputs)
             execution = self._execution
+            execution.resize(size)
             self._bind_states(execution)
             return execution.call(inputs)
 
-    def _run_on_device(self, inputs: Sequence[DeviceArray]) -> list[DeviceArray]:
+    def _run_on_device(self, inputs: Sequence[DeviceArray], plan: _Plan) -> list[DeviceArray]:
+        size, pools = plan
         with self._locked() if self._states else self._lock:
             execution = self._execution
-            outputs = [pool.take() for pool in self._output_pools]
+            if size:
+                execution.resize(size)
+            outputs = [pool.take() for pool in pools]
             self._bind_states(execution)
             execution.run_on([array._handle for array in (*inputs, *outputs)])
         return outputs
@@ -166,9 +238,10 @@ class Program(ABC):
         running: deque[Execution] = deque()
         idle: Execution | None = None
         for inputs in frames:
-            self._check(inputs)
+            size = self._check(inputs)
             with self._locked():
                 execution = idle or self._execution.sibling()
+                execution.resize(size)
                 self._bind_states(execution)
                 execution.write(inputs)
                 execution.submit()
@@ -214,9 +287,24 @@ class Program(ABC):
 
     @cached_property
     def _execution(self) -> Execution:
-        outputs = [port.spec() for port in self._outputs]
-        return self._loaded.create_execution(outputs)
+        return self._loaded.create_execution(self._specs)
+
+    @property
+    def _specs(self) -> list[Spec]:
+        """The outputs' types, which each run's size replaces if there are dimensions."""
+        return [port.spec() for port in self._outputs]
 
     @cached_property
-    def _output_pools(self) -> list[Pool]:
-        return [Pool.of(self._loaded.device, port.spec()) for port in self._outputs]
+    def _sizes(self) -> Sizes:
+        return Sizes(self._binary, 0)
+
+
+def _find_valid_region(output: Description) -> tuple[slice | bool, ...]:
+    if output["valid_region"] is None:
+        # No slice selects nothing of a scalar.
+        return (slice(0, 0),) * len(output["shape"]) or (False,)
+    # The file's numbers are for the typical size, and a border is as wide at any other.
+    return tuple(
+        slice(start, end if isinstance(extent, int) else end - extent["typical"] or None)
+        for (start, end), extent in zip(output["valid_region"], output["shape"], strict=True)
+    )

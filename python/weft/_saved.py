@@ -9,16 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 from weft._calls.arguments import as_input
 from weft._calls.call_form import CallForm, Label
-from weft._device_array import Signature, is_all_on_device, sign
+from weft._device_array import Notes, is_all_on_device, sign
 from weft._error import Error
+from weft._ir.extent import typical
 from weft._ir.graph import Graph
 from weft._ir.ports import Port, check_inputs
+from weft._ir.state import State
 from weft._ir.tensor import is_tracing
 from weft._program import Program
 from weft._runtime.device import Description, Execution, LoadedProgram, describe_program
+from weft._runtime.interface import read_first_value
 from weft._runtime.options import Keywords, Options
+from weft._runtime.sizes import Sizes, StoredExtent
 from weft._support.locks import cached_property
-from weft._types import DTYPES, Array, Spec, Typed, format_type
+from weft._types import DTYPES, Array, Size, Spec, Typed, format_type
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -56,7 +60,7 @@ class SavedProgram(_FileProgram):
         super().__init__(binary, describe_program(binary), options, always_tuple=always_tuple)
         descriptions = [self._description, *self._description["other_variants"]]
         self._variants: list[_Variant] = []
-        self._shortcuts: dict[Signature, Program] = {}
+        self._shortcuts = Notes[Program]()
         for index, description in enumerate(descriptions):
             self._variants.append(_Variant(self, index, description))
         self._inputs = list(map(_merge, *(each._inputs for each in self._variants)))
@@ -70,14 +74,18 @@ class SavedProgram(_FileProgram):
         arrays = self._arrays(inputs)
         variant = self._variants[0] if len(self._variants) == 1 else self._pick(arrays)
         results = variant(*arrays)
-        # Only calls that a variant took are noted, so there are no more notes than variants.
         if is_all_on_device(signature):
-            self._shortcuts[signature] = variant
+            self._shortcuts.add(signature, variant)
         return results
 
     @property
     def shapes(self) -> tuple[tuple[Spec, ...], ...]:
         return tuple(each.shapes[0] for each in self._variants)
+
+    @property
+    def states(self) -> tuple[State, ...]:
+        """Those of each variant in turn."""
+        return tuple(state for each in self._variants for state in each.states)
 
     def compile(self, *inputs: Any, **options: Unpack[Keywords]) -> Program:
         """The variant that takes such inputs; without any, all. Only `device` can change."""
@@ -87,14 +95,20 @@ class SavedProgram(_FileProgram):
                 "a .weft file is already compiled: tuning, target, precision and fusion are fixed"
             )
         whole = self if chosen == self._options else SavedProgram(self._binary, chosen)
-        return whole._pick([as_input(value) for value in inputs]) if inputs else whole
+        if not inputs:
+            return whole
+        typed = [as_input(value) for value in inputs]
+        return whole._pick([Spec(map(typical, x.shape), x.dtype) for x in typed])
 
     def _pick(self, inputs: Sequence[Typed]) -> Program:
-        if len(self._variants) == 1 or len(inputs) != len(self._inputs):
+        if len(self._variants) == 1:
+            self._variants[0]._find_size(inputs)
+            return self._variants[0]
+        if len(inputs) != len(self._inputs):
             check_inputs(self._inputs, inputs)
         given = _spell(inputs)
         for variant in self._variants:
-            if variant._spelling == given:
+            if variant._takes(inputs) if variant._has_dims else variant._spelling == given:
                 return variant
         offered = "; ".join(variant._spelling for variant in self._variants)
         raise Error(f"the program was not compiled for {given}, only for {offered}")
@@ -117,7 +131,8 @@ class _Variant(_FileProgram):
         super().__init__(
             whole._binary, description, whole._options, always_tuple=whole._always_tuple
         )
-        self._spelling = _spell(self.shapes[0])
+        self._spelling = _spell([port.spec() for port in self._inputs])
+        self._states = [State(read_first_value(self._file, x)) for x in description["states"]]
         self._index = index
         # The first variant brings the weights to the device, for all.
         self._first = whole._variants[0] if index else None
@@ -127,6 +142,10 @@ class _Variant(_FileProgram):
         if self._first is None:
             return super()._loaded
         return self._first._loaded.select(self._index, self._pipeline_cache_path())
+
+    @cached_property
+    def _sizes(self) -> Sizes:
+        return Sizes(self._binary, self._index)
 
 
 def compile_graphs(
@@ -165,7 +184,11 @@ def restore(
 
 
 def _ports(tensors: Iterable[Description]) -> list[Port]:
-    return [Port(each["name"], DTYPES[each["type"]], tuple(each["shape"])) for each in tensors]
+    return [Port(x["name"], DTYPES[x["type"]], tuple(map(_extent, x["shape"]))) for x in tensors]
+
+
+def _extent(described: int | Description) -> Size:
+    return described if isinstance(described, int) else StoredExtent(described)
 
 
 def _merge(*ports: Port) -> Port:

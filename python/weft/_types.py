@@ -36,6 +36,10 @@ DTYPES: dict[str, DType] = {alias: np.dtype(row[0]) for row in _SPELLINGS for al
 class Symbolic:
     """What this module knows of an extent that varies."""
 
+    @property
+    def typical(self) -> int:
+        raise NotImplementedError
+
     def _settled(self) -> Size:
         """An int, if it has only one value."""
         return self

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import operator
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -46,6 +47,17 @@ def guessing(guess: Guess | None) -> Iterator[None]:
         yield
     finally:
         _guess.reset(token)
+
+
+def guessed_dim(name: str, bound: int, extent: int) -> Extent:
+    dim = api.weft_extent_dim(encode(name), 1, bound, 1, extent)
+    return Extent(create(compiler().weft_extent_create_dim, ctypes.byref(dim)))
+
+
+def note_refusal(error: Error) -> None:
+    """An operator that needs a fixed extent has looked at it, even if its error is caught."""
+    if (guess := _guess.get()) and (reason := str(error).partition("expects a fixed")[2]):
+        guess.looked_at.update(re.findall(r"\bsize\d+\b", reason) or ["every dimension"])
 
 
 def is_guessing() -> bool:
@@ -303,7 +315,7 @@ def is_fixed(sizes: Sequence[Size]) -> bool:
 
 def typical(size: Size) -> int:
     """This may decide what is fast, and never what is right."""
-    return size.typical if isinstance(size, Extent) else int(size)
+    return size.typical if isinstance(size, Symbolic) else int(size)
 
 
 def bounds(size: Size) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from weft._error import Error, locate_the_user
-from weft._ir.extent import Extent, as_handle, from_handle, is_fixed, requiring_of
+from weft._ir.extent import Extent, as_handle, from_handle, is_fixed, note_refusal, requiring_of
 from weft._ir.ports import Port
 from weft._ir.state import State
 from weft._ir.tensor import AttributeValue, Builder, Tensor, active_builder
@@ -24,7 +24,8 @@ from weft._native import (
     encode,
 )
 from weft._native import compiler_api as api
-from weft._types import DTYPES, IR_NAMES, Array, DType, Shape, Size, Typed, as_array, as_dtype
+from weft._runtime.sizes import c_shapes
+from weft._types import DTYPES, IR_NAMES, Array, DType, Shape, Size, Spec, Typed, as_array, as_dtype
 
 
 def active_graph() -> "Graph":
@@ -109,17 +110,21 @@ class Graph(Builder):
     def add(self, operator: str, *operands: Tensor, **attributes: AttributeValue) -> Tensor:
         c_attributes = [_c_attribute(name, value) for name, value in attributes.items()]
         results = (c_void_p * 1)()
-        self._library.weft_graph_add_operator(
-            self._handle,
-            encode(operator),
-            encode(self.node) if self.node else None,
-            self._handles(operands),
-            len(operands),
-            c_array(api.weft_attribute, c_attributes),
-            len(c_attributes),
-            results,
-            len(results),
-        )
+        try:
+            self._library.weft_graph_add_operator(
+                self._handle,
+                encode(operator),
+                encode(self.node) if self.node else None,
+                self._handles(operands),
+                len(operands),
+                c_array(api.weft_attribute, c_attributes),
+                len(c_attributes),
+                results,
+                len(results),
+            )
+        except Error as error:
+            note_refusal(error)
+            raise
         result = self._tensor(results[0])
         if self._is_pending and not self.node:
             self._lines[result._handle] = locate_the_user().removesuffix(": ")
@@ -261,10 +266,20 @@ class Graph(Builder):
         )
         return array
 
+    def output_shapes(self, inputs: Sequence[Shape]) -> list[Shape]:
+        """Raises for shapes that a run would refuse. The states' follow the others."""
+        outputs = c_shapes([(0,) * value.ndim for value in self.values("output")])
+        self._library.weft_graph_output_shapes(self._handle, c_shapes(inputs), outputs)
+        return [tuple(row) for row in outputs.rows]
+
     def interpret(self, inputs: Sequence[Array]) -> list[Array]:
         """The states' values follow the inputs, and their next values the outputs."""
-        outputs = [_allocate(port.spec()) for port in self._ports("output")]
-        self._library.weft_graph_interpret(self._handle, *_c_buffers(inputs), *_c_buffers(outputs))
+        shapes = [array.shape for array in inputs]
+        types = zip(self.output_shapes(shapes), self.values("output"), strict=True)
+        outputs = [_allocate(Spec(shape, value.dtype)) for shape, value in types]
+        self._library.weft_graph_interpret_at(
+            self._handle, c_shapes(shapes), *_c_buffers(inputs), *_c_buffers(outputs)
+        )
         return outputs
 
     def check_saveable(self) -> None:

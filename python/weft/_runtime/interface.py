@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from ctypes import c_void_p
@@ -11,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from weft._native import c_array
-from weft._types import Array, Spec
+from weft._runtime.sizes import RunSize
+from weft._types import DTYPES, Array, Spec
 
 Description = dict[str, Any]
 
@@ -70,6 +72,17 @@ class Execution(ABC):
 
     device: Device
     _outputs: Sequence[Spec]
+    _size: RunSize | None = None
+
+    def resize(self, size: RunSize | None) -> None:
+        """A program with dimensions needs this before it is given inputs. Others give None."""
+        if size is not self._size and size is not None:
+            self._size = None
+            self._set_size(size)
+            self._size, self._outputs = size, size.outputs
+
+    @abstractmethod
+    def _set_size(self, size: RunSize) -> None: ...
 
     @abstractmethod
     def sibling(self) -> Execution:
@@ -121,3 +134,10 @@ class Execution(ABC):
 
 def addresses(arrays: Sequence[Array]) -> object:
     return c_array(c_void_p, [array.ctypes.data for array in arrays])
+
+
+def read_first_value(binary: bytes, state: Description) -> Array:
+    shape, dtype, at = state["shape"], DTYPES[state["type"]], state["initial_at"]
+    if at is None:
+        return np.zeros(shape, dtype)
+    return np.frombuffer(binary, dtype, math.prod(shape), at).reshape(shape)

@@ -2,7 +2,6 @@
 
 import copy
 import ctypes
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -12,15 +11,16 @@ import numpy as np
 from weft._error import Error
 from weft._native import c_array, create, destroy_with, simulator
 from weft._runtime.interface import (
-    Description,
     Device,
     DeviceState,
     Execution,
     LoadedProgram,
     addresses,
+    read_first_value,
 )
+from weft._runtime.sizes import RunSize
 from weft._runtime.vulkan import describe_program
-from weft._types import DTYPES, Array, Spec
+from weft._types import Array, Spec
 
 
 def refuse_timing() -> NoReturn:
@@ -81,34 +81,28 @@ class _Program(LoadedProgram):
     def create_execution(self, outputs: Sequence[Spec]) -> Execution:
         first = describe_program(self._binary)
         variant = [first, *first["other_variants"]][self._variant]
-        inputs = [self._read_first_value(each) for each in variant["inputs"]]
-        states = [self._read_first_value(each) for each in variant["states"]]
-        return _Execution(self, inputs, outputs, list(map(self.device.create_state, states)))
-
-    def _read_first_value(self, tensor: Description) -> Array:
-        shape, dtype, at = tensor["shape"], DTYPES[tensor["type"]], tensor.get("initial_at")
-        if at is None:
-            return np.zeros(shape, dtype)
-        return np.frombuffer(self._binary, dtype, math.prod(shape), at).reshape(shape)
+        states = [read_first_value(self._binary, each) for each in variant["states"]]
+        return _Execution(self, outputs, list(map(self.device.create_state, states)))
 
 
 class _Execution(Execution):
     """A run is over when it has been submitted."""
 
     def __init__(
-        self,
-        program: _Program,
-        inputs: Sequence[Array],
-        outputs: Sequence[Spec],
-        states: list[DeviceState],
+        self, program: _Program, outputs: Sequence[Spec], states: list[DeviceState]
     ) -> None:
         self.device, self._program, self._outputs = program.device, program, outputs
-        self._inputs, self._results, self._states = inputs, self._allocate_outputs(), states
+        self._inputs: list[Array] = []
+        self._results: list[Array] = []
+        self._states = states
         self._failure: str | None = None
+
+    def _set_size(self, size: RunSize) -> None:
+        """Each run is told its size."""
 
     def sibling(self) -> Execution:
         other = copy.copy(self)
-        other._results, other._states = self._allocate_outputs(), self._states.copy()
+        other._states = self._states.copy()
         return other
 
     def write(self, inputs: Sequence[Array]) -> None:
@@ -123,10 +117,10 @@ class _Execution(Execution):
         return outputs
 
     def run(self) -> None:
-        self._simulate(addresses(self._inputs), addresses(self._results))
+        self._results = self.call(self._inputs)
 
     def run_on(self, buffers: list[int]) -> None:
-        count = len(self._inputs)
+        count = len(buffers) - len(self._outputs)
         self._simulate(*(c_array(ctypes.c_void_p, x) for x in (buffers[:count], buffers[count:])))
 
     def submit(self) -> None:
@@ -154,4 +148,10 @@ class _Execution(Execution):
 
     def _simulate(self, inputs: object, outputs: object) -> None:
         states = c_array(ctypes.c_void_p, [state.handle for state in self._states])
-        simulator().weft_simulator_program_run(self._program.handle, inputs, outputs, states)
+        library, program = simulator(), self._program.handle
+        if self._size:
+            library.weft_simulator_program_run_at(
+                program, self._size.inputs, inputs, outputs, states
+            )
+        else:
+            library.weft_simulator_program_run(program, inputs, outputs, states)

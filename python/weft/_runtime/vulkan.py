@@ -28,6 +28,7 @@ from weft._runtime.interface import (
     LoadedProgram,
     addresses,
 )
+from weft._runtime.sizes import RunSize
 from weft._types import Array, Spec
 
 
@@ -140,6 +141,10 @@ class VulkanExecution(Execution):
         destroy_with(self, self._library.weft_execution_destroy, self._handle)
         self._failure: str | None = None
         self._rebound = 0  # How many buffers `run_on` has left bound.
+        self._size = None
+
+    def _set_size(self, size: RunSize) -> None:
+        self._library.weft_execution_set_input_shapes(self._handle, size.inputs)
 
     def _bind_own_buffers(self) -> None:
         for index in range(self._rebound - len(self._outputs)):

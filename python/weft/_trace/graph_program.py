@@ -14,7 +14,7 @@ from weft._runtime.options import Options
 from weft._saved import reduce_program
 from weft._support.files import read_file
 from weft._support.locks import cached_property
-from weft._types import Typed
+from weft._types import Shape, Typed
 
 
 class GraphProgram(Program):
@@ -40,13 +40,25 @@ class GraphProgram(Program):
         if self._lock.acquire(blocking=False):
             try:
                 vars(self).pop("_execution", None)
-                vars(self).pop("_output_pools", None)
+                self._plans.clear()
             finally:
                 self._lock.release()
 
-    def _check(self, inputs: Sequence[Typed]) -> None:
-        super()._check(inputs)
+    def _check_values(self, inputs: Sequence[Typed]) -> None:
         self._source.check_values(inputs)
+
+    def _output_shapes(self, inputs: Sequence[Shape]) -> list[Shape]:
+        return (
+            self._infer_shapes(inputs)
+            if self._options.interprets
+            else super()._output_shapes(inputs)
+        )
+
+    def _infer_shapes(self, inputs: Sequence[Shape]) -> list[Shape]:
+        """As `_output_shapes`, without compiling."""
+        with self._lock:
+            shapes = self._source.output_shapes([*inputs, *(x.shape for x in self._states)])
+        return shapes[: len(self._outputs)]
 
     def _check_saveable(self) -> None:
         self._source.check_saveable()

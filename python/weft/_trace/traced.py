@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from weft._calls.arguments import Arguments
 from weft._calls.call_form import CallForm
 from weft._calls.snapshot import Snapshot
-from weft._device_array import Pool
 from weft._ir.graph import Graph
 from weft._ir.state import State
 from weft._runtime.binary import SharedBinary
 from weft._runtime.device import Execution, LoadedProgram
 from weft._runtime.options import Options
+from weft._runtime.sizes import Sizes
 from weft._support.locks import cached_property
 from weft._trace.graph_program import GraphProgram
 from weft._trace.program_cache import Entry
@@ -112,5 +112,5 @@ class _Bound(GraphProgram):
         return self._shared._execution
 
     @cached_property
-    def _output_pools(self) -> list[Pool]:
-        return self._shared._output_pools
+    def _sizes(self) -> Sizes:
+        return self._shared._sizes

@@ -49,6 +49,7 @@ class Trials:
         self._tracing = threading.Lock()
         self._idle = [trace()]
         self._program = GraphProgram(self._idle[0], options)
+        self._size = GraphProgram(self._idle[0], Options(device="reference"))._find_size(inputs)
         self._device = open_device(options.selector)
         self.untuned, description = self._load(target)
         self._expected = self.untuned.execution.read()
@@ -94,8 +95,8 @@ class Trials:
             binary = graph.compile(json.dumps(target), fuse=self._options.fuse)
         finally:
             self._idle.append(graph)
-        outputs = [port.spec() for port in self._program._outputs]
-        execution = _prepare(self._device, binary, outputs)
+        execution = _prepare(self._device, binary, self._program._specs)
+        execution.resize(self._size)
         execution.write(self._inputs)
         execution.poison()
         execution.run()

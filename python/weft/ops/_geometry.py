@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 
 from weft._error import Error, concerning
-from weft._ir.extent import bounds, is_fixed, is_guessing, maximum, minimum, require_at_least
+from weft._ir.extent import (
+    bounds,
+    is_fixed,
+    is_guessing,
+    maximum,
+    minimum,
+    require_at_least,
+    require_equal,
+)
 from weft._ir.tensor import AttributeValue, Operand, Tensor, arange, as_tensor, emit_named
 from weft._types import Array, Shape, Size, as_ints, as_sizes
 from weft.ops import _views
@@ -62,8 +70,10 @@ def crop(src: Operand, origin: Operand, size: Extents) -> Tensor:
     """
     image, size = as_image("src", src), _as_size(size)
     if isinstance(origin, Tensor):
-        if origin.shape != (2,) or origin.dtype.kind not in "iu":
-            raise Error(f"origin must be two integers, got {origin!r}")
+        complaint = f"origin must be two integers, got {origin!r}"
+        if origin.dtype.kind not in "iu":
+            raise Error(complaint)
+        require_equal(origin.shape, (2,), complaint)
         for axis, extent in enumerate(size):
             # A far origin must not wrap back into the image.
             first = clamp(cast(origin[axis], np.int32), None, bounds(image_size(image)[axis])[1])
@@ -75,9 +85,9 @@ def crop(src: Operand, origin: Operand, size: Extents) -> Tensor:
     complaint = f"a crop of size {size} at origin {start} is not inside an image of {whole}"
     if len(start) != 2:
         raise Error(complaint)
-    for first, extent, limit in zip(start, size, whole, strict=True):
-        require_at_least(first, 0, complaint)
-        require_at_least(limit, first + extent, complaint)
+    for at, extent, limit in zip(start, size, whole, strict=True):
+        require_at_least(at, 0, complaint)
+        require_at_least(limit, at + extent, complaint)
     rows = row_axis(image)
     extents = (*image.shape[:rows], *size, *image.shape[rows + 2 :])
     return _views.slice(image, with_size(image, start, 0), extents)
