@@ -80,7 +80,8 @@ def map_leaves(
 class Arguments:
     """A call's arguments, sorted by how a trace depends on them.
 
-    Two calls trace to the same graph if they have one `key` and their objects read the same.
+    Two calls trace to the same graph if they have one `key`, their inputs have the same shapes,
+    and their objects read the same.
     """
 
     __slots__ = ("dict_keys", "inputs", "key", "objects", "shells", "states")
@@ -130,7 +131,7 @@ class Arguments:
     def _add_input(self, value: object) -> Hashable:
         typed = as_input(value)
         self.inputs.append(typed)
-        return None, typed.dtype, typed.shape
+        return None, typed.dtype, len(typed.shape)
 
     def _add_dict_key(self, value: object) -> Hashable:
         if key := atom_key(value):

@@ -27,7 +27,7 @@ class Probe:
         self._key: Hashable = None
 
     def __call__(self, inputs: Sequence[Array]) -> dict[str, Array]:
-        key = self._model._key(inputs)
+        key = self._model._key(inputs, self._options)
         if key != self._key:  # Only one program is kept, since each holds every tensor.
             network = trace_network(self._model, inputs)
             chosen = self._choose(network)

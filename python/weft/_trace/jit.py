@@ -23,16 +23,18 @@ from weft._ir.tensor import as_tensor, is_tracing
 from weft._program import Program
 from weft._runtime.options import Keywords, Options
 from weft._saved import SavedProgram, compile_graphs
-from weft._trace.program_cache import ProgramCache
+from weft._trace.program_cache import Key, ProgramCache
 from weft._trace.results import Results
 from weft._trace.traced import Traced
+from weft._trace.widening import find_or_trace
+from weft._types import Shape, Spec
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
 class Function:
-    """A Python function that is traced, compiled and cached per input shape."""
+    """A Python function that is traced, compiled and cached: for its first shapes, then for any."""
 
     def __init__(self, function: Callable[..., Any], options: Options) -> None:
         try:
@@ -184,8 +186,18 @@ class Function:
         """One program serves all states of a type, except where it matters which they are."""
         states = arguments.states
         objects = [*arguments.objects, *arguments.shells, *arguments.dict_keys, *self._implied]
+        shapes = tuple([x.shape for x in arguments.inputs])
+        if is_calling and not states:
+            key: Key = (options, arguments.key, True), shapes
+            return self._programs.find_for_call(key, objects) or find_or_trace(
+                self._programs,
+                key,
+                objects,
+                arguments.inputs,
+                lambda others: self._trace(call, options, objects, [], others),
+            )
         for is_shared in (True, False):
-            key = options, arguments.key, is_shared
+            key = (options, arguments.key, is_shared), shapes
             traced = self._programs.find(key, objects)
             if traced and not is_calling and traced.has_outdated_files():
                 self._programs.discard(key, traced)
@@ -207,15 +219,23 @@ class Function:
         options: Options,
         objects: Sequence[object],
         states: Sequence[State],
+        shapes: Sequence[Shape] | None = None,
     ) -> Traced:
-        """Notes what it reads from `objects`, and puts stand-ins in the places of `states`."""
+        """Notes what it reads from `objects`, and puts stand-ins in the places of `states`.
+
+        `shapes` replace those of the inputs.
+        """
+        other_shapes = iter(shapes or ())
         graph = Graph(precision=options.precision)
         stand_ins = {id(state): state._stand_in() for state in states}
         first_new_state = next(serials)
 
         def add_input(name: str, value: object) -> object:
             with concerning(f"input '{name}'"):
-                return graph.add_input(name, as_input(value))
+                like = as_input(value)
+                return graph.add_input(
+                    name, Spec(next(other_shapes), like.dtype) if shapes else like
+                )
 
         with graph.activate():
             shells: list[Shell] = []

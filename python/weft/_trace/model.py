@@ -1,13 +1,15 @@
-"""Models, which are built from their source and compiled for each set of input shapes."""
+"""Models, which are built from their source and compiled for the shapes that they are given."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 from weft._calls.arguments import as_arguments, as_data, as_input
 from weft._device_array import is_all_on_device, sign
 from weft._error import Error
+from weft._ir.extent import is_fixed
 from weft._ir.graph import Graph, active_graph
 from weft._ir.ports import Port, check_inputs, fixed_values
 from weft._ir.state import State
@@ -16,8 +18,10 @@ from weft._program import Program
 from weft._runtime.options import Keywords, Options
 from weft._saved import SavedProgram, compile_graphs
 from weft._trace.graph_program import GraphProgram
-from weft._trace.program_cache import Entry, ProgramCache
-from weft._types import Typed
+from weft._trace.history import History
+from weft._trace.program_cache import Entry, Key, ProgramCache
+from weft._trace.widening import find_or_trace, widen
+from weft._types import Array, Shape, Spec, Typed
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -49,7 +53,7 @@ class GraphSource:
 
 
 class Model:
-    """A model that is compiled and cached per input shape."""
+    """A model that is compiled and cached: for its first shapes, then for any."""
 
     def __init__(
         self, source: Source, options: Options, states: Callable[[], list[State]] = list
@@ -67,10 +71,11 @@ class Model:
         if entry := self._programs.find_shortcut(signature):
             return entry.program(*inputs)
         arrays = as_data(inputs)
-        check_inputs(self._inputs, arrays)
-        self._options.require_device()
-        key = self._options, self._key(arrays)
-        entry = self._programs.find(key) or self._add(key, arrays, self._options)
+        key = self._key(arrays, self._options)
+        if not (entry := self._programs.find_for_call(key)):
+            check_inputs(self._inputs, arrays)
+            self._options.require_device()
+            entry = find_or_trace(self._programs, key, (), arrays, partial(self._enter, arrays))
         if is_all_on_device(signature):
             self._programs.add_shortcut(signature, entry)
         return entry.program(*arrays)
@@ -82,12 +87,15 @@ class Model:
         """
         chosen = self._options.updated(options)
         typed = [as_input(value) for value in inputs] or [port.spec() for port in self._inputs]
-        key = chosen, self._key(typed)
+        key = self._key(typed, chosen)
         entry = self._programs.find(key)
         if entry and entry.has_outdated_files():
             self._programs.discard(key, entry)
             entry = None
-        return (entry or self._add(key, typed, chosen)).program
+        if entry is None:
+            program = GraphProgram(self._trace(typed, chosen), chosen)
+            entry = self._programs.add(key, Entry(program))
+        return entry.program._prepare()
 
     def compile_shapes(self, *cases: Any, **options: Unpack[Keywords]) -> SavedProgram:
         """One program for several sets of shapes, each given as an input or a tuple of them."""
@@ -95,20 +103,34 @@ class Model:
         graphs = [self._trace(list(map(as_input, as_arguments(case))), chosen) for case in cases]
         return compile_graphs(graphs, chosen)
 
+    @property
+    def states(self) -> tuple[State, ...]:
+        """The variables that a TFLite model keeps between calls."""
+        return tuple(self._states())
+
     def reset(self) -> None:
-        """Puts the variables that a TFLite model keeps between calls back to their first values."""
+        """Puts each state back to its first value."""
         for state in self._states():
             state.reset()
 
-    def _key(self, inputs: Sequence[Typed]) -> Hashable:
-        """Equal for two sets of inputs just when they trace to the same graph."""
-        fixed = [(index, x.tobytes()) for index, x in fixed_values(self._inputs, inputs).items()]
-        return tuple([(x.dtype, x.shape) for x in inputs]), *fixed
+    def _expect_other_sizes(self, arrays: Sequence[Array]) -> None:
+        """Compiles for these, as if its open axes had changed already."""
+        key = self._key(arrays, self._options)
+        is_open = [extent is None for port in self._inputs for extent in port.shape or ()]
+        history = History.of(key[1], is_open)
+        widen(self._programs, key, history, arrays, partial(self._enter, arrays)).program._prepare()
 
-    def _add(self, key: Hashable, inputs: Sequence[Typed], options: Options) -> Entry:
-        entry = Entry(GraphProgram(self._trace(inputs, options), options))
-        entry.program._prepare()
-        return self._programs.add(key, entry)
+    def _key(self, inputs: Sequence[Typed], options: Options) -> Key:
+        """Equal for two sets of inputs just when they trace to the same graph."""
+        fixed = [(i, x.shape, x.tobytes()) for i, x in fixed_values(self._inputs, inputs).items()]
+        types = tuple([(x.dtype, len(x.shape)) for x in inputs])
+        return (options, types, *fixed), tuple([x.shape for x in inputs])
+
+    def _enter(self, inputs: Sequence[Typed], shapes: Sequence[Shape] | None) -> Entry:
+        if shapes:
+            pairs = zip(inputs, shapes, strict=True)
+            inputs = [x if is_fixed(shape) else Spec(shape, x.dtype) for x, shape in pairs]
+        return Entry(GraphProgram(self._trace(inputs, self._options), self._options))
 
     def _trace(self, inputs: Sequence[Typed], options: Options) -> Graph:
         check_inputs(self._inputs, inputs)

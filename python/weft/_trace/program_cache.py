@@ -3,17 +3,23 @@
 import contextlib
 import itertools
 import weakref
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 from weft._calls.snapshot import Snapshot
-from weft._device_array import Signature
+from weft._device_array import Notes, Signature
 from weft._support.locks import new_lock
 from weft._trace.graph_program import GraphProgram
+from weft._trace.history import History
+from weft._types import Shape
 
 # docs/limits.md states this.
 MAX_PROGRAMS = 64
 _MAX_WITH_BUFFERS = 8
+_MAX_ROUTES = 1024
+
+# All that a program depends on but the inputs' shapes, and then those.
+Key = tuple[Hashable, tuple[Shape, ...]]
 
 _clock = itertools.count()
 
@@ -25,8 +31,12 @@ class Entry:
         self, program: GraphProgram, snapshot: Snapshot | None = None, *, is_pinned: bool = False
     ) -> None:
         self.program, self.snapshot, self.is_pinned = program, snapshot, is_pinned
-        self.last_use = next(_clock)
+        self.first_use = self.last_use = next(_clock)
         self.is_kept = False
+        # What calls had seen when it was made, unless its shapes may never vary.
+        self.history: History | None = None
+        # Whether it has the history's dims. Calls then find it through routes.
+        self.is_wide = False
         self.watchers: list[object] = []
         self._file_stamps = program._options.file_stamps()
 
@@ -43,9 +53,10 @@ class ProgramCache(Generic[_Entry]):
     """Drops the entry used longest ago when it is full, and any whose objects have been freed."""
 
     def __init__(self) -> None:
-        self._entries: dict[Hashable, list[_Entry]] = {}
+        self._entries: dict[Key, list[_Entry]] = {}
+        self._routes: dict[Key, _Entry] = {}
         # For calls on device arrays alone, which cannot afford to make a key.
-        self._shortcuts: dict[Signature, _Entry] = {}
+        self._shortcuts = Notes[_Entry]()
         # Finding and discarding take no lock, since a collection may discard at any moment.
         self._adding = new_lock()
 
@@ -53,12 +64,39 @@ class ProgramCache(Generic[_Entry]):
         """A copy starts empty."""
         return type(self), ()
 
-    def find(self, key: Hashable, objects: Sequence[object] = ()) -> _Entry | None:
+    def find(self, key: Key, objects: Sequence[object] = ()) -> _Entry | None:
         for entry in tuple(self._entries.get(key, ())):
             if entry.snapshot is None or entry.snapshot.matches(objects):
                 entry.last_use = next(_clock)
                 return entry
         return None
+
+    def find_for_call(self, key: Key, objects: Sequence[object] = ()) -> _Entry | None:
+        """A call also takes a wide program, which `compile` does not hand out."""
+        entry = self._routes.get(key)
+        if entry is None or not (entry.snapshot is None or entry.snapshot.matches(objects)):
+            return self.find(key, objects)
+        entry.last_use = next(_clock)
+        return entry
+
+    def find_relatives(
+        self, family: Hashable, objects: Sequence[object]
+    ) -> Iterator[tuple[_Entry, History]]:
+        """Those that differ only in their shapes, the newest first."""
+        entries = [
+            x for key, alike in self._entries.copy().items() if key[0] == family for x in alike
+        ]
+        for entry in sorted(entries, key=lambda entry: -entry.first_use):
+            if entry.history and (entry.snapshot is None or entry.snapshot.matches(objects)):
+                yield entry, entry.history
+
+    def add_route(self, key: Key, entry: _Entry) -> _Entry:
+        if len(self._routes) >= _MAX_ROUTES:
+            self._routes = {}
+        if entry.is_kept:
+            self._routes[key] = entry
+        entry.last_use = next(_clock)
+        return entry
 
     def find_shortcut(self, signature: Signature, objects: Sequence[object] = ()) -> _Entry | None:
         entry = self._shortcuts.get(signature)
@@ -67,7 +105,7 @@ class ProgramCache(Generic[_Entry]):
         entry.last_use = next(_clock)
         return entry
 
-    def add(self, key: Hashable, entry: _Entry) -> _Entry:
+    def add(self, key: Key, entry: _Entry) -> _Entry:
         subjects = [subject() for subject in entry.snapshot.subjects] if entry.snapshot else []
         if any(subject is None for subject in subjects):
             return entry
@@ -93,10 +131,13 @@ class ProgramCache(Generic[_Entry]):
 
     def add_shortcut(self, signature: Signature, entry: _Entry) -> None:
         if entry.is_kept:
-            self._shortcuts[signature] = entry
+            self._shortcuts.add(signature, entry)
 
-    def discard(self, key: Hashable, entry: _Entry) -> None:
+    def discard(self, key: Key, entry: _Entry) -> None:
         entry.is_kept = False
         with contextlib.suppress(KeyError, ValueError):
             self._entries[key].remove(entry)
-        self._shortcuts = {sign: x for sign, x in self._shortcuts.copy().items() if x.is_kept}
+        self._routes = {known: x for known, x in self._routes.copy().items() if x.is_kept}
+        for signature, noted in self._shortcuts.copy().items():
+            if not noted.is_kept:
+                self._shortcuts.forget(signature)
