@@ -1,5 +1,5 @@
+#include "../Ratios.h"
 #include "FixedPoint.h"
-#include "weft/Dialect/Operators.h"
 
 using namespace mlir;
 
@@ -44,18 +44,18 @@ static Scalar transform(ElementBuilder &b, const ColorTransform &color,
 }
 
 Value YuvToRgbOp::buildElements(ElementBuilder &b) {
+  int64_t rows = getRowAxis(getType().getRank());
   return b.compute([&](Coords at) {
-    auto read = [&](Value plane) {
-      SmallVector<Coord> source(at);
-      for (auto [coordinate, own, full] : llvm::zip_equal(
-               source, getTensorType(plane).getShape(), getType().getShape()))
-        if (own != full)
-          coordinate = coordinate.floorDiv(2);
-      source.back() = b.coord(0);
-      return b.read(plane, source);
-    };
-    return transform(b, getTransform(),
-                     {read(getY()), read(getU()), read(getV())}, at.back());
+    SmallVector<Coord> pixel(at);
+    pixel.back() = b.coord(0);
+    SmallVector<Coord> block = pixel;
+    for (int64_t axis : {rows, rows + 1})
+      block[axis] = at[axis].floorDiv(b.coord(
+          getChromaStep(extentOf(getY(), axis), extentOf(getU(), axis))));
+    return transform(
+        b, getTransform(),
+        {b.read(getY(), pixel), b.read(getU(), block), b.read(getV(), block)},
+        at.back());
   });
 }
 

@@ -18,9 +18,9 @@ Bounds getBounds(Bounds terms, ArrayRef<int64_t> weights) {
   return sum;
 }
 
-Type getSumType(ElementBuilder &b, Bounds terms, int64_t total) {
-  return b.getIntegerType(
-      (terms.max - terms.min + 2) * total <= INT32_MAX ? 32 : 64);
+Type getSumType(ElementBuilder &b, Bounds terms, const Extent &total) {
+  int64_t most = INT32_MAX / (terms.max - terms.min + 2);
+  return b.getIntegerType(total.getBounds().max <= most ? 32 : 64);
 }
 
 Scalar narrow(Scalar x, Bounds bounds, Type elementType) {
@@ -32,17 +32,21 @@ Scalar narrow(Scalar x, Bounds bounds, Type elementType) {
 
 static bool isWide(Scalar x) { return Value(x).getType().isInteger(64); }
 
+/// `x / divisor` for an i64 `x` and a quotient of at most 17 bits.
+static Scalar divideWide(ElementBuilder &b, Scalar x, Scalar divisor,
+                         Scalar reciprocal) {
+  // The estimate is the quotient or one less.
+  Scalar estimate = (x.toFloat() * reciprocal - 0.5).truncate();
+  Scalar rest = x - estimate.saturate(b.getI64Type()) * divisor;
+  return (rest < divisor).select(estimate, estimate + 1);
+}
+
 /// `x / divisor` as an i32, for `x` from 0 to `most`.
 static Scalar divideNatural(ElementBuilder &b, Scalar x, int64_t most,
                             int64_t divisor) {
-  if (isWide(x)) {
-    // The estimate is the quotient or one less.
-    Scalar estimate =
-        (x.toFloat() * (1 / static_cast<double>(divisor)) - 0.5).truncate();
-    Scalar wide = b.integer(divisor, b.getI64Type());
-    Scalar rest = x - estimate.saturate(b.getI64Type()) * wide;
-    return (rest < wide).select(estimate, estimate + 1);
-  }
+  if (isWide(x))
+    return divideWide(b, x, b.integer(divisor, b.getI64Type()),
+                      toReciprocal(b, divisor));
   for (int shift = 0; shift < 32; ++shift) {
     int64_t power = int64_t{1} << shift;
     int64_t factor = llvm::divideCeilSigned(power, divisor);
@@ -81,6 +85,40 @@ Scalar divideExactly(ElementBuilder &b, Scalar sum, Bounds bounds,
                 {llvm::divideFloorSigned(bounds.min, divisor),
                  llvm::divideFloorSigned(bounds.max, divisor)},
                 elementType);
+}
+
+Scalar divideByWeights(ElementBuilder &b, Scalar sum, const Extent &rows,
+                       const Extent &columns, Rounding rounding,
+                       Type elementType) {
+  Bounds pixels = getBounds(elementType);
+  if (std::optional<int64_t> total = (rows * columns).asConstant())
+    return divideExactly(b, sum, getBounds(pixels, *total), *total, rounding,
+                         elementType);
+  // Only the factors are sure to fit a word.
+  Type type = Value(sum).getType();
+  Scalar total = toInteger(b, rows, type);
+  total = total * toInteger(b, columns, type);
+  if (rounding == Rounding::Nearest)
+    sum = sum + (total >> 1);
+  else if (pixels.min < 0)
+    sum = (sum < 0).select(sum + total - 1, sum);
+  Scalar least = b.word(pixels.min);
+  Scalar lifted = sum - total * b.integer(pixels.min, type);
+  if (isWide(sum))
+    return divideWide(b, lifted, total, b.real(1) / total.toFloat()) + least;
+  return Scalar(b, Scalar(b, lifted, /*isUnsigned=*/true) / total) + least;
+}
+
+Scalar toInteger(ElementBuilder &b, const Extent &extent, Type type) {
+  return extent.isConstant() ? b.integer(extent.getConstant(), type)
+                             : b.word(extent).wrap(type);
+}
+
+Scalar toReciprocal(ElementBuilder &b, const Extent &extent) {
+  if (extent.isConstant())
+    return b.real(1 / static_cast<double>(extent.getConstant()));
+  Scalar one = b.real(1);
+  return one / b.toReal(extent);
 }
 
 constexpr int64_t kBitsOfTwoToThe23 = 0x4B000000;

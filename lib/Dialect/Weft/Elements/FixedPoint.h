@@ -18,7 +18,7 @@ Bounds getBounds(Bounds terms, llvm::ArrayRef<int64_t> weights);
 
 /// i32 if `divideExactly` can take it for an average of `terms` whose weights
 /// add up to `total`, else i64.
-mlir::Type getSumType(ElementBuilder &b, Bounds terms, int64_t total);
+mlir::Type getSumType(ElementBuilder &b, Bounds terms, const Extent &total);
 
 /// Saturates `x` to `elementType`, with just the clamps that can bind.
 Scalar narrow(Scalar x, Bounds bounds, mlir::Type elementType);
@@ -31,6 +31,17 @@ Scalar divideDown(ElementBuilder &b, Scalar x, Bounds bounds, int64_t divisor);
 Scalar divideExactly(ElementBuilder &b, Scalar sum, Bounds bounds,
                      int64_t divisor, Rounding rounding,
                      mlir::Type elementType);
+
+/// The same for a sum of pixels whose weights add up to `rows * columns`, in
+/// the type that `getSumType` gives.
+Scalar divideByWeights(ElementBuilder &b, Scalar sum, const Extent &rows,
+                       const Extent &columns, Rounding rounding,
+                       mlir::Type elementType);
+
+/// The value of `extent`, as an integer of `type`.
+Scalar toInteger(ElementBuilder &b, const Extent &extent, mlir::Type type);
+/// An f32 near `1 / extent`.
+Scalar toReciprocal(ElementBuilder &b, const Extent &extent);
 
 // GPUs convert between integers and floats at a quarter of the rate at which
 // they add. From 2^23 on, a float's low bits count whole numbers.

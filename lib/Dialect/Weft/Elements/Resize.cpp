@@ -1,6 +1,6 @@
+#include "../Ratios.h"
 #include "FixedPoint.h"
 #include "Stencil.h"
-#include "weft/Dialect/Operators.h"
 
 #include <numeric>
 
@@ -12,29 +12,42 @@ namespace {
 /// Along one axis, an output pixel is a weighted sum of `count` consecutive
 /// input pixels, whose weights add up to `total`.
 struct Taps {
-  int64_t count, total;
+  /// Taps past `count` have no weight, so the most that there may be will do.
+  bool areUnrolled() const {
+    int64_t most = count.getBounds().max;
+    return most <= kMaxUnrolledTaps / most && (weight || count.isConstant());
+  }
+
+  Extent count, total;
   std::function<Coord(Coord pixel)> first;
   /// Not called when all weights are 1.
   std::function<Scalar(Coord pixel, Coord tap)> weight;
 };
 
 /// In units of which an input pixel has `to`, an output pixel covers `from`.
-Taps getAreaTaps(ElementBuilder &b, int64_t from, int64_t to) {
-  int64_t common = std::gcd(from, to);
-  from /= common;
-  to /= common;
-  if (from < to)
-    return {
-        1, 1,
-        [=](Coord pixel) { return ((pixel * 2 + 1) * from).floorDiv(2 * to); },
-        nullptr};
-  auto first = [=](Coord pixel) { return (pixel * from).floorDiv(to); };
-  if (to == 1)
-    return {from, from, first, nullptr};
-  return {llvm::divideCeilSigned(from + to - 1, to), from, first,
+/// Along an axis that grows, it covers only the unit at its centre.
+Taps getAreaTaps(ElementBuilder &b, const Ratio &ratio) {
+  Coord from = b.coord(ratio.from), to = b.coord(ratio.to);
+  if (ratio.from.isAtMost(ratio.to - 1))
+    return {1, 1,
+            [=, twice = b.coord(ratio.to * 2)](Coord pixel) {
+              return ((pixel * 2 + 1) * from).floorDiv(twice);
+            },
+            nullptr};
+  if (ratio.to == 1)
+    return {ratio.from, ratio.from, [=](Coord pixel) { return pixel * from; },
+            nullptr};
+  // Each is 0 or 1, and they may depend on the size.
+  Extent shrinks = (ratio.from - ratio.to).max(0).min(1);
+  Extent grows = (ratio.to - ratio.from + 1).max(0).min(1);
+  Extent covered = (ratio.from * shrinks).max(1);
+  auto locate = [=, centre = b.coord(ratio.from.floorDiv(2) * grows)](
+                    Coord pixel) { return pixel * from + centre; };
+  return {(covered + ratio.to - 1).ceilDiv(ratio.to).max(1), covered,
+          [=](Coord pixel) { return locate(pixel).floorDiv(to); },
           [=, &b](Coord pixel, Coord tap) {
-            Scalar start = b.position(tap * to - pixel * from % to);
-            Scalar end = (start + b.word(to)).min(b.word(from));
+            Scalar start = b.position(tap * to - locate(pixel) % to);
+            Scalar end = (start + b.word(ratio.to)).min(b.word(covered));
             return (end - start.max(0)).max(0);
           }};
 }
@@ -48,11 +61,11 @@ Scalar sumTaps(ElementBuilder &b, const Taps &taps, Coord pixel, Type type,
       return value;
     return weigh(value, taps.weight(pixel, tap).saturate(type));
   };
-  if (taps.count * taps.count > kMaxUnrolledTaps)
-    return b.fold(Combiner::Add, type, taps.count,
+  if (!taps.areUnrolled())
+    return b.fold(Combiner::Add, type, {taps.count},
                   [&](Coords tap) { return term(tap[0]); });
   Scalar sum = term(b.coord(0));
-  for (int64_t tap = 1; tap < taps.count; ++tap)
+  for (int64_t tap = 1; tap < taps.count.getBounds().max; ++tap)
     sum = sum + term(b.coord(tap));
   return sum;
 }
@@ -61,7 +74,7 @@ Scalar sumTaps(ElementBuilder &b, const Taps &taps, Coord pixel, Type type,
 Value resample(ElementBuilder &b, ResizeOp op, const Taps &rows,
                const Taps &columns) {
   Type element = op.getType().getElementType();
-  int64_t total = rows.total * columns.total;
+  Extent total = rows.total * columns.total;
   Type rowType = b.getF32Type(), sumType = rowType;
   if (element.isInteger()) {
     rowType = getSumType(b, getBounds(element), columns.total);
@@ -75,11 +88,10 @@ Value resample(ElementBuilder &b, ResizeOp op, const Taps &rows,
   };
   // Large windows make few results, which a first pass spreads over the device.
   Value narrowed;
-  if (std::max(rows.count * rows.count, columns.count * columns.count) >
-      kMaxUnrolledTaps) {
-    SmallVector<int64_t> shape(op.getInput().getType().getShape());
-    shape[2] = op.getSize()[1];
-    narrowed = b.compute(RankedTensorType::get(shape, rowType),
+  if (!rows.areUnrolled() || !columns.areUnrolled()) {
+    Shape shape = shapeOf(op.getInput());
+    shape[2] = extentOf(op, 2);
+    narrowed = b.compute(getTensorType(shape, rowType),
                          [&](Coords at) { return sumRow(at, at[1]); });
   }
   return b.compute([&](Coords at) {
@@ -90,10 +102,9 @@ Value resample(ElementBuilder &b, ResizeOp op, const Taps &rows,
       return row.saturate(sumType);
     });
     if (sum.isFloat())
-      return sum * (1 / static_cast<double>(total));
-    Bounds pixels = getBounds(element);
-    return divideExactly(b, sum, {pixels.min * total, pixels.max * total},
-                         total, op.getRounding(), element);
+      return sum * toReciprocal(b, total);
+    return divideByWeights(b, sum, rows.total, columns.total, op.getRounding(),
+                           element);
   });
 }
 
@@ -102,38 +113,37 @@ Value resample(ElementBuilder &b, ResizeOp op, const Taps &rows,
 class Sampling {
 public:
   Sampling(ElementBuilder &b, ResizeOp op, int axis) : b(b) {
-    int64_t from = op.getInput().getType().getDimSize(axis + 1);
-    int64_t to = op.getSize()[axis], pixels = to;
-    if (std::optional<ArrayRef<int64_t>> step = op.getStep()) {
-      from = (*step)[2 * axis];
-      to = (*step)[2 * axis + 1];
-    } else if (op.getCoordinates() == ResizeCoordinates::AlignCorners &&
-               to > 1) {
-      --from;
-      --to;
-    }
-    int64_t common = std::gcd(from, to);
-    scale = 2 * from / common;
-    unit = 2 * to / common;
+    Ratio ratio = getRatio(op, axis);
+    scale = ratio.from * 2;
+    unit = ratio.to * 2;
     if (op.getCoordinates() == ResizeCoordinates::HalfPixel)
-      offset = (scale - unit) / 2;
+      offset = ratio.from - ratio.to;
     if (op.getMethod() == ResizeMethod::Nearest)
       offset += getBias(op.getNearest());
-    if ((pixels + 1) * scale + 2 * unit > INT32_MAX)
-      tabulate(pixels);
+    Extent pixels = extentOf(op, axis + 1);
+    Extent limit = getPositionLimit(ratio, pixels);
+    if (limit.isAtMost(INT32_MAX))
+      return;
+    // Without a step, the shape rule checks each size against the limit.
+    if (limit.isConstant())
+      tabulate(pixels.getConstant());
+    else
+      isWide = op.getStep().has_value();
   }
 
   /// Bilinear interpolation with whole weights.
   Taps getTaps() const {
-    int64_t common = std::gcd(std::gcd(scale, offset), unit);
-    int64_t parts = unit / common;
-    auto position = [step = scale / common, start = offset / common](
-                        Coord pixel) { return pixel * step + start; };
-    return {parts == 1 ? 1 : 2, parts,
-            [=](Coord pixel) { return position(pixel).floorDiv(parts); },
+    Sampling reduced = *this;
+    int64_t common =
+        std::gcd(std::gcd(scale.getAlignment(), offset.getAlignment()),
+                 unit.getAlignment());
+    for (Extent *part : {&reduced.scale, &reduced.offset, &reduced.unit})
+      *part = part->floorDiv(common);
+    return {reduced.unit == 1 ? 1 : 2, reduced.unit,
+            [=](Coord pixel) { return reduced.split(pixel).first; },
             [=, &b = b](Coord pixel, Coord tap) {
-              Coord rest = position(pixel) % parts;
-              return b.position(tap == 0 ? parts - rest : rest);
+              Coord rest = reduced.split(pixel).second;
+              return b.position(tap == 0 ? b.coord(reduced.unit) - rest : rest);
             }};
   }
 
@@ -141,54 +151,91 @@ public:
   Coord locate(Coord pixel) const {
     if (wholes)
       return b.coord(b.read(wholes, pixel));
-    return (pixel * scale + offset).floorDiv(unit);
+    return isWide ? b.coord(splitWide(pixel).first) : split(pixel).first;
   }
 
   Scalar interpolate(Coord pixel, function_ref<Scalar(Coord)> read) const {
-    Scalar fraction =
-        fractions ? b.read(fractions, pixel)
-                  : b.position((pixel * scale + offset) % unit).toFloat() *
-                        (1 / static_cast<double>(unit));
+    Scalar fraction = getFraction(pixel);
     Coord first = locate(pixel);
     Scalar low = read(first);
     return low.interpolate(read(first + 1), fraction);
   }
 
 private:
-  int64_t getBias(NearestRounding rule) const {
+  /// A position's whole pixels, and the parts of a unit that remain.
+  std::pair<Coord, Coord> split(Coord pixel) const {
+    // No position is a whole pixel before the image. Bounds do not show that,
+    // and a quotient is cheaper for a number that is never negative.
+    int64_t lift = offset.isConstant() ? 0 : 1;
+    Coord position = pixel * b.coord(scale) + b.coord(offset + unit * lift);
+    return {position.floorDiv(b.coord(unit)) - lift, position % b.coord(unit)};
+  }
+
+  /// The same in 64 bits, for a step of many digits and a size that varies.
+  std::pair<Scalar, Scalar> splitWide(Coord pixel) const {
+    Type wide = b.getI64Type();
+    Scalar parts = toInteger(b, unit, wide);
+    Scalar position = b.position(pixel).wrap(wide);
+    position = position * toInteger(b, scale, wide);
+    position = position + toInteger(b, offset + unit, wide);
+    Scalar next = position / parts, rest = position - next * parts;
+    return {next.min(INT32_MAX) - 1, rest};
+  }
+
+  Scalar getFraction(Coord pixel) const {
+    if (fractions)
+      return b.read(fractions, pixel);
+    Scalar rest =
+        isWide ? splitWide(pixel).second : b.position(split(pixel).second);
+    return rest.toFloat() * toReciprocal(b, unit);
+  }
+
+  Extent getBias(NearestRounding rule) const {
     if (rule == NearestRounding::Floor || rule == NearestRounding::Ceil)
       return rule == NearestRounding::Ceil ? unit - 1 : 0;
-    return rule == NearestRounding::HalfUp ? unit / 2 : unit / 2 - 1;
+    return unit.floorDiv(2) - (rule == NearestRounding::HalfUp ? 0 : 1);
   }
 
   /// Where the arithmetic would overflow a kernel's 32 bits, it is done here.
   void tabulate(int64_t pixels) {
     std::vector<int32_t> whole;
     std::vector<float> fraction;
+    int64_t parts = unit.getConstant();
     for (int64_t pixel : llvm::seq(pixels)) {
-      int64_t position = pixel * scale + offset;
+      int64_t position = (scale * pixel + offset).getConstant();
       whole.push_back(static_cast<int32_t>(std::min<int64_t>(
-          llvm::divideFloorSigned(position, unit), INT32_MAX - 1)));
-      fraction.push_back(static_cast<float>(llvm::mod(position, unit)) /
-                         static_cast<float>(unit));
+          llvm::divideFloorSigned(position, parts), INT32_MAX - 1)));
+      fraction.push_back(static_cast<float>(llvm::mod(position, parts)) /
+                         static_cast<float>(parts));
     }
     wholes = b.table(ArrayRef(whole), b.getI32Type());
     fractions = b.table(ArrayRef(fraction), b.getF32Type());
   }
 
   ElementBuilder &b;
-  int64_t scale, offset = 0, unit;
+  Extent scale, offset, unit;
   Value wholes, fractions;
+  bool isWide = false;
 };
+
+/// Zero at the sizes at which `op` leaves its input as it is, if there are any.
+std::optional<Extent> getChange(ResizeOp op) {
+  Extent change;
+  for (int64_t axis : {1, 2}) {
+    Extent from = extentOf(op.getInput(), axis), to = extentOf(op, axis);
+    if (op.getStep() || from.differsFrom(to))
+      return std::nullopt;
+    change += (from - to).max(to - from);
+  }
+  return change.isConstant() ? std::nullopt : std::optional(change);
+}
 
 } // namespace
 
 Value ResizeOp::buildElements(ElementBuilder &b) {
-  if (getMethod() == ResizeMethod::Area) {
-    ArrayRef<int64_t> shape = getInput().getType().getShape();
-    return resample(b, *this, getAreaTaps(b, shape[1], getSize()[0]),
-                    getAreaTaps(b, shape[2], getSize()[1]));
-  }
+  if (getMethod() == ResizeMethod::Area)
+    return resample(b, *this, getAreaTaps(b, getRatio(*this, 0)),
+                    getAreaTaps(b, getRatio(*this, 1)));
   Sampling rows(b, *this, 0), columns(b, *this, 1);
   if (getMethod() == ResizeMethod::Bilinear &&
       getType().getElementType().isInteger())
@@ -197,13 +244,18 @@ Value ResizeOp::buildElements(ElementBuilder &b) {
     auto pixel = [&](Coord y, Coord x) {
       return b.read(getInput(), {at[0], y, x, at[3]}, Outside::Clamp);
     };
-    if (getMethod() == ResizeMethod::Nearest) {
+    auto locate = [&] {
       Coord y = rows.locate(at[1]);
       return pixel(y, columns.locate(at[2]));
-    }
-    return rows.interpolate(at[1], [&](Coord y) {
+    };
+    if (getMethod() == ResizeMethod::Nearest)
+      return locate();
+    Scalar mixed = rows.interpolate(at[1], [&](Coord y) {
       return columns.interpolate(at[2], [&](Coord x) { return pixel(y, x); });
     });
+    // An image that keeps its size is copied, so no NaN reaches its neighbours.
+    std::optional<Extent> change = getChange(*this);
+    return change ? (b.word(*change) == 0).select(locate(), mixed) : mixed;
   });
 }
 

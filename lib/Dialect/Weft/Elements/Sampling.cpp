@@ -15,8 +15,12 @@ constexpr double kFurthest = 0x1p22;
 
 Scalar floor(Scalar x) { return x.apply<math::FloorOp>(); }
 
+Scalar limit(Scalar x, double low, Scalar high) {
+  return (x != x).select(x.like(low), x.maxNum(x.like(low)).minNum(high));
+}
+
 Scalar limit(Scalar x, double low, double high) {
-  return (x != x).select(x.like(low), x.clampNum(low, high));
+  return limit(x, low, x.like(high));
 }
 
 /// A pixel along one axis, and its share of a sample.
@@ -46,22 +50,22 @@ SmallVector<Tap> listTaps(Scalar position, Interpolation interpolation) {
           {first + 2, weighCubic(rest + 1, false)}};
 }
 
-Scalar reflect(ElementBuilder &b, Scalar pixel, int64_t extent,
+Scalar reflect(ElementBuilder &b, Scalar pixel, const Extent &extent,
                bool aboutCentres) {
   if (extent == 1)
     return b.word(0);
   int64_t repeated = aboutCentres ? 0 : 1;
-  Scalar period = b.word(2 * (extent - 1 + repeated));
+  Scalar period = b.word(((extent - 1 + repeated) * 2).max(1));
   Scalar distance = (pixel < 0).select(-pixel - b.word(repeated), pixel);
   Scalar phase = distance - distance / period * period;
   return phase.min(period - b.word(repeated) - phase);
 }
 
-Scalar locateOnGrid(GridSampleOp op, Scalar coordinate, int64_t extent) {
-  auto length = static_cast<double>(extent);
+Scalar locateOnGrid(ElementBuilder &b, GridSampleOp op, Scalar coordinate,
+                    const Extent &extent) {
   Scalar position = op.getAlignCorners()
-                        ? (coordinate + 1) * 0.5 * (length - 1)
-                        : ((coordinate + 1) * length - 1) * 0.5;
+                        ? (coordinate + 1) * 0.5 * b.toReal(extent - 1)
+                        : ((coordinate + 1) * b.toReal(extent) - 1) * 0.5;
   return limit(position, -kFurthest, kFurthest);
 }
 
@@ -73,15 +77,15 @@ Scalar interpolate(ElementBuilder &b, GridSampleOp op,
     source.push_back(channel);
     return b.read(op.getInput(), source, Outside::Clamp);
   }
-  auto last = static_cast<double>(
-      op.getInput().getType().getDimSize(source.size()) - 1);
+  Extent last = extentOf(op.getInput(), std::ssize(source)) - 1;
   std::optional<Scalar> sum;
   for (const Tap &tap : axes.front()) {
     SmallVector<Coord> inner = source;
     inner.push_back(b.coord(tap.pixel));
     Scalar x = interpolate(b, op, axes.drop_front(), inner, channel);
     if (op.getPadding() == GridPadding::Zeros)
-      x = (tap.pixel.clamp(0, last) == tap.pixel).select(x, b.real(0));
+      x = (tap.pixel.max(0).min(b.word(last)) == tap.pixel)
+              .select(x, b.real(0));
     if (axes.front().size() > 1)
       x = x * tap.weight;
     sum = sum ? *sum + x : x;
@@ -95,8 +99,8 @@ public:
   /// `axis` is 0 for rows.
   BinSamples(ElementBuilder &b, RoiAlignOp op, int axis, Coord region,
              Coord bin)
-      : extent(
-            static_cast<double>(op.getInput().getType().getDimSize(axis + 1))),
+      : extent(b.toReal(extentOf(op.getInput(), axis + 1))),
+        last(b.toReal(extentOf(op.getInput(), axis + 1) - 1)),
         count(b.real(static_cast<double>(op.getSamplingRatio()))), start(count),
         spacing(count), first(b.real(0)), visited(count) {
     auto edge = [&](int64_t side) {
@@ -123,10 +127,10 @@ public:
   }
 
   /// A bin's own number of samples are more than half a pixel apart.
-  static int64_t getMostVisited(RoiAlignOp op, int axis) {
+  static Extent getMostVisited(RoiAlignOp op, int axis) {
     return op.getSamplingRatio() > 0
                ? op.getSamplingRatio()
-               : 2 * op.getInput().getType().getDimSize(axis + 1) + 8;
+               : extentOf(op.getInput(), axis + 1) * 2 + 8;
   }
 
   Scalar locate(Scalar sample) const {
@@ -136,21 +140,21 @@ public:
     return limit(position, -1, extent) == position;
   }
   SmallVector<Tap> getTaps(Scalar position) const {
-    return listTaps(limit(position, 0, extent - 1), Interpolation::Linear);
+    return listTaps(limit(position, 0, last), Interpolation::Linear);
   }
 
-  double extent;
+  Scalar extent, last;
   /// `visited` samples from `first` on include all of `count` that are inside.
   Scalar count, start, spacing, first, visited;
 
 private:
   void skipThoseOutside() {
-    auto countBefore = [&](double place, double slack) {
+    auto countBefore = [&](Scalar place, double slack) {
       Scalar samples = floor((-start + place) / spacing.max(0.5)) + slack;
       return limit(samples, 0, kFurthest).min(count);
     };
     Scalar few = count < 2;
-    first = few.select(first, countBefore(-1, -1));
+    first = few.select(first, countBefore(start.like(-1), -1));
     visited = few.select(count, countBefore(extent, 2) - first);
   }
 };
@@ -158,8 +162,8 @@ private:
 } // namespace
 
 Value GridSampleOp::buildElements(ElementBuilder &b) {
-  ArrayRef<int64_t> extents =
-      getInput().getType().getShape().drop_front().drop_back();
+  Shape shape = shapeOf(getInput());
+  ShapeRef extents = ShapeRef(shape).drop_front().drop_back();
   // Which pixel is nearest must not depend on the device.
   b.requireExactRounding();
   return b.compute([&](Coords at) {
@@ -168,7 +172,7 @@ Value GridSampleOp::buildElements(ElementBuilder &b) {
       SmallVector<Coord> source(at);
       source.back() = b.coord(static_cast<int64_t>(extents.size() - 1 - axis));
       axes.push_back(
-          listTaps(locateOnGrid(*this, b.read(getGrid(), source), extent),
+          listTaps(locateOnGrid(b, *this, b.read(getGrid(), source), extent),
                    getInterpolation()));
       if (getPadding() == GridPadding::Reflection)
         for (Tap &tap : axes.back())
@@ -216,9 +220,9 @@ Value RoiAlignOp::buildElements(ElementBuilder &b) {
     // The generator ends this reduction's loop at `visited`.
     Scalar width = columns.visited.truncate();
     Scalar visited = rows.visited.truncate() * width;
-    int64_t most = BinSamples::getMostVisited(*this, 0) *
-                   BinSamples::getMostVisited(*this, 1);
-    Scalar total = b.fold(combiner, real, most, [&](Coords k) {
+    Extent most = BinSamples::getMostVisited(*this, 0) *
+                  BinSamples::getMostVisited(*this, 1);
+    Scalar total = b.fold(combiner, real, {most}, [&](Coords k) {
       Scalar number = b.position(k[0]), row = number / width.max(1);
       Scalar value = sample(row, number - row * width);
       return (number < visited).select(value, b.identity(combiner, real));

@@ -39,18 +39,18 @@ public:
       : b(b), op(op), axis(op.getAxis()),
         element(op.getType().getElementType()),
         combiner(getCombiner(op.getUpdate())),
-        indices(op.getIndices().getType().getShape()),
-        extent(op.getType().getDimSize(axis)), count(indices[axis]) {}
+        indices(shapeOf(op.getIndices())), extent(extentOf(op, axis)),
+        count(indices[axis]) {}
 
   Value build() {
-    if (op.getUpdates().getType().getNumElements() == 0)
+    if (product(shapeOf(op.getUpdates())) == 0)
       return b.reshape(op.getInput(), op.getType());
     if (Value sources = invertConstant())
       return applyOne(sources, op.getUpdates());
-    if (count <= kMaxTried)
+    if (count.isConstant() && count.isAtMost(kMaxTried))
       return tryEach();
 
-    SortedLines sorted(b, dropAxis(indices, axis), count, count,
+    SortedLines sorted(b, dropAxis<Extent>(indices, axis), count, count,
                        [&](Coords line, Coord item) {
                          return getTarget(insertAxis(line, axis, item));
                        });
@@ -71,28 +71,31 @@ private:
   }
 
   RankedTensorType getSourcesType() const {
-    SmallVector<int64_t> shape(indices);
+    Shape shape = indices;
     shape[axis] = extent;
-    return RankedTensorType::get(shape, b.getI32Type());
+    return getTensorType(shape, b.getI32Type());
   }
 
   /// The one update that reaches each place, or -1, if that is known already.
   Value invertConstant() {
     ElementsAttr constant;
-    if (!matchPattern(op.getIndices(), m_Constant(&constant)))
+    if (!extent.isConstant() ||
+        !matchPattern(op.getIndices(), m_Constant(&constant)))
       return {};
     std::vector<int64_t> targets = getIntegers(constant);
-    int64_t inner = ShapedType::getNumElements(indices.drop_front(axis + 1));
+    int64_t places = extent.getConstant(), updates = count.getConstant();
+    int64_t inner =
+        product(ShapeRef(indices).drop_front(axis + 1)).getConstant();
     std::vector<int32_t> sources(getSourcesType().getNumElements(), -1);
     for (int64_t at : llvm::seq(constant.getNumElements())) {
       int64_t target = targets[at];
-      if (target < -extent || target >= extent)
+      if (target < -places || target >= places)
         continue;
-      int64_t row = at / inner / count * extent + llvm::mod(target, extent);
+      int64_t row = at / inner / updates * places + llvm::mod(target, places);
       int32_t &source = sources[row * inner + at % inner];
       if (source >= 0 && combiner)
         return {};
-      source = static_cast<int32_t>(at / inner % count);
+      source = static_cast<int32_t>(at / inner % updates);
     }
     return b.reshape(b.table(ArrayRef(sources), b.getI32Type()),
                      getSourcesType());
@@ -103,7 +106,7 @@ private:
     return b.compute(getSourcesType(), [&](Coords at) {
       SmallVector<Coord> line = dropAxis(at, axis);
       Scalar place = b.position(at[axis]);
-      Scalar reached = countLeading(b, count, [&](Scalar rank) {
+      Scalar reached = countLeading(b, count.getBounds().max, [&](Scalar rank) {
         Scalar exists = rank < b.word(count);
         return exists & (sorted.getKey(line, b.coord(rank)) < place + 1);
       });
@@ -125,12 +128,12 @@ private:
       return b.read(op.getUpdates(), moveTo(at, b.coord(index)),
                     Outside::Clamp);
     });
-    for (int64_t span = 1; span < count; span *= kScanRadix) {
-      int64_t terms = std::min(kScanRadix, llvm::divideCeilSigned(count, span));
+    for (int64_t span = 1; span < count.getBounds().max; span *= kScanRadix) {
+      Extent terms = count.ceilDiv(span).min(kScanRadix);
       values = b.compute(type, [&](Coords at) {
         SmallVector<Coord> line = dropAxis(at, axis);
         Scalar own = sorted.getKey(line, at[axis]);
-        return b.fold(*combiner, sumType, terms, [&](Coords k) {
+        return b.fold(*combiner, sumType, {terms}, [&](Coords k) {
           Coord rank = at[axis] - k[0] * span;
           Scalar neutral = b.identity(*combiner, sumType);
           Scalar value = b.readOr(values, moveTo(at, rank), neutral);
@@ -143,11 +146,11 @@ private:
 
   /// `x`, the element at `at`, updated by `value` if that `hits`.
   Scalar update(Coords at, Scalar x, Scalar hits, Scalar value) {
-    for (auto [other, length] :
-         llvm::enumerate(op.getUpdates().getType().getShape()))
-      if (std::cmp_not_equal(other, axis) &&
-          length < op.getType().getDimSize(other))
+    for (int64_t other : llvm::seq(std::ssize(at))) {
+      Extent length = extentOf(op.getUpdates(), other);
+      if (other != axis && !length.isAtLeast(extentOf(op, other)))
         hits = hits & (b.position(at[other]) < b.word(length));
+    }
     return hits.select(combiner ? combine(*combiner, x, value) : value, x);
   }
 
@@ -164,7 +167,7 @@ private:
   Value tryEach() {
     return b.compute([&](Coords at) {
       Scalar x = b.read(op.getInput(), at), place = b.position(at[axis]);
-      for (int64_t number : llvm::seq(count)) {
+      for (int64_t number : llvm::seq(count.getConstant())) {
         SmallVector<Coord> source = moveTo(at, b.coord(number));
         Scalar hits = getTarget(source) == place;
         x = update(at, x, hits,
@@ -179,9 +182,9 @@ private:
   int64_t axis;
   Type element;
   std::optional<Combiner> combiner;
-  ArrayRef<int64_t> indices;
+  Shape indices;
   /// The length of the axis in the input, and in the updates.
-  int64_t extent, count;
+  Extent extent, count;
 };
 
 } // namespace

@@ -1,3 +1,4 @@
+#include "FixedPoint.h"
 #include "Sort.h"
 #include "weft/Dialect/Operators.h"
 
@@ -19,7 +20,7 @@ Value ArgReduceOp::buildElements(ElementBuilder &b) {
         getKeepDims() ? dropAxis(at, axis) : SmallVector<Coord>(at);
     Scalars best = b.reduceTogether(
         {b.identity(Combiner::Min, keyType), b.word(INT32_MAX)},
-        type.getDimSize(axis),
+        {extentOf(getInput(), axis)},
         [&](Coords k) -> Scalars {
           Scalar x = b.read(getInput(), insertAxis(line, axis, k[0]));
           Scalar key = makeKey(b, x, element);
@@ -39,15 +40,16 @@ Value ArgReduceOp::buildElements(ElementBuilder &b) {
 
 Value ArgSortOp::buildElements(ElementBuilder &b) {
   RankedTensorType type = getInput().getType();
-  int64_t axis = getAxis(), items = type.getDimSize(axis);
-  SmallVector<int64_t> lines = dropAxis(type.getShape(), axis);
+  int64_t axis = getAxis();
+  Extent items = extentOf(getInput(), axis), count = extentOf(*this, axis);
+  SmallVector<Extent> lines = dropAxis<Extent>(shapeOf(type), axis);
   auto getKey = [&](Coords line, Coord item) {
     Scalar x = b.read(getInput(), insertAxis(line, axis, item), Outside::Clamp);
     Scalar key = makeKey(b, x, type.getElementType());
     return getDescending() ? reverseKey(key) : key;
   };
   if (!type.getElementType().isInteger(64)) {
-    SortedLines sorted(b, lines, items, getCount(), getKey);
+    SortedLines sorted(b, lines, items, count, getKey);
     return b.compute([&](Coords at) {
       return sorted.getIndex(dropAxis(at, axis), at[axis]);
     });
@@ -58,7 +60,7 @@ Value ArgSortOp::buildElements(ElementBuilder &b) {
   SortedLines low(b, lines, items, items, [&](Coords line, Coord item) {
     return makeKey(b, getKey(line, item).wrap(unsignedWord), unsignedWord);
   });
-  SortedLines high(b, lines, items, getCount(), [&](Coords line, Coord item) {
+  SortedLines high(b, lines, items, count, [&](Coords line, Coord item) {
     return (getKey(line, b.coord(low.getIndex(line, item))) >> 32).wrap(word);
   });
   return b.compute([&](Coords at) {
@@ -68,12 +70,14 @@ Value ArgSortOp::buildElements(ElementBuilder &b) {
 }
 
 Value GatherElementsOp::buildElements(ElementBuilder &b) {
-  auto extent = static_cast<double>(getInput().getType().getDimSize(getAxis()));
+  Extent extent = extentOf(getInput(), getAxis());
   return b.compute([&](Coords at) {
     Scalar index = b.read(getIndices(), at);
     SmallVector<Coord> source(at);
+    Type type = Value(index).getType();
+    index = (index < 0).select(index + toInteger(b, extent, type), index);
     source[getAxis()] =
-        b.coord((index < 0).select(index + extent, index).clamp(0, extent - 1));
+        b.coord(index.max(0).min(toInteger(b, extent - 1, type)));
     return b.read(getInput(), source, Outside::Clamp);
   });
 }
@@ -111,15 +115,15 @@ static Scalar overlaps(ElementBuilder &b, Scalar limit,
 }
 
 Value NmsOp::buildElements(ElementBuilder &b) {
-  ArrayRef<int64_t> shape = getScores().getType().getShape();
-  int64_t boxes = shape[2];
+  Shape shape = shapeOf(getScores());
+  Extent boxes = shape[2];
   if (boxes == 0)
     return b.compute([&](Coords) { return b.word(-1); });
   b.requireExactRounding();
 
   constexpr int64_t kIneligible = INT32_MAX;
   SortedLines sorted(
-      b, shape.drop_back(), boxes, boxes, [&](Coords line, Coord box) {
+      b, {shape[0], shape[1]}, boxes, boxes, [&](Coords line, Coord box) {
         Scalar score =
             b.read(getScores(), {line[0], line[1], box}, Outside::Clamp);
         Scalar key = reverseKey(makeKey(b, score, b.getF32Type()));
@@ -127,7 +131,7 @@ Value NmsOp::buildElements(ElementBuilder &b) {
             .select(key, b.word(kIneligible));
       });
   auto cornersType =
-      RankedTensorType::get({shape[0], shape[1], boxes, 4}, b.getF32Type());
+      getTensorType({shape[0], shape[1], boxes, 4}, b.getF32Type());
   Value corners = b.compute(cornersType, [&](Coords at) {
     Coord box = b.coord(sorted.getIndex(at.take_front(2), at[2]));
     Scalar first = b.read(getBoxes(), {at[0], box, at[3] % 2}, Outside::Clamp);

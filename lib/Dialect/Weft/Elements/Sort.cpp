@@ -1,6 +1,7 @@
 // A merge sort in which every element of every stage is computed on its own.
 // Entries hold their index, so no two are equal. Runs keep only as many entries
-// as are wanted in the end.
+// as are wanted in the end. A length that varies takes the stages of its bound,
+// and those that a short line does not need copy its one run.
 
 #include "Sort.h"
 
@@ -36,46 +37,45 @@ static SmallVector<Coord> extend(Coords at, Coords more) {
   return llvm::to_vector(llvm::concat<const Coord>(at, more));
 }
 
-static RankedTensorType getRunsType(ArrayRef<int64_t> lines, int64_t runs,
-                                    int64_t length, Type element) {
-  SmallVector<int64_t> shape(lines);
+static RankedTensorType getRunsType(ShapeRef lines, const Extent &runs,
+                                    const Extent &length, Type element) {
+  Shape shape(lines);
   shape.append({runs, length});
-  return RankedTensorType::get(shape, element);
+  return getTensorType(shape, element);
 }
 
-SortedLines::SortedLines(ElementBuilder &b, ArrayRef<int64_t> lines,
-                         int64_t items, int64_t count, KeyFn key)
+SortedLines::SortedLines(ElementBuilder &b, ShapeRef lines, const Extent &items,
+                         const Extent &count, KeyFn key)
     : b(b) {
   Type wide = b.getI64Type();
-  int64_t length = std::min(items, kFirstRun);
-  auto type =
-      getRunsType(lines, llvm::divideCeilSigned(items, length), length, wide);
+  int64_t most = items.getBounds().max, length = std::min(most, kFirstRun);
+  auto type = getRunsType(lines, items.ceilDiv(length), length, wide);
   ComputeOp unsorted = b.compute(type, [&](Coords at) {
     Coord item = at[lines.size()] * length + at.back();
     Scalar index = b.position(item), own = key(at.drop_back(2), item);
-    if (items % length != 0)
+    if (!items.isMultipleOf(length))
       own = (index < b.word(items)).select(own, b.word(INT32_MAX));
     return (own.saturate(wide) << 32) | index.saturate(wide);
   });
   sortRuns(unsorted, count);
-  while (runs.getShape()[lines.size()] > 1)
-    mergeRuns(count);
+  for (; length < most; length *= 2)
+    mergeRuns(count.min(2 * length));
 }
 
-void SortedLines::sortRuns(ComputeOp unsorted, int64_t count) {
+void SortedLines::sortRuns(ComputeOp unsorted, const Extent &count) {
   Type word = b.getI32Type(), wide = b.getI64Type();
-  int64_t length = unsorted.getShape().back();
+  Shape shape = shapeOf(unsorted);
+  Extent length = shape.back();
   Value ranks = b.compute(unsorted.getType().clone(word), [&](Coords at) {
     Scalar own = b.read(unsorted, at);
-    return b.fold(Combiner::Add, word, length, [&](Coords other) {
+    return b.fold(Combiner::Add, word, {length}, [&](Coords other) {
       return (b.read(unsorted, extend(at.drop_back(), other)) < own)
           .saturate(word);
     });
   });
-  SmallVector<int64_t> shape(unsorted.getShape());
-  shape.back() = std::min(length, count);
-  runs = b.compute(unsorted.getType().clone(shape), [&](Coords at) {
-    return b.fold(Combiner::Add, wide, length, [&](Coords other) {
+  shape.back() = length.min(count);
+  runs = b.compute(getTensorType(shape, wide), [&](Coords at) {
+    return b.fold(Combiner::Add, wide, {length}, [&](Coords other) {
       SmallVector<Coord> source = extend(at.drop_back(), other);
       Scalar belongs = b.read(ranks, source) == b.position(at.back());
       return belongs.select(b.read(unsorted, source), b.integer(0, wide));
@@ -83,31 +83,30 @@ void SortedLines::sortRuns(ComputeOp unsorted, int64_t count) {
   });
 }
 
-void SortedLines::mergeRuns(int64_t count) {
-  ArrayRef<int64_t> lines = runs.getShape().drop_back(2);
-  int64_t number = runs.getShape()[lines.size()];
-  int64_t length = runs.getShape().back();
-  int64_t merged = std::min(2 * length, count);
+void SortedLines::mergeRuns(const Extent &merged) {
+  Shape lines = shapeOf(runs);
+  Extent length = lines.pop_back_val(), number = lines.pop_back_val();
+  int64_t mostTaken =
+      std::min(length.getBounds().max, merged.getBounds().max - 1);
   Type wide = b.getI64Type();
-  auto type = getRunsType(lines, (number + 1) / 2, merged, wide);
+  auto type = getRunsType(lines, number.ceilDiv(2), merged, wide);
   runs = b.compute(type, [&](Coords at) {
     Coord left = at[lines.size()] * 2, right = left + 1;
     // Past its end, a run holds the greatest entry.
     auto entry = [&](Coord run, Scalar rank) {
       Scalar exists = rank < b.word(length);
-      if (run == right && number % 2 != 0)
+      if (run == right && !number.isMultipleOf(2))
         exists = exists & (b.position(run) < b.word(number));
       return exists.select(getEntry(at.drop_back(2), run, b.coord(rank)),
                            b.integer(INT64_MAX, wide));
     };
     // How many of the entries before this one come from the left.
     Scalar rank = b.position(at.back());
-    Scalar taken =
-        countLeading(b, std::min(length, merged - 1), [&](Scalar next) {
-          Scalar own = entry(left, next);
-          Scalar precedes = own < entry(right, rank - next - 1);
-          return precedes & (next < rank);
-        });
+    Scalar taken = countLeading(b, mostTaken, [&](Scalar next) {
+      Scalar own = entry(left, next);
+      Scalar precedes = own < entry(right, rank - next - 1);
+      return precedes & (next < rank);
+    });
     Scalar own = entry(left, taken);
     return own.min(entry(right, rank - taken));
   });

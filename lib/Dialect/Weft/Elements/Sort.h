@@ -36,8 +36,8 @@ public:
   using KeyFn = llvm::function_ref<Scalar(Coords line, Coord item)>;
   /// Builds the stages of the sort. `key` is also asked about a few items past
   /// the last, so it must read with a border.
-  SortedLines(ElementBuilder &b, llvm::ArrayRef<int64_t> lines, int64_t items,
-              int64_t count, KeyFn key);
+  SortedLines(ElementBuilder &b, ShapeRef lines, const Extent &items,
+              const Extent &count, KeyFn key);
 
   /// These clamp `rank` to the line.
   Scalar getKey(Coords line, Coord rank) const;
@@ -45,8 +45,9 @@ public:
 
 private:
   Scalar getEntry(Coords line, Coord run, Coord rank) const;
-  void sortRuns(ComputeOp unsorted, int64_t count);
-  void mergeRuns(int64_t count);
+  void sortRuns(ComputeOp unsorted, const Extent &count);
+  /// Merges the runs in pairs, of which it keeps `merged` entries.
+  void mergeRuns(const Extent &merged);
 
   ElementBuilder &b;
   /// `[lines..., runs, entries]`, each run in order.

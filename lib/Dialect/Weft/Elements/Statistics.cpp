@@ -17,7 +17,7 @@ static std::array<int64_t, 2> getPixelAxes(Value image) {
 /// The sum over all chunks of `partials`, which is `[..., chunks, variants]`.
 static Scalar sumChunks(ElementBuilder &b, ComputeOp partials, Coords kept,
                         Coord variant, Type type) {
-  return b.fold(Combiner::Add, type, partials.getShape()[kept.size()],
+  return b.fold(Combiner::Add, type, {extentOf(partials, std::ssize(kept))},
                 [&](Coords chunk) {
                   SmallVector<Coord> source(kept);
                   source.append({chunk[0], variant});
@@ -69,9 +69,9 @@ Value MeanStdDevOp::buildElements(ElementBuilder &b) {
                        return (b.position(power) == 0).select(x, x * x);
                      });
 
-  int64_t pixels = image.getDimSize(axes[0]) * image.getDimSize(axes[1]);
+  Extent pixels = extentOf(getSrc(), axes[0]) * extentOf(getSrc(), axes[1]);
   auto average = [&](Scalar sum) {
-    return sum.toFloat() * (1 / static_cast<double>(pixels));
+    return sum.toFloat() * toReciprocal(b, pixels);
   };
   return b.compute([&](Coords at) {
     Scalar sum = sumChunks(b, partials, at.drop_back(), b.coord(0), wide);
@@ -80,7 +80,7 @@ Value MeanStdDevOp::buildElements(ElementBuilder &b) {
     // the variance does not cancel.
     Scalar whole = average(sum).apply<math::RoundEvenOp>();
     Scalar centre = whole.truncate().saturate(wide);
-    Scalar rest = sum - centre * b.integer(pixels, wide);
+    Scalar rest = sum - centre * toInteger(b, pixels, wide);
     Scalar fraction = average(rest);
     Scalar spread = average(squares - centre * (sum + rest));
     Scalar deviation =

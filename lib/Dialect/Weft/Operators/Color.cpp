@@ -1,3 +1,4 @@
+#include "../Ratios.h"
 #include "Rules.h"
 
 #include <cmath>
@@ -9,7 +10,10 @@ static LogicalResult checkChannels(StringRef name, Value image, int64_t count,
                                    ErrorEmitter error) {
   if (failed(checkImage(name, image, error)))
     return failure();
-  ArrayRef<int64_t> shape = getTensorType(image).getShape();
+  Shape shape = shapeOf(image);
+  if (shape.size() >= 3 &&
+      failed(checkFixed(name, image, std::ssize(shape) - 1, error)))
+    return failure();
   if (shape.size() < 3 || shape.back() != count)
     return error() << "expects " << name << " to be [H, W, " << count
                    << "] or [N, H, W, " << count << "], got "
@@ -17,25 +21,32 @@ static LogicalResult checkChannels(StringRef name, Value image, int64_t count,
   return success();
 }
 
+Extent weft::getChromaStep(const Extent &luma, const Extent &chroma) {
+  Extent half = luma.ceilDiv(2);
+  if (chroma == luma || chroma.differsFrom(half))
+    return 1;
+  if (chroma == half || chroma.differsFrom(luma))
+    return 2;
+  return luma.ceilDiv(chroma).max(1).min(2);
+}
+
 InferredType YuvToRgbOp::inferType(Adaptor op, ErrorEmitter error) {
   if (failed(checkChannels("y", op.getY(), 1, error)))
     return failure();
-  RankedTensorType luma = getTensorType(op.getY());
-  ArrayRef<int64_t> u = getTensorType(op.getU()).getShape();
-  ArrayRef<int64_t> v = getTensorType(op.getV()).getShape();
-  SmallVector<int64_t> wanted(luma.getShape());
-  int64_t rows = getRowAxis(luma.getRank());
-  for (int64_t axis : {rows, rows + 1})
-    if (u.size() == wanted.size() && u[axis] != wanted[axis])
-      wanted[axis] = (wanted[axis] + 1) / 2;
-  if (u != ArrayRef(wanted) || v != u)
-    return error() << "expects u and v of one shape, with the whole or half "
-                      "the height and width of y ("
-                   << formatList(luma.getShape()) << "), got " << formatList(u)
-                   << " and " << formatList(v);
-  SmallVector<int64_t> shape(luma.getShape());
+  Shape shape = shapeOf(op.getY()), wanted = shape;
+  Shape u = shapeOf(op.getU()), v = shapeOf(op.getV());
+  int64_t rows = getRowAxis(std::ssize(shape));
+  if (u.size() == shape.size())
+    for (int64_t axis : {rows, rows + 1})
+      wanted[axis] = shape[axis].ceilDiv(getChromaStep(shape[axis], u[axis]));
+  constexpr StringLiteral kRule = "expects u and v of one shape, with the "
+                                  "whole or half the height and width of y";
+  if (!unifyShapes(u, wanted, kRule, error) || !unifyShapes(v, u, kRule, error))
+    return error() << kRule << " (" << formatList(shape) << "), got "
+                   << formatList(u) << " and " << formatList(v);
   shape.back() = 3;
-  return makeTensorType(shape, luma.getElementType(), error);
+  return makeTensorType(shape, getTensorType(op.getY()).getElementType(),
+                        error);
 }
 
 InferredType RgbToYuvOp::inferType(Adaptor op, ErrorEmitter error) {

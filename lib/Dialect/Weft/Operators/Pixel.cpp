@@ -12,13 +12,8 @@ struct NamedOperand {
 
 static LogicalResult checkShapeOf(NamedOperand model, NamedOperand operand,
                                   ErrorEmitter error) {
-  ArrayRef<int64_t> wanted = getTensorType(model.value).getShape();
-  ArrayRef<int64_t> shape = getTensorType(operand.value).getShape();
-  if (shape != wanted)
-    return error() << "expects " << operand.name << " to have the shape of "
-                   << model.name << " (" << formatList(wanted) << "), got "
-                   << formatList(shape);
-  return success();
+  return checkSameShape(operand.name, operand.value, model.name, model.value,
+                        error);
 }
 
 static LogicalResult checkScalarOrShapeOf(NamedOperand model,

@@ -84,7 +84,7 @@ static InferredType inferStatisticsType(Value src, int64_t count, Type element,
                                         ErrorEmitter error) {
   if (failed(checkImage("src", src, error)))
     return failure();
-  SmallVector<int64_t> shape(getTensorType(src).getShape());
+  Shape shape = shapeOf(src);
   auto *rows = shape.begin() + getRowAxis(std::ssize(shape));
   shape.erase(rows, rows + 2);
   shape.push_back(count);

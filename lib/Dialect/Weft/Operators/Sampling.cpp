@@ -8,13 +8,18 @@ InferredType GridSampleOp::inferType(Adaptor op, ErrorEmitter error) {
   int64_t rank = std::clamp<int64_t>(input.getRank(), 3, 5);
   if (failed(checkBatch("input", op.getInput(), rank, error)))
     return failure();
-  SmallVector<int64_t> shape(getTensorType(op.getGrid()).getShape());
-  if (std::ssize(shape) != rank || shape.front() != input.getDimSize(0) ||
-      shape.back() != rank - 2)
+  Shape shape = shapeOf(op.getGrid());
+  Extent batch = extentOf(op.getInput(), 0);
+  if (std::ssize(shape) != rank ||
+      !unifyShapes({shape.front(), shape.back()}, {batch, rank - 2},
+                   "expects a grid for each image, with a coordinate for each "
+                   "spatial axis",
+                   error))
     return error() << "expects a grid of rank " << rank << " and shape ["
-                   << input.getDimSize(0) << ", ..., " << rank - 2 << "], got "
+                   << batch << ", ..., " << rank - 2 << "], got "
                    << formatList(shape);
-  shape.back() = input.getShape().back();
+  shape.front() = batch;
+  shape.back() = extentOf(op.getInput(), rank - 1);
   return makeTensorType(shape, input.getElementType(), error);
 }
 
@@ -25,14 +30,17 @@ InferredType RoiAlignOp::inferType(Adaptor op, ErrorEmitter error) {
       failed(checkList("size", op.getSize(), 2, 1, error)))
     return failure();
   RankedTensorType input = getTensorType(op.getInput());
-  if (std::max(input.getDimSize(1), input.getDimSize(2)) > kMax)
-    return error() << "expects a height and width of at most " << kMax
-                   << ", got " << input;
-  ArrayRef<int64_t> regions = getTensorType(op.getBoxes()).getShape();
-  ArrayRef<int64_t> images = getTensorType(op.getImages()).getShape();
-  if (images.size() != 1 || regions != ArrayRef<int64_t>{images[0], 4})
-    return error() << "expects boxes [R, 4] and images [R], got "
-                   << formatList(regions) << " and " << formatList(images);
+  Shape shape = shapeOf(input);
+  std::string rule =
+      "expects a height and width of at most " + std::to_string(kMax);
+  if (!error.requireAtLeast(kMax, shape[1], rule) ||
+      !error.requireAtLeast(kMax, shape[2], rule))
+    return error() << rule << ", got " << input;
+  Shape regions = shapeOf(op.getBoxes()), images = shapeOf(op.getImages());
+  constexpr StringLiteral kRule = "expects boxes [R, 4] and images [R]";
+  if (images.size() != 1 || !unifyShapes(regions, {images[0], 4}, kRule, error))
+    return error() << kRule << ", got " << formatList(regions) << " and "
+                   << formatList(images);
   if (op.getSamplingRatio() < 0 || op.getSamplingRatio() > kMax)
     return error() << "expects sampling_ratio from 0 to " << kMax << ", got "
                    << op.getSamplingRatio();
@@ -41,6 +49,6 @@ InferredType RoiAlignOp::inferType(Adaptor op, ErrorEmitter error) {
     return error() << "expects pooling avg or max, got "
                    << stringifyEnum(op.getPooling());
   return makeTensorType(
-      {images[0], op.getSize()[0], op.getSize()[1], input.getDimSize(3)},
+      {regions[0], op.getSize()[0], op.getSize()[1], shape[3]},
       input.getElementType(), error);
 }

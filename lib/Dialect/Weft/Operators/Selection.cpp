@@ -12,30 +12,36 @@ InferredType ArgReduceOp::inferType(Adaptor op, ErrorEmitter error) {
   int64_t axis = op.getAxis();
   if (failed(checkAxis(axis, input, error)))
     return failure();
-  if (input.getDimSize(axis) == 0)
+  Shape shape = shapeOf(input);
+  if (shape[axis] == 0)
     return error() << "expects elements along axis " << axis << ", got "
                    << input;
   if (op.getReduction() != ReductionKind::Max &&
       op.getReduction() != ReductionKind::Min)
     return error() << "expects reduction max or min, got "
                    << stringifyEnum(op.getReduction());
-  SmallVector<int64_t> shape(input.getShape());
   shape[axis] = 1;
   if (!op.getKeepDims())
     shape.erase(shape.begin() + axis);
-  return RankedTensorType::get(shape, getIndexElementType(op.getInput()));
+  return getTensorType(shape, getIndexElementType(op.getInput()));
 }
 
 InferredType ArgSortOp::inferType(Adaptor op, ErrorEmitter error) {
   RankedTensorType input = getTensorType(op.getInput());
   if (failed(checkAxis(op.getAxis(), input, error)))
     return failure();
-  SmallVector<int64_t> shape(input.getShape());
-  int64_t extent = std::exchange(shape[op.getAxis()], op.getCount());
-  if (op.getCount() < 0 || op.getCount() > extent)
-    return error() << "expects a count from 0 to " << extent << ", got "
-                   << op.getCount();
-  return RankedTensorType::get(shape, getIndexElementType(op.getInput()));
+  constexpr int64_t kAll = -1;
+  Shape shape = shapeOf(input);
+  Extent &extent = shape[op.getAxis()];
+  if (int64_t count = op.getCount(); count != kAll) {
+    if (count < 0 ||
+        !error.requireAtLeast(extent, count,
+                              "expects at least as many elements as its count"))
+      return error() << "expects a count from 0 to " << extent << ", got "
+                     << count;
+    extent = count;
+  }
+  return getTensorType(shape, getIndexElementType(op.getInput()));
 }
 
 /// `part` lies within `input`, whatever its extent along `axis`.
@@ -44,14 +50,18 @@ static LogicalResult checkWithin(StringRef name, RankedTensorType part,
                                  ErrorEmitter error) {
   if (failed(checkAxis(axis, input, error)))
     return failure();
-  if (part.getRank() != input.getRank() ||
-      llvm::any_of(llvm::seq(input.getRank()), [&](int64_t other) {
-        return other != axis &&
-               part.getDimSize(other) > input.getDimSize(other);
-      }))
+  Shape own = shapeOf(part), whole = shapeOf(input);
+  auto fits = [&](int64_t other) {
+    return other == axis ||
+           error.requireAtLeast(
+               whole[other], own[other],
+               "expects " + name + " within the input on axis " + Twine(other));
+  };
+  if (own.size() != whole.size() ||
+      !llvm::all_of(llvm::seq(input.getRank()), fits))
     return error() << "expects " << name << " within the input's shape "
-                   << formatList(input.getShape()) << " on all axes but "
-                   << axis << ", got " << formatList(part.getShape());
+                   << formatList(whole) << " on all axes but " << axis
+                   << ", got " << formatList(own);
   return success();
 }
 
@@ -69,7 +79,7 @@ InferredType GatherElementsOp::inferType(Adaptor op, ErrorEmitter error) {
   RankedTensorType indices = getTensorType(op.getIndices());
   if (failed(checkWithin("indices", indices, input, op.getAxis(), error)))
     return failure();
-  if (input.getNumElements() == 0 && indices.getNumElements() > 0)
+  if (isEmpty(shapeOf(input)) && !isEmpty(shapeOf(indices)))
     return error() << "expects elements along axis " << op.getAxis() << ", got "
                    << input;
   return indices.clone(input.getElementType());
@@ -78,15 +88,15 @@ InferredType GatherElementsOp::inferType(Adaptor op, ErrorEmitter error) {
 InferredType ScatterOp::inferType(Adaptor op, ErrorEmitter error) {
   RankedTensorType input = getTensorType(op.getInput());
   RankedTensorType updates = getTensorType(op.getUpdates());
-  ArrayRef<int64_t> indices = getTensorType(op.getIndices()).getShape();
+  Shape indices = shapeOf(op.getIndices()), shape = shapeOf(updates);
   if (failed(checkWithin("updates", updates, input, op.getAxis(), error)) ||
       failed(checkSameElementType(op.getInput(), op.getUpdates(), error)))
     return failure();
-  auto stretches = [](int64_t a, int64_t b) { return a == 1 || a == b; };
-  if (!llvm::all_of_zip(indices, updates.getShape(), stretches) ||
-      indices[op.getAxis()] != updates.getDimSize(op.getAxis()))
-    return error() << "expects indices of the updates' shape "
-                   << formatList(updates.getShape())
+  constexpr StringLiteral kRule = "expects indices of the updates' shape";
+  if (indices.size() != shape.size() ||
+      !requireBroadcast(indices, shape, kRule, error) ||
+      !error.requireEqual(indices[op.getAxis()], shape[op.getAxis()], kRule))
+    return error() << kRule << " " << formatList(shape)
                    << ", or of extent 1 on other axes than " << op.getAxis()
                    << ", got " << formatList(indices);
   if (op.getUpdate() != Update::Replace && input.getElementType().isInteger(1))
@@ -96,11 +106,13 @@ InferredType ScatterOp::inferType(Adaptor op, ErrorEmitter error) {
 }
 
 InferredType NmsOp::inferType(Adaptor op, ErrorEmitter error) {
-  ArrayRef<int64_t> boxes = getTensorType(op.getBoxes()).getShape();
-  ArrayRef<int64_t> scores = getTensorType(op.getScores()).getShape();
-  if (scores.size() != 3 || boxes != ArrayRef<int64_t>{scores[0], scores[2], 4})
-    return error() << "expects boxes [B, N, 4] and scores [B, C, N], got "
-                   << formatList(boxes) << " and " << formatList(scores);
+  constexpr StringLiteral kRule =
+      "expects boxes [B, N, 4] and scores [B, C, N]";
+  Shape boxes = shapeOf(op.getBoxes()), scores = shapeOf(op.getScores());
+  if (scores.size() != 3 ||
+      !unifyShapes(boxes, {scores[0], scores[2], 4}, kRule, error))
+    return error() << kRule << ", got " << formatList(boxes) << " and "
+                   << formatList(scores);
   for (Value threshold : {op.getIou(), op.getLeastScore()})
     if (getTensorType(threshold).getRank() != 0)
       return error() << "expects scalar thresholds, got "
