@@ -26,7 +26,10 @@ static FailureOr<Tensor> evaluateOperator(CheckIndexOp op, Operands in) {
   for (int64_t i = 0; i < in[0].size(); ++i)
     if (int64_t index = in[0].getInteger(i);
         index < op.getMin() || index > op.getMax())
-      return emitError(op.getLoc()) << op.describeFault() << ", got " << index;
+      return emitError(op.getLoc())
+             << op.describeFault()
+             << (op.getMin() || op.getMax() ? ", got " + std::to_string(index)
+                                            : "");
   return Tensor(in[0]);
 }
 

@@ -68,14 +68,18 @@ def one_node(path, operator, x, *constants, opset=18, **attributes):
     return model.save(path, *([results] if isinstance(results, str) else results))
 
 
-def run_onnx_runtime(path, *inputs):
+def open_onnx_runtime(path):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.add_session_config_entry("session.x64quantprecision", "1")
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
     names = [value.name for value in session.get_inputs()]
-    return tuple(session.run(None, dict(zip(names, inputs, strict=True))))
+    return lambda *inputs: tuple(session.run(None, dict(zip(names, inputs, strict=True))))
+
+
+def run_onnx_runtime(path, *inputs):
+    return open_onnx_runtime(path)(*inputs)
 
 
 def check_against_onnx_runtime(path, *inputs, **options):

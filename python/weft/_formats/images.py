@@ -64,7 +64,7 @@ def _open(data: bytes) -> Image.Image:
 
 
 def _choose_layout(port: Port, image: Image.Image) -> tuple[str, dict[str, int | None]]:
-    shape = port.shape or ()
+    shape = [extent if isinstance(extent, int) else None for extent in port.shape or ()]
     layouts = [(name, dict(zip(name, shape, strict=True))) for name in _LAYOUTS.get(len(shape), [])]
     fitting = [(n, e) for n, e in layouts if e.get("C", 1) in _MODES and e.get("N") in (None, 1)]
     if len(fitting) > 1:

@@ -8,11 +8,12 @@ import numpy as np
 
 from weft import ops
 from weft._error import Error
-from weft._formats.limits import check_nodes
+from weft._formats.limits import check_nodes, check_table
+from weft._ir.extent import Extent, maximum
 from weft._ir.graph import Graph, active_graph
-from weft._ir.tensor import Tensor, as_tensor
+from weft._ir.tensor import Tensor, arange, as_tensor
 from weft._support.locks import cached_property
-from weft._types import Array
+from weft._types import Array, Size
 
 # Constants stay arrays until an operator reads them, since most only ever give a shape.
 Value = Tensor | Array
@@ -42,9 +43,9 @@ class Emitter:
         self, name: str, operands: Iterable[Value | None], convert: Callable[[], Sequence[Value]]
     ) -> list[Value]:
         """The results of `convert`, whose operators are located at `name`. It may run twice."""
-        if all(x is None or (isinstance(x, np.ndarray) and _is_small(x)) for x in operands):
+        if all(x is None or (isinstance(x, np.ndarray) and is_small(x)) for x in operands):
             results = _convert_in(self._scratch, name, convert)
-            if all(isinstance(x, np.ndarray) or _is_small(x) for x in results):
+            if all(isinstance(x, np.ndarray) or is_small(x) for x in results):
                 return [self._scratch.evaluate(x) if isinstance(x, Tensor) else x for x in results]
         return self.add_unfolded(name, convert)
 
@@ -67,8 +68,12 @@ class Emitter:
         return Graph()
 
 
+def is_small(value: Value) -> bool:
+    return isinstance(value.size, int) and value.size <= _SHAPE_ARITHMETIC_ELEMENTS
+
+
 def known_value(value: Value) -> Array | None:
-    """None if the value depends on the model's data."""
+    """None if the value depends on the model's data, or on an extent that varies."""
     if isinstance(value, np.ndarray):
         return value
     return value._graph.evaluate(value) if value._graph.is_constant(value) else None
@@ -84,9 +89,18 @@ def refuse_unsupported(nodes: Iterable[tuple[str, str]]) -> None:
         raise Error(f"unsupported operator{'s' * (len(names) > 1)}: {listed}")
 
 
-def along(x: Tensor, axis: int, entry: int | slice | None) -> Tensor:
+def along(x: Tensor, axis: int, entry: Size | slice | None) -> Tensor:
     """Indexes one axis, or with None adds one."""
     return x[(*[slice(None)] * axis, entry)]
+
+
+def positions(extent: Size, trailing: int = 0) -> Tensor:
+    """0, 1, ... in int32, along an axis that `trailing` others follow."""
+    shape = (extent, *[1] * trailing)
+    if isinstance(extent, Extent):
+        return arange(0, extent).reshape(shape)
+    check_table(extent)
+    return as_tensor(np.arange(extent, dtype=np.int32).reshape(shape))
 
 
 def stack(values: Sequence[Value], axis: int) -> Tensor:
@@ -101,10 +115,10 @@ def parametric_relu(x: Tensor, slope: Tensor) -> Tensor:
     return ops.relu(x) + slope * ops.minimum(x, 0)
 
 
-def same_padding(extent: int, size: int, stride: int, dilation: int = 1) -> tuple[int, int]:
+def same_padding(extent: Size, size: int, stride: int, dilation: int = 1) -> tuple[Size, Size]:
     """Before and after, for ceil(extent / stride) windows. An odd one out goes after."""
     last_start = (extent - 1) // stride * stride
-    total = max(last_start + (size - 1) * dilation + 1 - extent, 0)
+    total = maximum(last_start + (size - 1) * dilation + 1 - extent, 0)
     return total // 2, total - total // 2
 
 
@@ -118,10 +132,6 @@ def _convert_in(graph: Graph, name: str, convert: Callable[[], Sequence[_Result]
         raise Error(str(error).removeprefix(f"node '{name}': ")) from None
     finally:
         graph.node = outer
-
-
-def _is_small(value: Value) -> bool:
-    return value.size <= _SHAPE_ARITHMETIC_ELEMENTS
 
 
 def _list_nodes(names: Sequence[str]) -> str:

@@ -1,18 +1,20 @@
 """Indices in imported models, whose formats make one out of range an error."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import reduce
 
 import numpy as np
 
 from weft import ops
 from weft._error import Error
-from weft._formats.importing import known_value
+from weft._formats.importing import known_value, positions
+from weft._ir.extent import is_fixed, require_at_least, require_equal
 from weft._ir.graph import active_graph
 from weft._ir.tensor import Operand, Tensor, alike, as_tensor, emit
-from weft._types import Shape
+from weft._types import Shape, Size
 
 _conditions: ContextVar[tuple[Tensor, ...]] = ContextVar("conditions", default=())
 
@@ -27,11 +29,19 @@ def only_where(condition: Tensor) -> Iterator[None]:
         _conditions.reset(token)
 
 
-def within(indices: Operand, lowest: int, highest: int) -> Tensor:
+def within(indices: Operand, lowest: Size, highest: Size) -> Tensor:
     """The indices, once checked: now if they are known, and otherwise in each run."""
     indices = as_tensor(indices)
     conditions = [each for each in _conditions.get() if each._graph is active_graph()]
-    if (known := known_value(indices)) is not None:
+    known = known_value(indices)
+    if not is_fixed((lowest, highest)):
+        if known is None or conditions:
+            return _check_each_run(indices, lowest, highest, conditions)
+        if known.size:
+            require_at_least(int(known.min()), lowest, "an index is out of range")
+            require_at_least(highest, int(known.max()), "an index is out of range")
+        return indices
+    if known is not None:
         outside = known[(known < lowest) | (known > highest)]
         if not outside.size:
             return indices
@@ -44,7 +54,16 @@ def within(indices: Operand, lowest: int, highest: int) -> Tensor:
     return emit("check_index", indices, min=lowest, max=highest)
 
 
-def checked(indices: Operand, extent: int, *, from_end: bool) -> Tensor:
+def _check_each_run(
+    indices: Tensor, lowest: Size, highest: Size, conditions: Sequence[Tensor]
+) -> Tensor:
+    """The limits of check_index are constants, so it is shown whether an index is outside."""
+    wide = indices if indices.dtype == np.int32 else indices.astype(np.int64)
+    is_outside = reduce(ops.bitwise_and, conditions, (wide < lowest) | (wide > highest))
+    return indices + emit("check_index", is_outside.astype(indices.dtype), min=0, max=0)
+
+
+def checked(indices: Operand, extent: Size, *, from_end: bool) -> Tensor:
     """Indices along an axis. With `from_end`, a negative one counts from its end."""
     return within(indices, -extent if from_end else 0, extent - 1)
 
@@ -52,11 +71,11 @@ def checked(indices: Operand, extent: int, *, from_end: bool) -> Tensor:
 def gather_checked(x: Operand, indices: Operand, batch_dims: int = 0, *, from_end: bool) -> Tensor:
     x, indices = as_tensor(x), as_tensor(indices)
     batch = x.shape[:batch_dims]
-    if indices.shape[:-1][:batch_dims] != batch:
-        raise Error(f"expected indices that start with the shape {batch}, got {indices.shape}")
+    complaint = f"expected indices that start with the shape {batch}, got {indices.shape}"
+    require_equal(indices.shape[:-1][:batch_dims], batch, complaint)
     rows, indexed = _flatten(indices, x.shape[batch_dims:], from_end)
     rest = x.shape[batch_dims + len(indexed) :]
-    starts = np.arange(math.prod(batch), dtype=np.int32) * math.prod(indexed)
+    starts = positions(math.prod(batch)) * math.prod(indexed)
     rows = rows + starts.reshape(batch + (1,) * (rows.ndim - batch_dims))
     return ops.gather(x.reshape(math.prod(batch + indexed), *rest), rows)
 
@@ -67,8 +86,8 @@ def scatter_checked(
     x, updates = alike(x, updates)
     rows, indexed = _flatten(as_tensor(indices), x.shape, from_end)
     rest = x.shape[len(indexed) :]
-    if updates.shape != rows.shape + rest:
-        raise Error(f"expected updates of the shape {rows.shape + rest}, got {updates.shape}")
+    complaint = f"expected updates of the shape {rows.shape + rest}, got {updates.shape}"
+    require_equal(updates.shape, rows.shape + rest, complaint)
     length = math.prod(rest)
     return emit(
         "scatter",
@@ -85,7 +104,7 @@ def _flatten(indices: Tensor, shape: Shape, from_end: bool) -> tuple[Tensor, Sha
     if indices.ndim == 0 or indices.shape[-1] > len(shape):
         raise Error(f"expected indices into at most {len(shape)} axes, got {indices.shape}")
     indexed = shape[: indices.shape[-1]]
-    rows = as_tensor(np.zeros((*indices.shape[:-1], 1), np.int32))
+    rows = ops.broadcast(np.int32(0), (*indices.shape[:-1], 1))
     for axis, extent in enumerate(indexed):
         index = checked(indices[..., axis : axis + 1], extent, from_end=from_end).astype(np.int32)
         rows = rows * extent + (ops.where(index < 0, index + extent, index) if from_end else index)

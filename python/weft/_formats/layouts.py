@@ -85,6 +85,7 @@ class LayoutSource:
                 port,
                 shape=port.shape and change.reorder(port.shape),
                 default_shape=port.default_shape and change.reorder(port.default_shape),
+                dim_names=port.dim_names and change.reorder(port.dim_names),
             )
 
     def build(self, inputs: Sequence[Tensor]) -> list[tuple[str, Tensor]]:

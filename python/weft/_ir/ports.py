@@ -26,6 +26,8 @@ class Port:
     alias: str | None = None
     # What to compile for, where `shape` is open and the user does not say.
     default_shape: Shape | None = None
+    # What the model calls each axis, if its format has names. An axis without one has "".
+    dim_names: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return self.dtype.name if self.shape is None else format_type(self.dtype, self.shape)
@@ -58,7 +60,8 @@ class Port:
                 return Spec(self.default_shape, self.dtype)
             raise Error(
                 f"input '{self.name}' ({self}) has dynamic dimensions: fix them with "
-                "--shape NAME=1x3x224x224, or in Python with an array or a weft.Spec"
+                "--shape NAME=1x3x224x224, give them ranges with --dim, or in Python pass an array "
+                "or a weft.Spec"
             )
         return Spec([extent for extent in self.shape if extent is not None], self.dtype)
 

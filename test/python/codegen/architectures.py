@@ -10,7 +10,7 @@ from onnx_models import ModelBuilder
 class _Network:
     def __init__(self):
         self.model, self._generator = ModelBuilder(opset=13), np.random.default_rng(0)
-        self.input = self.model.input("input", (1, 3, "height", "width"))
+        self.input = self.model.input("input", ("batch", 3, "height", "width"))
         self._channels = {self.input: 3}
 
     def _uniform(self, shape, low, high):

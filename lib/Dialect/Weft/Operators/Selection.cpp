@@ -70,6 +70,9 @@ InferredType CheckIndexOp::inferType(Adaptor op, ErrorEmitter) {
 }
 
 std::string CheckIndexOp::describeFault() {
+  // A flag stands in for an index whose limits vary, and has no range to tell.
+  if (getMin() == 0 && getMax() == 0)
+    return "an index is out of range";
   return "an index is out of range: expected " + std::to_string(getMin()) +
          " to " + std::to_string(getMax());
 }

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import partial
 
 from weft import ops
-from weft._formats.importing import Value, parametric_relu
+from weft._formats.importing import Value, parametric_relu, positions
 from weft._formats.onnx.node import Node, converts
-from weft._formats.onnx.tensors import per_channel, positions
+from weft._formats.onnx.tensors import per_channel
 from weft._ir.tensor import Tensor, emit
 
 

@@ -5,8 +5,9 @@ from functools import reduce
 
 from weft import ops
 from weft._error import Error
+from weft._formats.importing import positions
 from weft._formats.onnx.node import Node, converts, required
-from weft._formats.onnx.tensors import positions
+from weft._ir.extent import is_same
 from weft._ir.tensor import Tensor, as_tensor
 
 
@@ -82,7 +83,7 @@ def _read_bias(node: Node, scores: Tensor) -> Tensor | None:
     if (mask := node.optional(3)) is not None:
         is_boolean = mask.dtype.kind == "b"
         mask = mask if is_boolean else mask.astype(scores.dtype)
-        if missing := keys - mask.shape[-1]:
+        if not is_same(missing := keys - mask.shape[-1], 0):
             after = [0] * (mask.ndim - 1) + [missing]
             mask = ops.pad(
                 mask, [0] * mask.ndim, after, border_value=0 if is_boolean else -math.inf

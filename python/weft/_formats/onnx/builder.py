@@ -12,7 +12,7 @@ import onnx
 
 from weft._error import Error, concerning
 from weft._formats.importing import Emitter
-from weft._formats.onnx import counted
+from weft._formats.onnx import counted, symbolic
 from weft._formats.onnx.analysis import check_operators, needed_nodes, nested_nodes
 from weft._formats.onnx.node import CONVERTERS, STANDARD_DOMAINS, Node, node_name, operator_name
 from weft._formats.onnx.values import (
@@ -20,6 +20,7 @@ from weft._formats.onnx.values import (
     CountedShape,
     Item,
     Operands,
+    Symbolic,
     is_foreign,
     to_array,
     to_numpy_dtype,
@@ -123,6 +124,10 @@ class Builder:
             self._unsupported_outputs[name] = f"output {index} of {place} is not supported"
 
     def _compute(self, node: onnx.NodeProto, operands: Sequence[Any]) -> list[Item]:
+        if any(isinstance(x, Symbolic) for x in operands) and (
+            results := symbolic.fold(Node(node, operands, self), partial(self._compute, node))
+        ):
+            return results
         convert = partial(self._convert, node, operands)
         if not CONVERTERS[operator_name(node)].folds:
             return self.emitter.add_unfolded(node_name(node), convert)

@@ -9,7 +9,9 @@ from weft import ops
 from weft._error import Error
 from weft._formats.importing import Value
 from weft._formats.onnx.node import Node, converts
+from weft._ir.extent import is_same, require_equal
 from weft._ir.tensor import Tensor
+from weft._types import Size
 from weft.ops._reduction import reduce_in_type
 
 # A tensor, and a label for each of its axes.
@@ -20,8 +22,10 @@ def multiply(a: Tensor, b: Tensor) -> Tensor:
     """As numpy.matmul, for integers too."""
     if a.dtype.kind == "f":
         return a @ b
-    if min(a.ndim, b.ndim) < 1 or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
-        raise Error(f"cannot multiply the shapes {a.shape} and {b.shape}")
+    complaint = f"cannot multiply the shapes {a.shape} and {b.shape}"
+    if min(a.ndim, b.ndim) < 1:
+        raise Error(complaint)
+    require_equal(a.shape[-1], b.shape[-min(b.ndim, 2)], complaint)
     if b.ndim == 1:
         return reduce_in_type(a * b, "sum", -1)
     return reduce_in_type(a[..., None] * (b if a.ndim == 1 else b[..., None, :, :]), "sum", -2)
@@ -47,19 +51,21 @@ def gemm(node: Node) -> Value:
     if not node.has_input(2) or beta == 0:
         return product
     total = product + (node.input(2) if beta == 1 else ops.mul(node.input(2), beta))
-    if total.shape != product.shape:
-        raise Error(f"C of shape {node.value(2).shape} does not broadcast to {product.shape}")
+    complaint = f"C of shape {node.value(2).shape} does not broadcast to {product.shape}"
+    require_equal(total.shape, product.shape, complaint)
     return total
 
 
 @converts("Einsum", limits="Operands are multiplied from left to right")
 def einsum(node: Node) -> Value:
     terms, wanted = _parse(node.text("equation").replace(" ", ""), node.inputs())
-    extents: dict[str, int] = {}
+    extents: dict[str, Size] = {}
     for x, labels in terms:
         for label, extent in zip(labels, x.shape, strict=True):
-            if extent != 1 and extents.setdefault(label, extent) != extent:
-                raise Error(f"the axis '{label}' has the extents {extents[label]} and {extent}")
+            if not is_same(extent, 1):
+                first = extents.setdefault(label, extent)
+                complaint = f"the axis '{label}' has the extents {first} and {extent}"
+                require_equal(first, extent, complaint)
     result, *rest = (_take_diagonals(_drop_units(term)) for term in terms)
     while rest:
         term = rest.pop(0)
@@ -95,7 +101,7 @@ def _parse(equation: str, operands: Sequence[Tensor]) -> tuple[list[_Term], list
 def _drop_units(term: _Term) -> _Term:
     """An axis of extent 1 broadcasts, as if the operand lacked it."""
     x, labels = term
-    kept = [axis for axis, extent in enumerate(x.shape) if extent != 1]
+    kept = [axis for axis, extent in enumerate(x.shape) if not is_same(extent, 1)]
     return x.reshape([x.shape[axis] for axis in kept]), [labels[axis] for axis in kept]
 
 
@@ -105,7 +111,7 @@ def _take_diagonals(term: _Term) -> _Term:
         if count > 1:
             order = sorted(range(x.ndim), key=[each == label for each in labels].__getitem__)
             x, labels = x.transpose(order), [labels[axis] for axis in order[: 1 - count]]
-            extent = x.shape[-1]
+            extent = int(x.shape[-1])
             step = sum(extent**power for power in range(count))
             x = x.reshape(*x.shape[:-count], extent**count)[..., ::step]
     return x, labels

@@ -25,6 +25,8 @@ from weft._ir.tensor import Tensor, as_tensor, emit
 def conv(node: Node) -> Value:
     x, weights, bias = node.input(0), node.input(1), node.optional(2)
     window, groups = read_window(node, x.shape[2:], weights.shape[2:]), node.integer("group", 1)
+    if not window.has_fixed_padding:
+        x, window = window.pad(x), window.unpadded()
     if x.ndim == 3:
         return _conv2d(x[:, :, None], weights[:, :, None], bias, window.as_2d(), groups)[:, :, 0]
     if x.ndim == 4:

@@ -12,9 +12,9 @@ import numpy as np
 
 from weft import ops
 from weft._error import Error
+from weft._formats.importing import positions
 from weft._formats.indices import only_where
 from weft._formats.onnx.node import CONVERTERS, Node, operator_name
-from weft._formats.onnx.tensors import positions
 from weft._formats.onnx.values import Counted, CountedShape, Item, Operands
 from weft._ir.tensor import Tensor
 from weft._types import Shape, as_axis

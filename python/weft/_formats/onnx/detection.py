@@ -6,9 +6,9 @@ import numpy as np
 
 from weft import ops
 from weft._error import Error
-from weft._formats.importing import stack
+from weft._formats.importing import positions, stack
 from weft._formats.onnx.node import Node, converts
-from weft._formats.onnx.tensors import positions, widened
+from weft._formats.onnx.tensors import widened
 from weft._formats.onnx.values import Counted, Item
 from weft._ir.tensor import as_tensor, emit
 

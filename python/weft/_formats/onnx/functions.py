@@ -81,7 +81,8 @@ def _type(node: Node, index: int) -> onnx.TypeProto:
     if not node.has_input(index):
         return onnx.TypeProto()
     value = node.value(index)
-    return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(value.dtype), value.shape)
+    shape = [extent if isinstance(extent, int) else None for extent in value.shape]
+    return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(value.dtype), shape)
 
 
 def _inline(call: onnx.NodeProto, body: onnx.FunctionProto) -> onnx.ModelProto:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from weft import ops
-from weft._formats.importing import Value, along
+from weft._formats.importing import Value, along, positions
 from weft._formats.indices import checked, gather_checked, scatter_checked, within
 from weft._formats.onnx.node import Node, converts
-from weft._formats.onnx.tensors import positions
-from weft._ir.tensor import emit
+from weft._ir.extent import is_at_least, is_same, maximum
+from weft._ir.tensor import Tensor, emit
 from weft._types import as_axis
 
 
@@ -15,12 +15,13 @@ from weft._types import as_axis
 def gather(node: Node) -> Value:
     x, indices = node.input(), node.value(1)
     axis = node.axis(x.ndim, 0)
-    if not indices.size:
+    if is_same(indices.size, 0):
         return np.empty(x.shape[:axis] + indices.shape + x.shape[axis + 1 :], x.dtype)
     extent = x.shape[axis]
-    is_scalar = isinstance(indices, np.ndarray) and indices.dtype.kind == "i" and indices.ndim == 0
-    if is_scalar and -extent <= indices < extent:
-        return along(x, axis, int(indices))
+    if indices.ndim == 0 and indices.dtype.kind == "i" and not isinstance(node.item(1), Tensor):
+        (index,) = node.extents(1) or ()
+        if is_at_least(extent, maximum(index + 1, -index)):
+            return along(x, axis, index)
     return ops.gather(x, checked(node.input(1), extent, from_end=True), axis)
 
 

@@ -12,10 +12,10 @@ from onnx import AttributeProto
 
 from weft._error import Error
 from weft._formats.importing import Emitter, Value, known_value
-from weft._formats.onnx.values import Item, Operands, Values, as_value, to_array
+from weft._formats.onnx.values import Item, Operands, Symbolic, Values, as_value, to_array
 from weft._ir.graph import active_graph
 from weft._ir.tensor import Tensor
-from weft._types import Array, as_axis
+from weft._types import Array, Size, as_axis
 
 # It gives the node's one output, or a list of them.
 Function = Callable[["Node"], Item | list[Any]]
@@ -129,8 +129,13 @@ class Node:
         return isinstance(value, np.ndarray) or active_graph().is_constant(value)
 
     def constant(self, index: int) -> Array:
+        if isinstance(item := self.item(index), Symbolic):
+            return item.specialize()
         if (array := known_value(self.value(index))) is None:
-            raise Error(f"the input '{self._names[index]}' must not depend on the model's data")
+            raise Error(
+                f"the input '{self._names[index]}' must not depend on the model's data, nor on an "
+                "extent that varies except by exact arithmetic"
+            )
         return array
 
     def scalar(self, index: int) -> float:
@@ -152,6 +157,13 @@ class Node:
         if array.dtype.kind not in "iu":
             raise Error(f"the input '{self._names[index]}' must hold integers, not {array.dtype}")
         return list(array.ravel().tolist())
+
+    def extents(self, index: int, attribute: str = "") -> Sequence[Size] | None:
+        """As int_list, for integers that may vary."""
+        item = self.item(index) if self.has_input(index) else None
+        if isinstance(item, Symbolic) and item.dtype.kind in "iu":
+            return [entry.numerator for entry in item.entries]
+        return self.int_list(index, attribute)
 
     def integer(self, name: str, default: _Default) -> int | _Default:
         value: int | _Default = self._read(name, AttributeProto.INT, default)

@@ -8,6 +8,7 @@ from weft._error import Error
 from weft._formats.importing import Value
 from weft._formats.onnx.node import Node, converts, required
 from weft._formats.onnx.tensors import per_channel, widened
+from weft._ir.extent import require_equal
 from weft._ir.tensor import Tensor
 
 
@@ -28,8 +29,8 @@ def _scale_and_shift(x: Tensor, scale: Tensor, bias: Tensor | None) -> Tensor:
     result = x.astype(scale.dtype) * scale
     if bias is not None:
         result = result + bias
-    if result.shape != x.shape:
-        raise Error(f"the scale and the bias must broadcast to the shape {x.shape}")
+    complaint = f"the scale and the bias must broadcast to the shape {x.shape}"
+    require_equal(result.shape, x.shape, complaint)
     return result
 
 

@@ -31,6 +31,13 @@ def _read(node: Node, x: Tensor) -> tuple[Window, str]:
 
 
 def _pool(x: Tensor, kind: str, window: Window, **options: Any) -> Tensor:
+    if not window.has_fixed_padding:
+        lowest = -math.inf if x.dtype.kind == "f" else np.iinfo(x.dtype).min
+        y = _pool(window.pad(x, lowest if kind == "max" else 0), kind, window.unpadded(), **options)
+        if not options.get("exclude_padding"):
+            return y
+        inside = window.pad(full((1, 1, *x.shape[2:]), 1, x.dtype))
+        return y / _pool(inside, kind, window.unpadded(), **options)
     keywords = window.keywords() | options
     return to_channels_first(
         _composed.pool(to_channels_last(x), kind, tuple(window.size), **keywords)

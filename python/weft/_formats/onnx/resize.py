@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import starmap
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from weft._formats.importing import Value
 from weft._formats.onnx.node import Node, converts, required
 from weft._formats.onnx.resize_tables import Axis, Filter, resample
 from weft._formats.onnx.tensors import to_channels_first, to_channels_last
+from weft._ir.extent import bounds, is_at_least, is_same, require_at_least, typical
 from weft._ir.tensor import Tensor
-from weft._types import as_axis
+from weft._types import Size, as_axis
 
 _NEAREST = {
     "round_prefer_floor": "half_down",
@@ -50,11 +52,11 @@ def resize(node: Node) -> Value:
         extrapolation=node.real("extrapolation_value", 0.0),
     )
     shape = [axes[i].size if i in axes else extent for i, extent in enumerate(x.shape)]
-    if not all(shape):
+    if is_same(math.prod(shape), 0):
         return np.empty(shape, x.dtype)
     if mode != "cubic" and all(
-        axis.coordinates in _NATIVE_COORDINATES and sampler.stretch(axis) == 1
-        for axis in axes.values()
+        axis.coordinates in _NATIVE_COORDINATES and sampler.stretch(axis, x.shape[i]) == 1
+        for i, axis in axes.items()
     ):
         return _resize_axes(x, "nearest" if mode == "nearest" else "bilinear", axes)
     for i, axis in axes.items():
@@ -83,16 +85,19 @@ def _kept(rule: Axis, extent: int) -> Axis:
 
 
 def _resize(image: Tensor, method: str, y: Axis, x: Axis) -> Tensor:
-    implied = y.step * y.size == image.shape[1] and x.step * x.size == image.shape[2]
-    step = (*y.step.as_integer_ratio(), *x.step.as_integer_ratio())
+    pairs = list(zip((y, x), image.shape[1:3], strict=True))
+    step = None
+    if x.coordinates != "align_corners" and not all(starmap(_spans, pairs)):
+        step = [n for axis, extent in pairs for n in axis.find_step(extent).as_integer_ratio()]
     return ops.resize(
-        image,
-        (y.size, x.size),
-        method,
-        coordinates=x.coordinates,
-        nearest=x.nearest,
-        step=None if implied or x.coordinates == "align_corners" else step,
+        image, (y.size, x.size), method, coordinates=x.coordinates, nearest=x.nearest, step=step
     )
+
+
+def _spans(axis: Axis, extent: Size) -> bool:
+    """Whether its step is the ratio of the extents."""
+    step = axis.step
+    return step is None or is_same(axis.size * step.numerator, extent * step.denominator)
 
 
 def _read_early_axes(node: Node, x: Tensor) -> dict[int, Axis]:
@@ -101,13 +106,16 @@ def _read_early_axes(node: Node, x: Tensor) -> dict[int, Axis]:
         scales = [1, 1, *(required(s, node.real(s, None)) for s in ("height_scale", "width_scale"))]
     axes = _scale(x, range(x.ndim), required("scales", scales))
     # As ONNX's own test cases have it, positions round up when an axis shrinks.
-    return {i: replace(a, nearest="ceil" if a.step > 1 else "floor") for i, a in axes.items()}
+    return {
+        i: replace(a, nearest="ceil" if a.find_step(x.shape[i]) > 1 else "floor")
+        for i, a in axes.items()
+    }
 
 
 def _read_axes(node: Node, x: Tensor) -> dict[int, Axis]:
     indices = [as_axis(axis, x.ndim) for axis in node.ints("axes", range(x.ndim))]
     policy = node.choice("keep_aspect_ratio_policy", "stretch", "not_larger", "not_smaller")
-    if node.has_input(3) and (sizes := node.int_list(3)):
+    if node.has_input(3) and (sizes := node.extents(3)):
         axes = _fit(x, indices, sizes, policy)
     else:
         axes = _scale(x, indices, node.constant(2).ravel().tolist())
@@ -144,39 +152,58 @@ def _read_axes(node: Node, x: Tensor) -> dict[int, Axis]:
 def _check_whole(x: Tensor, axes: dict[int, Axis], mode: str) -> None:
     """ONNX's reference aligns a fractional corner. PyTorch and ONNX Runtime round it down."""
     for i, axis in axes.items():
-        if axis.size > 1 and not math.isclose(axis.size * axis.step, x.shape[i], rel_tol=1e-6):
+        if _spans(axis, x.shape[i]):
+            continue
+        scaled = float(int(x.shape[i]) / axis.find_step(x.shape[i]))
+        if axis.size > 1 and not math.isclose(axis.size, scaled, rel_tol=1e-6):
             raise Error(
                 f"runtimes disagree on {mode} where the scaled size of axis {i}, "
-                f"{float(x.shape[i] / axis.step):g}, is not whole: give sizes instead of scales"
+                f"{scaled:g}, is not whole: give sizes instead of scales"
             )
 
 
 def _coordinates(mode: str, extent: int, axis: Axis) -> str:
     if mode == "pytorch_half_pixel":
-        return "half_pixel" if axis.size > 1 else "asymmetric"
-    if mode == "half_pixel_symmetric" and axis.size * axis.step == extent:
+        if is_at_least(1, axis.size):
+            return "asymmetric"
+        require_at_least(axis.size, 2, f"{mode} treats a size of 1 apart: compile for that alone")
+        return "half_pixel"
+    if mode == "half_pixel_symmetric" and _spans(axis, extent):
         return "half_pixel"
     return mode
 
 
-def _fit(x: Tensor, indices: Sequence[int], sizes: Sequence[int], policy: str) -> dict[int, Axis]:
-    if len(sizes) != len(indices) or min(sizes) < 1:
+def _fit(x: Tensor, indices: Sequence[int], sizes: Sequence[Size], policy: str) -> dict[int, Axis]:
+    if len(sizes) != len(indices) or min(map(typical, sizes)) < 1:
         raise Error(f"expected {len(indices)} positive sizes, got {sizes}")
-    steps = {i: Fraction(x.shape[i], size) for i, size in zip(indices, sizes, strict=True)}
-    if policy != "stretch":
-        common = max(steps.values()) if policy == "not_larger" else min(steps.values())
-        steps = dict.fromkeys(steps, common)
-    half = Fraction(1, 2)
-    return {i: Axis(math.floor(x.shape[i] / step + half), step) for i, step in steps.items()}
+    axes = {i: _stretch(x.shape[i], size) for i, size in zip(indices, sizes, strict=True)}
+    if policy == "stretch":
+        return axes
+    steps = [axis.find_step(x.shape[i]) for i, axis in axes.items()]
+    step, half = max(steps) if policy == "not_larger" else min(steps), Fraction(1, 2)
+    return {i: Axis(math.floor(int(x.shape[i]) / step + half), step) for i in axes}
+
+
+def _stretch(extent: Size, size: Size) -> Axis:
+    likely = Axis(size, Fraction(typical(extent), typical(size)))
+    return likely if _spans(likely, extent) else Axis(size, None)
 
 
 def _scale(x: Tensor, indices: Sequence[int], scales: Sequence[float]) -> dict[int, Axis]:
     if len(scales) != len(indices) or not all(0 < scale < 2**31 for scale in scales):
         raise Error(f"expected {len(indices)} positive scales, got {scales}")
     return {
-        i: Axis(int(np.float32(x.shape[i]) * np.float32(scale)), 1 / _intended_ratio(scale))
+        i: Axis(_scale_extent(x.shape[i], scale), 1 / _intended_ratio(scale))
         for i, scale in zip(indices, scales, strict=True)
     }
+
+
+def _scale_extent(extent: Size, scale: float) -> Size:
+    """The product is taken in float32, so it can vary only where that is exact."""
+    numerator, denominator = float(np.float32(scale)).as_integer_ratio()
+    if numerator.bit_count() == 1 or bounds(extent)[1] * numerator <= 2**24:
+        return extent * numerator // denominator
+    return int(np.float32(int(extent)) * np.float32(scale))
 
 
 def _intended_ratio(scale: float) -> Fraction:

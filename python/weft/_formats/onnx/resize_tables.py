@@ -8,8 +8,9 @@ import numpy as np
 
 from weft import ops
 from weft._formats.limits import check_table
+from weft._ir.extent import is_same
 from weft._ir.tensor import Tensor
-from weft._types import Array
+from weft._types import Array, Size
 from weft.ops import _composed
 
 _HALF = Fraction(1, 2)
@@ -28,29 +29,35 @@ _ROUNDINGS = {
 class Axis:
     """How one axis is sampled. The defaults leave it as it is."""
 
-    size: int
-    step: Fraction = Fraction(1)
+    size: Size
+    # None stands for the ratio of the two extents, where that varies.
+    step: Fraction | None = Fraction(1)
     coordinates: str = "asymmetric"
     nearest: str = "floor"
     region: tuple[Fraction, Fraction] = _WHOLE
 
-    def keeps(self, extent: int) -> bool:
-        return self.size == extent and self.step == 1 and self.region == _WHOLE
+    def keeps(self, extent: Size) -> bool:
+        return is_same(self.size, extent) and self.step == 1 and self.region == _WHOLE
+
+    def find_step(self, extent: Size) -> Fraction:
+        """This looks at the extents' values, if their ratio varies."""
+        return Fraction(int(extent), int(self.size)) if self.step is None else self.step
 
     def locate(self, index: int, extent: int) -> Fraction:
         """Where an output lies in the input."""
-        centre, (start, end) = (index + _HALF) * self.step, self.region
+        step, size = self.find_step(extent), int(self.size)
+        centre, (start, end) = (index + _HALF) * step, self.region
         match self.coordinates:
             case "asymmetric":
-                return index * self.step
+                return index * step
             case "half_pixel":
                 return centre - _HALF
             case "half_pixel_symmetric":
-                return centre - _HALF + (extent - self.size * self.step) / 2
+                return centre - _HALF + (extent - size * step) / 2
             case "tf_half_pixel_for_nn":
                 return centre
         alone = _HALF if self.coordinates == "tf_crop_and_resize" else 0
-        progress = Fraction(index, self.size - 1) if self.size > 1 else alone
+        progress = Fraction(index, size - 1) if size > 1 else alone
         return (start + progress * (end - start)) * (extent - 1)
 
 
@@ -62,8 +69,9 @@ class Filter:
     excludes_outside: bool
     extrapolation: float
 
-    def stretch(self, axis: Axis) -> float:
-        return max(float(axis.step), 1) if self.antialias and self.mode != "nearest" else 1
+    def stretch(self, axis: Axis, extent: Size) -> float:
+        smooths = self.antialias and self.mode != "nearest"
+        return max(float(axis.find_step(extent)), 1) if smooths else 1
 
     def weigh(self, distances: Array) -> Array:
         d, a = np.abs(distances), self.cubic_coefficient
@@ -74,14 +82,14 @@ class Filter:
 
 
 def resample(x: Tensor, index: int, axis: Axis, sampler: Filter) -> Tensor:
-    extent = x.shape[index]
+    extent = int(x.shape[index])
     check_table(axis.size, _LONGEST_AXIS)
     places = [axis.locate(i, extent) for i in range(axis.size)]
     if sampler.mode == "nearest":
         chosen = [_ROUNDINGS[axis.nearest](place) for place in places]
         y = ops.gather(x, np.clip(chosen, 0, extent - 1).astype(np.int32), index)
     else:
-        stretch, centres = sampler.stretch(axis), np.array(places, np.float64)[:, None]
+        stretch, centres = sampler.stretch(axis, extent), np.array(places, np.float64)[:, None]
         reach = math.ceil(stretch * (1 if sampler.mode == "linear" else 2))
         taps = np.floor(centres).astype(np.int64) + np.arange(1 - reach, reach + 1)
         weights, inside = sampler.weigh((taps - centres) / stretch), np.clip(taps, 0, extent - 1)

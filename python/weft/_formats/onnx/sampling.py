@@ -8,16 +8,10 @@ import numpy as np
 
 from weft import ops
 from weft._error import Error
-from weft._formats.importing import Value
+from weft._formats.importing import Value, positions
 from weft._formats.indices import checked
 from weft._formats.onnx.node import Node, converts
-from weft._formats.onnx.tensors import (
-    per_channel,
-    positions,
-    to_channels_first,
-    to_channels_last,
-    widened,
-)
+from weft._formats.onnx.tensors import per_channel, to_channels_first, to_channels_last, widened
 from weft._formats.onnx.window import read_explicit_window
 from weft._ir.tensor import Tensor, emit
 

@@ -137,7 +137,9 @@ def _port(info: onnx.ValueInfoProto, fixes_shape: bool) -> Port:
         # Exporters write a dynamic dimension as a name, as nothing, as 0 or as -1.
         shape = tuple(dim.dim_value if dim.dim_value > 0 else None for dim in declared.shape.dim)
         known = shape if declared.HasField("shape") else None
-        return Port(_as_text(info.name), to_dtype(declared.elem_type), known, fixes_shape)
+        names = tuple(_as_text(dim.dim_param) for dim in declared.shape.dim)
+        dtype = to_dtype(declared.elem_type)
+        return Port(_as_text(info.name), dtype, known, fixes_shape, dim_names=names)
 
 
 def _as_text(name: str | bytes) -> str:

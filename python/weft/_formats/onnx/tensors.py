@@ -2,23 +2,14 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from weft import ops
 from weft._error import Error
-from weft._formats.limits import check_table
 from weft._ir.tensor import Tensor, as_tensor
-from weft._types import DType
+from weft._types import DType, Size
 
 
-def full(shape: Iterable[int], value: float, dtype: DType) -> Tensor:
+def full(shape: Iterable[Size], value: float, dtype: DType) -> Tensor:
     return ops.broadcast(as_tensor(value, dtype), shape)
-
-
-def positions(extent: int, trailing: int = 0) -> Tensor:
-    """0, 1, ... in int32, along an axis that `trailing` others follow."""
-    check_table(extent)
-    return as_tensor(np.arange(extent, dtype=np.int32).reshape(extent, *[1] * trailing))
 
 
 def widened(x: Tensor) -> Tensor:

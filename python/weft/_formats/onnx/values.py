@@ -3,15 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import onnx
 
+from weft import ops
 from weft._error import Error
 from weft._formats.importing import Value
 from weft._formats.limits import check_sparse
-from weft._ir.tensor import Tensor
-from weft._types import IR_NAMES, Array, DType, as_dtype
+from weft._ir.extent import Extent
+from weft._ir.tensor import Tensor, as_tensor
+from weft._types import IR_NAMES, Array, DType, Size, as_dtype
 
 # One of ONNX's sequences. Its length is known, so it leaves no trace in the graph.
 Values = tuple[Value, ...]
@@ -35,7 +38,43 @@ class CountedShape:
     count: Tensor
 
 
-Item = Value | Values | Counted | CountedShape
+class Ratio(NamedTuple):
+    """A number. Only a float has a denominator, which is a power of two."""
+
+    numerator: Size
+    denominator: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Symbolic:
+    """A small tensor, such as a shape, of which some entries follow from extents that vary."""
+
+    entries: Sequence[Ratio]
+    shape: tuple[int, ...]
+    dtype: DType
+
+    @classmethod
+    def of(
+        cls, entries: Sequence[Ratio], shape: tuple[int, ...], dtype: DType
+    ) -> "Symbolic | Array":
+        """An array, if nothing varies."""
+        value = cls(entries, shape, dtype)
+        return value if any(isinstance(n, Extent) for n, _ in entries) else value.specialize()
+
+    def specialize(self) -> Array:
+        """This looks at the value of each extent."""
+        numbers = [int(n) if d == 1 else int(n) / d for n, d in self.entries]
+        return np.array(numbers, self.dtype).reshape(self.shape)
+
+    def emit(self) -> Tensor:
+        """For a node that computes with it as it does with data."""
+        numerators = ops.concat([as_tensor(n, self.dtype).reshape(1) for n, _ in self.entries])
+        denominators = np.array([d for _, d in self.entries])
+        entries = numerators if (denominators == 1).all() else numerators / denominators
+        return entries.reshape(self.shape)
+
+
+Item = Value | Values | Counted | CountedShape | Symbolic
 # None stands for an optional input that is left out.
 Operands = Sequence[Item | None]
 
@@ -45,7 +84,7 @@ def as_value(name: str, item: Item) -> Value:
         raise Error(f"'{name}' must be a tensor, not a sequence")
     if isinstance(item, Counted | CountedShape):
         raise Error(f"'{name}' depends on how many boxes NonMaxSuppression keeps")
-    return item
+    return item.emit() if isinstance(item, Symbolic) else item
 
 
 def is_foreign(dtype: DType) -> bool:

@@ -1,12 +1,16 @@
 """The attributes that convolution and pooling share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from weft import ops
 from weft._error import Error
 from weft._formats.importing import same_padding
 from weft._formats.onnx.node import Node
+from weft._ir.extent import is_fixed, maximum
+from weft._ir.tensor import Tensor
+from weft._types import Size
 
 
 @dataclass(frozen=True)
@@ -16,8 +20,8 @@ class Window:
     size: Sequence[int]
     strides: Sequence[int]
     dilations: Sequence[int]
-    before: Sequence[int]
-    after: Sequence[int]
+    before: Sequence[Size]
+    after: Sequence[Size]
 
     @property
     def spans(self) -> list[int]:
@@ -31,13 +35,26 @@ class Window:
         ]
 
     def keywords(self) -> dict[str, Any]:
-        pad = tuple(side for sides in zip(self.before, self.after, strict=True) for side in sides)
+        pad = tuple(
+            int(side) for sides in zip(self.before, self.after, strict=True) for side in sides
+        )
         return {"stride": tuple(self.strides), "dilation": tuple(self.dilations), "pad": pad}
 
     def cover(self, counts: Sequence[int]) -> list[int]:
         """The extents that so many windows cover, without the padding."""
         axes = zip(counts, self.strides, self.spans, self.before, self.after, strict=True)
         return [(n - 1) * step + span - before - after for n, step, span, before, after in axes]
+
+    @property
+    def has_fixed_padding(self) -> bool:
+        """SAME padding with a stride may vary with the extent, as an operator's own cannot."""
+        return is_fixed([*self.before, *self.after])
+
+    def pad(self, x: Tensor, value: float = 0) -> Tensor:
+        return ops.pad(x, [0, 0, *self.before], [0, 0, *self.after], border_value=value)
+
+    def unpadded(self) -> "Window":
+        return replace(self, before=[0] * len(self.size), after=[0] * len(self.size))
 
     def as_2d(self) -> "Window":
         """A window of one axis slides along an image of one row."""
@@ -75,7 +92,7 @@ def read_auto_pad(node: Node, window: Window) -> str:
 
 def share_padding(window: Window, totals: Sequence[int], auto_pad: str) -> Window:
     """Half goes to each side. What is negative goes to the end."""
-    before = [(max(total, 0) + (auto_pad != "SAME_UPPER")) // 2 for total in totals]
+    before = [(maximum(total, 0) + (auto_pad != "SAME_UPPER")) // 2 for total in totals]
     after = [total - first for total, first in zip(totals, before, strict=True)]
     return Window(window.size, window.strides, window.dilations, before, after)
 
