@@ -10,7 +10,7 @@ from typing import TypeVar
 from weft._cli.inputs import load_model, read_inputs
 from weft._cli.output import print_table
 from weft._cli.overwriting import TRACE, check_output
-from weft._cli.profile import make_profile, print_profile, write_trace
+from weft._cli.profile import check_typical, make_profile, print_profile, write_trace
 from weft._cli.verify import check_verifiable, verify
 from weft._program import Program
 from weft._runtime.device import Description
@@ -29,12 +29,15 @@ def bench(arguments: Namespace) -> None:
     check_output(arguments.trace, TRACE, arguments)
     model = load_model(arguments)
     check_verifiable(model, arguments)
-    inputs = read_inputs(model._inputs, arguments, random_if_missing=True)
+    inputs, typed = read_inputs(model._inputs, arguments, random_if_missing=True)
     options.require_device()
-    program = model.compile(*inputs)
+    program = model.compile(*typed)
+    profiles = arguments.profile or bool(arguments.trace)
+    if profiles:
+        check_typical(program, inputs)
     outputs = program._run(inputs)
     verdict = verify(program, inputs, outputs) if arguments.verify else None
-    report = measure_program(program, arguments.runs, arguments.profile or bool(arguments.trace))
+    report = measure_program(program, arguments.runs, profiles)
     if arguments.trace:
         write_trace(report, arguments.trace)
     if arguments.json:

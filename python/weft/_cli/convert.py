@@ -35,5 +35,5 @@ def import_model(arguments: Namespace) -> None:
 
 
 def _trace(model: Model, arguments: Namespace) -> list[Graph]:
-    variants = list_variants(model._inputs, arguments.shape)
+    variants = list_variants(model._inputs, arguments)
     return [model._trace([port.spec() for port in ports], model._options) for ports in variants]

@@ -7,13 +7,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from weft._cli.memory_plan import find_arena_tensors
-from weft._cli.output import DISPATCH_HEADINGS, dispatch_columns, print_table, write_output
+from weft._cli.output import (
+    DISPATCH_HEADINGS,
+    dispatch_columns,
+    format_dim,
+    format_tensor,
+    print_table,
+    typical_shape,
+    write_output,
+)
 from weft._cli.overwriting import PAGE, check_output
 from weft._cli.page import draw_page
 from weft._error import Error, concerning
 from weft._runtime.device import Description, describe_device, describe_devices, describe_program
 from weft._support.files import read_file
-from weft._types import DTYPES, format_type
 
 
 def inspect(arguments: Namespace) -> None:
@@ -67,9 +74,10 @@ def _add_times(variants: Sequence[Description], path: Path) -> None:
 
 def _print_variant(program: Description) -> None:
     rows = [("target", program["target"]), ("needs", ", ".join(program["features"]) or "nothing")]
+    rows += [("dimension", format_dim(dim)) for dim in program["dims"]]
     for kind in ("input", "output"):
         for tensor in program[f"{kind}s"]:
-            spelled = format_type(DTYPES[tensor["type"]], tensor["shape"])
+            spelled = format_tensor(tensor)
             rows.append((kind, f"'{tensor['name']}' {spelled}{_describe_validity(tensor)}"))
     rows += [
         ("dispatches", "{dispatches} ({kernels} kernels, {barriers} barriers)".format(**program)),
@@ -77,7 +85,10 @@ def _print_variant(program: Description) -> None:
         ("arena", "{arena_bytes:,} bytes ({peak_live_bytes:,} live at once)".format(**program)),
     ]
     print_table(rows)
-    print()
+    print(
+        "\nThe arena, the valid regions and the groups are those of the typical size.\n"
+        * bool(program["dims"])
+    )
     dispatches = [(i, *dispatch_columns(d)) for i, d in enumerate(program["dispatch_list"])]
     print_table([("#", *DISPATCH_HEADINGS), *dispatches])
 
@@ -96,7 +107,7 @@ def _print_variant(program: Description) -> None:
 
 
 def _describe_validity(tensor: Description) -> str:
-    whole = [[0, extent] for extent in tensor["shape"]]
+    whole = [[0, extent] for extent in typical_shape(tensor)]
     region = tensor.get("valid_region", whole)
     if region is None:
         return ", valid nowhere"

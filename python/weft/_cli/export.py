@@ -24,7 +24,13 @@ def export(arguments: Namespace) -> None:
         variants = [first, *first["other_variants"]]
         if arguments.variant > len(variants):
             raise Error(f"it has {len(variants)} set(s) of shapes, not {arguments.variant}")
-    files = _split(memoryview(binary), variants[arguments.variant - 1])
+        program = variants[arguments.variant - 1]
+        if dims := program["dims"]:
+            raise Error(
+                f"its dimension '{dims[0]['name']}' varies, and an export has fixed sizes: "
+                "compile the model with --shape and without --dim"
+            )
+    files = _split(memoryview(binary), program)
     check_outputs(_classify(arguments.output_dir, files), arguments)
     try:
         arguments.output_dir.mkdir(parents=True, exist_ok=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import re
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,16 +11,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from weft._cli.dims import Dims
 from weft._error import Error, concerning
 from weft._formats.decoding import ImageKeywords, decode_npy
 from weft._formats.layouts import Layouts
 from weft._formats.load import load
+from weft._ir.extent import Extent, is_fixed, typical
 from weft._ir.ports import Port
 from weft._runtime.options import Keywords
 from weft._saved import SavedProgram
 from weft._support.files import read_file
 from weft._trace.model import Model
-from weft._types import Array, Spec
+from weft._types import Array, Spec, Typed
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -40,13 +41,16 @@ def load_model(arguments: Namespace) -> Model | SavedProgram:
 
 
 def open_model(arguments: Namespace, **options: Unpack[Keywords]) -> Model | SavedProgram:
-    return load(
+    model = load(
         arguments.model,
         signature=arguments.signature,
         input_layout=_read_layouts(arguments.input_layout, "--input-layout"),
         output_layout=_read_layouts(arguments.output_layout, "--output-layout"),
         **options,
     )
+    if arguments.dim and isinstance(model, SavedProgram):
+        raise Error(f"{arguments.model}: it is already compiled, so its dimensions are fixed")
+    return model
 
 
 def require_uncompiled(model: Model | SavedProgram, arguments: Namespace) -> Model:
@@ -62,8 +66,9 @@ def _read_layouts(texts: Sequence[str], option: str) -> Layouts:
     return layouts or None
 
 
-def list_variants(ports: Sequence[Port], shapes: Sequence[str]) -> list[list[Port]]:
+def list_variants(ports: Sequence[Port], arguments: Namespace) -> list[list[Port]]:
     """An input's n-th --shape belongs to the n-th variant, and its only one to all."""
+    shapes = arguments.shape
     given, unnamed = _sort_by_name(ports, shapes)
     free = [index for index in range(len(ports)) if index not in given]
     if len(unnamed) > len(free) and (not free or len(unnamed) % len(free)):
@@ -77,18 +82,21 @@ def list_variants(ports: Sequence[Port], shapes: Sequence[str]) -> list[list[Por
                 f"--shape is given {len(texts)} times for the input '{ports[index].name}': "
                 f"expected once, or {count} times as for another"
             )
-    return [
-        _fix(ports, {index: texts[variant % len(texts)] for index, texts in given.items()})
+    dims = Dims(arguments.dim)
+    variants = [
+        _fix(ports, {index: texts[variant % len(texts)] for index, texts in given.items()}, dims)
         for variant in range(count)
     ]
+    dims.check_used(ports)
+    return variants
 
 
-def _fix(ports: Sequence[Port], shapes: dict[int, str]) -> list[Port]:
-    fixed = list(ports)
+def _fix(ports: Sequence[Port], shapes: dict[int, str], dims: Dims) -> list[Port]:
+    fixed = [port if index in shapes else dims.apply(port) for index, port in enumerate(ports)]
     for index, text in shapes.items():
         if "=" in text:
             raise _unknown_name(ports, text)
-        spec = Spec(map(int, re.split("[xX,]", text)), ports[index].dtype)
+        spec = Spec(dims.read_shape(text), ports[index].dtype)
         ports[index].check(spec)
         fixed[index] = replace(ports[index], shape=spec.shape)
     return fixed
@@ -96,8 +104,25 @@ def _fix(ports: Sequence[Port], shapes: dict[int, str]) -> list[Port]:
 
 def read_inputs(
     ports: Sequence[Port], arguments: Namespace, *, random_if_missing: bool = False
+) -> tuple[list[Array], list[Typed]]:
+    """The arrays to run on, and what to compile for."""
+    dims = Dims(arguments.dim)
+    ports = _fix(ports, _assign(ports, arguments.shape, "--shape"), dims)
+    dims.check_used(ports)
+    arrays = _read_arrays(ports, arguments, random_if_missing)
+    return arrays, list(map(_keep_open, ports, arrays) if arguments.dim else arrays)
+
+
+def _keep_open(port: Port, array: Array) -> Typed:
+    if port.shape is None or is_fixed(port.shape):
+        return array
+    pairs = zip(port.shape, array.shape, strict=True)
+    return Spec([n if isinstance(n, Extent) else given for n, given in pairs], array.dtype)
+
+
+def _read_arrays(
+    ports: Sequence[Port], arguments: Namespace, random_if_missing: bool
 ) -> list[Array]:
-    ports = _fix(ports, _assign(ports, arguments.shape, "--shape"))
     files = _assign(ports, arguments.input, "--input")
     images = read_image_options(arguments)
     arrays, saw_image = [], False
@@ -178,7 +203,7 @@ def _list_inputs(ports: Sequence[Port]) -> str:
 
 
 def _random(spec: Spec, seed: int) -> Array:
-    generator = np.random.default_rng(seed)
+    generator, spec = np.random.default_rng(seed), Spec(map(typical, spec.shape), spec.dtype)
     if spec.dtype.kind == "f":
         return np.asarray(generator.random(spec.shape), spec.dtype)
     if spec.dtype in (np.int32, np.int64):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from weft._runtime.device import Description
 from weft._support.files import write_file
+from weft._types import DTYPES, Shape, format_type
 
 DISPATCH_HEADINGS = ("groups", "operators", "first node", "schedule")
 
@@ -18,6 +19,20 @@ def dispatch_columns(dispatch: Description) -> tuple[str, ...]:
         next(iter(dispatch["nodes"]), ""),
         dispatch["schedule"],
     )
+
+
+def format_tensor(tensor: Description) -> str:
+    shape = [x if isinstance(x, int) else x["expression"] for x in tensor["shape"]]
+    return format_type(DTYPES[tensor["type"]], shape)
+
+
+def typical_shape(tensor: Description) -> Shape:
+    return tuple(x if isinstance(x, int) else x["typical"] for x in tensor["shape"])
+
+
+def format_dim(dim: Description) -> str:
+    steps = f" in steps of {dim['multiple']}" * (dim["multiple"] > 1)
+    return f"'{dim['name']}' from {dim['min']} to {dim['max']}{steps}, typically {dim['typical']}"
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:

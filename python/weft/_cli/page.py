@@ -5,8 +5,8 @@ from html import escape
 from importlib import resources
 
 from weft._cli.memory_plan import ArenaTensor, find_arena_tensors
+from weft._cli.output import format_dim, format_tensor
 from weft._runtime.device import Description
-from weft._types import DTYPES, format_type
 
 _PLAN_WIDTH, _PLAN_HEIGHT, _PLAN_MARGIN = 1000, 260, 70
 _MAX_TICKS = 25
@@ -35,10 +35,12 @@ def _draw_variant(program: Description, anchor: str) -> str:
     times = [each["device_us"] for each in dispatches if "device_us" in each]
     if times:
         facts["Time, one dispatch after another"] = f"{sum(times):,.1f} µs on {program['device']}"
+    if dims := program["dims"]:
+        facts["Dimensions (this page shows the typical size)"] = "\n".join(map(format_dim, dims))
     for kind in ("inputs", "outputs", "states"):
         if tensors := program[kind]:
             facts[kind.capitalize()] = "\n".join(
-                f"{x['name']}: {format_type(DTYPES[x['type']], x['shape'])}" for x in tensors
+                f"{x['name']}: {format_tensor(x)}" for x in tensors
             )
     summary = "".join(f"<div><dt>{key}<dd>{escape(value)}</div>" for key, value in facts.items())
     headings = ["#", "Operators in the kernel", "Why not fused with its source", "Launch"]

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from weft._cli import bench, calibrate, convert, describe, export, quantize, run, tune
+from weft._cli.dims import check_dim, check_shape
 from weft._quantize import METHODS, MODES
 from weft._version import __version__
 
@@ -115,9 +116,18 @@ def _add_model(parser: ArgumentParser) -> None:
         "--shape",
         action="append",
         default=[],
-        type=_shape,
+        type=check_shape,
         metavar="[NAME=]1x3x224x224",
-        help="fixes an input's dynamic dimensions; repeats, for compile even for one input",
+        help="an input's extents, as numbers or as capital names for --dim; repeats, for compile "
+        "even for one input",
+    )
+    parser.add_argument(
+        "--dim",
+        action="append",
+        default=[],
+        type=check_dim,
+        metavar="NAME=MIN..MAX[/MULTIPLE]",
+        help="one program for this range of a dimension that the model or --shape names; repeats",
     )
     for kind in ("input", "output"):
         parser.add_argument(
@@ -211,12 +221,6 @@ def _add_images(parser: ArgumentParser) -> None:
         )
     images.add_argument("--bgr", action="store_true", help="blue first")
     images.add_argument("--resize", action="store_true", help="scale to the input's size")
-
-
-def _shape(text: str) -> str:
-    if not re.fullmatch(r"(.*=)?[0-9]+([xX,][0-9]+)*", text, re.DOTALL):
-        raise ArgumentTypeError(f"expected a shape such as NAME=1x3x224x224, got '{text}'")
-    return text
 
 
 def _count(text: str) -> int:

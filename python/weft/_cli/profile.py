@@ -5,11 +5,23 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from weft._cli.output import DISPATCH_HEADINGS, dispatch_columns, print_table
+from weft._cli.output import DISPATCH_HEADINGS, dispatch_columns, print_table, typical_shape
+from weft._error import Error
 from weft._program import Program
 from weft._runtime.device import Description
 from weft._support.files import write_file
 from weft._tuning.ceilings import measure_ceilings
+from weft._types import Array
+
+
+def check_typical(program: Program, inputs: Sequence[Array]) -> None:
+    """A program knows its dispatches' work, and so their floors, at the typical size alone."""
+    for tensor, array in zip(program._description["inputs"], inputs, strict=True):
+        if array.shape != (shape := typical_shape(tensor)):
+            raise Error(
+                f"a profile is of the typical size, at which input '{tensor['name']}' has the "
+                f"shape {shape}, not {array.shape}"
+            )
 
 
 def make_profile(program: Program, seconds: Sequence[float]) -> Description:

@@ -23,7 +23,7 @@ def quantize(arguments: Namespace) -> None:
     emits_text = arguments.output.suffix.lower() == ".mlir"
     _check_destinations(arguments, GRAPH if emits_text else PROGRAM)
     model = require_uncompiled(load_model(arguments), arguments)
-    variants = list_variants(model._inputs, arguments.shape)
+    variants = list_variants(model._inputs, arguments)
     if emits_text and len(variants) > 1:
         raise Error("--shape is given twice for one input, which only a .weft file can hold")
     # Data may have another batch size than the result, but an image needs a size.
@@ -37,7 +37,7 @@ def quantize(arguments: Namespace) -> None:
         check_apart(filter(None, [arguments.output, arguments.save_table]), files)
     shapes: list[list[Typed]] = (
         [list(samples.read(0))]
-        if samples and not arguments.shape
+        if samples and not arguments.shape and not arguments.dim
         else [[port.spec() for port in variant] for variant in variants]
     )
 

@@ -12,7 +12,7 @@ from weft._cli.overwriting import ARRAY, IMAGE, check_outputs
 from weft._cli.verify import check_verifiable, verify
 from weft._error import Error
 from weft._support.files import write_files
-from weft._types import Array
+from weft._types import Array, format_type
 
 
 def run(arguments: Namespace) -> None:
@@ -21,15 +21,15 @@ def run(arguments: Namespace) -> None:
         arguments.usage_error("--png needs --output-dir")
     model = load_model(arguments)
     check_verifiable(model, arguments)
-    inputs = read_inputs(model._inputs, arguments)
+    inputs, typed = read_inputs(model._inputs, arguments)
     model._options.require_device()
-    program = model.compile(*inputs)
+    program = model.compile(*typed)
     outputs = program._run(inputs)
     if arguments.output_dir:
         _save(outputs, arguments)
     for index, (port, array) in enumerate(zip(program._outputs, outputs, strict=True)):
         span = f"from {array.min():.6g} to {array.max():.6g}" if array.size else "empty"
-        print(f"output_{index} '{port.name}' {port}: {span}")
+        print(f"output_{index} '{port.name}' {format_type(array.dtype, array.shape)}: {span}")
     if arguments.verify:
         print(verify(program, inputs, outputs))
 

@@ -16,12 +16,14 @@ def tune(arguments: Namespace) -> None:
     # The search reads the file first, and so refuses one of another kind.
     check_output(arguments.output, None, arguments)
     model = require_uncompiled(load_model(arguments), arguments)
-    inputs = read_inputs(model._inputs, arguments, random_if_missing=True)
+    inputs, typed = read_inputs(model._inputs, arguments, random_if_missing=True)
     if arguments.verify:
-        program = model.compile(*inputs)
+        program = model.compile(*typed)
         verdict = verify(program, inputs, program._run(inputs))
     with show_progress("tuning") as report_progress:
-        result = search.tune(model, inputs, arguments.output, arguments.seconds, report_progress)
+        result = search.tune(
+            model, inputs, arguments.output, arguments.seconds, report_progress, typed
+        )
     if arguments.json:
         print(json.dumps(asdict(result), indent=2))
         return

@@ -16,7 +16,7 @@ from weft._tuning.fusions import combine, read_fusions
 from weft._tuning.ledger import Ledger
 from weft._tuning.timing import Stopwatch
 from weft._tuning.trials import Trial, Trials
-from weft._types import Array
+from weft._types import Array, Typed
 
 # Shares of the budget by which fusions are chosen, and by which the search for schedules ends.
 _FUSIONS_CHOSEN = 0.45
@@ -44,8 +44,12 @@ def tune(
     path: Path,
     seconds: float,
     progress: Callable[[float], object] = lambda share: None,
+    specs: Sequence[Typed] = (),
 ) -> Result:
-    """Adds the best choices found to a tuning file. `progress` gets the share of time spent."""
+    """Adds the best choices found to a tuning file. `progress` gets the share of time spent.
+
+    The program is for `specs`, whose extents may vary, or else for the inputs' shapes.
+    """
     start, options = time.monotonic(), model._options
 
     def spent() -> float:
@@ -57,7 +61,7 @@ def tune(
     target = options.describe_target()
     name = str(target["name"])
     known = read_tuning_if_any(path).get(name, Choices())
-    trials = Trials(lambda: model._trace(inputs, options), options, target, inputs)
+    trials = Trials(lambda: model._trace(specs or inputs, options), options, target, inputs)
     search = _Search(trials, target, spent)
     fusions = search.explore_fusions(known, options.selector)
     complete = search.explore_schedules(fusions)
