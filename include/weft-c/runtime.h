@@ -361,7 +361,7 @@ WEFT_RUNTIME_API weft_buffer *weft_execution_output(weft_execution *execution,
 /// stands for the execution's own. A run may overwrite the bytes that follow an
 /// output up to the next multiple of 16, and refuses an output's buffer that is
 /// bound twice. Commands are kept for the most recent sets of buffers, so
-/// alternating between a few records nothing.
+/// alternating between a few at one size records nothing.
 WEFT_RUNTIME_API weft_error *
 weft_execution_bind_input(weft_execution *execution, size_t index,
                           weft_buffer *buffer);

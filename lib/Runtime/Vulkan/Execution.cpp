@@ -63,6 +63,10 @@ void Execution::setInputShapes(InputShapes shapes) {
     return;
   std::shared_ptr<const Sizes> next = program->findSizes(shapes);
   wait();
+  // Recording again takes far less time than allocating descriptor sets does.
+  for (Recording &recording : recordings)
+    if (!recording.isLent())
+      recording.forget();
   try {
     makeRoom(*next);
   } catch (const Error &error) {
@@ -77,18 +81,11 @@ uint64_t Execution::chooseCapacity(uint64_t old, uint64_t needed) const {
   return std::max(needed, std::min(old + old / 2, most - format::kVectorBytes));
 }
 
-void Execution::forgetRecordings() {
-  for (Recording &recording : recordings)
-    if (!recording.isLent())
-      recording.forget();
-}
-
 void Execution::makeRoom(const Sizes &next) {
   for (size_t slot = 0; slot < own.size(); ++slot) {
     uint64_t bytes = getTensor(next, slot).bytes;
     if (bytes <= own[slot]->getSize())
       continue;
-    forgetRecordings();
     if (own[slot]->isPinned())
       fail("the buffer of '", getName(slot),
            "' cannot grow while the application's commands use it: set the "
@@ -96,12 +93,10 @@ void Execution::makeRoom(const Sizes &next) {
     own[slot]->reallocate(chooseCapacity(own[slot]->getSize(), bytes));
   }
   // The application's commands keep the old arena.
-  if (ownsArena && next.arenaBytes > arena->getSize()) {
-    forgetRecordings();
+  if (ownsArena && next.arenaBytes > arena->getSize())
     arena = std::make_shared<Buffer>(
         program->getDevice(),
         chooseCapacity(arena->getSize(), next.arenaBytes));
-  }
 }
 
 std::string Execution::getName(size_t slot) const {
@@ -301,8 +296,8 @@ void Execution::wait() {
     fail(program->getFile().describeFault(*fault));
 }
 
-/// It follows the execution's own buffers, whose growth has already ended the
-/// recordings that refer to it.
+/// It follows the execution's own buffers, which grow only with a change of
+/// size, and that has ended the recordings that refer to it.
 void Execution::makeStagingRoom() {
   staging.resize(own.size());
   for (size_t slot = 0; slot < own.size(); ++slot) {

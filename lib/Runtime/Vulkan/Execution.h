@@ -50,7 +50,6 @@ private:
   void checkSized() const;
   void checkArena() const;
   uint64_t chooseCapacity(uint64_t old, uint64_t needed) const;
-  void forgetRecordings();
   void makeRoom(const Sizes &next);
   void makeStagingRoom();
   Direction getDirection(size_t slot) const {
@@ -80,7 +79,8 @@ private:
   std::optional<Status> status;
   /// Host memory for each slot, once `call` has needed it.
   std::vector<std::unique_ptr<Allocation>> staging;
-  /// The most recently used comes first.
+  /// The most recently used comes first. Only those that are lent outlast a
+  /// change of size.
   std::list<Recording> recordings;
   /// Last, so that it waits before anything that the run uses is destroyed.
   Submission submission;

@@ -57,7 +57,7 @@ public:
 
   bool matches(const Setting &setting) const;
   bool hasBuffers(const Setting &setting) const;
-  /// Makes it match nothing, for when memory that it uses has been replaced.
+  /// Makes it match nothing, so that it can be used again.
   void forget();
   bool isForgotten() const { return identities.empty(); }
   /// Whether the application may still submit commands that refer to this.

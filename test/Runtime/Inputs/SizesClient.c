@@ -103,9 +103,8 @@ static void testHostArrays(weft_execution *execution) {
   refused(weft_execution_run(execution));
   int wrong = call(execution, 1, 2) + call(execution, 1, 32768) +
               call(execution, 32768, 2) + call(execution, 1, 2);
-  // Twice through more sizes than an execution keeps commands for.
-  for (int i = 0; i < 80; ++i)
-    wrong += call(execution, 1 + i % 40 * 7 % 23, 2 + 2 * (i % 40));
+  for (int i = 0; i < 40; ++i)
+    wrong += call(execution, 1 + i * 7 % 23, 2 + 2 * i);
   printf("many sizes: %d wrong\n", wrong);
 
   resize(execution, 3, 6);

@@ -17,6 +17,9 @@ def PlanMemory : Pass<"weft-plan-memory", "::mlir::func::FuncOp"> {
     Two tensors share bytes only if a barrier separates the last use of one from
     the dispatch that writes the other. The largest are placed first, each in
     the tightest gap.
+
+    Where extents vary, the offsets are those at the typical size. At any other,
+    a tensor starts where the highest of those that lie below it ends.
   }];
 }
 
