@@ -7,6 +7,14 @@ using namespace mlir;
 
 namespace weft {
 
+namespace {
+/// An input's axis whose extent is `step * (dim / multiple) + base`.
+struct DimSource {
+  uint32_t input, axis;
+  int64_t step, base;
+};
+} // namespace
+
 /// An axis that is just the dimension comes first, for the plainer messages.
 static std::optional<DimSource> findSource(const Dim &dim,
                                            ArrayRef<Shape> inputs) {
@@ -28,9 +36,10 @@ static std::optional<DimSource> findSource(const Dim &dim,
   return found;
 }
 
-FailureOr<std::vector<DimSource>>
-findSources(ArrayRef<Dim> dims, ArrayRef<Shape> inputs, Location loc) {
-  std::vector<DimSource> sources;
+FailureOr<DimList> writeDims(flatbuffers::FlatBufferBuilder &builder,
+                             ArrayRef<Dim> dims, ArrayRef<Shape> inputs,
+                             Location loc) {
+  std::vector<flatbuffers::Offset<format::Dim>> written;
   llvm::StringSet<> names;
   for (const Dim &dim : dims) {
     if (!names.insert(dim.name).second)
@@ -41,9 +50,12 @@ findSources(ArrayRef<Dim> dims, ArrayRef<Shape> inputs, Location loc) {
       return emitError(loc) << "no input gives the dimension '" << dim.name
                             << "' its value: one needs an axis of the form a * "
                             << dim.name << " + b";
-    sources.push_back(*source);
+    written.push_back(format::CreateDim(
+        builder, builder.CreateSharedString(dim.name), dim.min, dim.max,
+        dim.multiple, dim.typical, source->input, source->axis, source->step,
+        source->base));
   }
-  return sources;
+  return written.empty() ? DimList() : builder.CreateVector(written);
 }
 
 } // namespace weft

@@ -3,23 +3,23 @@
 #ifndef WEFT_DIALECT_PROGRAM_DIMS_H
 #define WEFT_DIALECT_PROGRAM_DIMS_H
 
+#include "weft/Format/Program_generated.h"
 #include "weft/Support/Extent.h"
 
 #include "mlir/IR/Location.h"
 
 namespace weft {
 
-/// An input's axis whose extent is `step * (dim / multiple) + base`.
-struct DimSource {
-  uint32_t input, axis;
-  int64_t step, base;
-};
+using DimList =
+    flatbuffers::Offset<flatbuffers::Vector<flatbuffers::Offset<format::Dim>>>;
 
-/// One for each of `dims`. Reports a dimension that no input gives, and a name
-/// that two have.
-mlir::FailureOr<std::vector<DimSource>>
-findSources(llvm::ArrayRef<Dim> dims, llvm::ArrayRef<Shape> inputs,
-            mlir::Location loc);
+/// Writes each of `dims` with the input's axis that gives its value, or nothing
+/// if there are none. Reports a dimension that no input gives, and a name that
+/// two have.
+mlir::FailureOr<DimList> writeDims(flatbuffers::FlatBufferBuilder &builder,
+                                   llvm::ArrayRef<Dim> dims,
+                                   llvm::ArrayRef<Shape> inputs,
+                                   mlir::Location loc);
 
 } // namespace weft
 

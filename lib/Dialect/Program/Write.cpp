@@ -370,16 +370,6 @@ private:
         });
   }
 
-  auto addDims(ArrayRef<DimSource> sources) {
-    return addEach(llvm::seq(sources.size()), [&](size_t number) {
-      const Dim &dim = table.getDims()[number];
-      auto [input, axis, step, base] = sources[number];
-      return format::CreateDim(builder, addString(dim.name), dim.min, dim.max,
-                               dim.multiple, dim.typical, input, axis, step,
-                               base);
-    });
-  }
-
   FailureOr<Offset<format::Program>> describeProgram(Variants others) {
     std::tuple fields{
         addString(module->getAttrOfType<StringAttr>(kTargetAttr)),
@@ -403,12 +393,12 @@ private:
         addStrings(function->getAttrOfType<ArrayAttr>(status::kFaults))};
     auto requirements = addRequirements();
     // Only now has every dimension been met.
-    FailureOr<std::vector<DimSource>> sources =
-        findSources(table.getDims(), inputShapes, function.getLoc());
-    if (failed(sources))
+    FailureOr<DimList> dims =
+        writeDims(builder, table.getDims(), inputShapes, function.getLoc());
+    if (failed(dims))
       return failure();
     std::tuple ofTable{
-        needsTable ? addDims(*sources) : 0,
+        *dims,
         needsTable ? builder.CreateVectorOfStructs(table.getEntries()) : 0,
         requirements, needsTable ? arena->bytes : 0};
     return std::apply(std::bind_front(format::CreateProgram, std::ref(builder)),

@@ -124,6 +124,7 @@ static Json describeVariant(const Sizes &sizes, bool spellsExpressions) {
     return runtime::describe(*shape);
   };
   std::vector<Json> others;
+  others.reserve(sizeOf(program->other_variants()));
   for (uint32_t i = 0; i < sizeOf(program->other_variants()); ++i)
     others.push_back(describe(program.select(i + 1)));
   auto dispatches = elementsOf(program->dispatches());
