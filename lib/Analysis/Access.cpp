@@ -1,4 +1,5 @@
 #include "weft/Analysis/Access.h"
+#include "weft/Support/Constants.h"
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/SetVector.h"
@@ -35,21 +36,38 @@ bool hasReductions(ComputeOp compute) {
 }
 
 bool liesAtRoot(ComputeOp compute, ComputeOp root) {
-  return compute.getShape() == root.getShape() &&
-         compute.getPlacement() == root.getPlacement();
+  return compute.getExtents() == root.getExtents() &&
+         compute.getPlacement() == root.getPlacement() &&
+         compute.getSymbolsAttr() == root.getSymbolsAttr();
+}
+
+Point place(ComputeOp compute, ArrayRef<Index> point) {
+  Point operands(point);
+  if (ExtentsAttr symbols = compute.getSymbolsAttr())
+    llvm::append_range(operands, symbols.getExtents());
+  return applyMap(compute.getPlacementAttr().getValue(), operands);
+}
+
+Point applyMap(AffineMap map, ValueRange operands,
+               function_ref<Index(Value)> coordinateOf) {
+  return applyMap(map, llvm::map_to_vector<8>(operands, [&](Value operand) {
+                    auto symbol = operand.getDefiningOp<SymbolOp>();
+                    return symbol ? Index(symbol.getExtent())
+                                  : coordinateOf(operand);
+                  }));
 }
 
 bool isAffine(ReadOp read) {
-  return llvm::all_of(read.getDims(), llvm::IsaPred<BlockArgument>);
+  return llvm::all_of(read.getDims().take_front(read.getMap().getNumDims()),
+                      llvm::IsaPred<BlockArgument>);
 }
 
 Point locateRead(ReadOp read, ArrayRef<Index> at, ArrayRef<Index> term) {
-  return applyMap(
-      read.getMap(), llvm::map_to_vector(read.getDims(), [&](Value dim) {
-        auto axis = cast<BlockArgument>(dim);
-        bool ofCompute = isa<ComputeOp>(axis.getOwner()->getParentOp());
-        return (ofCompute ? at : term)[axis.getArgNumber()];
-      }));
+  return applyMap(read.getMap(), read.getDims(), [&](Value dim) {
+    auto axis = cast<BlockArgument>(dim);
+    bool ofCompute = isa<ComputeOp>(axis.getOwner()->getParentOp());
+    return (ofCompute ? at : term)[axis.getArgNumber()];
+  });
 }
 
 /// Where `read` lands when its reader's element is at `at`, unless that also
@@ -62,7 +80,7 @@ static std::optional<Point> locate(ReadOp read, ArrayRef<Index> at) {
 
 std::optional<SmallVector<int64_t>> getShift(ReadOp read) {
   IndexContext context;
-  Point at = context.makePoint(read->getParentOfType<ComputeOp>().getShape());
+  Point at = context.makePoint(read->getParentOfType<ComputeOp>().getExtents());
   std::optional<Point> landing = locate(read, at);
   if (!landing || landing->size() != at.size())
     return std::nullopt;
@@ -98,13 +116,13 @@ bool isIdentity(ReadOp read) {
   std::optional<SmallVector<int64_t>> shift = getShift(read);
   return shift && llvm::count(*shift, 0) == std::ssize(*shift) &&
          read.getOutside() == Outside::Never &&
-         read->getParentOfType<ComputeOp>().getShape() ==
-             read.getTensor().getType().getShape();
+         read->getParentOfType<ComputeOp>().getExtents() ==
+             shapeOf(read.getTensor());
 }
 
 std::optional<Point> findReader(ReadOp read, ArrayRef<Index> source) {
-  ArrayRef<int64_t> shape = read->getParentOfType<ComputeOp>().getShape();
-  RankedTensorType type = read.getTensor().getType();
+  Shape shape = read->getParentOfType<ComputeOp>().getExtents();
+  Shape from = shapeOf(read.getTensor());
   IndexContext context;
   Point at = context.makePoint(shape);
   std::optional<Point> landing = locate(read, at);
@@ -113,26 +131,29 @@ std::optional<Point> findReader(ReadOp read, ArrayRef<Index> source) {
 
   // One to one means that the reader's coordinates, in some order, are the
   // digits of the offset that it reads.
-  Index offset = linearize(*landing, type.getShape());
+  Index offset = linearize(*landing, from);
   SmallVector<Index::Term> digits(offset.getTerms());
-  llvm::sort(digits, [](const Index::Term &a, const Index::Term &b) {
-    return a.factor < b.factor;
-  });
   SmallVector<size_t> axes;
-  int64_t elements = 1;
-  for (auto [atom, factor] : digits) {
-    size_t axis = llvm::find(at, Index(atom)) - at.begin();
-    if (axis == at.size() || factor != elements)
+  Extent elements = 1;
+  while (!digits.empty()) {
+    auto *digit = llvm::find_if(digits, [&](const Index::Term &term) {
+      return term.factor == elements;
+    });
+    size_t axis = digit == digits.end()
+                      ? at.size()
+                      : llvm::find(at, Index(digit->atom)) - at.begin();
+    if (axis == at.size())
       return std::nullopt;
     axes.insert(axes.begin(), axis);
     elements *= shape[axis];
+    digits.erase(digit);
   }
-  if (offset.getConstant() != 0 || elements != type.getNumElements() ||
-      elements != ShapedType::getNumElements(shape))
+  if (offset.getOffset() != 0 || elements != product(from) ||
+      elements != product(shape))
     return std::nullopt;
 
   Point ordered = delinearize(
-      linearize(source, type.getShape()),
+      linearize(source, from),
       llvm::map_to_vector(axes, [&](size_t axis) { return shape[axis]; }));
   Point reader(shape.size());
   for (auto [axis, coordinate] : llvm::zip_equal(axes, ordered))
@@ -148,34 +169,41 @@ bool isOneToOne(ReadOp read) {
 /// The offset in memory behind `read`, following each virtual tensor's first
 /// read. Coordinates that `valueOf` does not know are zero. Before fusion no
 /// tensor is in memory yet, so it stops where a kernel would begin.
-static int64_t traceOffset(ReadOp read, function_ref<int64_t(Value)> valueOf,
-                           int depthLeft = 64) {
-  Point dims;
-  for (Value dim : read.getDims())
-    dims.push_back(valueOf(dim));
-  Point at = applyMap(read.getMap(), dims);
+static Extent traceOffset(ReadOp read, function_ref<Index(Value)> valueOf,
+                          int depthLeft = 64) {
+  Point at = applyMap(read.getMap(), read.getDims(), valueOf);
   auto producer = read.getTensor().getDefiningOp<ComputeOp>();
   SmallVector<ReadOp> inner;
   if (producer && depthLeft > 0 &&
       (isa<KernelOp>(producer->getParentOp()) || !hasReductions(producer)))
     inner = getReads(producer);
   if (inner.empty())
-    return linearize(at, read.getTensor().getType().getShape()).getConstant();
+    return linearize(at, shapeOf(read.getTensor())).getOffset();
   return traceOffset(
       inner.front(),
-      [&](Value dim) -> int64_t {
+      [&](Value dim) -> Index {
         auto coordinate = dyn_cast<BlockArgument>(dim);
         if (!coordinate || coordinate.getOwner() != producer.getBody())
           return 0;
-        return std::max<int64_t>(at[coordinate.getArgNumber()].getConstant(),
-                                 0);
+        const Index &place = at[coordinate.getArgNumber()];
+        return place.getOffset().getTypical() < 0 ? 0 : place;
       },
       depthLeft - 1);
 }
 
-int64_t measureStride(ReadOp read, Value coordinate) {
-  return traceOffset(read, [&](Value dim) { return dim == coordinate; }) -
-         traceOffset(read, [](Value) { return 0; });
+Extent measureStride(ReadOp read, Value coordinate) {
+  return traceOffset(read,
+                     [&](Value dim) { return Index(dim == coordinate); }) -
+         traceOffset(read, [](Value) { return Index(); });
+}
+
+Sizes getTypicalShape(Value tensor) { return getTypical(shapeOf(tensor)); }
+
+int64_t countElements(Value tensor) { return product(getTypicalShape(tensor)); }
+
+int64_t countBytes(Value tensor) {
+  return countElements(tensor) *
+         getByteWidth(cast<ShapedType>(tensor.getType()).getElementType());
 }
 
 int64_t countSharers(ReadOp read) {
@@ -183,14 +211,14 @@ int64_t countSharers(ReadOp read) {
   int64_t sharers = 1;
   llvm::SmallBitVector unused = ~getAxesUsed(read, reader.getBody());
   for (unsigned axis : unused.set_bits())
-    sharers *= reader.getShape()[axis];
+    sharers *= extentOf(reader, axis).getTypical();
   return sharers;
 }
 
 int64_t countRepeats(Operation *op) {
   int64_t repeats = 1;
   while (auto reduction = dyn_cast<ReductionOp>(op->getParentOp())) {
-    repeats *= ShapedType::getNumElements(reduction.getExtents());
+    repeats *= product(getTypical(reduction.getBox()));
     op = reduction;
   }
   return repeats;

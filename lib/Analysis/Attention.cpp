@@ -24,21 +24,13 @@ bool readsAlongRow(ReadOp read) {
   if (!reduction || !reader || reduction.getExtents().size() != 1 ||
       read.getOutside() != Outside::Never)
     return false;
-  SmallVector<int64_t> shape(reader.getShape());
-  shape.back() = reduction.getExtents()[0];
+  Shape shape = reader.getExtents();
   IndexContext indices;
-  Point at = indices.makePoint(reader.getShape()), row = at, dims;
+  Point at = indices.makePoint(shape), row = at;
+  shape.back() = reduction.getBox()[0];
   row.back() = indices.makeVariable({0, shape.back() - 1});
-  for (Value dim : read.getDims()) {
-    auto coordinate = dyn_cast<BlockArgument>(dim);
-    if (!coordinate)
-      return false;
-    dims.push_back(coordinate.getOwner() == reader.getBody()
-                       ? at[coordinate.getArgNumber()]
-                       : row.back());
-  }
-  return read.getTensor().getType().getShape() == ArrayRef(shape) &&
-         applyMap(read.getMap(), dims) == row;
+  return isAffine(read) && shapeOf(read.getTensor()) == shape &&
+         locateRead(read, at, row.back()) == row;
 }
 
 /// For `exp(read - shift)`: the read and the shift.
@@ -64,7 +56,7 @@ Value matchSoftmax(ComputeOp compute) {
   if (!own || !summed || shift != summedShift ||
       own.getTensor() != summed.getTensor() || !isIdentity(own) ||
       !readsAlongRow(summed) ||
-      getAxesUsed(shift, compute.getBody())[compute.getShape().size() - 1])
+      getAxesUsed(shift, compute.getBody())[compute.getRank() - 1])
     return {};
   return own.getTensor();
 }
@@ -111,7 +103,7 @@ std::pair<ComputeOp, ComputeOp> matchNanGuard(ComputeOp compute) {
 }
 
 std::optional<MatrixProduct> matchProduct(ComputeOp compute) {
-  size_t rank = compute.getShape().size();
+  size_t rank = compute.getRank();
   if (rank < 2 || !compute.getSummedProduct())
     return std::nullopt;
   MatrixProduct found(compute);
@@ -189,8 +181,10 @@ std::optional<Attention> Attention::recognize(ComputeOp root) {
   SetVector<ComputeOp> inner;
   std::optional<MatrixProduct> scores =
       logits ? traceScores(logits, inner, 0) : std::nullopt;
-  if (!scores ||
-      std::max(scores->getDepth(), root.getShape().back()) > kMaxHeadSize)
+  auto fits = [](const Extent &head) {
+    return head.isConstant() && head.isAtMost(kMaxHeadSize);
+  };
+  if (!scores || !fits(scores->getDepth()) || !fits(root.getExtents().back()))
     return std::nullopt;
   inner.insert(softmax);
   inner.insert_range(llvm::reverse(after));

@@ -5,7 +5,7 @@ using namespace mlir;
 
 namespace weft {
 
-void AxisGroup::add(size_t axis, int64_t extent) {
+void AxisGroup::add(size_t axis, const Extent &extent) {
   if (extent == 1)
     return;
   axes.push_back(axis);
@@ -33,14 +33,14 @@ static bool runsAlongDepth(Value operand, const AxisGroup &across,
                            ComputeOp root) {
   auto read = operand.getDefiningOp<ReadOp>();
   return !read || across.size == 1 ||
-         measureStride(read, root.getBody()->getArgument(across.axes.back())) !=
-             1;
+         measureStride(read, root.getBody()->getArgument(across.axes.back()))
+                 .getTypical() != 1;
 }
 
 /// Results are written along the columns, so those must be innermost.
 static bool areInnermost(ArrayRef<size_t> axes, ComputeOp root) {
   return !axes.empty() &&
-         product(root.getShape().drop_front(axes.back() + 1)) == 1;
+         product(ShapeRef(root.getExtents()).drop_front(axes.back() + 1)) == 1;
 }
 
 ContractionAttr Contraction::recognize(ComputeOp root) {
@@ -50,7 +50,7 @@ ContractionAttr Contraction::recognize(ComputeOp root) {
   llvm::SmallBitVector left = getAxesUsed(term->getOperand(0), root.getBody());
   llvm::SmallBitVector right = getAxesUsed(term->getOperand(1), root.getBody());
   AxisGroup batch, m, n;
-  for (auto [axis, extent] : llvm::enumerate(root.getShape()))
+  for (auto [axis, extent] : llvm::enumerate(root.getExtents()))
     (!right[axis] ? m : left[axis] ? batch : n).add(axis, extent);
   if (!areInnermost(n.axes, root))
     return {};
@@ -78,7 +78,7 @@ std::optional<Contraction> Contraction::of(const Domain &domain) {
                              {&found.n, kind.getN()}})
     for (int64_t axis : axes.asArrayRef())
       group->add(axis, domain.extents[axis]);
-  for (auto [axis, extent] : llvm::enumerate(found.reduction.getExtents()))
+  for (auto [axis, extent] : llvm::enumerate(found.reduction.getBox()))
     found.k.add(axis, extent);
   if (!areInnermost(found.n.axes, found.root))
     return std::nullopt;
@@ -95,12 +95,12 @@ std::optional<Contraction> Contraction::of(const Domain &domain) {
 }
 
 int64_t Contraction::countTaps() const {
-  return product(ArrayRef(k.extents).take_front(slides.size()));
+  return product(ShapeRef(k.extents).take_front(slides.size())).getConstant();
 }
 
 Point Contraction::getPoint(const Index &item, const Index &row,
                             const Index &column) const {
-  Point point(root.getShape().size());
+  Point point(root.getRank());
   batch.scatter(item, point);
   m.scatter(row, point);
   n.scatter(column, point);
@@ -113,7 +113,13 @@ ReadOp Contraction::getWeights() const {
       !isConstantTensor(read.getTensor()) ||
       read.getOutside() != Outside::Never || !isAffine(read))
     return {};
-  return read;
+  Shape shape = root.getExtents();
+  llvm::SmallBitVector used = getAxesUsed(read, root.getBody());
+  bool isFixed = llvm::all_of(
+      used.set_bits(), [&](unsigned axis) { return shape[axis].isConstant(); });
+  return isFixed && k.size.isConstant() && !read.getMap().getNumSymbols()
+             ? read
+             : nullptr;
 }
 
 const MatrixShape *Contraction::findMatrixShape(const Target &target) const {

@@ -10,7 +10,8 @@ namespace weft {
 
 HistogramAttr Histogram::recognize(ComputeOp root) {
   ReductionOp reduction = root.getSoleReduction();
-  if (!reduction || root.getShape().empty())
+  if (!reduction || root.getRank() == 0 ||
+      !root.getExtents().back().isConstant())
     return {};
   auto term = reduction.getTerm().getDefiningOp<arith::SelectOp>();
   if (!term || !term.getType().isInteger(32) || !reduction.isSum() ||

@@ -16,11 +16,11 @@ class SlideFinder {
 public:
   SlideFinder(const Contraction &contraction, ReadOp read)
       : contraction(contraction), read(read),
-        point(indices.makePoint(contraction.root.getShape())),
-        term(indices.makePoint(contraction.reduction.getExtents())) {}
+        point(indices.makePoint(contraction.root.getExtents())),
+        term(indices.makePoint(contraction.reduction.getBox())) {}
 
   Slide find(size_t tapAxis) {
-    int64_t taps = contraction.reduction.getExtents()[tapAxis];
+    int64_t taps = contraction.reduction.getBox()[tapAxis].getConstant();
     Point here = locate(point, term),
           nextTap = locate(point, move(term, tapAxis, 1));
     for (size_t axis = 0; axis < point.size(); ++axis) {
@@ -66,20 +66,20 @@ private:
 
   /// The halo may overlap the next row's start as far as both are outside.
   int64_t findLeastGap(const Slide &slide, size_t tapAxis, size_t result) {
-    int64_t extent = contraction.root.getShape()[slide.axis],
-            size = read.getTensor().getType().getDimSize(
-                static_cast<unsigned>(result));
-    auto findBounds = [&](int64_t row, int64_t tap) {
+    Extent extent = contraction.root.getExtents()[slide.axis],
+           size = shapeOf(read.getTensor())[result];
+    auto findSpan = [&](const Extent &row, int64_t tap) {
       Point at = point, under = term;
       at[slide.axis] = row;
       under[tapAxis] = tap;
-      return locate(at, under)[result].getBounds();
+      return locate(at, under)[result].getSpan();
     };
     auto suffices = [&](int64_t gap) {
       return llvm::all_of(llvm::seq(slide.countPlanes()), [&](int64_t tap) {
         int64_t halo = (slide.taps - 1 - tap) / slide.period * slide.shift;
-        return halo <= gap || (findBounds(extent + gap, tap).min >= size &&
-                               findBounds(halo - 1 - gap, tap).max < 0);
+        return halo <= gap ||
+               (findSpan(extent + gap, tap).min.isAtLeast(size) &&
+                findSpan(halo - 1 - gap, tap).max.isAtMost(-1));
       });
     };
     int64_t gap = read.getFallback() ? 0 : slide.getHalo();
@@ -104,6 +104,24 @@ static bool hasOneFallback(const Contraction &contraction, ReadOp read) {
               .none());
 }
 
+/// A tap's distance in the grid must be a constant. Of the axes inside one that
+/// slides, only the innermost may vary, since it is cut into strips.
+static bool hasFixedStrides(const Contraction &contraction,
+                            ArrayRef<Slide> slides) {
+  const AxisGroup &rows = contraction.m;
+  size_t outermost = SIZE_MAX,
+         innermost = rows.axes.empty() ? 0 : rows.axes.back();
+  for (const Slide &slide : slides)
+    if (slide.shift) {
+      outermost = std::min(outermost, slide.axis);
+      innermost = std::max(innermost, slide.axis);
+    }
+  return llvm::all_of_zip(
+      rows.axes, rows.extents, [&](size_t axis, const Extent &extent) {
+        return axis <= outermost || axis == innermost || extent.isConstant();
+      });
+}
+
 SmallVector<Slide, 2> findSlides(const Contraction &contraction) {
   const AxisGroup &depth = contraction.k;
   auto read = contraction.lhs.getDefiningOp<ReadOp>();
@@ -113,8 +131,9 @@ SmallVector<Slide, 2> findSlides(const Contraction &contraction) {
     return {};
   SlideFinder finder(contraction, read);
   SmallVector<Slide, 2> slides;
-  int64_t channels = depth.size;
-  for (auto [axis, extent] : llvm::zip_equal(depth.axes, depth.extents)) {
+  int64_t channels = depth.size.getConstant();
+  for (auto [axis, extent] :
+       llvm::zip_equal(depth.axes, getTypical(depth.extents))) {
     if ((channels /= extent) < kLeastChannels)
       break;
     Slide slide = finder.find(axis);
@@ -125,13 +144,13 @@ SmallVector<Slide, 2> findSlides(const Contraction &contraction) {
   }
   while (!slides.empty() && !slides.back().shift)
     slides.pop_back();
-  return slides;
+  return hasFixedStrides(contraction, slides) ? slides : decltype(slides)();
 }
 
 RowGrid::RowGrid(const Contraction &contraction, int64_t strip)
     : slides(contraction.slides), sizes{1}, pitches{1} {
   const AxisGroup &group = contraction.m;
-  ArrayRef<int64_t> shape = contraction.root.getShape();
+  Shape shape = contraction.root.getExtents();
   // The gap after each axis, by itself and where its border is shared.
   SmallVector<int64_t> halos, gaps;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -149,16 +168,16 @@ RowGrid::RowGrid(const Contraction &contraction, int64_t strip)
     halos.push_back(slide == slides.end() ? 0 : slide->getHalo());
     gaps.push_back(slide == slides.end() ? 0 : slide->leastGap);
   }
-  sizes.back() = std::min(strip, width);
-  pitches[0] = sizes[0] = ceilDiv(width, sizes.back());
+  sizes.back() = std::min(strip, width.getBounds().max);
+  pitches[0] = sizes[0] = width.ceilDiv(sizes.back());
   for (auto [number, axis] : llvm::enumerate(axes)) {
-    int64_t size = sizes[number + 1];
+    const Extent &size = sizes[number + 1];
     pitches.push_back(size + (size == shape[axis] ? gaps : halos)[number]);
   }
 
   for (auto [size, pitch] : llvm::zip_equal(sizes, pitches))
     rows = rows * pitch + size - 1;
-  ++rows;
+  rows += 1;
   for (const Slide &slide : slides) {
     planes *= slide.countPlanes();
     halo += slide.shift ? slide.getHalo() * getStride(slide.axis) : 0;
@@ -166,8 +185,9 @@ RowGrid::RowGrid(const Contraction &contraction, int64_t strip)
 }
 
 int64_t RowGrid::getStride(size_t axis) const {
-  return product(
-      ArrayRef(pitches).take_back(axes.end() - llvm::find(axes, axis) - 1));
+  return product(ShapeRef(pitches).take_back(axes.end() -
+                                             llvm::find(axes, axis) - 1))
+      .getConstant();
 }
 
 void RowGrid::scatter(const Index &row, Point &point) const {
@@ -177,13 +197,13 @@ void RowGrid::scatter(const Index &row, Point &point) const {
   point[axes.back()] = point[axes.back()] + digits[0] * sizes.back();
 }
 
-SmallVector<std::pair<Index, int64_t>, 4>
+SmallVector<std::pair<Index, Extent>, 4>
 RowGrid::listLimits(const Index &row) const {
   Point digits = delinearize(row, pitches);
-  SmallVector<std::pair<Index, int64_t>, 4> limits;
+  SmallVector<std::pair<Index, Extent>, 4> limits;
   for (auto [digit, size] : llvm::zip_equal(digits, sizes))
     limits.emplace_back(digit, size);
-  if (width % sizes.back() != 0)
+  if (!width.divideExactly(sizes.back()))
     limits.emplace_back(digits[0] * sizes.back() + digits.back(), width);
   return limits;
 }

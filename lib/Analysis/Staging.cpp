@@ -9,7 +9,7 @@ using namespace mlir;
 namespace weft {
 
 Domain::Domain(KernelOp kernel)
-    : kernel(kernel), extents(kernel.getRoot().getShape()),
+    : kernel(kernel), extents(kernel.getRoot().getExtents()),
       starts(extents.size()), sharedOperands(kernel.getNumOperands()),
       sharedResults(kernel.getNumResults()),
       storedResults(kernel.getNumResults(), true) {}
@@ -26,7 +26,7 @@ Point Domain::getOrigin(ArrayRef<Index> tile) const {
 
 RankedTensorType Domain::getSharedType(unsigned result) const {
   auto type = cast<RankedTensorType>(kernel.getResult(result).getType());
-  Sizes shape = extents;
+  Sizes shape = getTypical(extents);
   bool hasRows = !shape.empty() && product(shape) > shape.back();
   // Halves that threads would store one by one get a word each.
   if (type.getElementType().isF16() && (!hasRows || shape.back() % 2 != 0))
@@ -34,7 +34,7 @@ RankedTensorType Domain::getSharedType(unsigned result) const {
   int64_t perVector = 16 / getByteWidth(type.getElementType());
   if (hasRows && shape.back() > perVector)
     shape.back() = (ceilDiv(shape.back(), perVector) | 1) * perVector;
-  return type.clone(shape);
+  return RankedTensorType::get(shape, type.getElementType());
 }
 
 int64_t Domain::getSharedBytes(unsigned result) const {
@@ -74,12 +74,12 @@ public:
         isRead(kernels.size()) {
     Domain &last = stages.back();
     for (auto [extent, size] : llvm::zip_equal(last.extents, tile))
-      tiles.push_back(ceilDiv(extent, size));
+      tiles.push_back(extent.ceilDiv(size));
     numbers = indices.makePoint(tiles);
-    last.extents = Sizes(tile);
+    last.extents = toShape(tile);
     for (auto [axis, start] : llvm::enumerate(last.starts)) {
       start.steps.resize(tile.size());
-      start.steps[axis] = tiles[axis] > 1 ? tile[axis] : 0;
+      start.steps[axis] = tiles[axis] != 1 ? tile[axis] : 0;
     }
     isRead.set(kernels.size() - 1);
   }
@@ -92,7 +92,7 @@ public:
       for (OpResult result : stage.kernel.getResults())
         stage.storedResults[result.getResultNumber()] =
             isUsedOutside(result, kernels);
-      if (!isRead[number] || !canKeepResults(stage))
+      if (!isRead[number] || isHuge(stage) || !canKeepResults(stage))
         return {};
       traceReads(stage);
     }
@@ -100,6 +100,14 @@ public:
   }
 
 private:
+  /// As a box is that spans an axis whose extent varies widely.
+  static bool isHuge(const Domain &stage) {
+    Bounds elements{1, 1};
+    for (const Extent &extent : stage.extents)
+      elements = elements * extent.getBounds();
+    return elements.max > INT32_MAX;
+  }
+
   static bool canKeepResults(const Domain &stage) {
     ComputeOp root = stage.kernel.getRoot();
     for (unsigned result : stage.sharedResults.set_bits()) {
@@ -107,15 +115,15 @@ private:
       if (!liesAtRoot(stored, root))
         return false;
     }
-    return stage.storedResults.none() || partitions(stage, root.getShape());
+    return stage.storedResults.none() || partitions(stage, root.getExtents());
   }
 
   /// Whether each element is in one box, however many tiles have that box.
-  static bool partitions(const Domain &stage, ArrayRef<int64_t> shape) {
+  static bool partitions(const Domain &stage, ShapeRef shape) {
     llvm::SmallBitVector taken(stage.tiles.size());
     for (auto [start, extent, size] :
          llvm::zip_equal(stage.starts, stage.extents, shape)) {
-      int64_t covered = extent;
+      Extent covered = extent;
       for (auto [axis, step] : llvm::enumerate(start.steps)) {
         if (!step)
           continue;
@@ -124,7 +132,7 @@ private:
         taken.set(axis);
         covered *= stage.tiles[axis];
       }
-      if (start.offset != 0 || covered < size)
+      if (start.offset != 0 || !covered.isAtLeast(size))
         return false;
     }
     return true;
@@ -157,7 +165,7 @@ private:
     for (ComputeOp compute : llvm::reverse(computes)) {
       std::set<Point> points = wanted.lookup(compute);
       if (compute.getPlacement())
-        points = {applyMap(*compute.getPlacement(), point)};
+        points = {place(compute, point)};
       for (ReadOp read : getReads(compute))
         if (staged.contains(read.getTensor()))
           for (const Point &at : points)
@@ -169,23 +177,19 @@ private:
   }
 
   Point locate(ReadOp read, ComputeOp reader, ArrayRef<Index> at) {
-    ArrayRef<int64_t> shape = read.getTensor().getType().getShape();
     // A mirrored border, or a coordinate from data, may land anywhere.
     if (read.getOutside() == Outside::Clamp ||
         read.getOutside() == Outside::Reflect || !isAffine(read))
-      return indices.makePoint(shape);
-    Point dims;
-    for (Value dim : read.getDims()) {
+      return indices.makePoint(shapeOf(read.getTensor()));
+    return applyMap(read.getMap(), read.getDims(), [&](Value dim) {
       auto coordinate = cast<BlockArgument>(dim);
       Operation *owner = coordinate.getOwner()->getParentOp();
       unsigned axis = coordinate.getArgNumber();
-      dims.push_back(
-          owner == reader
-              ? at[axis]
-              : indices.makeVariable(
-                    {0, cast<ReductionOp>(owner).getExtents()[axis] - 1}));
-    }
-    return applyMap(read.getMap(), dims);
+      return owner == reader
+                 ? at[axis]
+                 : indices.makeVariable(
+                       {0, cast<ReductionOp>(owner).getBox()[axis] - 1});
+    });
   }
 
   void include(OpResult result, ArrayRef<Index> point) {
@@ -197,15 +201,17 @@ private:
     // Such a result is not placed as the root is, so the plan will fail.
     if (point.size() != stage.extents.size())
       return;
-    for (auto [coordinate, size, start, extent] : llvm::zip_equal(
-             point, cast<RankedTensorType>(result.getType()).getShape(),
-             stage.starts, stage.extents)) {
+    for (auto [coordinate, whole, start, extent] :
+         llvm::zip_equal(point, shapeOf(result), stage.starts, stage.extents)) {
+      int64_t size = whole.getBounds().max;
       auto [steps, bounds] = separate(coordinate);
       if (!isFirst)
-        bounds = steps != start.steps
-                     ? Bounds{0, size - 1}
-                     : Bounds{std::min(bounds.min, start.offset),
-                              std::max(bounds.max, start.offset + extent - 1)};
+        bounds =
+            steps != start.steps
+                ? Bounds{0, size - 1}
+                : Bounds{std::min(bounds.min, start.offset),
+                         std::max(bounds.max,
+                                  start.offset + extent.getConstant() - 1)};
       if (bounds.max - bounds.min + 1 >= size) {
         steps.assign(steps.size(), 0);
         bounds = {0, size - 1};
@@ -221,8 +227,8 @@ private:
     Index rest = coordinate;
     for (auto [atom, factor] : coordinate.getTerms())
       if (const Index *number = llvm::find(numbers, Index(atom));
-          number != numbers.end()) {
-        steps[number - numbers.begin()] = factor;
+          number != numbers.end() && factor.isConstant()) {
+        steps[number - numbers.begin()] = factor.getConstant();
         rest = rest - *number * factor;
       }
     return {steps, rest.getBounds()};
@@ -232,7 +238,7 @@ private:
   SmallVector<Domain, 0> stages;
   llvm::SmallBitVector isRead;
   IndexContext indices;
-  Sizes tiles;
+  Shape tiles;
   Point numbers;
 };
 

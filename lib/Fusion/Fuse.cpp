@@ -1,7 +1,6 @@
 #include "FusionGraph.h"
 #include "weft/Analysis/Access.h"
 #include "weft/Fusion/Passes.h"
-#include "weft/Support/Constants.h"
 #include "weft/Support/Numbers.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -51,15 +50,15 @@ Policy::Policy(const Target &target, bool acrossOperators)
       maxBindings(std::min(target.maxStorageBuffers, kMaxUsefulBindings)),
       acrossOperators(acrossOperators) {}
 
-double Policy::estimateStoring(RankedTensorType type) const {
+double Policy::estimateStoring(Value tensor) const {
   // Fitted: the instructions that are as bad as a dispatch, and as a byte's
   // trip, over those that the units could issue in the same time.
   constexpr double kDispatchWeight = 25.0 / 96, kMemoryWeight = 1.25;
   const MachineModel &machine = target.machine;
-  double cycles =
-      machine.getDispatchCycles() * kDispatchWeight *
-          real(machine.computeUnits) +
-      real(2 * getByteSize(type)) * kMemoryWeight / machine.memoryBytesPerCycle;
+  double cycles = machine.getDispatchCycles() * kDispatchWeight *
+                      real(machine.computeUnits) +
+                  real(2 * countBytes(tensor)) * kMemoryWeight /
+                      machine.memoryBytesPerCycle;
   return cycles * machine.instructionsPerCycle;
 }
 

@@ -83,7 +83,7 @@ struct Policy {
 
   /// The instructions, summed over all threads, that a dispatch and a trip
   /// through memory are worth.
-  double estimateStoring(mlir::RankedTensorType type) const;
+  double estimateStoring(mlir::Value tensor) const;
 
   const Target &target;
   int64_t maxBindings;

@@ -62,7 +62,7 @@ private:
   Group &startGroup(Node &root) {
     Group &group = graph.groups.emplace_back();
     group.order = graph.groups.size();
-    group.point = graph.indices.makePoint(root.op.getShape());
+    group.point = graph.indices.makePoint(root.op.getExtents());
     group.placed[&root] = group.point;
     group.inputs = root.sources;
     root.group = &group;
@@ -124,7 +124,8 @@ private:
              Node &root = *group->placed.front().first;
              Placements added;
              added[&node] = group->point;
-             return !root.reduces && root.op.getShape() == node.op.getShape() &&
+             return !root.reduces &&
+                    root.op.getExtents() == node.op.getExtents() &&
                     !tryJoin(node, *group, added);
            });
   }

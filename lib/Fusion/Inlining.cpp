@@ -121,7 +121,6 @@ private:
     if (count > kMaxCopies || (count > 2 && count * work > kMaxCopiedWork))
       return "its source's code would be copied too often";
 
-    RankedTensorType type = node.op.getType();
     if (llvm::any_of(node.reads, breaksVectors) &&
         !llvm::all_of(node.op->getUsers(), reducesAlongVectors)) {
       // As a stage, it is gathered once for all the windows of a tile.
@@ -129,8 +128,8 @@ private:
         return "its source would be gathered again for each window";
       work += kCostPerScatteredRead;
     }
-    if ((countEvaluations(node) - real(type.getNumElements())) * work >
-        policy.estimateStoring(type))
+    if ((countEvaluations(node) - real(countElements(node.op))) * work >
+        policy.estimateStoring(node.op))
       return "repeating its source would cost more than storing it";
     return nullptr;
   }
@@ -154,22 +153,22 @@ private:
     return false;
   }
 
-  static bool fillsVectors(int64_t elements, RankedTensorType type) {
-    return elements * type.getElementTypeBitWidth() % 128 == 0;
+  static bool fillsVectors(const Extent &elements, RankedTensorType type) {
+    return (elements * type.getElementTypeBitWidth()).isMultipleOf(128);
   }
 
   /// Whether the reader's rows are whole vectors, but what it reads for one is
   /// not.
   static bool breaksVectors(ReadOp read) {
     auto reader = read->getParentOfType<ComputeOp>();
-    ArrayRef<int64_t> shape = reader.getShape();
+    Shape shape = reader.getExtents();
     if (shape.empty() || !fillsVectors(shape.back(), reader.getType()))
       return false;
     int64_t stride =
-        measureStride(read, reader.getBody()->getArguments().back());
+        measureStride(read, reader.getBody()->getArguments().back())
+            .getTypical();
     return stride != 0 &&
-           (stride != 1 ||
-            read.getTensor().getType().getShape().back() % 4 != 0);
+           (stride != 1 || !shapeOf(read.getTensor()).back().isMultipleOf(4));
   }
 
   /// As a product does with an operand that is transposed for it.
@@ -177,9 +176,9 @@ private:
     auto read = dyn_cast<ReadOp>(user);
     auto reduction = dyn_cast<ReductionOp>(user->getParentOp());
     return read && reduction && reduction.getExtents().size() == 1 &&
-           fillsVectors(reduction.getExtents()[0],
-                        read.getTensor().getType()) &&
-           measureStride(read, reduction.getTerms().getArgument(0)) == 1;
+           fillsVectors(reduction.getBox()[0], read.getTensor().getType()) &&
+           measureStride(read, reduction.getTerms().getArgument(0))
+                   .getTypical() == 1;
   }
 
   static bool fitsRegisters(const Halo &halo) {
@@ -202,10 +201,14 @@ private:
       unsigned name = nextCopy++;
       bool isMap = !node.reduces && !node.chained;
       if (isMap)
-        name = mapCopies.try_emplace(node.op.getShape(), name).first->second;
+        name = mapCopies
+                   .try_emplace(ExtentsAttr::get(node.op.getContext(),
+                                                 node.op.getExtents()),
+                                name)
+                   .first->second;
       own.clear();
-      own[name] = {Halo(node.op.getShape().size()),
-                   real(node.op.getType().getNumElements()), isMap};
+      own[name] = {Halo(node.op.getRank()), real(countElements(node.op)),
+                   isMap};
     }
     for (ReadOp read : node.reads) {
       Node *source = graph.lookup(read.getTensor());
@@ -215,10 +218,10 @@ private:
       double factor = countEvaluations(read);
       for (auto &[name, copy] : own) {
         if (!shift) {
-          copies[source->order][nextCopy++] = {
-              Halo(source->op.getShape().size()),
-              copy.requests * copy.getGrowth() * factor, false,
-              copy.countInstances()};
+          copies[source->order][nextCopy++] = {Halo(source->op.getRank()),
+                                               copy.requests *
+                                                   copy.getGrowth() * factor,
+                                               false, copy.countInstances()};
           continue;
         }
         Copy &shared = copies[source->order][name];
@@ -285,14 +288,13 @@ private:
   }
 
   bool isRepeated(Node &node) const {
-    return countEvaluations(node) >
-           kMaxGathers * real(node.op.getType().getNumElements());
+    return countEvaluations(node) > kMaxGathers * real(countElements(node.op));
   }
 
   FusionGraph &graph;
   const Policy &policy;
   std::vector<Copies> copies;
-  DenseMap<ArrayRef<int64_t>, unsigned> mapCopies;
+  DenseMap<Attribute, unsigned> mapCopies;
   unsigned nextCopy = 0;
 };
 

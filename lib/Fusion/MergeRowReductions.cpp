@@ -19,37 +19,37 @@ namespace {
 
 constexpr size_t kMaxMerged = 20;
 
-int64_t countElements(ComputeOp compute) {
-  return compute.getType().getNumElements();
-}
+Extent getSize(Value tensor) { return product(shapeOf(tensor)); }
 
 /// The length of the rows that `compute` reduces, if it reads each of their
 /// elements once and nothing else. Otherwise zero.
-int64_t getRowLength(ComputeOp compute) {
+Extent getRowLength(ComputeOp compute) {
   SmallVector<ReadOp> reads = getReads(compute);
   if (reads.size() != 1)
     return 0;
-  int64_t length = countRepeats(reads[0]);
-  bool isWhole = reads[0].getTensor().getType().getNumElements() ==
-                 length * countElements(compute);
-  return length > 1 && isWhole ? length : 0;
+  Extent length = 1;
+  for (auto reduction = reads[0]->getParentOfType<ReductionOp>(); reduction;
+       reduction = reduction->getParentOfType<ReductionOp>())
+    length *= product(reduction.getBox());
+  bool isWhole = getSize(reads[0].getTensor()) == length * getSize(compute);
+  return length != 1 && isWhole ? length : 0;
 }
 
 /// `first` and what follows from it, up to the last tensor of whole rows
 /// through which all of that passes and that one kernel can bind.
 SmallVector<ComputeOp> findNormalization(ComputeOp first, int64_t maxBindings) {
-  int64_t rows = countElements(first), length = getRowLength(first);
+  Extent rows = getSize(first), length = getRowLength(first);
   SmallVector<ComputeOp> members;
   SetVector<Operation *> waiting;
   SetVector<Value> sources;
   size_t closed = 0;
-  for (Operation *next = first; length && members.size() < kMaxMerged;) {
+  for (Operation *next = first; length != 0 && members.size() < kMaxMerged;) {
     auto compute = dyn_cast<ComputeOp>(next);
     if (!compute)
       break;
     bool reductions = hasReductions(compute);
-    bool isWhole = !reductions && countElements(compute) == rows * length;
-    if (!isWhole && (countElements(compute) != rows ||
+    bool isWhole = !reductions && getSize(compute) == rows * length;
+    if (!isWhole && (getSize(compute) != rows ||
                      (reductions && getRowLength(compute) != length)))
       break;
     for (ReadOp read : getReads(compute))
@@ -74,14 +74,13 @@ SmallVector<ComputeOp> findNormalization(ComputeOp first, int64_t maxBindings) {
 }
 
 /// The coordinates in scope at `op`, outermost first, each with its extent.
-SmallVector<std::pair<Value, int64_t>> getScope(Operation *op) {
-  SmallVector<std::pair<Value, int64_t>> scope;
+SmallVector<std::pair<Value, Extent>> getScope(Operation *op) {
+  SmallVector<std::pair<Value, Extent>> scope;
   auto reduction = dyn_cast<ReductionOp>(op->getParentOp());
   if (reduction)
     scope = getScope(reduction);
-  ArrayRef<int64_t> extents = reduction
-                                  ? reduction.getExtents()
-                                  : op->getParentOfType<ComputeOp>().getShape();
+  Shape extents = reduction ? reduction.getBox()
+                            : op->getParentOfType<ComputeOp>().getExtents();
   for (auto [coordinate, extent] :
        llvm::zip_equal(op->getBlock()->getArguments(), extents))
     scope.emplace_back(coordinate, extent);
@@ -102,20 +101,14 @@ void rebase(Op op, ReadOp through) {
     dims.push_back(coordinate);
   }
   auto apply = [&](auto user) {
-    return applyMap(user.getMap(),
-                    llvm::map_to_vector(user.getDims(), [&](Value dim) {
-                      return known.at(dim);
-                    }));
+    return applyMap(user.getMap(), user.getDims(),
+                    [&](Value dim) { return known.at(dim); });
   };
   Block *producer = through.getTensor().getDefiningOp<ComputeOp>().getBody();
   for (auto [coordinate, index] :
        llvm::zip_equal(producer->getArguments(), apply(through)))
     known[coordinate] = index;
-
-  auto [map, used] =
-      dropUnusedDims(toAffineMap(apply(op), variables, op.getContext()), dims);
-  op.getDimsMutable().assign(used);
-  op.setMap(map);
+  setCoordinates(op, apply(op), variables, dims);
 }
 
 void inlineProducer(ReadOp read) {
@@ -146,16 +139,16 @@ void hoistOutOfReductions(ComputeOp compute) {
 
 /// Whether the reductions run once a row: none is inside another, and together
 /// they depend on no more axes than tell the rows apart.
-bool reducesOnceARow(ComputeOp compute, int64_t rows) {
-  llvm::SmallBitVector used(compute.getShape().size());
+bool reducesOnceARow(ComputeOp compute, const Extent &rows) {
+  llvm::SmallBitVector used(compute.getRank());
   for (ReductionOp reduction : compute.getOps<ReductionOp>()) {
     if (!reduction.getTerms().getOps<ReductionOp>().empty())
       return false;
     used |= getAxesUsed(reduction.getResult(0), compute.getBody());
   }
-  int64_t runs = 1;
+  Extent runs = 1;
   for (unsigned axis : used.set_bits())
-    runs *= compute.getShape()[axis];
+    runs *= extentOf(compute, axis);
   return runs == rows;
 }
 
@@ -185,7 +178,7 @@ bool merge(MutableArrayRef<ComputeOp> members) {
     DominanceInfo dominance;
     eliminateCommonSubExpressions(rewriter, dominance, merged);
   }
-  if (!reducesOnceARow(merged, countElements(members.front()))) {
+  if (!reducesOnceARow(merged, getSize(members.front()))) {
     merged.erase();
     return false;
   }
@@ -214,7 +207,7 @@ struct MergeRowReductionsPass
     // Collected first, since a merged compute is not merged again.
     SmallVector<ComputeOp> reductions;
     for (ComputeOp compute : getOperation().getOps<ComputeOp>())
-      if (getRowLength(compute))
+      if (getRowLength(compute) != 0)
         reductions.push_back(compute);
     DenseSet<Operation *> erased;
     for (ComputeOp first : reductions) {

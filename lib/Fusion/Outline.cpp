@@ -80,8 +80,13 @@ static void outlineKernel(FusionGraph &graph, Group &group,
   for (Node *node : members) {
     auto copy = cast<ComputeOp>(builder.clone(*node->op, inside));
     note::moveFusions(copy, kernel);
-    if (auto *at = group.placed.find(node); at != group.placed.end())
-      copy.setPlacement(toAffineMap(at->second, group.point, loc.getContext()));
+    if (auto *at = group.placed.find(node); at != group.placed.end()) {
+      Shape symbols;
+      copy.setPlacement(
+          toAffineMap(at->second, group.point, symbols, loc.getContext()));
+      if (!symbols.empty())
+        copy.setSymbols(symbols);
+    }
   }
   YieldOp::create(builder, loc, llvm::map_to_vector(results, [&](Value result) {
                     return inside.lookup(result);

@@ -18,7 +18,7 @@ namespace {
 
 struct Split {
   size_t axis = 0;
-  int64_t parts = 1;
+  Extent parts = 1;
   bool pays = false;
 };
 
@@ -29,8 +29,8 @@ SmallVector<ReadOp> getOperandReads(ReductionOp reduction) {
 }
 
 size_t findLongestAxis(ReductionOp reduction) {
-  return llvm::max_element(reduction.getExtents()) -
-         reduction.getExtents().begin();
+  Sizes sizes = getTypical(reduction.getBox());
+  return llvm::max_element(sizes) - sizes.begin();
 }
 
 /// A workgroup must read a row and a column of the operands for each row and
@@ -54,28 +54,31 @@ Split splitProduct(ComputeOp compute, ReductionOp reduction,
     return {};
   const MachineModel &machine = target.machine;
   Split best{findLongestAxis(reduction)};
-  int64_t extent = reduction.getExtents()[best.axis],
-          depth = countRepeats(reads[0]);
+  Extent extent = reduction.getBox()[best.axis];
+  int64_t depth = countRepeats(reads[0]);
   int64_t bytes = reads[0].getTensor().getType().getElementTypeBitWidth() / 8;
-  auto countBytes = [&](int64_t parts) {
-    double tile = std::max(real(compute.getType().getNumElements() * parts) /
+  auto countTraffic = [&](int64_t parts) {
+    double tile = std::max(real(countElements(compute) * parts) /
                                real(machine.computeUnits),
                            real(kLeastSide * kLeastSide));
     return 2 * std::sqrt(tile) * real(depth / parts * bytes) +
            (parts > 1 ? kBytesPerPartial * tile : 0);
   };
+  int64_t chosen = 1;
   for (int64_t parts = 2; parts <= kMaxParts; ++parts)
-    if (extent % (parts * 32 / bytes) == 0 && depth / parts >= kLeastDepth &&
-        countBytes(parts) < countBytes(best.parts))
-      best.parts = parts;
-  double saved = countBytes(1) - countBytes(best.parts);
+    if (extent.isMultipleOf(parts * 32 / bytes) &&
+        depth / parts >= kLeastDepth &&
+        countTraffic(parts) < countTraffic(chosen))
+      chosen = parts;
+  best.parts = chosen;
+  double saved = countTraffic(1) - countTraffic(chosen);
   // What a unit could have read while the parts are added.
   double price = kAddingDispatches * machine.getDispatchCycles() *
                  machine.cacheBytesPerCycle;
   best.pays = saved > price;
   // A tile that is large already is bound by arithmetic.
-  bool fills = compute.getType().getNumElements() >
-               machine.computeUnits * kLargeSide * kLargeSide;
+  bool fills =
+      countElements(compute) > machine.computeUnits * kLargeSide * kLargeSide;
   return saved < price / 3 || fills ? Split() : best;
 }
 
@@ -98,12 +101,15 @@ Split splitPool(ComputeOp compute, ReductionOp reduction,
   int64_t terms = countRepeats(read);
   if (terms <= 2 * kMaxTerms || reduction.getExtents().size() < 2 ||
       reducesInnermostAxis(read) ||
-      compute.getType().getNumElements() >
-          kMaxResultsPerUnit * target.machine.computeUnits)
+      countElements(compute) > kMaxResultsPerUnit * target.machine.computeUnits)
     return {};
-  int64_t rows = reduction.getExtents()[0],
-          parts = std::min(rows, llvm::divideCeilSigned(terms, kMaxTerms));
-  while (rows % parts != 0)
+  // Bands of rows whose number varies have one row each.
+  Extent rows = reduction.getBox()[0];
+  if (!rows.isConstant())
+    return {0, rows, true};
+  int64_t parts =
+      std::min(rows.getConstant(), llvm::divideCeilSigned(terms, kMaxTerms));
+  while (!rows.isMultipleOf(parts))
     ++parts;
   return {0, parts, true};
 }
@@ -121,7 +127,7 @@ Split chooseSplit(ComputeOp compute, const Target &target) {
   llvm::SmallBitVector unused =
       ~getAxesUsed(reduction.getResult(0), compute.getBody());
   if (llvm::any_of(unused.set_bits(),
-                   [&](unsigned axis) { return compute.getShape()[axis] > 1; }))
+                   [&](unsigned axis) { return extentOf(compute, axis) != 1; }))
     return {};
   size_t reads = getOperandReads(reduction).size();
   return reads == 1   ? splitPool(compute, reduction, target)
@@ -130,31 +136,43 @@ Split chooseSplit(ComputeOp compute, const Target &target) {
 }
 
 /// The reduction of `compute` over each part, which a new first axis numbers.
-ComputeOp buildParts(IRRewriter &rewriter, ComputeOp compute, Split split) {
+ComputeOp buildParts(IRRewriter &rewriter, ComputeOp compute,
+                     const Split &split) {
   auto parts = cast<ComputeOp>(rewriter.clone(*compute));
   parts.removeOriginAttr();
-  SmallVector<int64_t> shape(compute.getShape());
+  Shape shape = compute.getExtents();
   shape.insert(shape.begin(), split.parts);
   Value part = parts.getBody()->insertArgument(0U, rewriter.getIndexType(),
                                                compute.getLoc());
 
   ReductionOp reduction = *parts.getOps<ReductionOp>().begin();
-  parts.getResult().setType(RankedTensorType::get(shape, reduction.getType(0)));
-  SmallVector<int64_t> extents(reduction.getExtents());
-  int64_t length = extents[split.axis] /= split.parts;
-  reduction.setExtents(extents);
+  parts.getResult().setType(getTensorType(shape, reduction.getType(0)));
+  Shape extents = reduction.getBox();
+  Extent length = extents[split.axis] =
+      extents[split.axis].floorDiv(split.parts);
+  reduction.setExtentsAttr(ExtentsAttr::get(compute.getContext(), extents));
   for (ReadOp read : getReads(reduction)) {
-    unsigned count = read.getDims().size();
+    auto operands = llvm::to_vector(read.getDims());
+    AffineMap map = read.getMap();
+    unsigned count = map.getNumDims(), symbols = map.getNumSymbols();
     unsigned position =
-        llvm::find(read.getDims(),
-                   reduction.getTerms().getArgument(split.axis)) -
-        read.getDims().begin();
-    if (position == count)
+        llvm::find(operands, reduction.getTerms().getArgument(split.axis)) -
+        operands.begin();
+    if (position >= count)
       continue;
+    operands.insert(operands.begin() + count, part);
+    AffineExpr stride = rewriter.getAffineConstantExpr(length.getTypical());
+    if (!length.isConstant()) {
+      OpBuilder builder(read);
+      operands.push_back(SymbolOp::create(
+          builder, read.getLoc(), builder.getIndexType(), Shape{length}));
+      stride = rewriter.getAffineSymbolExpr(symbols++);
+    }
     AffineExpr term = rewriter.getAffineDimExpr(position);
-    read.setMap(read.getMap().replace(
-        term, rewriter.getAffineDimExpr(count) * length + term, count + 1, 0));
-    read.getDimsMutable().append(part);
+    read.setMap(map.replace(term,
+                            rewriter.getAffineDimExpr(count) * stride + term,
+                            count + 1, symbols));
+    read.getDimsMutable().assign(operands);
   }
   parts.getBody()->back().setOperands(reduction.getResult(0));
   return parts;
@@ -162,7 +180,8 @@ ComputeOp buildParts(IRRewriter &rewriter, ComputeOp compute, Split split) {
 
 void reductionParts(IRRewriter &rewriter, ComputeOp compute, ComputeOp parts) {
   ReductionOp reduction = *compute.getOps<ReductionOp>().begin();
-  reduction.setExtents(parts.getShape().take_front());
+  reduction.setExtentsAttr(
+      ExtentsAttr::get(compute.getContext(), extentOf(parts, 0)));
   reduction.getTerms().dropAllReferences();
   reduction.getTerms().getBlocks().clear();
   Location loc = compute.getLoc();

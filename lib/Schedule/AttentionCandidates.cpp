@@ -22,12 +22,12 @@ static Cost estimate(const AttentionTiling &tiling, AttentionTilesAttr schedule,
       stepLatency +
       real(keys) * kInstructionsPerKey * machine.instructionLatency +
       real(vectors / tiling.threads) * (kLoadsPerVector * machine.loadLatency);
-  return {tiling.groups,
+  return {tiling.groups.getTypical(),
           tiling.threads,
           kBaseRegisters + keys / 2 + 4 * vectors / tiling.threads,
           tiling.sharedVectors * 16,
-          real(tiling.steps) * work,
-          real(tiling.steps) * wait + stepLatency +
+          real(tiling.steps.getTypical()) * work,
+          real(tiling.steps.getTypical()) * wait + stepLatency +
               real(schedule.getParts()) * kBarriersPerPart *
                   machine.barrierLatency};
 }

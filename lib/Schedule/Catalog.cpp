@@ -42,10 +42,11 @@ static Attribute findOnlySchedule(KernelOp kernel, const Target &target) {
   if (isa_and_nonnull<ChoiceAttr>(kernel.getKindAttr()))
     return GreedyChoiceAttr::get(kernel.getContext(), threads);
   if (!isa_and_nonnull<HistogramAttr>(kernel.getKindAttr()) ||
-      kernel.getRoot().getShape().back() * 4 > target.maxSharedBytes)
+      getTypicalShape(kernel.getRoot()).back() * 4 > target.maxSharedBytes)
     return {};
-  int64_t run = std::gcd(Histogram(kernel).reduction.getExtents().back(),
-                         target.machine.quirks.compilesAtomicsSlowly ? 4 : 16);
+  int64_t run =
+      std::gcd(Histogram(kernel).reduction.getBox().back().getAlignment(),
+               target.machine.quirks.compilesAtomicsSlowly ? 4 : 16);
   return SharedBinsAttr::get(kernel.getContext(), threads, run);
 }
 

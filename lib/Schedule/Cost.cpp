@@ -1,5 +1,5 @@
 #include "Cost.h"
-#include "weft/Support/Constants.h"
+#include "weft/Analysis/Access.h"
 
 using namespace mlir;
 
@@ -29,7 +29,7 @@ double estimateDispatch(ArrayRef<KernelOp> kernels, double cycles,
   Interface interface(kernels);
   int64_t bytes = 0;
   for (Value tensor : llvm::concat<Value>(interface.inputs, interface.results))
-    bytes += getByteSize(cast<RankedTensorType>(tensor.getType()));
+    bytes += countBytes(tensor);
   return machine.getDispatchCycles() +
          std::hypot(cycles, real(bytes) / machine.memoryBytesPerCycle /
                                 real(machine.computeUnits));

@@ -35,22 +35,26 @@ int64_t countGranules(SmallVector<Progression, 8> progressions,
   return total;
 }
 
-static void findAlignment(Stream &stream, Type element) {
+static void setStrides(Stream &stream, Type element, ShapeRef ofRoot,
+                       ShapeRef ofReduction = {}) {
+  stream.rootStrides = getTypical(ofRoot);
+  stream.reductionStrides = getTypical(ofReduction);
   stream.elementBytes = getByteWidth(element);
   stream.vectorElements = 16 / stream.elementBytes;
-  for (int64_t stride :
-       llvm::concat<int64_t>(stream.rootStrides, stream.reductionStrides))
-    if (stride != 1)
-      stream.vectorElements = std::gcd(stream.vectorElements, stride);
+  for (const Extent &stride : llvm::concat<const Extent>(ofRoot, ofReduction))
+    if (stride.getTypical() != 1)
+      stream.vectorElements =
+          std::gcd(stream.vectorElements, stride.getAlignment());
 }
 
 Stream Stream::ofRead(ReadOp read, ComputeOp root) {
   Stream stream;
+  Shape ofRoot, ofReduction;
   for (Value coordinate : root.getBody()->getArguments())
-    stream.rootStrides.push_back(measureStride(read, coordinate));
+    ofRoot.push_back(measureStride(read, coordinate));
   if (isa<ReductionOp>(read->getParentOp()))
     for (Value coordinate : read->getBlock()->getArguments())
-      stream.reductionStrides.push_back(measureStride(read, coordinate));
+      ofReduction.push_back(measureStride(read, coordinate));
   for (SmallVector<ReadOp> reads = {read}; !reads.empty() && !stream.operand;) {
     Value tensor = reads[0].getTensor();
     if (auto argument = dyn_cast<BlockArgument>(tensor))
@@ -59,21 +63,21 @@ Stream Stream::ofRead(ReadOp read, ComputeOp root) {
       reads = getReads(tensor.getDefiningOp());
   }
   stream.bordered = read.getOutside() != Outside::Never;
-  findAlignment(stream, read.getTensor().getType().getElementType());
+  setStrides(stream, read.getTensor().getType().getElementType(), ofRoot,
+             ofReduction);
   return stream;
 }
 
 Stream Stream::ofResult(ComputeOp stored, ComputeOp root) {
   Stream stream;
-  for (auto [axis, extent] : llvm::enumerate(root.getShape())) {
-    Point unit(root.getShape().size());
-    unit[axis] = extent > 1 ? 1 : 0;
-    stream.rootStrides.push_back(
-        linearize(applyMap(stored.getPlacementAttr().getValue(), unit),
-                  stored.getShape())
-            .getConstant());
+  Shape strides;
+  for (auto [axis, extent] : llvm::enumerate(root.getExtents())) {
+    Point unit(root.getRank());
+    unit[axis] = extent != 1 ? 1 : 0;
+    strides.push_back(
+        linearize(place(stored, unit), stored.getExtents()).getOffset());
   }
-  findAlignment(stream, stored.getType().getElementType());
+  setStrides(stream, stored.getType().getElementType(), strides);
   return stream;
 }
 

@@ -7,9 +7,7 @@ using namespace mlir;
 namespace weft {
 
 Point FragmentEpilogue::locate(ReadOp read, ArrayRef<Index> point) {
-  Point at =
-      applyMap(*read->getParentOfType<ComputeOp>().getPlacement(), point);
-  return locateRead(read, at);
+  return locateRead(read, place(read->getParentOfType<ComputeOp>(), point));
 }
 
 /// Whether `read` takes one float for each column, as of a bias, and those lie
@@ -31,8 +29,7 @@ static bool readsColumns(ReadOp read, const Domain &domain,
   };
   Point at = indices.makePoint({contraction.m.size, contraction.n.size});
   Index first = findOffset(0, 0), offset = findOffset(at[0], at[1]);
-  return offset == first + at[1] &&
-         offset.getBounds().within(type.getNumElements()) &&
+  return offset == first + at[1] && offset.isWithin(type.getNumElements()) &&
          first.mod(16 / getByteWidth(type.getElementType())) == 0;
 }
 
@@ -51,9 +48,9 @@ FragmentEpilogue::match(const Domain &domain, const Contraction &contraction,
   const MatrixShape &shape = *contraction.findMatrixShape(target);
   bool fitsBox = contraction.batch.size == 1 &&
                  kSharedRowMultiple % shape.m == 0 &&
-                 contraction.m.size >= kSharedRowMultiple / 2 &&
+                 contraction.m.size.isAtLeast(kSharedRowMultiple / 2) &&
                  contraction.n.size == domain.extents.back() &&
-                 contraction.n.size % shape.n == 0;
+                 contraction.n.size.isMultipleOf(shape.n);
   if (!fitsBox || domain.storedResults.any() || contraction.multipliesBytes() ||
       !hasFragmentsOfHalves(target, shape) ||
       !llvm::all_of(domain.kernel.getResultTypes(), [](Type result) {

@@ -29,13 +29,13 @@ static bool hasSides(const MatrixShape *shape, ArrayRef<int64_t> sides) {
 }
 
 static bool storesInOrder(KernelOp kernel) {
-  ArrayRef<int64_t> shape = kernel.getRoot().getShape();
+  Shape shape = kernel.getRoot().getExtents();
   IndexContext indices;
   Point at = indices.makePoint(shape);
   return llvm::all_of(kernel.getStored(), [&](Value result) {
     auto stored = result.getDefiningOp<ComputeOp>();
-    return linearize(applyMap(stored.getPlacementAttr().getValue(), at),
-                     stored.getShape()) == linearize(at, shape);
+    return linearize(place(stored, at), stored.getExtents()) ==
+           linearize(at, shape);
   });
 }
 
@@ -97,8 +97,9 @@ Flaw Legality::findFlawIn(ThreadTilesAttr schedule) const {
       (schedule.getTeam() > 1 && !llvm::isPowerOf2_64(schedule.getThreads())))
     return "a team and its workgroup must be powers of two";
   if (int64_t columns = schedule.getColumns();
-      columns && (tile.empty() || schedule.getFlat() ||
-                  ceilDiv(domain.extents.back(), tile.back()) % columns != 0))
+      columns &&
+      (tile.empty() || schedule.getFlat() ||
+       !domain.extents.back().ceilDiv(tile.back()).isMultipleOf(columns)))
     return "the columns must divide the tiles of the last axis";
   if (schedule.getFlat() && !allowsFlatRuns())
     return "flat runs need every result stored in the root's order";
@@ -144,7 +145,7 @@ Flaw Legality::findFlawIn(SharedBinsAttr schedule) const {
     return "the kernel is no histogram";
   ReductionOp count = domain.kernel.getRoot().getSoleReduction();
   if (schedule.getRun() < 1 ||
-      count.getExtents().back() % schedule.getRun() != 0)
+      !count.getBox().back().isMultipleOf(schedule.getRun()))
     return "the run must divide the terms of the last axis";
   return nullptr;
 }

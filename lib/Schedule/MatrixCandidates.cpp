@@ -67,7 +67,9 @@ public:
       : context(domain.kernel.getContext()), contraction(contraction),
         target(target), machine(target.machine), rates(machine),
         legality(domain, target), fragment{shape.m, shape.n, shape.k},
-        extents{contraction.m.size, contraction.n.size, contraction.k.size},
+        extents{contraction.m.size.getTypical(),
+                contraction.n.size.getTypical(),
+                contraction.k.size.getTypical()},
         isStage(domain.isStage), readsShared(domain.sharedOperands.any()),
         storesResults(domain.storedResults.any()),
         hasWeights(contraction.getWeights()),
@@ -85,8 +87,8 @@ public:
     if (!contraction.slides.empty())
       for (int64_t width : listStrips()) {
         strip = width;
-        extents[0] = RowGrid(contraction, strip).rows;
-        extents[2] = contraction.countChannels();
+        extents[0] = RowGrid(contraction, strip).rows.getTypical();
+        extents[2] = contraction.countChannels().getConstant();
         addSubgroupCounts();
       }
     return std::move(candidates);
@@ -97,7 +99,7 @@ private:
 
   /// Even cuts of a row that fit one, two or four fragments, with a halo.
   Sizes listStrips() const {
-    int64_t width = contraction.m.extents.back();
+    int64_t width = contraction.m.extents.back().getTypical();
     Sizes strips;
     for (int64_t most : {14, 30, 62})
       if (int64_t even = ceilDiv(width, ceilDiv(width, most));
@@ -206,8 +208,9 @@ private:
         registers * tiling.threads > machine.registersPerUnit ||
         registers > machine.registersPerThread - kRegisterMargin)
       return false;
-    int64_t unrolled =
-        tiling.steps - std::max<int64_t>(tiling.turns - 1, 0) * tiling.period;
+    int64_t steps = tiling.steps.getTypical();
+    int64_t turns = (steps - tiling.pipelineDepth) / tiling.period;
+    int64_t unrolled = steps - std::max<int64_t>(turns - 1, 0) * tiling.period;
     int64_t copies = unrolled * schedule.getTaps();
     bool isPlain = tiling.pipelineDepth == 1 && !strip;
     if (isPlain ||
@@ -220,7 +223,7 @@ private:
       }
       candidates.push_back({schedule, cost});
     }
-    return tiling.pipelineDepth < tiling.steps;
+    return tiling.steps.isConstant() && tiling.pipelineDepth < steps;
   }
 
   int64_t countRegisters(const MatrixTiling &tiling,
@@ -275,7 +278,9 @@ private:
           lhsBytes * kPartialLineShare *
           std::max(line / real(tiling.elementBytes * tiling.depth), 1.0);
     }
-    double tail = extents[2] % tiling.depth ? kTailInstructions : 0;
+    bool isWhole =
+        contraction.k.size.isConstant() && extents[2] % tiling.depth == 0;
+    double tail = isWhole ? 0 : kTailInstructions;
     double patches = real(tiling.stepsPerPatch);
     double fetching = std::ceil(lhsBytes * patches / 16 / threads) / patches *
                           (lhsFetch + tail) +
@@ -310,9 +315,9 @@ private:
                                                   (finishing + parts) *
                                                   rates.instructionLatency;
 
-    double steps = real(tiling.steps);
+    double steps = real(tiling.steps.getTypical());
     return {
-        tiling.groups,
+        tiling.groups.getTypical(),
         tiling.threads,
         registers,
         tiling.sharedVectors * 16,
@@ -342,8 +347,9 @@ Candidates listMatrixTiles(const Domain &domain, const Target &target) {
   std::optional<Contraction> contraction = Contraction::of(domain);
   const MatrixShape *shape =
       contraction ? contraction->findMatrixShape(target) : nullptr;
-  if (!shape || std::min({contraction->m.size, contraction->n.size,
-                          contraction->k.size}) < kLeastExtent)
+  if (!shape || std::min({contraction->m.size.getTypical(),
+                          contraction->n.size.getTypical(),
+                          contraction->k.size.getTypical()}) < kLeastExtent)
     return {};
   return MatrixCandidates(domain, *contraction, target, *shape).list();
 }

@@ -24,17 +24,17 @@ struct WeightOffsets {
                 Attribute schedule) {
     auto locate = [&](int64_t batch, int64_t column, int64_t depth) {
       Point point = contraction.getPoint(batch, 0, column);
-      Point term = delinearize(depth, contraction.reduction.getExtents());
+      Point term = delinearize(depth, contraction.reduction.getBox());
       return linearize(locateRead(read, point, term),
                        read.getTensor().getType().getShape())
           .getConstant();
     };
     int64_t origin = locate(0, 0, 0);
-    for (int64_t batch : llvm::seq(contraction.batch.size))
+    for (int64_t batch : llvm::seq(contraction.batch.size.getConstant()))
       batches.push_back(locate(batch, 0, 0));
-    for (int64_t column : llvm::seq(contraction.n.size))
+    for (int64_t column : llvm::seq(contraction.n.size.getConstant()))
       columns.push_back(locate(0, column, 0) - origin);
-    for (int64_t depth : llvm::seq(contraction.k.size)) {
+    for (int64_t depth : llvm::seq(contraction.k.size.getConstant())) {
       depths.push_back(locate(0, 0, depth) - origin);
       order.push_back(reorderDepth(contraction, schedule, depth).getConstant());
     }
@@ -72,8 +72,8 @@ void redirect(ReadOp read, const Contraction &contraction, Attribute schedule,
               Value packed) {
   ArrayRef<int64_t> shape = getTensorType(packed).getShape();
   IndexContext indices;
-  Point point = indices.makePoint(contraction.root.getShape());
-  Point term = indices.makePoint(contraction.reduction.getExtents());
+  Point point = indices.makePoint(contraction.root.getExtents());
+  Point term = indices.makePoint(contraction.reduction.getBox());
   Index column = contraction.n.gather(point);
   Index depth = reorderDepth(contraction, schedule, contraction.k.gather(term));
   Point at = {contraction.batch.gather(point), column.floorDiv(shape[3]),
@@ -84,11 +84,8 @@ void redirect(ReadOp read, const Contraction &contraction, Attribute schedule,
   auto dims =
       llvm::to_vector_of<Value>(contraction.root.getBody()->getArguments());
   llvm::append_range(dims, read->getBlock()->getArguments());
-  auto [map, used] =
-      dropUnusedDims(toAffineMap(at, point, read.getContext()), dims);
   read.getTensorMutable().set(packed);
-  read.getDimsMutable().assign(used);
-  read.setMap(map);
+  setCoordinates(read, at, point, dims);
 }
 
 /// The operand for which a kernel's argument stands.

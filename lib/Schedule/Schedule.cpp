@@ -17,15 +17,15 @@ namespace weft {
 static int64_t countFlops(KernelOp kernel) {
   int64_t flops = 0;
   for (ComputeOp compute : kernel.getOps<ComputeOp>()) {
-    int64_t reduced = compute.getType().getNumElements();
+    int64_t reduced = countElements(compute);
     llvm::SmallBitVector swept = findSweptAxes(compute);
     for (unsigned axis : swept.set_bits())
-      reduced /= compute.getShape()[axis];
+      reduced /= extentOf(compute, axis).getTypical();
     compute.walk([&](Operation *op) {
       if (!isa<WeftDialect>(op->getDialect()) && op->getNumOperands() > 0)
-        flops += countRepeats(op) * (op->getParentOp() == compute
-                                         ? compute.getType().getNumElements()
-                                         : reduced);
+        flops +=
+            countRepeats(op) *
+            (op->getParentOp() == compute ? countElements(compute) : reduced);
     });
   }
   return flops;

@@ -35,7 +35,7 @@ public:
       return {};
     Sizes packing = getPackedShape(*contraction, schedule);
     // Orders differ in where the second tap starts.
-    int64_t secondTap = contraction->countChannels();
+    Extent secondTap = contraction->countChannels();
     packing.push_back(
         reorderDepth(*contraction, schedule, secondTap).getConstant());
     return hash + llvm::interleaved_array(packing).str();

@@ -2,6 +2,7 @@
 // those is each stage's own schedule chosen.
 
 #include "Candidates.h"
+#include "weft/Analysis/Access.h"
 
 using namespace mlir;
 
@@ -49,7 +50,7 @@ Sizes listRuns(int64_t extent) {
 }
 
 SmallVector<Sizes, 0> listTiles(const Workload &last) {
-  ArrayRef<int64_t> shape = last.root.getShape();
+  Sizes shape = getTypicalShape(last.root);
   Sizes whole(shape.size(), 1);
   for (unsigned axis : last.swept.set_bits())
     whole[axis] = shape[axis];
@@ -89,8 +90,7 @@ public:
           boxes && boxes->roughCycles <= limit)
         options.push_back(std::move(*boxes));
     llvm::sort(options, [](const Boxes &a, const Boxes &b) {
-      return std::tie(a.roughCycles, a.domains.back().extents) <
-             std::tie(b.roughCycles, b.domains.back().extents);
+      return std::tie(a.roughCycles, a.tile) < std::tie(b.roughCycles, b.tile);
     });
     Candidates candidates;
     for (const Boxes &boxes : ArrayRef(options).take_front(kMaxTiles))
@@ -102,19 +102,20 @@ public:
 
 private:
   struct Boxes {
+    Sizes tile;
     SmallVector<Domain, 0> domains;
     int64_t groups = 0, boxBytes = 0;
     double roughCycles = 0;
   };
 
   std::optional<Boxes> planBoxes(const Sizes &tile) const {
-    Boxes boxes{planStages(kernels, tile)};
+    Boxes boxes{tile, planStages(kernels, tile)};
     if (boxes.domains.empty())
       return std::nullopt;
-    boxes.groups = product(boxes.domains.back().tiles);
+    boxes.groups = product(getTypical(boxes.domains.back().tiles));
     double work = 0;
     for (auto [stage, domain] : llvm::zip_equal(stages, boxes.domains)) {
-      work += estimateWork(*stage, domain.extents);
+      work += estimateWork(*stage, getTypical(domain.extents));
       for (unsigned result : domain.sharedResults.set_bits())
         boxes.boxBytes += domain.getSharedBytes(result);
     }
@@ -129,7 +130,7 @@ private:
   }
 
   double estimateWork(const Workload &work, ArrayRef<int64_t> box) const {
-    double terms = real(product(box) * product(work.reductionExtents));
+    double terms = real(product(box) * work.countTerms());
     // The elements of a row share its reductions.
     for (unsigned axis : work.swept.set_bits())
       terms /= real(box[axis]);
@@ -152,7 +153,8 @@ private:
   }
 
   const Candidates &listForStage(size_t number, const Domain &domain) {
-    auto [known, isNew] = listed.try_emplace({number, domain.extents});
+    auto [known, isNew] =
+        listed.try_emplace({number, getTypical(domain.extents)});
     if (isNew && stages[number]->contraction)
       known->second = listMatrixTiles(domain, target);
     if (isNew && known->second.empty())
@@ -200,8 +202,7 @@ private:
     }
     Builder builder(kernels[0]);
     return Candidate{StagesAttr::get(builder.getContext(),
-                                     builder.getDenseI64ArrayAttr(
-                                         boxes.domains.back().extents),
+                                     builder.getDenseI64ArrayAttr(boxes.tile),
                                      builder.getArrayAttr(schedules)),
                      total};
   }

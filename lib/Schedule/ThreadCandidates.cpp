@@ -1,4 +1,5 @@
 #include "Candidates.h"
+#include "weft/Analysis/Access.h"
 
 using namespace mlir;
 
@@ -38,7 +39,7 @@ public:
   }
 
 private:
-  int64_t getExtentFromLast(size_t position) const {
+  Extent getExtentFromLast(size_t position) const {
     ArrayRef<size_t> axes = work.axes;
     return position < axes.size()
                ? domain.extents[axes[axes.size() - 1 - position]]
@@ -48,20 +49,21 @@ private:
   /// The tile with these extents on the last three axes, if it is worth a look.
   std::optional<Sizes> makeTile(int64_t inner, int64_t middle,
                                 int64_t outer) const {
-    int64_t last = getExtentFromLast(0), elements = inner * middle * outer;
-    bool mayBeRagged =
-        (work.contraction || isStencil) && inner % 4 == 0 && inner <= last + 3;
-    if ((last % inner != 0 && !mayBeRagged) ||
+    Extent last = getExtentFromLast(0), second = getExtentFromLast(1);
+    int64_t elements = inner * middle * outer;
+    bool mayBeRagged = (work.contraction || isStencil) && inner % 4 == 0 &&
+                       inner <= last.getTypical() + 3;
+    if ((!last.isMultipleOf(inner) && !mayBeRagged) ||
         ((inner % 3 == 0 || work.wantsWholePixels) && inner != last) ||
-        middle > getExtentFromLast(1) || outer > getExtentFromLast(2) ||
-        outer > middle ||
-        (middle == 7 && (!work.reductions || getExtentFromLast(1) % 7 != 0)))
+        middle > second.getTypical() ||
+        outer > getExtentFromLast(2).getTypical() || outer > middle ||
+        (middle == 7 && (!work.reductions || second.getTypical() % 7 != 0)))
       return std::nullopt;
     if (work.reductions ? elements > kMaxReducedElements || inner > 8 ||
                               middle > 8 || outer > 2
                         : elements > (isStencil ? kMaxMappedElements : 64))
       return std::nullopt;
-    Sizes tile(work.root.getShape().size(), 1);
+    Sizes tile(work.root.getRank(), 1);
     for (auto [axis, extent] :
          llvm::zip(llvm::reverse(work.axes), Sizes{inner, middle, outer}))
       tile[axis] = extent;
@@ -77,7 +79,7 @@ private:
   /// Runs in row-major order make whole words where rows do not.
   bool needsFlatRuns() const {
     return !work.wantsWholePixels && !work.contraction && !isStencil &&
-           getExtentFromLast(0) % 4 != 0;
+           !getExtentFromLast(0).isMultipleOf(4);
   }
 
   /// Ever larger boxes of the reduction, growing from its last axis.
@@ -85,11 +87,11 @@ private:
     Sizes unroll(work.reductionExtents.size(), 1);
     SmallVector<Sizes> unrolls = {unroll};
     for (size_t axis = unroll.size(); axis-- > 0;) {
-      int64_t extent = work.reductionExtents[axis];
+      const Extent &extent = work.reductionExtents[axis];
       for (int64_t steps : llvm::seq<int64_t>(2, 17)) {
         unroll[axis] = steps;
         int64_t terms = product(unroll) * lanes;
-        if (extent % steps == 0 &&
+        if (extent.isMultipleOf(steps) &&
             (steps == extent || steps == 7 || llvm::isPowerOf2_64(steps)) &&
             terms <= kMaxUnrolledTerms * target.machine.unrollLimit &&
             real(terms) * work.termArithmetic <=
@@ -98,7 +100,7 @@ private:
       }
       if (unrolls.back()[axis] != extent)
         break;
-      unroll[axis] = extent;
+      unroll[axis] = extent.getConstant();
     }
     // Small boxes only serve to leave a team more turns to share.
     if (unrolls.size() > 4)
@@ -111,7 +113,7 @@ private:
   int64_t fitTeam(const Sizes &tile, int64_t turns, int64_t threads) const {
     int64_t tiles = 1, team = 1;
     for (auto [axis, extent, size] : llvm::enumerate(domain.extents, tile))
-      tiles *= work.swept[axis] ? 1 : ceilDiv(extent, size);
+      tiles *= work.swept[axis] ? 1 : ceilDiv(extent.getTypical(), size);
     while (team < turns && 2 * team * tiles <= threads)
       team *= 2;
     bool tooSmall = tiles > 2 * threads && product(tile) < 8,
@@ -133,7 +135,7 @@ private:
                                 : nullptr,
             team, columns, interleaved, flat));
       };
-      int64_t turns = product(work.reductionExtents) / product(unroll);
+      int64_t turns = std::max<int64_t>(work.countTerms() / product(unroll), 1);
       if (domain.isStage) {
         for (int64_t threads : kStageThreads)
           if (int64_t team = fitTeam(tile, turns, threads))
@@ -155,7 +157,7 @@ private:
       }
       constexpr int64_t kColumns = 8;
       if (work.contraction && tile.back() > 1 &&
-          ceilDiv(work.root.getShape().back(), tile.back()) > kColumns)
+          ceilDiv(getTypicalShape(work.root).back(), tile.back()) > kColumns)
         add(kThreads, 1, kColumns, false);
     }
   }

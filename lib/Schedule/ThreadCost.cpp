@@ -66,11 +66,13 @@ public:
         teamsInWarp(schedule.getInterleaved()
                         ? std::min(tiling.teamsPerGroup, machine.warpSize)
                         : ceilDiv(machine.warpSize, team)),
-        unroll(work.reductionExtents.size(), 1) {
+        unroll(work.reductionExtents.size(), 1),
+        reductionTiles(getTypical(tiling.reductionTiles)),
+        sweepTiles(getTypical(tiling.sweepTiles)) {
     if (schedule.getUnroll())
       unroll = Sizes(schedule.getUnroll().asArrayRef());
     for (auto [extent, steps] : llvm::zip_equal(work.reductionExtents, unroll))
-      chunks.push_back(extent / steps);
+      chunks.push_back(ceilDiv(extent.getTypical(), steps));
   }
 
   Cost estimate() const {
@@ -78,7 +80,7 @@ public:
            reductions = real(work.reductions);
     Effort turn = estimateTurn(), finish = estimateFinish();
     double turns = work.reductions ? real(ceilDiv(product(chunks), team)) : 0;
-    double sweeps = real(ceilDiv(product(tiling.sweepTiles), team));
+    double sweeps = real(ceilDiv(product(sweepTiles), team));
     double exchanges = std::log2(real(team)) * reductions;
     double instructions =
         turns * turn.instructions + sweeps * finish.instructions +
@@ -89,10 +91,10 @@ public:
     double registers =
         kBaseRegisters +
         (work.reductions ? lanes + turn.registers : countStencilRegisters());
-    double warps = real(
-        ceilDiv(std::min(schedule.getThreads(), product(tiling.reductionTiles) *
-                                                    tiling.spacing * team),
-                machine.warpSize));
+    double warps =
+        real(ceilDiv(std::min(schedule.getThreads(),
+                              product(reductionTiles) * tiling.spacing * team),
+                     machine.warpSize));
     double warpInstructionsPerCycle =
         kIssueShare * machine.instructionsPerCycle / real(machine.warpSize);
     double cyclesPerLine = kLineWeight * real(machine.cacheLineBytes) /
@@ -111,7 +113,7 @@ public:
         instructions * (kExposedLatency * machine.instructionLatency) +
         exchanges * machine.sharedLatency + barrierLatency * reductions;
     return {
-        tiling.groups,
+        tiling.groups.getTypical(),
         schedule.getThreads(),
         std::min(static_cast<int64_t>(registers), machine.registersPerThread),
         tiling.scratchWords * 4,
@@ -121,9 +123,9 @@ public:
 
 private:
   Coverage coverRoot() const {
-    size_t rank = work.root.getShape().size();
+    size_t rank = work.root.getRank();
     if (!schedule.getFlat()) {
-      Sizes counts = tiling.reductionTiles;
+      Sizes counts = reductionTiles;
       if (schedule.getColumns())
         counts.back() = schedule.getColumns();
       return {tiling.reductionTile, spread(teamsInWarp, counts)};
@@ -154,7 +156,7 @@ private:
 
   Effort estimateFinish() const {
     Coverage ofRoot = coverRoot();
-    Sizes members = spread(machine.warpSize / teamsInWarp, tiling.sweepTiles);
+    Sizes members = spread(machine.warpSize / teamsInWarp, sweepTiles);
     if (!schedule.getFlat())
       for (unsigned axis : work.swept.set_bits()) {
         ofRoot.box[axis] = tiling.sweepTile[axis];
@@ -238,7 +240,8 @@ private:
     auto [columns, depth] = getWeightBlock(*work.contraction, schedule);
     auto setStrides = [](const AxisGroup &group, int64_t stride,
                          Sizes &strides) {
-      for (size_t i = group.axes.size(); i-- > 0; stride *= group.extents[i])
+      for (size_t i = group.axes.size(); i-- > 0;
+           stride *= group.extents[i].getTypical())
         strides[group.axes[i]] = stride;
     };
     setStrides(work.contraction->n, depth, stream.rootStrides);
@@ -255,7 +258,7 @@ private:
   const Target &target;
   const MachineModel &machine;
   int64_t team, teamsInWarp;
-  Sizes unroll, chunks;
+  Sizes unroll, chunks, reductionTiles, sweepTiles;
 };
 
 } // namespace

@@ -10,10 +10,10 @@ namespace weft {
 
 llvm::SmallBitVector findSweptAxes(ComputeOp root) {
   bool reductions = hasReductions(root);
-  llvm::SmallBitVector swept(root.getShape().size(), reductions);
+  llvm::SmallBitVector swept(root.getRank(), reductions);
   for (ReductionOp reduction : root.getOps<ReductionOp>())
     swept.reset(getAxesUsed(reduction.getResult(0), root.getBody()));
-  for (auto [axis, extent] : llvm::enumerate(root.getShape()))
+  for (auto [axis, extent] : llvm::enumerate(root.getExtents()))
     if (extent == 1)
       swept.reset(axis);
   return swept;
@@ -22,20 +22,20 @@ llvm::SmallBitVector findSweptAxes(ComputeOp root) {
 ThreadTiling::ThreadTiling(const Domain &domain,
                            const llvm::SmallBitVector &swept,
                            ThreadTilesAttr schedule, const Target &target) {
-  Sizes shape = domain.extents;
+  Shape shape = domain.extents;
   if (schedule.getFlat())
     shape = {product(shape)};
   for (auto [axis, extent, tile] :
        llvm::enumerate(shape, schedule.getTile().asArrayRef())) {
     bool sweeps = !schedule.getFlat() && swept[axis];
     reductionTile.push_back(sweeps ? 1 : tile);
-    reductionTiles.push_back(sweeps ? 1 : ceilDiv(extent, tile));
+    reductionTiles.push_back(sweeps ? 1 : extent.ceilDiv(tile));
     sweepTile.push_back(sweeps ? tile : 1);
-    sweepTiles.push_back(sweeps ? ceilDiv(extent, tile) : 1);
+    sweepTiles.push_back(sweeps ? extent.ceilDiv(tile) : 1);
   }
   int64_t team = schedule.getTeam();
   teamsPerGroup = schedule.getThreads() / team;
-  groups = ceilDiv(product(reductionTiles), teamsPerGroup);
+  groups = product(reductionTiles).ceilDiv(teamsPerGroup);
   spacing = schedule.getInterleaved() ? teamsPerGroup : 1;
   shuffles = team > 1 && spacing < target.subgroupSize &&
              schedule.getThreads() % target.subgroupSize == 0 &&
@@ -70,14 +70,14 @@ MatrixTiling::MatrixTiling(const Contraction &contraction,
       stepsPerPatch(countPatchTaps(contraction, schedule) / schedule.getTaps()),
       rows(getGroupExtent(schedule, 0)), columns(getGroupExtent(schedule, 1)),
       depth(getGroupExtent(schedule, 2)),
-      rowTiles(ceilDiv(grid ? grid->rows : contraction.m.size, rows)),
-      columnTiles(ceilDiv(contraction.n.size, columns)),
-      steps(ceilDiv(grid ? contraction.countChannels() : contraction.k.size,
-                    depth) *
+      rowTiles((grid ? grid->rows : contraction.m.size).ceilDiv(rows)),
+      columnTiles(contraction.n.size.ceilDiv(columns)),
+      steps((grid ? contraction.countChannels() : contraction.k.size)
+                .ceilDiv(depth) *
             stepsPerPatch),
-      pipelineDepth(std::min(schedule.getPipelineDepth(), steps)),
+      pipelineDepth(std::min(schedule.getPipelineDepth(),
+                             steps.asConstant().value_or(1))),
       period(std::lcm(pipelineDepth, stepsPerPatch)),
-      turns((steps - pipelineDepth) / period),
       groups(contraction.batch.size * rowTiles * columnTiles),
       threads(product(schedule.getSubgroups()) * target.subgroupSize),
       elementBytes(getByteWidth(contraction.element)),
@@ -130,18 +130,18 @@ AttentionTiling::AttentionTiling(const Attention &attention,
                                  AttentionTilesAttr schedule,
                                  const Target &target)
     : threads(schedule.getSubgroups() * target.subgroupSize),
-      steps(ceilDiv(attention.output.getDepth(),
-                    schedule.getKeys() * schedule.getParts())) {
+      steps(attention.output.getDepth().ceilDiv(schedule.getKeys() *
+                                                schedule.getParts())) {
   constexpr int64_t kHalves = MatrixTiling::kHalvesPerVector,
                     kSums = MatrixTiling::kSumsPerVector;
-  ArrayRef<int64_t> shape = attention.output.compute.getShape();
+  Shape shape = attention.output.compute.getExtents();
   int64_t lines = schedule.getSubgroups() * schedule.getFragment()[0],
           rows = lines / schedule.getParts();
   int64_t side = schedule.getFragment()[1], block = schedule.getKeys();
-  int64_t depth = ceilDiv(attention.scores.getDepth(), side) * side;
-  int64_t columns = ceilDiv(shape.back(), side) * side;
-  rowTiles = ceilDiv(shape[shape.size() - 2], rows);
-  groups = product(shape.drop_back(2)) * rowTiles;
+  int64_t depth = attention.scores.getDepth().alignTo(side).getConstant();
+  int64_t columns = shape.back().alignTo(side).getConstant();
+  rowTiles = shape[shape.size() - 2].ceilDiv(rows);
+  groups = product(ShapeRef(shape).drop_back(2)) * rowTiles;
 
   queries = {true, rows, depth / kHalves};
   keys = {true, block * schedule.getParts(), depth / kHalves};
@@ -178,10 +178,10 @@ std::array<int64_t, 2> getWeightBlock(const Contraction &contraction,
   // Neighbouring threads read neighbouring vectors: along the depth in a team
   // that splits it, and otherwise along the columns.
   auto threads = cast<ThreadTilesAttr>(schedule);
-  auto wholeVectors = [&](int64_t size) -> int64_t {
-    return llvm::alignTo(size, contraction.multipliesBytes()
-                                   ? 16
-                                   : MatrixTiling::kHalvesPerVector);
+  auto wholeVectors = [&](const Extent &size) -> int64_t {
+    return llvm::alignTo(
+        size.getConstant(),
+        contraction.multipliesBytes() ? 16 : MatrixTiling::kHalvesPerVector);
   };
   if (threads.getTeam() > 1 && !threads.getInterleaved())
     return {1, wholeVectors(contraction.k.size)};
@@ -191,14 +191,14 @@ std::array<int64_t, 2> getWeightBlock(const Contraction &contraction,
 
 Sizes getPackedShape(const Contraction &contraction, Attribute schedule) {
   auto [columns, depth] = getWeightBlock(contraction, schedule);
-  int64_t allColumns = contraction.n.size;
-  int64_t allDepth = contraction.k.size;
+  int64_t allColumns = contraction.n.size.getConstant();
+  int64_t allDepth = contraction.k.size.getConstant();
   if (auto matrix = dyn_cast<MatrixTilesAttr>(schedule)) {
     allColumns = llvm::alignTo(allColumns, getGroupExtent(matrix, 1));
     int64_t taps = countPatchTaps(contraction, matrix);
     allDepth = llvm::alignTo(allDepth, getGroupExtent(matrix, 2) * taps);
   }
-  return {contraction.batch.size, ceilDiv(allColumns, columns),
+  return {contraction.batch.size.getConstant(), ceilDiv(allColumns, columns),
           ceilDiv(allDepth, depth), columns, depth};
 }
 
@@ -208,7 +208,7 @@ Index reorderDepth(const Contraction &contraction, Attribute schedule,
   if (!matrix || !matrix.getStrip())
     return depth;
   int64_t taps = contraction.countTaps(), run = getGroupExtent(matrix, 2);
-  int64_t channels = contraction.countChannels();
+  Extent channels = contraction.countChannels();
   Index channel = depth.mod(channels);
   return (channel.floorDiv(run) * taps + depth.floorDiv(channels)) * run +
          channel.mod(run);

@@ -24,8 +24,9 @@ Sizes getSpans(const Halo &halo) { return Sizes(ArrayRef(halo.getSpans())); }
 
 bool selectsByChannel(ComputeOp compute, ComputeOp root) {
   constexpr int64_t kMaxChannels = 4;
-  if (root.getShape().empty() || root.getShape().back() == 1 ||
-      root.getShape().back() > kMaxChannels)
+  int64_t channels =
+      root.getRank() ? root.getExtents().back().asConstant().value_or(1) : 1;
+  if (channels == 1 || channels > kMaxChannels)
     return false;
   return llvm::any_of(compute.getBody()->getArguments().back().getUsers(),
                       llvm::IsaPred<PositionOp>);
@@ -36,12 +37,12 @@ bool selectsByChannel(ComputeOp compute, ComputeOp root) {
 Workload::Workload(KernelOp kernel)
     : kernel(kernel), root(kernel.getRoot()),
       contraction(Contraction::of(kernel)), swept(findSweptAxes(root)),
-      spans(root.getShape().size()) {
-  for (auto [axis, extent] : llvm::enumerate(root.getShape()))
-    if (extent > 1)
+      spans(root.getRank()) {
+  for (auto [axis, extent] : llvm::enumerate(root.getExtents()))
+    if (extent != 1)
       axes.push_back(axis);
   for (ReductionOp reduction : root.getOps<ReductionOp>()) {
-    reductionExtents = Sizes(reduction.getExtents());
+    reductionExtents = reduction.getBox();
     ++reductions;
   }
   for (Value stored : kernel.getStored())
@@ -59,8 +60,8 @@ Workload::Workload(KernelOp kernel)
     auto arithmetic = static_cast<double>(estimateArithmetic(compute));
     // A product and its sum are one instruction.
     if (compute == root && reductions)
-      termArithmetic += std::exchange(arithmetic, 2) /
-                        static_cast<double>(product(reductionExtents)) / 2;
+      termArithmetic +=
+          std::exchange(arithmetic, 2) / static_cast<double>(countTerms()) / 2;
     termArithmetic +=
         own.inReduction *
         (arithmetic + real(countChoices(compute)) * kGatherInstructions);

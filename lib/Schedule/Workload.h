@@ -12,6 +12,8 @@ struct Workload {
 
   /// The instructions of arithmetic outside the reductions, for a whole tile.
   double countArithmetic(llvm::ArrayRef<int64_t> tile) const;
+  /// Of each reduction, at the typical size.
+  int64_t countTerms() const { return product(getTypical(reductionExtents)); }
 
   /// Arithmetic, or a read, for a tile and a halo that adds `spans` to it.
   struct Stage {
@@ -35,7 +37,7 @@ struct Workload {
   bool wantsWholePixels = false;
 
   int64_t reductions = 0;
-  Sizes reductionExtents;
+  Shape reductionExtents;
   double termArithmetic = 0;
   llvm::SmallVector<Stream, 2> reductionReads;
   /// Which of those are weights that packing will lay out.

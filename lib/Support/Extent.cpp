@@ -179,6 +179,9 @@ Extent Extent::multiply(const Extent &other) const {
 }
 
 std::pair<Extent, Extent> Extent::divide(const Extent &divisor) const {
+  if (!sum && !divisor.sum)
+    return {divideFloorSigned(constant, divisor.constant),
+            llvm::mod(constant, divisor.constant)};
   Term leading =
       divisor.sum ? divisor.getTerms()[0] : Term{{}, divisor.constant};
   Extent quotient, rest = *this;

@@ -1,34 +1,38 @@
 #include "weft/Support/Index.h"
 
 #include "llvm/ADT/SmallBitVector.h"
-#include "llvm/Support/MathExtras.h"
 
 #include <numeric>
 
 using namespace mlir;
-using llvm::divideFloorSigned;
 
 namespace weft {
 
-Bounds Index::getBounds() const {
-  Bounds bounds{constant, constant};
-  for (auto [atom, factor] : terms) {
-    int64_t first = atom->bounds.min * factor, last = atom->bounds.max * factor;
-    bounds.min += std::min(first, last);
-    bounds.max += std::max(first, last);
+Span Index::getSpan() const {
+  Span span{offset, offset};
+  for (const auto &[atom, factor] : terms) {
+    bool rises = factor.isAtLeast(0);
+    if (rises || factor.isAtMost(0)) {
+      span.min += (rises ? atom->span.min : atom->span.max) * factor;
+      span.max += (rises ? atom->span.max : atom->span.min) * factor;
+    } else {
+      Bounds bounds = atom->span.getBounds() * factor.getBounds();
+      span.min += bounds.min;
+      span.max += bounds.max;
+    }
   }
-  return bounds;
+  return span;
 }
 
 int64_t Index::getAlignment() const {
-  int64_t alignment = 0;
+  int64_t alignment = (offset - getConstant()).getAlignment();
   for (const Term &term : terms)
-    alignment = std::gcd(alignment, term.factor);
+    alignment = std::gcd(alignment, term.factor.getAlignment());
   return alignment;
 }
 
 Index Index::operator+(const Index &other) const {
-  Index sum(constant + other.constant);
+  Index sum(offset + other.offset);
   const Term *left = terms.begin(), *right = other.terms.begin();
   while (left != terms.end() && right != other.terms.end()) {
     if (left->atom != right->atom) {
@@ -36,7 +40,7 @@ Index Index::operator+(const Index &other) const {
                                                            : *right++);
       continue;
     }
-    if (int64_t factor = left->factor + right->factor)
+    if (Extent factor = left->factor + right->factor; factor != 0)
       sum.terms.push_back({left->atom, factor});
     ++left;
     ++right;
@@ -46,11 +50,11 @@ Index Index::operator+(const Index &other) const {
   return sum;
 }
 
-Index Index::operator*(int64_t factor) const {
+Index Index::operator*(const Extent &factor) const {
   if (factor == 0)
     return 0;
   Index product = *this;
-  product.constant *= factor;
+  product.offset *= factor;
   for (Term &term : product.terms)
     term.factor *= factor;
   return product;
@@ -60,56 +64,64 @@ std::strong_ordering Index::operator<=>(const Index &other) const {
   auto order = std::lexicographical_compare_three_way(
       terms.begin(), terms.end(), other.terms.begin(), other.terms.end(),
       [](const Term &a, const Term &b) {
-        return std::pair(a.atom->id, a.factor) <=>
-               std::pair(b.atom->id, b.factor);
+        return a.atom != b.atom ? a.atom->id <=> b.atom->id
+                                : a.factor.compare(b.factor);
       });
-  return order != 0 ? order : constant <=> other.constant;
+  return order != 0 ? order : offset.compare(other.offset);
 }
 
 const Atom *Index::getSoleAtom() const {
   return terms.size() == 1 && terms[0].factor == 1 ? terms[0].atom : nullptr;
 }
 
-std::pair<Index, Index> Index::split(int64_t base) const {
+std::pair<Index, Index> Index::split(const Extent &base) const {
   Index high, low;
-  for (auto [atom, factor] : terms) {
-    if (factor % base == 0)
-      high.terms.push_back({atom, factor / base});
+  for (const auto &[atom, factor] : terms) {
+    if (std::optional<Extent> multiple = factor.divideExactly(base))
+      high.terms.push_back({atom, *multiple});
     else
       low.terms.push_back({atom, factor});
   }
-  // The constant is shared out so that `low` starts in [0, base) if it can stay
+  // The offset is shared out so that `low` starts in [0, base) if it can stay
   // there, and is otherwise the same for indices that differ by whole bases.
-  Bounds bounds = low.getBounds();
-  high.constant = divideFloorSigned(bounds.min + constant, base);
-  if (divideFloorSigned(bounds.max + constant, base) != high.constant)
-    high.constant = divideFloorSigned(constant, base);
-  low.constant = constant - high.constant * base;
+  std::tie(high.offset, low.offset) = offset.divide(base);
+  Span span = low.getSpan();
+  if (Extent carry = span.min.floorDiv(base);
+      carry != 0 && carry.isConstant() &&
+      span.max.isAtMost((carry + 1) * base - 1)) {
+    high.offset += carry;
+    low.offset += -carry * base;
+  }
   return {high, low};
 }
 
 /// A factor of `divisor` under which the small terms never carry into the large
 /// ones, so that they cannot change the quotient. One if there is none.
-int64_t Index::findCarryFreeFactor(int64_t divisor) const {
+Extent Index::findCarryFreeFactor(const Extent &divisor) const {
+  auto isCarryFree = [&](const Extent &base) {
+    return base != 1 && split(base).second.isWithin(base);
+  };
   SmallVector<int64_t> factors;
-  for (const Term &term : terms)
-    factors.push_back(std::abs(term.factor));
-  llvm::sort(factors, std::greater<>());
-  int64_t common = divisor;
-  for (int64_t factor : factors) {
-    common = std::gcd(common, factor);
-    if (common > 1 && split(common).second.getBounds().within(common))
-      return common;
+  for (const Term &term : terms) {
+    if (!term.factor.isConstant() && term.factor.getTypical() > 0 &&
+        divisor.divideExactly(term.factor) && isCarryFree(term.factor))
+      return term.factor;
+    factors.push_back(term.factor.getAlignment());
   }
+  llvm::sort(factors, std::greater<>());
+  int64_t common = divisor.getAlignment();
+  for (int64_t factor : factors)
+    if (isCarryFree(common = std::gcd(common, factor)))
+      return common;
   return 1;
 }
 
 /// Rewrites `(x floordiv d) * d + x mod d` as `x`.
 Index Index::rejoinDigits() const {
-  for (auto [atom, factor] : terms) {
+  for (const auto &[atom, factor] : terms) {
     if (atom->kind != Atom::Kind::Mod)
       continue;
-    Index upper = atom->operand.floorDiv(atom->constant) * atom->constant;
+    Index upper = atom->operand.floorDiv(atom->extent) * atom->extent;
     Index rest = *this - (upper + Index(atom)) * factor;
     if (rest.terms.size() + upper.terms.size() + 1 == terms.size())
       return (rest + atom->operand * factor).rejoinDigits();
@@ -117,161 +129,190 @@ Index Index::rejoinDigits() const {
   return *this;
 }
 
-Index Index::floorDiv(int64_t divisor) const {
-  assert(divisor > 0 && "the divisor must be positive");
+Index Index::floorDiv(const Extent &divisor) const {
+  assert(divisor.getBounds().max > 0 && "the divisor must be positive");
+  if (isUniform())
+    return offset.floorDiv(divisor);
   auto [high, low] = rejoinDigits().split(divisor);
-  Bounds bounds = low.getBounds();
-  if (bounds.within(divisor))
+  if (low.isUniform())
+    return high + low.offset.floorDiv(divisor);
+  Span span = low.getSpan();
+  if (span.within(divisor))
     return high;
-  if (int64_t factor = low.findCarryFreeFactor(divisor); factor > 1)
-    return high + low.split(factor).first.floorDiv(divisor / factor);
+  if (Extent factor = low.findCarryFreeFactor(divisor); factor != 1)
+    return high + low.split(factor).first.floorDiv(divisor.floorDiv(factor));
   if (const Atom *inner = low.getSoleAtom()) {
     if (inner->kind == Atom::Kind::FloorDiv)
-      return high + (inner->operand + low.constant * inner->constant)
-                        .floorDiv(inner->constant * divisor);
-    if (inner->kind == Atom::Kind::Mod && low.constant == 0 &&
-        inner->constant % divisor == 0)
-      return high +
-             inner->operand.floorDiv(divisor).mod(inner->constant / divisor);
+      return high + (inner->operand + low.offset * inner->extent)
+                        .floorDiv(inner->extent * divisor);
+    if (inner->kind == Atom::Kind::Mod && low.offset == 0)
+      if (std::optional<Extent> rest = inner->extent.divideExactly(divisor))
+        return high + inner->operand.floorDiv(divisor).mod(*rest);
   }
   return high + low.terms[0].atom->context->getAtom(
                     Atom::Kind::FloorDiv, low, divisor,
-                    {divideFloorSigned(bounds.min, divisor),
-                     divideFloorSigned(bounds.max, divisor)});
+                    {span.min.floorDiv(divisor), span.max.floorDiv(divisor)});
 }
 
-Index Index::mod(int64_t divisor) const {
-  assert(divisor > 0 && "the divisor must be positive");
-  Index low = rejoinDigits().split(divisor).second;
-  if (low.getBounds().within(divisor))
+Index Index::mod(const Extent &divisor) const {
+  assert(divisor.getBounds().max > 0 && "the divisor must be positive");
+  Index low = isUniform() ? *this : rejoinDigits().split(divisor).second;
+  if (low.isUniform())
+    return low.offset.mod(divisor);
+  if (low.isWithin(divisor))
     return low;
-  if (int64_t factor = low.findCarryFreeFactor(divisor); factor > 1) {
+  if (Extent factor = low.findCarryFreeFactor(divisor); factor != 1) {
     auto [large, small] = low.split(factor);
-    return large.mod(divisor / factor) * factor + small;
+    return large.mod(divisor.floorDiv(factor)) * factor + small;
   }
   const Atom *inner = low.getSoleAtom();
-  if (inner && inner->kind == Atom::Kind::Mod && inner->constant % divisor == 0)
-    return (inner->operand + low.constant).mod(divisor);
+  if (inner && inner->kind == Atom::Kind::Mod &&
+      inner->extent.divideExactly(divisor))
+    return (inner->operand + low.offset).mod(divisor);
   return low.terms[0].atom->context->getAtom(Atom::Kind::Mod, low, divisor,
                                              {0, divisor - 1});
 }
 
-Index Index::atMost(int64_t limit) const {
-  Bounds bounds = getBounds();
-  if (bounds.max <= limit)
+Index Index::atMost(const Extent &limit) const {
+  if (isUniform())
+    return offset.min(limit);
+  Span span = getSpan();
+  if (span.max.isAtMost(limit))
     return *this;
-  if (bounds.min >= limit)
+  if (span.min.isAtLeast(limit))
     return limit;
   return terms[0].atom->context->getAtom(Atom::Kind::Min, *this, limit,
-                                         {bounds.min, limit});
+                                         {span.min.min(limit), limit});
 }
 
-Index Index::atLeast(int64_t limit) const {
+Index Index::atLeast(const Extent &limit) const {
   return (*this * -1).atMost(-limit) * -1;
 }
 
-Index IndexContext::makeVariable(Bounds bounds, Value value) {
-  if (bounds.min == bounds.max)
-    return bounds.min;
+Index IndexContext::makeVariable(const Span &span, Value value) {
+  if (span.min == span.max)
+    return span.min;
   atoms.push_back({this, Atom::Kind::Variable,
-                   static_cast<unsigned>(atoms.size()), bounds, 0, 0, value});
+                   static_cast<unsigned>(atoms.size()), span, 0, 0, value});
   return Index(&atoms.back());
 }
 
-Point IndexContext::makePoint(ArrayRef<int64_t> shape) {
+Point IndexContext::makePoint(const Box &shape) {
   Point point;
-  for (int64_t extent : shape)
+  for (const Extent &extent : shape.extents)
     point.push_back(makeVariable({0, extent - 1}));
   return point;
 }
 
 Index IndexContext::getAtom(Atom::Kind kind, const Index &operand,
-                            int64_t constant, Bounds bounds) {
-  const Atom *&atom = uniqued[{kind, constant, operand}];
+                            const Extent &extent, const Span &span) {
+  const Atom *&atom = uniqued[{kind, extent, operand}];
   if (!atom) {
-    atoms.push_back({this, kind, static_cast<unsigned>(atoms.size()), bounds,
-                     operand, constant, Value()});
+    atoms.push_back({this, kind, static_cast<unsigned>(atoms.size()), span,
+                     operand, extent, Value()});
     atom = &atoms.back();
   }
   return Index(atom);
 }
 
-Index linearize(ArrayRef<Index> point, ArrayRef<int64_t> shape) {
+Index linearize(ArrayRef<Index> point, const Box &shape) {
   Index offset;
-  for (auto [coordinate, extent] : llvm::zip_equal(point, shape))
+  for (auto [coordinate, extent] : llvm::zip_equal(point, shape.extents))
     offset = offset * extent + coordinate;
   return offset.rejoinDigits();
 }
 
-Point delinearize(const Index &offset, ArrayRef<int64_t> shape) {
-  Point point(shape.size());
+Point delinearize(const Index &offset, const Box &shape) {
+  ShapeRef extents = shape.extents;
+  Point point(extents.size());
   size_t outermost = 0;
-  while (outermost < shape.size() && shape[outermost] == 1)
+  while (outermost < extents.size() && extents[outermost] == 1)
     ++outermost;
   Index rest = offset;
-  for (size_t axis = shape.size(); axis-- > outermost;) {
-    point[axis] = axis == outermost ? rest : rest.mod(shape[axis]);
-    rest = rest.floorDiv(shape[axis]);
+  for (size_t axis = extents.size(); axis-- > outermost;) {
+    point[axis] = axis == outermost ? rest : rest.mod(extents[axis]);
+    rest = rest.floorDiv(extents[axis]);
   }
   return point;
 }
 
-static Index applyExpr(AffineExpr expr, ArrayRef<Index> dims) {
+static Index applyExpr(AffineExpr expr, ArrayRef<Index> dims,
+                       ArrayRef<Index> symbols) {
   if (auto dim = dyn_cast<AffineDimExpr>(expr))
     return dims[dim.getPosition()];
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
+    return symbols[symbol.getPosition()];
   if (auto constant = dyn_cast<AffineConstantExpr>(expr))
     return constant.getValue();
   auto binary = cast<AffineBinaryOpExpr>(expr);
-  Index lhs = applyExpr(binary.getLHS(), dims);
-  Index rhs = applyExpr(binary.getRHS(), dims);
+  Index lhs = applyExpr(binary.getLHS(), dims, symbols);
+  Index rhs = applyExpr(binary.getRHS(), dims, symbols);
   switch (expr.getKind()) {
   case AffineExprKind::Add:
     return lhs + rhs;
   case AffineExprKind::Mul:
-    return rhs.isConstant() ? lhs * rhs.getConstant() : rhs * lhs.getConstant();
+    return rhs.isUniform() ? lhs * rhs.getOffset() : rhs * lhs.getOffset();
   case AffineExprKind::Mod:
-    return lhs.mod(rhs.getConstant());
+    return lhs.mod(rhs.getOffset());
   case AffineExprKind::FloorDiv:
-    return lhs.floorDiv(rhs.getConstant());
+    return lhs.floorDiv(rhs.getOffset());
   case AffineExprKind::CeilDiv:
-    return (lhs + rhs - 1).floorDiv(rhs.getConstant());
+    return (lhs + rhs - 1).floorDiv(rhs.getOffset());
   default:
     llvm_unreachable("not a binary expression");
   }
 }
 
-Point applyMap(AffineMap map, ArrayRef<Index> dims) {
+Point applyMap(AffineMap map, ArrayRef<Index> operands) {
   Point point;
   for (AffineExpr expr : map.getResults())
-    point.push_back(applyExpr(expr, dims));
+    point.push_back(
+        applyExpr(expr, operands, operands.take_back(map.getNumSymbols())));
   return point;
 }
 
-static AffineExpr toExpr(const Index &index, ArrayRef<Index> dims,
-                         MLIRContext *context) {
-  AffineExpr sum = getAffineConstantExpr(0, context);
-  for (auto [atom, factor] : index.getTerms()) {
-    assert(atom->kind != Atom::Kind::Min && "a minimum is not affine");
-    AffineExpr term;
-    if (atom->kind == Atom::Kind::Variable) {
-      term = getAffineDimExpr(llvm::find(dims, Index(atom)) - dims.begin(),
-                              context);
-    } else {
-      term = toExpr(atom->operand, dims, context);
-      term = atom->kind == Atom::Kind::Mod ? term % atom->constant
-                                           : term.floorDiv(atom->constant);
-    }
-    sum = sum + term * factor;
+namespace {
+struct MapWriter {
+  AffineExpr write(const Extent &extent) const {
+    if (extent.isConstant())
+      return getAffineConstantExpr(extent.getConstant(), context);
+    if (!llvm::is_contained(symbols, extent))
+      symbols.push_back(extent);
+    return getAffineSymbolExpr(llvm::find(symbols, extent) - symbols.begin(),
+                               context);
   }
-  return sum + index.getConstant();
-}
+
+  AffineExpr write(const Atom *atom) const {
+    assert(atom->kind != Atom::Kind::Min && "a minimum is not affine");
+    if (atom->kind == Atom::Kind::Variable)
+      return getAffineDimExpr(llvm::find(dims, Index(atom)) - dims.begin(),
+                              context);
+    AffineExpr operand = write(atom->operand), divisor = write(atom->extent);
+    return atom->kind == Atom::Kind::Mod ? operand % divisor
+                                         : operand.floorDiv(divisor);
+  }
+
+  AffineExpr write(const Index &index) const {
+    AffineExpr sum = getAffineConstantExpr(0, context);
+    for (const auto &[atom, factor] : index.getTerms()) {
+      AffineExpr term = write(atom);
+      sum = sum + term * write(factor);
+    }
+    return sum + write(index.getOffset());
+  }
+
+  ArrayRef<Index> dims;
+  Shape &symbols;
+  MLIRContext *context;
+};
+} // namespace
 
 AffineMap toAffineMap(ArrayRef<Index> results, ArrayRef<Index> dims,
-                      MLIRContext *context) {
+                      Shape &symbols, MLIRContext *context) {
   SmallVector<AffineExpr> exprs;
   for (const Index &result : results)
-    exprs.push_back(toExpr(result, dims, context));
-  return AffineMap::get(dims.size(), 0, exprs, context);
+    exprs.push_back(MapWriter{dims, symbols, context}.write(result));
+  return AffineMap::get(dims.size(), symbols.size(), exprs, context);
 }
 
 std::pair<AffineMap, SmallVector<Value>> dropUnusedDims(AffineMap map,

@@ -5,8 +5,9 @@
 #define WEFT_ANALYSIS_ACCESS_H
 
 #include "weft/Dialect/Element/Ops.h"
-#include "weft/Support/Index.h"
+#include "weft/Support/Sizes.h"
 
+#include "mlir/IR/Builders.h"
 #include "llvm/ADT/SmallBitVector.h"
 
 namespace weft {
@@ -21,6 +22,29 @@ llvm::SmallBitVector getAxesUsed(mlir::Value value, mlir::Block *block);
 bool hasReductions(ComputeOp compute);
 /// Whether a kernel computes `compute` at its root's own coordinates.
 bool liesAtRoot(ComputeOp compute, ComputeOp root);
+
+/// The element of a placed tensor that belongs to a point of its kernel's root.
+Point place(ComputeOp compute, llvm::ArrayRef<Index> point);
+
+/// A read's or a position's coordinates, given those of its dimensions.
+Point applyMap(mlir::AffineMap map, mlir::ValueRange operands,
+               llvm::function_ref<Index(mlir::Value)> coordinateOf);
+/// Makes such an operation take the coordinates `at`. These are in terms of
+/// `variables`, which stand for `dims`.
+template <typename Op>
+void setCoordinates(Op op, llvm::ArrayRef<Index> at,
+                    llvm::ArrayRef<Index> variables,
+                    llvm::ArrayRef<mlir::Value> dims) {
+  Shape symbols;
+  auto [map, operands] = dropUnusedDims(
+      toAffineMap(at, variables, symbols, op.getContext()), dims);
+  mlir::OpBuilder builder(op);
+  for (const Extent &symbol : symbols)
+    operands.push_back(SymbolOp::create(builder, op.getLoc(),
+                                        builder.getIndexType(), Shape{symbol}));
+  op.getDimsMutable().assign(operands);
+  op.setMap(map);
+}
 
 /// Whether the coordinates of `read` are its compute's and its reduction's, and
 /// none comes from data.
@@ -58,7 +82,13 @@ bool isOneToOne(ReadOp read);
 
 /// How many elements apart in memory `read` lands when `coordinate` goes from
 /// zero to one, looking through the virtual tensors of a kernel.
-int64_t measureStride(ReadOp read, mlir::Value coordinate);
+Extent measureStride(ReadOp read, mlir::Value coordinate);
+
+// The counts below are those at the typical size.
+
+Sizes getTypicalShape(mlir::Value tensor);
+int64_t countElements(mlir::Value tensor);
+int64_t countBytes(mlir::Value tensor);
 
 /// How many elements of its compute make the same `read`.
 int64_t countSharers(ReadOp read);

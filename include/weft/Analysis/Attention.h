@@ -11,7 +11,7 @@ namespace weft {
 struct MatrixProduct {
   explicit MatrixProduct(ComputeOp compute);
 
-  int64_t getDepth() const { return reduction.getExtents()[0]; }
+  Extent getDepth() const { return reduction.getBox()[0]; }
 
   mutable ComputeOp compute;
   mutable ReductionOp reduction;

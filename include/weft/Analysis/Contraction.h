@@ -9,14 +9,14 @@ namespace weft {
 
 /// Some axes of a shape, taken as one.
 struct AxisGroup {
-  void add(size_t axis, int64_t extent);
+  void add(size_t axis, const Extent &extent);
   /// Sets these axes of `point` to the coordinates numbered `index`.
   void scatter(const Index &index, Point &point) const;
   Index gather(llvm::ArrayRef<Index> point) const;
 
   llvm::SmallVector<size_t, 4> axes;
-  llvm::SmallVector<int64_t, 4> extents;
-  int64_t size = 1;
+  Shape extents;
+  Extent size = 1;
 };
 
 /// A kernel whose root sums products, seen as a batch of matrix products. The
@@ -41,7 +41,7 @@ struct Contraction {
   bool multipliesBytes() const { return element && element.isInteger(8); }
   /// If it slides, the depth is so many taps of equally many channels.
   int64_t countTaps() const;
-  int64_t countChannels() const { return k.size / countTaps(); }
+  Extent countChannels() const { return k.size.floorDiv(countTaps()); }
 
   mutable ComputeOp root;
   mutable ReductionOp reduction;

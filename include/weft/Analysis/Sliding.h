@@ -37,7 +37,7 @@ public:
   /// Sets the rows' axes of `point`. In a gap they lie past their ends.
   void scatter(const Index &row, Point &point) const;
   /// The indices that must be within these extents for `row` to be no gap.
-  llvm::SmallVector<std::pair<Index, int64_t>, 4>
+  llvm::SmallVector<std::pair<Index, Extent>, 4>
   listLimits(const Index &row) const;
   /// The plane that a tap reads, and how many rows further on.
   std::pair<int64_t, int64_t> locateTap(int64_t tap) const;
@@ -45,7 +45,7 @@ public:
   Point getFirstTap(const Index &plane) const;
 
   /// Up to the last row that is no gap.
-  int64_t rows = 0;
+  Extent rows = 0;
   int64_t planes = 1, halo = 0;
 
 private:
@@ -54,8 +54,8 @@ private:
   llvm::SmallVector<Slide, 2> slides;
   llvm::SmallVector<size_t, 4> axes;
   /// These start with the strips, which `axes` does not have.
-  Sizes sizes, pitches;
-  int64_t width = 1;
+  Shape sizes, pitches;
+  Extent width = 1;
 };
 
 } // namespace weft

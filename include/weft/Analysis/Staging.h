@@ -31,7 +31,8 @@ struct Domain {
 
   mutable KernelOp kernel;
   bool isStage = false;
-  Sizes extents;
+  /// Constants, in a stage.
+  Shape extents;
   /// On each axis, the origin is `offset` plus a multiple of the tile's number
   /// on each of its axes.
   struct Start {
@@ -40,7 +41,7 @@ struct Domain {
   };
   llvm::SmallVector<Start, 4> starts;
   /// How many tiles there are on each axis.
-  Sizes tiles;
+  Shape tiles;
   /// A result is in shared memory, or in a buffer, or in both.
   llvm::SmallBitVector sharedOperands, sharedResults, storedResults;
 };

@@ -20,8 +20,10 @@ struct ThreadTiling {
 
   /// A tile's extents, and the number of tiles, on the axes that reductions
   /// depend on and on the swept ones. Each is 1 on the other kind of axis.
-  Sizes reductionTile, reductionTiles, sweepTile, sweepTiles;
-  int64_t teamsPerGroup, groups;
+  Sizes reductionTile, sweepTile;
+  Shape reductionTiles, sweepTiles;
+  int64_t teamsPerGroup;
+  Extent groups;
   /// How far apart the threads of a team are.
   int64_t spacing;
   bool shuffles;
@@ -53,12 +55,13 @@ struct MatrixTiling {
   int64_t stepsPerPatch;
   /// What a workgroup covers in one step. The depth is that of each tap.
   int64_t rows, columns, depth;
-  int64_t rowTiles, columnTiles, steps;
+  Extent rowTiles, columnTiles, steps;
   /// Operands are fetched `pipelineDepth` steps early. After `period` steps
-  /// every register has its old job again, so a loop takes `turns` of that
-  /// many.
-  int64_t pipelineDepth, period, turns;
-  int64_t groups, threads;
+  /// every register has its old job again, so a loop takes that many at a
+  /// time.
+  int64_t pipelineDepth, period;
+  Extent groups;
+  int64_t threads;
   int64_t elementBytes;
   Panel lhs, rhs;
   /// The sums pass through shared memory in rounds, each with this many rows of
@@ -77,7 +80,8 @@ struct AttentionTiling {
   AttentionTiling(const Attention &attention, AttentionTilesAttr schedule,
                   const Target &target);
 
-  int64_t threads, rowTiles, groups, steps;
+  int64_t threads;
+  Extent rowTiles, groups, steps;
   /// The queries come before the keys and values, and the sums after them, in
   /// the same place.
   MatrixTiling::Panel queries, keys, values, sums;

@@ -10,22 +10,23 @@ namespace {
 constexpr int64_t kMaxChosenDistance = 4;
 
 /// The coordinate inside that stands in for `index`.
-Index moveInside(const Index &index, int64_t extent, Outside outside) {
-  int64_t last = extent - 1;
+Index moveInside(const Index &index, const Extent &extent, Outside outside) {
+  Extent last = extent - 1;
   if (outside == Outside::Clamp || extent == 1)
     return index.atLeast(0).atMost(last);
-  Bounds bounds = index.getBounds();
-  Index folded = bounds.min >= -last && bounds.max <= 2 * last
+  Span span = index.getSpan();
+  Index folded = span.min.isAtLeast(-last) && span.max.isAtMost(2 * last)
                      ? index
-                     : index.mod(2 * last);
+                     : index.mod((2 * last).max(1));
   return folded.atLeast(0).atMost(last) * 2 - folded;
 }
 
-bool canEqual(const Index &index, int64_t value) {
-  Bounds bounds = index.getBounds();
-  return bounds.min <= value && value <= bounds.max &&
-         (index.isConstant() ||
-          (value - index.getConstant()) % index.getAlignment() == 0);
+bool canEqual(const Index &index, const Extent &value) {
+  Index difference = index - value;
+  Span span = difference.getSpan();
+  return !span.min.isAtLeast(1) && !span.max.isAtMost(-1) &&
+         (difference.isConstant() ||
+          difference.getConstant() % difference.getAlignment() == 0);
 }
 
 class BorderedRead {
@@ -33,27 +34,27 @@ public:
   BorderedRead(KernelBuilder &builder, Indexer &indexer, Memory &memory,
                ReadOp read, ElementReader elements)
       : builder(builder), indexer(indexer), memory(memory), elements(elements),
-        outside(read.getOutside()),
-        shape(read.getTensor().getType().getShape()), strays(shape.size()) {
+        outside(read.getOutside()), shape(shapeOf(read.getTensor())),
+        strays(shape.size()) {
     std::optional<SmallVector<int64_t>> shift = getShift(read);
     if (!shift)
       return;
-    ArrayRef<int64_t> readers = read->getParentOfType<ComputeOp>().getShape();
+    Shape readers = read->getParentOfType<ComputeOp>().getExtents();
     for (auto [axis, first] : llvm::enumerate(*shift)) {
-      int64_t end = first + readers[axis];
-      if (first < -kMaxChosenDistance || end > shape[axis] + kMaxChosenDistance)
+      int64_t excess = (first + readers[axis] - shape[axis]).getBounds().max;
+      if (first < -kMaxChosenDistance || excess > kMaxChosenDistance)
         continue;
-      SmallVector<int64_t> &places = strays[axis].emplace();
+      Shape &places = strays[axis].emplace();
       for (int64_t place = first; place < 0; ++place)
         places.push_back(place);
-      for (int64_t place = shape[axis]; place < end; ++place)
-        places.push_back(place);
+      for (int64_t past = 0; past < excess; ++past)
+        places.push_back(shape[axis] + past);
     }
   }
 
   Values readOr(ArrayRef<Point> points, Values values) {
     SmallVector<size_t> lanes;
-    SmallVector<Point> reachable;
+    Points reachable;
     for (auto [lane, point] : llvm::enumerate(points))
       if (!isAlwaysOutside(point)) {
         lanes.push_back(lane);
@@ -69,7 +70,7 @@ public:
   /// words and inlined elements. A lane that strays chooses its stand-in's
   /// value.
   Values readMirrored(ArrayRef<Point> points) {
-    SmallVector<Point> wanted;
+    Points wanted;
     SmallVector<std::pair<size_t, Value>> choices;
     for (auto [lane, point] : llvm::enumerate(points))
       for (auto &[source, condition] : listSources(point)) {
@@ -86,8 +87,8 @@ public:
 private:
   bool isAlwaysOutside(const Point &point) const {
     return llvm::any_of(llvm::zip(point, shape), [](auto axis) {
-      Bounds bounds = std::get<0>(axis).getBounds();
-      return bounds.max < 0 || bounds.min >= std::get<1>(axis);
+      Span span = std::get<0>(axis).getSpan();
+      return span.max.isAtMost(-1) || span.min.isAtLeast(std::get<1>(axis));
     });
   }
 
@@ -112,7 +113,7 @@ private:
         continue;
       }
       size_t earlier = sources.size();
-      for (int64_t place : *strays[axis]) {
+      for (const Extent &place : *strays[axis]) {
         if (!canEqual(coordinate, place))
           continue;
         Value isThere = indexer.isEqual(coordinate, place);
@@ -131,10 +132,10 @@ private:
   Memory &memory;
   ElementReader elements;
   Outside outside;
-  ArrayRef<int64_t> shape;
+  Shape shape;
   /// For each axis, the few places outside where a reader that is itself inside
   /// its tensor can land, if they are known. Other readers' values are unused.
-  SmallVector<std::optional<SmallVector<int64_t>>, 4> strays;
+  SmallVector<std::optional<Shape>, 4> strays;
 };
 
 } // namespace

@@ -72,7 +72,7 @@ static LogicalResult checkBufferSizes(KernelOp kernel,
                                                   kernel.getResultTypes()})
     for (Type type : types)
       largest = std::max(largest, getBufferBytes(type).getBounds().min);
-  // Byte offsets are signed 32-bit numbers.
+  // Byte offsets are signed 32-bit numbers. The runtime checks sizes that vary.
   int64_t addressable = std::min<int64_t>(target.maxBindingBytes, INT32_MAX);
   return checkLimit(kernel.getLoc(), getName(kernel), "bytes in one buffer",
                     largest, target, addressable);
@@ -154,12 +154,14 @@ private:
     StringRef origin = getName(kernel);
     auto function = kernel::FuncOp::create(
         builder, kernel.getLoc(), (origin + "_" + Twine(count++)).str(),
-        ArrayRef<int64_t>{1, 1, 1}, plan->threads, target.subgroupSize, origin);
+        Shape{1, 1, 1}, plan->threads, target.subgroupSize, origin);
     function.getRegion().emplaceBlock();
     // Tiles that one axis of the grid cannot hold go on along the next.
-    int64_t tiles = emitKernel(kernel, *plan, function, target).getCount();
-    int64_t rows = ceilDiv(tiles, target.maxGroups[0]);
-    function.setGrid({ceilDiv(tiles, rows), rows, 1});
+    Extent tiles = emitKernel(kernel, *plan, function, target).getCount();
+    Extent rows = target.maxGroups[0] >= INT32_MAX
+                      ? 1
+                      : tiles.ceilDiv(target.maxGroups[0]);
+    function.setGrid({tiles.ceilDiv(rows), rows, 1});
     return Generated{kernel, function};
   }
 

@@ -32,9 +32,8 @@ Frame Frame::repeat(size_t times) const {
   return repeated;
 }
 
-SmallVector<Point> enumerateBox(ArrayRef<Index> origin,
-                                ArrayRef<int64_t> extents) {
-  SmallVector<Point> points;
+Points enumerateBox(ArrayRef<Index> origin, ArrayRef<int64_t> extents) {
+  Points points;
   for (int64_t lane : llvm::seq(product(extents)))
     points.push_back(add(origin, delinearize(lane, extents)));
   return points;
@@ -47,7 +46,7 @@ Evaluator::Evaluator(const Domain &domain, Point origin, Buffers buffers,
       builder(builder), indexer(indexer), target(target),
       memory(builder, indexer), buffers(std::move(buffers)) {}
 
-void Evaluator::forEachTile(ArrayRef<int64_t> counts, ArrayRef<int64_t> shape,
+void Evaluator::forEachTile(ShapeRef counts, ShapeRef shape,
                             Indexer::TileFn body) {
   if (!domain.isStage) {
     indexer.forEachTile(counts, shape, body);
@@ -59,10 +58,14 @@ void Evaluator::forEachTile(ArrayRef<int64_t> counts, ArrayRef<int64_t> shape,
   });
 }
 
-SmallVector<Point> Evaluator::locate(Frame &frame, ValueRange dims,
-                                     AffineMap map) {
-  SmallVector<Point> points(frame.lanes);
+Points Evaluator::locate(Frame &frame, ValueRange dims, AffineMap map) {
+  Points points(frame.lanes);
   for (Value dim : dims) {
+    if (auto symbol = dim.getDefiningOp<SymbolOp>()) {
+      for (Point &point : points)
+        point.push_back(symbol.getExtent());
+      continue;
+    }
     if (auto fromData = dim.getDefiningOp<arith::IndexCastOp>()) {
       Values integers = evaluate(frame, fromData.getIn());
       for (auto [point, integer] : llvm::zip_equal(points, integers)) {
@@ -84,11 +87,11 @@ SmallVector<Point> Evaluator::locate(Frame &frame, ValueRange dims,
 /// A read that may land far outside, as one at a position from data does, has
 /// no use for what it finds there. Its producer's index arithmetic would
 /// overflow on such a range, and then be wrong inside too.
-static Point keepNear(Point point, ArrayRef<int64_t> shape) {
+static Point keepNear(Point point, ShapeRef shape) {
   constexpr int64_t kFar = 4096;
   for (auto [coordinate, extent] : llvm::zip_equal(point, shape))
-    if (Bounds bounds = coordinate.getBounds();
-        bounds.min < -kFar || bounds.max > extent + kFar)
+    if (Span span = coordinate.getSpan();
+        !span.min.isAtLeast(-kFar) || !span.max.isAtMost(extent + kFar))
       coordinate = coordinate.atLeast(0).atMost(extent - 1);
   return point;
 }
@@ -102,7 +105,7 @@ Values Evaluator::readTensor(Value tensor, ArrayRef<Point> points) {
   if (producer.getPlacement())
     return placed.at(tensor);
 
-  SmallVector<Point> missing;
+  Points missing;
   std::set<Point> listed;
   for (const Point &point : points)
     if (!builder.isVisible(inlined[tensor][point]) &&
@@ -110,9 +113,10 @@ Values Evaluator::readTensor(Value tensor, ArrayRef<Point> points) {
       missing.push_back(point);
   if (!missing.empty()) {
     Frame frame(missing.size());
+    Shape shape = producer.getExtents();
     frame.bind(*producer.getBody(),
-               llvm::map_to_vector(missing, [&](const Point &point) {
-                 return keepNear(point, producer.getShape());
+               llvm::map_to_vector<1>(missing, [&](const Point &point) {
+                 return keepNear(point, shape);
                }));
     Values values = evaluate(frame, producer.getElement());
     for (auto [point, value] : llvm::zip_equal(missing, values))
@@ -136,7 +140,7 @@ void Evaluator::provideReduction(ReductionOp reduction, ArrayRef<Point> points,
 Values Evaluator::evaluateRead(Frame &frame, ReadOp read) {
   if (Value element = provided.lookup(read))
     return Values(frame.lanes, element);
-  SmallVector<Point> points = locate(frame, read.getDims(), read.getMap());
+  Points points = locate(frame, read.getDims(), read.getMap());
   Values fallbacks;
   if (read.getFallback())
     fallbacks = evaluate(frame, read.getFallback());
@@ -200,8 +204,8 @@ Values Evaluator::evaluate(Frame &frame, Value value) {
   } else if (auto reduction = dyn_cast<ReductionOp>(op)) {
     // A reduction that no skeleton has scheduled is a small window.
     ReductionPlan plan;
-    if (ShapedType::getNumElements(reduction.getExtents()) <=
-        target.machine.unrollLimit)
+    if (Extent terms = product(reduction.getBox());
+        terms.isConstant() && terms.isAtMost(target.machine.unrollLimit))
       plan.unroll = reduction.getExtents();
     emitReduction(*this, frame, reduction, plan);
     return frame.values.at(value);
@@ -211,10 +215,9 @@ Values Evaluator::evaluate(Frame &frame, Value value) {
   return frame.values[value] = results;
 }
 
-static SmallVector<Point> place(ComputeOp compute, ArrayRef<Point> points) {
-  AffineMap placement = compute.getPlacementAttr().getValue();
-  return llvm::map_to_vector(
-      points, [&](const Point &point) { return applyMap(placement, point); });
+static Points placeAll(ComputeOp compute, ArrayRef<Point> points) {
+  return llvm::map_to_vector<1>(
+      points, [&](const Point &point) { return place(compute, point); });
 }
 
 SmallVector<Values> Evaluator::evaluateResults(Frame &root,
@@ -224,7 +227,7 @@ SmallVector<Values> Evaluator::evaluateResults(Frame &root,
     if (!compute.getPlacement())
       continue;
     Frame own(points.size());
-    own.bind(*compute.getBody(), place(compute, points));
+    own.bind(*compute.getBody(), placeAll(compute, points));
     Values values = evaluate(placed.empty() ? root : own, compute.getElement());
     placed[compute] = values;
   }
@@ -236,8 +239,7 @@ void Evaluator::storeResults(Frame &root, ArrayRef<Point> points,
                              ArrayRef<Value> guards) {
   SmallVector<Values> results = evaluateResults(root, points);
   for (auto [number, stored] : llvm::enumerate(kernel.getStored())) {
-    SmallVector<Point> places =
-        place(stored.getDefiningOp<ComputeOp>(), points);
+    Points places = placeAll(stored.getDefiningOp<ComputeOp>(), points);
     for (const Buffer &buffer : buffers.results[number]) {
       // A stage's box may reach outside its tensor.
       Values allowed(guards);
@@ -245,7 +247,7 @@ void Evaluator::storeResults(Frame &root, ArrayRef<Point> points,
         for (auto [guard, point] : llvm::zip_equal(allowed, points))
           guard = indexer.both(
               indexer.both(guard, buffer.isOurs),
-              indexer.isWithin(point, kernel.getRoot().getShape()));
+              indexer.isWithin(point, kernel.getRoot().getExtents()));
       memory.store(buffer, buffer.locateAll(places), results[number], allowed);
     }
   }
@@ -256,7 +258,7 @@ void Evaluator::prefetchEpilogue(ArrayRef<Point> points) {
     if (!compute.getPlacement())
       continue;
     Frame frame(points.size());
-    frame.bind(*compute.getBody(), place(compute, points));
+    frame.bind(*compute.getBody(), placeAll(compute, points));
     for (ReadOp read : compute.getOps<ReadOp>())
       if (read.getOutside() == Outside::Never && isAffine(read))
         prefetch(read.getTensor(),

@@ -26,8 +26,8 @@ struct Frame {
 };
 
 /// The points of a box in row-major order, each added to `origin`.
-llvm::SmallVector<Point> enumerateBox(llvm::ArrayRef<Index> origin,
-                                      llvm::ArrayRef<int64_t> extents);
+Points enumerateBox(llvm::ArrayRef<Index> origin,
+                    llvm::ArrayRef<int64_t> extents);
 
 /// Where a kernel finds each operand, and every place that each result goes to.
 struct Buffers {
@@ -41,8 +41,7 @@ public:
             KernelBuilder &builder, Indexer &indexer, const Target &target);
 
   /// Runs `body` for each tile: side by side, or in a stage in turn.
-  void forEachTile(llvm::ArrayRef<int64_t> counts,
-                   llvm::ArrayRef<int64_t> shape, Indexer::TileFn body);
+  void forEachTile(ShapeRef counts, ShapeRef shape, Indexer::TileFn body);
 
   /// Emits what `value` needs and `frame` does not have yet.
   Values evaluate(Frame &frame, mlir::Value value);
@@ -86,8 +85,7 @@ public:
   Memory memory;
 
 private:
-  llvm::SmallVector<Point> locate(Frame &frame, mlir::ValueRange dims,
-                                  mlir::AffineMap map);
+  Points locate(Frame &frame, mlir::ValueRange dims, mlir::AffineMap map);
   void prefetch(mlir::Value tensor, llvm::ArrayRef<Point> points);
   Values evaluateRead(Frame &frame, ReadOp read);
   Values evaluateScalar(Frame &frame, mlir::Operation *op);

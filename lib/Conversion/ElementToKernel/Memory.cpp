@@ -19,7 +19,7 @@ Index Buffer::locate(ArrayRef<Index> point) const {
   Point inside(point);
   for (auto [coordinate, start] : llvm::zip(inside, origin))
     coordinate = coordinate - start;
-  return linearize(inside, type.getShape());
+  return linearize(inside, shape);
 }
 
 SmallVector<Index> Buffer::locateAll(ArrayRef<Point> points) const {
@@ -53,11 +53,11 @@ Value Memory::loadWords(const Buffer &buffer, const Index &byte,
     return builder.construct(words);
   }
   Index index = byte.floorDiv(bytes);
-  int64_t count = getBufferBytes(buffer.type).getConstant() / bytes;
+  Extent count = buffer.bytes.floorDiv(bytes);
   int64_t first = buffer.slot.byteOffset / bytes;
   // A negative index is a large unsigned one, so one minimum bounds both ends.
   Value place =
-      index.getBounds().within(count)
+      index.isWithin(count)
           ? indexer.compute(index + first)
           : builder.apply(
                 IntOp::Add,

@@ -10,9 +10,13 @@
 
 namespace weft {
 
+using Points = llvm::SmallVector<Point, 1>;
+
 /// A tensor in a storage buffer, or a box of one in shared memory.
 struct Buffer {
-  Buffer(Slot slot, mlir::RankedTensorType type) : slot(slot), type(type) {}
+  Buffer(Slot slot, mlir::RankedTensorType type)
+      : slot(slot), type(type), shape(shapeOf(type)),
+        bytes(getBufferBytes(type)) {}
 
   bool isShared() const { return shared != nullptr; }
   /// The row-major offset of a point of the tensor.
@@ -21,6 +25,9 @@ struct Buffer {
 
   Slot slot;
   mlir::RankedTensorType type;
+  Shape shape;
+  /// With the padding.
+  Extent bytes;
   mlir::Value shared;
   Point origin;
   /// Whether this workgroup is the one to write it; null if all are.

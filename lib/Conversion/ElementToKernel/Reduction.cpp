@@ -38,10 +38,11 @@ public:
       : evaluator(evaluator), builder(evaluator.builder),
         indexer(evaluator.indexer), frame(frame), reduction(reduction),
         team(plan.team), dotsOf(plan.dotsOf) {
-    for (auto [axis, extent] : llvm::enumerate(reduction.getExtents())) {
-      chunk.push_back(
-          axis < plan.unroll.size() ? std::gcd(plan.unroll[axis], extent) : 1);
-      chunks.push_back(extent / chunk.back());
+    for (auto [axis, extent] : llvm::enumerate(reduction.getBox())) {
+      chunk.push_back(axis < plan.unroll.size()
+                          ? std::gcd(plan.unroll[axis], extent.getAlignment())
+                          : 1);
+      chunks.push_back(extent.floorDiv(chunk.back()));
     }
   }
 
@@ -99,7 +100,7 @@ private:
   Values addChunk(Point origin, Values partials) {
     for (auto [coordinate, extent] : llvm::zip_equal(origin, chunk))
       coordinate = coordinate * extent;
-    SmallVector<Point> steps = enumerateBox(origin, chunk), points;
+    Points steps = enumerateBox(origin, chunk), points;
     for (size_t lane = 0; lane < frame.lanes; ++lane)
       points.append(steps);
     Frame inner = frame.repeat(steps.size());
@@ -118,7 +119,7 @@ private:
   }
 
   /// A loop of `terms` terms a step, which ends when no lane has any left.
-  Values loop(int64_t count, int64_t terms, const Values &partials,
+  Values loop(const Extent &count, int64_t terms, const Values &partials,
               Indexer::LoopBody body) {
     Value live = findLiveTerms(reduction);
     if (!live)
@@ -145,7 +146,7 @@ private:
   }
 
   Values loopInTeam(const Values &partials) {
-    int64_t total = ShapedType::getNumElements(chunks);
+    Extent total = product(chunks), turns = total.floorDiv(team.size);
     auto takeTurn = [&](const Index &turn, const Values &carried) {
       Index mine = turn * team.size + team.getMember();
       Values next = addChunk(delinearize(mine, chunks), carried);
@@ -154,10 +155,8 @@ private:
         after = builder.select(exists, after, before);
       return next;
     };
-    Values result =
-        loop(total / team.size, team.size * ShapedType::getNumElements(chunk),
-             partials, takeTurn);
-    return total % team.size ? takeTurn(total / team.size, result) : result;
+    Values result = loop(turns, team.size * product(chunk), partials, takeTurn);
+    return total.isMultipleOf(team.size) ? result : takeTurn(turns, result);
   }
 
   /// Combines the members' partial results, by shuffles as far as they reach.
@@ -233,7 +232,8 @@ private:
   Type dotsOf;
   /// The box that one step of the loop covers, and how many make up the
   /// reduction.
-  SmallVector<int64_t> chunk, chunks;
+  Sizes chunk;
+  Shape chunks;
 };
 
 } // namespace

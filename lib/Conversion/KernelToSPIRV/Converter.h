@@ -53,6 +53,7 @@ private:
   bool convertMatrix(mlir::Operation *op);
 
   mlir::Value convertId(IdOp op);
+  mlir::Value convertParameter(ParameterOp op);
   mlir::Value getPointer(mlir::Value memory, mlir::Value index,
                          mlir::Type element, bool pinned = false);
   mlir::Value bindBuffer(BufferOp buffer, mlir::Type element, bool pinned);
@@ -72,6 +73,7 @@ private:
   /// By binding, element and whether they are pinned.
   llvm::DenseMap<std::tuple<unsigned, mlir::Type, unsigned>, mlir::Value>
       buffers;
+  mlir::Value parameters;
   unsigned sharedArrays = 0;
   llvm::SetVector<llvm::StringRef> features;
   llvm::SetVector<mlir::Type> multiplications;

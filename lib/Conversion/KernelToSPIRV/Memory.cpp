@@ -47,6 +47,24 @@ Value Converter::convertId(IdOp op) {
                                            static_cast<int32_t>(kind));
 }
 
+Value Converter::convertParameter(ParameterOp op) {
+  if (!parameters) {
+    SmallVector<uint32_t> offsets;
+    for (uint32_t number : llvm::seq(op.getCount()))
+      offsets.push_back(number * kWordBytes);
+    auto block = spirv::StructType::get(
+        SmallVector<Type>(offsets.size(), op.getType()), offsets);
+    OpBuilder globals(main);
+    parameters = takeAddress(spirv::GlobalVariableOp::create(
+        globals, op.getLoc(),
+        spirv::PointerType::get(block, StorageClass::Uniform), "parameters", 0,
+        op.getBinding()));
+  }
+  return spirv::LoadOp::create(
+      builder, spirv::AccessChainOp::create(builder, parameters,
+                                            integer(op.getNumber())));
+}
+
 /// A buffer is declared once for each width of access. A driver keeps the order
 /// of accesses to one that might be written, so pinned loads get such a one.
 Value Converter::bindBuffer(BufferOp buffer, Type element, bool pinned) {
@@ -134,6 +152,7 @@ bool Converter::convertAccess(Operation *op) {
   bool isKnown = true;
   TypeSwitch<Operation *>(op)
       .Case([&](IdOp id) { give(convertId(id)); })
+      .Case([&](ParameterOp word) { give(convertParameter(word)); })
       .Case([](BufferOp) {})
       .Case([&](SharedOp array) {
         OpBuilder globals(main);

@@ -8,6 +8,8 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
+#include <set>
+
 using namespace mlir;
 
 namespace weft {
@@ -17,22 +19,45 @@ namespace weft {
 /// Kernels index with 32 bits.
 constexpr int64_t kMaxElements = (int64_t{1} << 31) - (1 << 20);
 
+static bool isEmpty(Type tensor) { return product(shapeOf(tensor)) == 0; }
+
 static LogicalResult checkFitsKernels(Operation *op, Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor || !tensor.hasStaticShape())
-    return op->emitOpError("needs statically shaped tensors, got ") << type;
-  Type element = tensor.getElementType();
+  if (!hasKnownShape(type))
+    return op->emitOpError("needs tensors whose extents are constants or "
+                           "expressions, got ")
+           << type;
+  Type element = getElementTypeOrSelf(type);
   if (!element.isF32() && !element.isF16() && !element.isInteger())
     return op->emitOpError("cannot run on the device with elements of type ")
            << element;
-  if (tensor.getNumElements() > kMaxElements)
+  Shape shape = shapeOf(type);
+  if (product(shape).isAtLeast(kMaxElements + 1))
     return op->emitOpError("needs tensors of at most ")
            << kMaxElements << " elements on the device, got " << type;
+  if (isEmpty(type) && !isConstant(shape))
+    return op->emitOpError("expects a fixed shape for a tensor without "
+                           "elements, got ")
+           << type;
   return success();
 }
 
-static bool isEmpty(Value tensor) {
-  return getTensorType(tensor).getNumElements() == 0;
+/// The runtime checks the tensors that it stores, but not the virtual ones.
+static void requireFit(func::FuncOp function) {
+  SmallVector<Attribute> requirements;
+  if (auto known = function->getAttrOfType<ArrayAttr>(kRequiresAttribute))
+    llvm::append_range(requirements, known);
+  std::set<Extent, ExtentOrder> required;
+  for (ComputeOp compute : function.getOps<ComputeOp>())
+    if (Extent elements = product(compute.getExtents());
+        !elements.isAtMost(kMaxElements) && required.insert(elements).second)
+      requirements.push_back(RequirementAttr::get(
+          function.getContext(), Requirement{kMaxElements, elements},
+          StringAttr::get(function.getContext(),
+                          "a tensor on the device may have at most " +
+                              Twine(kMaxElements) + " elements")));
+  if (!required.empty())
+    function->setAttr(kRequiresAttribute,
+                      ArrayAttr::get(function.getContext(), requirements));
 }
 
 /// Fused f16 arithmetic keeps more bits than f16 has. These operators may not,
@@ -80,7 +105,7 @@ static LogicalResult expand(Operation *op, bool rounds) {
       return failure();
 
   ElementBuilder builder(op);
-  if (isEmpty(op->getResult(0))) {
+  if (isEmpty(op->getResult(0).getType())) {
     auto type = cast<ShapedType>(op->getResult(0).getType());
     op->replaceAllUsesWith(ConstantOp::create(
         builder, DenseElementsAttr::get(type, ArrayRef<Attribute>())));
@@ -114,7 +139,7 @@ static LogicalResult copyUnwrittenOutputs(Operation *terminator) {
       continue;
     if (failed(checkFitsKernels(terminator, tensor.getType())))
       return failure();
-    if (isEmpty(tensor))
+    if (isEmpty(tensor.getType()))
       continue;
     ElementBuilder builder(terminator);
     ComputeOp copy =
@@ -150,6 +175,7 @@ struct ExpandElementsPass : impl::ExpandElementsBase<ExpandElementsPass> {
     if (failed(copyUnwrittenOutputs(body.getTerminator())))
       return signalPassFailure();
     eraseDeadOps(body);
+    requireFit(getOperation());
   }
 };
 } // namespace

@@ -33,7 +33,7 @@ ComputeOp KernelOp::getCompute(int64_t number) {
 }
 
 static bool suits(ContractionAttr kind, ComputeOp root) {
-  ArrayRef<int64_t> shape = root.getShape();
+  Shape shape = root.getExtents();
   llvm::SmallBitVector listed(shape.size());
   for (DenseI64ArrayAttr axes : {kind.getBatch(), kind.getM(), kind.getN()})
     for (int64_t axis : axes.asArrayRef()) {
@@ -49,7 +49,7 @@ static bool suits(ContractionAttr kind, ComputeOp root) {
 
 static bool multipliesReads(ComputeOp compute) {
   Operation *product = compute ? compute.getSummedProduct() : nullptr;
-  return product && compute.getShape().size() >= 2 &&
+  return product && compute.getRank() >= 2 &&
          llvm::all_of(product->getOperands(), [](Value factor) {
            return factor.getDefiningOp<ReadOp>() != nullptr;
          });
@@ -61,14 +61,19 @@ static bool suits(Attribute kind, KernelOp kernel, ComputeOp root) {
   if (auto attention = dyn_cast<AttentionAttr>(kind))
     return multipliesReads(root) &&
            multipliesReads(kernel.getCompute(attention.getScores())) &&
-           kernel.getCompute(attention.getLogits());
+           kernel.getCompute(attention.getLogits()) &&
+           root.getExtents().back().isConstant() &&
+           isConstant(kernel.getCompute(attention.getScores())
+                          .getSoleReduction()
+                          .getBox());
   ReductionOp reduction = root.getSoleReduction();
-  if (!reduction || root.getShape().empty())
+  if (!reduction || root.getRank() == 0)
     return false;
   if (isa<ChoiceAttr>(kind))
     return reduction.getTerm().getDefiningOp<ChooseOp>();
   auto term = reduction.getTerm().getDefiningOp<arith::SelectOp>();
-  return term && term.getCondition().getDefiningOp<arith::CmpIOp>();
+  return term && term.getCondition().getDefiningOp<arith::CmpIOp>() &&
+         root.getExtents().back().isConstant();
 }
 
 LogicalResult KernelOp::verifyRegions() {

@@ -70,10 +70,13 @@ static void nameCoordinates(Region &region, char letter,
 }
 
 LogicalResult ComputeOp::verify() {
-  size_t rank = getShape().size();
+  size_t rank = getRank();
   if (getPlacement() && getPlacement()->getNumResults() != rank)
     return emitOpError("expects a placement with one result an axis (")
            << rank << "), got " << getPlacement()->getNumResults();
+  if ((getPlacement() ? getPlacement()->getNumSymbols() : 0) !=
+      getSymbols().value_or(Shape()).size())
+    return emitOpError("expects an extent for each symbol of its placement");
   return verifyRegion(*this, getRegion(), getCoordinateTypes(*this, rank),
                       getValueType(getType().getElementType()));
 }
@@ -145,7 +148,7 @@ LogicalResult ReadOp::verify() {
 }
 
 LogicalResult ReductionOp::verify() {
-  if (llvm::any_of(getExtentsAttr().getExtents(),
+  if (llvm::any_of(getBox(),
                    [](const Extent &extent) { return extent.isAtMost(0); }))
     return emitOpError("expects positive extents");
   SmallVector<Type> pair(getResultTypes());

@@ -39,6 +39,24 @@ Value KernelBuilder::integer(int64_t value) {
   return constant(getI32IntegerAttr(static_cast<int32_t>(value)));
 }
 
+Value KernelBuilder::integer(const Extent &value) {
+  if (value.isConstant())
+    return integer(value.getConstant());
+  return reuse(extents, value, [&] {
+    auto entry = atBlockBegin(function.getLoc(), function.getBody());
+    return ExtentOp::create(entry, getI32Type(), Shape{value});
+  });
+}
+
+DivisorOp KernelBuilder::divisor(const Extent &value) {
+  DivisorOp &made = divisors[value];
+  if (!made) {
+    auto entry = atBlockBegin(function.getLoc(), function.getBody());
+    made = DivisorOp::create(entry, getI32Type(), getI32Type(), Shape{value});
+  }
+  return made;
+}
+
 Value KernelBuilder::real(float value) {
   return constant(getF32FloatAttr(value));
 }
@@ -46,7 +64,8 @@ Value KernelBuilder::real(float value) {
 ImplicitLocOpBuilder KernelBuilder::atDeclarations() {
   Block *body = function.getBody();
   return {function.getLoc(), body, llvm::find_if_not(*body, [](Operation &op) {
-            return isa<arith::ConstantOp, IdOp, BufferOp, SharedOp>(op);
+            return isa<arith::ConstantOp, ExtentOp, DivisorOp, IdOp, BufferOp,
+                       SharedOp>(op);
           })};
 }
 
@@ -105,6 +124,8 @@ Value KernelBuilder::apply(IntOp op, Value lhs, Value rhs) {
     return arith::SubIOp::create(*this, lhs, rhs);
   case Mul:
     return arith::MulIOp::create(*this, lhs, rhs);
+  case MulHigh:
+    return arith::MulUIExtendedOp::create(*this, lhs, rhs).getHigh();
   case UDiv:
     return arith::DivUIOp::create(*this, lhs, rhs);
   case SMin:
@@ -137,7 +158,7 @@ Value KernelBuilder::apply(IntOp op, Value lhs, Value rhs) {
   llvm_unreachable("unknown integer operation");
 }
 
-Value KernelBuilder::apply(IntOp op, Value lhs, int64_t rhs) {
+Value KernelBuilder::apply(IntOp op, Value lhs, const Extent &rhs) {
   return apply(op, lhs, integer(rhs));
 }
 
@@ -225,15 +246,17 @@ Values KernelBuilder::splitWords(Value wide) {
           arith::TruncIOp::create(*this, getI32Type(), high)};
 }
 
-Values KernelBuilder::loop(int64_t count, ArrayRef<Value> initial,
+Values KernelBuilder::loop(const Extent &count, ArrayRef<Value> initial,
                            LoopBody body, ArrayRef<NamedAttribute> attributes) {
-  if (count <= 1 && attributes.empty())
+  if (count.isConstant() && count.isAtMost(1) && attributes.empty())
     return count == 1 ? body(integer(0), Values(initial)) : Values(initial);
   Value first = integer(0), end = integer(count), step = integer(1);
   auto loop =
       scf::ForOp::create(*this, first, end, step, initial,
                          [](OpBuilder &, Location, Value, ValueRange) {});
   loop->setDiscardableAttrs(attributes);
+  if (!count.isConstant())
+    loop->setAttr(kMaxTripsAttr, getI64IntegerAttr(count.getBounds().max));
   InsertionGuard outside(*this);
   setInsertionPointToEnd(loop.getBody());
   scf::YieldOp::create(
@@ -241,13 +264,13 @@ Values KernelBuilder::loop(int64_t count, ArrayRef<Value> initial,
   return loop.getResults();
 }
 
-Values KernelBuilder::loopWhile(int64_t count, ArrayRef<Value> initial,
+Values KernelBuilder::loopWhile(const Extent &count, ArrayRef<Value> initial,
                                 LoopBody body, LoopTest proceeds) {
   Values state = {integer(0)};
   state.append(initial.begin(), initial.end());
   auto loop = scf::WhileOp::create(*this, ValueRange(state).getTypes(), state,
                                    nullptr, nullptr);
-  loop->setAttr(kMaxTripsAttr, getI64IntegerAttr(count));
+  loop->setAttr(kMaxTripsAttr, getI64IntegerAttr(count.getBounds().max));
   InsertionGuard outside(*this);
 
   setInsertionPointToEnd(loop.getBeforeBody());

@@ -1,10 +1,10 @@
 weft_tablegen(WeftKernelOpsGen Dialect/Kernel/Ops.td
-  Dialect/Kernel/Dialect.h.inc -gen-dialect-decls
-  Dialect/Kernel/Dialect.cpp.inc -gen-dialect-defs
+  Dialect/Kernel/Dialect.h.inc "-gen-dialect-decls -dialect=weft_kernel"
+  Dialect/Kernel/Dialect.cpp.inc "-gen-dialect-defs -dialect=weft_kernel"
   Dialect/Kernel/Enums.h.inc -gen-enum-decls
   Dialect/Kernel/Enums.cpp.inc -gen-enum-defs
-  Dialect/Kernel/Attributes.h.inc -gen-attrdef-decls
-  Dialect/Kernel/Attributes.cpp.inc -gen-attrdef-defs
+  Dialect/Kernel/Attributes.h.inc "-gen-attrdef-decls -attrdefs-dialect=weft_kernel"
+  Dialect/Kernel/Attributes.cpp.inc "-gen-attrdef-defs -attrdefs-dialect=weft_kernel"
   Dialect/Kernel/Types.h.inc -gen-typedef-decls
   Dialect/Kernel/Types.cpp.inc -gen-typedef-defs
   Dialect/Kernel/Ops.h.inc -gen-op-decls
@@ -15,6 +15,7 @@ weft_tablegen(WeftKernelGen Dialect/Kernel/Passes.td
 weft_add_library(WeftKernel
   SOURCES
     ApplyFloatControls.cpp
+    BindExtents.cpp
     Builder.cpp
     CombineMasks.cpp
     ContractFloats.cpp

@@ -16,12 +16,12 @@ void distribute(TilesOp tiles) {
   KernelBuilder builder(function);
   Indexer indexer(builder);
   builder.moveTo(tiles);
-  ArrayRef<int64_t> grid = function.getGrid();
+  Shape grid = function.getGrid();
   Index group = 0;
-  int64_t stride = 1;
+  Extent stride = 1;
   for (auto [id, extent] :
        llvm::zip_equal(std::array{Id::GroupX, Id::GroupY, Id::GroupZ}, grid)) {
-    if (extent > 1)
+    if (extent != 1)
       group =
           group + indexer.makeIndex(builder.id(id), {0, extent - 1}) * stride;
     stride *= extent;

@@ -56,7 +56,7 @@ void checkLoops(FuncOp function, MutableArrayRef<DispatchOp> dispatches,
 }
 
 LogicalResult checkInterface(FuncOp function, DispatchOp dispatch) {
-  if (dispatch.getGroups() != function.getGrid())
+  if (dispatch.getGroupsAttr() != function.getGridAttr())
     return dispatch.emitOpError("expects the grid of its kernel");
   BindingLayout layout(dispatch);
   for (BufferOp buffer : function.getOps<BufferOp>())

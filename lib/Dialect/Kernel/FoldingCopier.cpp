@@ -94,7 +94,9 @@ static std::optional<int64_t> countValues(Value value) {
   }
   if (auto argument = dyn_cast<BlockArgument>(value))
     if (auto tiles = dyn_cast<TilesOp>(argument.getOwner()->getParentOp()))
-      return tiles.getCounts()[argument.getArgNumber()];
+      return std::min<int64_t>(
+          tiles.getCounts()[argument.getArgNumber()].getBounds().max,
+          INT32_MAX);
   if (scf::ForOp loop = scf::getForInductionVarOwner(value);
       loop && isZeroInteger(loop.getLowerBound()))
     return getConstantIntValue(loop.getUpperBound());

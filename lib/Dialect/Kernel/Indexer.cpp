@@ -18,29 +18,57 @@ Value Indexer::compute(const Atom &atom) {
     // The negative of an index from data may be one more than 32 bits hold.
     int64_t excess = atom.operand.getBounds().max == -int64_t{INT32_MIN};
     Value least = apply(IntOp::SMin, compute(atom.operand - excess),
-                        atom.constant - excess);
+                        atom.extent - excess);
     return apply(IntOp::Add, least, excess);
   }
 
   bool divides = atom.kind == Atom::Kind::FloorDiv;
-  if (llvm::isPowerOf2_64(atom.constant)) {
+  Bounds bounds = atom.operand.getBounds();
+  int64_t divisor = atom.extent.asConstant().value_or(0);
+  if (llvm::isPowerOf2_64(divisor)) {
     Value operand = compute(atom.operand);
     if (!divides)
-      return apply(IntOp::And, operand, atom.constant - 1);
-    bool negative = atom.operand.getBounds().min < 0;
-    return apply(negative ? IntOp::ShiftRightSigned : IntOp::ShiftRight,
-                 operand, llvm::Log2_64(atom.constant));
+      return apply(IntOp::And, operand, divisor - 1);
+    return apply(bounds.min < 0 ? IntOp::ShiftRightSigned : IntOp::ShiftRight,
+                 operand, llvm::Log2_64(divisor));
+  }
+  if (!divisor ||
+      (bounds.min < 0 && !atom.operand.getSpan().min.isConstant()) ||
+      bounds.min < INT32_MIN) {
+    Value quotient = divideFloor(atom.operand, atom.extent);
+    return divides ? quotient
+                   : apply(IntOp::Sub, compute(atom.operand),
+                           apply(IntOp::Mul, quotient, atom.extent));
   }
   // Unsigned division rounds down, once whole divisors make the operand
   // positive.
-  int64_t lift = llvm::divideCeilSigned(
-      std::max<int64_t>(-atom.operand.getBounds().min, 0), atom.constant);
-  Index lifted = atom.operand + lift * atom.constant;
-  Value quotient = divide(lifted, atom.constant);
+  int64_t lift =
+      llvm::divideCeilSigned(std::max<int64_t>(-bounds.min, 0), divisor);
+  Index lifted = atom.operand + lift * divisor;
+  Value quotient = divide(lifted, divisor);
   if (divides)
     return apply(IntOp::Add, quotient, -lift);
   return apply(IntOp::Add, compute(lifted),
-               apply(IntOp::Mul, quotient, -atom.constant));
+               apply(IntOp::Mul, quotient, -divisor));
+}
+
+Value Indexer::divide(Value number, const Extent &divisor) {
+  if (divisor.isConstant())
+    return apply(IntOp::UDiv, number, divisor);
+  kernel::DivisorOp magic = builder.divisor(divisor);
+  Value high = apply(IntOp::MulHigh, apply(IntOp::ShiftLeft, number, 1),
+                     magic.getMultiplier());
+  return apply(IntOp::ShiftRight, high, magic.getShift());
+}
+
+// The quotient of a negative number is the complement of its complement's.
+Value Indexer::divideFloor(const Index &index, const Extent &divisor) {
+  Value number = compute(index);
+  if (index.getSpan().min.isAtLeast(0))
+    return divide(number, divisor);
+  Value sign = apply(IntOp::ShiftRightSigned, number, 31);
+  return apply(IntOp::Xor, divide(apply(IntOp::Xor, number, sign), divisor),
+               sign);
 }
 
 // A driver does not know the range, and so takes a product of 64 bits or more.
@@ -60,32 +88,36 @@ Value Indexer::divide(const Index &index, int64_t divisor) {
 // share the partial sums.
 Value Indexer::compute(const Index &index) {
   Value sum;
-  for (auto [atom, factor] : index.getTerms()) {
+  for (const auto &[atom, factor] : index.getTerms()) {
     Value term = apply(IntOp::Mul, compute(*atom), factor);
     sum = sum ? apply(IntOp::Add, sum, term) : term;
   }
-  return sum ? apply(IntOp::Add, sum, index.getConstant())
-             : builder.integer(index.getConstant());
+  if (!sum)
+    return builder.integer(index.getOffset());
+  if (!index.getOffset().isConstant())
+    sum = apply(IntOp::Add, sum, index.getOffset() - index.getConstant());
+  return apply(IntOp::Add, sum, index.getConstant());
 }
 
-Value Indexer::isWithin(const Index &index, int64_t extent) {
-  if (index.getBounds().within(extent))
+Value Indexer::isWithin(const Index &index, const Extent &extent) {
+  if (index.isWithin(extent))
     return {};
   // The lanes of an aligned word then ask the very same question.
-  int64_t grain = std::gcd(index.getAlignment(), extent);
-  return apply(IntOp::ULess, compute(index.floorDiv(grain)), extent / grain);
+  int64_t grain = std::gcd(index.getAlignment(), extent.getAlignment());
+  return apply(IntOp::ULess, compute(index.floorDiv(grain)),
+               extent.floorDiv(grain));
 }
 
-Value Indexer::isWithin(ArrayRef<Index> point, ArrayRef<int64_t> shape) {
+Value Indexer::isWithin(ArrayRef<Index> point, ShapeRef shape) {
   Value all;
   for (auto [coordinate, extent] : llvm::zip_equal(point, shape))
     all = both(all, isWithin(coordinate, extent));
   return all;
 }
 
-Value Indexer::isEqual(const Index &index, int64_t value) {
-  return apply(IntOp::Equal, compute(index.getVariablePart()),
-               value - index.getConstant());
+Value Indexer::isEqual(const Index &index, const Extent &value) {
+  return apply(IntOp::Equal, compute(index - index.getOffset()),
+               value - index.getOffset());
 }
 
 Value Indexer::both(Value lhs, Value rhs) {
@@ -105,7 +137,8 @@ Index Indexer::getThread(bool bySubgroup) {
          makeIndex(builder.id(kernel::Id::Lane), {0, size - 1});
 }
 
-void Indexer::whenWithin(const Index &index, int64_t extent, IndexFn body) {
+void Indexer::whenWithin(const Index &index, const Extent &extent,
+                         IndexFn body) {
   Value within = isWithin(index, extent);
   if (!within)
     return body(index);
@@ -116,22 +149,21 @@ void Indexer::whenWithin(const Index &index, int64_t extent, IndexFn body) {
   });
 }
 
-void Indexer::shareOut(int64_t count, const Index &thread, IndexFn body) {
+void Indexer::shareOut(const Extent &count, const Index &thread, IndexFn body) {
   int64_t threads = builder.getThreads();
-  loop(llvm::divideCeilSigned(count, threads), {},
-       [&](const Index &turn, const Values &) {
-         whenWithin(turn * threads + thread, count, body);
-         return Values();
-       });
+  loop(count.ceilDiv(threads), {}, [&](const Index &turn, const Values &) {
+    whenWithin(turn * threads + thread, count, body);
+    return Values();
+  });
 }
 
-kernel::TilesOp Indexer::forEachTile(ArrayRef<int64_t> counts,
-                                     ArrayRef<int64_t> shape, TileFn body) {
-  auto tiles = kernel::TilesOp::create(builder, counts, shape);
+kernel::TilesOp Indexer::forEachTile(ShapeRef counts, ShapeRef shape,
+                                     TileFn body) {
+  auto tiles = kernel::TilesOp::create(builder, Shape(counts), Shape(shape));
   OpBuilder::InsertionGuard outside(builder);
   Block *block = builder.createBlock(&tiles.getRegion());
   Point tile;
-  for (int64_t count : counts)
+  for (const Extent &count : counts)
     tile.push_back(
         makeIndex(block->addArgument(builder.getI32Type(), builder.getLoc()),
                   {0, count - 1}));
@@ -139,8 +171,8 @@ kernel::TilesOp Indexer::forEachTile(ArrayRef<int64_t> counts,
   return tiles;
 }
 
-Values Indexer::loop(int64_t count, ArrayRef<Value> initial, LoopBody body,
-                     KernelBuilder::LoopTest proceeds) {
+Values Indexer::loop(const Extent &count, ArrayRef<Value> initial,
+                     LoopBody body, KernelBuilder::LoopTest proceeds) {
   auto takeStep = [&](Value step, Values carried) {
     return body(makeIndex(step, {0, count - 1}), std::move(carried));
   };

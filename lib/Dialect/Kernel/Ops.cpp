@@ -31,10 +31,10 @@ int64_t countSharedBytes(FuncOp function) {
 /// Null if `op` is no loop.
 static std::optional<int64_t> findMaxTrips(Operation *op) {
   if (auto loop = dyn_cast<scf::ForOp>(op)) {
-    std::optional<APInt> trips = loop.getStaticTripCount();
-    return trips ? trips->getSExtValue() : INT32_MAX;
+    if (std::optional<APInt> trips = loop.getStaticTripCount())
+      return trips->getSExtValue();
   }
-  if (isa<scf::WhileOp>(op)) {
+  if (isa<scf::ForOp, scf::WhileOp>(op)) {
     auto trips = op->getAttrOfType<IntegerAttr>(kMaxTripsAttr);
     return trips ? trips.getInt() : INT32_MAX;
   }
@@ -68,7 +68,7 @@ LogicalResult KernelDialect::verifyOperationAttribute(Operation *op,
       return success();
   }
   if ((named.getName() == kNoUnrollAttr && isa<scf::ForOp>(op)) ||
-      (named.getName() == kMaxTripsAttr && isa<scf::WhileOp>(op) &&
+      (named.getName() == kMaxTripsAttr && isa<scf::ForOp, scf::WhileOp>(op) &&
        isa<IntegerAttr>(value)))
     return success();
   return op->emitOpError("cannot take ") << named.getName() << " = " << value;
@@ -107,18 +107,32 @@ void SharedOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
   setName(getResult(), "shared");
 }
 
+static bool isNeverPositive(const Extent &extent) { return extent.isAtMost(0); }
+
+LogicalResult FuncOp::verify() {
+  if (getGrid().size() != 3 || llvm::any_of(getGrid(), isNeverPositive))
+    return emitOpError("expects a grid of three positive extents");
+  return success();
+}
+
 LogicalResult TilesOp::verify() {
   if (getBody()->getNumArguments() != getCounts().size() ||
       !llvm::all_of(getBody()->getArgumentTypes(),
                     [](Type type) { return type.isInteger(32); }))
     return emitOpError("expects one i32 argument for each of ")
            << getCounts().size() << " axes";
-  if (llvm::any_of(getCounts(), [](int64_t count) { return count < 1; }))
+  if (llvm::any_of(getCounts(), isNeverPositive))
     return emitOpError("expects positive counts");
-  int64_t groups = ShapedType::getNumElements(getParentOp().getGrid());
-  if (getCount() > groups)
+  Extent groups = product(getParentOp().getGrid());
+  if (getCount().getTypical() > groups.getTypical())
     return emitOpError("expects a workgroup for each of ")
            << getCount() << " tiles, but the grid has " << groups;
+  return success();
+}
+
+LogicalResult ParameterOp::verify() {
+  if (getNumber() >= getCount())
+    return emitOpError("expects a number below ") << getCount();
   return success();
 }
 

@@ -39,12 +39,14 @@ Operation *findRefillPoint(FetchOp fetch) {
 /// A step is one fetch and what follows it, so an iteration may have several.
 class Pipeliner {
 public:
-  Pipeliner(scf::ForOp loop, PipelineAttr pipeline, int64_t trips)
+  Pipeliner(scf::ForOp loop, PipelineAttr pipeline, Extent count)
       : builder(loop->getParentOfType<FuncOp>()), copier(builder), loop(loop),
-        pipeline(pipeline), trips(trips), fetches(loop.getOps<FetchOp>()),
+        pipeline(pipeline), trips(std::move(count)),
+        fetches(loop.getOps<FetchOp>()),
         refillPoints(llvm::map_to_vector(fetches, findRefillPoint)),
         stepsPerTrip(std::ssize(fetches)),
-        depth(std::min(pipeline.getDepth(), trips * stepsPerTrip)) {}
+        depth(std::min(pipeline.getDepth(),
+                       trips.asConstant().value_or(1) * stepsPerTrip)) {}
 
   void run() {
     fill();
@@ -52,14 +54,19 @@ public:
     Operation *beforeSteps = getPrevious();
     Values carried = loop.getInitArgs();
 
-    int64_t period = std::lcm(depth, stepsPerTrip);
-    int64_t turns =
-        (trips * stepsPerTrip - (pipeline.getPastEnd() ? 0 : depth)) / period;
-    int64_t looped = turns > 1 ? turns * period / stepsPerTrip : 0;
-    if (looped)
-      carried = buildLoop(looped, period / stepsPerTrip, carried);
-    for (int64_t trip : llvm::seq(looped, trips))
-      carried = copyBody({Value(), trip}, carried);
+    if (std::optional<int64_t> count = trips.asConstant()) {
+      int64_t period = std::lcm(depth, stepsPerTrip);
+      int64_t turns =
+          (*count * stepsPerTrip - (pipeline.getPastEnd() ? 0 : depth)) /
+          period;
+      int64_t looped = turns > 1 ? turns * period / stepsPerTrip : 0;
+      if (looped)
+        carried = buildLoop(turns, period / stepsPerTrip, carried);
+      for (int64_t trip : llvm::seq(looped, *count))
+        carried = copyBody({Value(), trip}, carried);
+    } else {
+      carried = buildLoop(trips, 1, carried);
+    }
 
     placePrefetches(getNext(beforeSteps), getNext(lastRefill));
     loop->replaceAllUsesWith(carried);
@@ -102,7 +109,7 @@ private:
   void issue(Trip trip, int64_t step) {
     FetchOp fetch = fetches[step % stepsPerTrip];
     trip.offset += step / stepsPerTrip;
-    if (!trip.base && trip.offset >= trips)
+    if (!trip.base && trips.isAtMost(trip.offset))
       return;
     IRMapping copies;
     copies.map(loop.getInductionVar(), getNumber(trip));
@@ -185,16 +192,16 @@ private:
     return all.take_front(loop.getNumResults());
   }
 
-  Values buildLoop(int64_t end, int64_t tripsPerTurn, const Values &initial) {
-    Values results = builder.loop(end / tripsPerTurn, gather(initial),
-                                  [&](Value turn, const Values &all) {
-                                    Values carried = scatter(all);
-                                    Value base = builder.apply(IntOp::Mul, turn,
-                                                               tripsPerTurn);
-                                    for (int64_t trip : llvm::seq(tripsPerTurn))
-                                      carried = copyBody({base, trip}, carried);
-                                    return gather(carried);
-                                  });
+  Values buildLoop(const Extent &turns, int64_t tripsPerTurn,
+                   const Values &initial) {
+    Values results = builder.loop(
+        turns, gather(initial), [&](Value turn, const Values &all) {
+          Values carried = scatter(all);
+          Value base = builder.apply(IntOp::Mul, turn, tripsPerTurn);
+          for (int64_t trip : llvm::seq(tripsPerTurn))
+            carried = copyBody({base, trip}, carried);
+          return gather(carried);
+        });
     lastRefill = getPrevious();
     return scatter(results);
   }
@@ -218,7 +225,7 @@ private:
   FoldingCopier copier;
   scf::ForOp loop;
   PipelineAttr pipeline;
-  int64_t trips;
+  Extent trips;
   SmallVector<FetchOp> fetches;
   SmallVector<Operation *> refillPoints;
   int64_t stepsPerTrip, depth;
@@ -246,8 +253,11 @@ bool isIndependent(Operation *op, scf::ForOp loop,
 }
 
 LogicalResult pipelineLoop(scf::ForOp loop, PipelineAttr pipeline) {
-  std::optional<int64_t> trips = getConstantIntValue(loop.getUpperBound());
-  if (!trips || *trips < 1 || !isZeroInteger(loop.getLowerBound()) ||
+  Extent trips = getConstantIntValue(loop.getUpperBound()).value_or(0);
+  if (auto extent = loop.getUpperBound().getDefiningOp<ExtentOp>();
+      extent && pipeline.getPastEnd() && pipeline.getDepth() == 1)
+    trips = extent.getExtent();
+  if (trips.isAtMost(0) || !isZeroInteger(loop.getLowerBound()) ||
       !isOneInteger(loop.getStep()) || loop.getOps<FetchOp>().empty())
     return loop.emitOpError("can be pipelined only if it has a fetch, and "
                             "counts from 0 to a constant in steps of 1");
@@ -255,7 +265,7 @@ LogicalResult pipelineLoop(scf::ForOp loop, PipelineAttr pipeline) {
   for (FetchOp fetch : loop.getOps<FetchOp>())
     if (!isIndependent(fetch, loop, visited))
       return fetch.emitOpError("depends on an earlier step of its loop");
-  Pipeliner(loop, pipeline, *trips).run();
+  Pipeliner(loop, pipeline, trips).run();
   return success();
 }
 

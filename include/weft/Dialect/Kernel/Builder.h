@@ -5,6 +5,8 @@
 
 #include "mlir/IR/Builders.h"
 
+#include <map>
+
 namespace weft {
 
 using Values = llvm::SmallVector<mlir::Value>;
@@ -13,6 +15,7 @@ enum class IntOp : uint8_t {
   Add,
   Sub,
   Mul,
+  MulHigh,
   UDiv,
   SMin,
   UMin,
@@ -57,6 +60,9 @@ public:
   // These stand once at the start of the function.
   mlir::Value constant(mlir::TypedAttr value);
   mlir::Value integer(int64_t value);
+  mlir::Value integer(const Extent &value);
+  /// For an extent that varies.
+  kernel::DivisorOp divisor(const Extent &value);
   mlir::Value real(float value);
   mlir::Value id(kernel::Id kind);
   mlir::Value buffer(unsigned binding, bool readOnly);
@@ -68,7 +74,10 @@ public:
   mlir::Type getWordsType(int64_t count);
 
   mlir::Value apply(IntOp op, mlir::Value lhs, mlir::Value rhs);
-  mlir::Value apply(IntOp op, mlir::Value lhs, int64_t rhs);
+  mlir::Value apply(IntOp op, mlir::Value lhs, const Extent &rhs);
+  mlir::Value apply(IntOp op, mlir::Value lhs, int64_t rhs) {
+    return apply(op, lhs, integer(rhs));
+  }
   /// A product may contract with a sum.
   mlir::Value apply(FloatOp op, mlir::Value lhs, mlir::Value rhs);
   mlir::Value exp(mlir::Value value);
@@ -90,9 +99,10 @@ public:
   using LoopTest =
       llvm::function_ref<mlir::Value(mlir::Value step, const Values &carried)>;
   /// A single step needs no loop, unless that is to have an `attribute`.
-  Values loop(int64_t count, llvm::ArrayRef<mlir::Value> initial, LoopBody body,
+  Values loop(const Extent &count, llvm::ArrayRef<mlir::Value> initial,
+              LoopBody body,
               llvm::ArrayRef<mlir::NamedAttribute> attributes = {});
-  Values loopWhile(int64_t count, llvm::ArrayRef<mlir::Value> initial,
+  Values loopWhile(const Extent &count, llvm::ArrayRef<mlir::Value> initial,
                    LoopBody body, LoopTest proceeds);
   void when(mlir::Value condition, llvm::function_ref<void()> body);
   Values fetch(llvm::function_ref<Values()> body);
@@ -128,6 +138,8 @@ private:
 
   mutable kernel::FuncOp function;
   llvm::DenseMap<mlir::Attribute, mlir::Value> constants;
+  std::map<Extent, mlir::Value, ExtentOrder> extents;
+  std::map<Extent, kernel::DivisorOp, ExtentOrder> divisors;
   llvm::DenseMap<kernel::Id, mlir::Value> ids;
   llvm::DenseMap<unsigned, mlir::Value> buffers;
   llvm::DenseMap<mlir::Type, kernel::SharedOp> scratches;

@@ -1,6 +1,8 @@
 #ifndef WEFT_DIALECT_KERNEL_OPS_H
 #define WEFT_DIALECT_KERNEL_OPS_H
 
+#include "weft/Dialect/Weft/Attributes.h"
+
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"

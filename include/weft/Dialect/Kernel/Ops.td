@@ -4,6 +4,7 @@
 #ifndef WEFT_DIALECT_KERNEL_OPS_TD
 #define WEFT_DIALECT_KERNEL_OPS_TD
 
+include "weft/Dialect/Weft/Shapes.td"
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpAsmInterface.td"
@@ -17,7 +18,8 @@ def Kernel_Dialect : Dialect {
   let summary = "Tiles, shared memory, fragments and barriers";
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
-    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect",
+    "::weft::WeftDialect"];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
@@ -80,7 +82,8 @@ def Kernel_PipelineAttr : AttrDef<Kernel_Dialect, "Pipeline"> {
   let description = [{
     With `past_end`, fetches are harmless beyond the last iteration, which then
     needs no copy of its own. With `early`, the first fetches may go ahead of the
-    stores and barriers before the loop.
+    stores and barriers before the loop. A loop whose count is no constant needs
+    `past_end`, and a depth of 1.
   }];
   let parameters = (ins "int64_t":$depth,
                         DefaultValuedParameter<"bool", "false">:$past_end,
@@ -101,9 +104,7 @@ def Kernel_FuncOp : Kernel_Op<"func", [
     cut its loops short.
   }];
   let arguments = (ins
-    SymbolNameAttr:$sym_name,
-    ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<3>,
-                                     DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>:$grid,
+    SymbolNameAttr:$sym_name, Weft_ShapeListAttr:$grid,
     ConfinedAttr<I64Attr, [IntPositive]>:$threads,
     DefaultValuedAttr<I64Attr, "0">:$subgroup_size,
     DefaultValuedStrAttr<StrAttr, "kernel">:$origin, UnitAttr:$checks_loops);
@@ -112,6 +113,7 @@ def Kernel_FuncOp : Kernel_Op<"func", [
     $sym_name `grid` $grid `threads` $threads (`subgroup_size` $subgroup_size^)?
     attr-dict-with-keyword $region
   }];
+  let hasVerifier = 1;
 }
 
 def Kernel_TilesOp : Kernel_Op<"tiles", [
@@ -125,7 +127,7 @@ def Kernel_TilesOp : Kernel_Op<"tiles", [
     A thread may spend `hoist` registers on loading at the start of the body, and
     `idle` more registers on loads that are all issued before any is waited for.
   }];
-  let arguments = (ins DenseI64ArrayAttr:$counts, DenseI64ArrayAttr:$shape,
+  let arguments = (ins Weft_ShapeListAttr:$counts, Weft_ShapeListAttr:$shape,
                        DefaultValuedAttr<I64Attr, "0">:$hoist,
                        DefaultValuedAttr<I64Attr, "0">:$idle);
   let regions = (region SizedRegion<1>:$region);
@@ -135,7 +137,7 @@ def Kernel_TilesOp : Kernel_Op<"tiles", [
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
-    int64_t getCount() { return ::mlir::ShapedType::getNumElements(getCounts()); }
+    Extent getCount() { return product(getCounts()); }
   }];
 }
 
@@ -145,6 +147,35 @@ def Kernel_IdOp : Kernel_Op<"id", [
   let arguments = (ins Kernel_Id:$kind);
   let results = (outs I32:$result);
   let assemblyFormat = "$kind attr-dict";
+}
+
+class Kernel_UniformOp<string mnemonic> : Kernel_Op<mnemonic, [Pure]> {
+  let arguments = (ins ConfinedAttr<Weft_ShapeListAttr, [AttrConstraint<
+      CPred<"::llvm::cast<::weft::ExtentsAttr>($_self).asArrayRef().size() == 1">,
+      "with one entry">]>:$value);
+  let assemblyFormat = "$value attr-dict";
+  let extraClassDeclaration = [{
+    Extent getExtent() { return getValue()[0]; }
+  }];
+}
+
+def Kernel_ExtentOp : Kernel_UniformOp<"extent"> {
+  let summary = "the value of an extent, which the host has computed";
+  let results = (outs I32:$result);
+}
+
+def Kernel_DivisorOp : Kernel_UniformOp<"divisor"> {
+  let summary = "the numbers that turn a division by an extent into a product";
+  let description = [{ `weft.dispatch` defines them. }];
+  let results = (outs I32:$multiplier, I32:$shift);
+}
+
+def Kernel_ParameterOp : Kernel_Op<"parameter", [Pure]> {
+  let summary = "one of the `count` words of the dispatch's uniform buffer";
+  let arguments = (ins I32Attr:$binding, I32Attr:$number, I32Attr:$count);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$number `of` $count `in` $binding attr-dict";
+  let hasVerifier = 1;
 }
 
 def Kernel_FetchOp : Kernel_Op<"fetch", [

@@ -105,4 +105,12 @@ def EnforceLimits : Pass<"weft-enforce-limits", "::mlir::ModuleOp"> {
   let options = [Weft_TargetOption];
 }
 
+def BindExtents : Pass<"weft-bind-extents", "::mlir::ModuleOp"> {
+  let summary = "Number the extents that each kernel takes from the host";
+  let description = [{
+    Each extent and each divisor becomes words of one uniform buffer. Every
+    dispatch of the kernel lists them, so that the runtime can fill it.
+  }];
+}
+
 #endif // WEFT_DIALECT_KERNEL_PASSES_TD

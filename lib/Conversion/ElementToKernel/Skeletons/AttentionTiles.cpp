@@ -41,11 +41,12 @@ public:
         sumType(builder.getFragmentType(FragmentUse::Accumulator, m, n)) {}
 
   void emit() {
-    ArrayRef<int64_t> shape = output.compute.getShape();
-    evaluator.forEachTile({product(shape.drop_back(2)), tiling.rowTiles},
+    Shape shape = output.compute.getExtents();
+    ShapeRef heads = ShapeRef(shape).drop_back(2);
+    evaluator.forEachTile({product(heads), tiling.rowTiles},
                           {tiling.queries.lines, shape.back()},
                           [&](const Point &tile) {
-                            batch = delinearize(tile[0], shape.drop_back(2));
+                            batch = delinearize(tile[0], heads);
                             firstRow = tile[1] * tiling.queries.lines;
                             finish(takeSteps(loadQueries()));
                           });
@@ -118,7 +119,7 @@ private:
     Values state = {builder.real(-FLT_MAX), builder.real(0)};
     state.append(tiling.sums.vectorsPerLine * kSums / n,
                  kernel::FragmentZeroOp::create(builder, sumType));
-    int64_t steps = tiling.steps;
+    const Extent &steps = tiling.steps;
     auto pipeline = builder.getAttr<kernel::PipelineAttr>(
         /*depth=*/1, /*past_end=*/true, /*early=*/true);
     return builder.loop(
@@ -126,7 +127,7 @@ private:
         [&](Value step, const Values &carried) {
           Values block = builder.fetch([&] {
             return fetchBlock(
-                indexer.makeIndex(step, {0, steps > 1 ? steps : 0}));
+                indexer.makeIndex(step, {0, steps != 1 ? steps : 0}));
           });
           return takeStep(queries, indexer.makeIndex(step, {0, steps - 1}),
                           block, carried);
@@ -174,10 +175,10 @@ private:
   }
 
   /// This lane's piece of its row of a panel of sums, and where that lies.
-  std::pair<Values, SmallVector<Point>>
-  loadPiece(const Panel &panel, const Index &at, const Index &firstColumn) {
+  std::pair<Values, Points> loadPiece(const Panel &panel, const Index &at,
+                                      const Index &firstColumn) {
     int64_t vectors = panel.vectorsPerLine / lanesPerRow;
-    SmallVector<Point> points;
+    Points points;
     for (int64_t lane : llvm::seq(vectors * kSums))
       points.push_back(
           locate(firstRow + row, firstColumn + piece * vectors * kSums + lane));
@@ -303,7 +304,7 @@ private:
     frame.values[output.reduction.getResult(0)] = sums;
     evaluator.storeResults(
         frame, points, llvm::map_to_vector(points, [&](const Point &point) {
-          return indexer.isWithin(point, output.compute.getShape());
+          return indexer.isWithin(point, output.compute.getExtents());
         }));
   }
 

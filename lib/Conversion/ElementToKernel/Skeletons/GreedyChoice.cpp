@@ -15,23 +15,25 @@ public:
       : evaluator(evaluator), builder(evaluator.builder),
         indexer(evaluator.indexer), choice(choice),
         reduction(choice->getParentOp()), root(evaluator.kernel.getRoot()),
-        threads(builder.getThreads()), candidates(reduction.getExtents()[0]),
-        slots(root.getShape().back()), capacity(std::min(candidates, slots)),
-        isListed((capacity + threads) * 4 <= evaluator.target.maxSharedBytes),
+        threads(builder.getThreads()), candidates(reduction.getBox()[0]),
+        slots(root.getExtents().back()), capacity(candidates.min(slots)),
+        isListed(((capacity + threads) * 4)
+                     .isAtMost(evaluator.target.maxSharedBytes)),
         winners(builder.declareShared(builder.getWordsType(1), threads)),
-        chosen(builder.declareShared(builder.getWordsType(1),
-                                     isListed ? capacity
-                                              : ceilDiv(candidates, 32))),
+        chosen(builder.declareShared(
+            builder.getWordsType(1),
+            (isListed ? capacity : candidates.ceilDiv(32)).getBounds().max)),
         thread(indexer.getThread(/*bySubgroup=*/false)) {}
 
   void emit() {
     evaluator.forEachTile(
-        product(root.getShape().drop_back()), slots, [&](const Point &tile) {
-          row = delinearize(tile[0] * slots, root.getShape());
+        product(ShapeRef(root.getExtents()).drop_back()), slots,
+        [&](const Point &tile) {
+          row = delinearize(tile[0] * slots, root.getExtents());
           builder.store(winners, indexer.compute(thread),
                         builder.integer(kNone));
           if (!isListed)
-            indexer.shareOut(ceilDiv(candidates, 32), thread,
+            indexer.shareOut(candidates.ceilDiv(32), thread,
                              [&](const Index &word) {
                                builder.store(chosen, indexer.compute(word),
                                              builder.integer(0));
@@ -78,7 +80,7 @@ private:
   /// Gives the number of choices.
   Value choose() {
     return indexer.loop(
-        ceilDiv(candidates, threads), builder.integer(0),
+        candidates.ceilDiv(threads), builder.integer(0),
         [&](const Index &turn, const Values &count) {
           Value own = indexer.compute(turn * threads + thread);
           Value claim =
@@ -100,7 +102,7 @@ private:
   Value testListed(Value firstClaim, Value own, Value count) {
     Value last = builder.apply(IntOp::Add, count, -1);
     return indexer.loop(
-        ceilDiv(capacity, kTestsAStep), firstClaim,
+        capacity.ceilDiv(kTestsAStep), firstClaim,
         [&](const Index &step, Values claim) {
           for (int64_t test : llvm::seq(kTestsAStep)) {
             Value slot = builder.apply(
@@ -122,7 +124,7 @@ private:
   Value testMarked(Value firstClaim, Value own) {
     enum : uint8_t { Claim, Bits };
     return indexer.loop(
-        ceilDiv(candidates, 32), firstClaim,
+        candidates.ceilDiv(32), firstClaim,
         [&](const Index &word, const Values &claim) {
           Values end = indexer.loop(
               32, {claim[0], builder.load(chosen, indexer.compute(word))},
@@ -216,7 +218,8 @@ private:
   ChooseOp choice;
   ReductionOp reduction;
   ComputeOp root;
-  int64_t threads, candidates, slots, capacity;
+  int64_t threads;
+  Extent candidates, slots, capacity;
   /// Whether shared memory has room to list the choices, which is faster.
   bool isListed;
   /// The choices of this turn, and of earlier ones.

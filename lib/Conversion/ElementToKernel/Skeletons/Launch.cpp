@@ -61,14 +61,15 @@ static void offerRegisters(kernel::TilesOp tiles, const Plan &plan,
   bool stages = plan.domains[0].isStage;
   auto first = dyn_cast<ThreadTilesAttr>(plan.schedules[0]);
   if (first)
-    tiles.setIdle(countIdleRegisters(tiles.getCount(), plan.threads, target));
+    tiles.setIdle(countIdleRegisters(tiles.getCount().getTypical(),
+                                     plan.threads, target));
   // What follows a team's reduction, such as a norm's scale, is loaded beside
   // it.
   if (!stages && first && first.getTeam() > 1)
     tiles.setHoist(kForTeam);
   // So are later stages' weights. A lone workgroup has its unit to itself.
   if (stages && !tiles.getIdle())
-    tiles.setHoist(tiles.getCount() <= target.machine.computeUnits
+    tiles.setHoist(tiles.getCount().getTypical() <= target.machine.computeUnits
                        ? kForLoneStages
                        : kForStages);
 }

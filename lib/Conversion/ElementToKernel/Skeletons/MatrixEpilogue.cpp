@@ -38,7 +38,7 @@ public:
   /// they are few, and in the last, which has registers to spare.
   void prefetchInSteps() {
     // The registers are held through all steps, so fewer steps allow more.
-    int64_t maxRuns = tiling.steps <= 2 ? 4 : 2;
+    int64_t maxRuns = tiling.steps.getTypical() <= 2 ? 4 : 2;
     if (tiling.rows * tiling.columns <= maxRuns * tiling.threads * tiling.run)
       prefetch(0, kernel::Step::First);
     for (int64_t round : llvm::seq(countRoundsAhead()))
@@ -66,14 +66,14 @@ public:
       }
     }
     // A stage's next tile reuses the shared memory.
-    if (evaluator.domain.isStage && tiling.groups > 1)
+    if (evaluator.domain.isStage && tiling.groups != 1)
       builder.barrier();
   }
 
 private:
   /// Some neighbouring results, and where their sums wait in shared memory.
   struct Run {
-    SmallVector<Point> points;
+    Points points;
     Values guards;
     Index firstVector;
   };
@@ -167,7 +167,7 @@ private:
   Values loadConstants(const Index &column, Type sumType) {
     Point point = getPoint(0, 0);
     Index inside = column.floorDiv(fragment.n)
-                       .atMost(contraction.n.size / fragment.n - 1) *
+                       .atMost(contraction.n.size.floorDiv(fragment.n) - 1) *
                    fragment.n;
     return llvm::map_to_vector(reads, [&](ReadOp read) {
       const Buffer &buffer = evaluator.getOperandBuffer(read.getTensor());

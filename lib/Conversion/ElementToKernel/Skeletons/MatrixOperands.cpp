@@ -39,7 +39,7 @@ private:
 
   Values fetchOperand(const Panel &panel, Value operand, const Index &step) {
     bool isLhs = &panel == &tiling.lhs;
-    int64_t extent = (isLhs ? contraction.m : contraction.n).size;
+    const Extent &extent = (isLhs ? contraction.m : contraction.n).size;
     return fetchLocated(
         panel, operand, [&](const Index &line, const Index &place) {
           Index across = (isLhs ? firstRow : firstColumn) +
@@ -86,7 +86,7 @@ private:
                   (first + line).mod(tiling.columns)};
       Index start = linearize({whole.batch.gather(corner), column[0], step,
                                column[1], vector * tiling.rhs.perVector},
-                              weights.type.getShape());
+                              weights.shape);
       SmallVector<Index> offsets;
       for (int64_t lane : llvm::seq(tiling.rhs.perVector))
         offsets.push_back(start + lane);
@@ -110,7 +110,7 @@ private:
           Index first = linearize(
               {batch, (firstColumn + getColumn(n)).floorDiv(fragment.n),
                depth.floorDiv(fragment.k), 0, 0},
-              weights.type.getShape());
+              weights.shape);
           loaded.push_back(evaluator.memory.loadFragment(
               weights, type, first, fragment.k, /*columnMajor=*/true));
         }

@@ -65,13 +65,16 @@ private:
                      builder, builder.getFragmentType(FragmentUse::Accumulator,
                                                       fragment.m, fragment.n,
                                                       contraction.element)));
-    int64_t patches = tiling.steps / tiling.stepsPerPatch;
+    Extent patches = tiling.steps.floorDiv(tiling.stepsPerPatch);
+    // Only a constant count lets the last steps stand apart from the loop.
+    bool pastEnd = !patches.isConstant();
     auto pipeline = builder.getAttr<kernel::PipelineAttr>(
-        tiling.pipelineDepth, /*past_end=*/false, /*early=*/false);
+        tiling.pipelineDepth, pastEnd, /*early=*/false);
     return builder.loop(
         patches, zeros,
         [&](Value number, Values sums) {
-          Index patch = indexer.makeIndex(number, {0, patches - 1});
+          Index patch =
+              indexer.makeIndex(number, {0, pastEnd ? patches : patches - 1});
           for (int64_t phase : llvm::seq(tiling.stepsPerPatch))
             takeStep(sums, patch * tiling.stepsPerPatch + phase, phase);
           return sums;

@@ -26,15 +26,15 @@ Values fetchPanel(Evaluator &evaluator, const Index &thread, const Panel &panel,
                      .getElementType();
   KernelBuilder &builder = evaluator.builder;
   ReductionOp reduction = source.reduction;
+  Shape box = reduction.getBox();
   Values vectors;
   for (auto &[line, vector] : listOwnVectors(builder, thread, panel)) {
-    SmallVector<Point> points, terms;
+    Points points, terms;
     Values exist;
     for (int64_t lane : llvm::seq(panel.perVector)) {
       auto [point, channel, term] =
           source.locate(line, vector * panel.perVector + lane);
-      ArrayRef<int64_t> extents =
-          reduction.getExtents().drop_front(term.size());
+      ShapeRef extents = ShapeRef(box).drop_front(term.size());
       term.append(delinearize(channel, extents));
       points.push_back(point);
       terms.push_back(term);

@@ -11,28 +11,28 @@ void emitSharedBins(Evaluator &evaluator, const Histogram &histogram,
                     SharedBinsAttr schedule) {
   KernelBuilder &builder = evaluator.builder;
   Indexer &indexer = evaluator.indexer;
-  ArrayRef<int64_t> shape = histogram.root.getShape(),
-                    terms = histogram.reduction.getExtents();
-  int64_t bins = shape.back(), run = schedule.getRun();
+  Shape shape = histogram.root.getExtents(),
+        terms = histogram.reduction.getBox();
+  int64_t bins = shape.back().getConstant(), run = schedule.getRun();
   Value counts = builder.declareShared(builder.getWordsType(1), bins);
   Index thread = indexer.getThread(/*bySubgroup=*/false);
 
   evaluator.forEachTile(
-      product(shape.drop_back()), bins, [&](const Point &tile) {
+      product(ShapeRef(shape).drop_back()), shape.back(),
+      [&](const Point &tile) {
         const Index &group = tile[0];
         indexer.shareOut(bins, thread, [&](const Index &bin) {
           builder.store(counts, indexer.compute(bin), builder.integer(0));
         });
         builder.barrier();
         indexer.shareOut(
-            product(terms) / run, thread, [&](const Index &number) {
-              SmallVector<Point> places;
+            product(terms).floorDiv(run), thread, [&](const Index &number) {
+              Points places;
               for (int64_t lane : llvm::seq(run))
                 places.push_back(delinearize(number * run + lane, terms));
               Frame frame(run);
-              frame.bind(
-                  *histogram.root.getBody(),
-                  SmallVector<Point>(run, delinearize(group * bins, shape)));
+              frame.bind(*histogram.root.getBody(),
+                         Points(run, delinearize(group * bins, shape)));
               frame.bind(histogram.reduction.getTerms().front(), places);
               for (Value bin : evaluator.evaluate(frame, histogram.bin))
                 builder.when(builder.apply(IntOp::ULess, bin, bins), [&] {

@@ -32,11 +32,11 @@ public:
     if (std::optional<Contraction> contraction =
             Contraction::of(evaluator.kernel);
         contraction && takesFourBytes(*contraction, schedule) &&
-        contraction->reduction.getExtents().back() % 4 == 0 &&
+        contraction->reduction.getBox().back().isMultipleOf(4) &&
         evaluator.target.has(feature::kDotProduct))
       plan.dotsOf = contraction->element;
 
-    Sizes shape = {tiling.teamsPerGroup};
+    Shape shape = {tiling.teamsPerGroup};
     llvm::append_range(shape, schedule.getTile().asArrayRef());
     evaluator.forEachTile(tiling.groups, shape, [&](const Point &tiles) {
       const Index &group = tiles[0];
@@ -44,7 +44,7 @@ public:
                           ? team.thread.mod(tiling.teamsPerGroup)
                           : team.thread.floorDiv(team.size);
       Index number = group * tiling.teamsPerGroup + inGroup;
-      int64_t count = product(tiling.reductionTiles);
+      Extent count = product(tiling.reductionTiles);
       // A team without a tile must still reach the shuffles and barriers.
       if (team.size > 1)
         return emitTile(number.atMost(count - 1),
@@ -56,11 +56,11 @@ public:
 
 private:
   Point locateTile(const Index &number) const {
-    Sizes counts = tiling.reductionTiles;
+    Shape counts = tiling.reductionTiles;
     int64_t columns = schedule.getColumns();
     if (!columns)
       return scale(delinearize(number, counts), tiling.reductionTile);
-    counts.insert(counts.begin(), counts.back() / columns);
+    counts.insert(counts.begin(), counts.back().floorDiv(columns));
     counts.back() = columns;
     Point tile = delinearize(number, counts);
     tile.back() = tile.front() * columns + tile.back();
@@ -75,12 +75,11 @@ private:
   }
 
   void emitTile(const Index &number, Value exists) {
-    SmallVector<Point> box =
-        enumerateBox(locateTile(number), tiling.reductionTile);
-    SmallVector<Point> points = box;
+    Points box = enumerateBox(locateTile(number), tiling.reductionTile);
+    Points points = box;
     if (schedule.getFlat())
       for (Point &point : points)
-        point = delinearize(point[0], root.getShape());
+        point = delinearize(point[0], root.getExtents());
     if (!hasReductions(root) && !schedule.getFlat())
       return storeRows(points);
     Frame frame(points.size());
@@ -94,8 +93,8 @@ private:
 
     if (schedule.getFlat())
       return storeRun(frame, points, box.front()[0], exists);
-    int64_t tiles = product(tiling.sweepTiles);
-    indexer.loop(ceilDiv(tiles, plan.team.size), {},
+    Extent tiles = product(tiling.sweepTiles);
+    indexer.loop(tiles.ceilDiv(plan.team.size), {},
                  [&](const Index &turn, const Values &) {
                    builder.when(exists, [&] {
                      indexer.whenWithin(turn * plan.team.size +
@@ -110,7 +109,7 @@ private:
 
   void storeTile(const Frame &reduced, ArrayRef<Point> box, const Index &tile) {
     Point shift = scale(delinearize(tile, tiling.sweepTiles), tiling.sweepTile);
-    SmallVector<Point> points;
+    Points points;
     for (const Point &corner : box)
       points.append(enumerateBox(add(corner, shift), tiling.sweepTile));
     Frame frame = reduced.repeat(product(tiling.sweepTile));
@@ -131,15 +130,15 @@ private:
   }
 
   /// From the domain's coordinates to the root's.
-  SmallVector<Point> place(ArrayRef<Point> points) const {
-    SmallVector<Point> placed;
+  Points place(ArrayRef<Point> points) const {
+    Points placed;
     for (const Point &point : points)
       placed.push_back(add(evaluator.origin, point));
     return placed;
   }
 
   void store(Frame &frame, ArrayRef<Point> points) {
-    SmallVector<Point> placed = place(points);
+    Points placed = place(points);
     frame.bind(*root.getBody(), placed);
     evaluator.storeResults(
         frame, placed, llvm::map_to_vector(points, [&](const Point &point) {
@@ -154,8 +153,8 @@ private:
     exists = indexer.both(exists, indexer.isWithin(plan.team.getMember(), 1));
     for (auto [number, values] : llvm::enumerate(results)) {
       const Buffer &buffer = evaluator.getResultBuffers(number).front();
-      int64_t capacity = getBufferBytes(buffer.type).getConstant() /
-                         getByteWidth(buffer.type.getElementType());
+      Extent capacity =
+          buffer.bytes.floorDiv(getByteWidth(buffer.type.getElementType()));
       SmallVector<Index> offsets;
       Values guards;
       for (int64_t lane : llvm::seq(std::ssize(points))) {
