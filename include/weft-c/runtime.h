@@ -204,6 +204,7 @@ typedef struct weft_program_options {
 /// Checks the bytes of a .weft file and describes them, with no device:
 ///   {"version", "target", "features": [name], "matrix_shapes": [...],
 ///    "dims": [{"name", "min", "max", "multiple", "typical"}],
+///    "counts": [{"name", "max", "output"}],
 ///    "inputs", "outputs", "states": [{"name", "type": "f32", "shape": [3]}],
 ///    "kernels", "dispatches", "barriers" (three counts),
 ///    "arena_bytes", "peak_live_bytes", "weight_bytes",
@@ -310,6 +311,18 @@ weft_sizes_output(const weft_sizes *sizes, size_t index);
 
 /// The value of a dimension; -1 in the same two cases.
 WEFT_RUNTIME_API int64_t weft_sizes_dim(const weft_sizes *sizes, size_t index);
+
+/// How many of the last outputs are counts: scalar i32s, on which the shapes of
+/// others depend. weft_sizes_output gives such a shape at its capacity.
+WEFT_RUNTIME_API size_t weft_sizes_count_outputs(const weft_sizes *sizes);
+
+/// Takes what a run has left in those outputs, and writes each output's true
+/// shape, unless its pointer is null. Its elements lie densely at the start of
+/// its buffer. Counts that an operator cannot take are an error, and the run's
+/// results are then void.
+WEFT_RUNTIME_API weft_error *
+weft_sizes_apply_counts(const weft_sizes *sizes, const int32_t *counts,
+                        int64_t *const *output_shapes);
 
 /// The bytes of the arena that a run at this size uses.
 WEFT_RUNTIME_API uint64_t weft_sizes_arena_bytes(const weft_sizes *sizes);

@@ -1,5 +1,6 @@
 #include "weft/Analysis/Staging.h"
 #include "weft/Analysis/Access.h"
+#include "weft/Dialect/Weft/Counts.h"
 #include "weft/Support/Constants.h"
 
 #include <set>
@@ -92,6 +93,10 @@ public:
       for (OpResult result : stage.kernel.getResults())
         stage.storedResults[result.getResultNumber()] =
             isUsedOutside(result, kernels);
+      // With a count of zero, no workgroup would store an earlier result.
+      if (number + 1 < stages.size() && stage.storedResults.any() &&
+          dependsOnCounts(product(tiles)))
+        return {};
       if (!isRead[number] || isHuge(stage) || !canKeepResults(stage))
         return {};
       traceReads(stage);

@@ -45,6 +45,7 @@ weft_add_library(WeftDialect
     Program/Status.cpp
     Weft/Attributes.cpp
     Weft/Contractions.cpp
+    Weft/Counts.cpp
     Weft/Dialect.cpp
     Weft/Dims.cpp
     Weft/Elements/Color.cpp

@@ -1,5 +1,6 @@
 #include "FusionGraph.h"
 #include "weft/Analysis/Access.h"
+#include "weft/Dialect/Weft/Counts.h"
 #include "weft/Fusion/Passes.h"
 #include "weft/Support/Numbers.h"
 
@@ -14,19 +15,27 @@ namespace weft {
 namespace fusion {
 
 FusionGraph::FusionGraph(Block &body) {
-  DenseMap<Value, unsigned> depths;
+  SmallVector<Count> counts = findCounts(cast<func::FuncOp>(body.getParentOp()));
   for (ComputeOp compute : body.getOps<ComputeOp>()) {
     Node &node = nodes.emplace_back();
     node.op = compute;
     node.reads = getReads(compute);
+    node.counts.insert_range(findCountsUsed(compute, counts));
     node.reduces = hasReductions(compute);
     node.returned =
         llvm::is_contained(compute->getUsers(), body.getTerminator());
-    for (ReadOp read : node.reads)
-      node.depth = std::max(node.depth, depths.lookup(read.getTensor()));
-    node.depth += node.reduces ? 1 : 0;
-    depths[compute] = node.depth;
   }
+  // A count may stand after its users, and each may depend on another.
+  DenseMap<Value, unsigned> depths;
+  for (size_t round = 0; round <= counts.size(); ++round)
+    for (Node &node : nodes) {
+      unsigned depth = 0;
+      for (ReadOp read : node.reads)
+        depth = std::max(depth, depths.lookup(read.getTensor()));
+      for (Value count : node.counts)
+        depth = std::max(depth, depths.lookup(count) + 1);
+      depths[node.op] = node.depth = depth + (node.reduces ? 1 : 0);
+    }
   // A residual add then joins its longer branch, and the shorter one is free to
   // run beside that branch's first kernels.
   llvm::stable_sort(

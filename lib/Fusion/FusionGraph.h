@@ -19,6 +19,9 @@ using Refusal = const char *;
 struct Node {
   ComputeOp op;
   llvm::SmallVector<ReadOp> reads;
+  /// The tensors that give the counts in its extents, and in those of the nodes
+  /// that are inlined into it. Its kernel binds them.
+  llvm::SmallSetVector<mlir::Value, 1> counts;
   /// A reduction gives a kernel its loops, so a node with one is a kernel's
   /// root.
   bool reduces = false;

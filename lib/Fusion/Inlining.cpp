@@ -239,6 +239,7 @@ private:
     auto &own = absorbed[node.order];
     own.clear();
     node.sources.clear();
+    node.sources.insert_range(node.counts);
     Node *largest = nullptr;
     auto size = [&](Node *operand) {
       return std::pair(countBindings(operand->sources.getArrayRef()),
@@ -251,6 +252,7 @@ private:
         continue;
       }
       node.sources.insert_range(operand->sources);
+      node.counts.insert_range(operand->counts);
       own.insert(operand);
       own.insert_range(absorbed[operand->order]);
       if (!largest || size(operand) > size(largest))

@@ -58,6 +58,7 @@ static void addGeneratorPasses(OpPassManager &passes,
   kernels.addPass(createEliminateDeadCode());
 
   passes.addPass(createEnforceLimits({target}));
+  passes.addPass(createLoadCounts());
   passes.addPass(createBindExtents());
   passes.addPass(createConvertKernelToSPIRV());
 }

@@ -4,6 +4,7 @@
 #include "Catalog.h"
 #include "weft/Analysis/Access.h"
 #include "weft/Dialect/Element/Notes.h"
+#include "weft/Dialect/Weft/Counts.h"
 
 using namespace mlir;
 
@@ -130,8 +131,10 @@ SmallVector<SmallVector<KernelOp>> chooseStages(ArrayRef<KernelOp> kernels,
     if (path == paths.size())
       paths.emplace_back();
     paths[path].push_back(kernel);
+    // A dispatch needs its counts before it starts.
     if (auto user = dyn_cast_or_null<KernelOp>(findFirstUser(kernel));
-        user && user.getRoot() && reduces(user))
+        user && user.getRoot() && reduces(user) &&
+        llvm::none_of(kernel.getResults(), [](Value result) { return getCountOf(result).has_value(); }))
       pathBefore[user] = path;
   }
   for (ArrayRef<KernelOp> path : paths)

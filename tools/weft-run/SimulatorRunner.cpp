@@ -55,6 +55,13 @@ public:
         pointTo<void *>(outputs).data(), pointTo<void *>(states).data());
   }
 
+  size_t getCountOutputs() const override {
+    return sizeOf(program.getFile()->counts());
+  }
+  void applyCounts(const int32_t *counts, int64_t *const *shapes) const override {
+    variants[selected].getSizes()->applyCounts(counts, shapes);
+  }
+
 private:
   simulator::Program load(size_t variant) const {
     try {

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstring>
+#include <numeric>
 #include <cstdio>
 #include <filesystem>
 
@@ -161,6 +163,30 @@ static void checkOutputs(size_t count, const Options &options,
       fail(*objection);
 }
 
+/// Cuts the outputs to their true size, and drops those that are counts.
+static void applyCounts(const Runner &runner, std::vector<Array> &outputs) {
+  std::vector<int32_t> counts(runner.getCountOutputs());
+  if (counts.empty())
+    return;
+  std::vector<int64_t *> shapes(outputs.size());
+  size_t first = outputs.size() - counts.size();
+  for (size_t i = 0; i < counts.size(); ++i)
+    std::memcpy(&counts[i], outputs[first + i].data.data(), sizeof(int32_t));
+  outputs.resize(first);
+  auto countElements = [](const Array &array) {
+    return std::reduce(array.shape.begin(), array.shape.end(), int64_t{1},
+                       std::multiplies());
+  };
+  std::vector<size_t> widths(first);
+  for (size_t i = 0; i < first; ++i) {
+    shapes[i] = outputs[i].shape.data();
+    widths[i] = outputs[i].data.size() / std::max<int64_t>(countElements(outputs[i]), 1);
+  }
+  runner.applyCounts(counts.data(), shapes.data());
+  for (size_t i = 0; i < first; ++i)
+    outputs[i].data.resize(widths[i] * countElements(outputs[i]));
+}
+
 static void saveOutputs(const std::vector<Array> &outputs,
                         const std::filesystem::path &folder) {
   // All is done but this, and half a file would be left.
@@ -195,8 +221,10 @@ static void run(const Options &options) {
     for (const weft_tensor_info &tensor : results)
       outputs.emplace_back(makeArray(tensor)).data.resize(tensor.bytes);
   runner->run(inputs, outputs);
-  if (saves)
+  if (saves) {
+    applyCounts(*runner, outputs);
     saveOutputs(outputs, options.outputDir);
+  }
   runner->printNotes();
 }
 

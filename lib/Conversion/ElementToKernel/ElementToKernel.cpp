@@ -5,6 +5,7 @@
 #include "weft/Dialect/Element/Notes.h"
 #include "weft/Dialect/Program/Ops.h"
 #include "weft/Dialect/Program/Status.h"
+#include "weft/Dialect/Weft/Counts.h"
 #include "weft/Target/Limits.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -106,7 +107,8 @@ static bool areEqual(KernelOp a, KernelOp b) {
          a->getAttr(kOwnBindingsAttr) == b->getAttr(kOwnBindingsAttr) &&
          llvm::equal(a.getInputs(), b.getInputs(),
                      [](Value x, Value y) {
-                       return isConstantTensor(x) == isConstantTensor(y);
+                       return isConstantTensor(x) == isConstantTensor(y) &&
+ getCountOf(x) == getCountOf(y);
                      }) &&
          llvm::equal(a.getResults(), b.getResults(),
                      [](Value x, Value y) {
@@ -157,7 +159,7 @@ private:
         Shape{1, 1, 1}, plan->threads, target.subgroupSize, origin);
     function.getRegion().emplaceBlock();
     // Tiles that one axis of the grid cannot hold go on along the next.
-    Extent tiles = emitKernel(kernel, *plan, function, target).getCount();
+    Extent tiles = getCapacity(emitKernel(kernel, *plan, function, target).getCount());
     Extent rows = target.maxGroups[0] >= INT32_MAX
                       ? 1
                       : tiles.ceilDiv(target.maxGroups[0]);

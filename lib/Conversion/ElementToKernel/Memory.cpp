@@ -1,4 +1,5 @@
 #include "Memory.h"
+#include "weft/Dialect/Weft/Counts.h"
 #include "weft/Support/Constants.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -56,8 +57,10 @@ Value Memory::loadWords(const Buffer &buffer, const Index &byte,
   Extent count = buffer.bytes.floorDiv(bytes);
   int64_t first = buffer.slot.byteOffset / bytes;
   // A negative index is a large unsigned one, so one minimum bounds both ends.
+  // Under a count of zero, the span of an index says nothing.
+  Span span = index.getSpan();
   Value place =
-      index.isWithin(count)
+      span.within(count) && !dependsOnCounts(span.min) && !dependsOnCounts(span.max)
           ? indexer.compute(index + first)
           : builder.apply(
                 IntOp::Add,

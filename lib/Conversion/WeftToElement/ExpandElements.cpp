@@ -2,6 +2,7 @@
 #include "weft/Dialect/Element/Notes.h"
 #include "weft/Dialect/ElementBuilder.h"
 #include "weft/Dialect/Operators.h"
+#include "weft/Dialect/Weft/Counts.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -48,7 +49,7 @@ static void requireFit(func::FuncOp function) {
     llvm::append_range(requirements, known);
   std::set<Extent, ExtentOrder> required;
   for (ComputeOp compute : function.getOps<ComputeOp>())
-    if (Extent elements = product(compute.getExtents());
+    if (Extent elements = product(getCapacity(compute.getExtents()));
         !elements.isAtMost(kMaxElements) && required.insert(elements).second)
       requirements.push_back(RequirementAttr::get(
           function.getContext(), Requirement{kMaxElements, elements},

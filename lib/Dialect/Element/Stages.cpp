@@ -89,7 +89,7 @@ ComputeOp ElementBuilder::scan(Value tensor, int64_t axis, Type elementType) {
   Value earlier;
   if (longest > kBlock) {
     // Nothing reads the last block's sum. It is there if it may be the only
-    // one, since an extent that varies is never 0.
+    // one, since only a count may make an extent 0.
     bool hasLast = !extent.isAtLeast(kBlock + 1);
     Shape shape = shapeOf(type);
     shape[axis] = (extent - 1).floorDiv(kBlock) + (hasLast ? 1 : 0);

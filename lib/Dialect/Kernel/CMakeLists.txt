@@ -29,6 +29,7 @@ weft_add_library(WeftKernel
     FoldingCopier.cpp
     Hoisting.cpp
     Indexer.cpp
+    LoadCounts.cpp
     Ops.cpp
     PipelineLoops.cpp
     PlaceLoads.cpp

@@ -1,4 +1,5 @@
 #include "weft/Dialect/Kernel/Indexer.h"
+#include "weft/Dialect/Weft/Counts.h"
 
 #include <numeric>
 
@@ -38,7 +39,7 @@ Value Indexer::compute(const Atom &atom) {
     Value quotient = divideFloor(atom.operand, atom.extent);
     return divides ? quotient
                    : apply(IntOp::Sub, compute(atom.operand),
-                           apply(IntOp::Mul, quotient, atom.extent));
+                           apply(IntOp::Mul, quotient, dependsOnCounts(atom.extent) ? atom.extent.max(1) : atom.extent));
   }
   // Unsigned division rounds down, once whole divisors make the operand
   // positive.
@@ -53,8 +54,8 @@ Value Indexer::compute(const Atom &atom) {
 }
 
 Value Indexer::divide(Value number, const Extent &divisor) {
-  if (divisor.isConstant())
-    return apply(IntOp::UDiv, number, divisor);
+  if (divisor.isConstant() || dependsOnCounts(divisor))
+    return apply(IntOp::UDiv, number, divisor.max(1));
   kernel::DivisorOp magic = builder.divisor(divisor);
   Value high = apply(IntOp::MulHigh, apply(IntOp::ShiftLeft, number, 1),
                      magic.getMultiplier());

@@ -1,6 +1,6 @@
 #include "weft/Dialect/Program/Bindings.h"
 #include "weft/Analysis/Access.h"
-#include "weft/Dialect/Weft/Shapes.h"
+#include "weft/Dialect/Weft/Counts.h"
 #include "weft/Format/Container.h"
 #include "weft/Support/Constants.h"
 
@@ -45,7 +45,7 @@ std::optional<KernelNeeds> KernelNeeds::of(Operation *module) {
 
 Extent getBufferBytes(Type tensor) {
   int64_t width = getByteWidth(cast<ShapedType>(tensor).getElementType());
-  return (product(shapeOf(tensor)) * width).alignTo(format::kVectorBytes);
+  return (product(getCapacity(shapeOf(tensor))) * width).alignTo(format::kVectorBytes);
 }
 
 BindingLayout::BindingLayout(ValueRange tensors, size_t results,

@@ -8,6 +8,7 @@
 #include "weft/Dialect/Program/Ops.h"
 #include "weft/Dialect/Program/States.h"
 #include "weft/Dialect/Program/Status.h"
+#include "weft/Dialect/Weft/Counts.h"
 #include "weft/Format/Container.h"
 #include "weft/Format/Program_generated.h"
 #include "weft/Program/Compile.h"
@@ -68,7 +69,8 @@ public:
   Writer(ModuleOp module, func::FuncOp function, ArrayRef<State> states,
          flatbuffers::FlatBufferBuilder &builder, Weights &weights,
          Initials &initials)
-      : module(module), function(function), states(states), symbols(module),
+      : module(module), function(function), states(states),
+ counts(findCounts(function)), symbols(module),
         builder(builder), weights(weights), initials(initials) {
     for (unsigned argument : llvm::seq(function.getNumArguments()))
       if (llvm::none_of(
@@ -92,6 +94,11 @@ public:
       for (const Extent &extent : inputShapes.emplace_back(
                shapeOf(function.getArgumentTypes()[number])))
         table.add(extent);
+    for (const Count &count : counts)
+      table.add(Extent(count.dim));
+    if (!llvm::equal(ArrayRef(outputs).take_back(counts.size()),
+                     llvm::map_range(counts, std::mem_fn(&Count::result))))
+      return function.emitError("expects its counts to follow its other outputs");
     auto required = function->getAttrOfType<ArrayAttr>(kRequiresAttribute);
     needsTable = !table.getDims().empty() || (required && !required.empty());
     for (DispatchOp dispatch : function.getOps<DispatchOp>()) {
@@ -293,12 +300,15 @@ private:
     });
   }
 
-  Offset<format::Axis> addAxis(const Extent &extent) {
+  Offset<format::Axis> addAxis(const Extent &extent, const Extent &capacity) {
     Bounds bounds = extent.getBounds();
-    int64_t least = extent.isConstant() ? 0 : 1;
-    return format::CreateAxis(builder, table.add(extent),
-                              addString(extent.str()),
-                              std::max(bounds.min, least), bounds.max);
+    int64_t least = extent.isConstant() || extent != capacity ? 0 : 1;
+    flatbuffers::Optional<ExpressionId> counted;
+    if (extent != capacity)
+      counted = table.add(extent);
+    ExpressionId allocated = table.add(capacity);
+    return format::CreateAxis(builder, allocated, addString(extent.str()),
+                              std::max(bounds.min, least), bounds.max, counted);
   }
 
   Offset<format::Tensor> addTensor(Type type, DictionaryAttr attributes,
@@ -307,8 +317,8 @@ private:
     StringAttr given =
         attributes ? attributes.getAs<StringAttr>(kNameAttribute) : nullptr;
     auto name = addString(given ? given.getValue() : "");
-    Shape extents = shapeOf(tensor);
-    auto shape = addTypical(extents);
+    Shape extents = shapeOf(tensor), capacity = getCapacity(extents);
+    auto shape = addTypical(capacity);
     Offset<flatbuffers::Vector<uint8_t>> first;
     if (initial) {
       std::vector<char> storage;
@@ -329,8 +339,8 @@ private:
         regionExpressions = addExpressions(bounds.getExtents());
     }
     auto axes =
-        isConstant(extents) ? 0 : addEach(extents, [&](const Extent &each) {
-          return addAxis(each);
+        isConstant(extents) ? 0 : addEach(llvm::seq(extents.size()), [&](size_t axis) {
+          return addAxis(extents[axis], capacity[axis]);
         });
     return format::CreateTensor(builder, name,
                                 getElementType(tensor.getElementType()), shape,
@@ -366,7 +376,8 @@ private:
                        rhs = table.add(requirement.rhs);
           return format::CreateRequirement(builder, lhs, rhs,
                                            requirement.isEquality,
-                                           addString(each.getMessage()));
+                                           addString(each.getMessage()),
+ dependsOnCounts(requirement.lhs) || dependsOnCounts(requirement.rhs));
         });
   }
 
@@ -394,13 +405,18 @@ private:
     auto requirements = addRequirements();
     // Only now has every dimension been met.
     FailureOr<DimList> dims =
-        writeDims(builder, table.getDims(), inputShapes, function.getLoc());
+        writeDims(builder, llvm::filter_to_vector(table.getDims(), [&](const Dim &dim) {
+          return llvm::none_of(counts, [&](const Count &count) { return count.dim == dim; });
+        }), inputShapes, function.getLoc());
     if (failed(dims))
       return failure();
     std::tuple ofTable{
         *dims,
         needsTable ? builder.CreateVectorOfStructs(table.getEntries()) : 0,
-        requirements, needsTable ? arena->bytes : 0};
+        requirements, needsTable ? arena->bytes : 0,
+        counts.empty() ? 0 : addEach(counts, [&](const Count &count) {
+          return format::CreateCount(builder, addString(count.dim.name), count.dim.max);
+        })};
     return std::apply(std::bind_front(format::CreateProgram, std::ref(builder)),
                       std::tuple_cat(fields, ofTable));
   }
@@ -408,6 +424,7 @@ private:
   ModuleOp module;
   func::FuncOp function;
   ArrayRef<State> states;
+  SmallVector<Count> counts;
   /// The numbers of the other arguments and results, in rising order.
   SmallVector<unsigned> inputs, outputs;
   DenseMap<Value, unsigned> resultNumbers;

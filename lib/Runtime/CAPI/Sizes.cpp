@@ -50,6 +50,27 @@ int64_t weft_sizes_dim(const weft_sizes *sizes, size_t index) {
   return known && index < known->dims.size() ? known->dims[index] : -1;
 }
 
+size_t weft_sizes_count_outputs(const weft_sizes *sizes) {
+  return sizes ? sizeOf(sizes->signature.getFile()->counts()) : 0;
+}
+
+static const Sizes &requireSizes(const weft_sizes *sizes) {
+  const Sizes *known = REQUIRE(sizes).signature.getSizes();
+  if (!known)
+    fail("the program has no size yet: set the shapes of its inputs");
+  return *known;
+}
+
+weft_error *weft_sizes_apply_counts(const weft_sizes *sizes,
+                                    const int32_t *counts,
+                                    int64_t *const *output_shapes) {
+  return catchErrors<weft_error>([&] {
+    const Sizes &known = requireSizes(sizes);
+    known.applyCounts(weft_sizes_count_outputs(sizes) ? &REQUIRE(counts) : nullptr,
+                      &REQUIRE(output_shapes));
+  });
+}
+
 uint64_t weft_sizes_arena_bytes(const weft_sizes *sizes) {
   const Sizes *known = getSizes(sizes);
   return known && known->arenaBytes ? padToVectors(known->arenaBytes) : 0;
@@ -58,9 +79,6 @@ uint64_t weft_sizes_arena_bytes(const weft_sizes *sizes) {
 weft_error *weft_sizes_describe(const weft_sizes *sizes, char **json) {
   return catchErrors<weft_error>([&] {
     char *&result = REQUIRE(json);
-    const Sizes *known = REQUIRE(sizes).signature.getSizes();
-    if (!known)
-      fail("the program has no size yet: set the shapes of its inputs");
-    result = toCString(describe(*known));
+    result = toCString(describe(requireSizes(sizes)));
   });
 }

@@ -36,7 +36,8 @@ static Json describeAxis(const ProgramFile &file, const format::Axis &axis,
   const format::Expression &entry =
       *file->expressions()->Get(axis.expression());
   Json dim = nullptr;
-  if (entry.operation() == format::Operation::Dimension)
+  if (entry.operation() == format::Operation::Dimension && !axis.counted() &&
+ uint64_t(entry.value()) < sizeOf(file->dims()))
     dim = file->dims()->Get(entry.value())->name()->str();
   return Json::object({{"expression", axis.text()->str()},
                        {"min", axis.min()},
@@ -127,6 +128,12 @@ static Json describeVariant(const Sizes &sizes, bool spellsExpressions) {
   others.reserve(sizeOf(program->other_variants()));
   for (uint32_t i = 0; i < sizeOf(program->other_variants()); ++i)
     others.push_back(describe(program.select(i + 1)));
+  size_t nextCount = sizes.outputs.size() - sizeOf(program->counts());
+  auto count = [&](const format::Count *count) {
+    return Json::object({{"name", count->name()->str()},
+                         {"max", count->max()},
+                         {"output", nextCount++}});
+  };
   auto dispatches = elementsOf(program->dispatches());
   return Json::object(
       {{"version", header.version},
@@ -135,6 +142,7 @@ static Json describeVariant(const Sizes &sizes, bool spellsExpressions) {
        {"matrix_shapes",
         Json::array(elementsOf(program->matrix_shapes()), matrixShape)},
        {"dims", Json::array(elementsOf(program->dims()), describeDim)},
+       {"counts", Json::array(elementsOf(program->counts()), count)},
        {"inputs", Json::array(sizes.inputs, tensor)},
        {"outputs", Json::array(sizes.outputs, output)},
        {"states", Json::array(sizes.states, state)},

@@ -6,14 +6,14 @@ using enum format::Operation;
 
 static void checkTable(const ProgramFile &file) {
   checkAlignment(file->expressions());
+  size_t dims = sizeOf(file->dims()) + sizeOf(file->counts());
   for (uint32_t id = 0; id < sizeOf(file->expressions()); ++id) {
     const format::Expression &entry = *file->expressions()->Get(id);
     if (entry.operation() > MAX)
       malformed("expression ", id, " has an unknown operation");
     if (entry.operation() == Dimension &&
-        uint64_t(entry.value()) >= sizeOf(file->dims()))
-      malformed("expression ", id, " is dimension ", entry.value(), " of ",
-                sizeOf(file->dims()));
+        uint64_t(entry.value()) >= dims)
+      malformed("expression ", id, " is dimension ", entry.value(), " of ", dims);
     if (entry.operation() != Constant && entry.operation() != Dimension &&
         std::max(entry.lhs(), entry.rhs()) >= id)
       malformed("expression ", id, " uses one that does not precede it");
@@ -28,6 +28,19 @@ static void checkDim(const ProgramFile &file, const format::Dim &dim) {
       dim.axis() >= sizeOf(file->inputs()->Get(dim.input())->axes()))
     malformed("dimension '", dim.name()->str(),
               "' comes from an axis that does not exist or does not vary");
+}
+
+static void checkCounts(const ProgramFile &file) {
+  size_t counts = sizeOf(file->counts()), outputs = file->outputs()->size();
+  if (counts > outputs)
+    malformed("it has ", counts, " counts, but only ", outputs, " outputs");
+  for (uint32_t i = 0; i < counts; ++i) {
+    const format::Count &count = *file->counts()->Get(i);
+    const format::Tensor &output = *file->outputs()->Get(outputs - counts + i);
+    if (count.max() < 0 || output.type() != format::ElementType::I32 ||
+        output.shape()->size())
+      malformed("the count '", count.name()->str(), "' is no scalar i32");
+  }
 }
 
 namespace {
@@ -58,7 +71,7 @@ void References::check(const format::Tensor &tensor) const {
     malformed("the expressions of '", tensor.name()->str(),
               "' have the wrong rank");
   for (const format::Axis *axis : elementsOf(tensor.axes()))
-    check(axis->expression());
+    check(std::max(axis->expression(), axis->counted().value_or(0)));
   check(tensor.region_expressions());
 }
 
@@ -86,6 +99,7 @@ void checkExpressions(const ProgramFile &file) {
   checkTable(file);
   for (const format::Dim *dim : elementsOf(file->dims()))
     checkDim(file, *dim);
+  checkCounts(file);
   References references{file};
   for (const auto *tensors : {file->inputs(), file->outputs()})
     for (const format::Tensor *tensor : *tensors)
@@ -127,7 +141,7 @@ evaluateExpressions(const ProgramFile &file, std::span<const int64_t> dims) {
     if (entry.operation() == Constant)
       values[id] = entry.value();
     else if (entry.operation() == Dimension)
-      values[id] = dims[entry.value()];
+      values[id] = entry.value() < std::ssize(dims) ? dims[entry.value()] : 0;
     else if (!apply(entry.operation(), values[entry.lhs()], values[entry.rhs()],
                     values[id]))
       return std::nullopt;

@@ -13,6 +13,7 @@ namespace weft::runtime {
 void checkExpressions(const ProgramFile &file);
 
 /// The value of each expression, or nothing if one does not fit 64 bits.
+/// Counts that do not follow the dimensions in `dims` are 0.
 std::optional<std::vector<int64_t>>
 evaluateExpressions(const ProgramFile &file, std::span<const int64_t> dims);
 

@@ -69,9 +69,12 @@ ProgramFile::describeKernel(const format::Dispatch &dispatch) const {
 }
 
 bool ProgramFile::varies(const format::Tensor &tensor, uint32_t axis) const {
-  return tensor.axes() && variant->expressions()
-                                  ->Get(tensor.axes()->Get(axis)->expression())
-                                  ->operation() != format::Operation::Constant;
+  if (!tensor.axes())
+    return false;
+  const format::Axis &own = *tensor.axes()->Get(axis);
+  return own.counted() ||
+         variant->expressions()->Get(own.expression())->operation() !=
+             format::Operation::Constant;
 }
 
 uint64_t ProgramFile::locate(const void *data) const {

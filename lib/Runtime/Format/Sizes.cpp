@@ -105,7 +105,7 @@ Sizes::Sizes(const ProgramFile &file, InputShapes shapes) : Sizes(file) {
   if (!values)
     refuse("the program's tensors are too large to count in 64 bits");
   checkInputs(shapes, *values);
-  checkRequirements(*values);
+  checkRequirements(*values, /*afterRun=*/false);
   if (!file->expressions())
     return;
 
@@ -140,11 +140,37 @@ void Sizes::checkInputs(InputShapes shapes, Values values) const {
   }
 }
 
-void Sizes::checkRequirements(Values values) const {
+void Sizes::checkRequirements(Values values, bool afterRun,
+                              std::string_view counts) const {
   for (const format::Requirement *each : elementsOf(file->requirements())) {
     int64_t lhs = values[each->lhs()], rhs = values[each->rhs()];
-    if (each->is_equality() ? lhs != rhs : lhs < rhs)
-      refuse(each->message()->str());
+    if (each->after_run() == afterRun &&
+        (each->is_equality() ? lhs != rhs : lhs < rhs))
+      refuse(each->message()->str(), counts);
+  }
+}
+
+void Sizes::applyCounts(const int32_t *counts,
+                        int64_t *const *outputShapes) const {
+  std::vector<int64_t> all = dims;
+  std::string found;
+  for (const format::Count *count : elementsOf(file->counts())) {
+    all.push_back(std::clamp<int64_t>(*counts++, 0, count->max()));
+    found += concat(found.empty() ? ", but the run found " : ", ",
+                    count->name()->str(), " = ", all.back());
+  }
+  std::optional<std::vector<int64_t>> values = evaluateExpressions(file, all);
+  if (!values)
+    refuse("the program's tensors are too large to count in 64 bits");
+  checkRequirements(*values, /*afterRun=*/true, found);
+  for (const SizedTensor &output : outputs) {
+    int64_t *shape = *outputShapes++;
+    const auto *axes = output.source->axes();
+    for (uint32_t axis = 0; shape && axis < output.shape.size(); ++axis) {
+      shape[axis] = output.shape[axis];
+      if (auto id = axes ? axes->Get(axis)->counted() : flatbuffers::nullopt)
+        shape[axis] = std::clamp<int64_t>((*values)[*id], 0, shape[axis]);
+    }
   }
 }
 

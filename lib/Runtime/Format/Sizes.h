@@ -41,6 +41,9 @@ public:
   static Sizes getStated(const ProgramFile &file) { return Sizes(file); }
 
   bool hasInputShapes(InputShapes shapes) const;
+  /// The outputs' true shapes, given the values that a run has left in the
+  /// outputs of the counts. Fails if those break a requirement.
+  void applyCounts(const int32_t *counts, int64_t *const *outputShapes) const;
   /// As " (with h = 3, w = 5)", to end a message. Empty without dimensions.
   std::string describeDims() const;
   /// Fails unless the binding lies within its memory.
@@ -57,7 +60,7 @@ private:
 
   explicit Sizes(const ProgramFile &file);
   void checkInputs(InputShapes shapes, Values values) const;
-  void checkRequirements(Values values) const;
+  void checkRequirements(Values values, bool afterRun, std::string_view counts = {}) const;
   void resize(SizedTensor &tensor, Values values) const;
   void resize(SizedDispatch &sized, const format::Dispatch &dispatch,
               Values values) const;

@@ -105,6 +105,14 @@ def EnforceLimits : Pass<"weft-enforce-limits", "::mlir::ModuleOp"> {
   let options = [Weft_TargetOption];
 }
 
+def LoadCounts : Pass<"weft-load-counts", "::mlir::ModuleOp"> {
+  let summary = "Compute the extents that depend on counts in the kernel";
+  let description = [{
+    A count is one of the dispatch's operands. The kernel loads it, and computes
+    from it each extent that the host cannot know.
+  }];
+}
+
 def BindExtents : Pass<"weft-bind-extents", "::mlir::ModuleOp"> {
   let summary = "Number the extents that each kernel takes from the host";
   let description = [{

@@ -1,5 +1,6 @@
 #include "Rules.h"
 
+#include "weft/Dialect/Weft/Counts.h"
 #include "weft/Dialect/Weft/Limits.h"
 
 #include "llvm/Support/InterleavedRange.h"
@@ -67,7 +68,11 @@ LogicalResult weft::checkShape(ShapeRef shape, ErrorEmitter error) {
                    << shape.size();
   Bounds elements{1, 1};
   Shape filled;
-  for (auto [axis, extent] : llvm::enumerate(shape)) {
+  for (auto [axis, extent] : llvm::enumerate(shape))
+    if (dependsOnCounts(extent) && !extent.isAtLeast(0))
+      return error() << "expects an extent that no count makes negative on axis "
+                     << axis << ", got " << extent;
+  for (auto [axis, extent] : llvm::enumerate(getCapacity(shape))) {
     int64_t least = extent.isConstant() ? 0 : 1;
     if (!requireRange(extent, least,
                       "expects an extent from 1 to " + Twine(kMaxExtent) +

@@ -1,0 +1,43 @@
+// A count is a dimension whose value the program itself computes, such as the
+// number of non-zeros. Only a count has the least value 0. A result of the
+// function gives its value, which is clamped to its bounds:
+//
+//   func.func @main(...) -> (..., tensor<i32> {weft.count = #n})
+//
+// Whatever has the count in an extent depends on that result.
+
+#ifndef WEFT_DIALECT_WEFT_COUNTS_H
+#define WEFT_DIALECT_WEFT_COUNTS_H
+
+#include "weft/Dialect/Weft/Shapes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace weft {
+
+inline constexpr llvm::StringLiteral kCountAttribute = "weft.count";
+
+inline bool isCount(const Dim &dim) { return dim.min == 0; }
+bool dependsOnCounts(const Extent &extent);
+/// A bound on `extent` that the host can compute: it has no counts.
+Extent getCapacity(const Extent &extent);
+/// The shape that a tensor's buffer has room for. No buffer is empty.
+Shape getCapacity(ShapeRef shape);
+
+struct Count {
+  Dim dim;
+  unsigned result;
+  mlir::Value tensor;
+};
+
+/// In the order of their results.
+llvm::SmallVector<Count> findCounts(mlir::func::FuncOp function);
+/// The count that `tensor` gives, if any.
+std::optional<Dim> getCountOf(mlir::Value tensor);
+/// The tensors of those `counts` that `op` or what it holds depends on.
+llvm::SmallVector<mlir::Value> findCountsUsed(mlir::Operation *op,
+                                              llvm::ArrayRef<Count> counts);
+
+} // namespace weft
+
+#endif // WEFT_DIALECT_WEFT_COUNTS_H
