@@ -10,8 +10,8 @@ from harness import random
 from onnx_models import ModelBuilder, open_onnx_runtime
 
 H, W = weft.Dim("h", 3, 40), weft.Dim("w", 3, 40)
-SPEC = weft.Spec((1, 4, H, W))
-SIZES = [(3, 3), (3, 40), (8, 5), (13, 16), (40, 39)]
+SPEC = weft.Spec((weft.Dim("n", 1, 2), 4, H, W))
+SIZES = [(1, 4, 3, 3), (1, 4, 3, 40), (2, 4, 8, 5), (1, 4, 13, 16), (2, 4, 40, 39)]
 END = 2**63 - 1
 FLOAT, INT32, INT64 = TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64
 
@@ -31,10 +31,10 @@ def ones(m, extents):
 def reshapes(m, x):
     area = m.ReduceProd(m.Cast(m.Slice(m.Shape(x), [2], [END]), to=INT32), keepdims=0)
     return (
-        m.Reshape(x, shape(m, 2, 2, m.Cast(area, to=INT64))),
+        m.Reshape(x, shape(m, -1, 2, m.Cast(area, to=INT64))),
         m.Reshape(x, shape(m, extent(m, x, 3), 0, -1)),
         m.Reshape(x, m.Unsqueeze(m.Size(x), [0])),
-        m.Squeeze(m.Flatten(x), [0]),
+        m.Squeeze(m.Flatten(x, axis=0), [0]),
     )
 
 
@@ -105,11 +105,11 @@ def windows(m, x):
 
 
 def resizes(m, x):
-    swapped = shape(m, 1, 4, extent(m, x, 3), extent(m, x, 2))
+    swapped = shape(m, extent(m, x, 0), 4, extent(m, x, 3), extent(m, x, 2))
     return (
         m.Resize(x, "", [1.0, 1, 2, 2]),
         m.Resize(x, "", [1.0, 1, 0.5, 1.5], mode="linear"),
-        m.Resize(x, "", "", [1, 4, 7, 9], mode="linear"),
+        m.Resize(x, "", "", [7, 9], axes=[2, 3], mode="linear"),
         *(
             m.Resize(x, "", "", swapped, mode="linear", coordinate_transformation_mode=mode)
             for mode in ("align_corners", "pytorch_half_pixel")
@@ -130,9 +130,20 @@ def products(m, x):
     return m.Einsum(x, x, equation="bchw,bcgw->bhg"), m.InstanceNormalization(x, *random((2, 4)))
 
 
+def attention(m, x):
+    """Rows are tokens, and columns are the tokens before them."""
+    m.opset = 23
+    new = m.Conv(m.ReduceMax(x, [3]), random((4, 4, 1, 5)), pads=[0, 4, 0, 4])
+    past = m.Slice(
+        m.Tile(m.ReduceMean(m.Transpose(x, perm=[0, 1, 3, 2]), [3]), [1, 1, 1, 5]), [2], [4], [1]
+    )
+    shared = m.Slice(new, [0], [2], [1])
+    return m.Attention(new, shared, m.Neg(shared), "", past, past, is_causal=1, outputs=3)
+
+
 def save(folder, build):
     m = ModelBuilder()
-    return m.save(folder / "model.onnx", *build(m, m.input("x", (1, 4, "h", "w"))))
+    return m.save(folder / "model.onnx", *build(m, m.input("x", ("n", 4, "h", "w"))))
 
 
 @pytest.mark.parametrize("device", ["reference", harness.DEVICE], ids=["interpreter", "device"])
@@ -149,13 +160,14 @@ def save(folder, build):
         resizes,
         indices,
         products,
+        attention,
     ],
 )
 def test_one_program_takes_every_size(tmp_path, build, device):
     path = save(tmp_path, build)
     program, oracle = weft.load(path, device=device).compile(SPEC), open_onnx_runtime(path)
     for size in SIZES:
-        x = random((1, 4, *size))
+        x = random(size)
         for index, (got, want) in enumerate(zip(program(x), oracle(x), strict=True)):
             assert got.dtype == want.dtype
             harness.assert_close(got, want, name=f"output {index} for {size}")
@@ -185,12 +197,12 @@ NEEDING_VALUES = {
 def test_a_node_that_needs_a_value_refuses_a_dim_and_otherwise_specializes(tmp_path, name):
     build, complaint = NEEDING_VALUES[name]
     m = ModelBuilder(opset=19)
-    path = m.save(tmp_path / "model.onnx", *build(m, m.input("x", (1, 4, "h", "w"))))
+    path = m.save(tmp_path / "model.onnx", *build(m, m.input("x", ("n", 4, "h", "w"))))
     model, oracle = weft.load(path, device="reference"), open_onnx_runtime(path)
     with pytest.raises(weft.Error, match=f"node '.*{complaint}"):
         model.compile(SPEC)
     for size in SIZES[:4]:
-        x = random((1, 4, *size))
+        x = random(size)
         harness.assert_close(model(x), oracle(x)[0])
 
 

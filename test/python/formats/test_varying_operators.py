@@ -25,7 +25,8 @@ _MAX_EXTENT = 64
 def attempt(function, *arguments):
     try:
         return function(*arguments)
-    except weft.Error:
+    except weft.Error as refusal:
+        assert "internal error" not in str(refusal)
         return None
 
 
@@ -65,7 +66,7 @@ def check_all(cases, at_least):
             ran += bool(vary(source, list(map(np.asarray, arrays))))
         except Exception as fault:  # One report lists them all.
             faults[name] = repr(fault)[:300]
-    assert not faults
+    assert not faults, "\n".join(f"{name}: {fault}" for name, fault in faults.items())
     assert ran >= at_least
 
 

@@ -124,10 +124,10 @@ class Builder:
             self._unsupported_outputs[name] = f"output {index} of {place} is not supported"
 
     def _compute(self, node: onnx.NodeProto, operands: Sequence[Any]) -> list[Item]:
-        if any(isinstance(x, Symbolic) for x in operands) and (
-            results := symbolic.fold(Node(node, operands, self), partial(self._compute, node))
-        ):
-            return results
+        if any(isinstance(x, Symbolic) for x in operands):
+            fold = partial(symbolic.fold, Node(node, operands, self), partial(self._compute, node))
+            if results := self.emitter.add_unfolded(node_name(node), fold):
+                return results
         convert = partial(self._convert, node, operands)
         if not CONVERTERS[operator_name(node)].folds:
             return self.emitter.add_unfolded(node_name(node), convert)

@@ -163,7 +163,7 @@ def _check_whole(x: Tensor, axes: dict[int, Axis], mode: str) -> None:
 
 
 def _coordinates(mode: str, extent: int, axis: Axis) -> str:
-    if mode == "pytorch_half_pixel":
+    if mode == "pytorch_half_pixel" and not axis.keeps(extent):
         if is_at_least(1, axis.size):
             return "asymmetric"
         require_at_least(axis.size, 2, f"{mode} treats a size of 1 apart: compile for that alone")

@@ -43,16 +43,16 @@ class _Unknown(Exception):
     """No expression of the extents is the result at every size."""
 
 
-def fold(node: Node, convert: _Convert) -> list[Item] | None:
-    """The results of a node that has a symbolic operand, if they are symbolic or constant."""
+def fold(node: Node, convert: _Convert) -> list[Item]:
+    """The results of a node that has a symbolic operand, or none if they are data."""
     operator = operator_name(node.proto)
     try:
         if operator in _MOVED:
             return _move(node, range(node.input_count)[_MOVED[operator]], convert)
         result = _compute(node, operator)
     except _Unknown:
-        return None
-    return None if node.unread else [result]
+        return []
+    return [] if node.unread else [result]
 
 
 def _read(node: Node, index: int) -> _Known:
