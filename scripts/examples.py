@@ -34,7 +34,7 @@ def show_pass(name: str) -> tuple[list[str], str, str]:
     own = [flag.partition("=")[0] for flag in flags].index(f"--{name}")
     examples = re.findall(r"^[\w.]+ @\w+_example\b.*?^}", text, re.M | re.S)
     assert examples, f"{test} has no function whose name ends in _example"
-    aliases = {x.partition(" ")[0]: x for x in re.findall(r"^!\w+ = .*", text, re.M)}
+    aliases = {x.partition(" ")[0]: x for x in re.findall(r"^[!#]\w+ = .*", text, re.M)}
     source = "\n".join([*aliases.values(), *examples]).replace("_example", "")
     return flags[own:], run(source, flags[:own]), run(source, flags)
 

@@ -124,6 +124,14 @@ WEFT_COMPILER_API weft_compiler_error *weft_graph_parse(const char *text,
                                                         size_t size,
                                                         const char *source_name,
                                                         weft_graph **graph);
+/// The same, and says what the inputs' `?` are. The strings are those of
+/// weft-compile's --shape and --dim, such as "image=1x3xHxW" and
+/// "H=32..1088/32".
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_parse_with_shapes(const char *text, size_t size,
+                             const char *source_name, const char *const *shapes,
+                             size_t shape_count, const char *const *dims,
+                             size_t dim_count, weft_graph **graph);
 WEFT_COMPILER_API void weft_graph_destroy(weft_graph *graph);
 
 enum {

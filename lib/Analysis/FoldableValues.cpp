@@ -2,6 +2,7 @@
 #include "weft/Analysis/Graph.h"
 #include "weft/Dialect/Operators.h"
 #include "weft/Dialect/Weft/Contractions.h"
+#include "weft/Dialect/Weft/Dims.h"
 #include "weft/Reference/Interpreter.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -62,7 +63,7 @@ std::optional<int64_t> FoldableValues::countSources(Value value) {
     return found->second;
   Operation *op = value.getDefiningOp();
   std::optional<int64_t> count;
-  if (op && isNamedOperator(op))
+  if (op && isNamedOperator(op) && !hasVaryingExtents(op))
     count = countSources(op);
   return known[value] = count;
 }

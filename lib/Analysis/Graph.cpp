@@ -1,5 +1,6 @@
 #include "weft/Analysis/Graph.h"
 #include "weft/Dialect/Weft/Dialect.h"
+#include "weft/Dialect/Weft/Shapes.h"
 
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
@@ -9,9 +10,8 @@ using namespace mlir;
 namespace weft {
 
 static bool isTensorOfNumbers(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor && tensor.hasStaticShape() &&
-         tensor.getElementType().isIntOrFloat();
+  return hasKnownShape(type) &&
+         cast<ShapedType>(type).getElementType().isIntOrFloat();
 }
 
 bool isOperator(Operation *op) {

@@ -72,8 +72,10 @@ struct weft_graph {
             defer);
 
   /// Reads and checks a module of one function, in this graph's context.
-  mlir::OwningOpRef<mlir::ModuleOp> parse(llvm::StringRef text,
-                                          llvm::StringRef sourceName);
+  mlir::OwningOpRef<mlir::ModuleOp>
+  parse(llvm::StringRef text, llvm::StringRef sourceName,
+        llvm::ArrayRef<const char *> shapes = {},
+        llvm::ArrayRef<const char *> dims = {});
   /// A copy without the operators that no output depends on, but with what they
   /// require: their shapes may have been used. If `marked`, each operator's
   /// location also names its handle.

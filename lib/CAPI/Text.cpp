@@ -8,6 +8,7 @@
 #include "weft/Support/Blobs.h"
 #include "weft/Support/Constants.h"
 #include "weft/Support/Nesting.h"
+#include "weft/Transforms/Passes.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Parser/Parser.h"
@@ -51,12 +52,28 @@ static LogicalResult nameTensors(func::FuncOp function) {
 static LogicalResult checkFunction(func::FuncOp function) {
   if (!function.getBody().hasOneBlock())
     return function.emitError("expected a function with a body of one block");
-  for (BlockArgument argument : function.getArguments())
-    if (failed(checkTensorType(argument.getLoc(), argument.getType())))
-      return failure();
   for (Operation &op : function.front().without_terminator())
     if (!isNamedOperator(op.getName()))
       return op.emitOpError("is not one of Weft's named operators");
+  return success();
+}
+
+static LogicalResult inferShapes(func::FuncOp function,
+                                 ArrayRef<const char *> shapes,
+                                 ArrayRef<const char *> dims) {
+  weft::InferShapesOptions options;
+  for (StringRef shape : shapes)
+    options.shapes.push_back(shape.str());
+  for (StringRef dim : dims)
+    options.dims.push_back(dim.str());
+  auto passes = PassManager::on<func::FuncOp>(function.getContext());
+  passes.addPass(weft::createInferShapes(options));
+  passes.enableVerifier(false); // Each operator that changes meets its rule.
+  if (failed(passes.run(function)))
+    return failure();
+  for (BlockArgument argument : function.getArguments())
+    if (failed(checkTensorType(argument.getLoc(), argument.getType())))
+      return failure();
   return success();
 }
 
@@ -68,7 +85,9 @@ static void shareResources(func::FuncOp function) {
           value.getData().vec(), weft::getByteWidth(value.getElementType())));
 }
 
-OwningOpRef<ModuleOp> weft_graph::parse(StringRef text, StringRef sourceName) {
+OwningOpRef<ModuleOp> weft_graph::parse(StringRef text, StringRef sourceName,
+                                        ArrayRef<const char *> shapes,
+                                        ArrayRef<const char *> dims) {
   text.consume_front("\xEF\xBB\xBF"); // A byte order mark.
   Location file = FileLineColLoc::get(&context, sourceName, 0, 0);
   if (llvm::Error tooDeep = weft::checkNesting(text)) {
@@ -97,7 +116,8 @@ OwningOpRef<ModuleOp> weft_graph::parse(StringRef text, StringRef sourceName) {
       return nullptr;
   }
   auto function = cast<func::FuncOp>(body->front());
-  if (failed(checkFunction(function)) || failed(nameTensors(function)))
+  if (failed(checkFunction(function)) || failed(nameTensors(function)) ||
+      failed(inferShapes(function, shapes, dims)))
     return nullptr;
   shareResources(function);
   return parsed;
@@ -119,22 +139,34 @@ std::string weft_graph::print() {
 weft_compiler_error *weft_graph_parse(const char *text, size_t size,
                                       const char *sourceName,
                                       weft_graph **result) {
+  return weft_graph_parse_with_shapes(text, size, sourceName, nullptr, 0,
+                                      nullptr, 0, result);
+}
+
+weft_compiler_error *
+weft_graph_parse_with_shapes(const char *text, size_t size,
+                             const char *sourceName, const char *const *shapes,
+                             size_t shapeCount, const char *const *dims,
+                             size_t dimCount, weft_graph **result) {
+  std::array<Required, 4> required{listOf(text, size),
+                                   listOf(shapes, shapeCount),
+                                   listOf(dims, dimCount), result};
   weft_graph *graph = weft_graph_create();
-  weft_compiler_error *error =
-      attempt(graph, {listOf(text, size), result}, [&] {
-        graph->module =
-            graph->parse({text, size}, sourceName ? sourceName : "<text>");
-        if (!graph->module)
-          return failure();
-        func::FuncOp function = graph->getFunction();
-        for (Value argument : function.getArguments())
-          graph->wrap(argument);
-        for (Operation &op : function.front())
-          for (Value value : op.getResults())
-            graph->wrap(value);
-        *result = graph;
-        return success();
-      });
+  weft_compiler_error *error = attempt(graph, required, [&] {
+    graph->module =
+        graph->parse({text, size}, sourceName ? sourceName : "<text>",
+                     {shapes, shapeCount}, {dims, dimCount});
+    if (!graph->module)
+      return failure();
+    func::FuncOp function = graph->getFunction();
+    for (Value argument : function.getArguments())
+      graph->wrap(argument);
+    for (Operation &op : function.front())
+      for (Value value : op.getResults())
+        graph->wrap(value);
+    *result = graph;
+    return success();
+  });
   if (error)
     weft_graph_destroy(graph);
   return error;

@@ -21,7 +21,8 @@ namespace weft {
 
 void addSimplifyingPasses(OpPassManager &passes,
                           const CompileOptions &options) {
-  addGraphPasses(passes.nest<func::FuncOp>(), options.float16, options.fuse);
+  addGraphPasses(passes.nest<func::FuncOp>(), options.float16, options.fuse,
+                 {options.shapes, options.dims});
 }
 
 void addKernelPasses(OpPassManager &passes, const CompileOptions &options) {
@@ -98,6 +99,10 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       *this, "f16", llvm::cl::desc("Store a network's inner tensors as f16")};
   Option<bool> fuse{*this, "fuse", llvm::cl::init(true),
                     llvm::cl::desc("Let a kernel hold several operators")};
+  ListOption<std::string> shapes{
+      *this, "shape", llvm::cl::desc("An input's shape, as in image=1x3xHxW")};
+  ListOption<std::string> dims{
+      *this, "dim", llvm::cl::desc("A dimension's range, as in H=32..1088/32")};
 };
 } // namespace
 
@@ -121,7 +126,9 @@ void registerPasses() {
       "Compile named operators to dispatches of SPIR-V kernels",
       [](OpPassManager &passes, const PipelineOptions &options) {
         addCompilerPasses(passes,
-                          {options.target, options.float16, options.fuse});
+                          {options.target, options.float16, options.fuse,
+                           llvm::to_vector(options.shapes),
+                           llvm::to_vector(options.dims)});
       });
 }
 

@@ -142,6 +142,12 @@ static LogicalResult checkRequirements(func::FuncOp function,
       if (auto required = dyn_cast<RequirementAttr>(each); required && holds)
         holds = succeeded(values.check(required.getValue(),
                                        required.getMessage().getValue()));
+  for (Operation &op : function.front().without_terminator())
+    collectRequirements(&op, [&](const Requirement &required,
+                                 const Twine &rule) {
+      holds = holds &&
+              succeeded(values.check(required, describeOperator(&op) + rule));
+    });
   return success(holds);
 }
 
@@ -152,15 +158,10 @@ specialize(func::FuncOp function, ArrayRef<ArrayRef<int64_t>> inputShapes) {
   FailureOr<SmallVector<InputAxis>> axes = listAxes(function, inputShapes);
   if (failed(axes))
     return failure();
-  // What no result depends on may require anything.
-  OwningOpRef<func::FuncOp> copy = function.clone();
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(copy->front())))
-    if (op.use_empty() && !op.hasTrait<OpTrait::IsTerminator>())
-      op.erase();
-
-  DimValues values(*copy);
-  if (failed(values.find(*axes)) || failed(checkRequirements(*copy, values)))
+  DimValues values(function);
+  if (failed(values.find(*axes)) || failed(checkRequirements(function, values)))
     return failure();
+  OwningOpRef<func::FuncOp> copy = function.clone();
   (*copy)->removeAttr(kRequiresAttribute);
   replaceDims(*copy, values);
   if (failed(verify(*copy)))

@@ -30,31 +30,33 @@ int64_t getPixelChannels(Value tensor, int64_t pixels, int64_t all) {
 /// `[N, H, W, C]` as `[N, H, width / pixels, channels]`, where `width` columns
 /// start `before` columns to the left, and `pixels` of them make one.
 Value regroup(ImplicitLocOpBuilder &b, Value tensor, int64_t before,
-              int64_t width, int64_t pixels, int64_t channels, double zero) {
-  auto list = [&](ArrayRef<int64_t> values) {
-    return b.getDenseI64ArrayAttr(values);
-  };
-  auto pad = [&](int64_t left, int64_t right, int64_t extra) {
+              const Extent &width, int64_t pixels, int64_t channels,
+              double zero) {
+  auto list = [&](ShapeRef extents) { return getExtentsAttr(b, extents); };
+  auto pad = [&](int64_t left, const Extent &right, const Extent &extra) {
     tensor = PadOp::create(b, tensor, list({0, 0, left, 0}),
                            list({0, 0, right, extra}), nullptr,
                            b.getF64FloatAttr(zero));
   };
-  ArrayRef<int64_t> shape = getTensorType(tensor).getShape();
+  Shape shape = shapeOf(tensor);
   int64_t each = getPixelChannels(tensor, pixels, channels);
-  pad(before, std::max<int64_t>(width - before - shape[2], 0), each - shape[3]);
+  pad(before, (width - before - shape[2]).max(0), each - shape[3]);
   tensor = SliceOp::create(b, tensor, list({0, 0, 0, 0}),
                            list({shape[0], shape[1], width, each}),
-                           list({1, 1, 1, 1}));
+                           b.getDenseI64ArrayAttr({1, 1, 1, 1}));
   tensor = ReshapeOp::create(
-      b, tensor, list({shape[0], shape[1], width / pixels, pixels * each}));
+      b, tensor,
+      list({shape[0], shape[1], width.floorDiv(pixels), pixels * each}));
   pad(0, 0, channels - pixels * each);
   return tensor;
 }
 
 template <typename Convolution>
 void align(Convolution conv, const Packing &packing) {
-  Window window = conv.getWindow();
   RankedTensorType input = conv.getInput().getType();
+  if (input.isDynamicDim(3) || !conv.getFilter().getType().hasStaticShape())
+    return;
+  Window window = conv.getWindow();
   int64_t pixels = window.dilation[1] == 1 ? window.stride[1] : 1;
   int64_t taps = llvm::divideCeilSigned(window.size[1], pixels);
   int64_t channels =
@@ -74,8 +76,8 @@ void align(Convolution conv, const Packing &packing) {
         b.getI64IntegerAttr((taps - 1) * channels + rest * each));
   }
   int64_t stride = window.stride[1] / pixels;
-  int64_t columns = (conv.getType().getDimSize(2) - 1) * stride +
-                    (taps - 1) * window.dilation[1] + 1;
+  Extent columns =
+      (extentOf(conv, 2) - 1) * stride + (taps - 1) * window.dilation[1] + 1;
   conv.getInputMutable().set(regroup(b, conv.getInput(), window.padBefore(1),
                                      columns * pixels, pixels, channels,
                                      packing.inputZero));

@@ -7,7 +7,9 @@ weft_add_library(WeftTransforms
     ExpandLayouts.cpp
     FoldBatchNorm.cpp
     FoldConstants.cpp
+    InferShapes.cpp
     InferValidRegions.cpp
+    InputShapes.cpp
     Levels.cpp
     LowerPrecision.cpp
     MatchSigns.cpp

@@ -81,9 +81,9 @@ public:
 
 private:
   bool keepsChannels(Operation *op) const {
-    auto reshape = dyn_cast<ReshapeOp>(op);
-    return reshape &&
-           reshape.getShape().take_back() == type.getShape().take_back();
+    auto view = dyn_cast<ReshapeOp>(op);
+    return view &&
+           view.getType().getShape().take_back() == type.getShape().take_back();
   }
 
   /// Merged with an earlier shift, a slight one would be rounded away, though
@@ -107,11 +107,12 @@ private:
 
   /// A constant that varies along its last axis at most.
   std::optional<Channels> read(Value value) {
+    if (!foldable.contains(value))
+      return std::nullopt;
     RankedTensorType own = getTensorType(value);
     int64_t count = own.getNumElements();
-    if (!foldable.contains(value) ||
-        (count != 1 &&
-         (count != type.getShape().back() || count != own.getShape().back())))
+    if (count != 1 &&
+        (count != type.getShape().back() || count != own.getShape().back()))
       return std::nullopt;
     FailureOr<reference::Tensor> tensor = foldable.evaluate(value);
     if (failed(tensor))
@@ -185,8 +186,8 @@ private:
     Value result = folded->getResult(0);
     if (bias && !takesBias)
       result = AddOp::create(builder, loc, result, bias);
-    end.replaceAllUsesWith(builder.createOrFold<ReshapeOp>(
-        loc, result, getTensorType(end).getShape()));
+    ImplicitLocOpBuilder b(loc, builder);
+    end.replaceAllUsesWith(reshape(b, result, shapeOf(end)));
   }
 
   Operation *contraction;
@@ -206,10 +207,11 @@ void expand(BatchNormOp op) {
     return CastOp::create(b, value, to);
   };
   RankedTensorType type = op.getType();
-  SmallVector<int64_t> shape(type.getRank() - op.getAxis(), 1);
-  shape.front() = type.getDimSize(op.getAxis());
+  Shape shape(type.getRank() - op.getAxis(), 1);
+  shape.front() = extentOf(op, op.getAxis());
   auto align = [&](Value parameter) -> Value {
-    return ReshapeOp::create(b, convert(parameter, b.getF32Type()), shape);
+    return ReshapeOp::create(b, convert(parameter, b.getF32Type()),
+                             getExtentsAttr(b, shape));
   };
 
   Value epsilon = ConstantOp::create(
@@ -222,15 +224,17 @@ void expand(BatchNormOp op) {
   x = SubOp::create(b, x, align(op.getMean()));
   x = MulOp::create(b, x, factor);
   x = AddOp::create(b, x, align(op.getBias()));
-  op.replaceAllUsesWith(convert(x, type.getElementType()));
+  op.replaceAllUsesWith(
+      reshape(b, convert(x, type.getElementType()), shapeOf(type)));
 }
 
 struct FoldBatchNorm : impl::FoldBatchNormBase<FoldBatchNorm> {
   void runOnOperation() override {
     FoldableValues foldable(getOperation());
     for (Operation *op : getOperators(getOperation())) {
-      if (isContraction(op) &&
-          getTensorType(op->getResult(0)).getNumElements() > 0)
+      Value result = op->getResult(0);
+      if (isContraction(op) && !isEmpty(result) &&
+          shapeOf(result).back().isConstant())
         ChainFolder(op, foldable).run();
     }
     eraseUnusedOperators(getOperation());

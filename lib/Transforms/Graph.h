@@ -9,7 +9,28 @@
 #include "weft/Dialect/Weft/Contractions.h"
 #include "weft/Dialect/Weft/Layouts.h"
 
+#include "mlir/IR/Builders.h"
+
 namespace weft::transforms {
+
+inline ExtentsAttr getExtentsAttr(mlir::Builder &b, ShapeRef extents) {
+  return ExtentsAttr::get(b.getContext(), extents);
+}
+
+/// Adds nothing if the tensor has that shape. This also restores a type whose
+/// extents are equal to the tensor's only by a requirement.
+inline mlir::Value reshape(mlir::ImplicitLocOpBuilder &b, mlir::Value tensor,
+                           ShapeRef shape) {
+  return b.createOrFold<ReshapeOp>(tensor, getExtentsAttr(b, shape));
+}
+
+inline void setShape(mlir::Value tensor, ShapeRef shape) {
+  tensor.setType(getTensorType(shape, getTensorType(tensor).getElementType()));
+}
+
+inline Extent countElements(mlir::Value tensor) {
+  return product(shapeOf(tensor));
+}
 
 inline void eraseUnusedOperators(mlir::func::FuncOp function) {
   llvm::SmallVector<mlir::Operation *> operators = getOperators(function);

@@ -15,13 +15,13 @@ namespace {
 /// Nothing if no element is valid.
 using MaybeRegion = std::optional<ValidRegion>;
 
-/// Raises negative margins to zero, and gives nothing if they meet.
+/// Raises negative margins to zero, and gives nothing if they meet at every
+/// size.
 MaybeRegion normalize(ValidRegion region, Value tensor) {
-  for (auto [margins, extent] :
-       llvm::zip_equal(region, getTensorType(tensor).getShape())) {
+  for (auto [margins, extent] : llvm::zip_equal(region, shapeOf(tensor))) {
     margins = {std::max<int64_t>(margins.before, 0),
                std::max<int64_t>(margins.after, 0)};
-    if (margins.before + margins.after >= extent)
+    if (extent.isAtMost(margins.before + margins.after))
       return std::nullopt;
   }
   return region;
@@ -80,7 +80,7 @@ private:
       return;
     }
     Value result = op->getResult(0);
-    if (getTensorType(result).getNumElements() == 0)
+    if (isEmpty(result))
       return;
     MaybeRegion region = infer(op);
     if (!region || !isWhole(*region))
@@ -114,13 +114,12 @@ private:
   }
 
   /// A start and an end for each axis.
-  DenseI64ArrayAttr spell(Value output) {
-    SmallVector<int64_t> bounds;
+  ExtentsAttr spell(Value output) {
+    Shape bounds;
     if (const MaybeRegion &region = partial.at(output))
-      for (auto [margins, extent] :
-           llvm::zip_equal(*region, getTensorType(output).getShape()))
+      for (auto [margins, extent] : llvm::zip_equal(*region, shapeOf(output)))
         bounds.append({margins.before, extent - margins.after});
-    return DenseI64ArrayAttr::get(&getContext(), bounds);
+    return ExtentsAttr::get(&getContext(), bounds);
   }
 
   /// The values that are not valid throughout.

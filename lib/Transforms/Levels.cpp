@@ -47,12 +47,13 @@ bool isOrdinaryScale(FoldableValues &foldable, Value scale) {
 static std::optional<Levels> describe(ImplicitLocOpBuilder &b,
                                       DequantizeOp op) {
   RankedTensorType type = op.getType();
-  if (op.getInput().getType().getShape() != type.getShape() ||
-      type.getNumElements() == 0)
+  if (shapeOf(op.getInput()) != shapeOf(type) || isEmpty(op))
     return std::nullopt;
   std::optional<int64_t> axis;
   for (Value parameter : op.getOperands().drop_front()) {
     ArrayRef<int64_t> shape = getTensorType(parameter).getShape();
+    if (ShapedType::isDynamicShape(shape))
+      return std::nullopt;
     for (auto [i, extent] : llvm::enumerate(shape)) {
       auto own = static_cast<int64_t>(type.getRank() - shape.size() + i);
       if (extent > 1 && std::exchange(axis, own).value_or(own) != own)
@@ -69,15 +70,13 @@ static std::optional<Levels> describe(ImplicitLocOpBuilder &b,
 
 /// The axis of a view's result that is the whole of this axis of its input.
 static std::optional<int64_t> followAxis(Operation *view, int64_t axis) {
-  ArrayRef<int64_t> from = getTensorType(view->getOperand(0)).getShape();
-  ArrayRef<int64_t> to = getTensorType(view->getResult(0)).getShape();
+  Shape from = shapeOf(view->getOperand(0)), to = shapeOf(view->getResult(0));
   if (auto transpose = dyn_cast<TransposeOp>(view))
     return invertPermutationVector(transpose.getPermutation())[axis];
   if (isa<ReshapeOp>(view))
     for (auto [i, extent] : llvm::enumerate(to))
-      if (extent == from[axis] &&
-          ShapedType::getNumElements(to.take_front(i)) ==
-              ShapedType::getNumElements(from.take_front(axis)))
+      if (extent == from[axis] && product(ShapeRef(to).take_front(i)) ==
+                                      product(ShapeRef(from).take_front(axis)))
         return i;
   auto slice = dyn_cast<SliceOp>(view);
   if (slice && to[axis] == from[axis] && slice.getStep()[axis] == 1)

@@ -17,7 +17,8 @@ namespace {
 /// Slices of so many channels are whole 16-byte vectors of f16.
 constexpr int64_t kChannelMultiple = 8;
 constexpr size_t kMaxBranchLength = 12;
-/// Keeps a merged result and its weights within every target's buffers.
+/// Keeps a merged result of the typical size, and its weights, within every
+/// target's buffers.
 constexpr int64_t kMaxElements = int64_t{1} << 24;
 
 /// A product, and the elementwise operators that need only it and constants.
@@ -79,9 +80,9 @@ private:
     if (!(conv && conv.getGroups() == 1 && isContraction(op)) &&
         !(matmul && matmul.getRhs().getType().getRank() == 2))
       return false;
-    RankedTensorType type = getTensorType(op->getResult(0));
-    return type.getNumElements() > 0 &&
-           type.getShape().back() % kChannelMultiple == 0 &&
+    Value result = op->getResult(0);
+    return !isEmpty(result) &&
+           shapeOf(result).back().isMultipleOf(kChannelMultiple) &&
            !foldable.contains(op->getOperand(0)) &&
            llvm::all_of(op->getOperands().drop_front(),
                         [&](Value value) { return foldable.contains(value); });
@@ -92,9 +93,7 @@ private:
       return false;
     // Merged constants are broadcast, which another dialect may not allow.
     bool takesConstants = isNamedOperator(op);
-    ArrayRef<int64_t> shape =
-        getTensorType(members[0]->getResult(0)).getShape();
-    return getTensorType(op->getResult(0)).getShape() == shape &&
+    return shapeOf(op->getResult(0)) == shapeOf(members[0]->getResult(0)) &&
            llvm::all_of(op->getOperands(), [&](Value operand) {
              RankedTensorType type = getTensorType(operand);
              return members.contains(operand.getDefiningOp()) ||
@@ -143,7 +142,7 @@ Value joinConstants(ImplicitLocOpBuilder &b, ArrayRef<Branch> branches,
 void merge(ArrayRef<Branch> branches) {
   const Branch &first = branches.front();
   ImplicitLocOpBuilder b(first[0]->getLoc(), first[0]);
-  SmallVector<int64_t> shape(getTensorType(getEnd(first)).getShape());
+  Shape shape = shapeOf(getEnd(first));
   shape.back() = llvm::sum_of(llvm::map_range(branches, getChannels));
 
   DenseMap<Value, Value> merged = {
@@ -162,15 +161,17 @@ void merge(ArrayRef<Branch> branches) {
     op->setLoc(b.getLoc());
     op->setOperands(operands);
     Value result = merged[first[step]->getResult(0)] = op->getResult(0);
-    result.setType(getTensorType(result).clone(shape));
+    setShape(result, shape);
   }
 
-  SmallVector<int64_t> start(shape.size()), steps(shape.size(), 1);
+  Shape start(shape.size());
+  auto steps = b.getDenseI64ArrayAttr(SmallVector<int64_t>(shape.size(), 1));
   for (const Branch &branch : branches) {
     shape.back() = getChannels(branch);
     Value end = getEnd(branch);
     end.replaceAllUsesWith(SliceOp::create(
-        b, end.getLoc(), merged.at(getEnd(first)), start, shape, steps));
+        b, end.getLoc(), merged.at(getEnd(first)), getExtentsAttr(b, start),
+        getExtentsAttr(b, shape), steps));
     start.back() += shape.back();
   }
 }
@@ -193,8 +194,8 @@ struct MergeSiblings : impl::MergeSiblingsBase<MergeSiblings> {
       if (branch.empty())
         continue;
       int64_t elements =
-          std::max(getTensorType(op->getResult(0)).getNumElements(),
-                   getTensorType(op->getOperand(1)).getNumElements());
+          std::max(countElements(op->getResult(0)).getTypical(),
+                   countElements(op->getOperand(1)).getTypical());
       auto [group, isNew] =
           open.try_emplace({op->getOperand(0), search.describe(branch)});
       if (isNew || groups[group->second].elements + elements > kMaxElements) {

@@ -24,8 +24,9 @@ void addCleanup(OpPassManager &funcPasses) {
 
 } // namespace
 
-void addGraphPasses(OpPassManager &funcPasses, bool float16,
-                    bool mergeSiblings) {
+void addGraphPasses(OpPassManager &funcPasses, bool float16, bool mergeSiblings,
+                    const InferShapesOptions &shapes) {
+  funcPasses.addPass(createInferShapes(shapes));
   funcPasses.addPass(createExpandLayouts());
   funcPasses.addPass(createInferValidRegions());
   // Early, since canonicalization turns some transposes into reshapes.

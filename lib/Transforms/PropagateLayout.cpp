@@ -73,8 +73,8 @@ private:
         std::ssize(order) == rank)
       return order;
     auto weigh = [&](Value operand) {
-      RankedTensorType type = getTensorType(operand);
-      return std::tuple(!foldable.contains(operand), type.getNumElements(),
+      return std::tuple(!foldable.contains(operand),
+                        countElements(operand).getTypical(),
                         afterWindows.contains(operand),
                         !operand.getDefiningOp<TransposeOp>());
     };
@@ -87,8 +87,8 @@ private:
   Value rewrite(Operation *op) {
     if (auto transpose = dyn_cast<TransposeOp>(op))
       return mergeTransposes(transpose);
-    if (auto reshape = dyn_cast<ReshapeOp>(op))
-      return reshapeInStoredOrder(reshape);
+    if (auto view = dyn_cast<ReshapeOp>(op))
+      return reshapeInStoredOrder(view);
     if (auto matmul = dyn_cast<MatmulOp>(op))
       return foldable.contains(matmul.getRhs()) ? reorderWeights(matmul)
                                                 : Value();

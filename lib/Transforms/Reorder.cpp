@@ -1,4 +1,5 @@
 #include "Reorder.h"
+#include "Graph.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Builders.h"
@@ -19,11 +20,6 @@ static Value transpose(ImplicitLocOpBuilder &b, Value value, List permutation) {
   return TransposeOp::create(b, value, permutation);
 }
 
-static Value reshape(ImplicitLocOpBuilder &b, Value value,
-                     ArrayRef<int64_t> shape) {
-  return b.createOrFold<ReshapeOp>(value, shape);
-}
-
 static Value skipReshapes(Value value) {
   while (auto inner = value.getDefiningOp<ReshapeOp>())
     value = inner.getInput();
@@ -42,10 +38,10 @@ Value reorder(LayoutOpInterface op, const AxisOrder &order) {
   ImplicitLocOpBuilder b(op->getLoc(), op);
   SmallVector<Value> operands(op->getOperands());
   for (auto [i, operand] : llvm::enumerate(op.getPermutableOperands())) {
-    ArrayRef<int64_t> own = getTensorType(operand).getShape();
+    Shape own = shapeOf(operand);
     if (own.empty())
       continue;
-    List shape(order.size() - own.size(), 1);
+    Shape shape(order.size() - own.size(), 1);
     llvm::append_range(shape, own);
     operands[i] = transpose(b, reshape(b, operand, shape), order);
   }
@@ -53,8 +49,7 @@ Value reorder(LayoutOpInterface op, const AxisOrder &order) {
   moved->setOperands(operands);
   AxisOrder resultOrder = moved.permuteAxes(order);
   Value result = moved->getResult(0);
-  RankedTensorType type = getTensorType(result);
-  result.setType(type.clone(applyPermutation(type.getShape(), resultOrder)));
+  setShape(result, applyPermutation(shapeOf(result), resultOrder));
   return transpose(b, result, invertPermutationVector(resultOrder));
 }
 
@@ -71,48 +66,60 @@ struct AxisGroup {
 };
 } // namespace
 
+/// How many leading axes of each shape hold the same elements, and more than
+/// one. It is all of them if no fewer are known to.
+static std::pair<int64_t, int64_t> matchLeadingAxes(ShapeRef from,
+                                                    ShapeRef to) {
+  Extent left = 1;
+  for (int64_t i : llvm::seq(std::ssize(from))) {
+    left *= from[i];
+    Extent right = 1;
+    for (int64_t j = 0; left != 1 && j < std::ssize(to); ++j)
+      if (right *= to[j]; right == left)
+        return {i + 1, j + 1};
+  }
+  return {from.size(), to.size()};
+}
+
 /// Splits a reshape into as many independent ones as possible. Leading axes of
 /// extent 1, usually the batch, make up the first. Others join the next group.
-static SmallVector<AxisGroup> groupAxes(ArrayRef<int64_t> from,
-                                        ArrayRef<int64_t> to) {
+static SmallVector<AxisGroup> groupAxes(ShapeRef from, ShapeRef to) {
   SmallVector<AxisGroup> groups(1);
   int64_t i = 0, j = 0;
-  auto takeUnitAxes = [&] {
-    while (i < std::ssize(from) && from[i] == 1)
-      groups.back().from.push_back(i++);
-    while (j < std::ssize(to) && to[j] == 1)
-      groups.back().to.push_back(j++);
+  auto takeUpTo = [&](int64_t fromEnd, int64_t toEnd) {
+    llvm::append_range(groups.back().from,
+                       llvm::seq(std::exchange(i, fromEnd), fromEnd));
+    llvm::append_range(groups.back().to,
+                       llvm::seq(std::exchange(j, toEnd), toEnd));
   };
-  takeUnitAxes();
-  while (computeProduct(from.drop_front(i)) > 1) {
-    AxisGroup &group = groups.emplace_back();
-    for (int64_t left = 1, right = 1; left == 1 || left != right;) {
-      if (left <= right) {
-        left *= from[i];
-        group.from.push_back(i++);
-      } else {
-        right *= to[j];
-        group.to.push_back(j++);
-      }
-    }
+  auto countUnitAxes = [](ShapeRef shape) {
+    return std::ssize(shape.take_while([](const Extent &x) { return x == 1; }));
+  };
+  takeUpTo(countUnitAxes(from), countUnitAxes(to));
+  while (product(from.drop_front(i)) != 1) {
+    auto [left, right] = matchLeadingAxes(from.drop_front(i), to.drop_front(j));
+    groups.emplace_back();
+    takeUpTo(i + left, j + right);
   }
-  takeUnitAxes();
+  takeUpTo(std::ssize(from), std::ssize(to));
   return groups;
 }
 
 Value reshapeInStoredOrder(ReshapeOp op) {
   Value input = skipReshapes(op);
-  if (!input.getDefiningOp<TransposeOp>() || op.getType().getNumElements() == 0)
+  if (!input.getDefiningOp<TransposeOp>() || isEmpty(op))
     return {};
-  ArrayRef<int64_t> from = getTensorType(input).getShape();
+  Shape from = shapeOf(input), to = shapeOf(op.getType());
+  auto sizes = getTypical(from);
   List position = invertPermutationVector(getOrder(input));
   // A group lies where its longest axis does, as a pixel shuffle's rows do.
   auto locate = [&](const AxisGroup &group) {
     return position[*llvm::max_element(group.from, [&](int64_t a, int64_t b) {
-      return std::pair(from[a], position[a]) < std::pair(from[b], position[b]);
+      return std::pair(sizes[a], position[a]) <
+             std::pair(sizes[b], position[b]);
     })];
   };
-  SmallVector<AxisGroup> groups = groupAxes(from, op.getShape());
+  SmallVector<AxisGroup> groups = groupAxes(from, to);
   llvm::sort(llvm::drop_begin(groups),
              [&](const AxisGroup &a, const AxisGroup &b) {
                return locate(a) < locate(b);
@@ -125,14 +132,14 @@ Value reshapeInStoredOrder(ReshapeOp op) {
   if (llvm::is_sorted(after))
     return {};
   ImplicitLocOpBuilder b(op.getLoc(), op);
-  Value stored = reshape(b, transpose(b, input, before),
-                         applyPermutation(op.getShape(), after));
+  Value stored =
+      reshape(b, transpose(b, input, before), applyPermutation(to, after));
   return transpose(b, stored, invertPermutationVector(after));
 }
 
 Value reorderWeights(MatmulOp op) {
   auto flattened = skipReshapes(op.getLhs()).getDefiningOp<TransposeOp>();
-  ArrayRef<int64_t> weights = op.getRhs().getType().getShape();
+  Shape weights = shapeOf(op.getRhs());
   if (!flattened || weights.size() != 2)
     return {};
   // The transpose must move only axes that make up the summed one.
@@ -140,9 +147,10 @@ Value reorderWeights(MatmulOp op) {
   int64_t kept = 0;
   while (kept < std::ssize(order) && order[kept] == kept)
     ++kept;
-  List shape(flattened.getType().getShape().drop_front(kept));
+  Shape shape = shapeOf(flattened.getType());
+  shape.erase(shape.begin(), shape.begin() + kept);
   if (shape.empty() || llvm::is_contained(shape, 0) ||
-      computeProduct(shape) != weights[0])
+      product(shape) != weights[0])
     return {};
 
   List rows;
@@ -151,8 +159,7 @@ Value reorderWeights(MatmulOp op) {
   rows.push_back(std::ssize(shape));
   shape.push_back(weights[1]);
   ImplicitLocOpBuilder b(op.getLoc(), op);
-  Value lhs =
-      reshape(b, flattened.getInput(), op.getLhs().getType().getShape());
+  Value lhs = reshape(b, flattened.getInput(), shapeOf(op.getLhs()));
   Value rhs = transpose(b, reshape(b, op.getRhs(), shape), rows);
   return MatmulOp::create(b, lhs, reshape(b, rhs, weights), op.getToAttr());
 }

@@ -12,19 +12,20 @@ constexpr size_t kMaxMembers = 32, kMaxRank = 8;
 
 /// The axes that the last of `op`'s result stands for, of which the first may
 /// be a part of one of the input's.
-SmallVector<int64_t> findFlattenedAxes(ReshapeOp op) {
-  SmallVector<int64_t> axes;
-  if (op.getShape().empty() || op.getType().getNumElements() == 0)
-    return axes;
-  int64_t left = op.getShape().back();
-  for (int64_t extent : llvm::reverse(op.getInput().getType().getShape())) {
-    int64_t part = std::min(left, extent);
-    if (left == 1)
-      break;
-    if (std::max(left, extent) % part != 0)
+Shape findFlattenedAxes(ReshapeOp op) {
+  if (!isOperator(op) || op.getShape().empty() || isEmpty(op))
+    return {};
+  Shape axes, input = shapeOf(op.getInput());
+  Extent left = shapeOf(op.getType()).back();
+  while (left != 1) {
+    if (input.empty())
       return {};
-    axes.insert(axes.begin(), part);
-    left /= part;
+    Extent extent = input.pop_back_val();
+    std::optional<Extent> rest = left.divideExactly(extent);
+    if (!rest && !extent.divideExactly(left))
+      return {};
+    axes.insert(axes.begin(), rest ? extent : left);
+    left = rest.value_or(1);
   }
   return axes;
 }
@@ -47,7 +48,8 @@ SmallVector<Operation *> findMembers(ReshapeOp flatten) {
   for (size_t next = 0; next < rows.size(); ++next)
     for (Operation *user : rows[next].getUsers()) {
       auto back = dyn_cast<ReshapeOp>(user);
-      if (back && back.getShape() == flatten.getInput().getType().getShape())
+      if (back &&
+          back.getShapeAttr().getExtents() == shapeOf(flatten.getInput()))
         continue;
       if (!keepsRows(user, rows) || rows.size() > kMaxMembers)
         return {};
@@ -70,29 +72,27 @@ SmallVector<Operation *> findMembers(ReshapeOp flatten) {
 }
 
 void unflatten(ReshapeOp flatten) {
-  SmallVector<int64_t> axes = findFlattenedAxes(flatten);
+  Shape axes = findFlattenedAxes(flatten);
   if (axes.size() < 2 || flatten.getShape().size() + axes.size() > kMaxRank)
     return;
   auto refine = [&](Value tensor) {
-    RankedTensorType type = getTensorType(tensor);
-    SmallVector<int64_t> shape(type.getShape());
+    Shape shape = shapeOf(tensor);
     if (shape.empty())
-      return type;
+      return shape;
     if (shape.pop_back_val() == 1)
       shape.append(axes.size(), 1);
     else
       shape.append(axes);
-    return type.clone(shape);
+    return shape;
   };
   for (Operation *member : findMembers(flatten)) {
     ImplicitLocOpBuilder b(member->getLoc(), member);
     Operation *refined = b.clone(*member);
     b.setInsertionPoint(refined);
     for (OpOperand &operand : refined->getOpOperands())
-      operand.set(b.createOrFold<ReshapeOp>(operand.get(),
-                                            refine(operand.get()).getShape()));
+      operand.set(reshape(b, operand.get(), refine(operand.get())));
     Value flat = member->getResult(0);
-    refined->getResult(0).setType(refine(flat));
+    setShape(refined->getResult(0), refine(flat));
     if (auto reduce = dyn_cast<ReduceOp>(refined)) {
       int64_t rank = reduce.getType().getRank();
       reduce.setAxes(llvm::to_vector(llvm::seq(rank - std::ssize(axes), rank)));
@@ -101,8 +101,8 @@ void unflatten(ReshapeOp flatten) {
       return isa<ReshapeOp>(use.getOwner());
     });
     b.setInsertionPoint(member);
-    flat.replaceAllUsesWith(ReshapeOp::create(b, refined->getResult(0),
-                                              getTensorType(flat).getShape()));
+    flat.replaceAllUsesWith(ReshapeOp::create(
+        b, refined->getResult(0), getExtentsAttr(b, shapeOf(flat))));
     member->erase();
   }
 }

@@ -74,11 +74,7 @@ private:
     if (!x || !w || x->axis || !w->variesOnlyAlong(channelAxis) ||
         !x->getElementType().isInteger(8) || !w->getElementType().isInteger(8))
       return {};
-    RankedTensorType weights = getTensorType(w->levels);
-    int64_t terms = isa<MatmulOp>(op) ? weights.getDimSize(channelAxis - 1)
-                                      : weights.getNumElements() /
-                                            weights.getDimSize(channelAxis);
-    if (terms == 0 || terms > kMaxTerms)
+    if (int64_t terms = countTerms(op); terms == 0 || terms > kMaxTerms)
       return {};
 
     Type type = getTensorType(op->getResult(0)).clone(b.getI32Type());
@@ -108,7 +104,7 @@ private:
     int64_t rank = getTensorType(reals).getRank();
     if (!sums || !products.contains(sums->source) ||
         !sums->variesOnlyAlong(rank - 1) || shape.empty() ||
-        shape.back() != ShapedType::getNumElements(shape))
+        countElements(bias) != shape.back())
       return {};
     std::vector<double> numbers = readNumbers(foldable, bias);
     std::vector<double> scales = readNumbers(foldable, sums->scale);
@@ -176,8 +172,8 @@ private:
            isa_and_present<ReshapeOp, TransposeOp>(reals.getDefiningOp()))
       reals = views.emplace_back(reals.getDefiningOp())->getOperand(0);
     auto concat = reals.getDefiningOp<ConcatOp>();
-    if (!concat || op.getScale().getType().getNumElements() != 1 ||
-        op.getZeroPoint().getType().getNumElements() != 1)
+    if (!concat || countElements(op.getScale()) != 1 ||
+        countElements(op.getZeroPoint()) != 1)
       return {};
     Value scale = b.createOrFold<ReshapeOp>(op.getScale(), ArrayRef<int64_t>());
     Value zero =

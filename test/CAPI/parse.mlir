@@ -17,8 +17,8 @@
 // TRUNCATED: <stdin>:2:{{[0-9]+}}: expected
 func.func @main(%x: tensor<4x
 //--- dynamic
-// DYNAMIC: <stdin>:2:17: expected a statically shaped tensor, got 'tensor<?xf32>'
-func.func @main(%x: tensor<?xf32>) { return }
+// DYNAMIC: <stdin>:2:17: expected a tensor whose extents are known, got 'tensor<*xf32>'
+func.func @main(%x: tensor<*xf32>) { return }
 //--- foreign
 // FOREIGN: <stdin>:3:3: 'func.call' op is not one of Weft's named operators
 func.func @main() {

@@ -3,9 +3,11 @@
 //
 //   weft-opt FILE --some-pass | weft-test-compare FILE TOLERANCE
 //
-// An argument's elements lie between -1 and 1, or within its `test.range`.
+// An argument's elements lie between -1 and 1, or within its `test.range`. A
+// function with dimensions runs at their least, typical and greatest values.
 
 #include "weft/Dialect/Weft/Dialect.h"
+#include "weft/Dialect/Weft/Dims.h"
 #include "weft/Reference/Interpreter.h"
 
 #include "mlir/Parser/Parser.h"
@@ -16,7 +18,8 @@
 using namespace mlir;
 using weft::reference::Tensor;
 
-static SmallVector<Tensor> makeInputs(func::FuncOp function) {
+static SmallVector<Tensor> makeInputs(func::FuncOp function,
+                                      int64_t weft::Dim::*size) {
   // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   std::mt19937 random(1);
   SmallVector<Tensor> inputs;
@@ -24,8 +27,10 @@ static SmallVector<Tensor> makeInputs(func::FuncOp function) {
     auto range = function.getArgAttrOfType<DenseF64ArrayAttr>(i, "test.range");
     std::uniform_real_distribution<> uniform(range ? range[0] : -1,
                                              range ? range[1] : 1);
+    Type fixed =
+        weft::substitute(type, [&](const weft::Dim &dim) { return dim.*size; });
     Tensor &input = inputs.emplace_back(
-        *Tensor::allocate(cast<RankedTensorType>(type), function.getLoc()));
+        *Tensor::allocate(cast<RankedTensorType>(fixed), function.getLoc()));
     for (int64_t at = 0; at < input.size(); ++at)
       input.setReal(at, uniform(random));
   }
@@ -46,10 +51,10 @@ static double getRelativeError(const Tensor &got, const Tensor &want) {
 }
 
 static LogicalResult compare(func::FuncOp original, func::FuncOp rewritten,
-                             double tolerance) {
+                             double tolerance, int64_t weft::Dim::*size) {
   if (!rewritten || rewritten.getFunctionType() != original.getFunctionType())
     return original.emitError("the function is gone or has another type");
-  SmallVector<Tensor> inputs = makeInputs(original);
+  SmallVector<Tensor> inputs = makeInputs(original, size);
   auto want = weft::reference::run(original, inputs);
   auto got = weft::reference::run(rewritten, inputs);
   if (failed(want) || failed(got))
@@ -74,8 +79,12 @@ int main(int argc, char **argv) {
     return 1;
   bool agree = true;
   for (auto function : original->getOps<func::FuncOp>())
-    agree &= succeeded(compare(
-        function, rewritten->lookupSymbol<func::FuncOp>(function.getName()),
-        tolerance));
+    for (auto size : {&weft::Dim::min, &weft::Dim::typical, &weft::Dim::max}) {
+      agree &= succeeded(compare(
+          function, rewritten->lookupSymbol<func::FuncOp>(function.getName()),
+          tolerance, size));
+      if (weft::findDims(function).empty())
+        break;
+    }
   return agree ? 0 : 1;
 }

@@ -8,6 +8,7 @@
 #include "weft-c/runtime.h"
 #include "weft/Format/Container.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -46,6 +47,12 @@ cl::opt<decltype(WEFT_EMIT_SPIRV)>
          cl::values(clEnumValN(WEFT_EMIT_SPIRV, "spirv",
                                "The kernels, in MLIR's SPIR-V dialect")),
          cl::init(WEFT_EMIT_PROGRAM), cl::cat(category));
+cl::list<std::string> shapes("shape", cl::value_desc("[name=]1x3xHxW"),
+                             cl::desc("Fix or name the ? of an input"),
+                             cl::cat(category));
+cl::list<std::string> dims("dim", cl::value_desc("name=min..max[/multiple]"),
+                           cl::desc("The range of a named dimension"),
+                           cl::cat(category));
 cl::opt<bool> noFuse("no-fuse", cl::desc("Give each operator its own kernel"),
                      cl::cat(category));
 cl::opt<bool> validate("validate", cl::desc("Run spirv-val on every kernel"),
@@ -141,10 +148,14 @@ static Error writeOutput(StringRef bytes) {
 static Error compileText(std::unique_ptr<MemoryBuffer> text) {
   if (Error error = checkOutput())
     return error;
+  auto getText = [](const std::string &option) { return option.c_str(); };
+  auto shapeTexts = map_to_vector(shapes, getText);
+  auto dimTexts = map_to_vector(dims, getText);
   weft_graph *parsed = nullptr;
-  if (auto *error =
-          weft_graph_parse(text->getBufferStart(), text->getBufferSize(),
-                           text->getBufferIdentifier().str().c_str(), &parsed))
+  if (auto *error = weft_graph_parse_with_shapes(
+          text->getBufferStart(), text->getBufferSize(),
+          text->getBufferIdentifier().str().c_str(), shapeTexts.data(),
+          shapeTexts.size(), dimTexts.data(), dimTexts.size(), &parsed))
     return takeError(error);
   Graph graph(parsed, weft_graph_destroy);
   text.reset();
@@ -179,7 +190,8 @@ static Error run() {
   if (!bytes.starts_with({kMagic.data(), kMagic.size()}))
     return compileText(std::move(*input));
   if (!outputPath.empty() || targetName.getNumOccurrences() ||
-      deviceName.getNumOccurrences() || precision.getNumOccurrences() || noFuse)
+      deviceName.getNumOccurrences() || precision.getNumOccurrences() ||
+      noFuse || !shapes.empty() || !dims.empty())
     return createStringError("'" + inputPath +
                              "' is already compiled: only --validate applies");
   if (Error error = weft::validateKernels(bytes))

@@ -14,6 +14,12 @@ bool isOperator(mlir::Operation *op);
 /// Whether `op` is one of Weft's own operators, which the interpreter knows.
 bool isNamedOperator(mlir::Operation *op);
 
+/// Whether a tensor has no elements. An extent that varies is never 0.
+inline bool isEmpty(mlir::Value tensor) {
+  return llvm::is_contained(
+      llvm::cast<mlir::ShapedType>(tensor.getType()).getShape(), 0);
+}
+
 /// The function's operators, each after its operands'.
 llvm::SmallVector<mlir::Operation *> getOperators(mlir::func::FuncOp function);
 

@@ -15,6 +15,9 @@ struct CompileOptions {
   bool float16 = false;
   /// Whether a kernel may hold more than one operator.
   bool fuse = true;
+  /// What the inputs' `?` are, as in "image=1x3xHxW", and the dimensions'
+  /// ranges, as in "H=32..1088/32".
+  llvm::SmallVector<std::string> shapes = {}, dims = {};
 };
 
 void registerDialects(mlir::DialectRegistry &registry);

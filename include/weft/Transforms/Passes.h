@@ -10,7 +10,8 @@ namespace weft {
 
 /// Adds the passes that simplify a function of named operators.
 void addGraphPasses(mlir::OpPassManager &funcPasses, bool float16,
-                    bool mergeSiblings = false);
+                    bool mergeSiblings = false,
+                    const InferShapesOptions &shapes = {});
 
 /// Makes each of them, and `weft-simplify` for all of them, known by name.
 void registerGraphPasses();

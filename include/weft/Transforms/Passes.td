@@ -7,6 +7,21 @@ class Weft_GraphPass<string name> : Pass<name, "::mlir::func::FuncOp"> {
   let dependentDialects = ["::weft::WeftDialect"];
 }
 
+def InferShapes : Weft_GraphPass<"weft-infer-shapes"> {
+  let summary = "Give each `?` an expression, and list what each call must meet";
+  let description = [{
+    Each `?` of an argument [becomes a dimension](mlir.md#shapes-that-vary), and
+    the types of all results follow. What an operator needs of its extents and
+    cannot prove is added to the function's `weft.requires`, which the runtime
+    checks for each size. This runs first, since later passes may drop an operator.
+  }];
+  let options = [
+    ListOption<"shapes", "shape", "std::string",
+               "An input's shape, as in image=1x3xHxW">,
+    ListOption<"dims", "dim", "std::string",
+               "A dimension's range, as in H=32..1088/32">];
+}
+
 def ExpandLayouts : Weft_GraphPass<"weft-expand-layouts"> {
   let summary = "Write named layouts as transposes";
   let description = [{
@@ -21,7 +36,8 @@ def InferValidRegions : Weft_GraphPass<"weft-infer-valid-regions"> {
   let description = [{
     An output that is not valid throughout gets the attribute
     `weft.valid_region`: a start and an end for each axis, or an empty list if no
-    element is known to be valid. [Images](images.md#borders) has the rules.
+    element is known to be valid. A margin whose width varies with the size counts
+    as its widest. [Images](images.md#borders) has the rules.
   }];
 }
 
@@ -103,6 +119,7 @@ def LowerPrecision : Weft_GraphPass<"weft-lower-precision"> {
     constants, taking floating-point inputs and ordinary activations to lie within
     256 of zero. A product of two computed
     tensors grows with its depth, unless one is the weights of a softmax.
+    A sum over an axis that varies is judged at the axis's greatest extent.
     Integers of 32 or 64 bits may be of any size. No data is seen, so a value
     beyond 65,504 that none of this foretells becomes infinite.
   }];
@@ -141,7 +158,7 @@ def FoldConstants : Weft_GraphPass<"weft-fold-constants"> {
   let description = [{
     Only the end of a chain of such operators becomes a constant, so weights are
     copied once however many passes have rewritten them. An operator is left to
-    the device if its result has over 4,096 elements and over twice as many as
+    the device if it depends on a dimension, if its result has over 4,096 elements and over twice as many as
     the constants it comes from, or if it takes over 2^26 multiplications. A result
     of bytes may have four times as many elements, and one that only feeds other
     folded operators may always have 32,768. Weights of over 4,096 bytes that are

@@ -2,6 +2,7 @@
 #include "weft/Dialect/ElementBuilder.h"
 #include "weft/Dialect/Operators.h"
 #include "weft/Dialect/Program/Status.h"
+#include "weft/Dialect/Weft/Ranges.h"
 #include "weft/Support/Constants.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -21,7 +22,7 @@ bool contains(Interval outer, Interval inner) {
 }
 
 Interval getPositions(Value tensor, int64_t axis) {
-  return {0, static_cast<double>(getTensorType(tensor).getDimSize(axis) - 1)};
+  return {0, static_cast<double>(extentOf(tensor, axis).getBounds().max - 1)};
 }
 
 /// What the elements of a tensor of integers are known to lie in.
@@ -38,6 +39,10 @@ Interval findBounds(Value tensor, int depth = 0) {
           .Case([](NmsOp op) {
             return Interval(-1, getPositions(op.getScores(), 2).second);
           })
+          .Case([](RangeOp op) {
+            Bounds bounds = getBounds(op);
+            return Interval(bounds.min, bounds.max);
+          })
           .Case([](ClampOp op) { return Interval(op.getMin(), op.getMax()); })
           .Case<BroadcastOp, CastOp, GatherElementsOp, GatherOp, ReshapeOp,
                 SliceOp, TransposeOp>([&](Operation *op) {
@@ -52,7 +57,7 @@ Interval findBounds(Value tensor, int depth = 0) {
 
 void lower(CheckIndexOp op, func::FuncOp function) {
   RankedTensorType type = op.getType();
-  if (op->use_empty() || type.getNumElements() == 0 ||
+  if (op->use_empty() || llvm::is_contained(type.getShape(), 0) ||
       contains(Interval(op.getMin(), op.getMax()), findBounds(op.getInput())))
     return;
   int64_t fault = status::addFault(function, op.getLoc(), op.describeFault());

@@ -16,11 +16,6 @@ SmallVector<int64_t> getPermutation(Layout from, Layout to) {
   return axes;
 }
 
-SmallVector<int64_t> convertShape(ArrayRef<int64_t> shape, Layout from,
-                                  Layout to) {
-  return getTypical(convertShape(toShape(shape), from, to));
-}
-
 Shape convertShape(ShapeRef shape, Layout from, Layout to) {
   Shape converted;
   for (char letter : stringifyEnum(to)) {

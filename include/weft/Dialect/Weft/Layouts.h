@@ -21,8 +21,6 @@ inline int64_t getRank(Layout layout) {
 llvm::SmallVector<int64_t> getPermutation(Layout from, Layout to);
 
 /// The extents of the axes of `to`. One that `from` lacks has extent 1.
-llvm::SmallVector<int64_t> convertShape(llvm::ArrayRef<int64_t> shape,
-                                        Layout from, Layout to);
 Shape convertShape(ShapeRef shape, Layout from, Layout to);
 
 /// The layout that a convolution's filter has unless it names another.

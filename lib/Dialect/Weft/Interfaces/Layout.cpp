@@ -32,20 +32,25 @@ AxisOrder permute(OneOf<BatchNormOp, ConcatOp, SoftmaxOp> auto op,
   return AxisOrder(order);
 }
 
+ExtentsAttr permuteExtents(ExtentsAttr list, ArrayRef<int64_t> order) {
+  return ExtentsAttr::get(list.getContext(),
+                          applyPermutation(list.getExtents(), order));
+}
+
 AxisOrder permute(BroadcastOp op, ArrayRef<int64_t> order) {
-  op.setShape(applyPermutation(op.getShape(), order));
+  op.setShapeAttr(permuteExtents(op.getShapeAttr(), order));
   return AxisOrder(order);
 }
 
 AxisOrder permute(PadOp op, ArrayRef<int64_t> order) {
-  op.setBefore(applyPermutation(op.getBefore(), order));
-  op.setAfter(applyPermutation(op.getAfter(), order));
+  op.setBeforeAttr(permuteExtents(op.getBeforeAttr(), order));
+  op.setAfterAttr(permuteExtents(op.getAfterAttr(), order));
   return AxisOrder(order);
 }
 
 AxisOrder permute(SliceOp op, ArrayRef<int64_t> order) {
-  op.setStart(applyPermutation(op.getStart(), order));
-  op.setSize(applyPermutation(op.getSize(), order));
+  op.setStartAttr(permuteExtents(op.getStartAttr(), order));
+  op.setSizeAttr(permuteExtents(op.getSizeAttr(), order));
   op.setStep(applyPermutation(op.getStep(), order));
   return AxisOrder(order);
 }
@@ -79,10 +84,10 @@ AxisOrder permute(ReduceOp op, ArrayRef<int64_t> order) {
 
 /// Adds or drops axes of extent 1 where the layouts' letters differ.
 Value convert(ImplicitLocOpBuilder &b, Value tensor, Layout from, Layout to) {
-  SmallVector<int64_t> shape =
-      convertShape(getTensorType(tensor).getShape(), from, to);
+  Shape shape = convertShape(shapeOf(tensor), from, to);
   tensor = b.createOrFold<TransposeOp>(tensor, getPermutation(from, to));
-  return b.createOrFold<ReshapeOp>(tensor, shape);
+  return b.createOrFold<ReshapeOp>(tensor,
+                                   ExtentsAttr::get(b.getContext(), shape));
 }
 
 Value convertFilter(ImplicitLocOpBuilder &b, Value filter, Layout from,
@@ -92,9 +97,11 @@ Value convertFilter(ImplicitLocOpBuilder &b, Value filter, Layout from,
   if (to != Layout::HWC)
     return convert(b, filter, from, to);
   filter = convert(b, filter, from, Layout::HWKC);
-  ArrayRef<int64_t> shape = getTensorType(filter).getShape();
+  Shape shape = shapeOf(filter);
   return ReshapeOp::create(
-      b, filter, ArrayRef<int64_t>{shape[0], shape[1], shape[2] * shape[3]});
+      b, filter,
+      ExtentsAttr::get(b.getContext(),
+                       {shape[0], shape[1], shape[2] * shape[3]}));
 }
 
 template <typename Op>
@@ -143,8 +150,9 @@ struct NamedLayoutModel
       return b.insert(op)->getResult(0);
     op.getInputMutable().set(convert(b, op.getInput(), own, Layout::NHWC));
     op.setInputLayout(Layout::NHWC);
-    op.getResult().setType(op.getType().clone(
-        convertShape(op.getType().getShape(), own, Layout::NHWC)));
+    op.getResult().setType(
+        getTensorType(convertShape(shapeOf(op.getType()), own, Layout::NHWC),
+                      op.getType().getElementType()));
     b.insert(op);
     return convert(b, op, Layout::NHWC, own);
   }

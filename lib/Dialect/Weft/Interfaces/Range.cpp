@@ -3,6 +3,7 @@
 
 #include "Models.h"
 #include "weft/Dialect/Weft/Contractions.h"
+#include "weft/Dialect/Weft/Ranges.h"
 #include "weft/Support/Constants.h"
 
 #include <cmath>
@@ -148,19 +149,26 @@ Range estimate(SoftmaxOp op, RangeQuery &ranges) {
       Range::around(ranges.get(op.getInput()).magnitude()));
 }
 
+Range toRange(Bounds bounds) {
+  return {static_cast<double>(bounds.min), static_cast<double>(bounds.max)};
+}
+
+Range estimate(RangeOp op, RangeQuery &) { return toRange(getBounds(op)); }
+
 Range estimate(CumsumOp op, RangeQuery &ranges) {
-  auto terms = static_cast<double>(op.getType().getDimSize(op.getAxis()));
-  return ranges.get(op.getInput()) * Range{1, terms};
+  Range terms = toRange(extentOf(op, op.getAxis()).getBounds());
+  return ranges.get(op.getInput()) * Range{1, terms.high};
 }
 
 Range estimate(ReduceOp op, RangeQuery &ranges) {
   Range x = ranges.get(op.getInput());
-  double terms = 1;
+  Range terms{1, 1};
   for (int64_t axis : op.getAxes())
-    terms *= static_cast<double>(op.getInput().getType().getDimSize(axis));
+    terms = terms * toRange(extentOf(op.getInput(), axis).getBounds());
   if (op.getReduction() == ReductionKind::Prod)
-    return Range::around(std::pow(x.magnitude(), terms));
-  return op.getReduction() == ReductionKind::Sum ? x * Range{terms, terms} : x;
+    return Range::around(
+        std::pow(x.magnitude(), x.magnitude() > 1 ? terms.high : terms.low));
+  return op.getReduction() == ReductionKind::Sum ? x * terms : x;
 }
 
 Range estimate(FilterOp op, RangeQuery &ranges) {

@@ -14,12 +14,30 @@ namespace {
 using Regions = ArrayRef<ValidRegion>;
 using MaybeRegion = std::optional<ValidRegion>;
 
-int64_t getExtent(Value tensor, size_t axis) {
-  return getTensorType(tensor).getDimSize(axis);
+/// The least number that is known never to be below `extent`. Its bounds alone
+/// miss that terms cancel, as in `h - h floordiv 2 * 2`.
+int64_t boundAbove(const Extent &extent) {
+  constexpr int64_t kWidest = INT32_MAX;
+  int64_t low = std::min(extent.getTypical(), kWidest);
+  int64_t high = std::min(extent.getBounds().max, kWidest);
+  return *llvm::partition_point(
+      llvm::seq_inclusive(low, high),
+      [&](int64_t bound) { return bound < high && !extent.isAtMost(bound); });
 }
 
-Margins widen(Margins margins, int64_t before, int64_t after) {
-  return {margins.before + before, margins.after + after};
+/// A margin that varies counts as its widest.
+Margins makeMargins(const Extent &before, const Extent &after) {
+  return {boundAbove(before), boundAbove(after)};
+}
+
+Margins widen(Margins margins, const Extent &before, const Extent &after) {
+  return makeMargins(margins.before + before, margins.after + after);
+}
+
+/// Whether they may cover the axis, so that no valid pixel is left to repeat.
+bool mayMeet(Margins margins, const Extent &extent) {
+  return !margins.isZero() &&
+         !extent.isAtLeast(margins.before + margins.after + 1);
 }
 
 /// Takes `next` only on the sides that already have a margin. On the others, a
@@ -52,18 +70,19 @@ MaybeRegion infer(ResizeOp op, Regions in) {
     Margins &margins = region[axis];
     if (margins.isZero())
       continue;
-    int64_t from = getExtent(op.getInput(), axis), to = getExtent(op, axis);
-    int64_t last = from - margins.after - 1;
+    Extent from = extentOf(op.getInput(), axis), to = extentOf(op, axis);
+    bool mayBeEmpty = mayMeet(margins, from);
+    Extent last = from - margins.after - 1;
     if (std::optional<ArrayRef<int64_t>> step = op.getStep()) {
       from = (*step)[2 * axis - 2];
       to = (*step)[2 * axis - 1];
     } else if (op.getCoordinates() == ResizeCoordinates::AlignCorners) {
-      from = std::max<int64_t>(from - 1, 1);
-      to = std::max<int64_t>(to - 1, 1);
+      from = (from - 1).max(1);
+      to = (to - 1).max(1);
     }
-    margins = moveInnerSides(
-        margins, {llvm::divideCeilSigned((margins.before + 1) * to, from),
-                  getExtent(op, axis) - last * to / from});
+    Margins next = makeMargins(((margins.before + 1) * to).ceilDiv(from),
+                               extentOf(op, axis) - (last * to).floorDiv(from));
+    margins = mayBeEmpty ? next : moveInnerSides(margins, next);
   }
   return region;
 }
@@ -79,9 +98,10 @@ MaybeRegion infer(YuvToRgbOp op, Regions in) {
   SmallVector<ValidRegion> planes(in);
   for (auto [region, plane] : llvm::zip_equal(planes, op->getOperands()))
     for (auto [axis, margins] : llvm::enumerate(region)) {
-      int64_t own = getExtent(plane, axis), full = getExtent(op, axis);
+      Extent own = extentOf(plane, axis), full = extentOf(op, axis);
       if (own != full && !margins.isZero())
-        margins = {2 * margins.before, full - 2 * (own - margins.after)};
+        margins =
+            makeMargins(2 * margins.before, full - 2 * (own - margins.after));
     }
   return intersectRegions(planes, op);
 }
@@ -101,30 +121,33 @@ MaybeRegion infer(TransposeOp op, Regions in) {
 MaybeRegion infer(SliceOp op, Regions in) {
   ValidRegion region = in[0];
   for (auto [axis, margins, first, step] :
-       llvm::enumerate(region, op.getStart(), op.getStep())) {
+       llvm::enumerate(region, op.getStartAttr().getExtents(), op.getStep())) {
     if (margins.isZero())
       continue;
     int64_t start = margins.before;
-    int64_t end = getExtent(op.getInput(), axis) - margins.after;
+    Extent end = extentOf(op.getInput(), axis) - margins.after;
     // How far the valid elements lie from the first one taken.
-    int64_t near = step > 0 ? start - first : first - end + 1;
-    int64_t far = step > 0 ? end - first : first - start + 1;
-    margins = {llvm::divideCeilSigned(near, std::abs(step)),
-               getExtent(op, axis) -
-                   llvm::divideCeilSigned(far, std::abs(step))};
+    Extent near = step > 0 ? start - first : first - end + 1;
+    Extent far = step > 0 ? end - first : first - start + 1;
+    // A step that is never taken may be large enough to overflow.
+    int64_t stride = std::abs(std::clamp<int64_t>(step, -INT32_MAX, INT32_MAX));
+    margins = makeMargins(near.ceilDiv(stride),
+                          extentOf(op, axis) - far.ceilDiv(stride));
   }
   return region;
 }
 
 MaybeRegion infer(PadOp op, Regions in) {
   ValidRegion region = in[0];
-  for (auto [margins, before, after] :
-       llvm::zip_equal(region, op.getBefore(), op.getAfter())) {
+  for (auto [margins, extent, before, after] : llvm::zip_equal(
+           region, shapeOf(op.getInput()), op.getBeforeAttr().getExtents(),
+           op.getAfterAttr().getExtents())) {
     Margins wider = widen(margins, before, after);
     // A mirror may show the margin of the other side.
-    margins = op.getBorder() == Border::Reflect101 && !margins.isZero()
-                  ? wider
-                  : moveInnerSides(margins, wider);
+    bool mirrors = op.getBorder() == Border::Reflect101 && !margins.isZero();
+    bool repeats =
+        op.getBorder() != Border::Constant && mayMeet(margins, extent);
+    margins = mirrors || repeats ? wider : moveInnerSides(margins, wider);
   }
   return region;
 }
@@ -134,15 +157,15 @@ MaybeRegion infer(ReshapeOp op, Regions in) {
   ValidRegion region = getWholeRegion(op);
   if (isWhole(in[0]))
     return region;
-  auto describe = [](ArrayRef<int64_t> shape) {
-    SmallVector<std::pair<int64_t, int64_t>> axes;
-    for (auto [extent, stride] : llvm::zip(shape, computeSuffixProduct(shape)))
-      axes.emplace_back(extent, stride);
+  auto describe = [](ShapeRef shape) {
+    SmallVector<std::pair<Extent, Extent>> axes;
+    for (auto [axis, extent] : llvm::enumerate(shape))
+      axes.emplace_back(extent, product(shape.drop_front(axis + 1)));
     return axes;
   };
-  auto targets = describe(op.getShape());
+  auto targets = describe(shapeOf(op.getType()));
   for (auto [margins, axis] :
-       llvm::zip_equal(in[0], describe(op.getInput().getType().getShape()))) {
+       llvm::zip_equal(in[0], describe(shapeOf(op.getInput())))) {
     if (margins.isZero())
       continue;
     auto *found = llvm::find(targets, axis);
@@ -159,13 +182,13 @@ MaybeRegion infer(ConcatOp op, Regions in) {
   Margins run;
   bool isFirst = true;
   for (auto [part, input] : llvm::zip_equal(in, op.getInputs())) {
-    int64_t extent = getExtent(input, axis);
+    Extent extent = extentOf(input, axis);
     if (isFirst)
       run = part[axis];
     else if (run.after == 0 && part[axis].before == 0)
       run.after = part[axis].after;
     else
-      run.after += extent;
+      run = widen(run, 0, extent);
     isFirst &= extent == 0;
   }
   ValidRegion region = intersectRegions(in, op);
