@@ -14,6 +14,7 @@ import weft
 from drawing import Grade
 from freedoms import Replay, find_outliers
 from recipes import Builder, Recipe, draw_recipe
+from sizes import draw_sizes
 from weft._runtime.device import describe_device, is_simulator
 from weft._runtime.options import Options
 from weft._trace.graph_program import GraphProgram
@@ -31,6 +32,8 @@ class Case:
     # A further target, which is only compiled for and checked.
     foreign: dict | None
     device: str | None
+    # The dimensions' values in each run of the one program.
+    sizes: tuple[dict, ...]
 
 
 @dataclass
@@ -85,8 +88,8 @@ def _draw_machine(rng, recipe):
     return machine
 
 
-def draw_case(seed, special=False, device=harness.DEVICE):
-    rng, recipe, foreign = Random(f"target {seed}"), draw_recipe(seed, special), None
+def draw_case(seed, special=False, device=harness.DEVICE, dims=False):
+    rng, recipe, foreign = Random(f"target {seed}"), draw_recipe(seed, special, dims), None
     target = _draw_choices(rng)
     if is_simulator(device or ""):
         target |= _draw_machine(rng, recipe) | _draw_unrolling(rng)
@@ -98,7 +101,9 @@ def draw_case(seed, special=False, device=harness.DEVICE):
         target |= _draw_unrolling(rng)
         if rng.random() < 0.2:
             foreign = _draw_choices(rng) | _draw_machine(rng, recipe)
-    return Case(recipe, target, rng.random() < 0.95, foreign, device)
+    return Case(
+        recipe, target, rng.random() < 0.95, foreign, device, draw_sizes(rng, recipe.ranges)
+    )
 
 
 def describe_target(case):
@@ -108,8 +113,8 @@ def describe_target(case):
 
 
 def check_case(case):
-    builder = Builder(case.recipe)
-    outputs, outcome = builder.finish(), Outcome()
+    builder, outcome = Builder(case.recipe), Outcome()
+    builder.finish()
     outcome.coverage.update(set(re.findall(r"= (weft\.\w+)", builder.graph.print().decode())))
     try:
         if case.foreign:
@@ -121,17 +126,43 @@ def check_case(case):
         validation.validate_program(program._binary, target)
         for dispatch in harness.describe(program)["dispatch_list"]:
             outcome.coverage.update(re.findall(r"#?(?:weft\.)?(\w+)<", dispatch["schedule"]))
-        program._execution.poison()
-        got, wanted = program._run(builder.inputs), builder.graph.interpret(builder.inputs)
+        for size in case.sizes:
+            found = _check_size(builder, program, size, outcome.coverage)
+            if fault := found.get("fault"):
+                return replace(outcome, fault=fault + f", at {size}" * bool(size))
+            outcome.unstable |= found.get("unstable", False)
     except (weft.Error, AssertionError) as error:
         return replace(outcome, fault=f"{type(error).__name__}: {error}")
+    return outcome
 
-    return replace(outcome, **_compare(builder, outputs, got, wanted))
+
+def _check_size(builder, program, size, coverage):
+    if (inputs := builder.make_inputs(size)) is None:
+        return {}
+    fixed = builder.fix(size)
+    coverage["sizes compared" if fixed else "sizes refused"] += bool(size)
+    if not fixed:
+        agree = _refuses(program._run, inputs) == _refuses(builder.graph.interpret, inputs)
+        return {} if agree else {"fault": "refusal: by only one of the device and the interpreter"}
+    program._execution.resize(program._check(inputs))
+    program._execution.poison()
+    got, wanted = program._run(inputs), fixed.graph.interpret(inputs)
+    if (shapes := [x.shape for x in got]) != [x.shape for x in wanted]:
+        return {"fault": f"shapes: the device gives {shapes}"}
+    return _compare(fixed, builder.recipe.special, got, wanted)
 
 
-def _compare(builder, outputs, got, wanted):
+def _refuses(run, inputs):
+    try:
+        run(inputs)
+    except weft.Error:
+        return True
+    return False
+
+
+def _compare(fixed, special, got, wanted):
     """The fault, or whether the graph is unstable. Few runs settle most graphs."""
-    special, doubted = builder.recipe.special, []
+    outputs, doubted = fixed.outputs, []
     for index, value in enumerate(outputs):
         wrong = find_outliers(got[index], wanted[index][None], special)
         if value.grade <= Grade.EXACT:
@@ -144,7 +175,7 @@ def _compare(builder, outputs, got, wanted):
     for count in _RUNS:
         if not doubted:
             return {}
-        replay, runs, wrong = Replay(builder.graph, count), {}, {}
+        replay, runs, wrong = Replay(fixed.graph, count), {}, {}
         for index in doubted:
             runs[index] = np.concatenate([[wanted[index]], replay.results(outputs[index].tensor)])
             wrong[index] = find_outliers(got[index], runs[index], special)
@@ -182,6 +213,8 @@ def _simplify(case):
     def with_recipe(**changes):
         return replace(case, recipe=replace(recipe, **changes))
 
+    if len(case.sizes) > 1:
+        yield from (replace(case, sizes=(size,)) for size in case.sizes)
     for index in reversed(range(len(recipe.steps))):
         yield with_recipe(steps=recipe.steps[:index] + recipe.steps[index + 1 :])
     if case.foreign:
@@ -193,5 +226,7 @@ def _simplify(case):
     for key in case.target:
         yield replace(case, target={k: value for k, value in case.target.items() if k != key})
     for axis, extent in enumerate(recipe.shape):
-        for smaller in sorted({1, extent // 2} - {0, extent}):
-            yield with_recipe(shape=(*recipe.shape[:axis], smaller, *recipe.shape[axis + 1 :]))
+        # An axis that varies becomes constant.
+        options = {case.sizes[-1][extent]} if isinstance(extent, str) else {1, extent // 2}
+        for simpler in sorted(options - {0, extent}):
+            yield with_recipe(shape=(*recipe.shape[:axis], simpler, *recipe.shape[axis + 1 :]))

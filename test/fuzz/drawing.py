@@ -1,14 +1,18 @@
 """What a step of a random graph draws on: earlier tensors, new data and random attributes."""
 
 import enum
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 
 import numpy as np
+from weft._ir.extent import is_fixed, is_same
 
 from harness import FLOATS, INTEGERS, random
+from sizes import least
+from weft._ir.tensor import Tensor
 
 LEVELS = ["uint8", "int8", "uint16", "int16"]
 PIXELS = LEVELS + FLOATS
@@ -41,7 +45,8 @@ class Grade(enum.IntEnum):
 class Kind:
     """A kind of step. It is "selecting", "ordered", "linear" or "inexact", which grades its result.
 
-    An ordered step has only sums of two terms. A `special` one is drawn only with special values.
+    An ordered step has only sums of two terms. A `special` one is drawn only with special values,
+    and one that `varies` only with dimensions.
     """
 
     function: Callable
@@ -50,6 +55,7 @@ class Kind:
     worst: Grade
     weight: float
     special: bool
+    varies: bool
 
     @property
     def family(self):
@@ -59,12 +65,12 @@ class Kind:
 KINDS: dict[str, Kind] = {}
 
 
-def step(takes, arithmetic, worst=Grade.APPROXIMATE, weight=1, special=False):
+def step(takes, arithmetic, worst=Grade.APPROXIMATE, weight=1, special=False, varies=False):
     """Registers `function(draw, x)`, which gives one more tensor."""
 
     def register(function):
         assert function.__name__ not in KINDS
-        KINDS[function.__name__] = Kind(function, takes, arithmetic, worst, weight, special)
+        KINDS[function.__name__] = Kind(function, takes, arithmetic, worst, weight, special, varies)
         return function
 
     return register
@@ -79,8 +85,25 @@ def require(condition):
         raise Unsuitable
 
 
+def has_elements(x):
+    return all(map(least, x.shape))
+
+
 def is_float(x):
     return x.dtype.kind == "f"
+
+
+def _may_vary(method):
+    """For a shape that varies, the array is drawn for the largest size and becomes an input."""
+
+    @functools.wraps(method)
+    def draw_array(draw, shape, *arguments, **keywords):
+        if is_fixed(shape):
+            return method(draw, shape, *arguments, **keywords)
+        array = method(draw, draw.largest(shape), *arguments, **keywords)
+        return draw._builder.add_input(array, shape)
+
+    return draw_array
 
 
 class Draw:
@@ -107,14 +130,27 @@ class Draw:
     def _is_half(self, dtype):
         return dtype == "float16" or bool(self._builder.recipe.precision)
 
+    def largest(self, extents):
+        """An extent or a shape, at the largest size that is tried."""
+        return self._builder.largest(extents)
+
     def number(self, low, high):
-        return self.rng.randint(low, high)
+        if is_fixed((low, high)):
+            return self.rng.randint(low, high)
+        if is_fixed((low,)) and low <= least(high) and self.chance():
+            return self.rng.randint(low, least(high))
+        return self.pick(low, high, (low + high + 1) // 2)
 
     def numbers(self, count, low, high):
         return tuple(self.number(low, high) for _ in range(count))
 
     def extent(self, limit=EXTENTS[-1]):
         return self.pick(*(extent for extent in EXTENTS if extent <= limit))
+
+    def length(self, limit=EXTENTS[-1]):
+        """An extent that may vary."""
+        dims = [x for x in self._builder.dims.values() if self.largest(x) <= limit]
+        return self.pick(*dims) if dims and self.chance() else self.extent(limit)
 
     def channels(self):
         return self.pick(*CHANNELS)
@@ -123,10 +159,12 @@ class Draw:
         require(x.ndim)
         return self.rng.randrange(x.ndim)
 
+    @_may_vary
     def integers(self, shape, low, high, dtype="int32"):
         generator = np.random.default_rng(self.rng.getrandbits(32))
         return np.asarray(generator.integers(low, high, shape, endpoint=True), dtype)
 
+    @_may_vary
     def array(self, shape, dtype, daring=0.3):
         """A plain array, which by the chance `daring` gets offsets, special values or both."""
         values = self.plain(shape, dtype)
@@ -152,9 +190,10 @@ class Draw:
             values.flat[places] = np.take(kinds, self.integers([count], 0, len(kinds) - 1))
         return values
 
+    @_may_vary
     def plain(self, shape, dtype):
         """Floats are eighths from -2 to 2. Integers are small, or any, edges included."""
-        require(math.prod(shape) <= 4 * MAX_ELEMENTS)
+        require(math.prod(shape) <= 4 * MAX_ELEMENTS and min(shape, default=0) >= 0)
         dtype = np.dtype(dtype)
         if dtype.kind == "f":
             return np.asarray(self.integers(shape, -16, 16) / 8, dtype)
@@ -169,18 +208,25 @@ class Draw:
 
     def data(self, array, at_run_time=0.3):
         """The array as a constant, or as one more input."""
+        if isinstance(array, Tensor):
+            return array
         return self._builder.add_data(np.asarray(array), self.chance(at_run_time))
 
     def weights(self, shape, dtype, terms):
         """Scaled by a power of two, so that a sum of so many terms stays near 1."""
+        return self.data(self._scaled(shape, dtype, self.largest(terms)), 0.1)
+
+    @_may_vary
+    def _scaled(self, shape, dtype, terms):
         scale = 2.0 ** -math.ceil(math.log2(terms) / 2)
-        return self.data(np.asarray(self.array(shape, dtype, 0.1) * scale, dtype), 0.1)
+        return np.asarray(self.array(shape, dtype, 0.1) * scale, dtype)
 
     def indices(self, shape, extent):
         """Some count from the end, and some are far out of range."""
         dtype = self.pick("int32", "int32", "int64", "uint8", "int16", "uint32")
         if self.chance(0.15):
             return self.data(self.array(shape, dtype), 0.6)
+        extent = self.largest(extent)
         low = -extent - 2 if np.dtype(dtype).kind == "i" else 0
         return self.data(self.integers(shape, low, extent + 1).astype(dtype), 0.6)
 
@@ -198,19 +244,23 @@ class Draw:
 
         def suits(y):
             pairs = zip(x.shape[::-1], y.shape[::-1], strict=False)
-            fits = broadcasts and all(a == b or 1 in (a, b) for a, b in pairs)
-            return y.dtype == dtype and (fits or x.shape == y.shape)
+            fits = broadcasts and all(
+                is_same(a, b) or is_same(a, 1) or is_same(b, 1) for a, b in pairs
+            )
+            return y.dtype == dtype and (fits or is_same(x.shape, y.shape))
 
         if self.chance(0.6) and (other := self.earlier(suits)) is not None:
             return other
         shape = x.shape
         if broadcasts:
             shape = [self.pick(1, extent, extent) for extent in shape[self.number(0, x.ndim) :]]
+        if not is_fixed(shape) and self.chance(0.3):
+            shape = list(map(self._builder.get_twin, shape))
         return self.data(self.array(shape, dtype))
 
     def ranked(self, x, *ranks):
         """`x` with one of these ranks, and its last axis if it can be kept."""
-        require(x.size)
+        require(has_elements(x))
         if x.ndim in ranks:
             return x
         rank, shape = self.pick(*ranks), list(x.shape)
@@ -219,7 +269,8 @@ class Draw:
             shape[at : at + 2] = [shape[at] * shape[at + 1]]
         while len(shape) < rank:
             first = shape.pop(0) if len(shape) > 1 else 1
-            factor = self.pick(*(n for n in range(1, first + 1) if first % n == 0))
+            factors = [n for n in range(1, least(first) + 1) if is_same(first % n, 0)]
+            factor = self.pick(*factors, *[first] * (not is_fixed((first,))))
             shape = [factor, first // factor, *shape] if shape else [1]
             shape = shape[len(shape) > rank :]
         return x.reshape(shape)
@@ -227,7 +278,7 @@ class Draw:
     def window(self, extents, limit=3, dilates=True):
         """A size, and attributes with which every window holds a real pixel."""
         size, dilation, pad = [], [], []
-        for extent in extents:
+        for extent in map(least, extents):
             size.append(self.pick(*range(1, limit + 1)) if self.chance(0.3) else self.pick(1, 3))
             dilation.append(2 if dilates and extent > 2 and self.chance(0.15) else 1)
             reach = (size[-1] - 1) * dilation[-1]

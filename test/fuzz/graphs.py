@@ -39,13 +39,14 @@ def save_failure(case, folder):
     command = [f"cd {folder} && weft run graph.mlir --verify --target target.json"]
     command += ["--precision f16"] * bool(case.recipe.precision) + ["--no-fuse"] * (not case.fuse)
     command += [f"--device {shlex.quote(case.device)}"] if case.device else []
-    for index, array in enumerate(builder.inputs):
+    inputs = builder.make_inputs(case.sizes[-1]) or []
+    for index, array in enumerate(inputs):
         np.save(folder / f"input_{index}.npy", array)
         command.append(f"--input input_{index}.npy")
     if case.foreign:
         (folder / "foreign.json").write_text(json.dumps(case.foreign))
     lines = [" ".join(command), f"{case.target} {case.foreign or ''}", text.partition("{-#")[0]]
-    for index, array in enumerate(builder.inputs):
+    for index, array in enumerate(inputs):
         if array.size <= _MAX_PRINTED:
             lines.append(f"input_{index} = {array.ravel().tolist()}")
     return "\n".join(line.rstrip() for line in lines)
@@ -59,6 +60,7 @@ def main():
     )
     parser.add_argument("--bounds", action="store_true", help="check every access to a buffer")
     parser.add_argument("--special", action="store_true", help="with NaN, infinities and the like")
+    parser.add_argument("--dims", action="store_true", help="run each program at several sizes")
     parser.add_argument("--no-shrink", action="store_true", help="only name the seeds that fail")
     options = parser.parse_args()
     if options.bounds:
@@ -66,8 +68,10 @@ def main():
     os.environ["WEFT_CACHE_DIR"] = ""
     os.environ.setdefault("GALLIVM_PERF", "nopt")
 
+    draw = partial(draw_case, special=options.special, device=options.device, dims=options.dims)
+
     def try_seed(worker, seed):
-        case = worker.call(partial(draw_case, special=options.special, device=options.device), seed)
+        case = worker.call(draw, seed)
         if isinstance(case, workers.Crash):
             tqdm.write(f"seed {seed} cannot be drawn: {case.cause}")
             return Outcome(case.cause)

@@ -1,13 +1,18 @@
 """A random graph as a list of steps, from which any step can be dropped."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from random import Random
 
+import numpy as np
+from weft._ir.extent import is_fixed, is_same
+
 import steps  # noqa: F401
+import weft
 from drawing import ANY, KINDS, MAX_ELEMENTS, Draw, Grade, Unsuitable, is_float, require
 from harness import FLOATS
+from sizes import Range, draw_ranges, evaluate
 from weft._ir.graph import Graph
 from weft._ir.tensor import Tensor
 
@@ -30,6 +35,8 @@ _FLOAT_THEMES = [
     (None, FLOATS),
 ]
 _FAVOUR = 5
+# The refusals of a step that needs the value of an extent that varies.
+_NEEDS_A_VALUE = "expects a fixed", "is not known until the program runs"
 
 
 @dataclass(frozen=True)
@@ -42,12 +49,14 @@ class Step:
 
 @dataclass(frozen=True)
 class Recipe:
-    shape: tuple[int, ...]
+    # An axis that varies has the name of a range.
+    shape: tuple[int | str, ...]
     dtype: str
     precision: str | None
     # Whether data and steps hold NaN, infinities, signed zeros, offsets and cancellations.
     special: bool
     data_seed: int
+    ranges: tuple[Range, ...] = ()
     steps: tuple[Step, ...] = ()
     # Results that no step reads are outputs anyway.
     more_outputs: tuple[int, ...] = ()
@@ -76,8 +85,9 @@ class RecordedGraph(Graph):
         super().__init__(precision=precision)
         self.data, self.calls = [], []
 
-    def add_input(self, name, like):
-        self.data.append((super().add_input(name, like), like))
+    def add_input(self, name, like, shape=None):
+        spec = like if shape is None else weft.Spec(shape, like.dtype)
+        self.data.append((super().add_input(name, spec), like))
         return self.data[-1][0]
 
     def add_constant(self, array):
@@ -90,24 +100,49 @@ class RecordedGraph(Graph):
         return result
 
 
+@dataclass(frozen=True)
+class FixedGraph:
+    """A graph with constant extents, the arrays to run it on, and its outputs."""
+
+    graph: RecordedGraph
+    inputs: list[np.ndarray]
+    outputs: list[Value]
+
+
 class Builder:
     """The graph of a recipe."""
 
     def __init__(self, recipe):
         self.recipe, self.graph = recipe, RecordedGraph(recipe.precision)
         self.inputs, self.values = [], []
+        self.dims = {x.name: x.make_dim() for x in recipe.ranges}
         with self.graph.activate():
-            array = Draw(self, recipe.data_seed).array(recipe.shape, recipe.dtype, daring=0.9)
-            x = self.add_data(array, at_run_time=True)
+            draw = Draw(self, recipe.data_seed)
+            shape = [self.dims.get(extent, extent) for extent in recipe.shape]
+            x = self.add_input(draw.array(self.largest(shape), recipe.dtype, daring=0.9), shape)
+            for name, dim in self.dims.items():
+                if name not in recipe.shape:
+                    draw.plain([dim], "int32")  # A dimension must follow from an input.
         self.values.append(Value(0, x, Grade.COARSE))
         for step in recipe.steps:
             self.try_step(step)
 
     def add_data(self, array, at_run_time):
-        if not at_run_time:
-            return self.graph.add_constant(array)
-        self.inputs.append(array.copy(order="C"))
-        return self.graph.add_input(f"input_{len(self.inputs) - 1}", array)
+        return self.add_input(array) if at_run_time else self.graph.add_constant(array)
+
+    def add_input(self, array, shape=None):
+        """At each size, an input of this `shape` gets the first elements of the array."""
+        tensor = self.graph.add_input(f"input_{len(self.inputs)}", array, shape)
+        self.inputs.append((tensor, array))
+        return tensor
+
+    def largest(self, extents):
+        return evaluate(extents, {x.name: x.largest for x in self.recipe.ranges})
+
+    def get_twin(self, extent):
+        """For a dimension, one that is equal to it only by requirement."""
+        twins = (x for x in self.recipe.ranges if is_same(extent, self.dims[x.name]))
+        return next((x.make_dim(is_twin=True) for x in twins), extent)
 
     def try_step(self, step):
         kind = KINDS[step.kind]
@@ -117,21 +152,54 @@ class Builder:
             require(suits(kind, source.tensor.dtype, source.grade))
             with self.graph.activate():
                 result = kind.function(draw, source.tensor)
-                require(result.size <= MAX_ELEMENTS and result is not source.tensor)
+                require(self.largest(result.size) <= MAX_ELEMENTS and result is not source.tensor)
                 grade = self._grade(kind, result, max(x.grade for x in [source, *draw.used]))
         except Unsuitable:
             return False
+        except weft.Error as error:
+            if self.dims and any(words in str(error) for words in _NEEDS_A_VALUE):
+                return False
+            raise
         for operand in [source, *draw.used]:
             operand.is_read = True
         self.values.append(Value(step.seed, result, grade))
         return True
 
     def finish(self):
-        """Names the outputs, and gives them."""
+        """Names the outputs."""
         chosen = self.recipe.more_outputs
-        outputs = [x for x in self.values if not x.is_read or x.seed in chosen]
-        self.graph.set_outputs([(f"output_{i}", x.tensor) for i, x in enumerate(outputs)])
-        return outputs
+        self.outputs = [x for x in self.values if not x.is_read or x.seed in chosen]
+        _set_outputs(self.graph, self.outputs)
+
+    def make_inputs(self, size):
+        """None if one would have no elements, unlike at other sizes."""
+        if any(_vanishes(x, size) for x, _ in self.inputs):
+            return None
+        return [np.resize(array, evaluate(x.shape, size)) for x, array in self.inputs]
+
+    def fix(self, size):
+        """The finished graph, built anew with constant extents. None if that is impossible."""
+        inputs = self.make_inputs(size)
+        if not self.dims:
+            return FixedGraph(self.graph, inputs, self.outputs)
+        if any(_vanishes(call.result, size) for call in self.graph.calls):
+            return None
+        graph, copies = RecordedGraph(self.recipe.precision), {}
+        for index, ((tensor, _), array) in enumerate(zip(self.inputs, inputs, strict=True)):
+            copies[tensor] = graph.add_input(f"input_{index}", array)
+        for tensor, array in self.graph.data:
+            if tensor not in copies:
+                copies[tensor] = graph.add_constant(array)
+        try:
+            for call in self.graph.calls:
+                attributes = {name: evaluate(x, size) for name, x in call.attributes.items()}
+                operands = (copies[x] for x in call.operands)
+                copies[call.result] = graph.add(call.operator, *operands, **attributes)
+        except weft.Error:
+            return None
+        outputs = [replace(x, tensor=copies[x.tensor]) for x in self.outputs]
+        _set_outputs(graph, outputs)
+        return FixedGraph(graph, inputs, outputs)
 
     def _grade(self, kind, result, worst_operand):
         if not is_float(result):
@@ -146,31 +214,42 @@ class Builder:
         return Grade.ROUNDED if result.dtype == "float16" else Grade.EXACT
 
 
+def _set_outputs(graph, outputs):
+    graph.set_outputs([(f"output_{i}", x.tensor) for i, x in enumerate(outputs)])
+
+
+def _vanishes(tensor, size):
+    return any(not is_fixed((x,)) and evaluate(x, size) < 1 for x in tensor.shape)
+
+
 def suits(kind, dtype, grade):
     return dtype.name in kind.takes and grade <= kind.worst
 
 
 @cache
-def _find_kinds(dtype, grade, special):
-    return {name: x for name, x in KINDS.items() if suits(x, dtype, grade) and x.special <= special}
+def _find_kinds(dtype, grade, special, dims):
+    kinds = {name: x for name, x in KINDS.items() if x.special <= special and x.varies <= dims}
+    return {name: x for name, x in kinds.items() if suits(x, dtype, grade)}
 
 
-def draw_recipe(seed, special=False):
+def draw_recipe(seed, special=False, dims=False):
     rng = Random(seed)
     family, dtypes = rng.choice(_FLOAT_THEMES if special else _THEMES)
     draw = Draw(None, rng.random())
     shape = None
-    while shape is None or math.prod(shape) > MAX_ELEMENTS // 2:
+    # An axis that varies reaches at least 2.
+    while shape is None or math.prod(max(x, 1 + dims) for x in shape) > MAX_ELEMENTS // 2:
         shape = tuple(draw.extent() for _ in range(draw.pick(1, 2, 2, 3, 3, 4, 4, 5, 6)))
         if family in ("layers", "quantized") and draw.chance(0.8):
             shape = draw.pick(1, 1, 2, 3), draw.extent(17), draw.extent(17), draw.channels()
     dtype, precision = rng.choice(dtypes), "f16" if draw.chance(0.2) else None
-    head = shape, dtype, precision, special, seed
+    shape, ranges = draw_ranges(draw, shape) if dims else (shape, ())
+    head = shape, dtype, precision, special, seed, ranges
 
     builder, taken, count = Builder(Recipe(*head)), [], draw.number(MIN_STEPS, _MAX_STEPS)
     while len(taken) < count:
         source = builder.values[-1] if draw.chance(0.75) else rng.choice(builder.values)
-        kinds = _find_kinds(source.tensor.dtype, source.grade, special)
+        kinds = _find_kinds(source.tensor.dtype, source.grade, special, dims)
         weights = [x.weight * (_FAVOUR if x.family == family else 1) for x in kinds.values()]
         step = Step(*rng.choices(list(kinds), weights), rng.randrange(1, 2**32), source.seed)
         if builder.try_step(step):

@@ -144,7 +144,7 @@ def choose_by_comparing(draw, x):
 def normalize_batch(draw, x):
     axis = draw.axis(x)
     scale, bias, mean, spread = (draw.array([x.shape[axis]], x.dtype, 0.1) for _ in range(4))
-    statistics = (draw.data(each, 0.1) for each in (scale, bias, mean, np.abs(spread) + 1))
+    statistics = (draw.data(each, 0.1) for each in (scale, bias, mean, abs(spread) + 1))
     return batch_norm(x, *statistics, axis=axis)
 
 

@@ -1,9 +1,11 @@
 """Image operators. Positions are binary fractions, so no rounding moves a sample."""
 
 import numpy as np
+from weft._ir.extent import is_fixed
 
 from drawing import LEVELS, PIXELS, Grade, is_float, require, step
 from harness import FLOATS
+from sizes import least
 from weft import ops
 from weft._ir.tensor import emit
 from weft.ops._operands import image_size
@@ -14,7 +16,7 @@ def _image(draw, x):
 
 
 def _size(draw):
-    return draw.extent(33), draw.extent()
+    return draw.length(33), draw.length()
 
 
 @step(PIXELS, "selecting", weight=4)
@@ -83,7 +85,7 @@ def look_up(draw, x):
 @step(["uint8"], "selecting", weight=3)
 def convert_color(draw, x):
     x = draw.ranked(x, 3, 4)
-    rgb = ops.concat([x] * 3, -1)[..., :3] if x.shape[-1] < 3 else x[..., :3]
+    rgb = ops.concat([x] * 3, -1)[..., :3] if least(x.shape[-1]) < 3 else x[..., :3]
     form = draw.pick("nv12", "nv21", "i420", "yuv444", "bgra", "grey")
     matrix, levels = draw.pick("bt601", "bt709"), draw.pick("full", "limited")
     frame = ops.convert_color(rgb, "rgb", form, matrix, levels, draw.rounding())
@@ -115,9 +117,10 @@ def warp(draw, x):
     x, size = _image(draw, x), _size(draw)
     sampling = {"method": draw.pick("nearest", "bilinear"), **draw.border(x)}
     if draw.chance():
-        far = draw.pick(8 * max(image_size(x)), 8 * max(image_size(x)), 2**30)
+        side = max(draw.largest(image_size(x)))
+        far = draw.pick(8 * side, 8 * side, 2**30)
         positions = draw.integers([*size, 2], -far // 8, far).astype(np.float32) / 8
-        positions = draw.sprinkle(positions) if draw.dares(0.3) else positions
+        positions = draw.sprinkle(positions) if draw.dares(0.3) and is_fixed(size) else positions
         return ops.remap(x, draw.data(positions, 0.7), **sampling)
     matrix = draw.plain([2, 3], "float32")
     if draw.chance():
@@ -143,7 +146,9 @@ def sample_grid(draw, x):
 @step(FLOATS, "inexact")
 def align_regions(draw, x):
     x, count = draw.ranked(x, 4), draw.number(1, 4)
-    corners = np.sort(draw.integers([count, 2, 2], -8, 4 * min(max(x.shape[1:3]), 99)), 1)
+    corners = np.sort(
+        draw.integers([count, 2, 2], -8, 4 * min(max(draw.largest(x.shape[1:3])), 99)), 1
+    )
     boxes = draw.data((corners.reshape(count, 4) / 4).astype(x.dtype), 0.7)
     return emit(
         "roi_align",
@@ -171,5 +176,5 @@ def count_pixels(draw, x):
 @step(["uint8", *FLOATS], "inexact")
 def measure_spread(draw, x):
     x = _image(draw, x)
-    require(np.prod(image_size(x)) > 1)
+    require(np.prod(draw.largest(image_size(x))) > 1)
     return draw.pick(*ops.mean_stddev(x)) * (1 if is_float(x) else 1 / 64)

@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
+from weft._ir.extent import is_fixed, is_same
 
-from drawing import LEVELS, MAX_ELEMENTS, WEIGHT_LAYOUTS, require, step
+from drawing import LEVELS, MAX_ELEMENTS, WEIGHT_LAYOUTS, has_elements, require, step
 from harness import FLOATS, NUMBERS
 from weft import ops
 from weft._ir.tensor import emit
@@ -14,17 +15,19 @@ _MAX_PRODUCTS = 3_000_000
 
 
 def choose_groups(draw, channels):
+    require(is_fixed((channels,)))
     return draw.pick(*(n for n in (1, 2, 3, 4, 8) if channels % n == 0)) if draw.chance(0.2) else 1
 
 
-def require_affordable(x, outputs, taps):
-    require(x.size // x.shape[-1] * outputs <= 4 * MAX_ELEMENTS)
-    require(x.size * outputs * taps <= _MAX_PRODUCTS)
+def require_affordable(draw, x, outputs, taps):
+    size, depth, outputs = draw.largest((x.size, x.shape[-1], outputs))
+    require(size // depth * outputs <= 4 * MAX_ELEMENTS)
+    require(size * outputs * taps <= _MAX_PRODUCTS)
 
 
 def _filters(draw, x, size, outputs, groups=1):
     """The weights, and perhaps a bias."""
-    require_affordable(x, outputs, math.prod(size))
+    require_affordable(draw, x, outputs, math.prod(size))
     shape = [outputs, *size, x.shape[-1] // groups]
     weights = draw.weights(shape, x.dtype, math.prod(shape[1:]))
     return [weights, draw.data(draw.array([outputs], x.dtype), 0.1)][: draw.pick(1, 2, 2)]
@@ -84,11 +87,11 @@ def multiply_matrices(draw, x):
     x = draw.ranked(x, 2, 3, 4)
     depth, columns = x.shape[-1], draw.channels()
     if draw.chance(0.2):
-        require_affordable(x, x.shape[-2], 1)
-        other = draw.earlier(lambda y: (y.shape, y.dtype) == (x.shape, x.dtype))
+        require_affordable(draw, x, x.shape[-2], 1)
+        other = draw.earlier(lambda y: is_same(y.shape, x.shape) and y.dtype == x.dtype)
         transposed = (x if other is None else other).transpose(*range(x.ndim - 2), -1, -2)
-        return x @ transposed * 2.0 ** -depth.bit_length()
-    require_affordable(x, columns, 1)
+        return x @ transposed * 2.0 ** -draw.largest(depth).bit_length()
+    require_affordable(draw, x, columns, 1)
     batch = [draw.pick(1, extent) for extent in x.shape[:-2]] if draw.chance(0.3) else []
     return x @ draw.weights([*batch, depth, columns], x.dtype, depth)
 
@@ -109,7 +112,7 @@ def _axes(draw, x):
 
 @step(NUMBERS, "selecting")
 def reduce_to_extremum(draw, x):
-    require(x.size)
+    require(has_elements(x))
     return ops.reduce(x, draw.pick("max", "min"), *_axes(draw, x))
 
 
@@ -118,7 +121,7 @@ def reduce(draw, x):
     if x.dtype.kind != "f":
         kind, axes = draw.pick("sum", "sum", "prod"), _axes(draw, x)
         return draw.pick(ops.reduce, reduce_in_type)(x, kind, *axes)
-    require(x.size)
+    require(has_elements(x))
     if draw.chance(0.1):
         return ops.reduce(ops.clamp(x, -1, 1), "prod", draw.axis(x))
     return ops.reduce(x, "mean", *_axes(draw, x))
@@ -128,7 +131,9 @@ def reduce(draw, x):
 def sum_along(draw, x):
     axis = draw.axis(x)
     total = ops.cumsum(x, axis) if draw.chance() else ops.reduce(x, "sum", axis, draw.chance())
-    return total * 2.0 ** -x.shape[axis].bit_length() if x.dtype.kind == "f" else total
+    return (
+        total * 2.0 ** -draw.largest(x.shape[axis]).bit_length() if x.dtype.kind == "f" else total
+    )
 
 
 @step(FLOATS, "inexact", weight=2)
@@ -138,7 +143,7 @@ def softmax(draw, x):
 
 @step(FLOATS, "inexact", weight=2)
 def normalize_layer(draw, x):
-    require(x.ndim and x.size)
+    require(x.ndim and has_elements(x))
     centred = x - ops.reduce(x, "mean", -1, True)
     normal = centred / ops.sqrt(ops.reduce(centred * centred, "mean", -1, True) + 0.25)
     return normal * draw.array(x.shape[-1:], x.dtype) + draw.array(x.shape[-1:], x.dtype)
@@ -147,9 +152,9 @@ def normalize_layer(draw, x):
 @step(FLOATS, "inexact")
 def normalize_groups(draw, x):
     """As exporters write it."""
-    require(x.size)
+    require(has_elements(x))
     x = draw.ranked(x, 4).transpose(0, 3, 1, 2)
-    groups = draw.pick(*(n for n in (1, 2, 3, 4, 8) if x.shape[1] % n == 0))
+    groups = draw.pick(*(n for n in (1, 2, 3, 4, 8) if is_same(x.shape[1] % n, 0)))
     rows = x.reshape(x.shape[0], groups, -1)
     centred = rows - ops.reduce(rows, "mean", -1, True)
     normal = centred / ops.sqrt(ops.reduce(centred * centred, "mean", -1, True) + 0.25)
@@ -158,15 +163,15 @@ def normalize_groups(draw, x):
 
 @step(FLOATS, "inexact", weight=2)
 def attend(draw, x):
-    x, head, keys = draw.ranked(x, 3, 4), draw.pick(8, 16, 24, 32, 64), draw.extent()
-    require_affordable(x, max(head, keys), 1)
+    x, head, keys = draw.ranked(x, 3, 4), draw.pick(8, 16, 24, 32, 64), draw.length()
+    require_affordable(draw, x, max(head, draw.largest(keys)), 1)
     query = x @ draw.weights([x.shape[-1], head], x.dtype, x.shape[-1])
     order = [*range(x.ndim - 2), *draw.rng.sample([-2, -1], 2)]
     key = draw.array([*x.shape[:-2], head, keys], x.dtype).transpose(order)
     key = ops.transpose(draw.data(key, 0.8), order)
     value = draw.data(draw.array([*x.shape[:-2], keys, draw.pick(head, 16)], x.dtype), 0.8)
     scores = query @ key * head**-0.5
-    if draw.dares(0.4):
+    if draw.dares(0.4) and is_fixed((keys, scores.shape[-2])):
         hidden = draw.integers(draw.pick([keys], scores.shape[-2:]), 0, 2) > 0
         scores = scores + draw.data(np.where(hidden, -np.inf, 0).astype(x.dtype))
     elif draw.chance(0.3):
@@ -181,7 +186,7 @@ def inverted_residual(draw, x):
     weights = draw.weights([side, side, wide.shape[3]], x.dtype, side * side)
     wide = ops.silu(ops.depthwise_conv2d(wide, weights, pad=side // 2, stride=draw.pick(1, 1, 2)))
     y = _pointwise(draw, wide, x.shape[3])
-    return x + y if x.shape == y.shape else y
+    return x + y if is_same(x.shape, y.shape) else y
 
 
 @step(FLOATS, "inexact")

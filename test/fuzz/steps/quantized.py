@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
+from weft._ir.extent import is_fixed
 
-from drawing import LEVELS, Grade, step
+from drawing import LEVELS, Grade, has_elements, step
 from harness import FLOATS
 from steps.layers import choose_groups, require_affordable
 from weft import ops
@@ -22,7 +23,7 @@ def _zero(draw, dtype, shape=()):
 
 
 def _channels(draw, x):
-    return x.shape[-1:] if draw.chance() else ()
+    return x.shape[-1:] if draw.chance() and is_fixed(x.shape[-1:]) else ()
 
 
 def _weights(draw, x, shape, outputs):
@@ -54,7 +55,7 @@ def _bits(terms):
 
 @step(FLOATS, "selecting", Grade.ROUNDED, weight=3)
 def quantize(draw, x):
-    shape, to = _channels(draw, x) if x.size else (), _level_type(draw)
+    shape, to = _channels(draw, x) if has_elements(x) else (), _level_type(draw)
     scale = np.float32(draw.integers(shape, 1, 40) / draw.pick(256, 1000))
     return ops.quantize(x, draw.data(scale, 0.1), _zero(draw, to), to, ties=draw.pick(*_TIES))
 
@@ -74,7 +75,7 @@ def convolve_levels(draw, x):
     x = draw.ranked(x, 4)
     (size, window), groups = draw.window(x.shape[1:3]), choose_groups(draw, x.shape[3])
     shape = [-(-draw.channels() // groups) * groups, *size, x.shape[3] // groups]
-    require_affordable(x, shape[0], math.prod(size))
+    require_affordable(draw, x, shape[0], math.prod(size))
     sums = emit("integer_conv2d", x, *_weights(draw, x, shape, shape[0]), **window, groups=groups)
     return _narrow(draw, sums, _bits(math.prod(shape[1:])))
 
@@ -91,6 +92,6 @@ def depthwise_levels(draw, x):
 @step(LEVELS, "selecting", weight=3)
 def multiply_levels(draw, x):
     x, columns = draw.ranked(x, 2, 3), draw.channels()
-    require_affordable(x, columns, 1)
+    require_affordable(draw, x, columns, 1)
     sums = emit("integer_matmul", x, *_weights(draw, x, [x.shape[-1], columns], columns))
-    return _narrow(draw, sums, _bits(x.shape[-1]))
+    return _narrow(draw, sums, _bits(draw.largest(x.shape[-1])))

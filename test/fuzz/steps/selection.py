@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from drawing import ANY, Grade, is_float, require, step
+from drawing import ANY, Grade, has_elements, is_float, require, step
 from harness import FLOATS
+from sizes import least
 from weft import ops
 from weft._ir.tensor import emit
 
 
 @step(ANY, "selecting", Grade.ROUNDED)
 def find_extremum(draw, x):
-    require(x.size)
+    require(has_elements(x))
     flags = {"last": draw.chance(), "keep_dims": draw.chance()}
     return emit("arg_reduce", x, reduction=draw.pick("max", "min"), axis=draw.axis(x), **flags)
 
@@ -18,16 +19,16 @@ def find_extremum(draw, x):
 @step(ANY, "selecting", Grade.ROUNDED)
 def sort(draw, x):
     axis = draw.axis(x)
-    require(x.size and x.shape[axis] <= 300)
-    count = draw.number(1, x.shape[axis])
+    require(has_elements(x) and draw.largest(x.shape[axis]) <= 300)
+    count = draw.number(1, least(x.shape[axis]))
     order = emit("arg_sort", x, axis=axis, count=count, descending=draw.chance())
     return emit("gather_elements", x, order, axis=axis) if draw.chance() else order
 
 
 def _indices(draw, x):
-    require(x.size)
+    require(has_elements(x))
     axis, shape = draw.axis(x), [draw.pick(extent, draw.number(1, extent)) for extent in x.shape]
-    shape[axis] = draw.extent(17)
+    shape[axis] = draw.length(17)
     return axis, draw.indices(shape, x.shape[axis])
 
 

@@ -1,10 +1,12 @@
 """Operators that only move elements."""
 
 import numpy as np
+from weft._ir.extent import is_fixed, is_same, maximum, minimum
 
-from drawing import ANY, WEIGHT_LAYOUTS, require, step
+from drawing import ANY, WEIGHT_LAYOUTS, has_elements, require, step
 from harness import NUMBERS
 from weft import ops
+from weft._ir.tensor import emit
 
 
 @step(ANY, "selecting", weight=2)
@@ -27,8 +29,8 @@ def convert_layout(draw, x):
 @step(ANY, "selecting", weight=2)
 def slice(draw, x):
     def select(extent):
-        start = draw.pick(0, extent // 2, draw.number(0, max(extent - 1, 0)))
-        stop = draw.number(min(start + draw.chance(0.95), extent), extent)
+        start = draw.pick(0, extent // 2, draw.number(0, maximum(extent - 1, 0)))
+        stop = draw.number(minimum(start + draw.chance(0.95), extent), extent)
         parts = np.s_[start:], np.s_[start:stop], np.s_[start :: draw.number(2, 3)]
         return draw.pick(*parts, np.s_[start::-1]) if draw.chance(0.4) else np.s_[:]
 
@@ -37,17 +39,21 @@ def slice(draw, x):
 
 @step(ANY, "selecting")
 def broadcast(draw, x):
-    shape = [draw.extent(9) if extent == 1 else extent for extent in x.shape]
+    shape = [draw.length(9) if is_same(extent, 1) else extent for extent in x.shape]
     return ops.broadcast(x, [*draw.numbers(x.ndim < 5 and draw.chance(), 1, 3), *shape])
 
 
 @step(NUMBERS, "selecting", weight=2)
 def pad(draw, x):
-    require(x.size)
+    require(has_elements(x))
     before, after = ([draw.pick(0, 0, 0, 1, 2, 5) for _ in x.shape] for _ in range(2))
     border = draw.border(x)
+    if not is_fixed(x.shape) and draw.chance(0.3):
+        axis = draw.axis(x)
+        draw.pick(before, after)[axis] = draw.pick(-x.shape[axis] % 8, draw.length(9))
     if border["border"] == "reflect101":
-        before, after = (np.minimum(side, np.subtract(x.shape, 1)) for side in (before, after))
+        reach = [extent - 1 for extent in x.shape]
+        before, after = (list(map(minimum, side, reach)) for side in (before, after))
     return ops.pad(x, before, after, **border)
 
 
@@ -56,13 +62,13 @@ def concat(draw, x):
     axis = draw.pick(draw.axis(x), x.ndim - 1)
 
     def joins(y):
-        same = y.ndim == x.ndim and y.dtype == x.dtype
-        return same and np.array_equal(np.delete(x.shape, axis), np.delete(y.shape, axis))
+        others = ([*z.shape[:axis], *z.shape[axis + 1 :]] for z in (x, y))
+        return y.ndim == x.ndim and y.dtype == x.dtype and is_same(*others)
 
     def other():
         if draw.chance(0.7):
             return draw.earlier(joins)
-        shape = [*x.shape[:axis], draw.extent(9), *x.shape[axis + 1 :]]
+        shape = [*x.shape[:axis], draw.length(9), *x.shape[axis + 1 :]]
         return draw.data(draw.array(shape, x.dtype), 0.7)
 
     parts = [x, *(other() for _ in range(draw.pick(1, 1, 2, 5)))]
@@ -85,9 +91,19 @@ def concat_densely(draw, x):
     return ops.concat(parts, axis)
 
 
+@step(ANY, "selecting", weight=2, varies=True)
+def mask_by_position(draw, x):
+    extent = x.shape[axis := draw.axis(x)]
+    start, stride = draw.pick((0, 1), (extent - 1, -1), (-extent, 2))
+    positions = emit("range", start=(start,), size=(extent,), step=stride)
+    middle = emit("range", start=(extent // 2,), size=(1,), step=1)
+    mask = (positions < middle).reshape(extent, *[1] * (x.ndim - axis - 1))
+    return ops.where(mask, x, draw.like(x))
+
+
 @step(ANY, "selecting")
 def gather(draw, x):
     axis = draw.axis(x)
-    require(x.size and x.ndim < 6)
-    shape = [draw.extent(9) for _ in range(draw.pick(0, 1, 1, 2))]
+    require(has_elements(x) and x.ndim < 6)
+    shape = [draw.length(9) for _ in range(draw.pick(0, 1, 1, 2))]
     return ops.gather(x, draw.indices(shape, x.shape[axis]), axis)

@@ -14,7 +14,7 @@ import freedoms
 import graphs
 import models
 import recipes
-from harness import ROOT
+from harness import DEVICE, ROOT
 from weft import ops
 
 
@@ -39,6 +39,15 @@ def test_random_graphs_pass_on_the_simulator_for_random_machines(first):
         fault = differential.check_case(differential.draw_case(seed, special, "simulator")).fault
         options = f"--device simulator{' --special' * special} --first {seed} --count 1"
         assert not fault, f"run graphs.py {options}: {fault}"
+
+
+@pytest.mark.parametrize("device", [DEVICE, "simulator"], ids=["device", "simulator"])
+@pytest.mark.parametrize("first", range(0, 20, 5))
+def test_random_graphs_with_dimensions_match_the_interpreter_at_each_size(first, device):
+    for seed in range(first, first + 5):
+        outcome = differential.check_case(differential.draw_case(seed, device=device, dims=True))
+        options = f"--dims {f'--device {device} ' * bool(device)}--first {seed} --count 1"
+        assert not outcome.fault, f"run graphs.py {options}: {outcome.fault}"
 
 
 # A function, its input, results that a device may give, and results that it may not.
@@ -90,7 +99,7 @@ def test_random_graphs_hold_every_operator():
     missing = set(re.findall(r"^### `?(\w+)", manual, re.M))
     assert len(missing) > 80
     for seed in range(3000):
-        builder = recipes.Builder(recipes.draw_recipe(seed))
+        builder = recipes.Builder(recipes.draw_recipe(seed, dims=seed % 8 == 7))
         builder.finish()
         missing -= set(re.findall(r"= weft\.(\w+)", builder.graph.print().decode()))
         if not missing:
