@@ -1,5 +1,6 @@
 #include "InputShapes.h"
 #include "Graph.h"
+#include "weft/Dialect/Weft/Counts.h"
 #include "weft/Dialect/Weft/Dialect.h"
 #include "weft/Dialect/Weft/Dims.h"
 
@@ -72,6 +73,9 @@ private:
         !range.empty())
       return error() << "expected --dim NAME=MIN..MAX[/MULTIPLE], got '" << text
                      << "'";
+    if (dim.min < 1)
+      return error() << "--dim expects a least value of 1 or more, got '"
+                     << text << "'";
     dim.typical = Dim::chooseTypical(dim.min, dim.max, dim.multiple);
     if (failed(DimAttr::verify([&] { return error() << "--dim "; }, dim)))
       return failure();
@@ -185,6 +189,9 @@ private:
   }
 
   LogicalResult replace(const Dim &dim, const Extent &extent) {
+    if (isCount(dim))
+      return error() << "'" << dim.name
+                     << "' is a count, which the program computes";
     if (!liesWithin(extent, dim))
       return error() << "the dimension '" << dim.name << "' was written for "
                      << dim.min << ".." << dim.max << "/" << dim.multiple
