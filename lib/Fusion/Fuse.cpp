@@ -15,7 +15,8 @@ namespace weft {
 namespace fusion {
 
 FusionGraph::FusionGraph(Block &body) {
-  SmallVector<Count> counts = findCounts(cast<func::FuncOp>(body.getParentOp()));
+  SmallVector<Count> counts =
+      findCounts(cast<func::FuncOp>(body.getParentOp()));
   for (ComputeOp compute : body.getOps<ComputeOp>()) {
     Node &node = nodes.emplace_back();
     node.op = compute;

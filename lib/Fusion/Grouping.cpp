@@ -133,7 +133,8 @@ private:
   Refusal tryJoin(Node &node, Group &group, const Placements &added) {
     if (group.placed.size() + added.size() > kMaxPlacedNodes)
       return "the kernel would be too long";
-    if (llvm::any_of(node.counts, [&](Value count) { return groupOf(count) == &group; }))
+    if (llvm::any_of(node.counts,
+                     [&](Value count) { return groupOf(count) == &group; }))
       return "its extents depend on a count that the kernel computes";
 
     auto inputs = group.inputs;

@@ -134,7 +134,9 @@ SmallVector<SmallVector<KernelOp>> chooseStages(ArrayRef<KernelOp> kernels,
     // A dispatch needs its counts before it starts.
     if (auto user = dyn_cast_or_null<KernelOp>(findFirstUser(kernel));
         user && user.getRoot() && reduces(user) &&
-        llvm::none_of(kernel.getResults(), [](Value result) { return getCountOf(result).has_value(); }))
+        llvm::none_of(kernel.getResults(), [](Value result) {
+          return getCountOf(result).has_value();
+        }))
       pathBefore[user] = path;
   }
   for (ArrayRef<KernelOp> path : paths)

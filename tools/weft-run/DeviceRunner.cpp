@@ -52,8 +52,10 @@ public:
   size_t getCountOutputs() const override {
     return weft_sizes_count_outputs(weft_execution_sizes(execution.get()));
   }
-  void applyCounts(const int32_t *counts, int64_t *const *shapes) const override {
-    check(weft_sizes_apply_counts(weft_execution_sizes(execution.get()), counts, shapes));
+  void applyCounts(const int32_t *counts,
+                   int64_t *const *shapes) const override {
+    check(weft_sizes_apply_counts(weft_execution_sizes(execution.get()), counts,
+                                  shapes));
   }
 
   void run(const std::vector<Array> &inputs,

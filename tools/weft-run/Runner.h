@@ -29,7 +29,8 @@ public:
                    std::vector<Array> &outputs) = 0;
   /// As weft_sizes_count_outputs and weft_sizes_apply_counts.
   virtual size_t getCountOutputs() const = 0;
-  virtual void applyCounts(const int32_t *counts, int64_t *const *shapes) const = 0;
+  virtual void applyCounts(const int32_t *counts,
+                           int64_t *const *shapes) const = 0;
   /// Says what the user should know about a run that succeeded.
   virtual void printNotes() const {}
 };

@@ -58,7 +58,8 @@ public:
   size_t getCountOutputs() const override {
     return sizeOf(program.getFile()->counts());
   }
-  void applyCounts(const int32_t *counts, int64_t *const *shapes) const override {
+  void applyCounts(const int32_t *counts,
+                   int64_t *const *shapes) const override {
     variants[selected].getSizes()->applyCounts(counts, shapes);
   }
 

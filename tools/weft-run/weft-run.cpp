@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <cstring>
-#include <numeric>
 #include <cstdio>
+#include <cstring>
 #include <filesystem>
+#include <numeric>
 
 using namespace weft::runtime;
 
@@ -180,7 +180,8 @@ static void applyCounts(const Runner &runner, std::vector<Array> &outputs) {
   std::vector<size_t> widths(first);
   for (size_t i = 0; i < first; ++i) {
     shapes[i] = outputs[i].shape.data();
-    widths[i] = outputs[i].data.size() / std::max<int64_t>(countElements(outputs[i]), 1);
+    widths[i] = outputs[i].data.size() /
+                std::max<int64_t>(countElements(outputs[i]), 1);
   }
   runner.applyCounts(counts.data(), shapes.data());
   for (size_t i = 0; i < first; ++i)

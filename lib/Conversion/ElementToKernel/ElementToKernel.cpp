@@ -108,7 +108,7 @@ static bool areEqual(KernelOp a, KernelOp b) {
          llvm::equal(a.getInputs(), b.getInputs(),
                      [](Value x, Value y) {
                        return isConstantTensor(x) == isConstantTensor(y) &&
- getCountOf(x) == getCountOf(y);
+                              getCountOf(x) == getCountOf(y);
                      }) &&
          llvm::equal(a.getResults(), b.getResults(),
                      [](Value x, Value y) {
@@ -159,7 +159,8 @@ private:
         Shape{1, 1, 1}, plan->threads, target.subgroupSize, origin);
     function.getRegion().emplaceBlock();
     // Tiles that one axis of the grid cannot hold go on along the next.
-    Extent tiles = getCapacity(emitKernel(kernel, *plan, function, target).getCount());
+    Extent tiles =
+        getCapacity(emitKernel(kernel, *plan, function, target).getCount());
     Extent rows = target.maxGroups[0] >= INT32_MAX
                       ? 1
                       : tiles.ceilDiv(target.maxGroups[0]);

@@ -60,7 +60,8 @@ Value Memory::loadWords(const Buffer &buffer, const Index &byte,
   // Under a count of zero, the span of an index says nothing.
   Span span = index.getSpan();
   Value place =
-      span.within(count) && !dependsOnCounts(span.min) && !dependsOnCounts(span.max)
+      span.within(count) && !dependsOnCounts(span.min) &&
+              !dependsOnCounts(span.max)
           ? indexer.compute(index + first)
           : builder.apply(
                 IntOp::Add,

@@ -37,9 +37,12 @@ Value Indexer::compute(const Atom &atom) {
       (bounds.min < 0 && !atom.operand.getSpan().min.isConstant()) ||
       bounds.min < INT32_MIN) {
     Value quotient = divideFloor(atom.operand, atom.extent);
-    return divides ? quotient
-                   : apply(IntOp::Sub, compute(atom.operand),
-                           apply(IntOp::Mul, quotient, dependsOnCounts(atom.extent) ? atom.extent.max(1) : atom.extent));
+    return divides
+               ? quotient
+               : apply(IntOp::Sub, compute(atom.operand),
+                       apply(IntOp::Mul, quotient,
+                             dependsOnCounts(atom.extent) ? atom.extent.max(1)
+                                                          : atom.extent));
   }
   // Unsigned division rounds down, once whole divisors make the operand
   // positive.

@@ -45,7 +45,8 @@ std::optional<KernelNeeds> KernelNeeds::of(Operation *module) {
 
 Extent getBufferBytes(Type tensor) {
   int64_t width = getByteWidth(cast<ShapedType>(tensor).getElementType());
-  return (product(getCapacity(shapeOf(tensor))) * width).alignTo(format::kVectorBytes);
+  return (product(getCapacity(shapeOf(tensor))) * width)
+      .alignTo(format::kVectorBytes);
 }
 
 BindingLayout::BindingLayout(ValueRange tensors, size_t results,

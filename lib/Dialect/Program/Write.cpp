@@ -70,8 +70,8 @@ public:
          flatbuffers::FlatBufferBuilder &builder, Weights &weights,
          Initials &initials)
       : module(module), function(function), states(states),
- counts(findCounts(function)), symbols(module),
-        builder(builder), weights(weights), initials(initials) {
+        counts(findCounts(function)), symbols(module), builder(builder),
+        weights(weights), initials(initials) {
     for (unsigned argument : llvm::seq(function.getNumArguments()))
       if (llvm::none_of(
               states, [&](State state) { return state.argument == argument; }))
@@ -98,7 +98,8 @@ public:
       table.add(Extent(count.dim));
     if (!llvm::equal(ArrayRef(outputs).take_back(counts.size()),
                      llvm::map_range(counts, std::mem_fn(&Count::result))))
-      return function.emitError("expects its counts to follow its other outputs");
+      return function.emitError(
+          "expects its counts to follow its other outputs");
     auto required = function->getAttrOfType<ArrayAttr>(kRequiresAttribute);
     needsTable = !table.getDims().empty() || (required && !required.empty());
     for (DispatchOp dispatch : function.getOps<DispatchOp>()) {
@@ -338,10 +339,11 @@ private:
       if (!isConstant(bounds.getExtents()))
         regionExpressions = addExpressions(bounds.getExtents());
     }
-    auto axes =
-        isConstant(extents) ? 0 : addEach(llvm::seq(extents.size()), [&](size_t axis) {
-          return addAxis(extents[axis], capacity[axis]);
-        });
+    auto axes = isConstant(extents)
+                    ? 0
+                    : addEach(llvm::seq(extents.size()), [&](size_t axis) {
+                        return addAxis(extents[axis], capacity[axis]);
+                      });
     return format::CreateTensor(builder, name,
                                 getElementType(tensor.getElementType()), shape,
                                 first, region, axes, regionExpressions);
@@ -369,16 +371,17 @@ private:
     auto all = function->getAttrOfType<ArrayAttr>(kRequiresAttribute);
     if (!all || all.empty())
       return {};
-    return addEach(
-        all.getAsRange<RequirementAttr>(), [&](RequirementAttr each) {
-          Requirement requirement = each.getValue();
-          ExpressionId lhs = table.add(requirement.lhs),
-                       rhs = table.add(requirement.rhs);
-          return format::CreateRequirement(builder, lhs, rhs,
-                                           requirement.isEquality,
-                                           addString(each.getMessage()),
- dependsOnCounts(requirement.lhs) || dependsOnCounts(requirement.rhs));
-        });
+    return addEach(all.getAsRange<RequirementAttr>(),
+                   [&](RequirementAttr each) {
+                     Requirement requirement = each.getValue();
+                     ExpressionId lhs = table.add(requirement.lhs),
+                                  rhs = table.add(requirement.rhs);
+                     return format::CreateRequirement(
+                         builder, lhs, rhs, requirement.isEquality,
+                         addString(each.getMessage()),
+                         dependsOnCounts(requirement.lhs) ||
+                             dependsOnCounts(requirement.rhs));
+                   });
   }
 
   FailureOr<Offset<format::Program>> describeProgram(Variants others) {
@@ -405,9 +408,15 @@ private:
     auto requirements = addRequirements();
     // Only now has every dimension been met.
     FailureOr<DimList> dims =
-        writeDims(builder, llvm::filter_to_vector(table.getDims(), [&](const Dim &dim) {
-          return llvm::none_of(counts, [&](const Count &count) { return count.dim == dim; });
-        }), inputShapes, function.getLoc());
+        writeDims(builder,
+                  llvm::filter_to_vector(table.getDims(),
+                                         [&](const Dim &dim) {
+                                           return llvm::none_of(
+                                               counts, [&](const Count &count) {
+                                                 return count.dim == dim;
+                                               });
+                                         }),
+                  inputShapes, function.getLoc());
     if (failed(dims))
       return failure();
     std::tuple ofTable{
@@ -415,7 +424,8 @@ private:
         needsTable ? builder.CreateVectorOfStructs(table.getEntries()) : 0,
         requirements, needsTable ? arena->bytes : 0,
         counts.empty() ? 0 : addEach(counts, [&](const Count &count) {
-          return format::CreateCount(builder, addString(count.dim.name), count.dim.max);
+          return format::CreateCount(builder, addString(count.dim.name),
+                                     count.dim.max);
         })};
     return std::apply(std::bind_front(format::CreateProgram, std::ref(builder)),
                       std::tuple_cat(fields, ofTable));

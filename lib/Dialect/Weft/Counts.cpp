@@ -70,7 +70,8 @@ Shape getCapacity(ShapeRef shape) {
 SmallVector<Count> findCounts(func::FuncOp function) {
   SmallVector<Count> counts;
   for (unsigned result : llvm::seq(function.getNumResults()))
-    if (auto dim = function.getResultAttrOfType<DimAttr>(result, kCountAttribute))
+    if (auto dim =
+            function.getResultAttrOfType<DimAttr>(result, kCountAttribute))
       counts.push_back({dim.getValue(), result,
                         function.back().getTerminator()->getOperand(result)});
   return counts;

@@ -12,7 +12,8 @@ LogicalResult DimAttr::verify(
   auto [name, min, max, multiple, typical] = value;
   if (name.empty())
     return error() << "expects a dimension to have a name";
-  if (min < 0 || typical < 1 || min > typical || typical > max || max > INT32_MAX)
+  if (min < 0 || typical < 1 || min > typical || typical > max ||
+      max > INT32_MAX)
     return error() << "expects 1 <= min <= typical <= max < 2^31 for the "
                    << "dimension '" << name << "', got " << min << ", "
                    << typical << " and " << max;

@@ -66,7 +66,8 @@ weft_error *weft_sizes_apply_counts(const weft_sizes *sizes,
                                     int64_t *const *output_shapes) {
   return catchErrors<weft_error>([&] {
     const Sizes &known = requireSizes(sizes);
-    known.applyCounts(weft_sizes_count_outputs(sizes) ? &REQUIRE(counts) : nullptr,
+    known.applyCounts(weft_sizes_count_outputs(sizes) ? &REQUIRE(counts)
+                                                      : nullptr,
                       &REQUIRE(output_shapes));
   });
 }

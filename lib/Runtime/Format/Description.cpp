@@ -37,7 +37,7 @@ static Json describeAxis(const ProgramFile &file, const format::Axis &axis,
       *file->expressions()->Get(axis.expression());
   Json dim = nullptr;
   if (entry.operation() == format::Operation::Dimension && !axis.counted() &&
- uint64_t(entry.value()) < sizeOf(file->dims()))
+      uint64_t(entry.value()) < sizeOf(file->dims()))
     dim = file->dims()->Get(entry.value())->name()->str();
   return Json::object({{"expression", axis.text()->str()},
                        {"min", axis.min()},

@@ -11,9 +11,9 @@ static void checkTable(const ProgramFile &file) {
     const format::Expression &entry = *file->expressions()->Get(id);
     if (entry.operation() > MAX)
       malformed("expression ", id, " has an unknown operation");
-    if (entry.operation() == Dimension &&
-        uint64_t(entry.value()) >= dims)
-      malformed("expression ", id, " is dimension ", entry.value(), " of ", dims);
+    if (entry.operation() == Dimension && uint64_t(entry.value()) >= dims)
+      malformed("expression ", id, " is dimension ", entry.value(), " of ",
+                dims);
     if (entry.operation() != Constant && entry.operation() != Dimension &&
         std::max(entry.lhs(), entry.rhs()) >= id)
       malformed("expression ", id, " uses one that does not precede it");

@@ -60,7 +60,8 @@ private:
 
   explicit Sizes(const ProgramFile &file);
   void checkInputs(InputShapes shapes, Values values) const;
-  void checkRequirements(Values values, bool afterRun, std::string_view counts = {}) const;
+  void checkRequirements(Values values, bool afterRun,
+                         std::string_view counts = {}) const;
   void resize(SizedTensor &tensor, Values values) const;
   void resize(SizedDispatch &sized, const format::Dispatch &dispatch,
               Values values) const;

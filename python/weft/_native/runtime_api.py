@@ -122,6 +122,8 @@ FUNCTIONS: Signatures = {
     "weft_sizes_input": (POINTER(weft_tensor_info), c_void_p, c_size_t),
     "weft_sizes_output": (POINTER(weft_tensor_info), c_void_p, c_size_t),
     "weft_sizes_dim": (c_int64, c_void_p, c_size_t),
+    "weft_sizes_count_outputs": (c_size_t, c_void_p),
+    "weft_sizes_apply_counts": (ERROR, c_void_p, c_void_p, c_void_p),
     "weft_sizes_arena_bytes": (c_uint64, c_void_p),
     "weft_sizes_describe": (ERROR, c_void_p, c_void_p),
     "weft_execution_create": (ERROR, c_void_p, c_void_p),

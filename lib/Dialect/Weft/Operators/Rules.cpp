@@ -70,8 +70,9 @@ LogicalResult weft::checkShape(ShapeRef shape, ErrorEmitter error) {
   Shape filled;
   for (auto [axis, extent] : llvm::enumerate(shape))
     if (dependsOnCounts(extent) && !extent.isAtLeast(0))
-      return error() << "expects an extent that no count makes negative on axis "
-                     << axis << ", got " << extent;
+      return error()
+             << "expects an extent that no count makes negative on axis "
+             << axis << ", got " << extent;
   for (auto [axis, extent] : llvm::enumerate(getCapacity(shape))) {
     int64_t least = extent.isConstant() ? 0 : 1;
     if (!requireRange(extent, least,
