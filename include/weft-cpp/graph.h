@@ -35,6 +35,21 @@ public:
     return Tensor(value);
   }
 
+  /// An input whose extents may vary.
+  Tensor varyingInput(const std::string &name, ElementType type,
+                      const Extents &shape) {
+    std::vector<const weft_extent *> handles;
+    for (const Extent &extent : shape) {
+      keep(extent.status());
+      handles.push_back(extent.handle());
+    }
+    weft_value *value = nullptr;
+    keep(weft_graph_add_input_with_extents(handle(), name.c_str(),
+                                           detail::spell(type), handles.data(),
+                                           handles.size(), &value));
+    return Tensor(value);
+  }
+
   /// Copies `bytes` of dense, row-major elements.
   Tensor constant(ElementType type, const Shape &shape, const void *data,
                   size_t bytes) {
@@ -59,6 +74,8 @@ public:
 
   /// `node` names it in messages and profiles.
   Tensor add(const Operator &op, const std::string &node = "") {
+    for (const Extent &extent : op.extents)
+      keep(extent.status());
     std::vector<weft_attribute> attributes = op.listAttributes();
     weft_value *result = nullptr;
     keep(weft_graph_add_operator(
@@ -98,10 +115,10 @@ public:
   weft_graph *handle() const { return graph.get(); }
 
 private:
-  void keep(weft_compiler_error *error) {
-    Status outcome(error);
+  void keep(weft_compiler_error *error) { keep(Status(error)); }
+  void keep(const Status &outcome) {
     if (firstFailure)
-      firstFailure = std::move(outcome);
+      firstFailure = outcome;
   }
 
   weft_compile_options getOptions() const {

@@ -3,7 +3,7 @@
 #ifndef WEFT_CPP_TYPES_H
 #define WEFT_CPP_TYPES_H
 
-#include "weft-c/compiler.h"
+#include "weft-cpp/extent.h"
 
 #include <cstdint>
 #include <optional>
@@ -59,24 +59,6 @@ private:
   std::optional<int64_t> exact;
 };
 
-/// Yes, or no with a reason.
-class [[nodiscard]] Status {
-public:
-  Status() = default;
-  /// Takes over what a function of the C API returned.
-  explicit Status(weft_compiler_error *error)
-      : failed(error), text(weft_compiler_error_message(error)) {
-    weft_compiler_error_destroy(error);
-  }
-
-  explicit operator bool() const { return !failed; }
-  const std::string &reason() const { return text; }
-
-private:
-  bool failed = false;
-  std::string text;
-};
-
 namespace detail {
 inline constexpr const char *kTypeNames[] = {
     "f32", "f16", "i1", "ui8", "i8", "ui16", "i16", "ui32", "i32", "i64"};
@@ -96,6 +78,11 @@ public:
   explicit operator bool() const { return value; }
   weft_value *handle() const { return value; }
 
+  Extent extent(size_t axis) const {
+    return Extent::make(weft_value_extent, value, axis);
+  }
+
+  /// Has a negative number for each extent that varies.
   Shape shape() const {
     const int64_t *extents = weft_value_shape(value);
     return {extents, extents + weft_value_rank(value)};
@@ -149,6 +136,11 @@ public:
     add(key, WEFT_ATTRIBUTE_INTS).count = list.size();
     integers.insert(integers.end(), list.begin(), list.end());
   }
+  void set(const char *key, const Extents &list) {
+    add(key, WEFT_ATTRIBUTE_EXTENTS).count = list.size();
+    for (const Extent &extent : list)
+      handles.push_back(extents.emplace_back(extent).handle());
+  }
   void set(const char *key, Size2d size) {
     set(key, Shape{size.height, size.width});
   }
@@ -176,9 +168,13 @@ private:
   std::vector<weft_attribute> listAttributes() const {
     std::vector<weft_attribute> list = attributes;
     const int64_t *next = integers.data();
+    const weft_extent *const *handle = handles.data();
     for (weft_attribute &attribute : list)
       if (attribute.kind == WEFT_ATTRIBUTE_INTS)
         attribute.value.integers = std::exchange(next, next + attribute.count);
+      else if (attribute.kind == WEFT_ATTRIBUTE_EXTENTS)
+        attribute.value.extents =
+            std::exchange(handle, handle + attribute.count);
     return list;
   }
 
@@ -186,6 +182,8 @@ private:
   std::vector<weft_value *> operands;
   std::vector<weft_attribute> attributes;
   std::vector<int64_t> integers;
+  Extents extents;
+  std::vector<const weft_extent *> handles;
 };
 
 } // namespace weft::graph

@@ -3,6 +3,7 @@
 #include "Graph.h"
 
 #include "weft/Dialect/Operators.h"
+#include "weft/Dialect/Weft/Counts.h"
 
 using namespace mlir;
 using namespace weft::capi;
@@ -38,13 +39,20 @@ weft_compiler_error *weft_extent_create_dim(const weft_extent_dim *given,
   return guard({}, [&] {
     weft::Dim dim;
     weft_graph reporter;
-    weft_compiler_error *error = attempt(&reporter, {given}, [&] {
-      dim = {StringRef(given->name).str(), given->min, given->max,
-             given->multiple, given->typical};
-      if (!dim.typical)
-        dim.typical = weft::Dim::chooseTypical(dim.min, dim.max, dim.multiple);
-      return weft::DimAttr::verify([&] { return reporter.emitError(); }, dim);
-    });
+    weft_compiler_error *error =
+        attempt(&reporter, {given}, [&]() -> LogicalResult {
+          dim = {StringRef(given->name).str(), given->min, given->max,
+                 given->multiple, given->typical};
+          if (!dim.typical)
+            dim.typical =
+                weft::Dim::chooseTypical(dim.min, dim.max, dim.multiple);
+          if (weft::isCount(dim))
+            return reporter.emitError()
+                   << "expects 1 <= min <= typical <= max < 2^31 for the "
+                   << "dimension '" << dim.name << "': only a count may be 0";
+          return weft::DimAttr::verify([&] { return reporter.emitError(); },
+                                       dim);
+        });
     return error ? error : give(Extent(dim), extent);
   });
 }

@@ -92,6 +92,29 @@ static void testQuestions() {
   print("compiles after a failure", graph.compile(program));
 }
 
+static void testExtents() {
+  Graph graph;
+  Extent h = Extent::dim("h", 8, 64, 2), w = Extent::dim("w", 1, 100);
+  Tensor x = graph.varyingInput("x", ElementType::F32, {1, h, w, 3});
+  Tensor half =
+      graph.add(op::resize(x, ResizeAttributes()
+                                  .method(ResizeMethod::Nearest)
+                                  .varyingSize({h / 2, (w + 1) / 2})));
+  Tensor rows = graph.add(op::reshape(
+      half, ReshapeAttributes().varyingShape({h / 2, half.extent(2) * 3})));
+  graph.output("rows", rows);
+  std::printf("rows: %s\n", rows.extent(1).text().c_str());
+  const int64_t shape[] = {1, 10, 7, 3}, *inputs[] = {shape};
+  int64_t result[2] = {}, *outputs[] = {result};
+  print("takes 10x7",
+        Status(weft_graph_output_shapes(graph.handle(), inputs, outputs)));
+  std::printf("gives: %d %d\n", int(result[0]), int(result[1]));
+  std::vector<char> program;
+  print("compiles for all sizes", graph.compile(program));
+  graph.varyingInput("bad", ElementType::F32, {Extent::dim("n", 4, 2) + 1});
+  print("bad bounds", graph.status());
+}
+
 int main() {
   DepthwiseConv2dAttributes attributes;
   attributes.stride({2, 3}).pad({1, 2, 3, 4});
@@ -112,4 +135,5 @@ int main() {
   for (auto &thread : threads)
     same += !alone.empty() && thread.get() == alone;
   std::printf("threads that agree: %d\n", same);
+  testExtents();
 }
