@@ -16,8 +16,9 @@ from torch import nn
 from torch.autograd import forward_ad
 
 import weft
+from weft._ir.graph import Graph
 from weft._torch import compiled as graphs
-from weft._torch import specialization, weights
+from weft._torch import weights
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -31,14 +32,23 @@ def _fresh():
 @pytest.fixture
 def programs(monkeypatch):
     """A weak reference to each program that is compiled."""
-    made, compile_values = [], specialization.compile_values
+    made, compile_values = [], graphs.compile_values
 
     def recording(*arguments):
         program = compile_values(*arguments)
         made.append(weakref.ref(program))
         return program
 
-    monkeypatch.setattr(specialization, "compile_values", recording)
+    monkeypatch.setattr(graphs, "compile_values", recording)
+    return made
+
+
+@pytest.fixture
+def compilations(monkeypatch):
+    """An entry for each time that the compiler runs."""
+    made, compile_graph = [], Graph.compile
+    monkeypatch.setenv("WEFT_CACHE_DIR", "")
+    monkeypatch.setattr(Graph, "compile", lambda *a, **k: made.append(None) or compile_graph(*a, **k))
     return made
 
 
@@ -132,12 +142,24 @@ def test_bad_options_are_refused(keywords, message):
         torch.compile(lambda x: x + 1, backend="weft", **keywords)(torch.ones(2))
 
 
-def test_dynamic_shapes_and_a_mode():
+def test_dynamic_shapes_and_a_mode(programs, compilations):
     model = nn.Sequential(*network(), nn.Flatten(2), nn.AdaptiveAvgPool1d(1), nn.Flatten())
     model.append(nn.LayerNorm(8))
     compiled = torch.compile(model, backend="weft", dynamic=True, mode="reduce-overhead")
-    for batch, side in [(2, 8), (3, 9)]:
+    for batch, side in [(2, 8), (3, 9), (5, 20)]:
         assert_matches(compiled, model, torch.randn(batch, 3, side, side), tolerance=1e-4)
+    assert (len(programs), len(compilations)) == (1, 1)
+
+
+def test_a_second_size_compiles_for_all_and_sizes_are_numbers(compilations):
+    def function(x):
+        rows = x.shape[0]
+        return (x.reshape(rows * 2, -1) / rows).softmax(-1).T, rows
+
+    compiled = torch.compile(function, backend="weft")
+    for rows in (3, 5, 2, 40):
+        assert_matches(compiled, function, torch.randn(rows, 6))
+    assert len(compilations) == 2
 
 
 def test_numbers_are_arguments_and_results():
@@ -311,9 +333,9 @@ def test_replaced_weights_and_their_programs_are_freed(freeze, programs):
 
 def test_the_programs_used_last_are_kept(monkeypatch, programs):
     monkeypatch.setattr(graphs, "MAX_PROGRAMS", 2)
-    compiled = torch.compile(lambda x: x.neg(), backend="weft", dynamic=True)
-    for size in [2, 3, 2, 4, 2]:
-        assert_matches(compiled, torch.neg, torch.randn(size))
+    compiled = torch.compile(lambda x, n: x * n, backend="weft", dynamic=True)
+    for factor in [2, 3, 2, 4, 2]:
+        assert_matches(compiled, torch.mul, torch.randn(7), factor)
     assert (len(programs), count_alive(programs)) == (3, 2)
 
 

@@ -18,5 +18,5 @@ def compile_graph(
 ) -> Callable[..., Sequence[Any]]:
     """`options` are "freeze" and those of weft.jit. Modes choose among Inductor's techniques."""
     parts = partition(graph, example_inputs)
-    compiled = CompiledGraph(parts.device, parts.weights, options or {}, mode)
+    compiled = CompiledGraph(parts.device, parts.weights, parts.sizes, options or {}, mode)
     return functools.partial(parts.host.forward, compiled)

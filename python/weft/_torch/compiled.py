@@ -1,6 +1,7 @@
 """Chooses the program for each call of a graph."""
 
-from collections.abc import Hashable, Mapping, Sequence
+import contextlib
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -8,9 +9,11 @@ import torch
 from weft._error import Error
 from weft._runtime.options import Options
 from weft._support.locks import cached_property, new_lock
-from weft._torch.effects import find_effects, name_argument
+from weft._torch.effects import Effects, find_effects, name_argument
+from weft._torch.export import Values, compile_values
 from weft._torch.layout import Layout
-from weft._torch.specialization import Specialization
+from weft._torch.sizes import OpenSizes
+from weft._torch.specialization import Specialization, check_overlap
 from weft._torch.weights import Weights
 from weft._trace.program_cache import MAX_PROGRAMS
 
@@ -22,10 +25,11 @@ class CompiledGraph:
         self,
         graph: torch.fx.GraphModule,
         weights: Sequence[int],
+        sizes: OpenSizes,
         options: Mapping[str, Any],
         mode: str | None,
     ) -> None:
-        self._graph, self._mode = graph, mode
+        self._graph, self._sizes, self._mode = graph, sizes, mode
         self._keywords: Any = dict(options)
         self._freeze = self._keywords.pop("freeze", False)
         self._weights = Weights(weights, self._freeze is True)
@@ -57,17 +61,57 @@ class CompiledGraph:
                 self._weights.make_inputs(effects.written)
                 return self._specialize(arguments, options)
             inputs = [i for i, x in others.items() if i in effects.written or not _is_number(x)]
+            check_overlap(self._graph, arguments, effects)
             try:
-                found = Specialization(self._graph, arguments, inputs, effects, options)
+                values = self._find_values(programs.values(), arguments, inputs, effects, options)
             except Error:
                 # Some operators, and some element types, are supported only for constants.
                 if self._weights.stop_varying():
                     return self._specialize(arguments, options)
                 raise
+            found = Specialization(self._graph, inputs, effects, values)
         programs[key] = found
         for oldest in list(programs)[:-MAX_PROGRAMS]:
             del programs[oldest]
         return found
+
+    def _find_values(
+        self,
+        known: Iterable[Specialization],
+        arguments: Sequence[Any],
+        inputs: Sequence[int],
+        effects: Effects,
+        options: Options,
+    ) -> Values:
+        """The program of another size, if all else is the same. Otherwise a new one."""
+        sizes, tensors = self._sizes, [arguments[index] for index in inputs]
+        if not (sizes.axes and sizes.axes.keys() <= set(inputs) and all(map(_find_order, tensors))):
+            return compile_values(self._graph, arguments, inputs, effects, options)
+        left_out = {*inputs, *sizes.numbers, *self._weights.constants}
+        family = (
+            [(i, arguments[i].dtype, _find_order(arguments[i])) for i in inputs],
+            [_describe(x) for index, x in enumerate(arguments) if index not in left_out],
+            (torch.is_grad_enabled(), effects.computed, list(effects.written)),
+        )
+        relatives = [each.values for each in known if each.values.family == family]
+        for each in relatives:
+            if each.assumptions and each.assumptions.hold_for(tensors):
+                return each
+        values = None
+        if all(each.assumptions for each in relatives):
+            # Fewer operators can be exported and imported with open sizes.
+            with contextlib.suppress(Error):
+                values = compile_values(self._graph, arguments, inputs, effects, options, sizes)
+        values = values or compile_values(self._graph, arguments, inputs, effects, options)
+        values.family = family
+        return values
+
+
+def _find_order(tensor: torch.Tensor) -> str | None:
+    """Of a tensor whose strides follow from its shape."""
+    if tensor.is_contiguous():
+        return "row-major"
+    return "channels last" if tensor.is_contiguous(memory_format=torch.channels_last) else None
 
 
 def _list_modes() -> list[str]:

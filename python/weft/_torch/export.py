@@ -4,6 +4,7 @@ import gc
 import logging
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,22 @@ from weft._runtime.options import Options
 from weft._support.locks import new_lock
 from weft._torch.effects import Effects
 from weft._torch.layout import Layout
+from weft._torch.sizes import Assumptions, OpenSizes
 from weft._trace.model import Model
 from weft._types import Array
 
 # The exporter changes PyTorch's global state while it works.
 _EXPORTING = new_lock()
+
+
+@dataclass
+class Values:
+    # From the inputs to the computed results, and the written arguments' new values.
+    compute: Callable[[Sequence[torch.Tensor]], list[torch.Tensor]]
+    # None if it is for one size only.
+    assumptions: Assumptions | None = None
+    # All but the sizes that it was compiled for.
+    family: object = None
 
 
 def compile_values(
@@ -30,20 +42,29 @@ def compile_values(
     inputs: Sequence[int],
     effects: Effects,
     options: Options,
-) -> Callable[[Sequence[torch.Tensor]], list[torch.Tensor]]:
-    """A function from the inputs to the computed results, and the written arguments' new values."""
+    sizes: OpenSizes | None = None,
+) -> Values:
+    """The arguments that `inputs` does not list become constants, unless they follow from sizes."""
     count = len(effects.computed) + len(effects.written)
     if not count:
-        return lambda _: []
+        return Values(lambda _: [])
     examples = tuple(Layout.of(arguments[index]).allocate() for index in inputs)
-    proto = _export(_Values(graph, arguments, inputs, effects), examples, len(effects.written))
+    open_axes = [sizes.axes.get(index, []) for index in inputs] if sizes else None
+    module = _Values(graph, arguments, inputs, effects, sizes)
+    proto, assumptions = _export(module, examples, len(effects.written), open_axes)
+    del module
     gc.collect()  # The exporter leaves cycles, which would keep replaced weights alive.
     source = OnnxSource(proto)
     model = Model(source, options)
     options.require_device()
-    program = model.compile(*(_to_numpy(arguments[index]) for index in inputs))
-    # The model holds another copy of the weights, so it stays only if it may compile again.
-    run = model if any(port.fixes_shape for port in source.inputs) else program
+    arrays = [_to_numpy(arguments[index]) for index in inputs]
+    run: Callable[..., Any] = model
+    if sizes:
+        model._expect_other_sizes(arrays)
+    else:
+        program = model.compile(*arrays)
+        # The model holds another copy of the weights, so it stays only if it may compile again.
+        run = model if any(port.fixes_shape for port in source.inputs) else program
     counts = source.counts
 
     def compute(tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
@@ -53,7 +74,7 @@ def compile_values(
             arrays[index] = arrays[index].take(np.arange(arrays[counter]), axis)
         return [torch.from_numpy(array) for array in arrays[:count]]
 
-    return compute
+    return Values(compute, assumptions)
 
 
 class _Values(torch.nn.Module):
@@ -63,8 +84,10 @@ class _Values(torch.nn.Module):
         arguments: Sequence[Any],
         inputs: Sequence[int],
         effects: Effects,
+        sizes: OpenSizes | None,
     ) -> None:
         super().__init__()
+        self._sizes = sizes
         self._forward, self._inputs, self._effects = graph.forward, inputs, effects
         self._constants = {i: f"argument_{i}" for i in range(len(arguments)) if i not in inputs}
         for index, name in self._constants.items():
@@ -77,6 +100,8 @@ class _Values(torch.nn.Module):
     def forward(self, *inputs: torch.Tensor) -> tuple[Any, ...]:
         arguments = {index: getattr(self, name) for index, name in self._constants.items()}
         arguments.update(zip(self._inputs, inputs, strict=True))
+        if self._sizes:
+            arguments.update(self._sizes.compute_numbers(arguments))
         with torch.no_grad():
             results = self._forward(*(arguments[index] for index in sorted(arguments)))
         return (
@@ -86,8 +111,12 @@ class _Values(torch.nn.Module):
 
 
 def _export(
-    module: torch.nn.Module, inputs: tuple[torch.Tensor, ...], writes: int
-) -> onnx.ModelProto:
+    module: torch.nn.Module,
+    inputs: tuple[torch.Tensor, ...],
+    writes: int,
+    open_axes: list[list[int]] | None,
+) -> tuple[onnx.ModelProto, Assumptions | None]:
+    shapes = open_axes and (tuple(dict.fromkeys(x, torch.export.Dim.AUTO) for x in open_axes),)
     with _EXPORTING, warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")
         # The exporter remarks on packages that the graph does not use.
@@ -97,7 +126,12 @@ def _export(
         try:
             # Its optimizer takes x + 1e-9 and x * 1.000001 for x.
             exported = torch.onnx.export(
-                module.eval(), inputs, dynamo=True, optimize=False, verbose=False
+                module.eval(),
+                inputs,
+                dynamo=True,
+                dynamic_shapes=shapes,
+                optimize=False,
+                verbose=False,
             )
         except torch.onnx.OnnxExporterError as error:
             raise Error(f"PyTorch cannot export the graph: {error.__cause__ or error}") from error
@@ -109,8 +143,7 @@ def _export(
             "an operator changes an argument in place without declaring it: "
             "call it outside the compiled function"
         )
-    proto: onnx.ModelProto = exported.model_proto
-    return proto
+    return exported.model_proto, Assumptions(exported.exported_program) if open_axes else None
 
 
 def _to_numpy(tensor: torch.Tensor) -> Array:

@@ -9,6 +9,8 @@ import torch
 from torch.fx import Graph, GraphModule, Node
 from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 
+from weft._torch.sizes import OpenSizes
+
 _NUMBERS = (int, float, torch.SymInt, torch.SymFloat, torch.SymBool)
 _IN_PLACE = {operator.iadd, operator.isub, operator.imul, operator.itruediv}
 _ARITHMETIC = {operator.add, operator.sub, operator.mul, operator.truediv}
@@ -22,6 +24,7 @@ class Partition:
     device: GraphModule
     # Which arguments of `device` are parameters or buffers.
     weights: list[int]
+    sizes: OpenSizes
 
 
 def partition(module: GraphModule, examples: Sequence[object]) -> Partition:
@@ -57,7 +60,9 @@ def partition(module: GraphModule, examples: Sequence[object]) -> Partition:
     copies |= {x: host.call_function(operator.getitem, (call, i)) for i, x in enumerate(results)}
     _copy_nodes(list(after), host, copies)
     indices = [i for i, x in enumerate(operands) if x in weights]
-    return Partition(GraphModule(module, host), GraphModule(module, device), indices)
+    traced = {i: x.meta.get("example_value") for i, x in enumerate(operands) if x not in weights}
+    sizes = OpenSizes.of(traced)
+    return Partition(GraphModule(module, host), GraphModule(module, device), indices, sizes)
 
 
 def _is_weight(placeholder: Node, example: object) -> bool:

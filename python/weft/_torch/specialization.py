@@ -6,37 +6,32 @@ from typing import Any
 import torch
 
 from weft._error import Error
-from weft._runtime.options import Options
 from weft._torch.effects import Effects, Known, NewTensor, Number, View, Whole, name_argument
-from weft._torch.export import compile_values
+from weft._torch.export import Values
 from weft._torch.gradients import refuse, refuse_gradients
 from weft._torch.layout import Layout, fill
 
 
+def check_overlap(graph: torch.fx.GraphModule, arguments: Sequence[Any], effects: Effects) -> None:
+    for index in effects.written:
+        if Layout.of(arguments[index]).may_overlap:
+            raise Error(
+                f"the graph changes {name_argument(graph, index)} in place, but its elements "
+                "share memory with each other: pass its clone()"
+            )
+
+
 class Specialization:
     def __init__(
-        self,
-        graph: torch.fx.GraphModule,
-        arguments: Sequence[Any],
-        inputs: Sequence[int],
-        effects: Effects,
-        options: Options,
+        self, graph: torch.fx.GraphModule, inputs: Sequence[int], effects: Effects, values: Values
     ) -> None:
-        """The arguments that `inputs` does not list become constants."""
-        self._graph, self._inputs, self._effects = graph, inputs, effects
-        for index in effects.written:
-            if Layout.of(arguments[index]).may_overlap:
-                raise Error(
-                    f"the graph changes {name_argument(graph, index)} in place, but its elements "
-                    "share memory with each other: pass its clone()"
-                )
-        self._compute = compile_values(graph, arguments, inputs, effects, options)
+        self._graph, self._inputs, self._effects, self.values = graph, inputs, effects, values
 
     def __call__(self, arguments: Sequence[Any]) -> list[Any]:
         effects = self._effects
         if effects.written:
             self._check_writes(arguments)
-        values = iter(self._compute([arguments[index] for index in self._inputs]))
+        values = iter(self.values.compute([arguments[index] for index in self._inputs]))
         new = [self._build(tensor, values) for tensor in effects.new]
         requires_grad = [*(x.requires_grad for x in effects.new), *effects.written.values()]
         recorded = refuse_gradients([*new, *values], requires_grad, arguments)
