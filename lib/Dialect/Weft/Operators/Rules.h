@@ -24,11 +24,6 @@ std::string formatNumber(Literal value);
 /// A tensor type, if `shape` is within the limits.
 InferredType makeTensorType(ShapeRef shape, mlir::Type element,
                             ErrorEmitter error);
-template <std::same_as<llvm::SmallVector<int64_t>> Sizes>
-InferredType makeTensorType(const Sizes &sizes, mlir::Type element,
-                            ErrorEmitter error) {
-  return makeTensorType(toShape(sizes), element, error);
-}
 
 /// `type` is a tensor within the limits, with an expression for each extent.
 mlir::LogicalResult checkTensor(mlir::Type type, ErrorEmitter error);
