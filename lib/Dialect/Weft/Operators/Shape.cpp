@@ -1,5 +1,6 @@
 #include "Rules.h"
 
+#include "weft/Dialect/Weft/Counts.h"
 #include "weft/Support/Constants.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -135,9 +136,14 @@ InferredType SliceOp::inferType(Adaptor op, ErrorEmitter error) {
        llvm::enumerate(shapeOf(input), starts, sizes, op.getStep())) {
     Extent last = first + (size - 1) * step;
     std::string rule = "expects indices within axis " + std::to_string(axis);
-    if (size != 0 &&
-        !(error.requireAtLeast(step > 0 ? first : last, 0, rule) &&
-          error.requireAtLeast(extent, (step > 0 ? last : first) + 1, rule)))
+    // A count may leave the slice without indices.
+    auto holds = [&](const Extent &lhs, const Extent &rhs) {
+      return dependsOnCounts(size)
+                 ? error.requireAtLeast((lhs - rhs).max(-size), 0, rule)
+                 : error.requireAtLeast(lhs, rhs, rule);
+    };
+    if (size != 0 && !(holds(step > 0 ? first : last, 0) &&
+                       holds(extent, (step > 0 ? last : first) + 1)))
       return error() << rule << " (extent " << extent << "), got " << first
                      << " to " << last;
   }

@@ -3,6 +3,7 @@
 #h = #weft.dim<"h" from 1 to 64>
 #w = #weft.dim<"w" from 1 to 64>
 #long = #weft.dim<"long" from 1 to 2000000000>
+#count = #weft.dim<"count" from 0 to 64>
 !h = tensor<?xf32, #weft.shape<#h>>
 !w = tensor<?xf32, #weft.shape<#w>>
 !image = tensor<1x?x?x4xf32, #weft.shape<1, #h, #w, 4>>
@@ -20,9 +21,18 @@ func.func @all_proved(%x: !image, %h: !h, %filter: tensor<4x3x3x4xf32>) {
   return
 }
 
+// A slice without indices may start anywhere.
+// CHECK-LABEL: @tail_of_nothing(
+// CHECK-SAME: <max(-max(#count - 1, 0), #count - max(#count - 1, 0) - 1) at_least 0,
+func.func @tail_of_nothing(%x: tensor<64xf32>, %n: tensor<i32>) -> (tensor<i32> {weft.count = #count}) {
+  %0 = weft.slice %x start [0] size [#count] step [1] : tensor<64xf32> -> !any
+  %1 = weft.slice %0 start [1] size [max(#count - 1, 0)] step [1] : !any -> !any
+  return %n : tensor<i32>
+}
+
 // CHECK-LABEL: @equalities(
 // CHECK-SAME: <#h equals #w, "{{[^"]*}} expects equal extents, since one that varies does not broadcast">
-// CHECK-SAME: <#w floordiv 2 * 2 equals #w, "{{[^"]*}} expects a shape with as many elements as the input">
+// CHECK-SAME: <(#w floordiv 2) * 2 equals #w, "{{[^"]*}} expects a shape with as many elements as the input">
 func.func @equalities(%h: !h, %w: !w) {
   %0 = weft.add %h, %w : !h, !w -> !any
   %1 = weft.reshape %w shape [#w floordiv 2, 2] : !w -> tensor<?x2xf32>
