@@ -26,11 +26,12 @@ func.func @epilogue_through_reshape(%x: !image, %filter: tensor<8x1x1x8xf32>) ->
 // CHECK: %[[COUNT:.*]] = weft.kernel
 // CHECK: weft.compute "reduce"
 // CHECK: weft.kernel({{.*}}%[[COUNT]]
-// CHECK-SAME: its extents depend on a count that the kernel computes
+// CHECK-SAME: no epilogue
 // CHECK: weft.symbol [#n]
-func.func @count_comes_first(%x: tensor<64xi32>) -> (tensor<1xi32>, tensor<i32> {weft.count = #n}) {
+func.func @count_comes_first(%x: tensor<64xi32>) -> (tensor<i32>, tensor<i32> {weft.count = #n}) {
   %n = weft.range start [#n] size [1] step 1 : tensor<1xi32>
   %count = weft.reduce sum %x axes [0] : tensor<64xi32> -> tensor<i32>
-  %0 = weft.div %count, %n : tensor<i32>, tensor<1xi32> -> tensor<1xi32>
-  return %0, %count : tensor<1xi32>, tensor<i32>
+  %scalar = weft.reshape %n shape [] : tensor<1xi32> -> tensor<i32>
+  %0 = weft.div %count, %scalar : tensor<i32>, tensor<i32> -> tensor<i32>
+  return %0, %count : tensor<i32>, tensor<i32>
 }
