@@ -43,6 +43,8 @@ class Dims:
                 raise Error(f"--dim is given twice for '{name}'")
             least, greatest, multiple = map(int, numbers)
             with concerning(f"--dim {match[0]}"):
+                if not least:
+                    raise Error("a range starts at 1 or more: an empty axis needs its own program")
                 self._dims[name] = Dim(name, least, greatest, multiple)
         self._unused = list(self._dims)
 

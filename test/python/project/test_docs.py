@@ -77,7 +77,8 @@ def prepare_networks(page, corpus):
     return {}
 
 
-def prepare_onnx():
+def prepare_onnx(corpus):
+    shutil.copy(corpus / "onnx_yunet_dynamic/model.onnx", "yunet.onnx")
     x = random((5, 6))
     plain, reshaping, detector = ModelBuilder(), ModelBuilder(), ModelBuilder()
     proto = onnx.load(plain.save("plain.onnx", plain.Relu(plain.input("x", x.shape))))
@@ -95,7 +96,7 @@ def prepare_onnx():
 def test_the_code_of_a_page_runs(page, corpus, tmp_path, monkeypatch):
     """Or else it is part of a source that other tests build and run."""
     monkeypatch.chdir(tmp_path)
-    names = prepare_onnx() if page.stem == "onnx" else prepare_networks(page.stem, corpus)
+    names = prepare_onnx(corpus) if page.stem == "onnx" else prepare_networks(page.stem, corpus)
     search = {
         "PATH": [Path(sys.executable).parent, os.environ["PATH"], "/usr/lib/llvm-22/bin"],
         "LD_LIBRARY_PATH": [os.environ.get("LD_LIBRARY_PATH", "."), library_dir()],
