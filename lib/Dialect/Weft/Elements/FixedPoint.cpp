@@ -32,12 +32,24 @@ Scalar narrow(Scalar x, Bounds bounds, Type elementType) {
 
 static bool isWide(Scalar x) { return Value(x).getType().isInteger(64); }
 
-/// `x / divisor` for an i64 `x` and a quotient of at most 17 bits.
-static Scalar divideWide(ElementBuilder &b, Scalar x, Scalar divisor,
-                         Scalar reciprocal) {
+static Scalar multiply(ElementBuilder &b, ShapeRef factors, Type type) {
+  Scalar total = toInteger(b, factors.front(), type);
+  for (const Extent &factor : factors.drop_front())
+    total = total * toInteger(b, factor, type);
+  return total;
+}
+
+/// The quotient, of at most 17 bits, of an i64 and the product of `factors`.
+/// Only each factor that varies is sure to fit a word.
+static Scalar divideWide(ElementBuilder &b, Scalar x, ShapeRef factors) {
+  Type wide = b.getI64Type();
+  Scalar real = x.toFloat();
+  for (const Extent &factor : factors)
+    real = real * toReciprocal(b, factor);
   // The estimate is the quotient or one less.
-  Scalar estimate = (x.toFloat() * reciprocal - 0.5).truncate();
-  Scalar rest = x - estimate.saturate(b.getI64Type()) * divisor;
+  Scalar estimate = (real - 0.5).truncate();
+  Scalar divisor = multiply(b, factors, wide);
+  Scalar rest = x - estimate.saturate(wide) * divisor;
   return (rest < divisor).select(estimate, estimate + 1);
 }
 
@@ -45,8 +57,7 @@ static Scalar divideWide(ElementBuilder &b, Scalar x, Scalar divisor,
 static Scalar divideNatural(ElementBuilder &b, Scalar x, int64_t most,
                             int64_t divisor) {
   if (isWide(x))
-    return divideWide(b, x, b.integer(divisor, b.getI64Type()),
-                      toReciprocal(b, divisor));
+    return divideWide(b, x, Extent(divisor));
   for (int shift = 0; shift < 32; ++shift) {
     int64_t power = int64_t{1} << shift;
     int64_t factor = llvm::divideCeilSigned(power, divisor);
@@ -94,10 +105,8 @@ Scalar divideByWeights(ElementBuilder &b, Scalar sum, const Extent &rows,
   if (std::optional<int64_t> total = (rows * columns).asConstant())
     return divideExactly(b, sum, getBounds(pixels, *total), *total, rounding,
                          elementType);
-  // Only the factors are sure to fit a word.
   Type type = Value(sum).getType();
-  Scalar total = toInteger(b, rows, type);
-  total = total * toInteger(b, columns, type);
+  Scalar total = multiply(b, {rows, columns}, type);
   if (rounding == Rounding::Nearest)
     sum = sum + (total >> 1);
   else if (pixels.min < 0)
@@ -105,7 +114,7 @@ Scalar divideByWeights(ElementBuilder &b, Scalar sum, const Extent &rows,
   Scalar least = b.word(pixels.min);
   Scalar lifted = sum - total * b.integer(pixels.min, type);
   if (isWide(sum))
-    return divideWide(b, lifted, total, b.real(1) / total.toFloat()) + least;
+    return divideWide(b, lifted, {rows, columns}) + least;
   return Scalar(b, Scalar(b, lifted, /*isUnsigned=*/true) / total) + least;
 }
 

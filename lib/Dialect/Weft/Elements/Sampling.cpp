@@ -15,12 +15,13 @@ constexpr double kFurthest = 0x1p22;
 
 Scalar floor(Scalar x) { return x.apply<math::FloorOp>(); }
 
-Scalar limit(Scalar x, double low, Scalar high) {
-  return (x != x).select(x.like(low), x.maxNum(x.like(low)).minNum(high));
+Scalar limit(Scalar x, double low, double high) {
+  return (x != x).select(x.like(low), x.clampNum(low, high));
 }
 
-Scalar limit(Scalar x, double low, double high) {
-  return limit(x, low, x.like(high));
+Scalar limit(ElementBuilder &b, Scalar x, double low, const Extent &high) {
+  return (x != x).select(x.like(low),
+                         x.maxNum(x.like(low)).minNum(b.toReal(high)));
 }
 
 /// A pixel along one axis, and its share of a sample.
@@ -99,8 +100,7 @@ public:
   /// `axis` is 0 for rows.
   BinSamples(ElementBuilder &b, RoiAlignOp op, int axis, Coord region,
              Coord bin)
-      : extent(b.toReal(extentOf(op.getInput(), axis + 1))),
-        last(b.toReal(extentOf(op.getInput(), axis + 1) - 1)),
+      : b(b), extent(extentOf(op.getInput(), axis + 1)),
         count(b.real(static_cast<double>(op.getSamplingRatio()))), start(count),
         spacing(count), first(b.real(0)), visited(count) {
     auto edge = [&](int64_t side) {
@@ -137,24 +137,26 @@ public:
     return start + (first + sample.toFloat() + 0.5) * spacing;
   }
   Scalar isInside(Scalar position) const {
-    return limit(position, -1, extent) == position;
+    return limit(b, position, -1, extent) == position;
   }
   SmallVector<Tap> getTaps(Scalar position) const {
-    return listTaps(limit(position, 0, last), Interpolation::Linear);
+    return listTaps(limit(b, position, 0, extent - 1), Interpolation::Linear);
   }
 
-  Scalar extent, last;
+  ElementBuilder &b;
+  Extent extent;
   /// `visited` samples from `first` on include all of `count` that are inside.
   Scalar count, start, spacing, first, visited;
 
 private:
   void skipThoseOutside() {
-    auto countBefore = [&](Scalar place, double slack) {
-      Scalar samples = floor((-start + place) / spacing.max(0.5)) + slack;
+    auto countBefore = [&](const Extent &place, double slack) {
+      Scalar samples =
+          floor((-start + b.toReal(place)) / spacing.max(0.5)) + slack;
       return limit(samples, 0, kFurthest).min(count);
     };
     Scalar few = count < 2;
-    first = few.select(first, countBefore(start.like(-1), -1));
+    first = few.select(first, countBefore(-1, -1));
     visited = few.select(count, countBefore(extent, 2) - first);
   }
 };
