@@ -35,6 +35,15 @@ def test_a_model_compiles_as_if_it_had_that_batch(tmp_path):
     assert program.dispatches == weft.load(batched).compile(images[:, 0]).dispatches
 
 
+def test_a_model_of_fixed_shapes_takes_any_number_of_items(tmp_path):
+    path = save_network(tmp_path / "1.onnx", 1)
+    any_number = weft.Spec((weft.Dim("items", 1, 8), 1, 3, 8, 8))
+    program = weft.vmap(weft.load(path, device=harness.DEVICE)).compile(any_number)
+    for count in (1, 5, 8):
+        images = random((count, 1, 3, 8, 8))
+        assert_close(program(images), [run_onnx_runtime(path, image)[0] for image in images])
+
+
 def test_a_model_keeps_its_half_precision_inside_nested_functions(tmp_path):
     path, images = save_network(tmp_path / "1.onnx", 1), random((2, 2, 3, 8, 8))
     model = weft.load(path, precision="f16")

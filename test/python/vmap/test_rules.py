@@ -245,30 +245,32 @@ def function_for(operator, given, rows):
     return weft.jit(lambda *operands: emit(operator, *operands, **chosen))
 
 
-def choices_of_axes(operands):
-    return [axes for axes in itertools.product([0, None], repeat=len(operands)) if 0 in axes]
-
-
-def make_inputs(operands, in_axes, rows, count=COUNT):
-    return [
-        x.make([] if axis is None else [count], rows, seed)
-        for seed, (x, axis) in enumerate(zip(operands, in_axes, strict=True))
-    ]
+def check_rule(operator, function, operands, in_axes, rows):
+    pairs = list(zip(operands, in_axes, strict=True))
+    inputs = [x.make([COUNT] * (axis == 0), rows, seed) for seed, (x, axis) in enumerate(pairs)]
+    mapped = weft.vmap(function, in_axes)
+    if role := next((x.refused for x, axis in pairs if x.refused and axis == 0), None):
+        complaint = f"cannot map '{operator}' at {re.escape(__file__)}:.* one {role} for all items"
+        with pytest.raises(weft.Error, match=complaint):
+            interpret(mapped, *inputs)
+        return
+    wanted = loop(function, inputs, in_axes)
+    # A rule that looked at the value of the Dim would raise an error.
+    for count in (COUNT, weft.Dim("items", 1, 9)):
+        specs = [
+            x if axis is None else weft.Spec((count, *x.shape[1:]), x.dtype)
+            for x, axis in zip(inputs, in_axes, strict=True)
+        ]
+        assert_all_close([mapped.compile(*specs, device="reference")(*inputs)], wanted)
 
 
 @pytest.mark.parametrize(("operator", "operands", "given"), CASES)
 def test_a_rule_gives_what_a_loop_does(operator, operands, given):
     for rows in (1, 2) if any(B in x.shape for x in operands) else (1,):
         function = function_for(operator, given, rows)
-        for in_axes in choices_of_axes(operands):
-            inputs, mapped = make_inputs(operands, in_axes, rows), weft.vmap(function, in_axes)
-            refused = [x.refused for x, axis in zip(operands, in_axes, strict=True) if axis == 0]
-            if role := next(filter(None, refused), None):
-                complaint = f"cannot map '{operator}' at {__file__}:.* one {role} for all items"
-                with pytest.raises(weft.Error, match=complaint):
-                    interpret(mapped, *inputs)
-            else:
-                assert_all_close(interpret(mapped, *inputs), loop(function, inputs, in_axes))
+        for in_axes in itertools.product([0, None], repeat=len(operands)):
+            if 0 in in_axes:
+                check_rule(operator, function, operands, in_axes, rows)
 
 
 def read_manual():

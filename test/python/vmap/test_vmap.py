@@ -124,6 +124,41 @@ def test_few_items(count):
     assert_close(got, loop(features, [images], [0])[0] if count else np.zeros((0, 5)))
 
 
+def test_one_program_takes_any_number_of_items(target):
+    def find(image, matrix):
+        return features(ops.warp_affine(image, matrix, (6, 8)))
+
+    image, in_axes = random((9, 11, 3), "uint8"), (None, 0)
+    any_number = weft.Spec((weft.Dim("items", 1, 20), 2, 3))
+    mapped = weft.vmap(find, in_axes)
+    program = mapped.compile(image, any_number, device=harness.DEVICE, target=target)
+    for count in (1, 7, 20):
+        inputs = image, random((count, 2, 3))
+        assert_all_close([program(*inputs)], loop(find, inputs, in_axes))
+
+
+def test_a_second_number_of_items_is_the_last_to_be_traced():
+    traces = []
+    mapped = vmap(lambda x: traces.append(x) or centre(x))
+    for count in (2, 5, 1, 4, 30):
+        x = random((count, 4))
+        assert_close(mapped(x), x - x.mean(1, keepdims=True))
+    assert len(traces) == 2
+
+
+def test_the_extents_of_an_item_may_vary_too():
+    def function(x, index):
+        tail = ops.pad(x[-2:], (x.shape[0], 0), (0, 1))
+        return tail, ops.gather(x, index), ops.softmax(x @ x.T, 1).reshape(-1)
+
+    items, rows = weft.Dim("items", 1, 9), weft.Dim("rows", 2, 9)
+    specs = weft.Spec((items, rows, 3)), weft.Spec((items, rows), "int32")
+    program = vmap(function).compile(*specs)
+    for shape in [(1, 2), (4, 5)]:
+        inputs = random((*shape, 3)), random(shape, "int32") % shape[1]
+        assert_all_close(program(*inputs), loop(function, inputs, (0, 0)))
+
+
 def test_an_undefined_border_keeps_its_valid_region():
     mapped = weft.vmap(lambda x: ops.threshold(ops.erode(x, border="undefined"), 9))
     program = mapped.compile(weft.Spec((3, 6, 8), "uint8"), target="baseline")
