@@ -48,7 +48,9 @@ def compilations(monkeypatch):
     """An entry for each time that the compiler runs."""
     made, compile_graph = [], Graph.compile
     monkeypatch.setenv("WEFT_CACHE_DIR", "")
-    monkeypatch.setattr(Graph, "compile", lambda *a, **k: made.append(None) or compile_graph(*a, **k))
+    monkeypatch.setattr(
+        Graph, "compile", lambda *a, **k: made.append(None) or compile_graph(*a, **k)
+    )
     return made
 
 

@@ -1,10 +1,12 @@
 """Which operators become integer ones, and which tensors are stored as levels."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from weft._error import Error
+from weft._ir.extent import decide_at_least, is_same
 from weft._quantize.nodes import Network, Node
 
 # The axis of each product's weights that becomes its result's last.
@@ -110,7 +112,7 @@ def _is_product(node: Node) -> bool:
     return (
         all(constant.is_constant for constant in (weights, *bias))
         and (node.operator != "matmul" or weights.value.ndim == 2)
-        and min(x.value.size, node.value.size) > 0
+        and not (is_same(x.value.size, 0) or is_same(node.value.size, 0))
     )
 
 
@@ -137,7 +139,9 @@ def _is_residual(node: Node, product: Node) -> bool:
 def _pools(node: Node) -> bool:
     if node.operator == "reduce":
         before, after = node.operands[0].value.shape, node.value.shape
-        return len(before) == 4 and before[-1:] == after[-1:] and before[:3] != after[:3]
+        if len(before) != 4 or not is_same(before[-1:], after[-1:]):
+            return False
+        return len(after) < 4 or not decide_at_least(math.prod(after), math.prod(before))
     return node.operator == "pool2d"
 
 

@@ -198,3 +198,16 @@ def test_a_model_with_open_dimensions_compiles_twice(made, tmp_path):
         for got, want in zip(model(x), run_onnx_runtime(path, x), strict=True):
             assert_close(got, want)
     assert made == ["1x3x8x8", "1x3x?x?"]
+
+
+def test_a_quantized_model_compiles_twice_too(made, tmp_path):
+    built = ModelBuilder()
+    x = built.Relu(built.Conv(built.input("x", [1, 4, "h", "w"]), random((8, 4, 3, 3))))
+    x = built.Conv(built.MaxPool(x, kernel_shape=[2, 2]), random((4, 8, 1, 1)))
+    original = weft.load(built.save(tmp_path / "model.onnx", x), device=DEVICE)
+    model = weft.quantize(original, [random((1, 4, 8, 8))], progress=False)
+    inputs = [random((1, 4, *shape)) for shape in [(8, 8), (5, 11), (9, 6)]]
+    results = list(map(model, inputs))
+    assert made == ["1x4x8x8", "1x4x?x?"]
+    for x, got in zip(inputs, results, strict=True):
+        assert_close(got, model.compile(x, device="reference")(x))
