@@ -218,7 +218,7 @@ struct ConvertElementToKernelPass
         SymbolRefAttr::get(generated.function), kernel.getInputs(),
         generated.function.getGridAttr(),
         builder.getStrArrayAttr(getOrigins(kernel)), kernel.getScheduleAttr(),
-        UnitAttr(), ExtentsAttr(), ExtentsAttr(), ExtentsAttr());
+        UnitAttr(), DenseI64ArrayAttr(), ExtentsAttr(), ExtentsAttr());
     dispatch->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
     kernel.replaceAllUsesWith(dispatch);
     kernel.erase();

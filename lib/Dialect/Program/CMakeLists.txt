@@ -7,6 +7,7 @@ weft_add_library(WeftProgram
     Bindings.cpp
     Dims.cpp
     Expressions.cpp
+    FieldWriter.cpp
     OrderDispatches.cpp
     PlanMemory.cpp
     SaveProgram.cpp

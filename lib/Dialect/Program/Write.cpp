@@ -2,6 +2,7 @@
 
 #include "ArenaLayout.h"
 #include "Dims.h"
+#include "FieldWriter.h"
 #include "Weights.h"
 #include "weft/Analysis/Access.h"
 #include "weft/Dialect/Element/Notes.h"
@@ -12,7 +13,6 @@
 #include "weft/Format/Container.h"
 #include "weft/Format/Program_generated.h"
 #include "weft/Program/Compile.h"
-#include "weft/Support/Constants.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -26,29 +26,7 @@ using flatbuffers::Offset;
 namespace weft {
 namespace {
 
-format::ElementType getElementType(Type type) {
-  using enum format::ElementType;
-  if (isa<FloatType>(type))
-    return type.isF16() ? F16 : F32;
-  bool isUnsigned = type.isUnsignedInteger();
-  switch (type.getIntOrFloatBitWidth()) {
-  case 1:
-    return Bool;
-  case 8:
-    return isUnsigned ? U8 : I8;
-  case 16:
-    return isUnsigned ? U16 : I16;
-  case 32:
-    return isUnsigned ? U32 : I32;
-  default:
-    return I64;
-  }
-}
-
 using Variants = Offset<flatbuffers::Vector<Offset<format::Program>>>;
-
-/// The states' first values that the file holds, by their bytes.
-using Initials = llvm::StringMap<Offset<flatbuffers::Vector<uint8_t>>>;
 
 /// A binding whose range may vary.
 struct Place {
@@ -64,14 +42,14 @@ uint32_t countParameterWords(DispatchOp dispatch) {
 }
 
 /// Describes one variant.
-class Writer {
+class Writer : FieldWriter {
 public:
   Writer(ModuleOp module, func::FuncOp function, ArrayRef<State> states,
          flatbuffers::FlatBufferBuilder &builder, Weights &weights,
          Initials &initials)
-      : module(module), function(function), states(states),
-        counts(findCounts(function)), symbols(module), builder(builder),
-        weights(weights), initials(initials) {
+      : FieldWriter(builder, initials), module(module), function(function),
+        states(states), counts(findCounts(function)), symbols(module),
+        weights(weights) {
     for (unsigned argument : llvm::seq(function.getNumArguments()))
       if (llvm::none_of(
               states, [&](State state) { return state.argument == argument; }))
@@ -124,41 +102,6 @@ public:
   }
 
 private:
-  Offset<flatbuffers::String> addString(StringRef text) {
-    return builder.CreateSharedString(text.data(), text.size());
-  }
-
-  template <typename Range, typename Add>
-  auto addEach(const Range &range, Add add) {
-    auto offsets = llvm::map_to_vector(range, add);
-    return builder.CreateVector(offsets.data(), offsets.size());
-  }
-
-  template <typename Range>
-  auto addStrings(const Range &texts) {
-    return addEach(texts, [&](StringRef text) { return addString(text); });
-  }
-
-  /// `texts` may be null.
-  auto addStrings(ArrayAttr texts) {
-    return addEach(
-        texts ? texts.getValue() : ArrayRef<Attribute>(),
-        [&](Attribute text) { return addString(cast<StringAttr>(text)); });
-  }
-
-  /// Leaves out an empty list.
-  Offset<flatbuffers::Vector<ExpressionId>> addExpressions(ShapeRef extents) {
-    if (extents.empty())
-      return {};
-    return addEach(extents,
-                   [&](const Extent &extent) { return table.add(extent); });
-  }
-
-  /// The typical size may be one that the program refuses.
-  uint64_t getTypical(ExpressionId id) const {
-    return std::max<int64_t>(table.getTypical(id), 0);
-  }
-
   Place bindFixed(format::Space space, int64_t offset, const Extent &bytes) {
     return {space, 0, table.add(offset), table.add(bytes)};
   }
@@ -295,60 +238,6 @@ private:
     return success();
   }
 
-  Offset<flatbuffers::Vector<int64_t>> addTypical(ShapeRef extents) {
-    return addEach(extents, [&](const Extent &extent) -> int64_t {
-      return getTypical(table.add(extent));
-    });
-  }
-
-  Offset<format::Axis> addAxis(const Extent &extent, const Extent &capacity) {
-    Bounds bounds = extent.getBounds();
-    int64_t least = extent.isConstant() || extent != capacity ? 0 : 1;
-    flatbuffers::Optional<ExpressionId> counted;
-    if (extent != capacity)
-      counted = table.add(extent);
-    ExpressionId allocated = table.add(capacity);
-    return format::CreateAxis(builder, allocated, addString(extent.str()),
-                              std::max(bounds.min, least), bounds.max, counted);
-  }
-
-  Offset<format::Tensor> addTensor(Type type, DictionaryAttr attributes,
-                                   ElementsAttr initial = {}) {
-    auto tensor = cast<RankedTensorType>(type);
-    StringAttr given =
-        attributes ? attributes.getAs<StringAttr>(kNameAttribute) : nullptr;
-    auto name = addString(given ? given.getValue() : "");
-    Shape extents = shapeOf(tensor), capacity = getCapacity(extents);
-    auto shape = addTypical(capacity);
-    Offset<flatbuffers::Vector<uint8_t>> first;
-    if (initial) {
-      std::vector<char> storage;
-      ArrayRef<char> bytes = getBytes(initial, storage);
-      auto [known, isNew] = initials.try_emplace(llvm::toStringRef(bytes));
-      if (isNew)
-        known->second = builder.CreateVector(
-            reinterpret_cast<const uint8_t *>(bytes.data()), bytes.size());
-      first = known->second;
-    }
-    Offset<flatbuffers::Vector<int64_t>> region;
-    Offset<flatbuffers::Vector<ExpressionId>> regionExpressions;
-    if (auto bounds = attributes
-                          ? attributes.getAs<ExtentsAttr>(kValidRegionAttribute)
-                          : nullptr) {
-      region = addTypical(bounds.getExtents());
-      if (!isConstant(bounds.getExtents()))
-        regionExpressions = addExpressions(bounds.getExtents());
-    }
-    auto axes = isConstant(extents)
-                    ? 0
-                    : addEach(llvm::seq(extents.size()), [&](size_t axis) {
-                        return addAxis(extents[axis], capacity[axis]);
-                      });
-    return format::CreateTensor(builder, name,
-                                getElementType(tensor.getElementType()), shape,
-                                first, region, axes, regionExpressions);
-  }
-
   Offset<format::Tensor> addInput(unsigned number, ElementsAttr initial = {}) {
     return addTensor(function.getArgumentTypes()[number],
                      function.getArgAttrDict(number), initial);
@@ -439,9 +328,7 @@ private:
   SmallVector<unsigned> inputs, outputs;
   DenseMap<Value, unsigned> resultNumbers;
   SymbolTable symbols;
-  flatbuffers::FlatBufferBuilder &builder;
   Weights &weights;
-  Initials &initials;
   std::vector<Offset<format::Kernel>> kernels;
   std::vector<Offset<format::Dispatch>> dispatches;
   DenseMap<Operation *, uint32_t> kernelNumbers;
@@ -450,7 +337,6 @@ private:
   SetVector<Type> multiplications;
   SmallVector<Shape> inputShapes;
   std::vector<Lifetime> lifetimes;
-  ExpressionTable table;
   std::optional<ArenaLayout> arena;
   bool needsTable = false;
 };

@@ -12,8 +12,8 @@ def Weft_DispatchOp : Weft_Op<"dispatch", [Pure]> {
     It binds each operand that is not a constant, then the constants that
     `weft.own_bindings` numbers, then all other constants as one buffer, then
     each result. `barrier` makes it wait for all earlier
-    dispatches. `offsets` places each result in the arena, or is -1 for one of
-    the program's outputs.
+    dispatches. `offsets` places each result in the arena at the typical size, or is
+    -1 for one of the program's outputs.
 
     A kernel that needs extents binds one uniform buffer after all these. It
     holds the low 32 bits of each of `parameters`, and then two words for each
@@ -24,7 +24,7 @@ def Weft_DispatchOp : Weft_Op<"dispatch", [Pure]> {
   let arguments = (ins
     FlatSymbolRefAttr:$kernel, Variadic<Weft_ShapedTensor>:$inputs,
     Weft_ExtentsAttr:$groups, StrArrayAttr:$origins, AnyAttr:$schedule,
-    UnitAttr:$barrier, OptionalAttr<Weft_ExtentsAttr>:$offsets,
+    UnitAttr:$barrier, OptionalAttr<DenseI64ArrayAttr>:$offsets,
     OptionalAttr<Weft_ShapeListAttr>:$parameters,
     OptionalAttr<Weft_ShapeListAttr>:$divisors);
   let results = (outs Variadic<Weft_ShapedTensor>:$results);
