@@ -32,3 +32,14 @@ func.func @bytes(%x: tensor<1x9x11x3xui8>, %w: tensor<4x7x7x3xui8>) -> tensor<1x
 }
 // CHECK-LABEL: @bytes
 // CHECK: weft.integer_conv2d {{.*}} stride [2, 1] pad [3, 3, 0, 0] : tensor<1x9x9x16xui8>, tensor<4x7x4x16xui8>
+
+#w = #weft.dim<"w" from 1 to 12 typical 5>
+!row = tensor<1x3x?x3xf16, #weft.shape<1, 3, #w, 3>>
+!halved = tensor<1x2x?x4xf16, #weft.shape<1, 2, #w ceildiv 2, 4>>
+
+// CHECK-LABEL: @varying_width(
+// CHECK: weft.conv2d {{.*}} #weft.shape<1, 3, (#w + 1) floordiv 2 + 3, 8>>, tensor<4x7x4x8xf16>
+func.func @varying_width(%x: !row, %w: tensor<4x7x7x3xf16>) -> !halved {
+  %y = weft.conv2d %x, %w stride [2, 2] pad [3, 3, 3, 3] : !row, tensor<4x7x7x3xf16> -> !halved
+  return %y : !halved
+}

@@ -130,7 +130,8 @@ def check_case(case):
             found = _check_size(builder, program, size, outcome.coverage)
             if fault := found.get("fault"):
                 return replace(outcome, fault=fault + f", at {size}" * bool(size))
-            outcome.unstable |= found.get("unstable", False)
+            if found.get("unstable"):
+                return replace(outcome, unstable=True)  # Further sizes would be as slow to judge.
     except (weft.Error, AssertionError) as error:
         return replace(outcome, fault=f"{type(error).__name__}: {error}")
     return outcome

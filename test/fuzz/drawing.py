@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from random import Random
 
 import numpy as np
-from weft._ir.extent import is_fixed, is_same
 
 from harness import FLOATS, INTEGERS, random
 from sizes import least
+from weft._ir.extent import is_fixed, is_same
 from weft._ir.tensor import Tensor
 
 LEVELS = ["uint8", "int8", "uint16", "int16"]

@@ -6,13 +6,13 @@ from functools import cache
 from random import Random
 
 import numpy as np
-from weft._ir.extent import is_fixed, is_same
 
 import steps  # noqa: F401
 import weft
 from drawing import ANY, KINDS, MAX_ELEMENTS, Draw, Grade, Unsuitable, is_float, require
 from harness import FLOATS
 from sizes import Range, draw_ranges, evaluate
+from weft._ir.extent import is_fixed, is_same
 from weft._ir.graph import Graph
 from weft._ir.tensor import Tensor
 

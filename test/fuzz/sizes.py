@@ -3,9 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from weft._ir.extent import Extent, bounds
-
 import weft
+from weft._ir.extent import Extent, bounds
 
 # Each has a twin in the other case, whose value is always the same.
 _NAMES = "aBcDeFg"

@@ -1,12 +1,12 @@
 """Image operators. Positions are binary fractions, so no rounding moves a sample."""
 
 import numpy as np
-from weft._ir.extent import is_fixed
 
 from drawing import LEVELS, PIXELS, Grade, is_float, require, step
 from harness import FLOATS
 from sizes import least
 from weft import ops
+from weft._ir.extent import is_fixed
 from weft._ir.tensor import emit
 from weft.ops._operands import image_size
 

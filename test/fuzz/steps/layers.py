@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from weft._ir.extent import is_fixed, is_same
 
 from drawing import LEVELS, MAX_ELEMENTS, WEIGHT_LAYOUTS, has_elements, require, step
 from harness import FLOATS, NUMBERS
 from weft import ops
+from weft._ir.extent import is_fixed, is_same
 from weft._ir.tensor import emit
 from weft.ops._reduction import reduce_in_type
 

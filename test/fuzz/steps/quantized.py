@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
-from weft._ir.extent import is_fixed
 
 from drawing import LEVELS, Grade, has_elements, step
 from harness import FLOATS
 from steps.layers import choose_groups, require_affordable
 from weft import ops
+from weft._ir.extent import is_fixed
 from weft._ir.tensor import emit
 
 _TIES = "even", "away", "offset_away"

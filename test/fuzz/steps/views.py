@@ -1,11 +1,11 @@
 """Operators that only move elements."""
 
 import numpy as np
-from weft._ir.extent import is_fixed, is_same, maximum, minimum
 
 from drawing import ANY, WEIGHT_LAYOUTS, has_elements, require, step
 from harness import NUMBERS
 from weft import ops
+from weft._ir.extent import is_fixed, is_same, maximum, minimum
 from weft._ir.tensor import emit
 
 

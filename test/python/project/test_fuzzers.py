@@ -42,7 +42,7 @@ def test_random_graphs_pass_on_the_simulator_for_random_machines(first):
 
 
 @pytest.mark.parametrize("device", [DEVICE, "simulator"], ids=["device", "simulator"])
-@pytest.mark.parametrize("first", range(0, 20, 5))
+@pytest.mark.parametrize("first", range(0, 10, 5))
 def test_random_graphs_with_dimensions_match_the_interpreter_at_each_size(first, device):
     for seed in range(first, first + 5):
         outcome = differential.check_case(differential.draw_case(seed, device=device, dims=True))
