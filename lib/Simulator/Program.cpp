@@ -66,7 +66,9 @@ public:
   void allocate(Space space, const void *const *places);
   void dispatchAll();
   void checkStatus() const;
-  void checkDefined(Space space) const;
+  void checkOutputs() const;
+  void checkDefined(Space space, uint32_t index,
+                    const SizedTensor &tensor) const;
   void copyOut(Space space, void *const *places) const;
 
 private:
@@ -203,24 +205,53 @@ uint32_t Run::findLastWriter(Space space, uint32_t index) const {
   return last;
 }
 
-void Run::checkDefined(Space space) const {
-  for (uint32_t index = 0; const SizedTensor &tensor : getTensors(space)) {
-    const Memory &memory = tensors.at({space, index});
-    uint64_t size = runtime::getTraits(tensor.source->type()).bytes,
-             piece = std::min<uint64_t>(size, kWordBytes);
-    for (uint64_t byte = 0, end = tensor.bytes; byte < end; byte += piece) {
-      Value value = memory.read(byte, piece);
-      if (!value.undefined || !isValid(tensor, byte / size))
-        continue;
-      std::string sink = concat("element ", byte / size, " of ",
-                                reporter.describeSpace(space, index));
-      if (value.origin.cause != Cause::None)
-        reporter.reportUndefined(value.origin, sink);
-      reporter.report(fault::kIncomplete, findLastWriter(space, index),
-                      concat(sink, " is never written"));
-    }
-    ++index;
+void Run::checkDefined(Space space, uint32_t index,
+                       const SizedTensor &tensor) const {
+  const Memory &memory = tensors.at({space, index});
+  uint64_t size = runtime::getTraits(tensor.source->type()).bytes,
+           piece = std::min<uint64_t>(size, kWordBytes);
+  for (uint64_t byte = 0, end = tensor.bytes; byte < end; byte += piece) {
+    Value value = memory.read(byte, piece);
+    if (!value.undefined || !isValid(tensor, byte / size))
+      continue;
+    std::string sink = concat("element ", byte / size, " of ",
+                              reporter.describeSpace(space, index));
+    if (value.origin.cause != Cause::None)
+      reporter.reportUndefined(value.origin, sink);
+    reporter.report(fault::kIncomplete, findLastWriter(space, index),
+                    concat(sink, " is never written"));
   }
+}
+
+/// The start of a tensor's capacity that has this shape.
+static SizedTensor cut(SizedTensor tensor, const std::vector<int64_t> &shape) {
+  tensor.bytes = runtime::getTraits(tensor.source->type()).bytes;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    tensor.bytes *= shape[axis];
+    if (tensor.validRegion)
+      (*tensor.validRegion)[axis][1] -= tensor.shape[axis] - shape[axis];
+  }
+  tensor.shape = shape;
+  return tensor;
+}
+
+void Run::checkOutputs() const {
+  const std::vector<SizedTensor> &outputs = sizes.outputs;
+  std::vector<int32_t> counts(runtime::sizeOf(sizes.file->counts()));
+  auto index = static_cast<uint32_t>(outputs.size() - counts.size());
+  for (int32_t &count : counts) {
+    checkDefined(Space::Output, index, outputs[index]);
+    count = static_cast<int32_t>(
+        tensors.at({Space::Output, index++}).read(0, kWordBytes).bits);
+  }
+  std::vector<std::vector<int64_t>> shapes(outputs.size());
+  std::vector<int64_t *> places(outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i)
+    places[i] = (shapes[i] = outputs[i].shape).data();
+  if (!counts.empty())
+    sizes.applyCounts(counts.data(), places.data());
+  for (index = 0; index < outputs.size(); ++index)
+    checkDefined(Space::Output, index, cut(outputs[index], shapes[index]));
 }
 
 void Run::copyOut(Space space, void *const *places) const {
@@ -241,8 +272,9 @@ void Program::run(const runtime::Sizes &sizes, const void *const *inputs,
   run.allocate(Space::NextState, states);
   run.dispatchAll();
   run.checkStatus();
-  run.checkDefined(Space::Output);
-  run.checkDefined(Space::NextState);
+  run.checkOutputs();
+  for (uint32_t index = 0; const SizedTensor &state : sizes.states)
+    run.checkDefined(Space::NextState, index++, state);
   run.copyOut(Space::Output, outputs);
   run.copyOut(Space::NextState, states);
 }

@@ -159,8 +159,9 @@ private:
         Shape{1, 1, 1}, plan->threads, target.subgroupSize, origin);
     function.getRegion().emplaceBlock();
     // Tiles that one axis of the grid cannot hold go on along the next.
-    Extent tiles =
-        getCapacity(emitKernel(kernel, *plan, function, target).getCount());
+    Extent tiles = emitKernel(kernel, *plan, function, target).getCount();
+    if (dependsOnCounts(tiles))
+      tiles = getCapacity(tiles).max(1);
     Extent rows = target.maxGroups[0] >= INT32_MAX
                       ? 1
                       : tiles.ceilDiv(target.maxGroups[0]);

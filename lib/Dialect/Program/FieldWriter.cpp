@@ -78,9 +78,13 @@ Offset<format::Tensor> FieldWriter::addTensor(Type type,
   if (auto bounds = attributes
                         ? attributes.getAs<ExtentsAttr>(kValidRegionAttribute)
                         : nullptr) {
-    region = addTypical(bounds.getExtents());
-    if (!isConstant(bounds.getExtents()))
-      regionExpressions = addExpressions(bounds.getExtents());
+    // Like the shape, it is stored for the capacity.
+    Shape ends = bounds.getExtents();
+    for (size_t axis = 0; axis < ends.size() / 2; ++axis)
+      ends[2 * axis + 1] += capacity[axis] - extents[axis];
+    region = addTypical(ends);
+    if (!isConstant(ends))
+      regionExpressions = addExpressions(ends);
   }
   auto axes = isConstant(extents)
                   ? 0

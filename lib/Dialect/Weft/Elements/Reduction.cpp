@@ -1,6 +1,7 @@
 #include "weft/Dialect/ElementBuilder.h"
 #include "weft/Dialect/Operators.h"
 #include "weft/Dialect/Weft/Contractions.h"
+#include "weft/Dialect/Weft/Counts.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -95,6 +96,9 @@ Value ReduceOp::buildElements(ElementBuilder &b) {
     });
     if (getReduction() != ReductionKind::Mean)
       return total.wrap(element);
+    // A device may make anything of a division by zero.
+    if (dependsOnCounts(terms))
+      return (b.word(terms) == 0).select(b.real(NAN), total / b.toReal(terms));
     if (!terms.isConstant())
       return total / b.toReal(terms);
     return total * (1 / static_cast<double>(terms.getConstant()));

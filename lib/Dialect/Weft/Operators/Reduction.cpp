@@ -41,6 +41,12 @@ InferredType ReduceOp::inferType(Adaptor op, ErrorEmitter error) {
     if (std::exchange(reduced[axis], true))
       return error() << "expects distinct axes, got "
                      << formatList(op.getAxes());
+    // As in NumPy. An axis that is always empty gives the identity instead.
+    if (op.getReduction() == ReductionKind::Max ||
+        op.getReduction() == ReductionKind::Min)
+      (void)requireElements(extentOf(op.getInput(), axis),
+                            "expects elements along axis " + Twine(axis),
+                            error);
   }
   Shape shape;
   for (auto [extent, isReduced] : llvm::zip(shapeOf(input), reduced))

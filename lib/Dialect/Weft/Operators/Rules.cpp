@@ -121,6 +121,22 @@ bool weft::hasKnownShapes(Operation *op) {
          llvm::all_of(op->getResultTypes(), hasKnownShape);
 }
 
+bool weft::requireElements(ShapeRef shape, const Twine &rule,
+                           ErrorEmitter error, ShapeRef excuse) {
+  if (isEmpty(excuse))
+    return true;
+  if (isEmpty(shape))
+    return false;
+  Extent least = 1;
+  for (const Extent &extent : excuse)
+    if (dependsOnCounts(extent))
+      least = least.min(extent);
+  return llvm::all_of(shape, [&](const Extent &extent) {
+    return !dependsOnCounts(extent) ||
+           error.requireAtLeast(extent, least, rule);
+  });
+}
+
 std::optional<Extent> weft::unify(const Extent &a, const Extent &b,
                                   const Twine &rule, ErrorEmitter error) {
   if (!error.requireEqual(a, b, rule))
@@ -212,7 +228,8 @@ LogicalResult weft::checkAxis(int64_t axis, RankedTensorType type,
 LogicalResult weft::checkRank(StringRef name, Value value, int64_t rank,
                               ErrorEmitter error) {
   RankedTensorType type = getTensorType(value);
-  if (type.getRank() != rank || isEmpty(shapeOf(type)))
+  if (type.getRank() != rank ||
+      !requireElements(shapeOf(type), "expects a non-empty " + name, error))
     return error() << "expects a non-empty " << name << " of rank " << rank
                    << ", got " << type;
   return success();
@@ -221,7 +238,9 @@ LogicalResult weft::checkRank(StringRef name, Value value, int64_t rank,
 LogicalResult weft::checkBatch(StringRef name, Value value, int64_t rank,
                                ErrorEmitter error) {
   RankedTensorType type = getTensorType(value);
-  if (type.getRank() == rank && !isEmpty(ShapeRef(shapeOf(type)).drop_front()))
+  if (type.getRank() == rank &&
+      requireElements(ShapeRef(shapeOf(type)).drop_front(),
+                      "expects a non-empty " + name, error))
     return success();
   return checkRank(name, value, rank, error);
 }
@@ -267,7 +286,11 @@ LogicalResult weft::checkBorderValue(Literal value, Type element,
 LogicalResult weft::checkImage(StringRef name, Value value,
                                ErrorEmitter error) {
   RankedTensorType type = getTensorType(value);
-  if (type.getRank() < 2 || type.getRank() > 4 || isEmpty(shapeOf(type)))
+  Shape shape = shapeOf(type);
+  // A count may leave a batch without images.
+  if (type.getRank() < 2 || type.getRank() > 4 || isEmpty(shape) ||
+      !requireElements(ShapeRef(shape).drop_front(getRowAxis(type.getRank())),
+                       "expects " + name + " to be a non-empty image", error))
     return error() << "expects " << name
                    << " to be a non-empty image of rank 2, 3 or 4, got "
                    << type;

@@ -39,8 +39,13 @@ Op getProducer(mlir::Value value) {
   return op && hasKnownShapes(op) ? op : Op();
 }
 
-/// Only a constant can be 0.
+/// Whether it is empty at every size.
 inline bool isEmpty(ShapeRef shape) { return llvm::is_contained(shape, 0); }
+
+/// Requires `shape` to have elements, unless `excuse` has none. False, without
+/// a diagnostic, if that never holds. Only a count can make a run fail it.
+bool requireElements(ShapeRef shape, const llvm::Twine &rule,
+                     ErrorEmitter error, ShapeRef excuse = {});
 
 /// Requires two extents or shapes to be equal, and gives the one that stands
 /// for both, whatever their order: the constant, if there is one. Gives

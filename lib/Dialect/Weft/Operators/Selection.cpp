@@ -13,7 +13,8 @@ InferredType ArgReduceOp::inferType(Adaptor op, ErrorEmitter error) {
   if (failed(checkAxis(axis, input, error)))
     return failure();
   Shape shape = shapeOf(input);
-  if (shape[axis] == 0)
+  if (!requireElements(shape[axis],
+                       "expects elements along axis " + Twine(axis), error))
     return error() << "expects elements along axis " << axis << ", got "
                    << input;
   if (op.getReduction() != ReductionKind::Max &&
@@ -82,7 +83,9 @@ InferredType GatherElementsOp::inferType(Adaptor op, ErrorEmitter error) {
   RankedTensorType indices = getTensorType(op.getIndices());
   if (failed(checkWithin("indices", indices, input, op.getAxis(), error)))
     return failure();
-  if (isEmpty(shapeOf(input)) && !isEmpty(shapeOf(indices)))
+  if (!requireElements(shapeOf(input),
+                       "expects elements along axis " + Twine(op.getAxis()),
+                       error, shapeOf(indices)))
     return error() << "expects elements along axis " << op.getAxis() << ", got "
                    << input;
   return indices.clone(input.getElementType());

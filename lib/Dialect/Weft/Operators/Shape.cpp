@@ -279,7 +279,9 @@ InferredType GatherOp::inferType(Adaptor op, ErrorEmitter error) {
   if (failed(checkAxis(axis, input, error)))
     return failure();
   Shape shape = shapeOf(input), indices = shapeOf(op.getIndices());
-  if (shape[axis] == 0 && !isEmpty(indices))
+  if (!requireElements(shape[axis],
+                       "expects elements along axis " + Twine(axis), error,
+                       indices))
     return error() << "expects elements along axis " << axis << ", got "
                    << input;
   shape.insert(shape.erase(shape.begin() + axis), indices.begin(),
