@@ -23,15 +23,15 @@ Model = Callable[[Tensor], tuple[Tensor, Tensor]]
 
 
 def find_faces(
-    bgr: Tensor, detector: Model, landmarker: Model, score: float, slots: int
-) -> tuple[Tensor, Tensor, Tensor]:
-    """Each slot's box as two corners and its points as (x, y), and how many slots hold a face."""
+    bgr: Tensor, detector: Model, landmarker: Model, score: float, most: int
+) -> tuple[Tensor, Tensor]:
+    """For each face found, its box as two corners and its points as (x, y)."""
     rgb = bgr[..., ::-1]
     image, scale, (top, left) = ops.letterbox(rgb, (HEIGHT, WIDTH), value=127)
     scores, corners = detector(((image.astype("float32") - 127) / 128).transpose(2, 0, 1)[None])
     corners = (corners[0] * ([WIDTH, HEIGHT] * 2) - [left, top] * 2) / scale
-    kept, count = ops.nms(corners, scores[0, :, 1], 0.3, slots, score_threshold=score)
-    boxes = ops.gather(corners, kept)
+    kept, count = ops.nms(corners, scores[0, :, 1], 0.3, most, score_threshold=score)
+    boxes = ops.gather(corners, kept[:count])
 
     def find_landmarks(box: Tensor) -> Tensor:
         step = ops.reduce(box[2:] - box[:2], "max") * (MARGIN / CROP)
@@ -41,7 +41,7 @@ def find_faces(
         points, _ = landmarker(crop[None] / 255)
         return points.reshape(-1, 3)[:, :2] * step + origin
 
-    return boxes, weft.vmap(find_landmarks)(boxes), count
+    return boxes, weft.vmap(find_landmarks)(boxes)
 
 
 def main() -> None:
@@ -51,17 +51,17 @@ def main() -> None:
     parser.add_argument("photograph", type=Path)
     parser.add_argument("output", type=Path, help="a PNG file: the photograph, with landmarks")
     parser.add_argument("--score", type=float, default=0.7, help="the least kept (default: 0.7)")
-    parser.add_argument("--slots", type=int, default=16, help="the most faces (default: 16)")
+    parser.add_argument("--most", type=int, default=16, help="the most faces (default: 16)")
     options = parser.parse_args()
 
     photograph = cv2.imdecode(np.fromfile(options.photograph, np.uint8), cv2.IMREAD_COLOR)
     if photograph is None:
         sys.exit(f"cannot read the photograph {options.photograph}")
     models = weft.load(options.detector), weft.load(options.landmarker)
-    program = weft.jit(find_faces).compile(photograph, *models, options.score, options.slots)
-    boxes, points, count = program(photograph)
-    print(f"faces: {count}, dispatches: {program.dispatches}")
-    for box, face in zip(boxes[:count], points[:count], strict=True):
+    program = weft.jit(find_faces).compile(photograph, *models, options.score, options.most)
+    boxes, points = program(photograph)
+    print(f"faces: {len(boxes)}, dispatches: {program.dispatches}")
+    for box, face in zip(boxes, points, strict=True):
         left, top, right, bottom = box.round().astype(int).tolist()
         cv2.rectangle(photograph, (left, top), (right, bottom), (0, 255, 0), thickness=2)
         for point in face.round().astype(int).tolist():

@@ -196,6 +196,17 @@ WEFT_COMPILER_API weft_compiler_error *
 weft_graph_require(weft_graph *graph, const weft_extent *lhs, int32_t relation,
                    const weft_extent *rhs, const char *message);
 
+/// Gives the extent whose value a run finds in `value`, a scalar i32, clamped
+/// to the range from 0 to `most`. It has a new dimension, a count, whose `min`
+/// is 0 and which only this graph may use. A value that is computed just as an
+/// earlier one is, with the same `most`, gives the same extent.
+///
+/// A compiled program has an output for each count that it needs, after the
+/// graph's own. The graph does not list those.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_add_count(weft_graph *graph, weft_value *value,
+                     const weft_extent *most, weft_extent **count);
+
 /// Copies the `size` bytes at `data`, which must be exactly the tensor's.
 WEFT_COMPILER_API weft_compiler_error *
 weft_graph_add_constant(weft_graph *graph, const char *element_type,
@@ -279,14 +290,19 @@ weft_graph_interpret(weft_graph *graph, const void *const *inputs,
 /// The same for a graph with dimensions. `input_shapes` has a pointer for each
 /// input, to as many extents as it has axes. That of an input with a fixed
 /// shape may be NULL.
+///
+/// An output that depends on counts needs room for its capacity, and is written
+/// densely to the start of that. `output_shapes` receives the true extents. It,
+/// or any pointer in it, may be NULL.
 WEFT_COMPILER_API weft_compiler_error *
 weft_graph_interpret_at(weft_graph *graph, const int64_t *const *input_shapes,
                         const void *const *inputs, const size_t *input_sizes,
                         size_t input_count, void *const *outputs,
-                        const size_t *output_sizes, size_t output_count);
+                        const size_t *output_sizes, size_t output_count,
+                        int64_t *const *output_shapes);
 
-/// Writes the extents that each output has in such a run, or says why the
-/// graph does not take these shapes.
+/// Writes the extents that each output has in such a run, at most, or says why
+/// the graph does not take these shapes.
 WEFT_COMPILER_API weft_compiler_error *
 weft_graph_output_shapes(weft_graph *graph, const int64_t *const *input_shapes,
                          int64_t *const *output_shapes);

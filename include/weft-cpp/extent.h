@@ -52,6 +52,7 @@ public:
   const weft_extent *handle() const { return extent.get(); }
 
 private:
+  friend class Graph;
   friend class Tensor;
 
   Extent(Status outcome, weft_extent *made)

@@ -50,6 +50,15 @@ public:
     return Tensor(value);
   }
 
+  /// The extent that a run finds in `value`, a scalar I32, from 0 to `most`.
+  Extent count(Tensor value, const Extent &most) {
+    keep(most.status());
+    Extent found = Extent::make(weft_graph_add_count, handle(), value.handle(),
+                                most.handle());
+    keep(found.status());
+    return found;
+  }
+
   /// Copies `bytes` of dense, row-major elements.
   Tensor constant(ElementType type, const Shape &shape, const void *data,
                   size_t bytes) {

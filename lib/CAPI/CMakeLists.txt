@@ -3,6 +3,7 @@ add_library(weft-compiler SHARED
   Check.cpp
   Compilation.cpp
   Compile.cpp
+  Counts.cpp
   Digest.cpp
   Extents.cpp
   Faults.cpp

@@ -5,6 +5,7 @@
 
 #include "weft/Dialect/Element/Notes.h"
 #include "weft/Dialect/Element/Ops.h"
+#include "weft/Dialect/Weft/Dims.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
@@ -68,6 +69,12 @@ static OwningOpRef<ModuleOp> extract(weft_graph &graph,
   func::ReturnOp::create(builder, loc, outputs);
   function.setFunctionType(builder.getFunctionType(
       body->getArgumentTypes(), ValueRange(outputs).getTypes()));
+  // The counts come from outside it, as other dimensions do.
+  if (!graph.counts.empty())
+    weft::replaceDims(function, [](weft::Dim dim) {
+      dim.min = std::max<int64_t>(dim.min, 1);
+      return weft::Extent(dim);
+    });
   return module;
 }
 

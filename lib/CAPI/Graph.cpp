@@ -6,6 +6,7 @@
 #include "weft/Dialect/Weft/Dims.h"
 #include "weft/Support/Constants.h"
 
+#include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/ScopedPrinter.h"
 
@@ -200,9 +201,28 @@ SmallVector<weft_value *> weft::capi::findMarks(Location loc) {
   return {marks.begin(), marks.end()};
 }
 
+static void dropRequirements(func::FuncOp function,
+                             const std::set<weft::Dim> &about) {
+  auto all = function->getAttrOfType<ArrayAttr>(weft::kRequiresAttribute);
+  if (!all || about.empty())
+    return;
+  auto kept = llvm::filter_to_vector(all, [&](Attribute each) {
+    weft::Requirement required = cast<weft::RequirementAttr>(each).getValue();
+    SmallVector<weft::Dim> dims;
+    required.lhs.collectDims(dims);
+    required.rhs.collectDims(dims);
+    return llvm::none_of(
+        dims, [&](const weft::Dim &dim) { return about.contains(dim); });
+  });
+  function->setAttr(weft::kRequiresAttribute,
+                    Builder(function).getArrayAttr(kept));
+}
+
 OwningOpRef<ModuleOp> weft_graph::cloneLive(bool marked) {
-  OwningOpRef<ModuleOp> copy = module->clone();
+  IRMapping mapping;
+  OwningOpRef<ModuleOp> copy = cast<ModuleOp>((*module)->clone(mapping));
   auto function = cast<func::FuncOp>(copy->getBody()->front());
+  std::set<weft::Dim> unusedCounts = attachCounts(function, mapping);
   Block &body = function.front();
   if (marked)
     for (auto [op, original] :
@@ -217,6 +237,7 @@ OwningOpRef<ModuleOp> weft_graph::cloneLive(bool marked) {
             });
       op.erase();
     }
+  dropRequirements(function, unusedCounts);
   return copy;
 }
 

@@ -4,13 +4,14 @@
 #define WEFT_LIB_CAPI_GRAPH_H
 
 #include "weft-c/compiler.h"
-#include "weft/Dialect/Weft/Shapes.h"
+#include "weft/Dialect/Weft/Counts.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 
 #include <deque>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -82,11 +83,21 @@ struct weft_graph {
   mlir::OwningOpRef<mlir::ModuleOp> cloneLive(bool marked = false);
   std::string print();
 
+  /// Names that none of the graph's dimensions has.
+  llvm::SmallVector<std::string> nameCounts(size_t number);
+  /// Moves the results that are counts from the function to `counts`.
+  void detachCounts();
+  /// Makes results of the counts that the outputs depend on, in a copy of the
+  /// function. Gives the other counts.
+  std::set<weft::Dim> attachCounts(mlir::func::FuncOp copy,
+                                   const mlir::IRMapping &mapping);
+
   mlir::func::FuncOp getFunction();
   mlir::Operation *getReturn();
 
   mlir::MLIRContext context;
   mlir::OwningOpRef<mlir::ModuleOp> module;
+  llvm::SmallVector<std::pair<weft::Dim, mlir::Value>, 0> counts;
   std::deque<weft_value> storage;
   llvm::DenseMap<mlir::Value, weft_value *> handles;
   weft_compiler_diagnostic_handler handler = nullptr;

@@ -21,7 +21,14 @@ namespace {
 class Binding {
 public:
   Binding(weft_graph &caller, func::FuncOp callee)
-      : caller(caller), callee(callee) {}
+      : caller(caller), callee(callee), counts(findCounts(callee)) {
+    for (auto [count, name] :
+         llvm::zip(counts, caller.nameCounts(counts.size()))) {
+      Dim &own = renamed.emplace_back(count.dim);
+      own.name = name;
+      values.try_emplace(count.dim, own);
+    }
+  }
 
   LogicalResult bind(ValueRange operands) {
     for (auto [argument, operand] : llvm::zip(callee.getArguments(), operands))
@@ -45,6 +52,11 @@ public:
   }
 
   Extent operator()(const Dim &dim) const { return values.at(dim); }
+
+  void addCounts(const IRMapping &mapping) {
+    for (auto [count, own] : llvm::zip(counts, renamed))
+      caller.counts.emplace_back(own, mapping.lookup(count.tensor));
+  }
 
   /// What the caller's runs have to check.
   SmallVector<std::pair<Requirement, std::string>> unproved;
@@ -70,8 +82,21 @@ private:
     std::string rule = "expected the dimension '" + dim.name + "' to be from " +
                        std::to_string(dim.min) + " to " +
                        std::to_string(dim.max) + ", got " + value.str();
-    return failure(failed(check({value, dim.min}, rule)) ||
+    int64_t least =
+        dim.min == 1 && dependsOnCounts(value) && emptiesResults(dim) ? 0
+                                                                      : dim.min;
+    return failure(failed(check({value, least}, rule)) ||
                    failed(check({dim.max, value}, rule)));
+  }
+
+  /// If so, nothing that the callee assumes of `dim` matters when it is 0.
+  bool emptiesResults(const Dim &dim) {
+    auto zero = [&](const Dim &each) {
+      return each == dim ? Extent(0) : Extent(each);
+    };
+    return llvm::all_of(callee.getResultTypes(), [&](Type type) {
+      return product(shapeOf(type)).substitute(zero) == 0;
+    });
   }
 
   LogicalResult checkRequirements() {
@@ -111,6 +136,9 @@ private:
 
   weft_graph &caller;
   func::FuncOp callee;
+  SmallVector<Count> counts;
+  /// Those counts, as the caller has them.
+  SmallVector<Dim> renamed;
   std::map<Dim, Extent> values;
 };
 
@@ -171,8 +199,10 @@ weft_compiler_error *weft_graph_add_graph(weft_graph *graph, weft_graph *other,
     }
     for (const auto &[requirement, message] : binding.unproved)
       require(graph->getFunction(), requirement, message);
-    for (auto [i, output] :
-         llvm::enumerate(callee.front().getTerminator()->getOperands()))
+    binding.addCounts(mapping);
+    for (auto [i, output] : llvm::enumerate(
+             callee.front().getTerminator()->getOperands().take_front(
+                 resultCount)))
       results[i] = graph->handles.at(mapping.lookup(output));
     return success();
   });

@@ -51,9 +51,14 @@ weft_compiler_error *weft_graph_evaluate(weft_graph *graph, weft_value *value,
   });
 }
 
-/// The graph's function at the size of inputs with these shapes.
-static FailureOr<OwningOpRef<func::FuncOp>>
-specialize(weft_graph &graph, const int64_t *const *inputShapes) {
+static func::FuncOp getFunction(ModuleOp module) {
+  return cast<func::FuncOp>(module.getBody()->front());
+}
+
+/// The types that `live`, a copy of the graph, has for inputs of these shapes.
+static FailureOr<FunctionType>
+findSignature(weft_graph &graph, ModuleOp live,
+              const int64_t *const *inputShapes) {
   SmallVector<ArrayRef<int64_t>> shapes;
   for (auto [i, input] : llvm::enumerate(graph.getFunction().getArguments())) {
     RankedTensorType type = weft::getTensorType(input);
@@ -66,9 +71,7 @@ specialize(weft_graph &graph, const int64_t *const *inputShapes) {
              << "input '" << StringRef(weft_graph_input_name(&graph, i))
              << "' has extents that vary, so a run needs its shape";
   }
-  OwningOpRef<ModuleOp> live = graph.cloneLive();
-  return weft::reference::specialize(
-      cast<func::FuncOp>(live->getBody()->front()), shapes);
+  return weft::reference::findSignature(getFunction(live), shapes);
 }
 
 weft_compiler_error *weft_graph_output_shapes(weft_graph *graph,
@@ -76,12 +79,13 @@ weft_compiler_error *weft_graph_output_shapes(weft_graph *graph,
                                               int64_t *const *outputShapes) {
   Required outputs = listOf(outputShapes, weft_graph_output_count(graph));
   return attempt(graph, {outputs}, [&] {
-    auto function = specialize(*graph, inputShapes);
-    if (failed(function))
+    auto signature = findSignature(*graph, *graph->cloneLive(), inputShapes);
+    if (failed(signature))
       return failure();
-    for (auto [i, type] : llvm::enumerate((*function)->getResultTypes()))
+    for (size_t i : llvm::seq(weft_graph_output_count(graph)))
       if (outputShapes[i])
-        llvm::copy(cast<ShapedType>(type).getShape(), outputShapes[i]);
+        llvm::copy(cast<ShapedType>(signature->getResult(i)).getShape(),
+                   outputShapes[i]);
     return success();
   });
 }
@@ -93,26 +97,27 @@ weft_graph_interpret(weft_graph *graph, const void *const *inputs,
                      size_t outputCount) {
   return weft_graph_interpret_at(graph, /*input_shapes=*/nullptr, inputs,
                                  inputSizes, inputCount, outputs, outputSizes,
-                                 outputCount);
+                                 outputCount, /*output_shapes=*/nullptr);
 }
 
 weft_compiler_error *
 weft_graph_interpret_at(weft_graph *graph, const int64_t *const *inputShapes,
                         const void *const *inputs, const size_t *inputSizes,
                         size_t inputCount, void *const *outputs,
-                        const size_t *outputSizes, size_t outputCount) {
+                        const size_t *outputSizes, size_t outputCount,
+                        int64_t *const *outputShapes) {
   std::array required{
       listOf(inputs, inputCount), listOf(inputSizes, inputCount),
       listOf(outputs, outputCount), listOf(outputSizes, outputCount)};
   return attempt(graph, required, [&]() -> LogicalResult {
     if (failed(checkCounts(*graph, *graph, inputCount, outputCount)))
       return failure();
-    auto specialized = specialize(*graph, inputShapes);
-    if (failed(specialized))
+    OwningOpRef<ModuleOp> live = graph->cloneLive();
+    auto signature = findSignature(*graph, *live, inputShapes);
+    if (failed(signature))
       return failure();
-    func::FuncOp function = **specialized;
     SmallVector<Tensor> arguments;
-    for (auto [i, type] : llvm::enumerate(function.getArgumentTypes())) {
+    for (auto [i, type] : llvm::enumerate(signature->getInputs())) {
       StringRef name = weft_graph_input_name(graph, i);
       if (failed(checkBuffer(*graph, "input '" + name + "'", type, inputs[i],
                              inputSizes[i])))
@@ -121,18 +126,23 @@ weft_graph_interpret_at(weft_graph *graph, const int64_t *const *inputShapes,
           cast<RankedTensorType>(type),
           {static_cast<const char *>(inputs[i]), inputSizes[i]}));
     }
-    for (auto [i, type] : llvm::enumerate(function.getResultTypes())) {
+    for (auto [i, type] :
+         llvm::enumerate(signature->getResults().take_front(outputCount))) {
       StringRef name = weft_graph_output_name(graph, i);
       if (failed(checkBuffer(*graph, "output '" + name + "'", type, outputs[i],
                              outputSizes[i])))
         return failure();
     }
 
-    auto results = weft::reference::run(function, arguments);
+    auto results = weft::reference::run(getFunction(*live), arguments);
     if (failed(results))
       return failure();
-    for (auto [i, result] : llvm::enumerate(*results))
+    for (auto [i, result] :
+         llvm::enumerate(ArrayRef(*results).take_front(outputCount))) {
       llvm::copy(result.getBytes(), static_cast<char *>(outputs[i]));
+      if (outputShapes && outputShapes[i])
+        llvm::copy(result.getShape(), outputShapes[i]);
+    }
     return success();
   });
 }

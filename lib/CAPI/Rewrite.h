@@ -39,6 +39,13 @@ weft_graph_add_like(weft_graph *graph, const char *name, weft_value *like,
                     weft_value *const *operands, size_t count,
                     weft_value **result);
 
+/// 1 if the graph has been given a count, even one that it does not need.
+WEFT_COMPILER_API int weft_graph_has_counts(const weft_graph *graph);
+
+/// A bound on `extent` that depends on no count.
+WEFT_COMPILER_API weft_compiler_error *
+weft_extent_capacity(const weft_extent *extent, weft_extent **capacity);
+
 #ifdef __cplusplus
 }
 #endif

@@ -158,6 +158,7 @@ weft_graph_parse_with_shapes(const char *text, size_t size,
                      {shapes, shapeCount}, {dims, dimCount});
     if (!graph->module)
       return failure();
+    graph->detachCounts();
     func::FuncOp function = graph->getFunction();
     for (Value argument : function.getArguments())
       graph->wrap(argument);

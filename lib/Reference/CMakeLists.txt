@@ -10,7 +10,7 @@ weft_add_library(WeftReference
     Reductions.cpp
     Sampling.cpp
     Selection.cpp
-    Specialize.cpp
+    Specialization.cpp
     Statistics.cpp
     Stencils.cpp
     Tensor.cpp

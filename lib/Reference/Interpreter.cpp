@@ -1,6 +1,7 @@
 #include "weft/Reference/Interpreter.h"
 
 #include "Compute.h"
+#include "Specialization.h"
 #include "weft/Dialect/Weft/Dims.h"
 #include "weft/Support/Constants.h"
 
@@ -71,8 +72,10 @@ using Tensors = llvm::DenseMap<Value, Tensor>;
 /// The operators that `wanted` depends on, each after its operands'. Depth
 /// first, so that few intermediates are alive at once. What it needs of
 /// `earlier` is added to `known`.
-static FailureOr<SmallVector<Operation *>>
-schedule(ValueRange wanted, Tensors &known, const Tensors *earlier) {
+static FailureOr<SmallVector<Operation *>> schedule(ValueRange wanted,
+                                                    Tensors &known,
+                                                    const Tensors *earlier,
+                                                    bool hasCounts) {
   SmallVector<Operation *> order;
   llvm::DenseSet<Operation *> seen;
   // A stack rather than recursion: a chain may be longer than a thread's stack.
@@ -89,7 +92,7 @@ schedule(ValueRange wanted, Tensors &known, const Tensors *earlier) {
                        "input");
     if (!op || !seen.insert(op).second)
       return success();
-    if (hasVaryingExtents(op))
+    if (!hasCounts && hasVaryingExtents(op))
       return emitError(value.getLoc(),
                        "expected a constant, got a value that depends on a "
                        "dimension");
@@ -110,9 +113,14 @@ schedule(ValueRange wanted, Tensors &known, const Tensors *earlier) {
   return order;
 }
 
+/// With a `call`, `wanted` starts with its counts, so that each is set before
+/// an operator that has it is computed.
 static LogicalResult evaluateAll(ValueRange wanted, Tensors known,
-                                 const Tensors *earlier, Receiver receive) {
-  FailureOr<SmallVector<Operation *>> order = schedule(wanted, known, earlier);
+                                 const Tensors *earlier, Receiver receive,
+                                 Specialization *call = nullptr) {
+  ArrayRef<Count> counts = call ? call->getCounts() : ArrayRef<Count>();
+  FailureOr<SmallVector<Operation *>> order =
+      schedule(wanted, known, earlier, !counts.empty());
   if (failed(order))
     return failure();
   llvm::DenseMap<Value, int64_t> usesLeft;
@@ -120,9 +128,17 @@ static LogicalResult evaluateAll(ValueRange wanted, Tensors known,
     for (Value operand : op->getOperands())
       ++usesLeft[operand];
   llvm::DenseSet<Value> awaited(wanted.begin(), wanted.end());
-  for (auto &[value, tensor] : known)
+  auto deliver = [&](Value value, const Tensor &tensor) {
     if (awaited.contains(value))
       receive(value, tensor);
+    return success(llvm::all_of(counts, [&](const Count &count) {
+      return count.tensor != value ||
+             succeeded(call->setCount(count.dim, tensor.getInteger(0)));
+    }));
+  };
+  for (auto &[value, tensor] : known)
+    if (failed(deliver(value, tensor)))
+      return failure();
 
   for (Operation *op : *order) {
     SmallVector<Tensor> operands;
@@ -136,8 +152,8 @@ static LogicalResult evaluateAll(ValueRange wanted, Tensors known,
       return failure();
     operands.clear();
     Value result = op->getResult(0);
-    if (awaited.contains(result))
-      receive(result, *tensor);
+    if (failed(deliver(result, *tensor)))
+      return failure();
     if (usesLeft.contains(result))
       known.try_emplace(result, std::move(*tensor));
   }
@@ -161,14 +177,16 @@ FailureOr<SmallVector<Tensor>> run(func::FuncOp function,
                                    ArrayRef<Tensor> inputs) {
   if (!function.getBody().hasOneBlock())
     return function.emitError("expected a function with a body of one block");
-  OwningOpRef<func::FuncOp> specialized;
+  std::optional<Specialization> call;
+  SmallVector<Value> wanted;
   if (!findDims(function).empty()) {
-    auto copy = specialize(
+    call = Specialization::create(
         function, llvm::map_to_vector(inputs, std::mem_fn(&Tensor::getShape)));
-    if (failed(copy))
+    if (!call)
       return failure();
-    specialized = std::move(*copy);
-    function = *specialized;
+    function = call->getFunction();
+    for (const Count &count : call->getCounts())
+      wanted.push_back(count.tensor);
   }
   if (inputs.size() != function.getNumArguments())
     return function.emitError() << "expected " << function.getNumArguments()
@@ -180,15 +198,17 @@ FailureOr<SmallVector<Tensor>> run(func::FuncOp function,
                                           << ", got a " << input.getType();
     known.try_emplace(argument, input);
   }
-  ValueRange wanted = function.front().getTerminator()->getOperands();
+  ValueRange returned = function.front().getTerminator()->getOperands();
+  llvm::append_range(wanted, returned);
   Tensors results;
-  if (failed(evaluateAll(wanted, std::move(known), nullptr,
-                         [&](Value value, const Tensor &tensor) {
-                           results.try_emplace(value, tensor);
-                         })))
+  auto keep = [&](Value value, const Tensor &tensor) {
+    results.try_emplace(value, tensor);
+  };
+  if (failed(evaluateAll(wanted, std::move(known), nullptr, keep,
+                         call ? &*call : nullptr)))
     return failure();
   SmallVector<Tensor> ordered;
-  for (Value value : wanted)
+  for (Value value : returned)
     ordered.push_back(results.at(value));
   return ordered;
 }

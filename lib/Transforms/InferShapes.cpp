@@ -1,5 +1,6 @@
 #include "Graph.h"
 #include "InputShapes.h"
+#include "weft/Dialect/Weft/Counts.h"
 #include "weft/Dialect/Weft/Dialect.h"
 #include "weft/Dialect/Weft/Dims.h"
 #include "weft/Transforms/Passes.h"
@@ -145,7 +146,11 @@ private:
                             body.getTerminator()->getOperandTypes()));
     }
     requirements.write(function);
-    return success();
+    // Most functions have no dimensions, and looking for them takes time.
+    return varies || !findCounts(function).empty() ||
+                   function->hasAttr(kRequiresAttribute)
+               ? LogicalResult(sortCounts(function))
+               : success();
   }
 
   static bool isFixed(Type type) {

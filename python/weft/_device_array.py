@@ -70,13 +70,14 @@ class DeviceArray:
     """
 
     __module__ = "weft"
-    __slots__ = ("_handle", "_pool")
+    __slots__ = ("_handle", "_owner", "_pool")
 
-    def __init__(self, pool: Pool, handle: int) -> None:
-        self._pool, self._handle = pool, handle
+    def __init__(self, pool: Pool, handle: int, owner: DeviceArray | None = None) -> None:
+        self._pool, self._handle, self._owner = pool, handle, owner
 
     def __del__(self) -> None:
-        self._pool.take_back(self._handle)
+        if self._owner is None:
+            self._pool.take_back(self._handle)
 
     @property
     def shape(self) -> Shape:
@@ -132,6 +133,14 @@ def to_device(array: ArrayLike | DeviceArray, device: str | int | None = None) -
     if options.interprets:
         raise Error("the interpreter has no memory of its own: give it NumPy arrays")
     return place(array, open_device(options.selector))
+
+
+def cut_on_device(shape: Shape, buffer: DeviceArray) -> DeviceArray:
+    """The array at the start of another's memory."""
+    if shape == buffer.shape:
+        return buffer
+    pool = Pool.of(buffer._pool.device, Spec(shape, buffer.dtype))
+    return DeviceArray(pool, buffer._handle, owner=buffer)
 
 
 def place(value: object, device: Device) -> DeviceArray:

@@ -10,7 +10,7 @@ from typing import Any
 
 from weft._calls.arguments import as_data
 from weft._calls.call_form import CallForm
-from weft._device_array import DeviceArray, Notes, Pool, place, sign
+from weft._device_array import DeviceArray, Notes, Pool, cut_on_device, place, sign
 from weft._error import Error
 from weft._ir.extent import Dim
 from weft._ir.graph import Graph
@@ -27,7 +27,7 @@ from weft._runtime.device import (
     open_device,
 )
 from weft._runtime.options import Options
-from weft._runtime.sizes import RunSize, Sizes, StoredExtent, c_shapes
+from weft._runtime.sizes import RunSize, Sizes, StoredExtent
 from weft._support.files import PathLike, as_path, write_file
 from weft._support.locks import cached_property, new_lock
 from weft._types import Array, Shape, Spec, Symbolic, Typed, as_array, as_int
@@ -57,9 +57,10 @@ class Program(ABC):
         self._lock = new_lock()
         # Device arrays of these types have passed every check.
         self._plans = Notes[_Plan]()
-        # So have these types. A program without dimensions has no size.
+        # So have these types. A program without dimensions or counts has no size.
         self._known_sizes: dict[tuple[object, ...], RunSize | None] = {}
         self._has_dims = any(isinstance(x, Symbolic) for port in inputs for x in port.shape or ())
+        self._has_counts = False
         self._states: list[State] = []
         # Whether `_check_values` has anything to check.
         self._checks_values = False
@@ -135,7 +136,7 @@ class Program(ABC):
     @property
     def valid_regions(self) -> tuple[tuple[slice | bool, ...], ...]:
         """For each output, the index that selects what no undefined border has reached."""
-        return tuple(map(_find_valid_region, self._description["outputs"]))
+        return tuple(map(_find_valid_region, self._description["outputs"][: len(self._outputs)]))
 
     def save(self, path: PathLike) -> None:
         """Writes a .weft file, which runs without the compiler."""
@@ -178,11 +179,8 @@ class Program(ABC):
             return self._known_sizes[key]
         except KeyError:
             check_inputs(self._inputs, inputs)
-        size = None
-        if self._has_dims:
-            shapes = [x.shape for x in inputs]
-            pairs = zip(self._output_shapes(shapes), self._outputs, strict=True)
-            size = RunSize(c_shapes(shapes), [Spec(shape, port.dtype) for shape, port in pairs])
+        varies = self._has_dims or self._has_counts
+        size = self._size_for([x.shape for x in inputs]) if varies else None
         if len(self._known_sizes) >= _MAX_KNOWN_SIZES:
             self._known_sizes.clear()
         self._known_sizes[key] = size
@@ -195,8 +193,8 @@ class Program(ABC):
             return False
         return True
 
-    def _output_shapes(self, inputs: Sequence[Shape]) -> list[Shape]:
-        return self._sizes.output_shapes(c_shapes(inputs))
+    def _size_for(self, inputs: Sequence[Shape]) -> RunSize:
+        return self._sizes.find(inputs, [port.dtype for port in self._outputs])
 
     @abstractmethod
     def _check_saveable(self) -> None: ...
@@ -228,6 +226,9 @@ class Program(ABC):
             outputs = [pool.take() for pool in pools]
             self._bind_states(execution)
             execution.run_on([array._handle for array in (*inputs, *outputs)])
+        if size and size.counts:
+            shapes = size.true_shapes([count.numpy() for count in outputs[-size.counts :]])
+            return list(map(cut_on_device, shapes, outputs))
         return outputs
 
     def _bind_states(self, execution: Execution) -> None:
@@ -291,7 +292,7 @@ class Program(ABC):
 
     @property
     def _specs(self) -> list[Spec]:
-        """The outputs' types, which each run's size replaces if there are dimensions."""
+        """The outputs' types, which each run's size replaces if they vary."""
         return [port.spec() for port in self._outputs]
 
     @cached_property

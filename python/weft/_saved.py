@@ -36,7 +36,9 @@ class _FileProgram(Program):
     ) -> None:
         self._file, self._description = binary, description
         inputs, outputs = _ports(description["inputs"]), _ports(description["outputs"])
-        super().__init__(inputs, outputs, options, always_tuple=always_tuple)
+        own = outputs[: len(outputs) - len(description["counts"])]
+        super().__init__(inputs, own, options, always_tuple=always_tuple)
+        self._has_counts = bool(description["counts"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return reduce_program(self)

@@ -115,6 +115,30 @@ static void testExtents() {
   print("bad bounds", graph.status());
 }
 
+static void testCounts() {
+  Graph graph;
+  Tensor x = graph.input("x", ElementType::F32, {4});
+  Tensor k = graph.input("k", ElementType::I32, {});
+  Extent count = graph.count(k, 4);
+  graph.output(
+      "first",
+      graph.add(op::slice(
+          x, SliceAttributes().start({0}).varyingSize({count}).step({1}))));
+  const float elements[] = {1, 2, 3, 4};
+  const int32_t wanted = 3;
+  float first[4] = {};
+  int64_t length = 0, *shapes[] = {&length};
+  const void *inputs[] = {elements, &wanted};
+  void *outputs[] = {first};
+  const size_t inputSizes[] = {sizeof elements, sizeof wanted};
+  print("interprets a count", Status(weft_graph_interpret_at(
+                                  graph.handle(), nullptr, inputs, inputSizes,
+                                  2, outputs, inputSizes, 1, shapes)));
+  std::printf("%s: %d, up to %g\n", count.text().c_str(), int(length),
+              first[2]);
+  print("count of floats", graph.count(x, 4).status());
+}
+
 int main() {
   DepthwiseConv2dAttributes attributes;
   attributes.stride({2, 3}).pad({1, 2, 3, 4});
@@ -136,4 +160,5 @@ int main() {
     same += !alone.empty() && thread.get() == alone;
   std::printf("threads that agree: %d\n", same);
   testExtents();
+  testCounts();
 }

@@ -11,7 +11,6 @@
 #include "weft/Reference/Tensor.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/OwningOpRef.h"
 
 namespace weft::reference {
 
@@ -32,14 +31,14 @@ using Receiver = llvm::function_ref<void(mlir::Value, const Tensor &)>;
 mlir::LogicalResult evaluateConstants(mlir::ValueRange values,
                                       Receiver receive);
 
-/// A copy of a verified function with the constant extents that it has for
-/// inputs of these shapes. Fails for shapes that its program would refuse.
-mlir::FailureOr<mlir::OwningOpRef<mlir::func::FuncOp>>
-specialize(mlir::func::FuncOp function,
-           llvm::ArrayRef<llvm::ArrayRef<int64_t>> inputShapes);
+/// The types of a verified function for inputs of these shapes, with each
+/// result at its capacity. Fails for shapes that its program would refuse.
+mlir::FailureOr<mlir::FunctionType>
+findSignature(mlir::func::FuncOp function,
+              llvm::ArrayRef<llvm::ArrayRef<int64_t>> inputShapes);
 
 /// Computes the results of a verified function, whose dimensions follow from
-/// the inputs' shapes.
+/// the inputs' shapes. Those that depend on counts have their true size.
 mlir::FailureOr<llvm::SmallVector<Tensor>> run(mlir::func::FuncOp function,
                                                llvm::ArrayRef<Tensor> inputs);
 

@@ -1,6 +1,10 @@
 #include "weft/Dialect/Weft/Counts.h"
 #include "weft/Dialect/Weft/Dims.h"
 
+#include "llvm/ADT/SetVector.h"
+
+#include <set>
+
 using namespace mlir;
 
 namespace weft {
@@ -75,6 +79,81 @@ SmallVector<Count> findCounts(func::FuncOp function) {
       counts.push_back({dim.getValue(), result,
                         function.back().getTerminator()->getOperand(result)});
   return counts;
+}
+
+static LogicalResult checkCounts(func::FuncOp function,
+                                 ArrayRef<Count> counts) {
+  auto error = [&] { return emitError(function.getLoc()); };
+  for (unsigned result : llvm::seq(function.getNumResults()))
+    if (Attribute given = function.getResultAttr(result, kCountAttribute))
+      if (auto dim = dyn_cast<DimAttr>(given);
+          !dim || !isCount(dim.getValue()) || dim.getValue().multiple != 1)
+        return error() << "expected " << kCountAttribute
+                       << " to be a dimension from 0 with no multiple, got "
+                       << given;
+  for (BlockArgument input : function.getArguments())
+    if (hasKnownShape(input.getType()) &&
+        llvm::any_of(shapeOf(input), dependsOnCounts))
+      return error() << "expected the dimensions of input "
+                     << input.getArgNumber()
+                     << " to be at least 1: only a count, which a result "
+                        "gives, may be 0";
+
+  Type scalar = getTensorType({}, IntegerType::get(function.getContext(), 32));
+  std::set<Dim> given;
+  for (const Count &count : counts) {
+    if (count.tensor.getType() != scalar)
+      return error() << "expected a " << scalar << " for the count '"
+                     << count.dim.name << "', got " << count.tensor.getType();
+    if (!given.insert(count.dim).second)
+      return error() << "two results give the count '" << count.dim.name << "'";
+  }
+  for (const Dim &dim : findDims(function))
+    if (isCount(dim) && !given.contains(dim))
+      return error() << "expected a result with " << kCountAttribute
+                     << " to give the count '" << dim.name << "'";
+  return success();
+}
+
+/// Those of the operators that `tensor` is computed with.
+static std::set<Dim> findDimsBefore(Value tensor) {
+  std::set<Dim> dims;
+  llvm::SetVector<Value> needed;
+  needed.insert(tensor);
+  for (size_t next = 0; next < needed.size(); ++next)
+    if (Operation *op = needed[next].getDefiningOp()) {
+      needed.insert_range(op->getOperands());
+      for (const Dim &dim : findDims(op))
+        dims.insert(dim);
+    }
+  return dims;
+}
+
+FailureOr<SmallVector<Count>> sortCounts(func::FuncOp function) {
+  SmallVector<Count> counts = findCounts(function), sorted;
+  if (failed(checkCounts(function, counts)))
+    return failure();
+  DenseMap<Value, std::set<Dim>> needs;
+  for (const Count &count : counts)
+    needs[count.tensor] = findDimsBefore(count.tensor);
+  auto findAwaited = [&](const Count &count) {
+    return llvm::find_if(counts, [&](const Count &other) {
+      return needs[count.tensor].contains(other.dim);
+    });
+  };
+  while (!counts.empty()) {
+    // A chain that is as long as the list has run into a cycle.
+    Count *ready = counts.begin();
+    for (size_t steps = 0; findAwaited(*ready) != counts.end(); ++steps) {
+      if (steps == counts.size())
+        return emitError(function.getLoc())
+               << "the count '" << ready->dim.name << "' depends on itself";
+      ready = findAwaited(*ready);
+    }
+    sorted.push_back(*ready);
+    counts.erase(ready);
+  }
+  return sorted;
 }
 
 std::optional<Dim> getCountOf(Value tensor) {

@@ -96,8 +96,11 @@ def _combine(operation: int, a: Size, b: Size) -> Size:
 def _floor_divide(a: Size, b: Size) -> Size | None:
     if typical(b) <= 0:
         return _floor_divide(-a, -b) if typical(b) else None
-    require_at_least(b, 1, "a divisor of extents must be positive")
-    return _combine(api.WEFT_EXTENT_FLOOR_DIVIDE, a, b)
+    quotient = _combine(api.WEFT_EXTENT_FLOOR_DIVIDE, a, b)
+    # What is left of a shape without its count is known even if that is 0.
+    least = 0 if has_counts(b) and is_same(quotient * b, a) else 1
+    require_at_least(b, least, "a divisor of extents must be positive")
+    return quotient
 
 
 def _remainder(a: Size, b: Size) -> Size:
@@ -130,7 +133,8 @@ class Extent(Symbolic):
     def __init__(self, handle: int) -> None:
         destroy_with(self, compiler().weft_extent_destroy, handle)
         self._as_parameter_ = ctypes.c_void_p(handle)
-        self._guess = _guess.get()
+        # No guess knows a count, whose value is not the call's to tell.
+        self._guess = None if _guess.get() is None or self._counts else _guess.get()
 
     @property
     def typical(self) -> int:
@@ -144,8 +148,8 @@ class Extent(Symbolic):
 
     @property
     def dims(self) -> tuple[Dim, ...]:
-        """The dimensions that it depends on."""
-        return tuple(Dim(*fields) for fields in self._dim_fields)
+        """The dimensions that it depends on. Counts are not among them."""
+        return tuple(Dim(*fields) for fields in self._dim_fields if fields[0] not in self._counts)
 
     @property
     def text(self) -> str:
@@ -191,6 +195,11 @@ class Extent(Symbolic):
         return not self == 0  # noqa: SIM201 - it is `==` that proves.
 
     def __index__(self) -> int:
+        if self._counts:
+            raise Error(
+                f"the value of {self.text} is not known until the program runs, since it counts "
+                "what the data holds: compute with the extent itself or with weft.ops"
+            )
         if self._guess is None:
             names = " and ".join(f"'{fields[0]}'" for fields in self._dim_fields)
             raise Error(
@@ -240,7 +249,7 @@ class Extent(Symbolic):
     def __reduce__(self) -> tuple[Any, ...]:
         if self._guess is not None:
             return int, (int(self),)
-        if not is_same(self, self.dims[0]):
+        if self._counts or not is_same(self, self.dims[0]):
             raise Error(f"only a dimension can be pickled, not the expression {self.text}")
         return Dim, self._dim_fields[0]
 
@@ -252,6 +261,10 @@ class Extent(Symbolic):
         """For whoever called the method that asks: Weft's own code knows what an extent is."""
         caller = sys._getframe(2).f_globals.get("__name__", "")
         return self._guess is not None and caller.partition(".")[0] != "weft"
+
+    @functools.cached_property
+    def _counts(self) -> list[str]:
+        return [name for name, least, *_ in self._dim_fields if least == 0]
 
     @functools.cached_property
     def _dim_fields(self) -> list[tuple[str, int, int, int, int]]:
@@ -313,6 +326,19 @@ def is_fixed(sizes: Sequence[Size]) -> bool:
     return not any(isinstance(size, Extent) for size in sizes)
 
 
+def has_counts(size: Size) -> bool:
+    """Whether it depends on data, and so may be 0."""
+    return isinstance(size, Extent) and bool(size._counts)
+
+
+def without_counts(size: Size) -> Size:
+    """What stands for it in a graph of its own, where an input has the extent."""
+    if not (isinstance(size, Extent) and size._counts):
+        return size
+    most = min(size.bounds[1], 2**31 - 1)
+    return Dim(size.text, 1, max(most, 2), typical=max(min(size.typical, most), 1))
+
+
 def typical(size: Size) -> int:
     """This may decide what is fast, and never what is right."""
     return size.typical if isinstance(size, Symbolic) else int(size)
@@ -372,6 +398,8 @@ def decide_at_least(a: Size, b: Size) -> bool:
     """As is_at_least, but a guess answers as a fixed shape would, and each call checks that."""
     if not is_guessing() or is_fixed((a, b)):
         return is_at_least(a, b)
+    if has_counts(lack := b - a):
+        return decide_at_least(0, from_handle(create(compiler().weft_extent_capacity, lack)))
     holds = typical(a) >= typical(b)
     require_at_least(*((a, b) if holds else (b, a + 1)), "the size needs another program")
     return holds

@@ -24,7 +24,7 @@ from weft._native import (
     encode,
 )
 from weft._native import compiler_api as api
-from weft._runtime.sizes import c_shapes
+from weft._runtime.sizes import c_shapes, cut_to
 from weft._types import DTYPES, IR_NAMES, Array, DType, Shape, Size, Spec, Typed, as_array, as_dtype
 
 
@@ -136,7 +136,26 @@ class Graph(Builder):
         self._is_pending[value._handle] = True
         return value
 
+    def add_count(self, value: Tensor, most: Size) -> Size:
+        """The extent that a run finds in an int32 scalar, which is clamped to 0 and to `most`."""
+        self._refuse_counts_per_item([value])
+        function = self._library.weft_graph_add_count
+        return from_handle(create(function, self._handle, value._handle, as_handle(most)))
+
+    @property
+    def has_counts(self) -> bool:
+        return bool(self._library.weft_graph_has_counts(self._handle))
+
+    def _refuse_counts_per_item(self, sources: Sequence[Tensor]) -> None:
+        if self._depend_on_placeholders(sources):
+            raise Error(
+                "weft.vmap cannot map a mask or a count, which would give each item a shape of "
+                "its own: choose with ops.where, or apply it outside weft.vmap"
+            )
+
     def add_graph(self, other: "Graph", operands: Sequence[Tensor]) -> list[Tensor]:
+        if other.has_counts:
+            self._refuse_counts_per_item(operands)
         results = (c_void_p * len(other.outputs()))()
         self._library.weft_graph_add_graph(
             self._handle,
@@ -152,6 +171,8 @@ class Graph(Builder):
         """Adds a graph in its own precision. Its states follow the operands and the results."""
         if not self._depend_on_placeholders(operands):
             return self.add_graph(other.simplify(), operands)
+        if other.has_counts:
+            self._refuse_counts_per_item(operands)
         # Simplifying marks operators in ways that repeating them would lose.
         results = [self.add_placeholder(x.shape, x.dtype) for x in other.values("output")]
         self.deferred |= {x._handle: Deferred(other, operands, results) for x in results}
@@ -267,7 +288,7 @@ class Graph(Builder):
         return array
 
     def output_shapes(self, inputs: Sequence[Shape]) -> list[Shape]:
-        """Raises for shapes that a run would refuse. The states' follow the others."""
+        """At their capacity, with the states' last. Raises for shapes that a run would refuse."""
         outputs = c_shapes([(0,) * value.ndim for value in self.values("output")])
         self._library.weft_graph_output_shapes(self._handle, c_shapes(inputs), outputs)
         return [tuple(row) for row in outputs.rows]
@@ -277,10 +298,11 @@ class Graph(Builder):
         shapes = [array.shape for array in inputs]
         types = zip(self.output_shapes(shapes), self.values("output"), strict=True)
         outputs = [_allocate(Spec(shape, value.dtype)) for shape, value in types]
+        found = c_shapes([array.shape for array in outputs])
         self._library.weft_graph_interpret_at(
-            self._handle, c_shapes(shapes), *_c_buffers(inputs), *_c_buffers(outputs)
+            self._handle, c_shapes(shapes), *_c_buffers(inputs), *_c_buffers(outputs), found
         )
-        return outputs
+        return [cut_to(tuple(row), array) for row, array in zip(found.rows, outputs, strict=True)]
 
     def check_saveable(self) -> None:
         if self.fixed:

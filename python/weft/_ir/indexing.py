@@ -9,6 +9,7 @@ from weft._error import Error
 from weft._ir.extent import (
     Extent,
     ceil_div,
+    has_counts,
     is_at_least,
     is_fixed,
     maximum,
@@ -30,7 +31,7 @@ def resolve_index(key: object, extents: Shape) -> tuple[Shape, Shape, Shape, Sha
     """The starts, sizes and steps of the slice, and the shape of the result."""
     ranges: list[Selection] = []
     shape: list[Size] = []
-    for entry in _spell_out(key, len(extents)):
+    for entry in spell_out(key, len(extents)):
         if entry is None:
             shape.append(1)
             continue
@@ -42,7 +43,7 @@ def resolve_index(key: object, extents: Shape) -> tuple[Shape, Shape, Shape, Sha
     return starts, sizes, steps, tuple(shape)
 
 
-def _spell_out(key: object, rank: int) -> Sequence[object]:
+def spell_out(key: object, rank: int) -> Sequence[object]:
     """The entries of an index, with whole slices for the axes that it leaves out."""
     entries = list(key) if isinstance(key, tuple) else [key]
     ellipses = [i for i, entry in enumerate(entries) if entry is Ellipsis]
@@ -55,7 +56,7 @@ def _spell_out(key: object, rank: int) -> Sequence[object]:
 
 
 def select_slice(entry: slice, extent: Size) -> Selection:
-    """What `range(extent)[entry]` holds. A size that varies is required to be at least 1."""
+    """What `range(extent)[entry]` holds. A size that varies is at least 1, unless it is counted."""
     start, stop = settle(entry.start), settle(entry.stop)
     try:
         if is_fixed((start, stop, extent)):
@@ -74,6 +75,9 @@ def select_slice(entry: slice, extent: Size) -> Selection:
     size = ceil_div(stop - start if step > 0 else start - stop, abs(step))
     if is_at_least(0, size):
         return Selection(0, 0, 1)
+    if has_counts(size):
+        start = minimum(start, extent) if step > 0 else maximum(start, -1)
+        return Selection(start, maximum(size, 0), step)
     require_at_least(size, 1, f"a slice of an axis of extent {extent} must not be empty")
     return Selection(start, size, step)
 
@@ -95,7 +99,9 @@ def _select(entry: object, axis: int, extent: Size) -> Selection:
     if isinstance(entry, slice):
         return select_slice(entry, extent)
     if isinstance(entry, bool) or not isinstance(entry, int | np.integer | Extent):
-        raise Error("an index holds integers, slices, None and ...; ops.gather takes arrays")
+        raise Error(
+            "an index holds integers, slices, a mask, None and ...; ops.gather takes arrays"
+        )
     index = _from_start(entry, extent)
     complaint = f"index {entry} is out of range for axis {axis} of extent {extent}"
     require_at_least(index, 0, complaint)

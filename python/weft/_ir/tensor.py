@@ -17,10 +17,12 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from weft._error import Error, concerning
+from weft._ir.counts import count_slice_ends, index_by_mask, is_mask
 from weft._ir.extent import (
     Extent,
     bounds,
     ceil_div,
+    has_counts,
     is_fixed,
     is_same,
     maximum,
@@ -65,6 +67,8 @@ class Builder(ABC):
     @abstractmethod
     def add(self, operator: str, *operands: Tensor, **attributes: AttributeValue) -> Tensor: ...
     @abstractmethod
+    def add_count(self, value: Tensor, most: Size) -> Size: ...
+    @abstractmethod
     def is_constant(self, value: Tensor) -> bool: ...
     @abstractmethod
     def evaluate(self, value: Tensor) -> Array: ...
@@ -93,8 +97,8 @@ def active_builder() -> Builder:
 class Tensor:
     """A value inside a function that weft.jit traces: a shape and a type, but no data yet.
 
-    Python's operators and basic indexing work as in NumPy, with float32 where NumPy would turn
-    integers into float64. Two tensors in one expression must have the same element type.
+    Python's operators, basic indexing and masks work as in NumPy, with float32 where NumPy would
+    turn integers into float64. Two tensors in one expression must have the same element type.
     """
 
     __module__ = "weft"
@@ -132,7 +136,7 @@ class Tensor:
         left_open = [is_same(extent, -1) for extent in extents]
         if sum(left_open) == 1:
             known, complaint = -math.prod(extents), f"cannot reshape {self.shape} to {extents}"
-            require_at_least(known, 1, complaint)
+            require_at_least(known, 0 if has_counts(known) else 1, complaint)
             require_equal(self.size % known, 0, complaint)
             at = left_open.index(True)
             extents = (*extents[:at], self.size // known, *extents[at + 1 :])
@@ -145,7 +149,10 @@ class Tensor:
         return self if order == identity else emit("transpose", self, permutation=order)
 
     def __getitem__(self, key: object) -> Tensor:
-        starts, sizes, steps, shape = resolve_index(key, self.shape)
+        entries = list(key) if isinstance(key, tuple) else [key]
+        if any(map(is_mask, entries)):
+            return index_by_mask(self, entries)
+        starts, sizes, steps, shape = resolve_index(count_slice_ends(self, entries), self.shape)
         return self._slice(starts, sizes, steps).reshape(shape)
 
     def __len__(self) -> int:

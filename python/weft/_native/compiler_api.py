@@ -146,6 +146,7 @@ FUNCTIONS: Signatures = {
         c_void_p,
     ),
     "weft_graph_require": (ERROR, c_void_p, c_void_p, c_int32, c_void_p, c_char_p),
+    "weft_graph_add_count": (ERROR, c_void_p, c_void_p, c_void_p, c_void_p),
     "weft_graph_add_constant": (
         ERROR,
         c_void_p,
@@ -193,6 +194,7 @@ FUNCTIONS: Signatures = {
         c_void_p,
         c_void_p,
         c_size_t,
+        c_void_p,
     ),
     "weft_graph_output_shapes": (ERROR, c_void_p, c_void_p, c_void_p),
     "weft_graph_compile": (ERROR, c_void_p, c_void_p, c_void_p),
@@ -225,5 +227,7 @@ FUNCTIONS: Signatures = {
     "weft_graph_operand": (c_void_p, c_void_p, c_void_p, c_size_t),
     "weft_graph_attribute": (ERROR, c_void_p, c_void_p, c_char_p, c_void_p),
     "weft_graph_attribute_extent": (ERROR, c_void_p, c_void_p, c_char_p, c_size_t, c_void_p),
+    "weft_graph_has_counts": (c_int, c_void_p),
+    "weft_extent_capacity": (ERROR, c_void_p, c_void_p),
     "weft_graph_add_like": (ERROR, c_void_p, c_char_p, c_void_p, c_void_p, c_size_t, c_void_p),
 }

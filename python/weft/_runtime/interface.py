@@ -75,7 +75,7 @@ class Execution(ABC):
     _size: RunSize | None = None
 
     def resize(self, size: RunSize | None) -> None:
-        """A program with dimensions needs this before it is given inputs. Others give None."""
+        """A program with dimensions or counts needs this before its inputs. Others give None."""
         if size is not self._size and size is not None:
             self._size = None
             self._set_size(size)
@@ -130,6 +130,9 @@ class Execution(ABC):
 
     def _allocate_outputs(self) -> list[Array]:
         return [np.empty(spec.shape, spec.dtype) for spec in self._outputs]
+
+    def _cut(self, outputs: list[Array]) -> list[Array]:
+        return self._size.cut(outputs) if self._size else outputs
 
 
 def addresses(arrays: Sequence[Array]) -> object:

@@ -114,7 +114,7 @@ class _Execution(Execution):
     def call(self, inputs: Sequence[Array]) -> list[Array]:
         outputs = self._allocate_outputs()
         self._simulate(addresses(inputs), addresses(outputs))
-        return outputs
+        return self._cut(outputs)
 
     def run(self) -> None:
         self._results = self.call(self._inputs)

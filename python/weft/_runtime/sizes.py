@@ -1,12 +1,15 @@
 """What follows from the shapes of a compiled program's inputs."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Sequence
-from ctypes import addressof, c_int64, c_void_p
+from ctypes import addressof, c_int32, c_int64, c_void_p
 from typing import Any
 
 from weft._native import c_array, create, destroy_with, runtime
 from weft._support.locks import new_lock
-from weft._types import Shape, Spec, Symbolic
+from weft._types import DTYPES, Array, DType, Shape, Spec, Symbolic
 
 
 class StoredExtent(Symbolic):
@@ -28,10 +31,26 @@ class StoredExtent(Symbolic):
 
 
 class RunSize:
-    """The shapes of one run of a program with dimensions."""
+    """The shapes of one run of a program with dimensions or counts."""
 
-    def __init__(self, inputs: object, outputs: list[Spec]) -> None:
+    def __init__(self, inputs: object, outputs: list[Spec], sizes: Sizes | None = None) -> None:
+        # The outputs are at their capacity, and the last few are the counts.
         self.inputs, self.outputs = inputs, outputs
+        self.counts = sizes.counts if sizes else 0
+        self._sizes = sizes
+
+    def true_shapes(self, counts: Sequence[Array]) -> list[Shape]:
+        """Of the other outputs. Raises for counts that an operator cannot take."""
+        assert self._sizes
+        shapes = c_shapes([spec.shape for spec in self.outputs])
+        self._sizes.apply_counts(self.inputs, c_array(c_int32, list(map(int, counts))), shapes)
+        return [tuple(row) for row in shapes.rows[: -self.counts]]
+
+    def cut(self, outputs: list[Array]) -> list[Array]:
+        """Gives a run's outputs their true shapes, and drops the counts."""
+        if not self.counts:
+            return outputs
+        return list(map(cut_to, self.true_shapes(outputs[-self.counts :]), outputs))
 
 
 class Sizes:
@@ -41,16 +60,29 @@ class Sizes:
         self._handle = create(runtime().weft_sizes_create, binary, len(binary), variant)
         destroy_with(self, runtime().weft_sizes_destroy, self._handle)
         self._lock = new_lock()
+        self.counts: int = runtime().weft_sizes_count_outputs(self._handle)
 
-    def output_shapes(self, inputs: object) -> list[Shape]:
-        """Raises for shapes, from `c_shapes`, that the program does not take."""
-        library, shapes = runtime(), list[Shape]()
+    def find(self, inputs: Sequence[Shape], dtypes: Sequence[DType]) -> RunSize:
+        """`dtypes` are the outputs'. Raises for shapes that the program does not take."""
+        library, given, outputs = runtime(), c_shapes(inputs), list[Spec]()
         with self._lock:
-            library.weft_sizes_set_input_shapes(self._handle, inputs)
-            while output := library.weft_sizes_output(self._handle, len(shapes)):
-                rank = output.contents.rank
-                shapes.append(tuple(output.contents.shape[:rank]) if rank else ())
-        return shapes
+            library.weft_sizes_set_input_shapes(self._handle, given)
+            for index, dtype in enumerate([*dtypes, *[DTYPES["i32"]] * self.counts]):
+                output = library.weft_sizes_output(self._handle, index).contents
+                outputs.append(Spec(output.shape[: output.rank] if output.rank else (), dtype))
+        return RunSize(given, outputs, self)
+
+    def apply_counts(self, inputs: object, counts: object, shapes: object) -> None:
+        with self._lock:
+            runtime().weft_sizes_set_input_shapes(self._handle, inputs)
+            runtime().weft_sizes_apply_counts(self._handle, counts, shapes)
+
+
+def cut_to(shape: Shape, buffer: Array) -> Array:
+    """The array at the start of a buffer. A part is copied, so that the rest can be freed."""
+    if shape == buffer.shape:
+        return buffer
+    return buffer.reshape(-1)[: math.prod(shape)].reshape(shape).copy()
 
 
 def c_shapes(shapes: Sequence[Shape]) -> Any:

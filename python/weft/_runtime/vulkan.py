@@ -165,7 +165,7 @@ class VulkanExecution(Execution):
         self._bind_own_buffers()
         outputs = self._allocate_outputs()
         self._library.weft_execution_call(self._handle, addresses(inputs), addresses(outputs))
-        return outputs
+        return self._cut(outputs)
 
     def run(self) -> None:
         self._library.weft_execution_run(self._handle)
@@ -191,7 +191,7 @@ class VulkanExecution(Execution):
         for index, array in enumerate(outputs):
             buffer = self._library.weft_execution_output(self._handle, index)
             self.device.read_buffer(buffer, array)
-        return outputs
+        return self._cut(outputs)
 
     def time(self) -> float:
         seconds = ctypes.c_double()

@@ -11,10 +11,11 @@ from weft._runtime.binary import SharedBinary
 from weft._runtime.cache import find_or_compile
 from weft._runtime.device import describe_program
 from weft._runtime.options import Options
+from weft._runtime.sizes import RunSize, c_shapes
 from weft._saved import reduce_program
 from weft._support.files import read_file
 from weft._support.locks import cached_property
-from weft._types import Shape, Typed
+from weft._types import Shape, Spec, Typed
 
 
 class GraphProgram(Program):
@@ -24,6 +25,7 @@ class GraphProgram(Program):
         super().__init__(graph.inputs(), graph.outputs(), options, always_tuple=always_tuple)
         self._source = graph
         self._states = list(graph.states)
+        self._has_counts = graph.has_counts
         self._checks_values = graph.checks_values
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -47,18 +49,15 @@ class GraphProgram(Program):
     def _check_values(self, inputs: Sequence[Typed]) -> None:
         self._source.check_values(inputs)
 
-    def _output_shapes(self, inputs: Sequence[Shape]) -> list[Shape]:
-        return (
-            self._infer_shapes(inputs)
-            if self._options.interprets
-            else super()._output_shapes(inputs)
-        )
+    def _size_for(self, inputs: Sequence[Shape]) -> RunSize:
+        return self._infer_size(inputs) if self._options.interprets else super()._size_for(inputs)
 
-    def _infer_shapes(self, inputs: Sequence[Shape]) -> list[Shape]:
-        """As `_output_shapes`, without compiling."""
+    def _infer_size(self, inputs: Sequence[Shape]) -> RunSize:
+        """As the interpreter has it, without compiling."""
         with self._lock:
             shapes = self._source.output_shapes([*inputs, *(x.shape for x in self._states)])
-        return shapes[: len(self._outputs)]
+        dtypes = (port.dtype for port in self._outputs)
+        return RunSize(c_shapes(inputs), list(map(Spec, shapes, dtypes)))
 
     def _check_saveable(self) -> None:
         self._source.check_saveable()

@@ -84,7 +84,7 @@ def _try_dims(
 def _meets_requirements(entry: Entry, shapes: Sequence[Shape]) -> bool:
     """If so, it compiles the program."""
     try:
-        entry.program._infer_shapes(shapes)
+        entry.program._infer_size(shapes)
     except Error:
         return False
     entry.program._prepare()

@@ -24,6 +24,8 @@ def check_agreement(
     worst = 0.0
     for port, got, want in zip(program._outputs, outputs, expected, strict=True):
         mismatch = f"output '{port.name}' differs from {whose}"
+        if got.shape != want.shape:
+            raise Error(f"{mismatch} in its shape: {got.shape}, not {want.shape}")
         if got.dtype.kind == "f":
             error = _relative_error(got, want)
             if error >= tolerance:

@@ -19,6 +19,7 @@ from weft._runtime.device import (
     open_device,
 )
 from weft._runtime.options import Options
+from weft._runtime.sizes import Sizes
 from weft._trace.graph_program import GraphProgram
 from weft._tuning.agreement import check_agreement
 from weft._types import Array, Spec
@@ -49,7 +50,7 @@ class Trials:
         self._tracing = threading.Lock()
         self._idle = [trace()]
         self._program = GraphProgram(self._idle[0], options)
-        self._size = GraphProgram(self._idle[0], Options(device="reference"))._find_size(inputs)
+        GraphProgram(self._idle[0], Options(device="reference"))._find_size(inputs)
         self._device = open_device(options.selector)
         self.untuned, description = self._load(target)
         self._expected = self.untuned.execution.read()
@@ -96,7 +97,9 @@ class Trials:
         finally:
             self._idle.append(graph)
         execution = _prepare(self._device, binary, self._program._specs)
-        execution.resize(self._size)
+        if self._program._has_dims or self._program._has_counts:
+            dtypes = [port.dtype for port in self._program._outputs]
+            execution.resize(Sizes(binary, 0).find([x.shape for x in self._inputs], dtypes))
         execution.write(self._inputs)
         execution.poison()
         execution.run()

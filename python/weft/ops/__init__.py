@@ -62,7 +62,7 @@ from weft.ops._pixels import (
 )
 from weft.ops._quantization import dequantize, quantize
 from weft.ops._reduction import cumsum, matmul, reduce, softmax
-from weft.ops._selection import nms
+from weft.ops._selection import nms, nonzero
 from weft.ops._statistics import histogram, integral, mean_stddev, min_max_location
 from weft.ops._stencils import (
     box,
@@ -145,6 +145,7 @@ __all__ = [
     "mul_saturate",
     "neg",
     "nms",
+    "nonzero",
     "pad",
     "phase",
     "pool2d",

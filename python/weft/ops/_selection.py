@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from weft._error import Error, concerning
+from weft._ir.counts import find_true
 from weft._ir.extent import is_same, require_equal
-from weft._ir.tensor import Operand, Tensor, as_tensor, emit
+from weft._ir.tensor import Operand, Tensor, as_tensor, emit, emit_binary
 from weft._types import as_int
 from weft.ops._operands import as_real, check_type
 from weft.ops._reduction import reduce
@@ -24,7 +25,8 @@ def nms(
 
     Boxes that score above `score_threshold` are visited best first, and kept unless their
     intersection over union with a kept one is above `iou`. Gives int32 indices [capacity], of
-    which the first `count` are the kept boxes and the rest are -1, and that count.
+    which the first `count` are the kept boxes and the rest are -1, and that count. For one image
+    and class, `indices[:count]` has just the kept ones.
 
     Boxes [B, N, 4] take scores [B, N], and scores may have an axis of classes before N. Each
     image and class is suppressed by itself, and both results gain those axes.
@@ -51,6 +53,22 @@ def nms(
     )
     indices = indices.reshape(*scores.shape[:-1], indices.shape[-1])
     return indices, reduce(indices >= 0, "sum", -1)
+
+
+def nonzero(x: Operand) -> tuple[Tensor, ...]:
+    """As numpy.nonzero: for each axis, the int32 indices of the elements that are not zero.
+
+    Their length is a count, which each run finds.
+    """
+    x = as_tensor(x)
+    if not x.ndim:
+        raise Error("nonzero takes a tensor with at least one axis")
+    rest, indices = find_true(x if x.dtype == np.bool_ else x != 0), []
+    for extent in x.shape[:0:-1]:
+        quotient = emit_binary("div", rest, extent)
+        indices.append(rest - quotient * extent)
+        rest = quotient
+    return rest, *reversed(indices)
 
 
 def _as_floats(name: str, value: Operand) -> Tensor:

@@ -129,14 +129,14 @@ def expected_faces(bgr, detector, landmarker):
 def test_the_example_finds_the_landmarks_of_each_face(corpus, face_models):
     find_faces = weft.jit(runpy.run_path(EXAMPLE)["find_faces"], device=harness.DEVICE)
     program = find_faces.compile(photograph_of(0, corpus), *map(weft.load, face_models), 0.7, 16)
-    # A loop over the slots would take about 400.
+    # A loop over 16 faces would take about 400.
     assert program.dispatches < 100
     for faces in (0, 1, 16):
         photograph = photograph_of(faces, corpus)
-        boxes, points, count = program(photograph)
+        boxes, points = program(photograph)
         wanted = list(expected_faces(photograph, *face_models))
-        assert count == len(wanted) == faces
-        for slot, (box, landmarks) in enumerate(wanted):
-            np.testing.assert_allclose(boxes[slot], box, atol=0.01)
+        assert (boxes.shape, points.shape, len(wanted)) == ((faces, 4), (faces, 468, 2), faces)
+        for face, (box, landmarks) in enumerate(wanted):
+            np.testing.assert_allclose(boxes[face], box, atol=0.01)
             # In pixels. OpenCV's warp rounds positions otherwise.
-            np.testing.assert_allclose(points[slot], landmarks, atol=0.02)
+            np.testing.assert_allclose(points[face], landmarks, atol=0.02)

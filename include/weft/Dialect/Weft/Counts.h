@@ -32,6 +32,10 @@ struct Count {
 
 /// In the order of their results.
 llvm::SmallVector<Count> findCounts(mlir::func::FuncOp function);
+/// Each after those that it depends on. Fails, with a diagnostic, unless a run
+/// can find every count in `function`.
+mlir::FailureOr<llvm::SmallVector<Count>>
+sortCounts(mlir::func::FuncOp function);
 /// The count that `tensor` gives, if any.
 std::optional<Dim> getCountOf(mlir::Value tensor);
 /// The tensors of those `counts` that `op` or what it holds depends on.
