@@ -88,6 +88,13 @@ def _draw_machine(rng, recipe):
     return machine
 
 
+def _make_room(target, counts):
+    """A kernel may need a buffer for each count."""
+    least = _LEAST_LIMITS["max_storage_buffers"]
+    if counts and ("max_storage_buffers" in target or target.get("profile") == "baseline"):
+        target["max_storage_buffers"] = least + counts
+
+
 def draw_case(seed, special=False, device=harness.DEVICE, dims=False):
     rng, recipe, foreign = Random(f"target {seed}"), draw_recipe(seed, special, dims), None
     target = _draw_choices(rng)
@@ -101,6 +108,10 @@ def draw_case(seed, special=False, device=harness.DEVICE, dims=False):
         target |= _draw_unrolling(rng)
         if rng.random() < 0.2:
             foreign = _draw_choices(rng) | _draw_machine(rng, recipe)
+    if dims:
+        counts = len(Builder(recipe).graph.counts)
+        for each in filter(None, [target, foreign]):
+            _make_room(each, counts)
     return Case(
         recipe, target, rng.random() < 0.95, foreign, device, draw_sizes(rng, recipe.ranges)
     )
@@ -142,7 +153,9 @@ def _check_size(builder, program, size, coverage):
         return {}
     fixed = builder.fix(size)
     coverage["sizes compared" if fixed else "sizes refused"] += bool(size)
-    if not fixed:
+    # An operator may refuse a count of zero, even if it takes an axis that is always empty.
+    if not fixed or (builder.graph.counts and _refuses(builder.graph.interpret, inputs)):
+        coverage["counts refused"] += bool(fixed)
         agree = _refuses(program._run, inputs) == _refuses(builder.graph.interpret, inputs)
         return {} if agree else {"fault": "refusal: by only one of the device and the interpreter"}
     program._execution.resize(program._check(inputs))
@@ -150,6 +163,10 @@ def _check_size(builder, program, size, coverage):
     got, wanted = program._run(inputs), fixed.graph.interpret(inputs)
     if (shapes := [x.shape for x in got]) != [x.shape for x in wanted]:
         return {"fault": f"shapes: the device gives {shapes}"}
+    if builder.graph.counts:
+        coverage["sizes with counts"] += 1
+        for index, counted in enumerate(builder.graph.interpret(inputs)):
+            np.testing.assert_array_equal(counted, wanted[index], "the interpreter, with counts")
     return _compare(fixed, builder.recipe.special, got, wanted)
 
 

@@ -1,6 +1,7 @@
 """A random graph as a list of steps, from which any step can be dropped."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 from functools import cache
 from random import Random
@@ -12,7 +13,8 @@ import weft
 from drawing import ANY, KINDS, MAX_ELEMENTS, Draw, Grade, Unsuitable, is_float, require
 from harness import FLOATS
 from sizes import Range, draw_ranges, evaluate
-from weft._ir.extent import is_fixed, is_same
+from weft import ops
+from weft._ir.extent import bounds, has_counts, is_fixed, is_same
 from weft._ir.graph import Graph
 from weft._ir.tensor import Tensor
 
@@ -36,7 +38,7 @@ _FLOAT_THEMES = [
 ]
 _FAVOUR = 5
 # The refusals of a step that needs the value of an extent that varies.
-_NEEDS_A_VALUE = "expects a fixed", "is not known until the program runs"
+_NEEDS_A_VALUE = "expects a fixed", "is not known until the program runs", "no count makes"
 
 
 @dataclass(frozen=True)
@@ -78,12 +80,21 @@ class Call:
     result: Tensor
 
 
+@dataclass(frozen=True, eq=False)
+class Count:
+    name: str
+    tensor: Tensor
+    most: object
+    # How many operators came before it.
+    position: int
+
+
 class RecordedGraph(Graph):
     """Keeps the array of each input and constant, and each operator, so that it can be replayed."""
 
     def __init__(self, precision):
         super().__init__(precision=precision)
-        self.data, self.calls = [], []
+        self.data, self.calls, self.counts = [], [], []
 
     def add_input(self, name, like, shape=None):
         spec = like if shape is None else weft.Spec(shape, like.dtype)
@@ -98,6 +109,12 @@ class RecordedGraph(Graph):
         result = super().add(operator, *operands, **attributes)
         self.calls.append(Call(operator, operands, attributes, result))
         return result
+
+    def add_count(self, value, most):
+        extent = super().add_count(value, most)
+        for name in set(re.findall(r"count\d+", str(extent))) - {x.name for x in self.counts}:
+            self.counts.append(Count(name, value, most, len(self.calls)))
+        return extent
 
 
 @dataclass(frozen=True)
@@ -132,12 +149,18 @@ class Builder:
 
     def add_input(self, array, shape=None):
         """At each size, an input of this `shape` gets the first elements of the array."""
+        if any(map(has_counts, shape or ())):
+            whole = [n if has_counts(x) else x for x, n in zip(shape, array.shape, strict=True)]
+            return ops.slice(self.add_input(array, whole), [0] * len(shape), shape)
         tensor = self.graph.add_input(f"input_{len(self.inputs)}", array, shape)
         self.inputs.append((tensor, array))
         return tensor
 
     def largest(self, extents):
-        return evaluate(extents, {x.name: x.largest for x in self.recipe.ranges})
+        size = {x.name: x.largest for x in self.recipe.ranges}
+        for count in self.graph.counts:
+            size[count.name] = evaluate(count.most, size)
+        return evaluate(extents, size)
 
     def get_twin(self, extent):
         """For a dimension, one that is equal to it only by requirement."""
@@ -182,16 +205,20 @@ class Builder:
         inputs = self.make_inputs(size)
         if not self.dims:
             return FixedGraph(self.graph, inputs, self.outputs)
-        if any(_vanishes(call.result, size) for call in self.graph.calls):
-            return None
-        graph, copies = RecordedGraph(self.recipe.precision), {}
+        graph, copies, size = RecordedGraph(self.recipe.precision), {}, dict(size)
         for index, ((tensor, _), array) in enumerate(zip(self.inputs, inputs, strict=True)):
             copies[tensor] = graph.add_input(f"input_{index}", array)
         for tensor, array in self.graph.data:
             if tensor not in copies:
                 copies[tensor] = graph.add_constant(array)
         try:
-            for call in self.graph.calls:
+            for position, call in enumerate(self.graph.calls):
+                for count in (x for x in self.graph.counts if x.position == position):
+                    graph.set_outputs([(count.name, copies[count.tensor])])
+                    found = int(graph.interpret(inputs)[0])
+                    size[count.name] = max(0, min(found, bounds(count.most)[1]))
+                if _vanishes(call.result, size):
+                    return None
                 attributes = {name: evaluate(x, size) for name, x in call.attributes.items()}
                 operands = (copies[x] for x in call.operands)
                 copies[call.result] = graph.add(call.operator, *operands, **attributes)
@@ -219,7 +246,8 @@ def _set_outputs(graph, outputs):
 
 
 def _vanishes(tensor, size):
-    return any(not is_fixed((x,)) and evaluate(x, size) < 1 for x in tensor.shape)
+    varying = (x for x in tensor.shape if not is_fixed((x,)) and not has_counts(x))
+    return any(evaluate(x, size) < 1 for x in varying)
 
 
 def suits(kind, dtype, grade):

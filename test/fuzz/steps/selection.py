@@ -58,3 +58,27 @@ def suppress(draw, x):
     # No ratio of these boxes' areas is within a rounding error of such a threshold.
     overlap = np.float32(draw.pick(0.1, 0.3, 0.5) + 2**-15)
     return draw.pick(*ops.nms(boxes, scores, overlap, draw.extent(), score_threshold=-1))
+
+
+@step(ANY, "selecting", Grade.ROUNDED, weight=3, varies=True)
+def choose_by_mask(draw, x):
+    axis = draw.axis(x)
+    shape = x.shape[axis : draw.number(axis + 1, x.ndim)]
+    require(has_elements(x))
+    if axis == 0 and len(shape) == x.ndim and x.dtype != bool and draw.chance():
+        mask = x > draw.pick(0, 1)
+    else:
+        mask = draw.data(draw.integers(shape, 0, 9), 1) < draw.pick(0, 1, 5, 5, 10)
+    if draw.chance(0.15):
+        return draw.pick(*ops.nonzero(mask))
+    return x[(*[np.s_[:]] * axis, mask)]
+
+
+@step(ANY, "selecting", weight=3, varies=True)
+def cut_at_count(draw, x):
+    axis = draw.axis(x)
+    reach = draw.largest(x.shape[axis]) + 1
+    value = draw.pick(0, 1, reach, draw.number(0, reach), draw.number(-reach, reach))
+    end = draw.data(np.array(value, draw.pick("int32", "int32", "int64")), 1)
+    part = draw.pick(np.s_[:end], np.s_[:end], np.s_[:end:2], np.s_[end:])
+    return x[(*[np.s_[:]] * axis, part)]
