@@ -211,7 +211,7 @@ int64_t countSharers(ReadOp read) {
   int64_t sharers = 1;
   llvm::SmallBitVector unused = ~getAxesUsed(read, reader.getBody());
   for (unsigned axis : unused.set_bits())
-    sharers *= extentOf(reader, axis).getTypical();
+    sharers *= getTypicalShape(reader)[axis];
   return sharers;
 }
 

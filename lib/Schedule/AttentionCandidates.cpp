@@ -22,7 +22,7 @@ static Cost estimate(const AttentionTiling &tiling, AttentionTilesAttr schedule,
       stepLatency +
       real(keys) * kInstructionsPerKey * machine.instructionLatency +
       real(vectors / tiling.threads) * (kLoadsPerVector * machine.loadLatency);
-  return {tiling.groups.getTypical(),
+  return {getTypical(tiling.groups).front(),
           tiling.threads,
           kBaseRegisters + keys / 2 + 4 * vectors / tiling.threads,
           tiling.sharedVectors * 16,

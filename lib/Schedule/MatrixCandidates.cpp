@@ -87,7 +87,7 @@ public:
     if (!contraction.slides.empty())
       for (int64_t width : listStrips()) {
         strip = width;
-        extents[0] = RowGrid(contraction, strip).rows.getTypical();
+        extents[0] = getTypical(RowGrid(contraction, strip).rows).front();
         extents[2] = contraction.countChannels().getConstant();
         addSubgroupCounts();
       }
@@ -99,7 +99,7 @@ private:
 
   /// Even cuts of a row that fit one, two or four fragments, with a halo.
   Sizes listStrips() const {
-    int64_t width = contraction.m.extents.back().getTypical();
+    int64_t width = getTypical(contraction.m.extents).back();
     Sizes strips;
     for (int64_t most : {14, 30, 62})
       if (int64_t even = ceilDiv(width, ceilDiv(width, most));
@@ -317,7 +317,7 @@ private:
 
     double steps = real(tiling.steps.getTypical());
     return {
-        tiling.groups.getTypical(),
+        getTypical(tiling.groups).front(),
         tiling.threads,
         registers,
         tiling.sharedVectors * 16,

@@ -20,7 +20,7 @@ static int64_t countFlops(KernelOp kernel) {
     int64_t reduced = countElements(compute);
     llvm::SmallBitVector swept = findSweptAxes(compute);
     for (unsigned axis : swept.set_bits())
-      reduced /= extentOf(compute, axis).getTypical();
+      reduced /= getTypicalShape(compute)[axis];
     compute.walk([&](Operation *op) {
       if (!isa<WeftDialect>(op->getDialect()) && op->getNumOperands() > 0)
         flops +=

@@ -50,14 +50,14 @@ private:
   std::optional<Sizes> makeTile(int64_t inner, int64_t middle,
                                 int64_t outer) const {
     Extent last = getExtentFromLast(0), second = getExtentFromLast(1);
+    Sizes typical = getTypical({last, second, getExtentFromLast(2)});
     int64_t elements = inner * middle * outer;
     bool mayBeRagged = (work.contraction || isStencil) && inner % 4 == 0 &&
-                       inner <= last.getTypical() + 3;
+                       inner <= typical[0] + 3;
     if ((!last.isMultipleOf(inner) && !mayBeRagged) ||
         ((inner % 3 == 0 || work.wantsWholePixels) && inner != last) ||
-        middle > second.getTypical() ||
-        outer > getExtentFromLast(2).getTypical() || outer > middle ||
-        (middle == 7 && (!work.reductions || second.getTypical() % 7 != 0)))
+        middle > typical[1] || outer > typical[2] || outer > middle ||
+        (middle == 7 && (!work.reductions || typical[1] % 7 != 0)))
       return std::nullopt;
     if (work.reductions ? elements > kMaxReducedElements || inner > 8 ||
                               middle > 8 || outer > 2
@@ -112,8 +112,9 @@ private:
   /// other tiles are sure to do better.
   int64_t fitTeam(const Sizes &tile, int64_t turns, int64_t threads) const {
     int64_t tiles = 1, team = 1;
-    for (auto [axis, extent, size] : llvm::enumerate(domain.extents, tile))
-      tiles *= work.swept[axis] ? 1 : ceilDiv(extent.getTypical(), size);
+    for (auto [axis, extent, size] :
+         llvm::enumerate(getTypical(domain.extents), tile))
+      tiles *= work.swept[axis] ? 1 : ceilDiv(extent, size);
     while (team < turns && 2 * team * tiles <= threads)
       team *= 2;
     bool tooSmall = tiles > 2 * threads && product(tile) < 8,

@@ -71,8 +71,9 @@ public:
         sweepTiles(getTypical(tiling.sweepTiles)) {
     if (schedule.getUnroll())
       unroll = Sizes(schedule.getUnroll().asArrayRef());
-    for (auto [extent, steps] : llvm::zip_equal(work.reductionExtents, unroll))
-      chunks.push_back(ceilDiv(extent.getTypical(), steps));
+    for (auto [extent, steps] :
+         llvm::zip_equal(getTypical(work.reductionExtents), unroll))
+      chunks.push_back(ceilDiv(extent, steps));
   }
 
   Cost estimate() const {
@@ -113,7 +114,7 @@ public:
         instructions * (kExposedLatency * machine.instructionLatency) +
         exchanges * machine.sharedLatency + barrierLatency * reductions;
     return {
-        tiling.groups.getTypical(),
+        getTypical(tiling.groups).front(),
         schedule.getThreads(),
         std::min(static_cast<int64_t>(registers), machine.registersPerThread),
         tiling.scratchWords * 4,

@@ -394,8 +394,11 @@ bool isConstant(ShapeRef shape) {
 
 SmallVector<int64_t, 6> getTypical(ShapeRef shape) {
   SmallVector<int64_t, 6> sizes;
+  // A count may leave an axis empty, and no cost follows from that.
   for (const Extent &extent : shape)
-    sizes.push_back(extent.getTypical());
+    sizes.push_back(extent.isConstant() || extent.getTypical() != 0
+                        ? extent.getTypical()
+                        : 1);
   return sizes;
 }
 

@@ -80,5 +80,8 @@ def cut_at_count(draw, x):
     reach = draw.largest(x.shape[axis]) + 1
     value = draw.pick(0, 1, reach, draw.number(0, reach), draw.number(-reach, reach))
     end = draw.data(np.array(value, draw.pick("int32", "int32", "int64")), 1)
-    part = draw.pick(np.s_[:end], np.s_[:end], np.s_[:end:2], np.s_[end:])
-    return x[(*[np.s_[:]] * axis, part)]
+    # The last is empty at the count's typical value.
+    part = draw.pick(np.s_[:end], np.s_[:end], np.s_[:end:2], np.s_[end:], np.s_[reach // 2 : end])
+    result = x[(*[np.s_[:]] * axis, part)]
+    require(has_elements(result))
+    return result

@@ -61,7 +61,7 @@ static void offerRegisters(kernel::TilesOp tiles, const Plan &plan,
   bool stages = plan.domains[0].isStage;
   auto first = dyn_cast<ThreadTilesAttr>(plan.schedules[0]);
   if (first)
-    tiles.setIdle(countIdleRegisters(tiles.getCount().getTypical(),
+    tiles.setIdle(countIdleRegisters(getTypical(tiles.getCount()).front(),
                                      plan.threads, target));
   // What follows a team's reduction, such as a norm's scale, is loaded beside
   // it.
