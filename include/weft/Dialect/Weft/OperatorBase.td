@@ -76,7 +76,7 @@ class Weft_Operator<string mnemonic, list<Trait> traits = [],
                     list<Trait> computed = [
                         DeclareOpInterfaceMethods<Weft_ElementOpInterface>]>
     : Weft_Op<mnemonic, traits # computed # [
-          Pure, DeclareOpInterfaceMethods<InferTypeOpInterface>]> {
+          Pure, DeclareOpInterfaceMethods<InferTypeOpInterface, ["refineReturnTypes"]>]> {
   let results = (outs Weft_Tensor:$result);
   let hasVerifier = 1;
 
@@ -107,6 +107,14 @@ class Weft_Operator<string mnemonic, list<Trait> traits = [],
           context, location, operands, attributes, properties,
           {}] # counts.operands # ", " # counts.optional # ", " #
               counts.variadic # "}, " # keepsType # [{, types);
+    }
+    ::llvm::LogicalResult $cppClass::refineReturnTypes(
+        ::mlir::MLIRContext *context, std::optional<::mlir::Location> location,
+        ::mlir::ValueRange operands, ::mlir::DictionaryAttr attributes,
+        ::mlir::OpaqueProperties properties, ::mlir::RegionRange regions,
+        ::llvm::SmallVectorImpl<::mlir::Type> &types) {
+      return ::weft::refineOperator<$cppClass>(
+          context, location, operands, attributes, properties, regions, types);
     }
     ::llvm::LogicalResult $cppClass::verify() {
       return ::weft::verifyOperator(*this);

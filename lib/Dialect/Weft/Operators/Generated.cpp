@@ -130,14 +130,6 @@ LogicalResult refineOperator(MLIRContext *context,
                               properties, regions, types);
 }
 
-template <typename... Ops>
-void attachRefinement(MLIRContext *context) {
-  ((OperationName(Ops::getOperationName(), context)
-        .template getInterface<InferTypeOpInterface>()
-        ->refineReturnTypes = refineOperator<Ops>),
-   ...);
-}
-
 /// Runs the rule of `op`, if it is one of `Ops`.
 template <typename... Ops>
 bool runRule(Operation *op, ErrorEmitter error) {
@@ -222,10 +214,6 @@ void weft::WeftDialect::registerOperators() {
 #define GET_OP_LIST
 #include "weft/Dialect/Weft/Operators.cpp.inc"
       >();
-  attachRefinement<
-#define GET_OP_LIST
-#include "weft/Dialect/Weft/Operators.cpp.inc"
-      >(getContext());
 }
 
 void weft::collectRequirements(Operation *op,
