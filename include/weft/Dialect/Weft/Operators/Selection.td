@@ -33,7 +33,7 @@ def Weft_ArgReduceOp : Weft_Operator<"arg_reduce"> {
 def Weft_ArgSortOp : Weft_Operator<"arg_sort"> {
   let summary = "Indices of the first elements in sorted order along an axis";
   let description = [{
-    The first `count` indices, as `i32`. Equal elements keep their order, also
+    The first `count` indices, as `i32`, or all if `count` is -1. Equal elements keep their order, also
     with `descending true`. NaN is the greatest value, and the two zeros are
     equal. `weft.gather_elements` gives the elements themselves.
 
@@ -43,7 +43,7 @@ def Weft_ArgSortOp : Weft_Operator<"arg_sort"> {
     ```
 
     - C1: `axis` is an axis of the input.
-    - C2: `count` is from 0 to its extent.
+    - C2: `count` is -1, or from 0 to its extent.
   }];
   let arguments = (ins Weft_Tensor:$input, Weft_IntAttr:$axis, Weft_IntAttr:$count,
                        DefaultValuedAttr<BoolAttr, "false">:$descending);
