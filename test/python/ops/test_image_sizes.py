@@ -195,3 +195,17 @@ def test_scatters_of_any_length():
         for places, count in [(1, 1), (9, 2), (3, 17), (40, 33), (1, 300), (300, 257)]
     ]
     _check(scatter, [Spec(shape, "int32") for shape in [(H, 3), (M, 1), (M, 2)]], calls)
+
+
+def test_a_count_of_zero():
+    def choose(boxes, scores):
+        boxes, scores = boxes[scores > 0], scores[scores > 0]
+        order = emit("arg_sort", scores, axis=0, count=-1)
+        return emit("gather_elements", scores, order, axis=0), *ops.nms(boxes, scores, 0.3, 5)
+
+    boxes, scores = random((70, 4)), random(70)
+    calls = [(boxes, scores), (boxes, scores - 9), (boxes, scores + 9)]
+    _check(choose, [boxes, scores], calls)
+    best = weft.jit(lambda x: emit("arg_reduce", x[x > 0], reduction="max", axis=0))
+    with pytest.raises(weft.Error, match="elements along axis 0"):
+        best.compile(scores, device=DEVICE)(scores - 9)
