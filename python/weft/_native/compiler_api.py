@@ -227,7 +227,7 @@ FUNCTIONS: Signatures = {
     "weft_graph_operand": (c_void_p, c_void_p, c_void_p, c_size_t),
     "weft_graph_attribute": (ERROR, c_void_p, c_void_p, c_char_p, c_void_p),
     "weft_graph_attribute_extent": (ERROR, c_void_p, c_void_p, c_char_p, c_size_t, c_void_p),
+    "weft_graph_add_like": (ERROR, c_void_p, c_char_p, c_void_p, c_void_p, c_size_t, c_void_p),
     "weft_graph_has_counts": (c_int, c_void_p),
     "weft_extent_capacity": (ERROR, c_void_p, c_void_p),
-    "weft_graph_add_like": (ERROR, c_void_p, c_char_p, c_void_p, c_void_p, c_size_t, c_void_p),
 }
