@@ -1,9 +1,7 @@
 """Indexing by masks and by traced integers, whose results have extents that depend on data."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +10,8 @@ from weft._ir.extent import bounds, is_at_least, is_same, require_equal
 from weft._ir.indexing import spell_out
 from weft._types import Shape, Size
 
-if TYPE_CHECKING:
-    from weft._ir.tensor import Tensor
+# The class's module imports this one.
+Tensor = Any
 
 
 def is_mask(entry: Any) -> bool:
