@@ -157,10 +157,13 @@ class Builder:
         return tensor
 
     def largest(self, extents):
-        size = {x.name: x.largest for x in self.recipe.ranges}
+        if isinstance(extents, tuple | list):
+            return tuple(map(self.largest, extents))
+        sizes = [{x.name: x.largest for x in self.recipe.ranges}]
+        # An extent may also fall as a count rises.
         for count in self.graph.counts:
-            size[count.name] = evaluate(count.most, size)
-        return evaluate(extents, size)
+            sizes = [x | {count.name: n} for x in sizes for n in (0, evaluate(count.most, x))]
+        return max(evaluate(extents, size) for size in sizes)
 
     def get_twin(self, extent):
         """For a dimension, one that is equal to it only by requirement."""

@@ -151,7 +151,8 @@ class Tensor:
     def __getitem__(self, key: object) -> Tensor:
         entries = list(key) if isinstance(key, tuple) else [key]
         if any(map(is_mask, entries)):
-            return index_by_mask(self, entries)
+            chosen: Tensor = index_by_mask(self, entries)
+            return chosen
         starts, sizes, steps, shape = resolve_index(count_slice_ends(self, entries), self.shape)
         return self._slice(starts, sizes, steps).reshape(shape)
 
