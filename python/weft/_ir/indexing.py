@@ -68,6 +68,9 @@ def select_slice(entry: slice, extent: Size) -> Selection:
     # Each end is clipped on one side only: past the other, nothing would be selected.
     if step > 0:
         start = 0 if start is None else maximum(_from_start(start, extent), 0)
+        if has_counts(extent) and is_fixed((first := settle(entry.start) or 0,)) and first < 0:
+            # In this form, the size of `x[-3:]` is plainly at most 3.
+            start = extent - minimum(-int(first), extent)
         stop = extent if stop is None else minimum(_from_start(stop, extent), extent)
     else:
         start = extent - 1 if start is None else minimum(_from_start(start, extent), extent - 1)
