@@ -74,12 +74,15 @@ ElementBuilder::reduceChunks(Combiner combiner, Type elementType, Value tensor,
 
 // An element is the sum of the earlier blocks, which a scan of the blocks' sums
 // gives, and of its own block up to itself.
-ComputeOp ElementBuilder::scan(Value tensor, int64_t axis, Type elementType) {
+/// The axis is at most `longest`. Its own bounds may be looser, and need not
+/// shrink from one level to the next.
+static ComputeOp scanBlocks(ElementBuilder &b, Value tensor, int64_t axis,
+                            Type elementType, int64_t longest) {
   constexpr int64_t kBlock = 16;
   RankedTensorType type = getTensorType(tensor);
   Type sumType = getAccumulatorType(elementType);
   Extent extent = extentOf(tensor, axis);
-  int64_t longest = extent.getBounds().max;
+  longest = std::min(longest, extent.getBounds().max);
   auto moveTo = [&](Coords at, Coord along) {
     SmallVector<Coord> moved(at);
     moved[axis] = along;
@@ -93,25 +96,31 @@ ComputeOp ElementBuilder::scan(Value tensor, int64_t axis, Type elementType) {
     bool hasLast = !extent.isAtLeast(kBlock + 1);
     Shape shape = shapeOf(type);
     shape[axis] = (extent - 1).floorDiv(kBlock) + (hasLast ? 1 : 0);
-    Value sums = compute(getTensorType(shape, sumType), [&](Coords at) {
-      return fold(Combiner::Add, sumType, kBlock, [&](Coords k) {
-        return read(tensor, moveTo(at, at[axis] * kBlock + k[0]),
-                    hasLast ? Outside::Clamp : Outside::Never);
+    Value sums = b.compute(getTensorType(shape, sumType), [&](Coords at) {
+      return b.fold(Combiner::Add, sumType, kBlock, [&](Coords k) {
+        return b.read(tensor, moveTo(at, at[axis] * kBlock + k[0]),
+                      hasLast ? Outside::Clamp : Outside::Never);
       });
     });
-    earlier = scan(sums, axis, sumType);
+    earlier = scanBlocks(b, sums, axis, sumType, (longest - 1) / kBlock + 1);
   }
-  return compute(type.clone(elementType), [&](Coords at) {
-    Coord block = earlier ? at[axis].floorDiv(kBlock) : coord(0);
-    Scalar own = position(at[axis] % kBlock), zero = constant(-0.0, sumType);
-    Scalar sum = earlier ? readOr(earlier, moveTo(at, block - 1), zero) : zero;
+  return b.compute(type.clone(elementType), [&](Coords at) {
+    Coord block = earlier ? at[axis].floorDiv(kBlock) : b.coord(0);
+    Scalar own = b.position(at[axis] % kBlock),
+           zero = b.constant(-0.0, sumType);
+    Scalar sum =
+        earlier ? b.readOr(earlier, moveTo(at, block - 1), zero) : zero;
     for (int64_t k : llvm::seq(std::min(kBlock, longest))) {
       Scalar term =
-          read(tensor, moveTo(at, block * kBlock + k), Outside::Clamp);
-      sum = k == 0 ? sum + term : (own < word(k)).select(sum, sum + term);
+          b.read(tensor, moveTo(at, block * kBlock + k), Outside::Clamp);
+      sum = k == 0 ? sum + term : (own < b.word(k)).select(sum, sum + term);
     }
     return sum.wrap(elementType);
   });
+}
+
+ComputeOp ElementBuilder::scan(Value tensor, int64_t axis, Type elementType) {
+  return scanBlocks(*this, tensor, axis, elementType, INT64_MAX);
 }
 
 } // namespace weft
