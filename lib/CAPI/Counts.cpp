@@ -113,7 +113,8 @@ weft_compiler_error *weft_graph_add_count(weft_graph *graph, weft_value *value,
       *count = new weft_extent(0);
       return success();
     }
-    Dim dim{.min = 0,
+    Dim dim{.name = {},
+.min = 0,
             .max = std::min<int64_t>(limit.getBounds().max, INT32_MAX)};
     auto *known = llvm::find_if(graph->counts, [&](const auto &other) {
       return other.first.max == dim.max &&
