@@ -114,7 +114,7 @@ weft_compiler_error *weft_graph_add_count(weft_graph *graph, weft_value *value,
       return success();
     }
     Dim dim{.name = {},
-.min = 0,
+            .min = 0,
             .max = std::min<int64_t>(limit.getBounds().max, INT32_MAX)};
     auto *known = llvm::find_if(graph->counts, [&](const auto &other) {
       return other.first.max == dim.max &&

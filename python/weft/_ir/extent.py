@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import gc
 import operator
 import re
 import sys
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -38,6 +40,16 @@ class Guess:
 
     def __init__(self) -> None:
         self.looked_at: set[str] = set()
+        # The extents that the traced code could reach.
+        self.shown: list[weakref.ref[Extent]] = []
+
+    def note_kept(self) -> None:
+        """After the trace. Code that kept an extent, say on `self`, needs a trace at each size."""
+        if any(ref() is not None for ref in self.shown):
+            gc.collect()
+        for ref in self.shown:
+            if (extent := ref()) is not None:
+                self.looked_at.update(fields[0] for fields in extent._dim_fields)
 
 
 @contextmanager
@@ -135,6 +147,8 @@ class Extent(Symbolic):
         self._as_parameter_ = ctypes.c_void_p(handle)
         # No guess knows a count, whose value is not the call's to tell.
         self._guess = None if _guess.get() is None or self._counts else _guess.get()
+        if self._guess and _requirer.get():
+            self._guess.shown.append(weakref.ref(self))
 
     @property
     def typical(self) -> int:

@@ -9,14 +9,15 @@ from weft._error import Error
 from weft._ir.extent import (
     Extent,
     ceil_div,
+    decide_at_least,
     has_counts,
     is_at_least,
     is_fixed,
+    is_guessing,
     maximum,
     minimum,
     require_at_least,
     settle,
-    typical,
 )
 from weft._types import Shape, Size, as_size
 
@@ -68,7 +69,7 @@ def select_slice(entry: slice, extent: Size) -> Selection:
     # Each end is clipped on one side only: past the other, nothing would be selected.
     if step > 0:
         start = 0 if start is None else maximum(_from_start(start, extent), 0)
-        if has_counts(extent) and is_fixed((first := settle(entry.start) or 0,)) and first < 0:
+        if has_counts(extent) and is_fixed((first := settle(entry.start),)) and (first or 0) < 0:
             # In this form, the size of `x[-3:]` is plainly at most 3.
             start = extent - minimum(-int(first), extent)
         stop = extent if stop is None else minimum(_from_start(stop, extent), extent)
@@ -86,16 +87,13 @@ def select_slice(entry: slice, extent: Size) -> Selection:
 
 
 def _from_start(index: object, extent: Size) -> Size:
-    """A negative index counts from the end. One that varies must keep its sign."""
+    """A negative index counts from the end."""
     at = as_size("an index", index)
     if not isinstance(at, Extent):
         at = max(-(2**31), min(at, 2**31))
-    complaint = f"the index {at} must have the same sign at every size"
-    if typical(at) >= 0:
-        require_at_least(at, 0, complaint)
-        return at
-    require_at_least(-1, at, complaint)
-    return at + extent
+    if is_guessing() and not has_counts(at):
+        return at if decide_at_least(at, 0) else at + extent
+    return at + extent * minimum(maximum(-at, 0), 1)
 
 
 def _select(entry: object, axis: int, extent: Size) -> Selection:

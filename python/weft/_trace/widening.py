@@ -78,6 +78,7 @@ def _try_dims(
         entry = trace(history.shapes_with_dims())
     if entry.program._states:
         raise Error("it has states")
+    guess.note_kept()
     return None if guess.looked_at else entry
 
 

@@ -279,3 +279,17 @@ def test_python_never_sees_a_count(look):
 def test_refusals(function, complaint):
     with pytest.raises(weft.Error, match=complaint):
         weft.jit(function, device="reference")(random((2, 3)))
+
+
+@pytest.mark.parametrize("device", ["reference", "simulator"])
+def test_a_slice_may_change_its_sign_with_the_count(device):
+    def cut(x):
+        y = x[x > 0]
+        n = y.shape[0]
+        return y[: n - 1], y[n - 1 :: -1], y[n - 3 :], x[:-n], x[-n:], y[-(n // 2) :]
+
+    traced = weft.jit(cut, device=device)
+    for positive in range(6):
+        x = np.float32(np.arange(5, 0, -1) - 5 + positive)
+        for got, wanted in zip(traced(x), cut(x), strict=True):
+            np.testing.assert_array_equal(got, wanted)

@@ -110,7 +110,8 @@ def test_an_extent_that_outlives_its_trace_is_the_integer_that_it_was():
     record = weft.jit(lambda x: (seen.append(x.shape[0]), -x)[1], device="reference")
     for n in (2, 3):
         record(random((n,)))
-    assert (seen, f"{seen}", seen[1] + 1, {3: "found"}[seen[1]]) == ([2, 3], "[2, 3]", 4, "found")
+    assert (seen[:2], f"{seen[:2]}", seen[1] + 1) == ([2, 3], "[2, 3]", 4)
+    assert {3: "found"}[seen[1]] == "found"
     check(lambda x: x[: seen[1]] * seen[1], each((4,), (5,), (9,), (2,)))
 
 
@@ -211,3 +212,25 @@ def test_a_quantized_model_compiles_twice_too(made, tmp_path):
     assert made == ["1x4x8x8", "1x4x?x?"]
     for x, got in zip(inputs, results, strict=True):
         assert_close(got, model.compile(x, device="reference")(x))
+
+
+def test_an_extent_that_the_function_keeps_is_never_stale():
+    class Padder:
+        @weft.jit(device="reference")
+        def pad(self, x):
+            self.length = x.shape[0]
+            return ops.pad(x, [0, 0], [-self.length % 4, 0])
+
+    padder = Padder()
+    for length in (5, 6, 7, 3):
+        assert padder.pad(np.ones((length, 2), np.float32)).shape == (length + -length % 4, 2)
+        assert type(padder.length) is int
+        assert padder.length == length
+
+
+def test_a_shape_that_goes_into_a_list_is_never_stale():
+    seen = []
+    function = weft.jit(lambda x: seen.append(x.shape) or x + 1, device="reference")
+    for shape in [(2, 3), (4, 5), (6, 7)]:
+        function(np.ones(shape, np.float32))
+        assert seen[-1] == shape
