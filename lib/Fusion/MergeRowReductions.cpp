@@ -95,7 +95,7 @@ void rebase(Op op, ReadOp through) {
   DenseMap<Value, Index> known;
   Point variables;
   SmallVector<Value> dims;
-  for (auto [coordinate, extent] : getScope(op)) {
+  for (const auto &[coordinate, extent] : getScope(op)) {
     variables.push_back(known[coordinate] =
                             indices.makeVariable({0, extent - 1}));
     dims.push_back(coordinate);

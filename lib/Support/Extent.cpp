@@ -106,7 +106,7 @@ Extent::Extent(SmallVector<Term, 1> terms, int64_t constant)
 Extent Extent::of(Atom atom) {
   if (atom.bounds.min == atom.bounds.max)
     return atom.bounds.min;
-  return {{Term{{llvm::makeIntrusiveRefCnt<Atom>(atom)}, 1}}, 0};
+  return {{Term{{llvm::makeIntrusiveRefCnt<Atom>(std::move(atom))}, 1}}, 0};
 }
 
 Extent::Extent(const Dim &dim) : constant(0) {
@@ -114,7 +114,7 @@ Extent::Extent(const Dim &dim) : constant(0) {
   atom.dim = dim;
   atom.bounds = {dim.min / dim.multiple, dim.max / dim.multiple};
   atom.typical = dim.typical / dim.multiple;
-  *this = of(atom) * dim.multiple;
+  *this = of(std::move(atom)) * dim.multiple;
 }
 
 const Dim *Extent::asDim() const {

@@ -102,6 +102,22 @@ private:
     return all;
   }
 
+  /// How far from `place` its stand-in may lie, each with its condition. A
+  /// mirror image comes nearer if the axis is very short. Constant shifts keep
+  /// to elements that neighbours need too.
+  SmallVector<std::pair<int64_t, Value>, 1> listShifts(const Extent &place,
+                                                       const Extent &extent) {
+    Index shift = moveInside(place, extent, outside) - place;
+    if (shift.isConstant())
+      return {{shift.getConstant(), Value()}};
+    Extent edge = place.isAtMost(-1) ? 0 : extent - 1;
+    int64_t toEdge = (edge - place).getConstant();
+    SmallVector<std::pair<int64_t, Value>, 1> shifts = {{2 * toEdge, Value()}};
+    for (int64_t near = toEdge; near != 2 * toEdge; near += toEdge < 0 ? -1 : 1)
+      shifts.emplace_back(near, indexer.isEqual(shift, near));
+    return shifts;
+  }
+
   /// The elements that may stand for `point`, each with its condition. Of those
   /// whose conditions hold, the last is right.
   SmallVector<std::pair<Point, Value>, 1> listSources(const Point &point) {
@@ -117,11 +133,13 @@ private:
         if (!canEqual(coordinate, place))
           continue;
         Value isThere = indexer.isEqual(coordinate, place);
-        for (size_t other = 0; other < earlier; ++other) {
-          auto [moved, condition] = sources[other];
-          moved[axis] = coordinate + moveInside(place, extent, outside) - place;
-          sources.emplace_back(moved, indexer.both(condition, isThere));
-        }
+        for (auto [shift, isDue] : listShifts(place, extent))
+          for (size_t other = 0; other < earlier; ++other) {
+            auto [moved, condition] = sources[other];
+            moved[axis] = coordinate + shift;
+            sources.emplace_back(
+                moved, indexer.both(condition, indexer.both(isThere, isDue)));
+          }
       }
     }
     return sources;

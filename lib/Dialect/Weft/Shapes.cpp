@@ -6,10 +6,9 @@ using namespace mlir;
 
 namespace weft {
 
-LogicalResult DimAttr::verify(
-    function_ref<InFlightDiagnostic()> error,
-    Dim value) { // NOLINT(performance-unnecessary-value-param): ODS declares it
-  auto [name, min, max, multiple, typical] = value;
+LogicalResult DimAttr::verify(function_ref<InFlightDiagnostic()> error,
+                              Dim value) {
+  auto [name, min, max, multiple, typical] = std::move(value);
   if (name.empty())
     return error() << "expects a dimension to have a name";
   if (min < 0 || typical < 1 || min > typical || typical > max ||

@@ -109,3 +109,17 @@ def test_the_states_of_a_loaded_program_can_be_read_set_and_reset(device, tmp_pa
     assert program(np.ones((1, 2), np.float32)).tolist() == [11, 21]
     program.reset()
     assert program(np.ones((2, 2), np.float32)).tolist() == [3, 4]
+
+
+def test_mirrored_stencils_share_elements_at_any_size():
+    def blur(x):
+        x = ops.gaussian3x3(x, border="reflect101")
+        return ops.gaussian5x5(x, border="reflect101")
+
+    spec = weft.Spec((weft.Dim("h", 1, 4096), weft.Dim("w", 1, 4096)), "uint8")
+    program = weft.jit(blur, device="simulator").compile(spec)
+    # Mirror images at distances that vary would each need a copy of the first blur.
+    assert len(program._binary) < 200_000
+    for shape in [(1, 1), (1, 2), (2, 1), (2, 3), (3, 3), (4, 5), (17, 2), (19, 23)]:
+        image = random(shape, "uint8")
+        np.testing.assert_array_equal(program(image), weft.jit(blur, device="reference")(image))
