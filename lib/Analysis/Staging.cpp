@@ -230,7 +230,7 @@ private:
   std::pair<Sizes, Bounds> separate(const Index &coordinate) const {
     Sizes steps(numbers.size());
     Index rest = coordinate;
-    for (auto [atom, factor] : coordinate.getTerms())
+    for (const auto &[atom, factor] : coordinate.getTerms())
       if (const Index *number = llvm::find(numbers, Index(atom));
           number != numbers.end() && factor.isConstant()) {
         steps[number - numbers.begin()] = factor.getConstant();
