@@ -119,7 +119,8 @@ typedef struct weft_value weft_value;
 
 /// NULL if memory has run out.
 WEFT_COMPILER_API weft_graph *weft_graph_create(void);
-/// Reads a module with one function. Messages call the text `source_name`.
+/// Reads a module with one function, and the bodies of its loops and branches.
+/// Messages call the text `source_name`.
 WEFT_COMPILER_API weft_compiler_error *weft_graph_parse(const char *text,
                                                         size_t size,
                                                         const char *source_name,
@@ -266,6 +267,57 @@ weft_graph_set_outputs(weft_graph *graph, const char *const *names,
 WEFT_COMPILER_API weft_compiler_error *
 weft_graph_tie_state(weft_graph *graph, size_t input, size_t output,
                      const void *initial, size_t size);
+
+/// Gives `storage`, with `rows` from `length` on along the first axis. `length`
+/// is a scalar i32. A run fails if the rows do not fit.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_add_append(weft_graph *graph, const char *node, weft_value *storage,
+                      weft_value *rows, weft_value *length,
+                      weft_value **result);
+
+/// Has runs write the state of `output` in place. That output must follow from
+/// its input by appends alone, and no operator may rely on the rows that are
+/// not yet in use. `length_input` is the state that counts those in use. `axis`
+/// is where Python shows the rows.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_grow_state(weft_graph *graph, size_t output, size_t length_input,
+                      size_t axis);
+
+//===----------------------------------------------------------------------===//
+// Loops and branches. What is added between a beginning and its end is a body,
+// which may use any earlier value. Only its constants can be used after its
+// end. A condition is a scalar i1. `node` is as for an operator.
+//===----------------------------------------------------------------------===//
+
+/// Begins a loop, which takes no step if `condition` is false. `carried`
+/// receives the values that stand for `initial` in each step.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_begin_while(weft_graph *graph, weft_value *condition,
+                       weft_value *const *initial, size_t count,
+                       weft_value **carried);
+/// Another step follows if `condition` is true, and has `next` for its carried
+/// values. `results` receives their last values. The loop also ends after
+/// `max_steps`, unless that is zero.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_end_while(weft_graph *graph, const char *node, weft_value *condition,
+                     weft_value *const *next, size_t count, int64_t max_steps,
+                     weft_value **results);
+
+/// Call these three in turn. The two bodies give values of the same types, and
+/// only one of them runs.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_begin_if(weft_graph *graph, weft_value *condition);
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_begin_else(weft_graph *graph, weft_value *const *if_true,
+                      size_t count);
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_end_if(weft_graph *graph, const char *node,
+                  weft_value *const *if_false, size_t count,
+                  weft_value **results);
+
+/// Drops the innermost loop or branch that has not ended.
+WEFT_COMPILER_API weft_compiler_error *
+weft_graph_cancel_body(weft_graph *graph);
 
 //===----------------------------------------------------------------------===//
 // Computing on the host, with the reference interpreter

@@ -408,7 +408,8 @@ WEFT_RUNTIME_API weft_error *weft_execution_call(weft_execution *execution,
                                                  void *const *outputs);
 
 /// Starts a run, after waiting for this execution's previous one. It sees the
-/// results of every run submitted to the device before it.
+/// results of every run submitted to the device before it. If the program has a
+/// long loop, this returns only when the loop has ended.
 WEFT_RUNTIME_API weft_error *weft_execution_submit(weft_execution *execution);
 
 /// Returns at once if no run is in flight. It gives the error of a run that met

@@ -93,6 +93,39 @@ public:
     return Tensor(result);
   }
 
+  using Tensors = std::vector<Tensor>;
+
+  /// Replaces `values` by `step(values)` for as long as `condition(values)`
+  /// gives true, and at most `maxSteps` times unless that is zero. The two add
+  /// operators to this graph. Only the last values can be used afterwards.
+  template <typename Condition, typename Step>
+  Tensors whileLoop(Condition condition, Step step, const Tensors &values,
+                    int64_t maxSteps = 0, const std::string &node = "") {
+    Handles carried(values.size());
+    keep(weft_graph_begin_while(handle(), condition(values).handle(),
+                                toHandles(values).data(), values.size(),
+                                carried.data()));
+    Tensors next = step(toTensors(carried));
+    Handles results(next.size());
+    keep(weft_graph_end_while(handle(), node.c_str(), condition(next).handle(),
+                              toHandles(next).data(), next.size(), maxSteps,
+                              results.data()));
+    return toTensors(results);
+  }
+
+  /// What `ifTrue()` or `ifFalse()` gives. A run computes only that one.
+  template <typename IfTrue, typename IfFalse>
+  Tensors cond(Tensor condition, IfTrue ifTrue, IfFalse ifFalse,
+               const std::string &node = "") {
+    keep(weft_graph_begin_if(handle(), condition.handle()));
+    Handles first = toHandles(ifTrue());
+    keep(weft_graph_begin_else(handle(), first.data(), first.size()));
+    Handles second = toHandles(ifFalse()), results(second.size());
+    keep(weft_graph_end_if(handle(), node.c_str(), second.data(), second.size(),
+                           results.data()));
+    return toTensors(results);
+  }
+
   void output(const std::string &name, Tensor tensor) {
     outputNames.push_back(name);
     outputs.push_back(tensor.handle());
@@ -124,6 +157,19 @@ public:
   weft_graph *handle() const { return graph.get(); }
 
 private:
+  using Handles = std::vector<weft_value *>;
+
+  static Handles toHandles(const Tensors &tensors) {
+    Handles handles;
+    handles.reserve(tensors.size());
+    for (const Tensor &tensor : tensors)
+      handles.push_back(tensor.handle());
+    return handles;
+  }
+  static Tensors toTensors(const Handles &handles) {
+    return {handles.begin(), handles.end()};
+  }
+
   void keep(weft_compiler_error *error) { keep(Status(error)); }
   void keep(const Status &outcome) {
     if (firstFailure)

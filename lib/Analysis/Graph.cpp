@@ -1,6 +1,5 @@
 #include "weft/Analysis/Graph.h"
-#include "weft/Dialect/Weft/Dialect.h"
-#include "weft/Dialect/Weft/Shapes.h"
+#include "weft/Dialect/Weft/Control.h"
 
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
@@ -18,7 +17,7 @@ bool isOperator(Operation *op) {
   return op->getNumResults() == 1 && op->getNumRegions() == 0 &&
          isTensorOfNumbers(op->getResult(0).getType()) &&
          llvm::all_of(op->getOperandTypes(), isTensorOfNumbers) &&
-         isMemoryEffectFree(op);
+         isMemoryEffectFree(op) && !isUnfused(op);
 }
 
 bool isNamedOperator(Operation *op) {

@@ -1,6 +1,7 @@
 #include "weft/Analysis/ValueRanges.h"
 #include "weft/Analysis/Graph.h"
 #include "weft/Dialect/GraphInterfaces.h"
+#include "weft/Dialect/Weft/Control.h"
 
 #include <cmath>
 
@@ -43,11 +44,23 @@ ValueRanges::ValueRanges(func::FuncOp function, FoldableValues &foldable)
   }
 }
 
+/// Nothing says how often a loop has amplified such a value, or what made it.
+static bool crossesBody(Value value) {
+  if (Operation *op = value.getDefiningOp())
+    return isControl(op);
+  auto function = dyn_cast<func::FuncOp>(value.getParentBlock()->getParentOp());
+  return function && isBody(function);
+}
+
 RangeEstimate ValueRanges::get(Value value) {
   if (auto found = known.find(value); found != known.end())
     return found->second;
-  if (!isConstant(value))
-    return RangeEstimate::ofInput(getTensorType(value).getElementType());
+  if (!isConstant(value)) {
+    Type element = getTensorType(value).getElementType();
+    return isa<FloatType>(element) && crossesBody(value)
+               ? RangeEstimate::unknown()
+               : RangeEstimate::ofInput(element);
+  }
   FailureOr<reference::Tensor> tensor = foldable.evaluate(value);
   return known[value] =
              succeeded(tensor) ? measure(*tensor) : RangeEstimate::unknown();

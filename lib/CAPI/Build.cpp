@@ -51,7 +51,7 @@ LogicalResult weft::capi::checkTensorType(Location loc, Type type) {
 // Inputs, constants and outputs
 //===----------------------------------------------------------------------===//
 
-static Location locate(MLIRContext *context, StringRef name) {
+Location weft::capi::locate(MLIRContext *context, StringRef name) {
   if (name.empty())
     return UnknownLoc::get(context);
   return NameLoc::get(StringAttr::get(context, name));
@@ -140,6 +140,9 @@ weft_compiler_error *weft_graph_set_outputs(weft_graph *graph,
     FailureOr<SmallVector<Value>> outputs = graph->unwrap({values, count});
     if (failed(outputs))
       return failure();
+    if (!graph->scopes.empty())
+      return LogicalResult(graph->emitError()
+                           << "a loop or a branch has not ended");
     Builder builder(&graph->context);
     SmallVector<DictionaryAttr> attributes;
     for (const char *name : ArrayRef(names, count))
@@ -153,30 +156,58 @@ weft_compiler_error *weft_graph_set_outputs(weft_graph *graph,
   });
 }
 
+/// Keeps the attributes that `edit` gives an output only if the states hold.
+static LogicalResult
+editState(weft_graph &graph, size_t output,
+          function_ref<LogicalResult(RankedTensorType, NamedAttrList &)> edit) {
+  func::FuncOp function = graph.getFunction();
+  if (output >= function.getNumResults())
+    return graph.emitError() << "the graph has no output " << output;
+  DictionaryAttr before = function.getResultAttrDict(output);
+  NamedAttrList attributes(before);
+  if (failed(edit(cast<RankedTensorType>(function.getResultTypes()[output]),
+                  attributes)))
+    return failure();
+  function.setResultAttrs(output, attributes.getAttrs());
+  if (succeeded(weft::findStates(function)))
+    return success();
+  function.setResultAttrs(output, before);
+  return failure();
+}
+
+static IntegerAttr makeNumber(weft_graph &graph, size_t number) {
+  return Builder(&graph.context)
+      .getI64IntegerAttr(static_cast<int64_t>(number));
+}
+
 weft_compiler_error *weft_graph_tie_state(weft_graph *graph, size_t input,
                                           size_t output, const void *initial,
                                           size_t size) {
-  return attempt(graph, {}, [&]() -> LogicalResult {
-    func::FuncOp function = graph->getFunction();
-    if (output >= function.getNumResults())
-      return graph->emitError() << "the graph has no output " << output;
-    auto type = cast<RankedTensorType>(function.getResultTypes()[output]);
+  auto tie = [&](RankedTensorType type, NamedAttrList &attributes) {
     if (initial &&
         failed(checkBuffer(*graph, "the initial value", type, initial, size)))
       return failure();
-    DictionaryAttr before = function.getResultAttrDict(output);
-    NamedAttrList tied(before);
-    tied.set(weft::kFeedsAttribute,
-             Builder(function).getI64IntegerAttr(static_cast<int64_t>(input)));
-    tied.erase(weft::kInitialAttribute);
+    attributes.set(weft::kFeedsAttribute, makeNumber(*graph, input));
+    attributes.erase(weft::kInitialAttribute);
     if (initial)
-      tied.set(weft::kInitialAttribute, copyElements(type, initial, size));
-    function.setResultAttrs(output, tied.getAttrs());
-    if (succeeded(weft::findStates(function)))
-      return success();
-    function.setResultAttrs(output, before);
-    return failure();
-  });
+      attributes.set(weft::kInitialAttribute,
+                     copyElements(type, initial, size));
+    return success();
+  };
+  return attempt(graph, {}, [&] { return editState(*graph, output, tie); });
+}
+
+weft_compiler_error *weft_graph_grow_state(weft_graph *graph, size_t output,
+                                           size_t lengthInput, size_t axis) {
+  auto grow = [&](RankedTensorType,
+                  NamedAttrList &attributes) -> LogicalResult {
+    if (!attributes.get(weft::kFeedsAttribute))
+      return graph->emitError() << "output " << output << " is no state";
+    attributes.set(weft::kLengthAttribute, makeNumber(*graph, lengthInput));
+    attributes.set(weft::kAxisAttribute, makeNumber(*graph, axis));
+    return success();
+  };
+  return attempt(graph, {}, [&] { return editState(*graph, output, grow); });
 }
 
 //===----------------------------------------------------------------------===//

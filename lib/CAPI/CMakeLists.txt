@@ -1,8 +1,10 @@
 add_library(weft-compiler SHARED
+  Bodies.cpp
   Build.cpp
   Check.cpp
   Compilation.cpp
   Compile.cpp
+  Control.cpp
   Counts.cpp
   Digest.cpp
   Extents.cpp

@@ -27,7 +27,7 @@ findSurroundings(weft_graph &graph, Operation *candidate, size_t most) {
     for (Value operand : found[next]->getOperands()) {
       bool isConstant = graph.handles.at(operand)->isConstant;
       if (Operation *op = operand.getDefiningOp();
-          op && (isConstant || taken < most))
+          op && !weft::isUnfused(op) && (isConstant || taken < most))
         taken += found.insert(op) && !isConstant ? 1 : 0;
     }
   SmallVector<Operation *> ops(std::next(found.begin()), found.end());

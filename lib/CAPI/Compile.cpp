@@ -40,8 +40,11 @@ static SmallVector<weft_value *> findHeld(Value tensor) {
 /// Tells each value its memory, and the handler why kernels stayed apart.
 static void reportKernels(weft_graph &graph, func::FuncOp compiled) {
   for (weft_value &handle : graph.storage)
-    handle.memory =
-        handle.isConstant ? WEFT_MEMORY_CONSTANT : WEFT_MEMORY_VIRTUAL;
+    handle.memory = handle.isClosed     ? WEFT_MEMORY_UNKNOWN
+                    : handle.isConstant ? WEFT_MEMORY_CONSTANT
+                    : weft::isUnfused(handle.value.getDefiningOp())
+                        ? WEFT_MEMORY_AUXILIARY
+                        : WEFT_MEMORY_VIRTUAL;
   for (auto kernel : compiled.getOps<weft::KernelOp>()) {
     for (Value result : kernel.getResults())
       if (llvm::none_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>))

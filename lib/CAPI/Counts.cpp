@@ -29,7 +29,7 @@ static bool areEquivalent(Value first, Value second) {
   for (size_t next = 0; next < pairs.size(); ++next) {
     Operation *a = pairs[next].first.getDefiningOp();
     Operation *b = pairs[next].second.getDefiningOp();
-    if (!a || !b ||
+    if (!a || !b || isControl(a) ||
         !OperationEquivalence::isEquivalentTo(
             a, b, compareLater, /*markEquivalent=*/nullptr,
             OperationEquivalence::IgnoreLocations))
@@ -40,7 +40,7 @@ static bool areEquivalent(Value first, Value second) {
 
 SmallVector<std::string> weft_graph::nameCounts(size_t number) {
   llvm::StringSet<> taken;
-  for (const Dim &dim : findDims(getFunction()))
+  for (const Dim &dim : findDims(*module))
     taken.insert(dim.name);
   for (const auto &[dim, tensor] : counts)
     taken.insert(dim.name);
@@ -57,7 +57,7 @@ void weft_graph::detachCounts() {
   llvm::BitVector results(function.getNumResults());
   for (const Count &count : findCounts(function)) {
     counts.emplace_back(count.dim, count.tensor);
-    results.set(count.result);
+    results.set(*count.result);
   }
   if (results.none())
     return;
@@ -81,21 +81,24 @@ static std::set<Dim> findUnusedCounts(weft_graph &graph) {
   return {dims.begin(), dims.end()};
 }
 
+void weft::capi::addCountResult(func::FuncOp function, const Dim &count,
+                                Value tensor) {
+  Builder builder(function);
+  unsigned last = function.getNumResults();
+  function.front().getTerminator()->insertOperands(last, tensor);
+  (void)function.insertResult(
+      last, tensor.getType(),
+      builder.getDictionaryAttr(
+          {{kNameAttribute, builder.getStringAttr(count.name)},
+           {kCountAttribute, DimAttr::get(builder.getContext(), count)}}));
+}
+
 std::set<Dim> weft_graph::attachCounts(func::FuncOp copy,
                                        const IRMapping &mapping) {
-  Builder builder(copy);
   std::set<Dim> unused = findUnusedCounts(*this);
-  for (const auto &[dim, tensor] : counts) {
-    if (unused.contains(dim))
-      continue;
-    unsigned last = copy.getNumResults();
-    copy.front().getTerminator()->insertOperands(last, mapping.lookup(tensor));
-    (void)copy.insertResult(
-        last, tensor.getType(),
-        builder.getDictionaryAttr(
-            {{kNameAttribute, builder.getStringAttr(dim.name)},
-             {kCountAttribute, DimAttr::get(&context, dim)}}));
-  }
+  for (const auto &[dim, tensor] : counts)
+    if (!unused.contains(dim))
+      addCountResult(copy, dim, mapping.lookup(tensor));
   return unused;
 }
 

@@ -201,8 +201,16 @@ SmallVector<weft_value *> weft::capi::findMarks(Location loc) {
   return {marks.begin(), marks.end()};
 }
 
-static void dropRequirements(func::FuncOp function,
-                             const std::set<weft::Dim> &about) {
+void weft::capi::keepRequirements(func::FuncOp function, Operation *op) {
+  if (hasVaryingExtents(op))
+    collectRequirements(
+        op, [&](const Requirement &required, const Twine &rule) {
+          require(function, required, describeOperator(op) + rule);
+        });
+}
+
+void weft::capi::dropRequirements(func::FuncOp function,
+                                  const std::set<weft::Dim> &about) {
   auto all = function->getAttrOfType<ArrayAttr>(weft::kRequiresAttribute);
   if (!all || about.empty())
     return;
@@ -230,14 +238,14 @@ OwningOpRef<ModuleOp> weft_graph::cloneLive(bool marked) {
       mark(&op, handles.at(original.getResult(0)));
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
     if (op.use_empty() && !isa<func::ReturnOp>(op)) {
-      if (weft::hasVaryingExtents(&op))
-        weft::collectRequirements(
-            &op, [&](const weft::Requirement &required, const Twine &rule) {
-              require(function, required, weft::describeOperator(&op) + rule);
-            });
+      keepRequirements(function, &op);
       op.erase();
     }
   dropRequirements(function, unusedCounts);
+  DenseSet<func::FuncOp> called(llvm::from_range, weft::withBodies(function));
+  for (auto each : llvm::make_early_inc_range(copy->getOps<func::FuncOp>()))
+    if (!called.contains(each))
+      each.erase();
   return copy;
 }
 
@@ -306,7 +314,8 @@ std::string weft::capi::spellElementType(Type tensor) {
 
 weft_value *weft_graph::wrap(Value value) {
   Operation *op = value.getDefiningOp();
-  bool isConstant = op && !weft::hasVaryingExtents(op) &&
+  bool isConstant = op && !weft::isUnfused(op) &&
+                    !weft::hasVaryingExtents(op) &&
                     llvm::all_of(op->getOperands(), [&](Value operand) {
                       return handles.at(operand)->isConstant;
                     });
@@ -323,6 +332,10 @@ weft_graph::unwrap(ArrayRef<weft_value *> values) {
     if (handle->value.getContext() != &context)
       return emitError() << "the " << handle->getType()
                          << " given belongs to another graph";
+    if (handle->isClosed)
+      return emitError() << "the " << handle->getType()
+                         << " given was made inside a loop or a branch, which "
+                            "has ended: make it a result of that";
     unwrapped.push_back(handle->value);
   }
   return unwrapped;

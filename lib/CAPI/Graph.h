@@ -4,6 +4,7 @@
 #define WEFT_LIB_CAPI_GRAPH_H
 
 #include "weft-c/compiler.h"
+#include "weft/Dialect/Weft/Control.h"
 #include "weft/Dialect/Weft/Counts.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -40,7 +41,41 @@ struct weft_value {
   std::string elementType;
   bool isConstant;
   int32_t memory = WEFT_MEMORY_UNKNOWN;
+  /// Whether it belongs to a body that has ended.
+  bool isClosed = false;
 };
+
+namespace weft::capi {
+
+/// What a loop or a branch takes.
+struct Capture {
+  bool operator==(const Capture &) const = default;
+
+  mlir::Value tensor;
+  /// The count that it gives the body, if it is taken for that.
+  std::optional<Dim> count = {};
+};
+
+/// A body that is being built. Its operators follow the function's others until
+/// it ends, so that they can use any earlier value.
+struct Scope {
+  enum class Kind : uint8_t { Loop, IfTrue, IfFalse, Inlined };
+
+  Kind kind;
+  /// The last operator before it, or null, and the number of counts and of
+  /// requirements that the graph had then.
+  mlir::Operation *last;
+  size_t counts, requirements;
+  /// It has a loop's carried values, and in the end the body's operators.
+  mlir::Block *retired;
+  /// The condition, and then a loop's first values.
+  llvm::SmallVector<Capture> operands;
+  /// A branch's first body, once that has ended, and its results' types.
+  mlir::func::FuncOp ifTrue = {};
+  llvm::SmallVector<mlir::Type> results = {};
+};
+
+} // namespace weft::capi
 
 struct weft_graph {
   weft_graph();
@@ -72,14 +107,15 @@ struct weft_graph {
         llvm::function_ref<void(const weft::Requirement &, const llvm::Twine &)>
             defer);
 
-  /// Reads and checks a module of one function, in this graph's context.
+  /// Reads and checks a module of one function and its bodies, in this graph's
+  /// context.
   mlir::OwningOpRef<mlir::ModuleOp>
   parse(llvm::StringRef text, llvm::StringRef sourceName,
         llvm::ArrayRef<const char *> shapes = {},
         llvm::ArrayRef<const char *> dims = {});
-  /// A copy without the operators that no output depends on, but with what they
-  /// require: their shapes may have been used. If `marked`, each operator's
-  /// location also names its handle.
+  /// A copy without the operators and bodies that no output depends on, but
+  /// with what those operators require: their shapes may have been used. If
+  /// `marked`, each operator's location also names its handle.
   mlir::OwningOpRef<mlir::ModuleOp> cloneLive(bool marked = false);
   std::string print();
 
@@ -96,7 +132,12 @@ struct weft_graph {
   mlir::Operation *getReturn();
 
   mlir::MLIRContext context;
+  /// What the handles of bodies refer to. The module may use it, so it goes
+  /// last.
+  std::deque<mlir::Block> retired;
   mlir::OwningOpRef<mlir::ModuleOp> module;
+  /// The innermost comes last.
+  std::vector<weft::capi::Scope> scopes;
   llvm::SmallVector<std::pair<weft::Dim, mlir::Value>, 0> counts;
   std::deque<weft_value> storage;
   llvm::DenseMap<mlir::Value, weft_value *> handles;
@@ -146,6 +187,16 @@ mlir::FailureOr<Shape> unwrap(mlir::Location loc,
 /// Adds to what each call of `function` checks.
 void require(mlir::func::FuncOp function, const Requirement &requirement,
              const llvm::Twine &message);
+
+/// Has `function` check what `op` requires, though `op` will not be in it.
+void keepRequirements(mlir::func::FuncOp function, mlir::Operation *op);
+void dropRequirements(mlir::func::FuncOp function, const std::set<Dim> &about);
+/// Makes `tensor` a further result, which gives `count`.
+void addCountResult(mlir::func::FuncOp function, const Dim &count,
+                    mlir::Value tensor);
+
+/// Of the node with this name, which may be empty.
+mlir::Location locate(mlir::MLIRContext *context, llvm::StringRef name);
 
 /// Fails unless a program can hold a tensor of this type.
 mlir::LogicalResult checkTensorType(mlir::Location loc, mlir::Type type);

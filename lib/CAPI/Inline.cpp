@@ -1,6 +1,6 @@
 // Adding one graph to another, whose operands give its dimensions their values.
 
-#include "Graph.h"
+#include "Bodies.h"
 
 #include "weft/Dialect/Operators.h"
 #include "weft/Dialect/Weft/Dialect.h"
@@ -8,6 +8,7 @@
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/SetVector.h"
 
 #include <map>
 
@@ -21,12 +22,16 @@ namespace {
 class Binding {
 public:
   Binding(weft_graph &caller, func::FuncOp callee)
-      : caller(caller), callee(callee), counts(findCounts(callee)) {
+      : caller(caller), callee(callee) {
+    llvm::SetVector<Dim, SmallVector<Dim>, std::set<Dim>> counts;
+    for (func::FuncOp function : withBodies(callee))
+      for (const Count &count : findCounts(function))
+        counts.insert(count.dim);
     for (auto [count, name] :
          llvm::zip(counts, caller.nameCounts(counts.size()))) {
-      Dim &own = renamed.emplace_back(count.dim);
+      Dim own = count;
       own.name = name;
-      values.try_emplace(count.dim, own);
+      values.try_emplace(count, own);
     }
   }
 
@@ -38,9 +43,10 @@ public:
       if (getElementTypeOrSelf(argument) != getElementTypeOrSelf(operand) ||
           getTensorType(argument).getRank() != getTensorType(operand).getRank())
         return caller.emitError() << describeMismatch(argument, operand);
-    for (const Dim &dim : findDims(callee))
-      if (failed(checkRange(dim)))
-        return failure();
+    for (func::FuncOp function : withBodies(callee))
+      for (const Dim &dim : findDims(function))
+        if (failed(checkRange(dim)))
+          return failure();
     for (auto [argument, operand] : llvm::zip(callee.getArguments(), operands))
       for (auto [own, given] : llvm::zip(shapeOf(argument), shapeOf(operand)))
         if (Extent wanted = own.substitute(*this);
@@ -48,18 +54,30 @@ public:
             failed(check({wanted, given, /*isEquality=*/true},
                          describeMismatch(argument, operand))))
           return failure();
-    return checkRequirements();
+    return success();
   }
 
   Extent operator()(const Dim &dim) const { return values.at(dim); }
 
-  void addCounts(const IRMapping &mapping) {
-    for (auto [count, own] : llvm::zip(counts, renamed))
-      caller.counts.emplace_back(own, mapping.lookup(count.tensor));
+  /// Has the caller check what `function` requires: the callee, or a body of
+  /// it.
+  LogicalResult carryRequirements(func::FuncOp function) {
+    bool holds = true;
+    auto carry = [&](Requirement required, const Twine &rule) {
+      required.lhs = required.lhs.substitute(*this);
+      required.rhs = required.rhs.substitute(*this);
+      holds = holds && succeeded(check(required, rule));
+    };
+    if (auto listed = function->getAttrOfType<ArrayAttr>(kRequiresAttribute))
+      for (auto required : listed.getAsRange<RequirementAttr>())
+        carry(required.getValue(), required.getMessage().getValue());
+    if (!values.empty())
+      for (Operation &op : function.front().without_terminator())
+        collectRequirements(&op, [&](const Requirement &x, const Twine &rule) {
+          carry(x, describeOperator(&op) + rule);
+        });
+    return success(holds);
   }
-
-  /// What the caller's runs have to check.
-  SmallVector<std::pair<Requirement, std::string>> unproved;
 
 private:
   /// Takes the value of a dimension from an axis that is `a * dim + b`.
@@ -99,28 +117,10 @@ private:
     });
   }
 
-  LogicalResult checkRequirements() {
-    bool holds = true;
-    auto carry = [&](Requirement required, const Twine &rule) {
-      required.lhs = required.lhs.substitute(*this);
-      required.rhs = required.rhs.substitute(*this);
-      holds = holds && succeeded(check(required, rule));
-    };
-    if (auto listed = callee->getAttrOfType<ArrayAttr>(kRequiresAttribute))
-      for (auto required : listed.getAsRange<RequirementAttr>())
-        carry(required.getValue(), required.getMessage().getValue());
-    if (!values.empty())
-      for (Operation &op : callee.front().without_terminator())
-        collectRequirements(&op, [&](const Requirement &x, const Twine &rule) {
-          carry(x, describeOperator(&op) + rule);
-        });
-    return success(holds);
-  }
-
   LogicalResult check(const Requirement &required, const Twine &rule) {
     return caller.check(required, rule,
                         [&](const Requirement &open, const Twine &message) {
-                          unproved.emplace_back(open, message.str());
+                          require(caller.getFunction(), open, message);
                         });
   }
 
@@ -136,36 +136,109 @@ private:
 
   weft_graph &caller;
   func::FuncOp callee;
-  SmallVector<Count> counts;
-  /// Those counts, as the caller has them.
-  SmallVector<Dim> renamed;
   std::map<Dim, Extent> values;
 };
 
-} // namespace
+/// Builds a function again, as a user of the API would.
+class Copier {
+public:
+  Copier(weft_graph &graph, Binding &binding)
+      : graph(graph), binding(binding) {}
 
-/// A shape rule may give another form of an extent than substituting does, so
-/// the results are inferred again.
-static LogicalResult copyOperators(weft_graph &graph, Block &from,
-                                   const Binding &binding, IRMapping &mapping,
-                                   Block &into) {
-  for (Operation &op : from.without_terminator()) {
-    OperationState state(op.getLoc(), op.getName());
-    for (Value operand : op.getOperands())
-      state.addOperands(mapping.lookup(operand));
-    for (NamedAttribute attribute : op.getAttrDictionary())
+  /// Gives the results.
+  Values copy(func::FuncOp function, ValueRange arguments) {
+    if (failed(binding.carryRequirements(function)))
+      return failure();
+    SmallVector<Count> counts = findCounts(function);
+    IRMapping mapping;
+    auto define = [&](ValueRange originals, ValueRange copies) {
+      mapping.map(originals, copies);
+      for (const Count &count : counts)
+        if (llvm::is_contained(originals, count.tensor))
+          addCount(*binding(count.dim).asDim(), mapping.lookup(count.tensor));
+    };
+    auto lookUp = [&](ValueRange originals) {
+      return llvm::map_to_vector(originals,
+                                 [&](Value x) { return mapping.lookup(x); });
+    };
+    define(function.getArguments(), arguments);
+    for (Operation &op : function.front().without_terminator()) {
+      Values results = copyOperation(&op, lookUp(op.getOperands()));
+      if (failed(results))
+        return failure();
+      define(op.getResults(), *results);
+    }
+    return lookUp(function.front().getTerminator()->getOperands());
+  }
+
+private:
+  void addCount(const Dim &dim, Value tensor) {
+    if (!llvm::is_contained(llvm::make_first_range(graph.counts), dim))
+      graph.counts.emplace_back(dim, tensor);
+  }
+
+  Values copyOperation(Operation *op, ArrayRef<Value> operands) {
+    if (auto loop = dyn_cast<WhileOp>(op))
+      return copyLoop(loop, operands);
+    if (auto branch = dyn_cast<IfOp>(op))
+      return copyBranch(branch, operands);
+    if (isa<AppendOp>(op))
+      return addAppend(graph, op->getLoc(), operands);
+    // A shape rule may give another form of an extent than substituting does,
+    // so the result is inferred again.
+    OperationState state(op->getLoc(), op->getName());
+    state.addOperands(operands);
+    for (NamedAttribute attribute : op->getAttrDictionary())
       state.addAttribute(attribute.getName(),
                          isa<ShapeAttr>(attribute.getValue())
                              ? substitute(attribute.getValue(), binding)
                              : attribute.getValue());
-    OwningOpRef<Operation *> copy = graph.create(state);
-    if (!copy)
+    weft_value *result = nullptr;
+    if (failed(graph.insert(graph.create(state), result)))
       return failure();
-    mapping.map(op.getResults(), copy->getResults());
-    into.push_back(copy.release());
+    return SmallVector<Value>{result->value};
   }
-  return success();
-}
+
+  Values copyLoop(WhileOp loop, ArrayRef<Value> operands) {
+    size_t count = loop.getNumResults();
+    Values carried =
+        beginWhile(graph, operands[0], operands.slice(1, count - 1));
+    if (failed(carried))
+      return failure();
+    // The condition is true in every step, as it is before the first.
+    SmallVector<Value> arguments(operands);
+    llvm::copy(*carried, arguments.begin() + 1);
+    Values next = copy(getBodies(loop)[0], arguments);
+    if (failed(next))
+      return failure();
+    return endWhile(graph, loop.getLoc(), next->front(),
+                    ArrayRef(*next).slice(1, count - 1),
+                    static_cast<int64_t>(loop.getMaxSteps().value_or(0)));
+  }
+
+  Values copyBranch(IfOp branch, ArrayRef<Value> operands) {
+    auto copyBody = [&](size_t number) {
+      Values results = copy(getBodies(branch)[number], operands);
+      if (succeeded(results))
+        results->truncate(branch.getNumResults());
+      return results;
+    };
+    if (failed(beginIf(graph, operands[0])))
+      return failure();
+    Values ifTrue = copyBody(0);
+    if (failed(ifTrue) || failed(beginElse(graph, *ifTrue)))
+      return failure();
+    Values ifFalse = copyBody(1);
+    if (failed(ifFalse))
+      return failure();
+    return endIf(graph, branch.getLoc(), *ifFalse);
+  }
+
+  weft_graph &graph;
+  Binding &binding;
+};
+
+} // namespace
 
 weft_compiler_error *weft_graph_add_graph(weft_graph *graph, weft_graph *other,
                                           weft_value *const *operands,
@@ -185,25 +258,19 @@ weft_compiler_error *weft_graph_add_graph(weft_graph *graph, weft_graph *other,
       return failure();
     auto callee = cast<func::FuncOp>(parsed->getBody()->front());
     Binding binding(*graph, callee);
-    IRMapping mapping;
-    mapping.map(callee.getArguments(), *values);
-    Block copies;
-    if (failed(binding.bind(*values)) ||
-        failed(copyOperators(*graph, callee.front(), binding, mapping, copies)))
+    size_t depth = graph->scopes.size();
+    openScope(*graph, Scope::Kind::Inlined, {});
+    Values outputs = failure();
+    if (succeeded(binding.bind(*values)))
+      outputs = Copier(*graph, binding).copy(callee, *values);
+    if (failed(outputs)) {
+      while (graph->scopes.size() > depth)
+        cancelScope(*graph);
       return failure();
-
-    for (Operation &op : llvm::make_early_inc_range(copies)) {
-      op.moveBefore(graph->getReturn());
-      for (Value result : op.getResults())
-        graph->wrap(result);
     }
-    for (const auto &[requirement, message] : binding.unproved)
-      require(graph->getFunction(), requirement, message);
-    binding.addCounts(mapping);
-    for (auto [i, output] : llvm::enumerate(
-             callee.front().getTerminator()->getOperands().take_front(
-                 resultCount)))
-      results[i] = graph->handles.at(mapping.lookup(output));
+    graph->scopes.pop_back();
+    for (size_t i : llvm::seq(resultCount))
+      results[i] = graph->handles.at((*outputs)[i]);
     return success();
   });
 }

@@ -53,7 +53,7 @@ static LogicalResult checkFunction(func::FuncOp function) {
   if (!function.getBody().hasOneBlock())
     return function.emitError("expected a function with a body of one block");
   for (Operation &op : function.front().without_terminator())
-    if (!isNamedOperator(op.getName()))
+    if (!isNamedOperator(op.getName()) && !weft::isUnfused(&op))
       return op.emitOpError("is not one of Weft's named operators");
   return success();
 }
@@ -104,7 +104,11 @@ OwningOpRef<ModuleOp> weft_graph::parse(StringRef text, StringRef sourceName,
   if (!parsed)
     return nullptr;
   Block *body = parsed->getBody();
-  if (!llvm::hasSingleElement(*body) || !isa<func::FuncOp>(body->front())) {
+  auto fitsPlace = [&](Operation &op) {
+    auto function = dyn_cast<func::FuncOp>(op);
+    return function && weft::isBody(function) == (&op != &body->front());
+  };
+  if (body->empty() || !llvm::all_of(*body, fitsPlace)) {
     mlir::emitError(file,
                     "expected a module that holds one function and no more");
     return nullptr;
@@ -115,11 +119,15 @@ OwningOpRef<ModuleOp> weft_graph::parse(StringRef text, StringRef sourceName,
     if (failed(passes.run(*parsed)))
       return nullptr;
   }
-  auto function = cast<func::FuncOp>(body->front());
-  if (failed(checkFunction(function)) || failed(nameTensors(function)) ||
-      failed(inferShapes(function, shapes, dims)))
+  for (auto function : parsed->getOps<func::FuncOp>()) {
+    if (failed(checkFunction(function)) ||
+        (!weft::isBody(function) && failed(nameTensors(function))) ||
+        failed(inferShapes(function, shapes, dims)))
+      return nullptr;
+    shareResources(function);
+  }
+  if (failed(weft::checkBodies(*parsed)))
     return nullptr;
-  shareResources(function);
   return parsed;
 }
 

@@ -27,6 +27,9 @@ weft_tablegen(WeftElementOpsGen Dialect/Element/Ops.td
 weft_tablegen(WeftOperatorsGen Dialect/Weft/Operators.td
   Dialect/Weft/Operators.h.inc -gen-op-decls
   Dialect/Weft/Operators.cpp.inc -gen-op-defs)
+weft_tablegen(WeftControlGen Dialect/Weft/Control.td
+  Dialect/Weft/Control.h.inc -gen-op-decls
+  Dialect/Weft/Control.cpp.inc -gen-op-defs)
 weft_tablegen(WeftProgramOpsGen Dialect/Program/Ops.td
   Dialect/Program/Ops.h.inc -gen-op-decls
   Dialect/Program/Ops.cpp.inc -gen-op-defs)
@@ -45,6 +48,7 @@ weft_add_library(WeftDialect
     Program/Status.cpp
     Weft/Attributes.cpp
     Weft/Contractions.cpp
+    Weft/Control.cpp
     Weft/Counts.cpp
     Weft/Dialect.cpp
     Weft/Dims.cpp
@@ -96,7 +100,7 @@ weft_add_library(WeftDialect
   LINK WeftSupport MLIRArithDialect MLIRDialectUtils MLIRFuncDialect MLIRMathDialect
   DEPENDS WeftAttributesGen WeftDialectGen WeftElementInterfaceGen WeftEnumsGen
           WeftElementOpsGen WeftProgramOpsGen WeftKindsGen WeftOperatorsGen WeftSchedulesGen
-          WeftGraphInterfacesGen WeftShapesGen)
+          WeftGraphInterfacesGen WeftShapesGen WeftControlGen)
 # Optimizing the generated parsers and printers takes long, and gains nothing.
 set_source_files_properties(Weft/Operators/Generated.cpp PROPERTIES
   COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -10,5 +10,5 @@ weft_add_library(WeftFusion
     MergeRowReductions.cpp
     Outline.cpp
     SplitReductions.cpp
-  LINK WeftAnalysis MLIRPass MLIRTransforms
+  LINK WeftAnalysis MLIRAnalysis MLIRPass MLIRTransforms
   DEPENDS WeftFusionGen)

@@ -1,5 +1,6 @@
 #include "FusionGraph.h"
 #include "weft/Analysis/Access.h"
+#include "weft/Dialect/Weft/Control.h"
 #include "weft/Dialect/Weft/Counts.h"
 #include "weft/Fusion/Passes.h"
 #include "weft/Support/Numbers.h"
@@ -14,6 +15,39 @@ namespace weft {
 
 namespace fusion {
 
+namespace {
+/// As a node has them.
+struct Level {
+  void follow(Level source, unsigned steps = 0) {
+    depth = std::max(depth, source.depth + steps);
+    epoch = std::max(epoch, source.epoch);
+  }
+
+  unsigned depth = 0, epoch = 0;
+};
+using Levels = DenseMap<Value, Level>;
+} // namespace
+
+static void findLevel(Node &node, Levels &levels) {
+  Level level;
+  for (ReadOp read : node.reads)
+    level.follow(levels.lookup(read.getTensor()));
+  for (Value count : node.counts)
+    level.follow(levels.lookup(count), 1);
+  node.depth = level.depth += node.reduces ? 1 : 0;
+  node.epoch = level.epoch;
+  levels[node.op] = level;
+}
+
+static void findLevel(Operation *unfused, Levels &levels) {
+  Level level;
+  for (Value operand : unfused->getOperands())
+    level.follow(levels.lookup(operand), 1);
+  ++level.epoch;
+  for (Value result : unfused->getResults())
+    levels[result] = level;
+}
+
 FusionGraph::FusionGraph(Block &body) {
   SmallVector<Count> counts =
       findCounts(cast<func::FuncOp>(body.getParentOp()));
@@ -23,20 +57,20 @@ FusionGraph::FusionGraph(Block &body) {
     node.reads = getReads(compute);
     node.counts.insert_range(findCountsUsed(compute, counts));
     node.reduces = hasReductions(compute);
-    node.returned =
-        llvm::is_contained(compute->getUsers(), body.getTerminator());
+    node.mustBeStored = llvm::any_of(compute->getUsers(), [&](Operation *user) {
+      return user->getBlock() == &body;
+    });
   }
   // A count may stand after its users, and each may depend on another.
-  DenseMap<Value, unsigned> depths;
-  for (size_t round = 0; round <= counts.size(); ++round)
-    for (Node &node : nodes) {
-      unsigned depth = 0;
-      for (ReadOp read : node.reads)
-        depth = std::max(depth, depths.lookup(read.getTensor()));
-      for (Value count : node.counts)
-        depth = std::max(depth, depths.lookup(count) + 1);
-      depths[node.op] = node.depth = depth + (node.reduces ? 1 : 0);
-    }
+  Levels levels;
+  for (size_t round = 0; round <= counts.size(); ++round) {
+    auto node = nodes.begin();
+    for (Operation &op : body)
+      if (isa<ComputeOp>(op))
+        findLevel(*node++, levels);
+      else if (isUnfused(&op))
+        findLevel(&op, levels);
+  }
   // A residual add then joins its longer branch, and the shorter one is free to
   // run beside that branch's first kernels.
   llvm::stable_sort(

@@ -25,9 +25,13 @@ struct Node {
   /// A reduction gives a kernel its loops, so a node with one is a kernel's
   /// root.
   bool reduces = false;
-  bool returned = false;
+  /// Whether it is an output, or an operand of a loop, a branch or an append.
+  bool mustBeStored = false;
   /// The most reductions on any path from the program's inputs to here.
   unsigned depth = 0;
+  /// The most loops, branches and appends on any such path. Nodes that one of
+  /// them lies between cannot share a kernel.
+  unsigned epoch = 0;
   /// Position in the graph's order.
   size_t order = 0;
 

@@ -133,6 +133,8 @@ private:
   Refusal tryJoin(Node &node, Group &group, const Placements &added) {
     if (group.placed.size() + added.size() > kMaxPlacedNodes)
       return "the kernel would be too long";
+    if (node.epoch != group.placed.front().first->epoch)
+      return "a loop, a branch or an append lies between them";
     if (llvm::any_of(node.counts,
                      [&](Value count) { return groupOf(count) == &group; }))
       return "its extents depend on a count that the kernel computes";
@@ -145,7 +147,7 @@ private:
     int64_t results = 1;
     for (Node *member : llvm::make_first_range(group.placed))
       if (!member->inlined &&
-          (member->returned ||
+          (member->mustBeStored ||
            outsideReaders.lookup(member->op) > node.sources.count(member->op)))
         ++results;
     if (countBindings(inputs.getArrayRef()) + results > policy.maxBindings)

@@ -101,8 +101,8 @@ private:
       return "fusion is off";
     if (node.reduces)
       return "its source is a reduction, which each read would repeat";
-    if (node.returned)
-      return "its source is an output";
+    if (node.mustBeStored)
+      return "its source is an output, or is taken by a loop or a branch";
     const Copies &own = copies[node.order];
     double work = real(estimateArithmetic(node.op));
     if (anchored && work > 0 && !onlyWidens(node))

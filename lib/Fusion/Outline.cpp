@@ -4,7 +4,9 @@
 #include "weft/Analysis/Contraction.h"
 #include "weft/Analysis/Histogram.h"
 #include "weft/Dialect/Element/Notes.h"
+#include "weft/Dialect/Weft/Control.h"
 
+#include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -54,7 +56,7 @@ static void outlineKernel(FusionGraph &graph, Group &group,
                           OpBuilder builder) {
   SmallVector<Value> results;
   for (Node *node : llvm::make_first_range(group.placed))
-    if (!node->inlined && (node->returned || stored.contains(node->op)))
+    if (!node->inlined && (node->mustBeStored || stored.contains(node->op)))
       results.push_back(node->op);
   if (results.empty())
     return;
@@ -102,10 +104,14 @@ void outlineKernels(FusionGraph &graph, Block &body) {
   IRMapping inMemory;
   for (Group &group : graph.groups)
     outlineKernel(graph, group, stored, inMemory, OpBuilder(terminator));
-  for (OpOperand &returned : terminator->getOpOperands())
-    returned.set(inMemory.lookupOrDefault(returned.get()));
+  for (Operation &op : body)
+    if (isUnfused(&op) || &op == terminator)
+      for (OpOperand &operand : op.getOpOperands())
+        operand.set(inMemory.lookupOrDefault(operand.get()));
   for (Node &node : llvm::reverse(graph.nodes))
     node.op.erase();
+  if (llvm::any_of(llvm::make_pointer_range(body), isUnfused))
+    sortTopologically(&body);
 }
 
 } // namespace weft::fusion

@@ -26,8 +26,8 @@ void addSimplifyingPasses(OpPassManager &passes,
 }
 
 void addKernelPasses(OpPassManager &passes, const CompileOptions &options) {
+  passes.addPass(createLowerChecks());
   OpPassManager &kernels = passes.nest<func::FuncOp>();
-  kernels.addPass(createLowerChecks());
   kernels.addPass(createExpandElements());
   if (options.fuse) {
     kernels.addPass(createMergeRowReductions({options.target}));
@@ -41,6 +41,8 @@ void addKernelPasses(OpPassManager &passes, const CompileOptions &options) {
 static void addGeneratorPasses(OpPassManager &passes,
                                const std::string &target) {
   passes.addPass(createConvertElementToKernel({target}));
+  passes.addPass(createWriteInPlace({target}));
+  passes.addPass(createLaunchIndirectly({target}));
 
   OpPassManager &kernels = passes.nest<kernel::FuncOp>();
   kernels.addPass(createEliminateDeadCode());

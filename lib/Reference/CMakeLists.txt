@@ -2,6 +2,7 @@ weft_add_library(WeftReference
   SOURCES
     Activations.cpp
     Arithmetic.cpp
+    Control.cpp
     Convolutions.cpp
     Geometry.cpp
     Interpreter.cpp

@@ -1,7 +1,9 @@
 #include "weft/Reference/Interpreter.h"
 
 #include "Compute.h"
+#include "Control.h"
 #include "Specialization.h"
+#include "weft/Dialect/Weft/Control.h"
 #include "weft/Dialect/Weft/Dims.h"
 #include "weft/Support/Constants.h"
 
@@ -113,11 +115,23 @@ static FailureOr<SmallVector<Operation *>> schedule(ValueRange wanted,
   return order;
 }
 
+/// Unfused operations have no place among constants, which have no `callBody`.
+static Results evaluateAny(Operation *op, ArrayRef<Tensor> operands,
+                           Caller callBody) {
+  if (callBody && isUnfused(op))
+    return evaluateUnfused(op, operands, callBody);
+  FailureOr<Tensor> tensor = evaluate(op, operands);
+  if (failed(tensor))
+    return failure();
+  return SmallVector<Tensor>{std::move(*tensor)};
+}
+
 /// With a `call`, `wanted` starts with its counts, so that each is set before
 /// an operator that has it is computed.
 static LogicalResult evaluateAll(ValueRange wanted, Tensors known,
                                  const Tensors *earlier, Receiver receive,
-                                 Specialization *call = nullptr) {
+                                 Specialization *call = nullptr,
+                                 Caller callBody = nullptr) {
   ArrayRef<Count> counts = call ? call->getCounts() : ArrayRef<Count>();
   FailureOr<SmallVector<Operation *>> order =
       schedule(wanted, known, earlier, !counts.empty());
@@ -147,15 +161,16 @@ static LogicalResult evaluateAll(ValueRange wanted, Tensors known,
       if (--usesLeft[operand] == 0)
         known.erase(operand);
     }
-    FailureOr<Tensor> tensor = evaluate(op, operands);
-    if (failed(tensor))
+    Results tensors = evaluateAny(op, operands, callBody);
+    if (failed(tensors))
       return failure();
     operands.clear();
-    Value result = op->getResult(0);
-    if (failed(deliver(result, *tensor)))
-      return failure();
-    if (usesLeft.contains(result))
-      known.try_emplace(result, std::move(*tensor));
+    for (auto [result, tensor] : llvm::zip(op->getResults(), *tensors)) {
+      if (failed(deliver(result, tensor)))
+        return failure();
+      if (usesLeft.contains(result))
+        known.try_emplace(result, std::move(tensor));
+    }
   }
   return success();
 }
@@ -173,17 +188,22 @@ LogicalResult evaluateConstants(ValueRange values, Receiver receive) {
   return evaluateAll(values, Tensors(), nullptr, receive);
 }
 
-FailureOr<SmallVector<Tensor>> run(func::FuncOp function,
-                                   ArrayRef<Tensor> inputs) {
-  if (!function.getBody().hasOneBlock())
-    return function.emitError("expected a function with a body of one block");
-  std::optional<Specialization> call;
-  SmallVector<Value> wanted;
-  if (!findDims(function).empty()) {
-    call = Specialization::create(
-        function, llvm::map_to_vector(inputs, std::mem_fn(&Tensor::getShape)));
+/// `call` is that of `function`, or null if no function around has dimensions.
+static Results runAs(func::FuncOp function, Specialization *call,
+                     ArrayRef<Tensor> inputs) {
+  auto callBody = [&, caller = function](StringRef name,
+                                         ArrayRef<Tensor> operands) -> Results {
+    auto body = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
+        caller, StringAttr::get(caller->getContext(), name));
     if (!call)
+      return runAs(body, nullptr, operands);
+    FailureOr<Specialization> inner = call->enter(body);
+    if (failed(inner))
       return failure();
+    return runAs(body, &*inner, operands);
+  };
+  SmallVector<Value> wanted;
+  if (call) {
     function = call->getFunction();
     for (const Count &count : call->getCounts())
       wanted.push_back(count.tensor);
@@ -204,13 +224,27 @@ FailureOr<SmallVector<Tensor>> run(func::FuncOp function,
   auto keep = [&](Value value, const Tensor &tensor) {
     results.try_emplace(value, tensor);
   };
-  if (failed(evaluateAll(wanted, std::move(known), nullptr, keep,
-                         call ? &*call : nullptr)))
+  if (failed(
+          evaluateAll(wanted, std::move(known), nullptr, keep, call, callBody)))
     return failure();
   SmallVector<Tensor> ordered;
   for (Value value : returned)
     ordered.push_back(results.at(value));
   return ordered;
+}
+
+FailureOr<SmallVector<Tensor>> run(func::FuncOp function,
+                                   ArrayRef<Tensor> inputs) {
+  if (!function.getBody().hasOneBlock())
+    return function.emitError("expected a function with a body of one block");
+  if (llvm::all_of(withBodies(function),
+                   [](func::FuncOp each) { return findDims(each).empty(); }))
+    return runAs(function, nullptr, inputs);
+  FailureOr<Specialization> call = Specialization::create(
+      function, llvm::map_to_vector(inputs, std::mem_fn(&Tensor::getShape)));
+  if (failed(call))
+    return failure();
+  return runAs(function, &*call, inputs);
 }
 
 } // namespace weft::reference

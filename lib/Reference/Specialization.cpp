@@ -1,7 +1,7 @@
 #include "Specialization.h"
 
 #include "weft/Dialect/Operators.h"
-#include "weft/Dialect/Weft/Dialect.h"
+#include "weft/Dialect/Weft/Control.h"
 #include "weft/Dialect/Weft/Dims.h"
 #include "weft/Reference/Interpreter.h"
 
@@ -25,11 +25,35 @@ Specialization::create(func::FuncOp function,
   if (failed(counts) || failed(result.findValues(*axes)))
     return failure();
   result.counts = std::move(*counts);
-  result.takeRequirements();
-  if (failed(result.applyValues()) ||
-      (result.counts.empty() && failed(verify(*result.copy))))
+  // A program refuses a size before it knows which bodies will run.
+  for (func::FuncOp each : withBodies(function))
+    result.addRequirements(each, /*withCounts=*/each == function);
+  if (failed(result.specialize()))
     return failure();
   return result;
+}
+
+FailureOr<Specialization> Specialization::enter(func::FuncOp body) const {
+  Specialization result(body);
+  FailureOr<SmallVector<Count>> own = sortCounts(*result.copy);
+  if (failed(own))
+    return failure();
+  result.counts = std::move(*own);
+  result.values = values;
+  for (const Dim &dim : findDims(body))
+    if (!isCount(dim) && !values.contains(dim))
+      return error() << "expected the dimension '" << dim.name
+                     << "' to follow from an axis of an input";
+  result.addRequirements(body, /*withCounts=*/true);
+  if (failed(result.specialize()))
+    return failure();
+  return result;
+}
+
+LogicalResult Specialization::specialize() {
+  (*copy)->removeAttr(kRequiresAttribute);
+  return failure(failed(applyValues()) ||
+                 (counts.empty() && failed(verify(*copy))));
 }
 
 LogicalResult Specialization::setCount(const Dim &count, int64_t value) {
@@ -108,18 +132,20 @@ LogicalResult Specialization::solve(const InputAxis &axis) {
   return diagnostic;
 }
 
-void Specialization::takeRequirements() {
-  if (auto listed =
-          dyn_cast_or_null<ArrayAttr>((*copy)->removeAttr(kRequiresAttribute)))
+void Specialization::addRequirements(func::FuncOp function, bool withCounts) {
+  auto add = [&](const Requirement &required, const Twine &message) {
+    if (withCounts || !dependsOnCounts(required.lhs - required.rhs))
+      requirements.emplace_back(required, message.str());
+  };
+  if (auto listed = function->getAttrOfType<ArrayAttr>(kRequiresAttribute))
     for (Attribute each : listed)
       if (auto required = dyn_cast<RequirementAttr>(each))
-        requirements.emplace_back(required.getValue(),
-                                  required.getMessage().str());
-  for (Operation &op : copy->front().without_terminator())
-    collectRequirements(&op, [&](const Requirement &required,
-                                 const Twine &rule) {
-      requirements.emplace_back(required, (describeOperator(&op) + rule).str());
-    });
+        add(required.getValue(), required.getMessage().getValue());
+  for (Operation &op : function.front().without_terminator())
+    collectRequirements(&op,
+                        [&](const Requirement &required, const Twine &rule) {
+                          add(required, describeOperator(&op) + rule);
+                        });
 }
 
 /// Checks each requirement that the values so far decide, and puts those values

@@ -19,6 +19,9 @@ public:
   create(mlir::func::FuncOp function,
          llvm::ArrayRef<llvm::ArrayRef<int64_t>> inputShapes);
 
+  /// That of a body of this function, with the values that it has so far.
+  mlir::FailureOr<Specialization> enter(mlir::func::FuncOp body) const;
+
   /// A copy, in which only the counts that are yet to be set vary.
   mlir::func::FuncOp getFunction() const { return copy.get(); }
   /// Each follows those that it depends on.
@@ -44,7 +47,8 @@ private:
   listAxes(llvm::ArrayRef<llvm::ArrayRef<int64_t>> shapes) const;
   mlir::LogicalResult findValues(llvm::ArrayRef<InputAxis> axes);
   mlir::LogicalResult solve(const InputAxis &axis);
-  void takeRequirements();
+  void addRequirements(mlir::func::FuncOp function, bool withCounts);
+  mlir::LogicalResult specialize();
   mlir::LogicalResult applyValues();
   Extent substitute(const Extent &extent) const;
   std::string explain(ShapeRef extents) const;

@@ -23,6 +23,7 @@ add_library(WeftRuntimeFormat STATIC
   Format/Description.cpp
   Format/Expressions.cpp
   Format/Json.cpp
+  Format/Loops.cpp
   Format/ProgramFile.cpp
   Format/Sizes.cpp)
 target_include_directories(WeftRuntimeFormat SYSTEM PRIVATE ${WEFT_XXHASH_INCLUDE})
@@ -43,6 +44,7 @@ add_library(weft-runtime SHARED
   Vulkan/FloatControls.cpp
   Vulkan/Image.cpp
   Vulkan/Instance.cpp
+  Vulkan/Launches.cpp
   Vulkan/Loader.cpp
   Vulkan/Parameters.cpp
   Vulkan/Pipeline.cpp
@@ -51,6 +53,7 @@ add_library(weft-runtime SHARED
   Vulkan/Program.cpp
   Vulkan/Recording.cpp
   Vulkan/Requirements.cpp
+  Vulkan/Sequencer.cpp
   Vulkan/State.cpp
   Vulkan/Status.cpp
   Vulkan/Transfers.cpp

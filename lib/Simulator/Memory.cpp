@@ -8,9 +8,7 @@ static size_t countWords(uint64_t bytes) {
   return bytes / kWordBytes + (bytes % kWordBytes != 0);
 }
 
-Memory::Memory(uint64_t bytes) : Memory(bytes, {}) {
-  log.emplace(words.size());
-}
+Memory::Memory(uint64_t bytes) : Memory(bytes, {}) { allowWrites(); }
 
 Memory::Memory(uint64_t bytes, std::span<const std::byte> contents)
     : words(countWords(bytes), kPoison), undefined(words.size(), kAllBits) {

@@ -46,6 +46,7 @@ public:
   /// Makes whole words count as never written.
   void forget(uint64_t byte, uint64_t bytes);
 
+  void allowWrites() { log.emplace(words.size()); }
   /// Null if kernels only read it.
   AccessLog *getLog() { return log ? &*log : nullptr; }
 

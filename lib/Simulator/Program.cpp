@@ -3,6 +3,7 @@
 #include "Arena.h"
 #include "Decode/Decoder.h"
 #include "Execute/Workgroup.h"
+#include "Format/Loops.h"
 
 #include <algorithm>
 
@@ -45,6 +46,7 @@ struct Dispatch : runtime::SizedDispatch {
            });
   }
 
+  uint32_t number;
   const format::Dispatch &source;
   const Kernel &kernel;
 };
@@ -55,21 +57,25 @@ public:
   Run(const runtime::Sizes &sizes, std::span<const Kernel> kernels,
       Memory &weights)
       : sizes(sizes), reporter(sizes.file, kernels), weights(weights),
-        arena(padToVectors(sizes.arenaBytes)), status(format::kVectorBytes) {
+        arena(padToVectors(sizes.arenaBytes)), status(format::kVectorBytes),
+        launches(sizes.file->launch_bytes()) {
     status.write(0, kWordBytes, {runtime::kNoFault});
-    for (const format::Dispatch *source : *sizes.file->dispatches())
-      dispatches.push_back({sizes.dispatches[dispatches.size()], *source,
+    for (uint32_t number = 0;
+         const format::Dispatch *source : *sizes.file->dispatches()) {
+      dispatches.push_back({sizes.dispatches[number], number, *source,
                             kernels[source->kernel()]});
+      ++number;
+    }
   }
 
   /// `places` are the host's, and give the inputs and states their contents.
   void allocate(Space space, const void *const *places);
-  void dispatchAll();
+  void dispatchAll() { dispatchRange(0, dispatches.size()); }
   void checkStatus() const;
   void checkOutputs() const;
   void checkDefined(Space space, uint32_t index,
                     const SizedTensor &tensor) const;
-  void copyOut(Space space, void *const *places) const;
+  void copyOut(Space space, uint32_t index, void *place) const;
 
 private:
   const std::vector<SizedTensor> &getTensors(Space space) const {
@@ -77,8 +83,13 @@ private:
            : space == Space::Output ? sizes.outputs
                                     : sizes.states;
   }
+  void dispatchRange(uint32_t first, uint32_t end);
+  void repeat(const format::Loop &loop);
   /// Runs dispatches that no barrier separates.
   void dispatchTogether(std::span<const Dispatch> together);
+  uint32_t readLaunches(uint64_t offset, uint32_t dispatch) const;
+  std::array<uint32_t, 3> findGroups(const Dispatch &dispatch,
+                                     std::span<const Dispatch> together) const;
   Memory &getMemory(const format::Binding &binding);
   void prepareArena(const Dispatch &dispatch);
   uint32_t findLastWriter(Space space, uint32_t index) const;
@@ -89,7 +100,7 @@ private:
   Timeline timeline;
   Memory &weights;
   Arena arena;
-  Memory status;
+  Memory status, launches;
   std::map<std::pair<Space, uint32_t>, Memory> tensors;
 };
 
@@ -102,11 +113,16 @@ void Run::allocate(Space space, const void *const *places) {
     const void *place = places ? places[index] : nullptr;
     if (bytes && !place)
       runtime::fail("the pointer for '", tensor.getName(), "' is null");
-    tensors.emplace(std::pair(space, index++),
-                    isGiven
-                        ? Memory(padToVectors(bytes),
-                                 {static_cast<const std::byte *>(place), bytes})
-                        : Memory(padToVectors(bytes)));
+    std::pair key(space, index++);
+    bool grows = tensor.source->growth();
+    if (isGiven)
+      tensors.try_emplace(
+          key, padToVectors(bytes),
+          std::span(static_cast<const std::byte *>(place), bytes));
+    else if (space != Space::NextState || !grows)
+      tensors.try_emplace(key, padToVectors(bytes));
+    if (space == Space::State && grows)
+      tensors.at(key).allowWrites();
   }
 }
 
@@ -118,6 +134,8 @@ Memory &Run::getMemory(const format::Binding &binding) {
     return weights;
   case Space::Status:
     return status;
+  case Space::Launches:
+    return launches;
   default:
     return tensors.at({binding.space(), binding.index()});
   }
@@ -146,8 +164,45 @@ static bool overlap(const format::Binding &a, const format::Binding &b) {
          b.offset() < a.offset() + a.size();
 }
 
+uint32_t Run::readLaunches(uint64_t offset, uint32_t dispatch) const {
+  Value word = launches.read(offset, kWordBytes);
+  if (word.undefined && word.origin.cause != Cause::None)
+    reporter.reportUndefined(word.origin, "the launches");
+  if (word.undefined)
+    reporter.report(fault::kUnwritten, dispatch,
+                    concat("it needs byte ", offset, " of the launches"));
+  return word.bits;
+}
+
+std::array<uint32_t, 3>
+Run::findGroups(const Dispatch &dispatch,
+                std::span<const Dispatch> together) const {
+  auto offset = dispatch.source.indirect();
+  if (!offset)
+    return dispatch.groups;
+  format::Binding row(Space::Launches, 0, *offset, format::kLaunchBytes);
+  for (const Dispatch &other : together)
+    if (runtime::isLauncher(other.source) &&
+        overlap(other.bindings.back(), row))
+      reporter.report(fault::kRace, dispatch.number,
+                      concat(reporter.describeDispatch(other.number),
+                             " writes its workgroup counts with no barrier in "
+                             "between"));
+  std::array<uint32_t, 3> groups;
+  for (size_t axis = 0; axis < groups.size(); ++axis) {
+    groups[axis] = readLaunches(*offset + axis * kWordBytes, dispatch.number);
+    if (groups[axis] > dispatch.groups[axis])
+      reporter.report(fault::kOutOfBounds, dispatch.number,
+                      concat("it is launched with ", groups[axis],
+                             " workgroups along an axis that has at most ",
+                             dispatch.groups[axis]));
+  }
+  return groups;
+}
+
 void Run::dispatchTogether(std::span<const Dispatch> together) {
   timeline.barrier = timeline.advance();
+  timeline.dispatchStarts.clear();
   std::multimap<Memory *, const format::Binding *> written;
   for (const Dispatch &dispatch : together)
     for (uint32_t i = 0; const format::Binding &binding : dispatch.bindings)
@@ -155,6 +210,9 @@ void Run::dispatchTogether(std::span<const Dispatch> together) {
         written.emplace(&getMemory(binding), &binding);
 
   for (const Dispatch &dispatch : together) {
+    std::array<uint32_t, 3> groups = findGroups(dispatch, together);
+    if (dispatch.source.indirect() && std::ranges::count(groups, 0))
+      continue;
     prepareArena(dispatch);
     std::vector<View> views;
     for (const format::Binding &binding : dispatch.bindings) {
@@ -169,19 +227,43 @@ void Run::dispatchTogether(std::span<const Dispatch> together) {
     auto words = std::as_bytes(std::span(dispatch.parameters));
     Memory parameters(words.size(), words);
     views.push_back({&parameters, 0, words.size(), nullptr});
-    Workgroup(dispatch.kernel, views, timeline, reporter)
-        .runAll(dispatch.groups);
+    Workgroup(dispatch.number, dispatch.kernel, views, timeline, reporter)
+        .runAll(groups);
   }
 }
 
-void Run::dispatchAll() {
-  for (auto first = dispatches.begin(); first != dispatches.end();) {
-    auto next =
-        std::find_if(first + 1, dispatches.end(), [](const Dispatch &each) {
-          return each.source.barrier();
-        });
-    dispatchTogether({first, next});
+void Run::dispatchRange(uint32_t first, uint32_t end) {
+  while (first < end) {
+    if (const format::Loop *loop = runtime::findLoopAt(sizes.file, first)) {
+      repeat(*loop);
+      first += loop->count();
+      continue;
+    }
+    uint32_t next = first + 1;
+    while (next < end && !dispatches[next].source.barrier())
+      ++next;
+    dispatchTogether(std::span(dispatches).subspan(first, next - first));
     first = next;
+  }
+}
+
+/// A device goes through some steps past the end. Here one stands for them all.
+void Run::repeat(const format::Loop &loop) {
+  uint32_t first = loop.first(), end = first + loop.count();
+  for (uint32_t after : {first + 1, end})
+    if (after < dispatches.size() && !dispatches[after].source.barrier())
+      reporter.report(fault::kRace, after,
+                      "no barrier separates it from a loop's step");
+  for (uint32_t step = 0; !loop.max_steps() || step < loop.max_steps();
+       ++step) {
+    dispatchTogether({&dispatches[first], 1});
+    bool goesOn = readLaunches(runtime::locateFlag(sizes.file, loop), first);
+    if (goesOn && step == runtime::getMostSteps(loop))
+      runtime::fail(runtime::describeOverrun(sizes.file, loop));
+    dispatchRange(first + 1, end);
+    checkStatus();
+    if (!goesOn)
+      return;
   }
 }
 
@@ -194,14 +276,12 @@ void Run::checkStatus() const {
 }
 
 uint32_t Run::findLastWriter(Space space, uint32_t index) const {
-  uint32_t last = UINT32_MAX, number = 0;
-  for (const Dispatch &dispatch : dispatches) {
+  uint32_t last = UINT32_MAX;
+  for (const Dispatch &dispatch : dispatches)
     for (uint32_t i = 0; const format::Binding &binding : dispatch.bindings)
       if (dispatch.writes(i++) && binding.space() == space &&
           binding.index() == index)
-        last = number;
-    ++number;
-  }
+        last = dispatch.number;
   return last;
 }
 
@@ -254,13 +334,10 @@ void Run::checkOutputs() const {
     checkDefined(Space::Output, index, cut(outputs[index], shapes[index]));
 }
 
-void Run::copyOut(Space space, void *const *places) const {
-  for (uint32_t index = 0; const SizedTensor &tensor : getTensors(space)) {
-    if (uint64_t bytes = tensor.bytes)
-      std::ranges::copy(tensors.at({space, index}).getContents().first(bytes),
-                        static_cast<std::byte *>(places[index]));
-    ++index;
-  }
+void Run::copyOut(Space space, uint32_t index, void *place) const {
+  uint64_t bytes = getTensors(space)[index].bytes;
+  std::ranges::copy(tensors.at({space, index}).getContents().first(bytes),
+                    static_cast<std::byte *>(place));
 }
 
 void Program::run(const runtime::Sizes &sizes, const void *const *inputs,
@@ -273,10 +350,17 @@ void Program::run(const runtime::Sizes &sizes, const void *const *inputs,
   run.dispatchAll();
   run.checkStatus();
   run.checkOutputs();
-  for (uint32_t index = 0; const SizedTensor &state : sizes.states)
-    run.checkDefined(Space::NextState, index++, state);
-  run.copyOut(Space::Output, outputs);
-  run.copyOut(Space::NextState, states);
+  auto getLatest = [&](uint32_t state) {
+    return file.grows(state) ? Space::State : Space::NextState;
+  };
+  for (uint32_t index = 0; index < sizes.states.size(); ++index)
+    run.checkDefined(getLatest(index), index, sizes.states[index]);
+  for (uint32_t index = 0; index < sizes.outputs.size(); ++index)
+    if (sizes.outputs[index].bytes)
+      run.copyOut(Space::Output, index, outputs[index]);
+  for (uint32_t index = 0; index < sizes.states.size(); ++index)
+    if (sizes.states[index].bytes)
+      run.copyOut(getLatest(index), index, states[index]);
 }
 
 } // namespace weft::simulator

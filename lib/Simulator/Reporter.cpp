@@ -89,6 +89,8 @@ std::string Reporter::describeSpace(format::Space space, uint32_t index) const {
     return "the arena";
   case format::Space::Weights:
     return "the weights";
+  case format::Space::Launches:
+    return "the launches";
   case format::Space::Status:
     break;
   }

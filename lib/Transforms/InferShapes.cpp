@@ -1,7 +1,7 @@
 #include "Graph.h"
 #include "InputShapes.h"
+#include "weft/Dialect/Weft/Control.h"
 #include "weft/Dialect/Weft/Counts.h"
-#include "weft/Dialect/Weft/Dialect.h"
 #include "weft/Dialect/Weft/Dims.h"
 #include "weft/Transforms/Passes.h"
 
@@ -134,7 +134,7 @@ private:
         !llvm::all_of(body.getArgumentTypes(), isFixed) ||
         llvm::any_of(llvm::make_pointer_range(body), hasVaryingExtents);
     RequirementList requirements(&getContext());
-    if (failed(setInputShapes(function, shapes, dims)) ||
+    if ((!isBody(function) && failed(setInputShapes(function, shapes, dims))) ||
         failed(requirements.read(function)))
       return failure();
     if (varies) {

@@ -1,5 +1,6 @@
 #include "Graph.h"
 #include "weft/Dialect/GraphInterfaces.h"
+#include "weft/Dialect/Weft/Control.h"
 #include "weft/Transforms/Passes.h"
 
 using namespace mlir;
@@ -42,8 +43,15 @@ struct InferValidRegions : impl::InferValidRegionsBase<InferValidRegions> {
     auto name = StringAttr::get(&getContext(), kValidRegionAttribute);
     for (auto [number, output] : llvm::enumerate(outputs)) {
       function.removeResultAttr(number, name);
-      if (partial.contains(output))
-        function.setResultAttr(number, name, spell(output));
+      if (!partial.contains(output))
+        continue;
+      if (isBody(function)) {
+        emitError(output.getLoc(),
+                  "an undefined border may not reach the result of a loop or "
+                  "a branch: choose another border");
+        return signalPassFailure();
+      }
+      function.setResultAttr(number, name, spell(output));
     }
   }
 

@@ -1,5 +1,6 @@
 #include "InputShapes.h"
 #include "Graph.h"
+#include "weft/Dialect/Weft/Control.h"
 #include "weft/Dialect/Weft/Counts.h"
 #include "weft/Dialect/Weft/Dialect.h"
 #include "weft/Dialect/Weft/Dims.h"
@@ -55,6 +56,10 @@ public:
         return error() << "--dim names '" << name
                        << "', which is no dimension of the function";
       }
+    if (!replacements.empty() &&
+        llvm::any_of(llvm::make_pointer_range(function.getOps()), isControl))
+      return error() << "the dimensions of a function with loops or branches "
+                        "stay as written: leave out --shape and --dim";
     if (!replacements.empty())
       replaceDims(function, [&](const Dim &dim) {
         auto found = replacements.find(dim.name);

@@ -1,4 +1,5 @@
 #include "SensitiveUses.h"
+#include "weft/Dialect/Weft/Control.h"
 
 using namespace mlir;
 
@@ -22,6 +23,12 @@ static bool isLayer(Operation *op) {
          cast<PrecisionOpInterface>(op).getContractionDepth() > kMaxCoordinates;
 }
 
+/// Whether the operands of `user` are used in another function, in any way.
+static bool leavesFunction(Operation *user) {
+  auto returning = dyn_cast<func::ReturnOp>(user);
+  return returning ? isBody(returning.getParentOp()) : isControl(user);
+}
+
 DenseSet<Operation *> findCoordinateOps(ArrayRef<Operation *> operators) {
   DenseSet<Operation *> found;
   auto add = [&](OperandRange coordinates) {
@@ -30,6 +37,9 @@ DenseSet<Operation *> findCoordinateOps(ArrayRef<Operation *> operators) {
         found.insert(operand.getDefiningOp());
   };
   for (Operation *op : llvm::reverse(operators)) {
+    if (isFloat(op->getResult(0)) &&
+        llvm::any_of(op->getUsers(), leavesFunction))
+      found.insert(op);
     if (found.contains(op) && !isLayer(op))
       add(op->getOperands());
     else if (auto precision = dyn_cast<PrecisionOpInterface>(op))

@@ -8,10 +8,12 @@ from weft._device_array import DeviceArray, to_device
 from weft._error import Error
 from weft._formats.load import load
 from weft._ir.extent import Dim, Extent
+from weft._ir.growing_state import GrowingState
 from weft._ir.state import State
 from weft._ir.tensor import Tensor
 from weft._program import Program
 from weft._quantize import quantize
+from weft._trace.control import cond, while_loop
 from weft._trace.jit import jit
 from weft._types import Spec
 from weft._version import __version__ as __version__
@@ -22,16 +24,19 @@ __all__ = [
     "Dim",
     "Error",
     "Extent",
+    "GrowingState",
     "Program",
     "Spec",
     "State",
     "Tensor",
+    "cond",
     "jit",
     "load",
     "ops",
     "quantize",
     "to_device",
     "vmap",
+    "while_loop",
 ]
 
 

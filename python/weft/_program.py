@@ -14,6 +14,7 @@ from weft._device_array import DeviceArray, Notes, Pool, cut_on_device, place, s
 from weft._error import Error
 from weft._ir.extent import Dim
 from weft._ir.graph import Graph
+from weft._ir.growing_state import GrowingState, group_states
 from weft._ir.ports import Port, check_inputs
 from weft._ir.state import State
 from weft._native import decode
@@ -117,9 +118,9 @@ class Program(ABC):
         return (tuple(port.spec() for port in self.inputs),)
 
     @property
-    def states(self) -> tuple[State, ...]:
+    def states(self) -> tuple[State | GrowingState, ...]:
         """The states that its calls read and replace, in the order of their first use."""
-        return tuple(self._states)
+        return group_states(self._states)
 
     def reset(self) -> None:
         """Puts each state back to its first value."""

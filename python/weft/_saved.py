@@ -13,8 +13,9 @@ from weft._device_array import Notes, is_all_on_device, sign
 from weft._error import Error
 from weft._ir.extent import typical
 from weft._ir.graph import Graph
+from weft._ir.growing_state import GrowingState
 from weft._ir.ports import Port, check_inputs
-from weft._ir.state import State
+from weft._ir.state import Growth, State
 from weft._ir.tensor import is_tracing
 from weft._program import Program
 from weft._runtime.device import Description, Execution, LoadedProgram, describe_program
@@ -85,7 +86,7 @@ class SavedProgram(_FileProgram):
         return tuple(each.shapes[0] for each in self._variants)
 
     @property
-    def states(self) -> tuple[State, ...]:
+    def states(self) -> tuple[State | GrowingState, ...]:
         """Those of each variant in turn."""
         return tuple(state for each in self._variants for state in each.states)
 
@@ -135,6 +136,9 @@ class _Variant(_FileProgram):
         )
         self._spelling = _spell([port.spec() for port in self._inputs])
         self._states = [State(read_first_value(self._file, x)) for x in description["states"]]
+        for state, described in zip(self._states, description["states"], strict=True):
+            if growth := described["growth"]:
+                state._growth = Growth(self._states[growth["length"]], growth["axis"])
         self._index = index
         # The first variant brings the weights to the device, for all.
         self._first = whole._variants[0] if index else None

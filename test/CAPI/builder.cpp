@@ -139,6 +139,41 @@ static void testCounts() {
   print("count of floats", graph.count(x, 4).status());
 }
 
+/// Doubles a negative number, and negates any other, until it is below -100.
+static void testControl() {
+  using Tensors = Graph::Tensors;
+  Graph graph;
+  Tensor zero = graph.constant({}, {0}), limit = graph.constant({}, {-100});
+  auto isLess = [&](Tensor a, Tensor b) {
+    return graph.add(op::compare(a, b, CompareAttributes(Predicate::Less)));
+  };
+  Tensor inner;
+  auto step = [&](const Tensors &x) {
+    inner = x[0];
+    return graph.cond(
+        isLess(x[0], zero),
+        [&] { return Tensors{graph.add(op::add(x[0], x[0]))}; },
+        [&] { return Tensors{graph.add(op::neg(x[0]))}; });
+  };
+  auto goesOn = [&](const Tensors &x) { return isLess(limit, x[0]); };
+  Tensor first = graph.input("x", ElementType::F32, {});
+  graph.output("y", graph.whileLoop(goesOn, step, {first})[0]);
+
+  float x = 3, y = 0;
+  const void *input = &x;
+  void *output = &y;
+  const size_t size = sizeof x;
+  print("interprets a loop",
+        Status(weft_graph_interpret(graph.handle(), &input, &size, 1, &output,
+                                    &size, 1)));
+  std::printf("gives: %g\n", y);
+  std::vector<char> program;
+  print("compiles a loop", graph.compile(program));
+  print("ends nothing", Status(weft_graph_end_if(graph.handle(), nullptr,
+                                                 nullptr, 0, nullptr)));
+  print("uses a step's value", graph.supports(op::neg(inner)));
+}
+
 int main() {
   DepthwiseConv2dAttributes attributes;
   attributes.stride({2, 3}).pad({1, 2, 3, 4});
@@ -161,4 +196,5 @@ int main() {
   std::printf("threads that agree: %d\n", same);
   testExtents();
   testCounts();
+  testControl();
 }

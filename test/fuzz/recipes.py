@@ -10,6 +10,7 @@ import numpy as np
 
 import steps  # noqa: F401
 import weft
+from control import pass_through_loop, run_in_branch
 from drawing import ANY, KINDS, MAX_ELEMENTS, Draw, Grade, Unsuitable, is_float, require
 from harness import FLOATS
 from sizes import Range, draw_ranges, evaluate
@@ -110,6 +111,10 @@ class RecordedGraph(Graph):
         self.calls.append(Call(operator, operands, attributes, result))
         return result
 
+    def record_copy(self, source, result):
+        self.calls.append(Call("reshape", (source,), {"shape": source.shape}, result))
+        return result
+
     def add_count(self, value, most):
         extent = super().add_count(value, most)
         for name in set(re.findall(r"count\d+", str(extent))) - {x.name for x in self.counts}:
@@ -177,7 +182,7 @@ class Builder:
         try:
             require(suits(kind, source.tensor.dtype, source.grade))
             with self.graph.activate():
-                result = kind.function(draw, source.tensor)
+                result = self._apply(kind, draw, source.tensor)
                 require(self.largest(result.size) <= MAX_ELEMENTS and result is not source.tensor)
                 grade = self._grade(kind, result, max(x.grade for x in [source, *draw.used]))
         except Unsuitable:
@@ -190,6 +195,16 @@ class Builder:
             operand.is_read = True
         self.values.append(Value(step.seed, result, grade))
         return True
+
+    def _apply(self, kind, draw, x):
+        """Graphs with dimensions have loops and branches too. No count can leave a body."""
+        if self.dims and not kind.varies and draw.chance(0.1):
+            result = run_in_branch(self.graph, draw, lambda: kind.function(draw, x))
+        else:
+            result = kind.function(draw, x)
+        if self.dims and draw.chance(0.05):
+            return pass_through_loop(self.graph, draw, result)
+        return result
 
     def finish(self):
         """Names the outputs."""

@@ -3,8 +3,10 @@
 #include "weft/Analysis/Access.h"
 #include "weft/Conversion/ElementToKernel/Passes.h"
 #include "weft/Dialect/Element/Notes.h"
+#include "weft/Dialect/Kernel/Grid.h"
 #include "weft/Dialect/Program/Ops.h"
 #include "weft/Dialect/Program/Status.h"
+#include "weft/Dialect/Weft/Control.h"
 #include "weft/Dialect/Weft/Counts.h"
 #include "weft/Target/Limits.h"
 
@@ -81,7 +83,7 @@ static LogicalResult checkBufferSizes(KernelOp kernel,
 
 static LogicalResult checkFused(func::FuncOp function) {
   for (Operation &op : function.getOps())
-    if (!isa<KernelOp, DispatchOp, func::ReturnOp>(op) &&
+    if (!isa<KernelOp, DispatchOp, func::ReturnOp>(op) && !isUnfused(&op) &&
         !op.hasTrait<OpTrait::ConstantLike>())
       return op.emitOpError("is in no kernel: run --weft-expand-elements, "
                             "--weft-fuse and --weft-schedule first");
@@ -158,14 +160,8 @@ private:
         builder, kernel.getLoc(), (origin + "_" + Twine(count++)).str(),
         Shape{1, 1, 1}, plan->threads, target.subgroupSize, origin);
     function.getRegion().emplaceBlock();
-    // Tiles that one axis of the grid cannot hold go on along the next.
     Extent tiles = emitKernel(kernel, *plan, function, target).getCount();
-    if (dependsOnCounts(tiles))
-      tiles = getCapacity(tiles).max(1);
-    Extent rows = target.maxGroups[0] >= INT32_MAX
-                      ? 1
-                      : tiles.ceilDiv(target.maxGroups[0]);
-    function.setGrid({tiles.ceilDiv(rows), rows, 1});
+    function.setGrid(layOutGrid(tiles, target));
     return Generated{kernel, function};
   }
 
@@ -216,10 +212,9 @@ struct ConvertElementToKernelPass
         getComputes(kernel), [](ComputeOp op) { return op.getLoc(); }));
     auto dispatch = DispatchOp::create(
         builder, sources, kernel.getResultTypes(),
-        SymbolRefAttr::get(generated.function), kernel.getInputs(),
-        generated.function.getGridAttr(),
-        builder.getStrArrayAttr(getOrigins(kernel)), kernel.getScheduleAttr(),
-        UnitAttr(), DenseI64ArrayAttr(), ExtentsAttr(), ExtentsAttr());
+        generated.function.getSymName(), kernel.getInputs(),
+        generated.function.getGridAttr(), getOrigins(kernel));
+    dispatch.setScheduleAttr(kernel.getScheduleAttr());
     dispatch->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
     kernel.replaceAllUsesWith(dispatch);
     kernel.erase();

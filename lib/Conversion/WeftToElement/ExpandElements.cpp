@@ -2,6 +2,8 @@
 #include "weft/Dialect/Element/Notes.h"
 #include "weft/Dialect/ElementBuilder.h"
 #include "weft/Dialect/Operators.h"
+#include "weft/Dialect/Program/States.h"
+#include "weft/Dialect/Weft/Control.h"
 #include "weft/Dialect/Weft/Counts.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -66,7 +68,9 @@ static void requireFit(func::FuncOp function) {
 static DenseSet<Operation *> findRoundingOps(Block &body) {
   DenseSet<Operation *> rounding;
   auto needsRounded = [&](Operation *user) {
-    return rounding.contains(user) ||
+    return rounding.contains(user) || isControl(user) ||
+           (isa<func::ReturnOp>(user) &&
+            isBody(cast<func::FuncOp>(user->getParentOp()))) ||
            (user->getNumResults() == 1 &&
             getElementTypeOrSelf(user->getResult(0)).isInteger());
   };
@@ -130,25 +134,60 @@ static LogicalResult expand(Operation *op, bool rounds) {
   return success();
 }
 
-/// Each output is a buffer of its own, which some kernel has to write.
-static LogicalResult copyUnwrittenOutputs(Operation *terminator) {
-  DenseSet<Value> written;
-  for (OpOperand &output : terminator->getOpOperands()) {
-    Value tensor = output.get();
-    if (isa_and_nonnull<ComputeOp, KernelOp>(tensor.getDefiningOp()) &&
-        written.insert(tensor).second)
-      continue;
-    if (failed(checkFitsKernels(terminator, tensor.getType())))
-      return failure();
-    if (isEmpty(tensor.getType()))
-      continue;
-    ElementBuilder builder(terminator);
-    ComputeOp copy =
-        builder.compute(cast<RankedTensorType>(tensor.getType()),
-                        [&](Coords at) { return builder.read(tensor, at); });
-    copy.setOrigin("copy");
-    output.set(copy);
-  }
+static LogicalResult replaceByCopy(OpOperand &use) {
+  Value tensor = use.get();
+  if (failed(checkFitsKernels(use.getOwner(), tensor.getType())))
+    return failure();
+  if (isEmpty(tensor.getType()))
+    return success();
+  ElementBuilder builder(use.getOwner());
+  ComputeOp copy =
+      builder.compute(cast<RankedTensorType>(tensor.getType()),
+                      [&](Coords at) { return builder.read(tensor, at); });
+  copy.setOrigin("copy");
+  use.set(copy);
+  return success();
+}
+
+/// Whether the function itself gives `tensor` memory of its own.
+static bool isWritten(Value tensor) {
+  Operation *producer = tensor.getDefiningOp();
+  return isa_and_present<ComputeOp, KernelOp>(producer) || isUnfused(producer);
+}
+
+/// The uses that lead from each growing state's argument to its result.
+static DenseSet<OpOperand *> findGrowth(func::FuncOp function) {
+  DenseSet<OpOperand *> uses;
+  for (OpOperand &result : function.front().getTerminator()->getOpOperands())
+    if (function.getResultAttr(result.getOperandNumber(), kLengthAttribute))
+      for (OpOperand *use = &result; use && uses.insert(use).second;) {
+        auto append = use->get().getDefiningOp<AppendOp>();
+        use = append ? &append.getStorageMutable() : nullptr;
+      }
+  return uses;
+}
+
+/// Each output is a buffer of its own, which some kernel has to write. So is
+/// what is overwritten. Only a kernel's own code can read a constant.
+static LogicalResult addCopies(func::FuncOp function) {
+  DenseSet<OpOperand *> growth = findGrowth(function);
+  DenseSet<Value> taken;
+  for (OpOperand *use : growth)
+    taken.insert(use->get());
+  auto needsCopy = [&](OpOperand &use) {
+    Value tensor = use.get();
+    if (isa<func::ReturnOp>(use.getOwner()))
+      return !isWritten(tensor) || !taken.insert(tensor).second;
+    if (use.getOperandNumber() < getOverwritten(use.getOwner()).size())
+      return !isWritten(tensor) || !tensor.hasOneUse();
+    return !isWritten(tensor) && !isa<BlockArgument>(tensor);
+  };
+  for (Operation &op : function.front())
+    if (isUnfused(&op) || isa<func::ReturnOp>(op))
+      for (OpOperand &use : op.getOpOperands())
+        if (!growth.contains(&use) && needsCopy(use) &&
+            failed(replaceByCopy(use)))
+          return failure();
   return success();
 }
 
@@ -169,11 +208,11 @@ struct ExpandElementsPass : impl::ExpandElementsBase<ExpandElementsPass> {
     eraseDeadOps(body);
     DenseSet<Operation *> rounding = findRoundingOps(body);
     for (Operation &op : llvm::make_early_inc_range(body.without_terminator()))
-      if (!isa<ComputeOp, KernelOp>(op) &&
+      if (!isa<ComputeOp, KernelOp>(op) && !isUnfused(&op) &&
           !op.hasTrait<OpTrait::ConstantLike>() &&
           failed(expand(&op, rounding.contains(&op))))
         return signalPassFailure();
-    if (failed(copyUnwrittenOutputs(body.getTerminator())))
+    if (failed(addCopies(getOperation())))
       return signalPassFailure();
     eraseDeadOps(body);
     requireFit(getOperation());

@@ -2,6 +2,8 @@
 #include "weft/Dialect/ElementBuilder.h"
 #include "weft/Dialect/Operators.h"
 #include "weft/Dialect/Program/Status.h"
+#include "weft/Dialect/Weft/Control.h"
+#include "weft/Dialect/Weft/Counts.h"
 #include "weft/Dialect/Weft/Ranges.h"
 #include "weft/Support/Constants.h"
 
@@ -55,32 +57,91 @@ Interval findBounds(Value tensor, int depth = 0) {
   return contains(ofType, found) ? found : ofType;
 }
 
-void lower(CheckIndexOp op, func::FuncOp function) {
-  RankedTensorType type = op.getType();
-  if (op->use_empty() || llvm::is_contained(type.getShape(), 0) ||
+/// Has the function report `message` if `isFault` holds at any point of
+/// `shape`.
+void addCheck(Operation *op, ShapeRef shape, StringRef origin,
+              StringRef message,
+              function_ref<Scalar(ElementBuilder &, Coords)> isFault) {
+  auto function = op->getParentOfType<func::FuncOp>();
+  int64_t fault = status::addFault(function, op->getLoc(), message);
+  ElementBuilder b(op);
+  ComputeOp faults =
+      b.compute(getTensorType(shape, b.getI32Type()), [&](Coords at) {
+        Scalar condition = isFault(b, at);
+        Scalar number = b.word(fault);
+        return condition.select(number, b.word(status::kNoFault));
+      });
+  faults.setOrigin(origin);
+  status::addResult(function, faults);
+}
+
+void lower(CheckIndexOp op) {
+  if (op->use_empty() || llvm::is_contained(op.getType().getShape(), 0) ||
       contains(Interval(op.getMin(), op.getMax()), findBounds(op.getInput())))
     return;
-  int64_t fault = status::addFault(function, op.getLoc(), op.describeFault());
-  ElementBuilder b(op);
-  ComputeOp faults = b.compute(type.clone(b.getI32Type()), [&](Coords at) {
-    Type wide = b.getI64Type();
-    Scalar index = b.read(op.getInput(), at).saturate(wide);
-    Scalar isLow = index < b.integer(op.getMin(), wide);
-    Scalar isOutside = isLow | (b.integer(op.getMax(), wide) < index);
-    Scalar number = b.word(fault);
-    return isOutside.select(number, b.word(status::kNoFault));
-  });
-  faults.setOrigin(op->getName().stripDialect());
-  status::addResult(function, faults);
+  addCheck(op, shapeOf(op.getType()), op->getName().stripDialect(),
+           op.describeFault(), [&](ElementBuilder &b, Coords at) {
+             Type wide = b.getI64Type();
+             Scalar index = b.read(op.getInput(), at).saturate(wide);
+             Scalar isLow = index < b.integer(op.getMin(), wide);
+             return isLow | (b.integer(op.getMax(), wide) < index);
+           });
+}
+
+/// One check serves all that append as many rows at one length.
+void checkRoom(func::FuncOp function) {
+  DenseSet<std::pair<Value, Attribute>> checked;
+  for (AppendOp op : function.getOps<AppendOp>()) {
+    Extent room = op.getCapacity() - extentOf(op.getRows(), 0);
+    Shape key = {room, op.getCapacity()};
+    if (!checked
+             .insert({op.getLength(), ExtentsAttr::get(op.getContext(), key)})
+             .second)
+      continue;
+    addCheck(op, {}, "check_room", op.describeFault(),
+             [&](ElementBuilder &b, Coords at) {
+               Scalar length = b.read(op.getLength(), at);
+               Scalar isNegative = length < b.word(0);
+               return isNegative | (b.word(room) < length);
+             });
+  }
+}
+
+/// The host sees no count of a body's, and cannot tell whether a body has run.
+void checkCounts(func::FuncOp body) {
+  auto all = body->getAttrOfType<ArrayAttr>(kRequiresAttribute);
+  if (!all)
+    return;
+  SmallVector<Attribute> forHost;
+  for (auto each : all.getAsRange<RequirementAttr>()) {
+    Requirement required = each.getValue();
+    if (!dependsOnCounts(required.lhs) && !dependsOnCounts(required.rhs)) {
+      forHost.push_back(each);
+      continue;
+    }
+    addCheck(body.front().getTerminator(), {}, "check_count", each.getMessage(),
+             [&](ElementBuilder &b, Coords) {
+               Scalar excess = b.word(required.lhs - required.rhs);
+               Scalar zero = b.word(0), lacks = excess < zero;
+               return required.isEquality ? lacks | (zero < excess) : lacks;
+             });
+  }
+  body->setAttr(kRequiresAttribute, Builder(body).getArrayAttr(forHost));
 }
 
 struct LowerChecksPass : impl::LowerChecksBase<LowerChecksPass> {
   void runOnOperation() override {
-    for (CheckIndexOp op :
-         llvm::to_vector(getOperation().getOps<CheckIndexOp>())) {
-      lower(op, getOperation());
-      op.replaceAllUsesWith(op.getInput());
-      op.erase();
+    if (failed(checkBodies(getOperation())))
+      return signalPassFailure();
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      for (CheckIndexOp op : llvm::to_vector(function.getOps<CheckIndexOp>())) {
+        lower(op);
+        op.replaceAllUsesWith(op.getInput());
+        op.erase();
+      }
+      checkRoom(function);
+      if (isBody(function))
+        checkCounts(function);
     }
   }
 };

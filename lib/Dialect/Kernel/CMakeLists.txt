@@ -29,9 +29,11 @@ weft_add_library(WeftKernel
     FoldingCopier.cpp
     Hoisting.cpp
     Indexer.cpp
+    LaunchIndirectly.cpp
     LoadCounts.cpp
     Ops.cpp
     PipelineLoops.cpp
     PlaceLoads.cpp
+    WriteInPlace.cpp
   LINK WeftProgram MLIRSCFDialect MLIRTransformUtils MLIRVectorDialect
   DEPENDS WeftKernelGen WeftKernelOpsGen)

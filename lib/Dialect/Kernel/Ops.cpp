@@ -109,6 +109,16 @@ void SharedOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
 
 static bool isNeverPositive(const Extent &extent) { return extent.isAtMost(0); }
 
+FuncOp addKernel(SymbolTable &module, Location loc, StringRef origin,
+                 int64_t threads) {
+  OpBuilder builder(loc.getContext());
+  auto function = FuncOp::create(builder, loc, origin, Shape{1, 1, 1}, threads,
+                                 /*subgroup_size=*/0, origin);
+  function.getRegion().emplaceBlock();
+  module.insert(function);
+  return function;
+}
+
 LogicalResult FuncOp::verify() {
   if (getGrid().size() != 3 || llvm::any_of(getGrid(), isNeverPositive))
     return emitOpError("expects a grid of three positive extents");

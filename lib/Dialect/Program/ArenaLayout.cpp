@@ -1,5 +1,4 @@
 #include "ArenaLayout.h"
-#include "weft/Dialect/Program/Ops.h"
 #include "weft/Format/Container.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -12,12 +11,10 @@ using Ids = llvm::SmallSetVector<ExpressionId, 4>;
 
 static int64_t getPlannedOffset(const Lifetime &lifetime) {
   auto result = cast<OpResult>(lifetime.tensor);
-  return cast<DispatchOp>(result.getOwner())
-      .getOffsetsAttr()
-      .asArrayRef()[result.getResultNumber()];
+  return getOffsets(result.getOwner())[result.getResultNumber()];
 }
 
-ArenaLayout::ArenaLayout(std::vector<Lifetime> lifetimes,
+ArenaLayout::ArenaLayout(std::vector<Lifetime> lifetimes, ExpressionId base,
                          ExpressionTable &table) {
   auto findHighest = [&](const Ids &ids) {
     ExpressionId highest = ids.front();
@@ -32,9 +29,8 @@ ArenaLayout::ArenaLayout(std::vector<Lifetime> lifetimes,
   struct Step {
     ExpressionId end, alignedEnd;
   };
-  ExpressionId zero = table.add(0);
   // By the time at which each step begins.
-  std::map<size_t, Step> skyline = {{0, {zero, zero}}};
+  std::map<size_t, Step> skyline = {{0, {base, base}}};
   auto splitAt = [&](size_t time) {
     return skyline.insert({time, std::prev(skyline.upper_bound(time))->second})
         .first;
@@ -59,7 +55,7 @@ ArenaLayout::ArenaLayout(std::vector<Lifetime> lifetimes,
   Ids ends;
   for (const auto &[time, step] : skyline)
     ends.insert(step.end);
-  bytes = findHighest(ends);
+  end = findHighest(ends);
 }
 
 } // namespace weft

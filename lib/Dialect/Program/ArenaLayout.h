@@ -10,10 +10,12 @@ namespace weft {
 /// size, and say which of two tensors that are alive together lies above the
 /// other. At any size, a tensor starts where the highest one below it ends.
 struct ArenaLayout {
-  ArenaLayout(std::vector<Lifetime> lifetimes, ExpressionTable &table);
+  /// The lowest tensors start at `base`.
+  ArenaLayout(std::vector<Lifetime> lifetimes, ExpressionId base,
+              ExpressionTable &table);
 
   llvm::DenseMap<mlir::Value, ExpressionId> offsets;
-  ExpressionId bytes;
+  ExpressionId end;
 };
 
 } // namespace weft

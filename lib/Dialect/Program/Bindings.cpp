@@ -1,5 +1,6 @@
 #include "weft/Dialect/Program/Bindings.h"
 #include "weft/Analysis/Access.h"
+#include "weft/Dialect/Program/Ops.h"
 #include "weft/Dialect/Weft/Counts.h"
 #include "weft/Format/Container.h"
 #include "weft/Support/Constants.h"
@@ -79,8 +80,12 @@ static ArrayRef<int64_t> getOwnBindings(Operation *op) {
   return numbers ? numbers.asArrayRef() : ArrayRef<int64_t>();
 }
 
+static ValueRange getBound(Operation *op) {
+  auto dispatch = dyn_cast<DispatchOp>(op);
+  return dispatch ? dispatch.getInputs() : op->getOperands();
+}
+
 BindingLayout::BindingLayout(Operation *op)
-    : BindingLayout(op->getOperands(), op->getNumResults(),
-                    getOwnBindings(op)) {}
+    : BindingLayout(getBound(op), op->getNumResults(), getOwnBindings(op)) {}
 
 } // namespace weft

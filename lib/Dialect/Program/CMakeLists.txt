@@ -9,6 +9,7 @@ weft_add_library(WeftProgram
     Expressions.cpp
     FieldWriter.cpp
     OrderDispatches.cpp
+    Placement.cpp
     PlanMemory.cpp
     SaveProgram.cpp
     Serialize.cpp

@@ -56,7 +56,7 @@ Offset<format::Axis> FieldWriter::addAxis(const Extent &extent,
 
 Offset<format::Tensor> FieldWriter::addTensor(Type type,
                                               DictionaryAttr attributes,
-                                              ElementsAttr initial) {
+                                              const State *state) {
   auto tensor = cast<RankedTensorType>(type);
   StringAttr given =
       attributes ? attributes.getAs<StringAttr>(kNameAttribute) : nullptr;
@@ -64,9 +64,9 @@ Offset<format::Tensor> FieldWriter::addTensor(Type type,
   Shape extents = shapeOf(tensor), capacity = getCapacity(extents);
   auto shape = addTypical(capacity);
   ListOffset<uint8_t> first;
-  if (initial) {
+  if (state && state->initial) {
     std::vector<char> storage;
-    ArrayRef<char> bytes = getBytes(initial, storage);
+    ArrayRef<char> bytes = getBytes(state->initial, storage);
     auto [known, isNew] = initials.try_emplace(llvm::toStringRef(bytes));
     if (isNew)
       known->second = builder.CreateVector(
@@ -91,9 +91,12 @@ Offset<format::Tensor> FieldWriter::addTensor(Type type,
                   : addEach(llvm::seq(extents.size()), [&](size_t axis) {
                       return addAxis(extents[axis], capacity[axis]);
                     });
-  return format::CreateTensor(builder, name,
-                              getElementType(tensor.getElementType()), shape,
-                              first, region, axes, regionExpressions);
+  std::optional<format::Growth> growth;
+  if (state && state->length)
+    growth.emplace(*state->length, state->axis);
+  return format::CreateTensor(
+      builder, name, getElementType(tensor.getElementType()), shape, first,
+      region, axes, regionExpressions, growth ? &*growth : nullptr);
 }
 
 } // namespace weft

@@ -2,6 +2,7 @@
 #define WEFT_DIALECT_PROGRAM_FIELDWRITER_H
 
 #include "Expressions.h"
+#include "weft/Dialect/Program/States.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -48,9 +49,9 @@ struct FieldWriter {
 
   /// Leaves out an empty list.
   ListOffset<ExpressionId> addExpressions(ShapeRef extents);
-  flatbuffers::Offset<format::Tensor>
-  addTensor(mlir::Type type, mlir::DictionaryAttr attributes,
-            mlir::ElementsAttr initial = {});
+  flatbuffers::Offset<format::Tensor> addTensor(mlir::Type type,
+                                                mlir::DictionaryAttr attributes,
+                                                const State *state = nullptr);
 
   /// The typical size may be one that the program refuses.
   uint64_t getTypical(ExpressionId id) const {

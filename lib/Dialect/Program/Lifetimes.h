@@ -17,6 +17,9 @@ struct Lifetime {
 
 std::vector<Lifetime> findLifetimes(mlir::func::FuncOp function);
 
+/// The planned offsets of a dispatch's or a branch's results, or null.
+mlir::DenseI64ArrayAttr getOffsets(mlir::Operation *op);
+
 /// The most bytes that are alive at once, at the typical size.
 int64_t findPeakBytes(llvm::ArrayRef<Lifetime> lifetimes);
 

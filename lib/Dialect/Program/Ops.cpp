@@ -1,13 +1,62 @@
 #include "weft/Dialect/Program/Ops.h"
+#include "weft/Dialect/Weft/Control.h"
 
 #include "mlir/IR/Builders.h"
+
+using namespace mlir;
 
 #define GET_OP_CLASSES
 #include "weft/Dialect/Program/Ops.cpp.inc"
 
-void weft::WeftDialect::registerProgramOps() {
+namespace weft {
+
+void WeftDialect::registerProgramOps() {
   addOperations<
 #define GET_OP_LIST
 #include "weft/Dialect/Program/Ops.cpp.inc"
       >();
 }
+
+void DispatchOp::build(OpBuilder &builder, OperationState &state,
+                       TypeRange results, StringRef kernel, ValueRange inputs,
+                       ExtentsAttr groups, ArrayRef<StringRef> origins) {
+  state.addTypes(results);
+  state.addOperands(inputs);
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.operandSegmentSizes = {static_cast<int32_t>(inputs.size()), 0, 0};
+  properties.kernel = FlatSymbolRefAttr::get(builder.getContext(), kernel);
+  properties.groups = groups;
+  properties.origins = builder.getStrArrayAttr(origins);
+}
+
+LogicalResult DispatchOp::verify() {
+  if (getInto() &&
+      (getNumResults() == 0 || getResult(0).getType() != getInto().getType()))
+    return emitOpError("expects a first result like what it overwrites");
+  if (getLauncher() && (getNumResults() != 1 || getLaunches() || getInto()))
+    return emitOpError("expects a launcher to be direct, with one new result");
+  if (Value launches = getLaunches()) {
+    auto launcher = launches.getDefiningOp<DispatchOp>();
+    ArrayRef<int64_t> shape = getLaunches().getType().getShape();
+    if (!launcher || !launcher.getLauncher() || shape.empty() ||
+        getRow().value_or(UINT64_MAX) >= static_cast<uint64_t>(shape[0]))
+      return emitOpError("expects a row of a launcher's result");
+  }
+  return success();
+}
+
+Value findRoot(Value tensor) {
+  while (auto result = dyn_cast<OpResult>(tensor)) {
+    unsigned number = result.getResultNumber();
+    auto dispatch = dyn_cast<DispatchOp>(result.getOwner());
+    if (dispatch && dispatch.getInto() && number == 0)
+      tensor = dispatch.getInto();
+    else if (number < getOverwritten(result.getOwner()).size())
+      tensor = result.getOwner()->getOperand(number);
+    else
+      break;
+  }
+  return tensor;
+}
+
+} // namespace weft

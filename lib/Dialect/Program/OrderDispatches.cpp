@@ -1,7 +1,6 @@
 #include "weft/Dialect/Program/Ops.h"
 #include "weft/Dialect/Program/Passes.h"
-
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "weft/Dialect/Weft/Control.h"
 
 using namespace mlir;
 
@@ -9,27 +8,57 @@ namespace weft {
 #define GEN_PASS_DEF_ORDERDISPATCHES
 #include "weft/Dialect/Program/Passes.h.inc"
 
+static SmallVector<Value> findOverwrittenRoots(Operation *op) {
+  SmallVector<Value> roots;
+  for (Value result : op->getResults())
+    if (Value root = findRoot(result); root != result)
+      roots.push_back(root);
+  return roots;
+}
+
+/// The steps on the longest chain that ends at each, itself included. One that
+/// overwrites a tensor keeps its order with all others that use it.
+static DenseMap<Operation *, unsigned> findDepths(ArrayRef<Operation *> steps) {
+  DenseMap<Operation *, unsigned> depths;
+  DenseMap<Value, unsigned> lastWrites, lastUses;
+  for (Operation *step : steps) {
+    auto used = llvm::map_to_vector(step->getOperands(), findRoot);
+    SmallVector<Value> overwritten = findOverwrittenRoots(step);
+    unsigned depth = 0;
+    for (Value root : used)
+      depth = std::max(depth, lastWrites.lookup(root));
+    for (Value root : overwritten)
+      depth = std::max(depth, lastUses.lookup(root));
+    depths[step] = ++depth;
+    for (Value root : used)
+      lastUses[root] = std::max(lastUses.lookup(root), depth);
+    for (Value result : step->getResults())
+      lastWrites[findRoot(result)] = depth;
+  }
+  return depths;
+}
+
 namespace {
 struct OrderDispatchesPass : impl::OrderDispatchesBase<OrderDispatchesPass> {
   void runOnOperation() override {
-    auto dispatches = llvm::to_vector(getOperation().getOps<DispatchOp>());
-    // The dispatches on the longest chain that ends at each, itself included.
-    DenseMap<Operation *, unsigned> depths;
-    for (DispatchOp dispatch : dispatches) {
-      unsigned depth = 0;
-      for (Value input : dispatch.getInputs())
-        depth = std::max(depth, depths.lookup(input.getDefiningOp()));
-      depths[dispatch] = depth + 1;
-    }
-    llvm::stable_sort(dispatches, [&](Operation *a, Operation *b) {
-      return depths.at(a) < depths.at(b);
+    SmallVector<Operation *> steps;
+    for (Operation &op : getOperation().getOps())
+      if (isa<DispatchOp>(op) || isControl(&op))
+        steps.push_back(&op);
+    DenseMap<Operation *, unsigned> depths = findDepths(steps);
+    llvm::stable_sort(steps, [&](Operation *a, Operation *b) {
+      return std::pair(depths.at(a), isControl(a)) <
+             std::pair(depths.at(b), isControl(b));
     });
 
-    unsigned previous = 1;
-    for (DispatchOp dispatch : dispatches) {
-      dispatch->moveBefore(dispatch->getBlock()->getTerminator());
-      unsigned depth = depths.at(dispatch);
-      dispatch.setBarrier(depth != std::exchange(previous, depth));
+    // A body starts with a barrier, and deeper dispatches follow its caller.
+    unsigned previous = isBody(getOperation()) ? 0 : 1;
+    for (Operation *step : steps) {
+      step->moveBefore(step->getBlock()->getTerminator());
+      unsigned depth = depths.at(step);
+      if (auto dispatch = dyn_cast<DispatchOp>(step))
+        dispatch.setBarrier(depth != previous);
+      previous = depth;
     }
   }
 };

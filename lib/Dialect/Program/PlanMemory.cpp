@@ -2,6 +2,8 @@
 #include "weft/Dialect/Program/Bindings.h"
 #include "weft/Dialect/Program/Ops.h"
 #include "weft/Dialect/Program/Passes.h"
+#include "weft/Dialect/Weft/Control.h"
+#include "weft/Dialect/Weft/Counts.h"
 #include "weft/Format/Container.h"
 
 #include "llvm/ADT/AddressRanges.h"
@@ -14,23 +16,47 @@ namespace weft {
 #define GEN_PASS_DEF_PLANMEMORY
 #include "weft/Dialect/Program/Passes.h.inc"
 
+/// The roots of the results that the function's caller gives a place.
+static DenseSet<Value> findPorts(func::FuncOp function) {
+  DenseSet<Value> ports;
+  for (auto returning : function.getOps<func::ReturnOp>())
+    for (OpOperand &result : returning->getOpOperands())
+      if (!isBody(function) ||
+          !function.getResultAttr(result.getOperandNumber(), kCountAttribute))
+        ports.insert(findRoot(result.get()));
+  return ports;
+}
+
 std::vector<Lifetime> findLifetimes(func::FuncOp function) {
+  DenseSet<Value> ports = findPorts(function);
   std::vector<Lifetime> lifetimes;
   DenseMap<Value, size_t> positions;
   size_t now = 0;
-  for (DispatchOp dispatch : function.getOps<DispatchOp>()) {
-    now += dispatch.getBarrier() ? 1 : 0;
-    for (Value input : dispatch.getInputs())
-      if (auto found = positions.find(input); found != positions.end())
+  for (Operation &op : function.getOps()) {
+    auto dispatch = dyn_cast<DispatchOp>(op);
+    if (!dispatch && !isControl(&op))
+      continue;
+    now += !dispatch || dispatch.getBarrier() ? 1 : 0;
+    for (Value operand : op.getOperands())
+      if (auto found = positions.find(findRoot(operand));
+          found != positions.end())
         lifetimes[found->second].last = now;
-    for (Value result : dispatch.getResults())
-      if (llvm::none_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>)) {
+    if (dispatch && dispatch.getLauncher())
+      continue;
+    for (Value result : op.getResults())
+      if (findRoot(result) == result && !ports.contains(result)) {
         positions[result] = lifetimes.size();
         lifetimes.push_back(
             {result, getBufferBytes(result.getType()), now, now});
       }
   }
   return lifetimes;
+}
+
+DenseI64ArrayAttr getOffsets(Operation *op) {
+  auto branch = dyn_cast<IfOp>(op);
+  return branch ? branch.getOffsetsAttr()
+                : cast<DispatchOp>(op).getOffsetsAttr();
 }
 
 /// The typical size may be one that the program refuses, and is planned even
@@ -127,11 +153,13 @@ struct PlanMemoryPass : impl::PlanMemoryBase<PlanMemoryPass> {
     for (const Lifetime &lifetime : lifetimes)
       offsets[lifetime.tensor] = arena.place(lifetime);
 
-    for (DispatchOp dispatch : getOperation().getOps<DispatchOp>())
-      dispatch.setOffsets(
-          llvm::map_to_vector(dispatch.getResults(), [&](Value result) {
-            return offsets.lookup_or(result, -1);
-          }));
+    auto place = [&](auto op) {
+      op.setOffsets(llvm::map_to_vector(op.getResults(), [&](Value result) {
+        return offsets.lookup_or(result, -1);
+      }));
+    };
+    llvm::for_each(getOperation().getOps<DispatchOp>(), place);
+    llvm::for_each(getOperation().getOps<IfOp>(), place);
   }
 };
 } // namespace

@@ -1,10 +1,12 @@
 #include "weft/Dialect/Program/Status.h"
+#include "weft/Dialect/Weft/Control.h"
 
 using namespace mlir;
 
 namespace weft::status {
 
 int64_t addFault(func::FuncOp function, Location loc, StringRef message) {
+  function = getProgram(function);
   SmallVector<Attribute> faults;
   if (auto earlier = function->getAttrOfType<ArrayAttr>(kFaults))
     faults.assign(earlier.begin(), earlier.end());

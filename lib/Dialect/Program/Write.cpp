@@ -1,14 +1,16 @@
 // Writes dispatches, kernels and weights as a .weft file.
 
-#include "ArenaLayout.h"
 #include "Dims.h"
 #include "FieldWriter.h"
+#include "Lifetimes.h"
+#include "Placement.h"
 #include "Weights.h"
 #include "weft/Analysis/Access.h"
 #include "weft/Dialect/Element/Notes.h"
 #include "weft/Dialect/Program/Ops.h"
 #include "weft/Dialect/Program/States.h"
 #include "weft/Dialect/Program/Status.h"
+#include "weft/Dialect/Weft/Control.h"
 #include "weft/Dialect/Weft/Counts.h"
 #include "weft/Format/Container.h"
 #include "weft/Format/Program_generated.h"
@@ -28,13 +30,6 @@ namespace {
 
 using Variants = Offset<flatbuffers::Vector<Offset<format::Program>>>;
 
-/// A binding whose range may vary.
-struct Place {
-  format::Space space;
-  uint32_t index;
-  ExpressionId offset, size;
-};
-
 /// The words of a dispatch's uniform buffer.
 uint32_t countParameterWords(DispatchOp dispatch) {
   return dispatch.getParameters().value_or(Shape()).size() +
@@ -49,95 +44,95 @@ public:
          Initials &initials)
       : FieldWriter(builder, initials), module(module), function(function),
         states(states), counts(findCounts(function)), symbols(module),
-        weights(weights) {
-    for (unsigned argument : llvm::seq(function.getNumArguments()))
-      if (llvm::none_of(
-              states, [&](State state) { return state.argument == argument; }))
-        inputs.push_back(argument);
-    for (unsigned result : llvm::seq(function.getNumResults()))
-      if (!function.getResultAttr(result, status::kResult) &&
-          llvm::none_of(states,
-                        [&](State state) { return state.result == result; }))
-        outputs.push_back(result);
-    for (OpOperand &result : function.front().getTerminator()->getOpOperands())
-      resultNumbers.try_emplace(result.get(), result.getOperandNumber());
-  }
+        weights(weights) {}
 
-  /// Whether the file needs the table, as opposed to its typical values.
-  bool hasExpressions() const { return needsTable; }
+  /// Whether a reader of version 1 could run it.
+  bool isPlain() const {
+    return !needsTable && !placement->launchBytes &&
+           llvm::none_of(states, [](const State &x) { return x.length; });
+  }
 
   FailureOr<Offset<format::Program>> write(Variants others) {
     // The inputs go first, which numbers the dimensions in their order.
-    for (unsigned number : inputs)
-      for (const Extent &extent : inputShapes.emplace_back(
-               shapeOf(function.getArgumentTypes()[number])))
+    for (Value argument : function.getArguments())
+      for (const Extent &extent : shapeOf(argument))
         table.add(extent);
     for (const Count &count : counts)
       table.add(Extent(count.dim));
-    if (!llvm::equal(ArrayRef(outputs).take_back(counts.size()),
+    if (failed(list(function)))
+      return failure();
+    needsTable |= !table.getDims().empty() || !requirements.empty();
+    placement.emplace(function, states, table);
+    if (!llvm::equal(ArrayRef(placement->outputs).take_back(counts.size()),
                      llvm::map_range(counts, std::mem_fn(&Count::result))))
       return function.emitError(
           "expects its counts to follow its other outputs");
-    auto required = function->getAttrOfType<ArrayAttr>(kRequiresAttribute);
-    needsTable = !table.getDims().empty() || (required && !required.empty());
-    for (DispatchOp dispatch : function.getOps<DispatchOp>()) {
-      if (!dispatch.getOffsets() ||
-          dispatch.getOffsets()->size() != dispatch.getNumResults())
-        return dispatch.emitOpError("has no place in the memory plan");
-      needsTable |= countParameterWords(dispatch) > 0;
-    }
-    lifetimes = findLifetimes(function);
-    arena.emplace(lifetimes, table);
 
     // Pools of several constants go first, so that a constant that is also
     // bound alone is found in them.
-    for (DispatchOp dispatch : function.getOps<DispatchOp>())
+    for (DispatchOp dispatch : sequence)
       if (BindingLayout layout(dispatch);
           llvm::any_of(layout.operands, std::mem_fn(&Slot::byteOffset)))
         weights.placePool(dispatch, layout);
-    for (DispatchOp dispatch : function.getOps<DispatchOp>())
+    for (DispatchOp dispatch : sequence)
       if (failed(addDispatch(dispatch)))
         return failure();
     return describeProgram(others);
   }
 
 private:
+  /// Lists the dispatches, loops and requirements, with those of the bodies.
+  LogicalResult list(func::FuncOp owner) {
+    if (auto all = owner->getAttrOfType<ArrayAttr>(kRequiresAttribute))
+      llvm::append_range(requirements, all.getAsRange<RequirementAttr>());
+    for (Operation &op : owner.getOps()) {
+      if (isa<DispatchOp, IfOp>(op) &&
+          (!getOffsets(&op) || getOffsets(&op).size() != op.getNumResults()))
+        return op.emitOpError("has no place in the memory plan");
+      if (auto dispatch = dyn_cast<DispatchOp>(op)) {
+        sequence.push_back(dispatch);
+        needsTable |= countParameterWords(dispatch) > 0;
+      } else if (isUnfused(&op) && failed(listBodies(&op))) {
+        return failure();
+      }
+    }
+    return success();
+  }
+
+  LogicalResult listBodies(Operation *op) {
+    auto isLaunched = [](func::FuncOp body) {
+      return llvm::any_of(body.getOps<DispatchOp>(),
+                          std::mem_fn(&DispatchOp::getLauncher));
+    };
+    if (!isControl(op) || !llvm::all_of(getBodies(op), isLaunched))
+      return op->emitOpError("is not lowered: run --weft-generate-kernels");
+    size_t first = sequence.size(), outer = loops.size();
+    for (func::FuncOp body : getBodies(op))
+      if (failed(list(body)))
+        return failure();
+    if (auto loop = dyn_cast<WhileOp>(op))
+      loops.insert(loops.begin() + outer,
+                   format::Loop(first, sequence.size() - first,
+                                loop.getMaxSteps().value_or(0)));
+    return success();
+  }
+
   Place bindFixed(format::Space space, int64_t offset, const Extent &bytes) {
     return {space, 0, table.add(offset), table.add(bytes)};
   }
 
-  Place bind(Value tensor) {
-    if (status::isResult(tensor))
-      return bindFixed(format::Space::Status, 0, format::kVectorBytes);
-    ExpressionId zero = table.add(0);
-    ExpressionId bytes = table.add(getBufferBytes(tensor.getType()));
-    // An argument or a result that is not in `plain` belongs to a state.
-    auto bindPort = [&](unsigned number, ArrayRef<unsigned> plain,
-                        format::Space ofPlain, unsigned State::*side,
-                        format::Space ofState) -> Place {
-      if (const unsigned *found = llvm::lower_bound(plain, number);
-          found != plain.end() && *found == number)
-        return {ofPlain, static_cast<uint32_t>(found - plain.begin()), zero,
-                bytes};
-      const State *state = llvm::find_if(
-          states, [&](State tied) { return tied.*side == number; });
-      return {ofState, static_cast<uint32_t>(state - states.begin()), zero,
-              bytes};
-    };
-    if (auto argument = dyn_cast<BlockArgument>(tensor))
-      return bindPort(argument.getArgNumber(), inputs, format::Space::Input,
-                      &State::argument, format::Space::State);
-    if (auto result = resultNumbers.find(tensor); result != resultNumbers.end())
-      return bindPort(result->second, outputs, format::Space::Output,
-                      &State::result, format::Space::NextState);
-    return {format::Space::Arena, 0, arena->offsets.at(tensor), bytes};
+  flatbuffers::Optional<uint32_t> findLaunch(DispatchOp dispatch) const {
+    if (!dispatch.getLaunches())
+      return flatbuffers::nullopt;
+    return getTypical(placement->find(dispatch.getLaunches()).offset) +
+           *dispatch.getRow() * format::kLaunchBytes;
   }
 
   std::vector<Place> bindAll(DispatchOp dispatch, const BindingLayout &layout) {
     std::vector<Place> places;
     for (Value input : dispatch.getInputs())
       if (!isConstantTensor(input))
-        places.push_back(bind(input));
+        places.push_back(placement->find(input));
     for (auto [input, slot] :
          llvm::zip_equal(dispatch.getInputs(), layout.operands))
       if (isConstantTensor(input) && slot.binding != layout.pool)
@@ -148,7 +143,7 @@ private:
                                  weights.placePool(dispatch, layout),
                                  layout.constantBytes));
     for (Value result : dispatch.getResults())
-      places.push_back(bind(result));
+      places.push_back(placement->find(result));
     return places;
   }
 
@@ -176,7 +171,7 @@ private:
   LogicalResult addDispatch(DispatchOp dispatch) {
     if (dispatch.getBarrier())
       sinceBarrier.clear();
-    for (Value input : dispatch.getInputs())
+    for (Value input : dispatch->getOperands())
       if (sinceBarrier.contains(input.getDefiningOp()))
         return dispatch.emitOpError("reads a result with no barrier between: "
                                     "run --weft-order-dispatches");
@@ -199,7 +194,8 @@ private:
       return WalkResult::advance();
     });
     std::string schedule;
-    llvm::raw_string_ostream(schedule) << dispatch.getSchedule();
+    if (Attribute chosen = dispatch.getScheduleAttr())
+      llvm::raw_string_ostream(schedule) << chosen;
     auto grid = llvm::map_to_vector(
         dispatch.getGroupsAttr().getExtents(),
         [&](const Extent &count) { return table.add(count); });
@@ -232,15 +228,17 @@ private:
         needsTable ? &groupExpressions : nullptr,
         needsTable ? builder.CreateVectorOfStructs(ranges) : 0,
         addExpressions(dispatch.getParameters().value_or(Shape())),
-        addExpressions(dispatch.getDivisors().value_or(Shape()))};
+        addExpressions(dispatch.getDivisors().value_or(Shape())),
+        findLaunch(dispatch)};
     dispatches.push_back(std::apply(
         std::bind_front(format::CreateDispatch, std::ref(builder)), fields));
     return success();
   }
 
-  Offset<format::Tensor> addInput(unsigned number, ElementsAttr initial = {}) {
+  Offset<format::Tensor> addInput(unsigned number,
+                                  const State *state = nullptr) {
     return addTensor(function.getArgumentTypes()[number],
-                     function.getArgAttrDict(number), initial);
+                     function.getArgAttrDict(number), state);
   }
 
   auto addMatrixShapes() {
@@ -257,20 +255,17 @@ private:
   }
 
   Offset<flatbuffers::Vector<Offset<format::Requirement>>> addRequirements() {
-    auto all = function->getAttrOfType<ArrayAttr>(kRequiresAttribute);
-    if (!all || all.empty())
+    if (requirements.empty())
       return {};
-    return addEach(all.getAsRange<RequirementAttr>(),
-                   [&](RequirementAttr each) {
-                     Requirement requirement = each.getValue();
-                     ExpressionId lhs = table.add(requirement.lhs),
-                                  rhs = table.add(requirement.rhs);
-                     return format::CreateRequirement(
-                         builder, lhs, rhs, requirement.isEquality,
-                         addString(each.getMessage()),
-                         dependsOnCounts(requirement.lhs) ||
-                             dependsOnCounts(requirement.rhs));
-                   });
+    return addEach(requirements, [&](RequirementAttr each) {
+      Requirement requirement = each.getValue();
+      ExpressionId lhs = table.add(requirement.lhs),
+                   rhs = table.add(requirement.rhs);
+      return format::CreateRequirement(
+          builder, lhs, rhs, requirement.isEquality,
+          addString(each.getMessage()),
+          dependsOnCounts(requirement.lhs) || dependsOnCounts(requirement.rhs));
+    });
   }
 
   FailureOr<Offset<format::Program>> describeProgram(Variants others) {
@@ -278,23 +273,27 @@ private:
         addString(module->getAttrOfType<StringAttr>(kTargetAttr)),
         addStrings(features.getArrayRef()),
         addMatrixShapes(),
-        addEach(inputs, [&](unsigned number) { return addInput(number); }),
-        addEach(outputs,
+        addEach(placement->inputs,
+                [&](unsigned number) { return addInput(number); }),
+        addEach(placement->outputs,
                 [&](unsigned number) {
                   return addTensor(function.getResultTypes()[number],
                                    function.getResultAttrDict(number));
                 }),
         builder.CreateVector(kernels),
         builder.CreateVector(dispatches),
-        getTypical(arena->bytes),
-        findPeakBytes(lifetimes),
+        getTypical(placement->arenaBytes),
+        placement->peakLiveBytes,
         addEach(states,
-                [&](State state) {
-                  return addInput(state.argument, state.initial);
+                [&](const State &state) {
+                  return addInput(state.argument, &state);
                 }),
         others,
         addStrings(function->getAttrOfType<ArrayAttr>(status::kFaults))};
-    auto requirements = addRequirements();
+    auto required = addRequirements();
+    auto inputShapes = llvm::map_to_vector(placement->inputs, [&](unsigned x) {
+      return shapeOf(function.getArgument(x));
+    });
     // Only now has every dimension been met.
     FailureOr<DimList> dims =
         writeDims(builder,
@@ -311,11 +310,17 @@ private:
     std::tuple ofTable{
         *dims,
         needsTable ? builder.CreateVectorOfStructs(table.getEntries()) : 0,
-        requirements, needsTable ? arena->bytes : 0,
-        counts.empty() ? 0 : addEach(counts, [&](const Count &count) {
-          return format::CreateCount(builder, addString(count.dim.name),
-                                     count.dim.max);
-        })};
+        required,
+        needsTable ? placement->arenaBytes : 0,
+        counts.empty()
+            ? 0
+            : addEach(counts,
+                      [&](const Count &count) {
+                        return format::CreateCount(
+                            builder, addString(count.dim.name), count.dim.max);
+                      }),
+        placement->launchBytes,
+        loops.empty() ? 0 : builder.CreateVectorOfStructs(loops)};
     return std::apply(std::bind_front(format::CreateProgram, std::ref(builder)),
                       std::tuple_cat(fields, ofTable));
   }
@@ -324,9 +329,9 @@ private:
   func::FuncOp function;
   ArrayRef<State> states;
   SmallVector<Count> counts;
-  /// The numbers of the other arguments and results, in rising order.
-  SmallVector<unsigned> inputs, outputs;
-  DenseMap<Value, unsigned> resultNumbers;
+  SmallVector<DispatchOp> sequence;
+  std::vector<format::Loop> loops;
+  SmallVector<RequirementAttr> requirements;
   SymbolTable symbols;
   Weights &weights;
   std::vector<Offset<format::Kernel>> kernels;
@@ -335,9 +340,7 @@ private:
   DenseSet<Operation *> sinceBarrier;
   SetVector<StringRef> features;
   SetVector<Type> multiplications;
-  SmallVector<Shape> inputShapes;
-  std::vector<Lifetime> lifetimes;
-  std::optional<ArenaLayout> arena;
+  std::optional<Placement> placement;
   bool needsTable = false;
 };
 
@@ -370,19 +373,19 @@ LogicalResult writeProgram(ArrayRef<ModuleOp> modules, raw_ostream &os) {
   flatbuffers::FlatBufferBuilder builder;
   Weights weights;
   Initials initials;
-  uint32_t version = format::kVersionWithoutExpressions;
+  uint32_t version = format::kPlainVersion;
   auto write = [&](ModuleOp module,
                    Variants others) -> FailureOr<Offset<format::Program>> {
-    auto functions = module.getOps<func::FuncOp>();
-    if (!llvm::hasSingleElement(functions) || !module->hasAttr(kTargetAttr))
+    auto functions = llvm::filter_to_vector(module.getOps<func::FuncOp>(),
+                                            std::not_fn(isBody));
+    if (functions.size() != 1 || !module->hasAttr(kTargetAttr))
       return module.emitError("expected a compiled module of one function");
-    FailureOr<SmallVector<State>> states = findStates(*functions.begin());
-    if (failed(states))
+    FailureOr<SmallVector<State>> states = findStates(functions[0]);
+    if (failed(states) || failed(checkBodies(module)))
       return failure();
-    Writer writer(module, *functions.begin(), *states, builder, weights,
-                  initials);
+    Writer writer(module, functions[0], *states, builder, weights, initials);
     FailureOr<Offset<format::Program>> written = writer.write(others);
-    if (writer.hasExpressions())
+    if (succeeded(written) && !writer.isPlain())
       version = format::kVersion;
     return written;
   };

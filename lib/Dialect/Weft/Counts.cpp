@@ -1,4 +1,5 @@
 #include "weft/Dialect/Weft/Counts.h"
+#include "weft/Dialect/Weft/Control.h"
 #include "weft/Dialect/Weft/Dims.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -73,6 +74,11 @@ Shape getCapacity(ShapeRef shape) {
 
 SmallVector<Count> findCounts(func::FuncOp function) {
   SmallVector<Count> counts;
+  if (isBody(function))
+    for (BlockArgument argument : function.getArguments())
+      if (auto dim = function.getArgAttrOfType<DimAttr>(argument.getArgNumber(),
+                                                        kCountAttribute))
+        counts.push_back({dim.getValue(), std::nullopt, argument});
   for (unsigned result : llvm::seq(function.getNumResults()))
     if (auto dim =
             function.getResultAttrOfType<DimAttr>(result, kCountAttribute))
@@ -84,16 +90,21 @@ SmallVector<Count> findCounts(func::FuncOp function) {
 static LogicalResult checkCounts(func::FuncOp function,
                                  ArrayRef<Count> counts) {
   auto error = [&] { return emitError(function.getLoc()); };
-  for (unsigned result : llvm::seq(function.getNumResults()))
-    if (Attribute given = function.getResultAttr(result, kCountAttribute))
+  SmallVector<DictionaryAttr> ports;
+  function.getAllArgAttrs(ports);
+  function.getAllResultAttrs(ports);
+  for (DictionaryAttr port : ports)
+    if (Attribute given = port.get(kCountAttribute))
       if (auto dim = dyn_cast<DimAttr>(given);
           !dim || !isCount(dim.getValue()) || dim.getValue().multiple != 1)
         return error() << "expected " << kCountAttribute
                        << " to be a dimension from 0 with no multiple, got "
                        << given;
   for (BlockArgument input : function.getArguments())
-    if (hasKnownShape(input.getType()) &&
-        llvm::any_of(shapeOf(input), dependsOnCounts))
+    if (!isBody(function) &&
+        (function.getArgAttr(input.getArgNumber(), kCountAttribute) ||
+         (hasKnownShape(input.getType()) &&
+          llvm::any_of(shapeOf(input), dependsOnCounts))))
       return error() << "expected the dimensions of input "
                      << input.getArgNumber()
                      << " to be at least 1: only a count, which a result "
@@ -157,6 +168,11 @@ FailureOr<SmallVector<Count>> sortCounts(func::FuncOp function) {
 }
 
 std::optional<Dim> getCountOf(Value tensor) {
+  if (auto argument = dyn_cast<BlockArgument>(tensor))
+    if (auto body = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp()))
+      if (auto dim = body.getArgAttrOfType<DimAttr>(argument.getArgNumber(),
+                                                    kCountAttribute))
+        return dim.getValue();
   for (OpOperand &use : tensor.getUses())
     if (auto returning = dyn_cast<func::ReturnOp>(use.getOwner()))
       if (auto dim = returning.getParentOp().getResultAttrOfType<DimAttr>(

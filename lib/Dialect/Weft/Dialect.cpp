@@ -13,6 +13,7 @@ void weft::WeftDialect::initialize() {
   attachPrecisionModels(*getContext());
   attachRangeModels(*getContext());
   attachValidRegionModels(*getContext());
+  registerControlOps();
   registerElementOps();
   registerProgramOps();
 }

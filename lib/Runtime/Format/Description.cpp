@@ -6,8 +6,9 @@ namespace weft::runtime {
 
 static Json describeBindings(const format::Dispatch &dispatch,
                              const SizedDispatch &sized) {
-  static constexpr std::array kSpaces = {
-      "input", "output", "arena", "weights", "state", "next_state", "status"};
+  static constexpr std::array kSpaces = {"input",   "output",  "arena",
+                                         "weights", "state",   "next_state",
+                                         "status",  "launches"};
   uint32_t left = dispatch.bindings()->size();
   return Json::array(sized.bindings, [&](const format::Binding &binding) {
     // Earlier files do not say, so only some of what they write can be told.
@@ -54,6 +55,19 @@ static Json describeDim(const format::Dim *dim) {
                        {"typical", dim->typical()}});
 }
 
+static Json describeGrowth(const format::Growth *growth) {
+  if (!growth)
+    return nullptr;
+  return Json::object({{"length", growth->length()}, {"axis", growth->axis()}});
+}
+
+static Json describeRepeats(const format::Loop *loop) {
+  return Json::object(
+      {{"first", loop->first()},
+       {"count", loop->count()},
+       {"max_steps", loop->max_steps() ? Json(loop->max_steps()) : nullptr}});
+}
+
 static Json describeVariant(const Sizes &sizes, bool spellsExpressions) {
   const ProgramFile &program = sizes.file;
   const format::Header &header = program.getHeader();
@@ -87,7 +101,8 @@ static Json describeVariant(const Sizes &sizes, bool spellsExpressions) {
         {{"name", tensor.getName()},
          {"type", getTraits(tensor.source->type()).name},
          {"shape", shape(tensor)},
-         {"initial_at", initial ? locate(initial->data()) : nullptr}});
+         {"initial_at", initial ? locate(initial->data()) : nullptr},
+         {"growth", describeGrowth(tensor.source->growth())}});
   };
   auto kernel = [&](const format::Kernel *kernel) {
     return Json::object(
@@ -107,6 +122,7 @@ static Json describeVariant(const Sizes &sizes, bool spellsExpressions) {
     return Json::object(
         {{"kernel", shader.name()->str()},
          {"groups", Json::array(sized.groups)},
+         {"indirect", dispatch->indirect().has_value()},
          {"threads", shader.threads()},
          {"shared_bytes", shader.shared_bytes()},
          {"barrier", dispatch->barrier()},
@@ -150,6 +166,7 @@ static Json describeVariant(const Sizes &sizes, bool spellsExpressions) {
        {"dispatches", dispatches.size()},
        {"barriers",
         std::ranges::count_if(dispatches, &format::Dispatch::barrier)},
+       {"loops", Json::array(elementsOf(program->loops()), describeRepeats)},
        {"faults", strings(program->faults())},
        {"arena_bytes", sizes.arenaBytes},
        {"peak_live_bytes", program->peak_live_bytes()},

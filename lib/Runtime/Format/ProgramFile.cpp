@@ -2,6 +2,7 @@
 
 #include "Format/Checksum.h"
 #include "Format/Expressions.h"
+#include "Format/Loops.h"
 #include "Format/Sizes.h"
 
 #include <cstring>
@@ -135,14 +136,30 @@ void ProgramFile::checkBinding(const format::Binding &binding,
   case format::Space::Output:
     return checkIndex(variant->outputs(), "output");
   case format::Space::State:
-  case format::Space::NextState:
     return checkIndex(variant->states(), "state");
+  case format::Space::NextState:
+    checkIndex(variant->states(), "state");
+    if (grows(binding.index()))
+      malformed("dispatch ", dispatch, " replaces a state that grows");
+    return;
   case format::Space::Arena:
   case format::Space::Weights:
   case format::Space::Status:
+  case format::Space::Launches:
     return;
   }
   malformed("dispatch ", dispatch, " binds an unknown kind of memory");
+}
+
+static void checkGrowth(const ProgramFile &file, const format::Tensor &state) {
+  const format::Growth &growth = *state.growth();
+  const format::Tensor *length = growth.length() < file->states()->size()
+                                     ? file->states()->Get(growth.length())
+                                     : nullptr;
+  if (!length || length->type() != format::ElementType::I32 ||
+      length->shape()->size() || growth.axis() >= state.shape()->size())
+    malformed("the state '", state.name()->str(),
+              "' grows, but has no such length or axis");
 }
 
 void ProgramFile::checkContents() const {
@@ -161,6 +178,9 @@ void ProgramFile::checkContents() const {
         state->initial() && state->initial()->size() != bytes)
       malformed("the first value of '", state->name()->str(),
                 "' has the wrong size");
+  for (const format::Tensor *state : elementsOf(program->states()))
+    if (state->growth())
+      checkGrowth(program, *state);
   for (const format::MatrixShape *shape : elementsOf(program->matrix_shapes()))
     if (!isKnown(shape->operand()) || !isKnown(shape->accumulator()))
       malformed("a matrix shape has an unknown element type");
@@ -182,6 +202,7 @@ void ProgramFile::checkContents() const {
       checkBinding(*binding, i);
   }
   checkExpressions(program);
+  checkLoops(program);
 
   // Ranges that expressions give are checked for each size.
   Sizes stated = Sizes::getStated(program);

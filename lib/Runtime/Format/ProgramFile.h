@@ -27,6 +27,9 @@ public:
     return variant->faults() && variant->faults()->size();
   }
   bool hasDims() const { return variant->dims() && variant->dims()->size(); }
+  bool grows(size_t state) const {
+    return variant->states()->Get(state)->growth();
+  }
   bool varies(const format::Tensor &tensor, uint32_t axis) const;
   std::string describeFault(uint32_t status) const;
   /// As "kernel 'add_3' of node 'sum'".

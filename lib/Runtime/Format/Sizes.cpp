@@ -265,6 +265,9 @@ void Sizes::checkRange(const format::Binding &binding, size_t dispatch) const {
   case format::Space::Status:
     space = file.mayFault() ? format::kVectorBytes : 0;
     break;
+  case format::Space::Launches:
+    space = file->launch_bytes() / format::kVectorBytes * format::kVectorBytes;
+    break;
   }
   if (!binding.size() || binding.offset() > space ||
       binding.size() > space - binding.offset() ||

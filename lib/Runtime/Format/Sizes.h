@@ -73,7 +73,8 @@ private:
 
 /// Whether a binding of this space is the same at every size.
 inline bool isFixed(format::Space space) {
-  return space == format::Space::Weights || space == format::Space::Status;
+  return space == format::Space::Weights || space == format::Space::Status ||
+         space == format::Space::Launches;
 }
 
 /// As weft_describe_program gives it, and as weft_sizes_describe does.

@@ -11,6 +11,11 @@ struct Access {
   VkAccessFlags kinds;
 };
 
+inline constexpr Access kKernelWrite = {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                                        VK_ACCESS_SHADER_WRITE_BIT};
+inline constexpr Access kKernelAccess = {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                                         VK_ACCESS_SHADER_READ_BIT |
+                                             VK_ACCESS_SHADER_WRITE_BIT};
 inline constexpr Access kAnyWrite = {VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                                      VK_ACCESS_MEMORY_WRITE_BIT};
 inline constexpr Access kAnyAccess = {

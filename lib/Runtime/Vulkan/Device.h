@@ -58,6 +58,10 @@ public:
   void submit(VkCommandBuffer commands, VkFence fence,
               const Semaphores &semaphores) const;
 
+  std::unique_lock<std::mutex> lockSharedArenas() const {
+    return std::unique_lock(arenaMutex);
+  }
+
   /// For each submission, once it has been waited for.
   void noteFinished() const { --unfinished; }
 
@@ -75,7 +79,7 @@ private:
   VkQueue queue = VK_NULL_HANDLE;
   mutable Objects objects;
   mutable std::atomic<int> unfinished = 0;
-  mutable std::mutex queueMutex, transfersMutex, listenerMutex;
+  mutable std::mutex queueMutex, transfersMutex, listenerMutex, arenaMutex;
   mutable std::unique_ptr<Transfers> transfers;
   mutable Listener listener;
 };

@@ -1,7 +1,9 @@
 #include "Vulkan/Execution.h"
 
-#include "Format/Error.h"
+#include "Format/Loops.h"
 #include "Vulkan/Process.h"
+
+#include <utility>
 
 namespace weft::runtime {
 
@@ -29,6 +31,7 @@ Execution::Execution(std::shared_ptr<const Program> loaded,
       sizes(program->getOnlySizes()), ownsArena(!given),
       arena(std::move(given)),
       parameters(*program->getDevice(), program->getFile()),
+      launches(*program->getDevice(), program->getFile()),
       submission(*program->getDevice()) {
   const ProgramFile &file = program->getFile();
   if (ownsArena)
@@ -159,13 +162,18 @@ void Execution::bindState(size_t index, std::shared_ptr<State> state) {
 
 void Execution::collect(Bound &all) const {
   all = bound;
-  for (const std::shared_ptr<State> &state : states)
-    all.insert(all.end(), {state->getCurrent(), state->getSpare()});
+  for (size_t index = 0; const std::shared_ptr<State> &state : states)
+    all.insert(all.end(),
+               {state->getCurrent(),
+                grows(index++) ? state->getCurrent() : state->getSpare()});
 }
 
 /// Barriers were planned on the premise that what is written overlaps nothing.
 void Execution::checkAliases(const Bound &all) const {
   for (size_t slot = 0; slot < all.size(); ++slot) {
+    if (size_t side = slot - own.size();
+        slot >= own.size() && side % 2 && grows(side / 2))
+      continue;
     std::string name = getName(slot);
     if (all[slot]->overlaps(*arena))
       fail("'", name, "' cannot share a buffer with the arena");
@@ -207,10 +215,10 @@ Route Execution::findRoute(Extra extra) const {
   }
   for (size_t index = 0; index < states.size(); ++index) {
     const Buffer &current = *states[index]->getCurrent();
-    const Buffer &spare = *states[index]->getSpare();
+    const Buffer &spare = grows(index) ? current : *states[index]->getSpare();
     route.buffers.insert(route.buffers.end(), {&current, &spare});
     if (uint64_t bytes = ownStates[index]->getCurrent()->getSize();
-        bytes && states[index]->isPinned())
+        bytes && states[index]->isPinned() && !grows(index))
       route.after.push_back({&current, spare.get(), bytes, Direction::Output});
   }
   return route;
@@ -252,36 +260,68 @@ std::list<Recording>::iterator Execution::findSpareRecording() {
   }
   if (kept >= kMaxRecordings)
     return oldest;
-  return recordings.emplace(recordings.end(), *program, parameters);
+  return recordings.emplace(recordings.end(), *program, parameters, launches);
+}
+
+void Execution::submitAll(std::span<const Segment> segments,
+                          Semaphores semaphores) {
+  for (const Segment &segment : segments) {
+    submission.start(
+        *segment.commands,
+        {std::exchange(semaphores.waits, {}),
+         segment.loop ? semaphores.signals.first(0) : semaphores.signals});
+    if (segment.loop)
+      finishLoop(segment);
+  }
+}
+
+/// After a fault the rest of the run is still submitted, for its semaphores.
+void Execution::finishLoop(const Segment &start) {
+  for (uint32_t round = 0;; ++round) {
+    submission.wait();
+    if (!launches.readFlag() || overrun || (status && status->peek()))
+      return;
+    if (round == start.rounds)
+      break;
+    submitAll(start.round, {});
+  }
+  if (!start.loop->max_steps())
+    overrun = start.loop;
 }
 
 const Recording &Execution::start(Extra extra, const Semaphores &semaphores) {
   wait();
   collect(running);
   const Recording &recording = findRecording(running, extra);
-  submission.start(recording.getCommands(), semaphores);
-  for (const std::shared_ptr<State> &state : states)
-    state->advance();
+  // No other user of a shared arena may come between a run's submissions.
+  std::unique_lock<std::mutex> turn;
+  if (!ownsArena)
+    turn = program->getDevice()->lockSharedArenas();
+  submitAll(recording.getSegments(), semaphores);
+  for (size_t index = 0; index < states.size(); ++index)
+    if (!grows(index))
+      states[index]->advance();
   return recording;
 }
 
 void Execution::recordInto(VkCommandBuffer commands) {
   if (!program->getDevice()->isBorrowed())
     fail("only a borrowed device can record into the application's commands");
+  checkNeedsNoHost(program->getFile());
   wait();
   for (const std::shared_ptr<State> &state : states)
     state->pin();
   Bound all;
   collect(all);
-  findRecording(all, Extra::Lent).recordInto({*program->getDevice(), commands});
+  findRecording(all, Extra::Lent).recordInto(commands);
 }
 
 /// A state that no other run has advanced since still has its old value.
 void Execution::takeBackStates(const Bound &ran) {
-  for (size_t slot = own.size(); slot < ran.size(); slot += 2)
-    if (State &state = *states[(slot - own.size()) / 2];
-        state.getSpare() == ran[slot])
-      state.advance();
+  for (size_t index = 0, slot = own.size(); slot < ran.size();
+       ++index, slot += 2)
+    if (!grows(index) && states[index]->getSpare() == ran[slot])
+      states[index]->advance();
 }
 
 void Execution::wait() {
@@ -289,11 +329,14 @@ void Execution::wait() {
   if (!running.empty())
     watchExitAfter(Milestone::Run);
   std::optional<uint32_t> fault = status ? status->take() : std::nullopt;
-  if (fault)
+  const format::Loop *endless = std::exchange(overrun, nullptr);
+  if (fault || endless)
     takeBackStates(running);
   running.clear();
   if (fault)
     fail(program->getFile().describeFault(*fault));
+  if (endless)
+    fail(describeOverrun(program->getFile(), *endless));
 }
 
 /// It follows the execution's own buffers, which grow only with a change of
@@ -342,8 +385,9 @@ void Execution::poison() {
   collect(running);
   checkAliases(running);
   arena->fill(kOnes);
-  for (const std::shared_ptr<State> &state : states)
-    state->getSpare()->fill(kOnes);
+  for (size_t index = 0; index < states.size(); ++index)
+    if (!grows(index))
+      states[index]->getSpare()->fill(kOnes);
   for (size_t output = inputCount; output < bound.size(); ++output)
     (bound[output]->isBindable(getTensor(*sizes, output).bytes)
          ? static_cast<Buffer &>(*bound[output])

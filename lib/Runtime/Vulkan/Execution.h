@@ -36,7 +36,7 @@ public:
     start(Extra::None, semaphores);
   }
   void recordInto(VkCommandBuffer commands);
-  /// Fails if a kernel has reported a fault since the last wait.
+  /// Fails if a run has met a fault since the last wait.
   void wait();
   /// Uploads, runs and downloads in one submission, and waits.
   void call(const void *const *inputs, void *const *outputs);
@@ -63,6 +63,10 @@ private:
   Route findRoute(Extra extra) const;
   std::list<Recording>::iterator findSpareRecording();
   const Recording &findRecording(const Bound &all, Extra extra);
+  /// Waits for all but the last, and for the loops between them.
+  void submitAll(std::span<const Segment> segments, Semaphores semaphores);
+  void finishLoop(const Segment &start);
+  bool grows(size_t state) const { return program->getFile().grows(state); }
   const Recording &start(Extra extra, const Semaphores &semaphores = {});
 
   std::shared_ptr<const Program> program;
@@ -71,12 +75,15 @@ private:
   bool ownsArena;
   std::shared_ptr<Buffer> arena;
   Parameters parameters;
+  Launches launches;
   std::vector<std::shared_ptr<Buffer>> own;
   Bound bound;
   std::vector<std::shared_ptr<State>> ownStates, states;
   /// Keeps a run's buffers alive if the caller rebinds and destroys them.
   Bound running;
   std::optional<Status> status;
+  /// The loop that the last run has given up on, if any.
+  const format::Loop *overrun = nullptr;
   /// Host memory for each slot, once `call` has needed it.
   std::vector<std::unique_ptr<Allocation>> staging;
   /// The most recently used comes first. Only those that are lent outlast a

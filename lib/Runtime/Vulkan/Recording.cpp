@@ -4,8 +4,10 @@
 
 namespace weft::runtime {
 
-Recording::Recording(const Program &program, const Parameters &parameters)
-    : program(program), device(*program.getDevice()), parameters(parameters) {
+Recording::Recording(const Program &program, const Parameters &parameters,
+                     const Launches &launches)
+    : program(program), device(*program.getDevice()), parameters(parameters),
+      launches(launches) {
   allocateDescriptors();
 }
 
@@ -30,10 +32,9 @@ void Recording::record(const Setting &setting, Route taken) {
     for (const Buffer *buffer : route.buffers)
       loans.push_back(buffer->pin());
   } else {
-    if (!commands)
-      commands.emplace(device);
-    recordInto(commands->begin());
-    commands->end();
+    Sequencer sequencer({program, *sizes, sets, launches}, commands);
+    intervalEnds = recordRun(sequencer);
+    segments = sequencer.finish();
   }
   identities.reserve(setting.bound.size() + 1);
   for (const std::shared_ptr<Storage> &storage : setting.bound)
@@ -60,8 +61,9 @@ bool Recording::isLent() const {
 void Recording::createQueries() {
   if (!device.getAdapter().timestampBits)
     fail(device.getAdapter().getName(), " has no timestamps");
-  queryCount =
-      extra == Extra::TimeRun ? 2 : program.getFile()->dispatches()->size() + 1;
+  queryCount = extra == Extra::TimeRun
+                   ? 2
+                   : 1 + sets.size() + sizeOf(program.getFile()->loops());
   queries = device.create(device.vkCreateQueryPool, device.vkDestroyQueryPool,
                           {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                            .queryType = VK_QUERY_TYPE_TIMESTAMP,
@@ -124,6 +126,8 @@ void Recording::writeDescriptors(const Buffer &arena) {
     uint64_t bytes = padToVectors(binding.size());
     if (binding.space() == format::Space::Status)
       return {route.status, 0, bytes};
+    if (binding.space() == format::Space::Launches)
+      return {launches.get(), binding.offset(), bytes};
     if (binding.space() == format::Space::Weights) {
       auto [buffer, offset] = program.getWeights().locate(binding);
       return {buffer->get(), offset, bytes};
@@ -155,9 +159,7 @@ static void recordCopies(const Encoder &commands,
     return;
   constexpr VkAccessFlags kTransfers =
       VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
-  commands.barrier(
-      {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT},
-      {VK_PIPELINE_STAGE_TRANSFER_BIT, kTransfers});
+  commands.barrier(kKernelWrite, {VK_PIPELINE_STAGE_TRANSFER_BIT, kTransfers});
   for (const Copy &copy : copies)
     copy.storage->recordCopy(commands, copy.dense, copy.bytes, copy.direction);
   commands.barrier(
@@ -168,58 +170,40 @@ static void recordCopies(const Encoder &commands,
            VK_ACCESS_HOST_READ_BIT});
 }
 
-void Recording::recordInto(const Encoder &encoder) const {
-  VkCommandBuffer handle = encoder.handle;
-  auto awaitKernels = [&] {
-    encoder.barrier(
-        {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT},
-        {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
-         VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT});
-  };
-  uint32_t stamped = 0;
-  auto stamp = [&] {
-    device.vkCmdWriteTimestamp(handle, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
-                               queries.get(), stamped++);
-  };
-  bool oneByOne = extra == Extra::TimeDispatches;
+void Recording::recordInto(VkCommandBuffer lent) const {
+  Sequencer sequencer({program, *sizes, sets, launches}, lent);
+  recordRun(sequencer);
+}
 
+std::vector<uint32_t> Recording::recordRun(Sequencer &sequencer) const {
   // The application, or another run, may still be writing this one's inputs.
+  Encoder start = sequencer.getEncoder();
   if (device.isBorrowed())
-    encoder.barrier(kAnyWrite, kAnyAccess);
+    start.barrier(kAnyWrite, kAnyAccess);
   else
-    awaitKernels();
-  parameters.recordUpdate(encoder, *sizes);
-  recordCopies(encoder, route.before);
+    start.barrier(kKernelWrite, kKernelAccess);
+  parameters.recordUpdate(start, *sizes);
+  recordCopies(start, route.before);
   if (queryCount) {
-    device.vkCmdResetQueryPool(handle, queries.get(), 0, queryCount);
-    stamp();
+    device.vkCmdResetQueryPool(start.handle, queries.get(), 0, queryCount);
+    sequencer.stamp(queries.get());
   }
-  const Pipeline *current = nullptr;
-  for (uint32_t i = 0; i < sets.size(); ++i) {
-    const format::Dispatch &dispatch = *program.getFile()->dispatches()->Get(i);
-    if (i > 0 && (dispatch.barrier() || oneByOne))
-      awaitKernels();
-    const Pipeline &pipeline = program.getPipeline(dispatch);
-    if (std::exchange(current, &pipeline) != &pipeline)
-      device.vkCmdBindPipeline(handle, VK_PIPELINE_BIND_POINT_COMPUTE,
-                               pipeline.handle.get());
-    device.vkCmdBindDescriptorSets(handle, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                   pipeline.layout.get(), 0, 1, &sets[i], 0,
-                                   nullptr);
-    auto [x, y, z] = sizes->dispatches[i].groups;
-    device.vkCmdDispatch(handle, x, y, z);
-    if (oneByOne)
-      stamp();
-  }
+
+  std::vector<uint32_t> ends = sequencer.recordDispatches(
+      extra == Extra::TimeDispatches ? queries.get() : VK_NULL_HANDLE);
+
+  Encoder end = sequencer.getEncoder();
   if (route.status)
-    encoder.barrier(
-        {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT},
-        {VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT});
-  recordCopies(encoder, route.after);
-  if (extra == Extra::TimeRun)
-    stamp();
+    end.barrier(kKernelWrite,
+                {VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT});
+  recordCopies(end, route.after);
+  if (extra == Extra::TimeRun) {
+    sequencer.stamp(queries.get());
+    ends = {1};
+  }
   if (device.isBorrowed())
-    encoder.barrier(kAnyWrite, kAnyAccess);
+    end.barrier(kAnyWrite, kAnyAccess);
+  return ends;
 }
 
 void Recording::readSeconds(double *intervals) const {
@@ -232,9 +216,9 @@ void Recording::readSeconds(double *intervals) const {
   const Adapter &adapter = device.getAdapter();
   uint64_t validBits = UINT64_MAX >> (64 - adapter.timestampBits);
   double secondsPerTick = adapter.properties.limits.timestampPeriod * 1e-9;
-  for (size_t i = 1; i < ticks.size(); ++i)
-    intervals[i - 1] =
-        double((ticks[i] - ticks[i - 1]) & validBits) * secondsPerTick;
+  for (uint32_t end : intervalEnds)
+    *intervals++ =
+        double((ticks[end] - ticks[end - 1]) & validBits) * secondsPerTick;
 }
 
 } // namespace weft::runtime

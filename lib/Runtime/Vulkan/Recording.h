@@ -2,11 +2,12 @@
 #define WEFT_RUNTIME_VULKAN_RECORDING_H
 
 #include "Vulkan/Parameters.h"
-#include "Vulkan/Program.h"
+#include "Vulkan/Sequencer.h"
 
 namespace weft::runtime {
 
 /// A program's inputs, its outputs, then each state's current and spare buffer.
+/// A state that grows has no spare, and its current buffer stands twice.
 using Bound = std::vector<std::shared_ptr<Storage>>;
 
 /// A transfer between some storage and the start of a buffer of Weft's own.
@@ -49,7 +50,8 @@ struct Setting {
 /// replayed. It does not keep the bound buffers alive.
 class Recording {
 public:
-  Recording(const Program &program, const Parameters &parameters);
+  Recording(const Program &program, const Parameters &parameters,
+            const Launches &launches);
 
   /// Takes the place of what was recorded before, in the same Vulkan objects.
   /// After a failure it matches nothing.
@@ -63,20 +65,23 @@ public:
   /// Whether the application may still submit commands that refer to this.
   bool isLent() const;
 
-  const CommandBuffer &getCommands() const { return *commands; }
-  void recordInto(const Encoder &encoder) const;
+  const std::vector<Segment> &getSegments() const { return segments; }
+  void recordInto(VkCommandBuffer lent) const;
 
-  /// After a run, the time from each timestamp to the next.
+  /// After a timed run, the time of the whole or of each dispatch.
   void readSeconds(double *intervals) const;
 
 private:
   void createQueries();
   void allocateDescriptors();
   void writeDescriptors(const Buffer &arena);
+  /// Gives the timestamp that ends each interval.
+  std::vector<uint32_t> recordRun(Sequencer &sequencer) const;
 
   const Program &program;
   const Device &device;
   const Parameters &parameters;
+  const Launches &launches;
   std::shared_ptr<const Sizes> sizes;
   /// Of what is bound, and then of the arena.
   std::vector<uint64_t> identities;
@@ -87,10 +92,12 @@ private:
   Extra extra = Extra::None;
   uint32_t queryCount = 0;
   Owned<VkQueryPool> queries;
+  std::vector<uint32_t> intervalEnds;
   Owned<VkDescriptorPool> descriptors;
   /// One for each dispatch.
   std::vector<VkDescriptorSet> sets;
-  std::optional<CommandBuffer> commands;
+  std::deque<CommandBuffer> commands;
+  std::vector<Segment> segments;
 };
 
 } // namespace weft::runtime

@@ -5,7 +5,6 @@ namespace weft::runtime {
 State::State(const std::shared_ptr<const Device> &device, uint64_t bytes,
              std::span<const std::byte> initial)
     : current(std::make_shared<Buffer>(device, bytes)),
-      spare(std::make_shared<Buffer>(device, bytes)),
       initial(initial.begin(), initial.end()) {
   current->write(0, initial);
 }
@@ -14,11 +13,18 @@ State::State(std::shared_ptr<Buffer> borrowed) : current(std::move(borrowed)) {
   pin();
 }
 
+const std::shared_ptr<Buffer> &State::getSpare() {
+  if (!spare)
+    spare =
+        std::make_shared<Buffer>(current->shareDevice(), current->getSize());
+  return spare;
+}
+
 void State::pin() {
   if (pinned)
     return;
   // With a new spare, no commands that were recorded without the copy match.
-  spare = std::make_shared<Buffer>(current->shareDevice(), current->getSize());
+  spare = nullptr;
   pinned = true;
 }
 

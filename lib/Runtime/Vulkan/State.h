@@ -19,7 +19,8 @@ public:
   explicit State(std::shared_ptr<Buffer> borrowed);
 
   const std::shared_ptr<Buffer> &getCurrent() const { return current; }
-  const std::shared_ptr<Buffer> &getSpare() const { return spare; }
+  /// It is made when it is first needed, which for a state that grows is never.
+  const std::shared_ptr<Buffer> &getSpare();
   /// Whether the value stays in one buffer.
   bool isPinned() const { return pinned; }
   /// For commands that are replayed without Weft's knowledge.

@@ -13,12 +13,16 @@ void Status::clear() {
   word.store(reinterpret_cast<const std::byte *>(&kNoFault), sizeof(kNoFault));
 }
 
-std::optional<uint32_t> Status::take() {
+std::optional<uint32_t> Status::peek() const {
   uint32_t fault = 0;
   word.load(reinterpret_cast<std::byte *>(&fault), sizeof(fault));
-  if (fault == kNoFault)
-    return std::nullopt;
-  clear();
+  return fault == kNoFault ? std::nullopt : std::optional(fault);
+}
+
+std::optional<uint32_t> Status::take() {
+  std::optional<uint32_t> fault = peek();
+  if (fault)
+    clear();
   return fault;
 }
 

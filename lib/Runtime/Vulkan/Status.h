@@ -14,7 +14,8 @@ public:
   explicit Status(const Device &device);
 
   VkBuffer get() const { return word.get(); }
-  /// The least fault reported since the last call. No run may be in flight.
+  /// The least fault reported since the last `take`. No run may be in flight.
+  std::optional<uint32_t> peek() const;
   std::optional<uint32_t> take();
 
 private:

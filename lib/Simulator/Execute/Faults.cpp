@@ -2,8 +2,6 @@
 
 #include "Execute/Workgroup.h"
 
-#include <algorithm>
-
 namespace weft::simulator {
 
 static const char *describeVerb(AccessKind kind, bool isPast = false) {
@@ -64,12 +62,12 @@ void Workgroup::reportWrite(uint32_t array, Accessor by) const {
 
 void Workgroup::reportRace(uint32_t array, uint64_t byte, AccessKind kind,
                            Accessor by, const Conflict &conflict) const {
-  const std::vector<Time> &starts = timeline.dispatchStarts;
+  const std::map<Time, uint32_t> &starts = timeline.dispatchStarts;
   Time time = conflict.access.time;
   std::string other, remark = " with no barrier in between";
-  if (time < starts.back()) {
-    other = reporter.describeDispatch(std::ranges::upper_bound(starts, time) -
-                                      starts.begin() - 1);
+  if (time < starts.rbegin()->first) {
+    other =
+        reporter.describeDispatch(std::prev(starts.upper_bound(time))->second);
   } else if (time < bufferOrder.workgroupStart) {
     other = "another workgroup";
     remark = "";

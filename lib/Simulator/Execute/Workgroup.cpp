@@ -12,14 +12,15 @@ Time Timeline::advance() {
   return ++now;
 }
 
-Workgroup::Workgroup(const Kernel &kernel, std::span<const View> bindings,
-                     Timeline &timeline, const Reporter &reporter)
+Workgroup::Workgroup(uint32_t dispatch, const Kernel &kernel,
+                     std::span<const View> bindings, Timeline &timeline,
+                     const Reporter &reporter)
     : kernel(kernel), timeline(timeline), reporter(reporter),
-      dispatch(timeline.dispatchStarts.size()),
+      dispatch(dispatch),
       registers(kernel.registerCount, Lanes(kernel.getThreads())),
       positions(kernel.getThreads()), active(kernel.getThreads()),
       addresses(kernel.getThreads()) {
-  timeline.dispatchStarts.push_back(timeline.advance());
+  timeline.dispatchStarts.emplace(timeline.advance(), dispatch);
   for (Ordering *ordering :
        {&sharedOrder, &bufferOrder, &privateSharedOrder, &privateBufferOrder}) {
     ordering->settled = timeline.barrier;

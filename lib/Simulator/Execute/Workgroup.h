@@ -10,6 +10,7 @@
 #include "Reporter.h"
 
 #include <deque>
+#include <map>
 
 namespace weft::simulator {
 
@@ -20,14 +21,15 @@ struct Timeline {
   Time now = 1;
   /// Of the latest barrier between dispatches.
   Time barrier = 1;
-  std::vector<Time> dispatchStarts;
+  /// When each dispatch since that barrier began, and its number.
+  std::map<Time, uint32_t> dispatchStarts;
 };
 
 class Workgroup {
 public:
-  /// It is the dispatch after those that `timeline` has seen.
-  Workgroup(const Kernel &kernel, std::span<const View> bindings,
-            Timeline &timeline, const Reporter &reporter);
+  Workgroup(uint32_t dispatch, const Kernel &kernel,
+            std::span<const View> bindings, Timeline &timeline,
+            const Reporter &reporter);
 
   void runAll(std::array<uint32_t, 3> groups);
 

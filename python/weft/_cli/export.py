@@ -30,6 +30,13 @@ def export(arguments: Namespace) -> None:
                 f"its dimension '{dims[0]['name']}' varies, and an export has fixed sizes: "
                 "compile the model with --shape and without --dim"
             )
+        if any(x["indirect"] for x in program["dispatch_list"]) or any(
+            x["growth"] for x in program["states"]
+        ):
+            raise Error(
+                "it has a loop, a branch, a growing state or a large count, and an export has only "
+                "direct dispatches: run it with Weft's runtime"
+            )
     files = _split(memoryview(binary), program)
     check_outputs(_classify(arguments.output_dir, files), arguments)
     try:

@@ -1,4 +1,4 @@
-"""Indexing by masks and by traced integers, whose results have extents that depend on data."""
+"""Indexing by masks and by traced integers, so that what is chosen depends on data."""
 
 import math
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from weft._error import Error
-from weft._ir.extent import bounds, is_at_least, is_same, require_equal
+from weft._ir.extent import bounds, is_at_least, is_fixed, is_same, require_equal
 from weft._ir.indexing import spell_out
 from weft._types import Shape, Size
 
@@ -68,6 +68,27 @@ def find_true(mask: Tensor) -> Tensor:
         is_after = graph.add("gather", sums, found + (2**bit - 1), axis=0) <= ranks
         found = graph.add("where", is_after, found + 2**bit, found)
     return found
+
+
+def index_by_tensor(x: Tensor, entries: list[Any]) -> Tensor:
+    """`x[*entries]`, where an entry is a traced integer. One out of range fails the run."""
+    spelled = list(spell_out(tuple(entries), x.ndim))
+    at = next(i for i, entry in enumerate(spelled) if isinstance(entry, type(x)))
+    index: Tensor = spelled.pop(at)
+    if index.ndim or index.dtype.kind not in "iu":
+        raise Error(f"a tensor in an index is a mask or one integer, got {index!r}: use ops.gather")
+    graph, axis = x._graph, sum(entry is not None for entry in spelled[:at])
+    if graph.is_constant(index):
+        return x[(*spelled[:at], int(graph.evaluate(index)), *spelled[at:])]
+    position, extent = index._cast(np.dtype(np.int32), "saturate"), x.shape[axis]
+    if is_fixed((extent,)):
+        position = graph.add("check_index", position, min=-extent, max=extent - 1)
+    else:
+        # The limits of check_index are constants.
+        is_outside = ((position < -extent) | (position >= extent)).astype(np.int32)
+        position = position + graph.add("check_index", is_outside, min=0, max=0)
+    position = graph.add("where", position < 0, position + extent, position)
+    return graph.add("gather", x, position, axis=axis)[tuple(spelled)]
 
 
 def count_slice_ends(x: Tensor, entries: list[Any]) -> tuple[Any, ...]:

@@ -59,6 +59,9 @@ class Graph(Builder):
         self.node: str | None = None
         # The latest value of each state in use. They follow the other inputs and outputs.
         self.states: dict[State, Tensor] = {}
+        # By the state that is a growing state's length: its value as the call found it, and the
+        # rows that have been appended since.
+        self.growth: dict[State, tuple[Tensor, Size]] = {}
         # What to say of each input, by its index, if a run finds it outside [0, 1].
         self._fractions: dict[int, str] = {}
         # The inputs, by index, that the graph holds as constants. A run must repeat them.
@@ -141,6 +144,11 @@ class Graph(Builder):
         self._refuse_counts_per_item([value])
         function = self._library.weft_graph_add_count
         return from_handle(create(function, self._handle, value._handle, as_handle(most)))
+
+    def add_append(self, storage: Tensor, rows: Tensor, length: Tensor) -> Tensor:
+        self._handles(operands := [storage, rows, length])
+        function, node = self._library.weft_graph_add_append, encode(self.node or "")
+        return self._tensor(create(function, self._handle, node, *(x._handle for x in operands)))
 
     @property
     def has_counts(self) -> bool:
@@ -245,6 +253,16 @@ class Graph(Builder):
             self._library.weft_graph_tie_state(
                 self._handle, first_input + i, len(outputs) + i, data, initial.nbytes
             )
+        numbers = {state: i for i, state in enumerate(self.states)}
+        for state, i in numbers.items():
+            if growth := state._growth:
+                self._library.weft_graph_grow_state(
+                    self._handle,
+                    len(outputs) + i,
+                    first_input + numbers[growth.length],
+                    growth.axis,
+                )
+        self.growth.clear()
 
     def require_fraction(self, argument: str, value: Tensor) -> None:
         """Has each run check that the scalar `value` is from 0 to 1, if it is an input."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,14 @@ from weft._types import Array, DType, Shape, Spec, Typed, as_array, format_type
 serials = itertools.count()
 
 
+class Growth(NamedTuple):
+    """Of a state that holds the rows of a weft.GrowingState."""
+
+    length: State
+    # Where users see the rows. They are stored along the first axis.
+    axis: int
+
+
 class State:
     """An array that jit functions read and replace, and that never leaves the device for it.
 
@@ -26,9 +34,17 @@ class State:
     """
 
     __module__ = "weft"
+    _growth: Growth | None = None
 
     def __init__(self, array: ArrayLike) -> None:
         self._start(as_array(array).copy())
+
+    @staticmethod
+    def _of_rows(storage: Array, growth: Growth) -> State:
+        state = State.__new__(State)
+        state._start(storage)
+        state._growth = growth
+        return state
 
     def _start(self, initial: Array) -> None:
         self._initial = initial
@@ -60,6 +76,7 @@ class State:
     def assign(self, value: Operand) -> None:
         """Replaces the value: at each call if this is traced, and otherwise now."""
         if is_tracing():
+            active_builder().refuse_assignment()
             tensor = as_tensor(value)
             self._check(tensor)
             _ = self.value

@@ -11,13 +11,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, cast, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from weft._error import Error, concerning
-from weft._ir.counts import count_slice_ends, index_by_mask, is_mask
+from weft._ir.counts import count_slice_ends, index_by_mask, index_by_tensor, is_mask
 from weft._ir.extent import (
     Extent,
     bounds,
@@ -59,6 +59,8 @@ class Builder(ABC):
 
     # The latest value of each state in use.
     states: dict[Any, Tensor]
+    # How many loops and branches have begun and not ended.
+    open_bodies = 0
 
     @abstractmethod
     def add_input(self, name: str, like: Typed) -> Tensor: ...
@@ -72,6 +74,13 @@ class Builder(ABC):
     def is_constant(self, value: Tensor) -> bool: ...
     @abstractmethod
     def evaluate(self, value: Tensor) -> Array: ...
+
+    def refuse_assignment(self) -> None:
+        if self.open_bodies:
+            raise Error(
+                "a state cannot change inside a loop or a branch: return its value from there, "
+                "and assign or append it afterwards"
+            )
 
     @contextmanager
     def activate(self) -> Iterator[Self]:
@@ -151,8 +160,9 @@ class Tensor:
     def __getitem__(self, key: object) -> Tensor:
         entries = list(key) if isinstance(key, tuple) else [key]
         if any(map(is_mask, entries)):
-            chosen: Tensor = index_by_mask(self, entries)
-            return chosen
+            return cast(Tensor, index_by_mask(self, entries))
+        if any(isinstance(entry, Tensor) for entry in entries):
+            return cast(Tensor, index_by_tensor(self, entries))
         starts, sizes, steps, shape = resolve_index(count_slice_ends(self, entries), self.shape)
         return self._slice(starts, sizes, steps).reshape(shape)
 

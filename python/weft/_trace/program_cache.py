@@ -40,6 +40,11 @@ class Entry:
         self.watchers: list[object] = []
         self._file_stamps = program._options.file_stamps()
 
+    @property
+    def owns_states(self) -> bool:
+        """Whether a program for other shapes would have other states."""
+        return bool(self.program._states)
+
     def has_outdated_files(self) -> bool:
         """Whether its tuning file or its target's file has been written since it was made."""
         pairs = zip(self._file_stamps, self.program._options.file_stamps(), strict=True)

@@ -52,6 +52,10 @@ class Traced(Entry):
         program = GraphProgram(graph, options, always_tuple=results.are_several)
         super().__init__(program, None if snapshot.is_empty else snapshot, is_pinned=is_pinned)
 
+    @property
+    def owns_states(self) -> bool:
+        return self.is_pinned
+
     def also_reaches(self, states: Sequence[State]) -> bool:
         """Whether the function gets at one of these otherwise than as an argument."""
         return not self._others.isdisjoint(map(id, states))

@@ -66,7 +66,7 @@ def widen(
         history = history.keeping_fixed(guess.looked_at or None)
     entry = trace(None)
     # A tuning file's choices are for the shapes that were tuned.
-    if not entry.program._states and entry.program._options.tuning is None:
+    if not entry.owns_states and entry.program._options.tuning is None:
         entry.history = history
     return programs.add(key, entry)
 
@@ -76,8 +76,8 @@ def _try_dims(
 ) -> _Entry | None:
     with guessing(guess):
         entry = trace(history.shapes_with_dims())
-    if entry.program._states:
-        raise Error("it has states")
+    if entry.owns_states:
+        raise Error("it makes states")
     guess.note_kept()
     return None if guess.looked_at else entry
 

@@ -286,6 +286,33 @@ static void testSemaphores(void) {
   vkDestroySemaphore(app.device, timeline, NULL);
 }
 
+static void writeNumber(weft_execution *execution, int32_t number) {
+  ok(weft_buffer_write(weft_execution_input(execution, 0), 0, &number,
+                       sizeof number));
+}
+
+/// Weft's own run of this loop takes several submissions, and the application's
+/// takes one.
+static void testLoops(void) {
+  weft_execution *endless = start("endless.weft", NULL);
+  weft_execution *execution = start("bounded.weft", NULL);
+  writeNumber(execution, 3);
+  ok(weft_execution_run(execution));
+  writeNumber(execution, 5);
+  app_begin(&app);
+  refused(weft_vulkan_record(endless, app.commands));
+  ok(weft_vulkan_record(execution, app.commands));
+  app_end(&app);
+  app_submit(&app);
+  app_submit(&app);
+  int32_t rows[3];
+  ok(weft_state_read(weft_execution_state(execution, 1), 0, rows, sizeof rows));
+  printf("logged: %d rows, %d %d %d\n", readCount(execution), rows[0], rows[1],
+         rows[2]);
+  weft_execution_destroy(execution);
+  weft_execution_destroy(endless);
+}
+
 static void testMemoryAndCommands(void) {
   VkPhysicalDeviceVulkan12Features newer = {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
@@ -319,6 +346,7 @@ static void testMemoryAndCommands(void) {
   testNetwork();
   testReplay();
   testSemaphores();
+  testLoops();
   printf("queue locked: %d, and unlocked as often: %d\n", locks > 0,
          locks == unlocks);
   giveBack();

@@ -6,7 +6,9 @@ Its shapes are computed by the nodes that PyTorch's exporter writes for them.
 import numpy as np
 import onnx
 
+import weft
 from onnx_models import ModelBuilder
+from weft import ops
 
 
 class _Decoder:
@@ -99,15 +101,43 @@ def save_decoder(path, config, weights):
     return _Decoder(config, weights).save(path)
 
 
-def generate(run, config, prompt, count):
-    """The most likely next token, `count` times, and each step's logits."""
+def _empty_past(config):
     heads, layers = config["num_key_value_heads"], config["num_hidden_layers"]
     depth = config["hidden_size"] // config["num_attention_heads"]
-    past = [np.zeros((1, heads, 0, depth), np.float32)] * 2 * layers
-    tokens, history = list(prompt), []
+    return [np.zeros((1, heads, 0, depth), np.float32)] * 2 * layers
+
+
+def with_past_on_host(run, config):
+    """A function from new tokens to the logits of the next."""
+    past = _empty_past(config)
+
+    def step(tokens):
+        mask = np.ones((1, past[0].shape[2] + tokens.shape[1]), np.int64)
+        logits, *past[:] = run(tokens, mask, *past)
+        return logits
+
+    return step
+
+
+def with_growing_state(model, config, capacity, **options):
+    """The same as one program, whose keys and values stay on the device."""
+    cache = weft.GrowingState(_empty_past(config), capacity, axis=2)
+
+    @weft.jit(**options)
+    def step(tokens):
+        start = cache.length
+        mask = ops.broadcast(np.int64(1), (1, start + tokens.shape[1]))
+        logits, *present = model(tokens, mask, *cache.value)
+        cache.append([x[:, :, start:] for x in present])
+        return logits
+
+    return step.compile(weft.Spec((1, weft.Dim("tokens", 1, capacity, typical=1)), "int64"))
+
+
+def generate(step, prompt, count):
+    """The most likely next token, `count` times, and each step's logits."""
+    tokens, history = [], []
     for _ in range(count):
-        new = np.array([tokens[past[0].shape[2] :]])
-        logits, *past = run(new, np.ones((1, len(tokens)), np.int64), *past)
-        tokens.append(int(logits.argmax()))
-        history.append(logits)
-    return tokens[len(prompt) :], np.concatenate(history)
+        history.append(step(np.array([tokens[-1:] or prompt])))
+        tokens.append(int(history[-1].argmax()))
+    return tokens, np.concatenate(history)

@@ -79,7 +79,7 @@ def test_minilm(tmp_path):
     check_one_program(path, [spec] * 3, (sentences(*size) for size in TOKENS), tmp_path)
 
 
-def check_decoder(config, weights, prompt, count, folder, monkeypatch):
+def check_decoder(config, weights, prompt, count, folder, monkeypatch, grows):
     compilations, compile_graph = [], Graph.compile
 
     def count_and_compile(graph, *arguments, **keywords):
@@ -88,14 +88,21 @@ def check_decoder(config, weights, prompt, count, folder, monkeypatch):
 
     monkeypatch.setattr(Graph, "compile", count_and_compile)
     path = llama.save_decoder(folder / "decoder.onnx", config, weights)
-    wanted, wanted_logits = llama.generate(open_onnx_runtime(path), config, prompt, count)
-    tokens, logits = llama.generate(weft.load(path, device=harness.DEVICE), config, prompt, count)
+    oracle = llama.with_past_on_host(open_onnx_runtime(path), config)
+    wanted, wanted_logits = llama.generate(oracle, prompt, count)
+    model, capacity = weft.load(path, device=harness.DEVICE), len(prompt) + count
+    if grows:
+        step = llama.with_growing_state(model, config, capacity, device=harness.DEVICE)
+    else:
+        step = llama.with_past_on_host(model, config)
+    tokens, logits = llama.generate(step, prompt, count)
     assert tokens == wanted
     harness.assert_close(logits, wanted_logits, 1e-4)
-    assert len(compilations) == 2
+    assert len(compilations) == (1 if grows else 2)
 
 
-def test_a_small_decoder_is_compiled_twice(tmp_path, monkeypatch):
+@pytest.mark.parametrize("grows", [False, True])
+def test_a_small_decoder_is_compiled_at_most_twice(tmp_path, monkeypatch, grows):
     config = {"hidden_size": 16, "num_hidden_layers": 1, "rms_norm_eps": 1e-5, "rope_theta": 100}
     config |= {"num_attention_heads": 4, "num_key_value_heads": 2}
     layer = {f"self_attn.{c}_proj": (16 if c in "qo" else 8, 16) for c in "qkvo"}
@@ -104,7 +111,7 @@ def test_a_small_decoder_is_compiled_twice(tmp_path, monkeypatch):
     shapes = {f"layers.0.{name}": shape for name, shape in layer.items()}
     shapes |= {"embed_tokens": (50, 16), "norm": (16,)}
     weights = {f"model.{x}.weight": random(shape, seed=x) / 2 for x, shape in shapes.items()}
-    check_decoder(config, weights, [3, 1, 4], 20, tmp_path, monkeypatch)
+    check_decoder(config, weights, [3, 1, 4], 20, tmp_path, monkeypatch, grows)
 
 
 @pytest.mark.exhaustive
@@ -115,4 +122,4 @@ def test_smollm2_generates_the_same_tokens(tmp_path, monkeypatch):
     stored = load_file(download(repository, "model.safetensors"))
     weights = {name: array.astype(np.float32) for name, array in stored.items()}
     prompt = [6403, 1980, 253, 655]  # "Once upon a time"
-    check_decoder(config, weights, prompt, 200, tmp_path, monkeypatch)
+    check_decoder(config, weights, prompt, 200, tmp_path, monkeypatch, grows=True)

@@ -173,7 +173,7 @@ def test_constants_and_states_keep_their_programs_apart(made):
     count = weft.jit(lambda x: total.assign(total.value + x.size), device="reference")
     for n in (2, 3, 4):
         count(random((n,)))
-    assert (made, total.numpy()) == (["2", "3", "4"], 9)
+    assert (made, total.numpy()) == (["2", "?"], 9)
 
 
 def test_a_program_that_the_compiler_refuses_gives_way_to_fixed_ones(made, monkeypatch):

@@ -1,6 +1,7 @@
 #ifndef WEFT_CONVERSION_WEFTTOELEMENT_PASSES_H
 #define WEFT_CONVERSION_WEFTTOELEMENT_PASSES_H
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace weft {

@@ -3,12 +3,13 @@
 
 include "mlir/Pass/PassBase.td"
 
-def LowerChecks : Pass<"weft-lower-checks", "::mlir::func::FuncOp"> {
+def LowerChecks : Pass<"weft-lower-checks", "::mlir::ModuleOp"> {
   let summary = "Have each check report to the run's status word";
   let description = [{
     The users of a `check_index` read its input, and the function gains a result
     that holds the fault's number wherever an index is out of range. Indices
-    that cannot be, such as those of a sort, are not checked.
+    that cannot be, such as those of a sort, are not checked. The room for an
+    `append` is checked likewise, as is what a body requires of counts.
   }];
   let dependentDialects = ["::weft::WeftDialect"];
 }
@@ -18,8 +19,9 @@ def ExpandElements : Pass<"weft-expand-elements", "::mlir::func::FuncOp"> {
   let description = [{
     Every operator with the element interface becomes one or more
     `weft.compute`, which say how one element follows from the elements of other
-    tensors. Later passes see only these. Any other operator on tensors is
-    refused.
+    tensors. Later passes see only these. Loops, branches and `append` stay,
+    and get a copy of each operand that they may not overwrite. Any other operator
+    on tensors is refused.
   }];
   let dependentDialects = ["::weft::WeftDialect"];
 }

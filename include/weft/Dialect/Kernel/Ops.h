@@ -32,6 +32,11 @@ inline constexpr llvm::StringLiteral kMaxTripsAttr = "weft_kernel.max_trips";
 
 inline constexpr int64_t kWordBytes = 4;
 
+/// An empty kernel of one workgroup and of any subgroup size, which is added to
+/// the module under a free name.
+FuncOp addKernel(mlir::SymbolTable &module, mlir::Location loc,
+                 llvm::StringRef origin, int64_t threads);
+
 /// Of an integer, or of a vector of words.
 int64_t countBytes(mlir::Type type);
 /// Whether `op` loads words or a fragment from a read-only buffer.

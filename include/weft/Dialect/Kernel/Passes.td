@@ -5,6 +5,29 @@ include "weft/Target/TargetOption.td"
 
 class Weft_KernelPass<string name> : Pass<name, "::weft::kernel::FuncOp">;
 
+def WriteInPlace : Pass<"weft-write-in-place", "::mlir::ModuleOp"> {
+  let summary = "Copy appended rows and a loop's next values to their places";
+  let description = [{
+    An `append` becomes a dispatch that writes only its rows, into the memory of
+    its storage. A loop's body ends by writing its results into its arguments, so
+    that every step has the same bindings.
+  }];
+  let options = [Weft_TargetOption];
+  let dependentDialects = ["::weft::kernel::KernelDialect"];
+}
+
+def LaunchIndirectly : Pass<"weft-launch-indirectly", "::mlir::ModuleOp"> {
+  let summary = "Let the device decide how many workgroups a dispatch has";
+  let description = [{
+    A launcher is a kernel of one thread that writes workgroup counts. Each body
+    starts with one, which gives its dispatches no workgroups unless the body is to
+    run. Other launchers size the dispatches whose tiles depend on counts, unless
+    the target would run all of their workgroups at once anyway.
+  }];
+  let options = [Weft_TargetOption];
+  let dependentDialects = ["::weft::kernel::KernelDialect"];
+}
+
 def EliminateDeadCode : Weft_KernelPass<"weft-eliminate-dead-code"> {
   let summary = "Erase the operations whose results nothing needs";
   let description = [{

@@ -12,4 +12,11 @@
 #define GET_OP_CLASSES
 #include "weft/Dialect/Program/Ops.h.inc"
 
+namespace weft {
+
+/// The tensor whose memory `tensor` has taken over, or else `tensor`.
+mlir::Value findRoot(mlir::Value tensor);
+
+} // namespace weft
+
 #endif // WEFT_DIALECT_PROGRAM_OPS_H

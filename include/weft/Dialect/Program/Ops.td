@@ -6,14 +6,18 @@
 include "weft/Dialect/Weft/Shapes.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
-def Weft_DispatchOp : Weft_Op<"dispatch", [Pure]> {
+def Weft_DispatchOp : Weft_Op<"dispatch", [Pure, AttrSizedOperandSegments]> {
   let summary = "one run of a SPIR-V module";
   let description = [{
     It binds each operand that is not a constant, then the constants that
     `weft.own_bindings` numbers, then all other constants as one buffer, then
     each result. `barrier` makes it wait for all earlier
     dispatches. `offsets` places each result in the arena at the typical size, or is
-    -1 for one of the program's outputs.
+    -1 for one that lies elsewhere, as the program's outputs do. The first result
+    takes the memory of `into`.
+
+    An `indirect` dispatch reads its workgroup counts from one row of a
+    `launcher`'s result, and `groups` is their bound.
 
     A kernel that needs extents binds one uniform buffer after all these. It
     holds the low 32 bits of each of `parameters`, and then two words for each
@@ -23,16 +27,25 @@ def Weft_DispatchOp : Weft_Op<"dispatch", [Pure]> {
   }];
   let arguments = (ins
     FlatSymbolRefAttr:$kernel, Variadic<Weft_ShapedTensor>:$inputs,
-    Weft_ExtentsAttr:$groups, StrArrayAttr:$origins, AnyAttr:$schedule,
+    Optional<Weft_ShapedTensor>:$into, Optional<Weft_ShapedTensor>:$launches,
+    Weft_ExtentsAttr:$groups, StrArrayAttr:$origins, OptionalAttr<AnyAttr>:$schedule,
+    OptionalAttr<I64Attr>:$row, UnitAttr:$launcher,
     UnitAttr:$barrier, OptionalAttr<DenseI64ArrayAttr>:$offsets,
     OptionalAttr<Weft_ShapeListAttr>:$parameters,
     OptionalAttr<Weft_ShapeListAttr>:$divisors);
   let results = (outs Variadic<Weft_ShapedTensor>:$results);
+  let builders = [OpBuilder<(ins
+    "::mlir::TypeRange":$results, "::llvm::StringRef":$kernel,
+    "::mlir::ValueRange":$inputs, "::weft::ExtentsAttr":$groups,
+    "::llvm::ArrayRef<::llvm::StringRef>":$origins)>];
   let assemblyFormat = [{
-    (`after_barrier` $barrier^)? $kernel `(` $inputs `)` `groups` $groups
+    (`after_barrier` $barrier^)? (`launcher` $launcher^)? $kernel `(` $inputs `)`
+    (`into` $into^ `:` type($into))? `groups` $groups
+    (`indirect` $launches^ `[` $row `]` `:` type($launches))?
     (`parameters` $parameters^)? (`divisors` $divisors^)?
     (`offsets` $offsets^)? attr-dict `:` functional-type($inputs, $results)
   }];
+  let hasVerifier = 1;
 }
 
 #endif // WEFT_DIALECT_PROGRAM_OPS_TD

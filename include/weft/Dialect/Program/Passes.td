@@ -7,7 +7,8 @@ def OrderDispatches : Pass<"weft-order-dispatches", "::mlir::func::FuncOp"> {
   let summary = "Order dispatches so that independent ones share a barrier";
   let description = [{
     Each dispatch runs as early as its operands allow, which gives the fewest
-    barriers: one for each link of the longest chain.
+    barriers: one for each link of the longest chain. A loop or a branch has
+    barriers on both sides.
   }];
 }
 
@@ -19,7 +20,8 @@ def PlanMemory : Pass<"weft-plan-memory", "::mlir::func::FuncOp"> {
     the tightest gap.
 
     Where extents vary, the offsets are those at the typical size. At any other,
-    a tensor starts where the highest of those that lie below it ends.
+    a tensor starts where the highest of those that lie below it ends. A body's
+    tensors lie above all of its caller's.
   }];
 }
 

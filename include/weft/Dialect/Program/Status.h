@@ -16,7 +16,8 @@ inline constexpr llvm::StringLiteral kFaults = "weft.faults";
 inline constexpr llvm::StringLiteral kResult = "weft.status";
 inline constexpr int64_t kNoFault = -1;
 
-/// Lists a fault of the node at `loc`, and gives its number.
+/// Lists a fault of the node at `loc`, and gives its number. A body's faults
+/// are listed by its program.
 int64_t addFault(mlir::func::FuncOp function, mlir::Location loc,
                  llvm::StringRef message);
 

@@ -4,7 +4,8 @@
 //
 //   func.func @main(...) -> (..., tensor<i32> {weft.count = #n})
 //
-// Whatever has the count in an extent depends on that result.
+// Whatever has the count in an extent depends on that result. In a body, an
+// argument may give a count too.
 
 #ifndef WEFT_DIALECT_WEFT_COUNTS_H
 #define WEFT_DIALECT_WEFT_COUNTS_H
@@ -26,11 +27,12 @@ Shape getCapacity(ShapeRef shape);
 
 struct Count {
   Dim dim;
-  unsigned result;
+  /// Nothing if an argument gives it.
+  std::optional<unsigned> result;
   mlir::Value tensor;
 };
 
-/// In the order of their results.
+/// In the order of their arguments, and then of their results.
 llvm::SmallVector<Count> findCounts(mlir::func::FuncOp function);
 /// Each after those that it depends on. Fails, with a diagnostic, unless a run
 /// can find every count in `function`.

@@ -16,6 +16,7 @@ def Weft_Dialect : Dialect {
     // Each is defined beside the generated code that it registers.
     void registerAttributes();
     void registerOperators();
+    void registerControlOps();
     void registerElementOps();
     void registerProgramOps();
   }];

@@ -1,0 +1,83 @@
+// Records a run's dispatches. Vulkan has no loops, so a loop's steps are
+// recorded one after another, and those after its end have no workgroups. A
+// long loop is cut into rounds of a few steps, between which the host looks at
+// its flag.
+
+#ifndef WEFT_RUNTIME_VULKAN_SEQUENCER_H
+#define WEFT_RUNTIME_VULKAN_SEQUENCER_H
+
+#include "Vulkan/Launches.h"
+#include "Vulkan/Program.h"
+
+#include <deque>
+
+namespace weft::runtime {
+
+/// The commands of one submission.
+struct Segment {
+  const CommandBuffer *commands;
+  /// If not null, they end by reading back this loop's flag. While that is set,
+  /// `round` is run, which ends likewise, up to `rounds` times.
+  const format::Loop *loop = nullptr;
+  uint32_t rounds = 0;
+  std::vector<Segment> round = {};
+};
+
+/// Fails unless a whole run can go into one command buffer.
+void checkNeedsNoHost(const ProgramFile &file);
+
+class Sequencer {
+public:
+  struct Resources {
+    const Program &program;
+    const Sizes &sizes;
+    /// One for each dispatch.
+    std::span<const VkDescriptorSet> sets;
+    const Launches &launches;
+  };
+
+  /// Records into the application's commands.
+  Sequencer(const Resources &resources, VkCommandBuffer commands);
+  /// Records into as many of `buffers` as it needs, and adds to them.
+  Sequencer(const Resources &resources, std::deque<CommandBuffer> &buffers);
+
+  /// Where the next command goes.
+  Encoder getEncoder() const { return {device, handle}; }
+  void stamp(VkQueryPool queries);
+  /// With `queries`, each dispatch runs alone, and lies between two timestamps
+  /// the first time that it does. This gives the number of each later one.
+  std::vector<uint32_t> recordDispatches(VkQueryPool queries = VK_NULL_HANDLE);
+  /// For the second kind of sequencer.
+  std::vector<Segment> finish();
+
+private:
+  void open();
+  Segment close();
+  void recordRange(uint32_t first, uint32_t end, std::vector<Segment> &into);
+  void recordLoop(const format::Loop &loop, std::vector<Segment> &into);
+  void recordSteps(const format::Loop &loop, uint32_t steps,
+                   std::vector<Segment> &into);
+  Segment closeWithTest(const format::Loop &loop);
+  void recordDispatch(uint32_t number);
+
+  Resources resources;
+  const Device &device;
+  const ProgramFile &file;
+  std::deque<CommandBuffer> *buffers = nullptr;
+  size_t opened = 0;
+  std::vector<Segment> segments;
+
+  VkCommandBuffer handle = VK_NULL_HANDLE;
+  const Pipeline *bound = nullptr;
+  /// Whether a launcher has been recorded since the last barrier.
+  bool hasLaunched = false;
+  bool isFirst = true;
+
+  VkQueryPool timer = VK_NULL_HANDLE;
+  uint32_t stamps = 0;
+  std::vector<uint32_t> stampsAfter;
+};
+
+} // namespace weft::runtime
+
+#endif // WEFT_RUNTIME_VULKAN_SEQUENCER_H
