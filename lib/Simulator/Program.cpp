@@ -41,14 +41,14 @@ struct Dispatch : runtime::SizedDispatch {
   /// By the kernel's own code, or by what the program says of it.
   bool writes(uint32_t binding) const {
     return binding + uint64_t{source.written()} >= bindings.size() ||
-           std::ranges::any_of(kernel.arrays, [&](const Array &array) {
+           std::ranges::any_of(code.arrays, [&](const Array &array) {
              return array.binding == binding && array.isWritten;
            });
   }
 
   uint32_t number;
   const format::Dispatch &source;
-  const Kernel &kernel;
+  const Kernel &code;
 };
 
 /// The memory of one run, and its dispatches.
@@ -56,14 +56,14 @@ class Run {
 public:
   Run(const runtime::Sizes &sizes, std::span<const Kernel> kernels,
       Memory &weights)
-      : sizes(sizes), reporter(sizes.file, kernels), weights(weights),
+      : sizes(sizes), reporter(sizes, kernels), weights(weights),
         arena(padToVectors(sizes.arenaBytes)), status(format::kVectorBytes),
         launches(sizes.file->launch_bytes()) {
     status.write(0, kWordBytes, {runtime::kNoFault});
     for (uint32_t number = 0;
          const format::Dispatch *source : *sizes.file->dispatches()) {
       dispatches.push_back({sizes.dispatches[number], number, *source,
-                            kernels[source->kernel()]});
+                            kernels[sizes.dispatches[number].kernel]});
       ++number;
     }
   }
@@ -143,7 +143,7 @@ Memory &Run::getMemory(const format::Binding &binding) {
 
 void Run::prepareArena(const Dispatch &dispatch) {
   std::vector<uint64_t> read;
-  for (const Array &array : dispatch.kernel.arrays) {
+  for (const Array &array : dispatch.code.arrays) {
     if (array.isShared() || !array.isLoaded ||
         *array.binding == dispatch.bindings.size())
       continue;
@@ -227,7 +227,7 @@ void Run::dispatchTogether(std::span<const Dispatch> together) {
     auto words = std::as_bytes(std::span(dispatch.parameters));
     Memory parameters(words.size(), words);
     views.push_back({&parameters, 0, words.size(), nullptr});
-    Workgroup(dispatch.number, dispatch.kernel, views, timeline, reporter)
+    Workgroup(dispatch.number, dispatch.code, views, timeline, reporter)
         .runAll(groups);
   }
 }

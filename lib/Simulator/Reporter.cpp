@@ -49,9 +49,10 @@ std::string Reporter::describeDispatch(uint32_t number) const {
     return "the program";
   const format::Dispatch &dispatch = *file->dispatches()->Get(number);
   std::vector nodes = runtime::elementsOf(dispatch.nodes());
-  std::string text =
-      concat("kernel '", file->kernels()->Get(dispatch.kernel())->name()->str(),
-             "' (dispatch ", number);
+  std::string text = concat(
+      "kernel '",
+      file->kernels()->Get(sizes.dispatches[number].kernel)->name()->str(),
+      "' (dispatch ", number);
   for (size_t i = 0; i < nodes.size(); ++i)
     text += concat(i                   ? ", '"
                    : nodes.size() == 1 ? ", from node '"
@@ -62,7 +63,7 @@ std::string Reporter::describeDispatch(uint32_t number) const {
 
 std::string Reporter::describeArray(uint32_t number, uint32_t index) const {
   const format::Dispatch &dispatch = *file->dispatches()->Get(number);
-  const Array &array = kernels[dispatch.kernel()].arrays[index];
+  const Array &array = kernels[sizes.dispatches[number].kernel].arrays[index];
   if (array.isShared())
     return concat("the shared array '", array.name, "'");
   if (*array.binding == dispatch.bindings()->size())

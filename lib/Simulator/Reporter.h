@@ -4,7 +4,7 @@
 #define WEFT_SIMULATOR_REPORTER_H
 
 #include "Format/Error.h"
-#include "Format/ProgramFile.h"
+#include "Format/Sizes.h"
 #include "Kernel.h"
 
 namespace weft::simulator {
@@ -24,8 +24,8 @@ inline constexpr const char *kOutOfBounds = "an access out of bounds",
 
 class Reporter {
 public:
-  Reporter(const runtime::ProgramFile &file, std::span<const Kernel> kernels)
-      : file(file), kernels(kernels) {}
+  Reporter(const runtime::Sizes &sizes, std::span<const Kernel> kernels)
+      : sizes(sizes), file(sizes.file), kernels(kernels) {}
 
   [[noreturn]] void report(const char *fault, uint32_t dispatch,
                            const std::string &detail) const;
@@ -39,6 +39,7 @@ public:
   std::string describeSpace(format::Space space, uint32_t index) const;
 
 private:
+  const runtime::Sizes &sizes;
   const runtime::ProgramFile &file;
   std::span<const Kernel> kernels;
 };

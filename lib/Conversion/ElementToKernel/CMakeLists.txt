@@ -3,6 +3,7 @@ weft_tablegen(WeftElementToKernelGen Conversion/ElementToKernel/Passes.td
 
 weft_add_library(WeftElementToKernel
   SOURCES
+    AlignedCopies.cpp
     BindConstants.cpp
     Border.cpp
     ElementToKernel.cpp

@@ -1,3 +1,4 @@
+#include "AlignedCopies.h"
 #include "BindConstants.h"
 #include "Skeletons/Skeletons.h"
 #include "weft/Analysis/Access.h"
@@ -8,10 +9,12 @@
 #include "weft/Dialect/Program/Status.h"
 #include "weft/Dialect/Weft/Control.h"
 #include "weft/Dialect/Weft/Counts.h"
+#include "weft/Schedule/Passes.h"
 #include "weft/Target/Limits.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/OperationSupport.h"
+#include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
 
@@ -126,6 +129,9 @@ namespace {
 struct Generated {
   KernelOp source;
   mutable kernel::FuncOp function;
+  /// Null, or the function of `aligned`.
+  mutable kernel::FuncOp variant = {};
+  AlignedCopy aligned = {};
 };
 
 class Generator {
@@ -133,18 +139,27 @@ public:
   Generator(ModuleOp module, const Target &target)
       : module(module), target(target) {}
 
-  FailureOr<Generated> getOrGenerate(KernelOp kernel) {
+  FailureOr<Generated> getOrGenerate(KernelOp kernel,
+                                     const AlignedCopy &aligned) {
     auto &alike = generated[{
         FunctionType::get(kernel.getContext(), kernel.getOperandTypes(),
                           kernel.getResultTypes()),
         kernel.getScheduleAttr(), kernel->getAttr(note::kKey)}];
     for (Generated &earlier : alike)
-      if (areEqual(earlier.source, kernel))
+      if (!earlier.aligned.kernel == !aligned.kernel &&
+          areEqual(earlier.source, kernel))
         return earlier;
     FailureOr<Generated> made = generate(kernel);
-    if (succeeded(made))
-      alike.push_back(*made);
-    return made;
+    if (failed(made))
+      return failure();
+    if (aligned.kernel) {
+      FailureOr<Generated> variant = generate(aligned.kernel);
+      if (failed(variant))
+        return failure();
+      made->variant = variant->function;
+      made->aligned = aligned;
+    }
+    return alike.emplace_back(*made);
   }
 
 private:
@@ -189,12 +204,17 @@ struct ConvertElementToKernelPass
     }
     Generator generator(module, *resolved);
     SmallVector<std::pair<KernelOp, Generated>> replacements;
+    std::deque<AlignedCopies> copies;
     for (auto function : llvm::to_vector(module.getOps<func::FuncOp>())) {
       if (failed(checkFused(function)))
         return signalPassFailure();
       bindConstants(function, *resolved);
+      AlignedCopies &aligned = copies.emplace_back(function);
+      if (failed(schedule(aligned)))
+        return signalPassFailure();
       for (KernelOp kernel : function.getOps<KernelOp>()) {
-        FailureOr<Generated> generated = generator.getOrGenerate(kernel);
+        FailureOr<Generated> generated =
+            generator.getOrGenerate(kernel, aligned.ofKernel.lookup(kernel));
         if (failed(generated))
           return signalPassFailure();
         replacements.emplace_back(kernel, *generated);
@@ -204,6 +224,28 @@ struct ConvertElementToKernelPass
       replace(kernel, generated);
     module->setAttr(kTargetAttr,
                     StringAttr::get(&getContext(), resolved->name));
+  }
+
+  LogicalResult schedule(const AlignedCopies &aligned) {
+    OpPassManager passes(func::FuncOp::getOperationName());
+    passes.addPass(createScheduleKernels({target, /*stages=*/false}));
+    return success(llvm::all_of(aligned.functions, [&](const auto &copy) {
+      return succeeded(runPipeline(passes, *copy));
+    }));
+  }
+
+  static void addVariant(DispatchOp dispatch, const Generated &generated) {
+    auto [aligned, misalignment] = generated.aligned;
+    dispatch.setVariant(generated.variant.getSymName());
+    dispatch.setVariantGroupsAttr(generated.variant.getGridAttr());
+    dispatch.setMisalignment(Shape{misalignment});
+    // The tuner and the profiler run the typical size.
+    if (misalignment.getTypical() != 0)
+      return;
+    dispatch.setScheduleAttr(aligned.getScheduleAttr());
+    for (StringRef name : {note::kKey, note::kChoices})
+      if (Attribute value = aligned->getAttr(name))
+        dispatch->setDiscardableAttr(name, value);
   }
 
   static void replace(KernelOp kernel, const Generated &generated) {
@@ -216,6 +258,8 @@ struct ConvertElementToKernelPass
         generated.function.getGridAttr(), getOrigins(kernel));
     dispatch.setScheduleAttr(kernel.getScheduleAttr());
     dispatch->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
+    if (generated.variant)
+      addVariant(dispatch, generated);
     kernel.replaceAllUsesWith(dispatch);
     kernel.erase();
   }

@@ -20,17 +20,19 @@ struct Uniforms {
   Shape parameters, divisors;
 };
 
-Uniforms bindExtents(FuncOp function, unsigned binding) {
+Uniforms bindExtents(ArrayRef<FuncOp> functions, unsigned binding) {
   Uniforms uniforms;
   SmallVector<Operation *> ops;
-  function.walk([&](ExtentOp op) {
-    uniforms.parameters.push_back(op.getExtent());
-    ops.push_back(op);
-  });
-  function.walk([&](DivisorOp op) {
-    uniforms.divisors.push_back(op.getExtent());
-    ops.push_back(op);
-  });
+  for (FuncOp function : functions)
+    function.walk([&](ExtentOp op) {
+      uniforms.parameters.push_back(op.getExtent());
+      ops.push_back(op);
+    });
+  for (FuncOp function : functions)
+    function.walk([&](DivisorOp op) {
+      uniforms.divisors.push_back(op.getExtent());
+      ops.push_back(op);
+    });
   size_t count = uniforms.parameters.size() + 2 * uniforms.divisors.size();
   unsigned number = 0;
   for (Operation *op : ops) {
@@ -53,8 +55,13 @@ struct BindExtentsPass : impl::BindExtentsBase<BindExtentsPass> {
         if (!function)
           continue;
         auto [known, isNew] = bound.try_emplace(function);
-        if (isNew)
-          known->second = bindExtents(function, BindingLayout(dispatch).count);
+        if (isNew) {
+          SmallVector<FuncOp> functions = {function};
+          if (auto variant =
+                  symbols.lookup<FuncOp>(dispatch.getVariant().value_or("")))
+            functions.push_back(variant);
+          known->second = bindExtents(functions, BindingLayout(dispatch).count);
+        }
         if (!known->second.parameters.empty())
           dispatch.setParameters(known->second.parameters);
         if (!known->second.divisors.empty())

@@ -86,6 +86,24 @@ LogicalResult enforce(FuncOp function, MutableArrayRef<DispatchOp> dispatches,
                       target.maxSharedBytes));
 }
 
+/// A variant has the bindings of its kernel, and so no check of its own.
+void dropUnfitVariant(FuncOp function, ArrayRef<DispatchOp> dispatches,
+                      SymbolTable &symbols, const Target &target) {
+  FlatSymbolRefAttr name = DispatchOp(dispatches[0]).getVariantAttr();
+  auto variant = name ? symbols.lookup<FuncOp>(name.getAttr()) : nullptr;
+  if (!variant || (!function.getChecksLoops() &&
+                   (!target.maxLoopTurns ||
+                    countLoopTurns(variant) <= target.maxLoopTurns) &&
+                   countSharedBytes(variant) <= target.maxSharedBytes))
+    return;
+  for (DispatchOp dispatch : dispatches) {
+    dispatch.removeVariantAttr();
+    dispatch.removeVariantGroupsAttr();
+    dispatch.removeMisalignmentAttr();
+  }
+  symbols.erase(variant);
+}
+
 struct EnforceLimitsPass : impl::EnforceLimitsBase<EnforceLimitsPass> {
   using Base::Base;
 
@@ -99,9 +117,11 @@ struct EnforceLimitsPass : impl::EnforceLimitsBase<EnforceLimitsPass> {
       for (DispatchOp dispatch : program.getOps<DispatchOp>())
         if (auto function = symbols.lookup<FuncOp>(dispatch.getKernel()))
           dispatches[function].push_back(dispatch);
-    for (auto &[function, ofFunction] : dispatches)
+    for (auto &[function, ofFunction] : dispatches) {
       if (failed(enforce(function, ofFunction, *resolved)))
         return signalPassFailure();
+      dropUnfitVariant(function, ofFunction, symbols, *resolved);
+    }
   }
 };
 

@@ -35,6 +35,11 @@ LogicalResult DispatchOp::verify() {
     return emitOpError("expects a first result like what it overwrites");
   if (getLauncher() && (getNumResults() != 1 || getLaunches() || getInto()))
     return emitOpError("expects a launcher to be direct, with one new result");
+  if (getVariant() &&
+      (getLaunches() || getVariantGroups().value_or(Shape()).size() != 3 ||
+       getMisalignment().value_or(Shape()).size() != 1))
+    return emitOpError("expects a variant to be direct, with three workgroup "
+                       "counts and one misalignment");
   if (Value launches = getLaunches()) {
     auto launcher = launches.getDefiningOp<DispatchOp>();
     ArrayRef<int64_t> shape = getLaunches().getType().getShape();

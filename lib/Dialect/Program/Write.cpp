@@ -91,7 +91,8 @@ private:
         return op.emitOpError("has no place in the memory plan");
       if (auto dispatch = dyn_cast<DispatchOp>(op)) {
         sequence.push_back(dispatch);
-        needsTable |= countParameterWords(dispatch) > 0;
+        needsTable |=
+            countParameterWords(dispatch) > 0 || dispatch.getVariant();
       } else if (isUnfused(&op) && failed(listBodies(&op))) {
         return failure();
       }
@@ -147,8 +148,9 @@ private:
     return places;
   }
 
-  FailureOr<uint32_t> addKernel(DispatchOp dispatch, uint32_t bindings) {
-    Operation *kernel = symbols.lookup(dispatch.getKernel());
+  FailureOr<uint32_t> addKernel(DispatchOp dispatch, StringRef symbol,
+                                uint32_t bindings) {
+    Operation *kernel = symbols.lookup(symbol);
     if (auto known = kernelNumbers.find(kernel); known != kernelNumbers.end())
       return known->second;
     std::optional<KernelNeeds> needs =
@@ -159,13 +161,48 @@ private:
 
     features.insert_range(needs->features);
     multiplications.insert_range(needs->multiplications);
-    auto name = addString(dispatch.getKernel());
+    auto name = addString(symbol);
     kernels.push_back(format::CreateKernel(
         builder, name, builder.CreateVector(words.data(), words.size()),
         bindings, needs->threads, needs->sharedBytes, needs->subgroupSize,
         std::min<int64_t>(needs->loopTurns, UINT32_MAX),
         countParameterWords(dispatch)));
     return kernelNumbers[kernel] = kernels.size() - 1;
+  }
+
+  /// What a dispatch runs at the typical size, and at some others.
+  struct Kernels {
+    uint32_t typical;
+    format::Groups grid;
+    std::optional<format::Alternative> other;
+  };
+
+  format::Groups addGrid(ExtentsAttr groups) {
+    auto ids = llvm::map_to_vector(
+        groups.getExtents(), [&](const Extent &x) { return table.add(x); });
+    return {ids[0], ids[1], ids[2]};
+  }
+
+  FailureOr<Kernels> addKernels(DispatchOp dispatch, uint32_t bindings) {
+    FailureOr<uint32_t> general =
+        addKernel(dispatch, dispatch.getKernel(), bindings);
+    if (failed(general))
+      return failure();
+    format::Groups grid = addGrid(dispatch.getGroupsAttr());
+    if (!dispatch.getVariant())
+      return Kernels{*general, grid, std::nullopt};
+    FailureOr<uint32_t> variant =
+        addKernel(dispatch, *dispatch.getVariant(), bindings);
+    if (failed(variant))
+      return failure();
+    format::Groups variantGrid = addGrid(dispatch.getVariantGroupsAttr());
+    Extent misalignment = dispatch.getMisalignment()->front();
+    if (misalignment.getTypical() == 0)
+      return Kernels{
+          *variant, variantGrid, {{*general, grid, table.add(misalignment)}}};
+    Extent isAligned = (Extent(1) - misalignment).max(0);
+    return Kernels{
+        *general, grid, {{*variant, variantGrid, table.add(isAligned)}}};
   }
 
   LogicalResult addDispatch(DispatchOp dispatch) {
@@ -183,8 +220,8 @@ private:
       bindings.emplace_back(space, index, getTypical(offset), getTypical(size));
       ranges.emplace_back(offset, size);
     }
-    FailureOr<uint32_t> kernel = addKernel(dispatch, layout.count);
-    if (failed(kernel))
+    FailureOr<Kernels> runs = addKernels(dispatch, layout.count);
+    if (failed(runs))
       return failure();
 
     SetVector<StringRef> nodes;
@@ -196,14 +233,11 @@ private:
     std::string schedule;
     if (Attribute chosen = dispatch.getScheduleAttr())
       llvm::raw_string_ostream(schedule) << chosen;
-    auto grid = llvm::map_to_vector(
-        dispatch.getGroupsAttr().getExtents(),
-        [&](const Extent &count) { return table.add(count); });
-    auto count = [&](size_t axis) {
-      return std::min<uint64_t>(getTypical(grid[axis]), UINT32_MAX);
+    auto count = [&](ExpressionId id) {
+      return std::min<uint64_t>(getTypical(id), UINT32_MAX);
     };
-    format::Groups groups(count(0), count(1), count(2));
-    format::Groups groupExpressions(grid[0], grid[1], grid[2]);
+    format::Groups groups(count(runs->grid.x()), count(runs->grid.y()),
+                          count(runs->grid.z()));
     auto key = dispatch->getAttrOfType<StringAttr>(note::kKey);
     auto fusions = dispatch->getAttrOfType<ArrayAttr>(note::kFusions);
     auto getNote = [&](StringRef name) {
@@ -212,7 +246,7 @@ private:
     };
     // A list's elements are evaluated in order, so files are reproducible.
     std::tuple fields{
-        *kernel,
+        runs->typical,
         &groups,
         builder.CreateVectorOfStructs(bindings),
         dispatch.getBarrier(),
@@ -225,11 +259,12 @@ private:
         getNote(note::kFlops),
         dispatch.getNumResults(),
         addStrings(note::getRefusals(dispatch)),
-        needsTable ? &groupExpressions : nullptr,
+        needsTable ? &runs->grid : nullptr,
         needsTable ? builder.CreateVectorOfStructs(ranges) : 0,
         addExpressions(dispatch.getParameters().value_or(Shape())),
         addExpressions(dispatch.getDivisors().value_or(Shape())),
-        findLaunch(dispatch)};
+        findLaunch(dispatch),
+        runs->other ? &*runs->other : nullptr};
     dispatches.push_back(std::apply(
         std::bind_front(format::CreateDispatch, std::ref(builder)), fields));
     return success();

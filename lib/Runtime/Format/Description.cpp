@@ -115,7 +115,7 @@ static Json describeVariant(const Sizes &sizes, bool spellsExpressions) {
   auto dispatch = [&](const SizedDispatch &sized) {
     const format::Dispatch *dispatch =
         program->dispatches()->Get(&sized - sizes.dispatches.data());
-    const format::Kernel &shader = *program->kernels()->Get(dispatch->kernel());
+    const format::Kernel &shader = *program->kernels()->Get(sized.kernel);
     uint64_t bytes = 0;
     for (const format::Binding &binding : sized.bindings)
       bytes += binding.size();

@@ -54,7 +54,12 @@ struct References {
     for (uint32_t id : elementsOf(ids))
       check(id);
   }
+  void check(const format::Groups &groups) const {
+    check(std::max({groups.x(), groups.y(), groups.z()}));
+  }
   void check(const format::Tensor &tensor) const;
+  void checkAlternative(const format::Dispatch &dispatch,
+                        uint32_t number) const;
   void check(const format::Dispatch &dispatch, uint32_t number) const;
 
   const ProgramFile &file;
@@ -75,6 +80,21 @@ void References::check(const format::Tensor &tensor) const {
   check(tensor.region_expressions());
 }
 
+void References::checkAlternative(const format::Dispatch &dispatch,
+                                  uint32_t number) const {
+  const format::Alternative &other = *dispatch.alternative();
+  auto getInterface = [&](uint32_t index) {
+    const format::Kernel &kernel = *file->kernels()->Get(index);
+    return std::pair(kernel.binding_count(), kernel.parameter_words());
+  };
+  if (other.kernel() >= file->kernels()->size() || dispatch.indirect() ||
+      getInterface(other.kernel()) != getInterface(dispatch.kernel()))
+    malformed("dispatch ", number, " cannot run kernel ", other.kernel(),
+              " in the place of its own");
+  check(other.groups());
+  check(other.condition());
+}
+
 void References::check(const format::Dispatch &dispatch,
                        uint32_t number) const {
   uint64_t words =
@@ -85,12 +105,14 @@ void References::check(const format::Dispatch &dispatch,
               " words of parameters to a kernel that takes ", taken);
   check(dispatch.parameters());
   check(dispatch.divisors());
+  if (dispatch.alternative())
+    checkAlternative(dispatch, number);
   if (!file->expressions())
     return;
   const format::Groups *groups = dispatch.group_expressions();
   if (!groups || sizeOf(dispatch.ranges()) != dispatch.bindings()->size())
     malformed("dispatch ", number, " lacks expressions");
-  check(std::max({groups->x(), groups->y(), groups->z()}));
+  check(*groups);
   for (const format::Range *range : elementsOf(dispatch.ranges()))
     check(std::max(range->offset(), range->size()));
 }

@@ -83,6 +83,16 @@ uint64_t ProgramFile::locate(const void *data) const {
                            reinterpret_cast<const char *>(storage->data()));
 }
 
+std::set<uint32_t> ProgramFile::findKernelsInUse() const {
+  std::set<uint32_t> numbers;
+  for (const format::Dispatch *dispatch : *variant->dispatches()) {
+    numbers.insert(dispatch->kernel());
+    if (const format::Alternative *other = dispatch->alternative())
+      numbers.insert(other->kernel());
+  }
+  return numbers;
+}
+
 size_t ProgramFile::getVariantCount() const {
   const auto *others = format::GetProgram(storage->data())->other_variants();
   return 1 + (others ? others->size() : 0);

@@ -5,6 +5,7 @@
 #include "Format/Types.h"
 
 #include <memory>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -34,6 +35,8 @@ public:
   std::string describeFault(uint32_t status) const;
   /// As "kernel 'add_3' of node 'sum'".
   std::string describeKernel(const format::Dispatch &dispatch) const;
+  /// The numbers of those that a run may dispatch.
+  std::set<uint32_t> findKernelsInUse() const;
   size_t getVariantCount() const;
   ProgramFile select(size_t index) const;
 

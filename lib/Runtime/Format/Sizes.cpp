@@ -53,6 +53,7 @@ Sizes::Sizes(const ProgramFile &file)
   dispatches.reserve(file->dispatches()->size());
   for (const format::Dispatch *dispatch : *file->dispatches()) {
     SizedDispatch &sized = dispatches.emplace_back();
+    sized.kernel = dispatch->kernel();
     const format::Groups &groups = *dispatch->groups();
     sized.groups = {groups.x(), groups.y(), groups.z()};
     sized.bindings.reserve(dispatch->bindings()->size());
@@ -231,7 +232,12 @@ void Sizes::resize(SizedDispatch &sized, const format::Dispatch &dispatch,
              " workgroups along an axis");
     return uint32_t(values[id]);
   };
-  const format::Groups &groups = *dispatch.group_expressions();
+  format::Groups groups = *dispatch.group_expressions();
+  if (const format::Alternative *other = dispatch.alternative();
+      other && values[other->condition()]) {
+    sized.kernel = other->kernel();
+    groups = other->groups();
+  }
   sized.groups = {count(groups.x()), count(groups.y()), count(groups.z())};
 
   sized.parameters.reserve(

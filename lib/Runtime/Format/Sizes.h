@@ -25,6 +25,7 @@ struct SizedTensor {
 };
 
 struct SizedDispatch {
+  uint32_t kernel;
   std::array<uint32_t, 3> groups;
   std::vector<format::Binding> bindings;
   /// The contents of its uniform buffer.

@@ -6,7 +6,6 @@
 
 #include <atomic>
 #include <future>
-#include <set>
 #include <thread>
 
 namespace weft::runtime {
@@ -54,9 +53,7 @@ void Program::createPipelinesThrough(const std::string &cachePath) {
 
 void Program::createPipelines(VkPipelineCache cache) {
   // Only kernels that are dispatched were checked against the device.
-  std::set<uint32_t> dispatched;
-  for (const format::Dispatch *dispatch : *file->dispatches())
-    dispatched.insert(dispatch->kernel());
+  std::set<uint32_t> dispatched = file.findKernelsInUse();
 
   pipelines.resize(file->kernels()->size());
   std::atomic<uint32_t> next = 0;

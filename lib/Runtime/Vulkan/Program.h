@@ -20,8 +20,8 @@ public:
   const std::shared_ptr<const Device> &getDevice() const { return device; }
   const ProgramFile &getFile() const { return file; }
   const Weights &getWeights() const { return *weights; }
-  const Pipeline &getPipeline(const format::Dispatch &dispatch) const {
-    return pipelines[dispatch.kernel()];
+  const Pipeline &getPipeline(uint32_t kernel) const {
+    return pipelines[kernel];
   }
   /// Fails on shapes that the program or the device does not take.
   std::shared_ptr<const Sizes> findSizes(InputShapes shapes) const;

@@ -78,7 +78,7 @@ void Recording::allocateDescriptors() {
   VkDescriptorPoolSize storage{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1},
       uniform{VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1};
   for (const format::Dispatch *dispatch : *file->dispatches()) {
-    layouts.push_back(program.getPipeline(*dispatch).setLayout.get());
+    layouts.push_back(program.getPipeline(dispatch->kernel()).setLayout.get());
     storage.descriptorCount += dispatch->bindings()->size();
     if (file->kernels()->Get(dispatch->kernel())->parameter_words())
       ++uniform.descriptorCount;

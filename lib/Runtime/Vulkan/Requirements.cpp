@@ -60,8 +60,8 @@ static void checkLimits(const format::Kernel &kernel, const Adapter &adapter) {
 
 void checkRequirements(const ProgramFile &program, const Adapter &adapter) {
   checkFeatures(program, adapter);
-  for (const format::Dispatch *dispatch : *program->dispatches())
-    checkLimits(*program->kernels()->Get(dispatch->kernel()), adapter);
+  for (uint32_t kernel : program.findKernelsInUse())
+    checkLimits(*program->kernels()->Get(kernel), adapter);
 }
 
 void checkRequirements(const Sizes &sizes, const Adapter &adapter) {

@@ -144,14 +144,15 @@ void Sequencer::recordDispatch(uint32_t number) {
   }
   hasLaunched |= isLauncher(dispatch);
 
-  const Pipeline &pipeline = resources.program.getPipeline(dispatch);
+  const SizedDispatch &sized = resources.sizes.dispatches[number];
+  const Pipeline &pipeline = resources.program.getPipeline(sized.kernel);
   if (std::exchange(bound, &pipeline) != &pipeline)
     device.vkCmdBindPipeline(handle, VK_PIPELINE_BIND_POINT_COMPUTE,
                              pipeline.handle.get());
   device.vkCmdBindDescriptorSets(handle, VK_PIPELINE_BIND_POINT_COMPUTE,
                                  pipeline.layout.get(), 0, 1,
                                  &resources.sets[number], 0, nullptr);
-  auto [x, y, z] = resources.sizes.dispatches[number].groups;
+  auto [x, y, z] = sized.groups;
   if (auto offset = dispatch.indirect())
     device.vkCmdDispatchIndirect(handle, resources.launches.get(), *offset);
   else

@@ -216,7 +216,7 @@ def test_a_function_with_counts_is_compiled_once_for_new_shapes():
 
     @weft.jit(device=DEVICE)
     def total(x):
-        traces.append(x.shape)
+        traces.append(None)
         return ops.reduce(x[x > 100], "sum"), x[x > 100]
 
     for size in (5, 9, 1, 200):

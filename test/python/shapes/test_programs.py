@@ -123,3 +123,14 @@ def test_mirrored_stencils_share_elements_at_any_size():
     for shape in [(1, 1), (1, 2), (2, 1), (2, 3), (3, 3), (4, 5), (17, 2), (19, 23)]:
         image = random(shape, "uint8")
         np.testing.assert_array_equal(program(image), weft.jit(blur, device="reference")(image))
+
+
+@pytest.mark.parametrize("typical", [16, 17])
+def test_rows_of_whole_words_get_a_kernel_of_their_own(typical):
+    frame = weft.Spec((weft.Dim("h", 1, 64), weft.Dim("w", 3, 64, typical=typical)), "uint8")
+    program = weft.jit(motion, device=DEVICE).compile(frame, frame)
+    assert (program.dispatches, program._description["kernels"]) == (1, 2)
+    for width in (3, 4, 16, 17, 18, 64):
+        inputs = [random((9, width), "uint8", seed) for seed in range(2)]
+        for got, want in zip(program(*inputs), numpy_motion(*inputs), strict=True):
+            assert_close(got, want)

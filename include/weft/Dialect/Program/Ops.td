@@ -16,6 +16,9 @@ def Weft_DispatchOp : Weft_Op<"dispatch", [Pure, AttrSizedOperandSegments]> {
     -1 for one that lies elsewhere, as the program's outputs do. The first result
     takes the memory of `into`.
 
+    At a size at which `misalignment` is 0, it runs `variant` instead, with the same
+    bindings and uniform buffer.
+
     An `indirect` dispatch reads its workgroup counts from one row of a
     `launcher`'s result, and `groups` is their bound.
 
@@ -29,6 +32,8 @@ def Weft_DispatchOp : Weft_Op<"dispatch", [Pure, AttrSizedOperandSegments]> {
     FlatSymbolRefAttr:$kernel, Variadic<Weft_ShapedTensor>:$inputs,
     Optional<Weft_ShapedTensor>:$into, Optional<Weft_ShapedTensor>:$launches,
     Weft_ExtentsAttr:$groups, StrArrayAttr:$origins, OptionalAttr<AnyAttr>:$schedule,
+    OptionalAttr<FlatSymbolRefAttr>:$variant, OptionalAttr<Weft_ShapeListAttr>:$variant_groups,
+    OptionalAttr<Weft_ShapeListAttr>:$misalignment,
     OptionalAttr<I64Attr>:$row, UnitAttr:$launcher,
     UnitAttr:$barrier, OptionalAttr<DenseI64ArrayAttr>:$offsets,
     OptionalAttr<Weft_ShapeListAttr>:$parameters,
@@ -42,6 +47,7 @@ def Weft_DispatchOp : Weft_Op<"dispatch", [Pure, AttrSizedOperandSegments]> {
     (`after_barrier` $barrier^)? (`launcher` $launcher^)? $kernel `(` $inputs `)`
     (`into` $into^ `:` type($into))? `groups` $groups
     (`indirect` $launches^ `[` $row `]` `:` type($launches))?
+    (`or` $variant^ `groups` $variant_groups `unless` $misalignment)?
     (`parameters` $parameters^)? (`divisors` $divisors^)?
     (`offsets` $offsets^)? attr-dict `:` functional-type($inputs, $results)
   }];
