@@ -428,6 +428,12 @@ WEFT_RUNTIME_API weft_error *weft_execution_time(weft_execution *execution,
 /// floats), so that a value no kernel writes cannot pass for a result.
 WEFT_RUNTIME_API weft_error *weft_execution_poison(weft_execution *execution);
 
+/// For timing: from now on, this execution's runs leave the lengths of growing
+/// states as they are, so that any number of them do the same work. A length
+/// that lies in the application's buffer still changes.
+WEFT_RUNTIME_API weft_error *
+weft_execution_hold_lengths(weft_execution *execution);
+
 #ifdef __cplusplus
 }
 #endif

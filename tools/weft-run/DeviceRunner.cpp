@@ -63,6 +63,7 @@ public:
     for (size_t i = 0; i < inputs.size(); ++i)
       check(weft_buffer_write(weft_execution_input(execution.get(), i), 0,
                               inputs[i].data.data(), inputs[i].data.size()));
+    check(weft_execution_hold_lengths(execution.get()));
     check(weft_execution_run(execution.get()));
     if (options.repeat)
       printRunTimes(execution.get(), options.repeat);

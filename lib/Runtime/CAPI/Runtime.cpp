@@ -388,6 +388,10 @@ weft_error *weft_execution_time(weft_execution *execution,
   });
 }
 
+weft_error *weft_execution_hold_lengths(weft_execution *execution) {
+  return guard([&] { REQUIRE(execution).execution.holdLengths(); });
+}
+
 weft_error *weft_execution_poison(weft_execution *execution) {
   return guard([&] { REQUIRE(execution).execution.poison(); });
 }

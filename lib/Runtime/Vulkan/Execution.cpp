@@ -299,8 +299,10 @@ const Recording &Execution::start(Extra extra, const Semaphores &semaphores) {
     turn = program->getDevice()->lockSharedArenas();
   submitAll(recording.getSegments(), semaphores);
   for (size_t index = 0; index < states.size(); ++index)
-    if (!grows(index))
+    if (!grows(index) && !held.contains(index)) {
       states[index]->advance();
+      advanced.emplace_back(states[index], states[index]->countAdvances());
+    }
   return recording;
 }
 
@@ -316,14 +318,6 @@ void Execution::recordInto(VkCommandBuffer commands) {
   findRecording(all, Extra::Lent).recordInto(commands);
 }
 
-/// A state that no other run has advanced since still has its old value.
-void Execution::takeBackStates(const Bound &ran) {
-  for (size_t index = 0, slot = own.size(); slot < ran.size();
-       ++index, slot += 2)
-    if (!grows(index) && states[index]->getSpare() == ran[slot])
-      states[index]->advance();
-}
-
 void Execution::wait() {
   submission.wait();
   if (!running.empty())
@@ -331,7 +325,9 @@ void Execution::wait() {
   std::optional<uint32_t> fault = status ? status->take() : std::nullopt;
   const format::Loop *endless = std::exchange(overrun, nullptr);
   if (fault || endless)
-    takeBackStates(running);
+    for (const auto &[state, advances] : advanced)
+      state->takeBack(advances);
+  advanced.clear();
   running.clear();
   if (fault)
     fail(program->getFile().describeFault(*fault));
@@ -376,6 +372,12 @@ void Execution::time(Extra extra, double *seconds) {
   const Recording &recording = start(extra);
   wait();
   recording.readSeconds(seconds);
+}
+
+void Execution::holdLengths() {
+  for (const format::Tensor *state : elementsOf(program->getFile()->states()))
+    if (state->growth())
+      held.insert(state->growth()->length());
 }
 
 void Execution::poison() {

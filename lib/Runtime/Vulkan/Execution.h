@@ -42,6 +42,7 @@ public:
   void call(const void *const *inputs, void *const *outputs);
   /// Runs once, and gives the time between each timestamp and the next.
   void time(Extra extra, double *seconds);
+  void holdLengths();
   void poison();
 
 private:
@@ -57,7 +58,6 @@ private:
   }
   void checkDevice(const Storage &storage, size_t slot) const;
   void checkFits() const;
-  void takeBackStates(const Bound &ran);
   void collect(Bound &all) const;
   void checkAliases(const Bound &all) const;
   Route findRoute(Extra extra) const;
@@ -79,8 +79,12 @@ private:
   std::vector<std::shared_ptr<Buffer>> own;
   Bound bound;
   std::vector<std::shared_ptr<State>> ownStates, states;
+  /// The numbers of those whose next values are dropped.
+  std::set<size_t> held;
   /// Keeps a run's buffers alive if the caller rebinds and destroys them.
   Bound running;
+  /// The states that the run has advanced, and how often each then had been.
+  std::vector<std::pair<std::shared_ptr<State>, uint64_t>> advanced;
   std::optional<Status> status;
   /// The loop that the last run has given up on, if any.
   const format::Loop *overrun = nullptr;

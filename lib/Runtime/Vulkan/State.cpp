@@ -29,8 +29,14 @@ void State::pin() {
 }
 
 void State::advance() {
+  ++advanced;
   if (!pinned)
     std::swap(current, spare);
+}
+
+void State::takeBack(uint64_t advances) {
+  if (advances == advanced)
+    advance();
 }
 
 void State::reset() {

@@ -28,12 +28,17 @@ public:
 
   /// Called once a run is submitted.
   void advance();
+  /// Takes back the run that made `advances` what it is, unless others have
+  /// followed.
+  void takeBack(uint64_t advances);
+  uint64_t countAdvances() const { return advanced; }
   void reset();
 
 private:
   std::shared_ptr<Buffer> current, spare;
   std::vector<std::byte> initial;
   bool pinned = false;
+  uint64_t advanced = 0;
 };
 
 } // namespace weft::runtime

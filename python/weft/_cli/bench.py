@@ -35,6 +35,7 @@ def bench(arguments: Namespace) -> None:
     profiles = arguments.profile or bool(arguments.trace)
     if profiles:
         check_typical(program, inputs)
+    program._execution.hold_lengths()
     outputs = program._run(inputs)
     verdict = verify(program, inputs, outputs) if arguments.verify else None
     report = measure_program(program, arguments.runs, profiles)

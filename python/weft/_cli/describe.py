@@ -75,10 +75,17 @@ def _add_times(variants: Sequence[Description], path: Path) -> None:
 def _print_variant(program: Description) -> None:
     rows = [("target", program["target"]), ("needs", ", ".join(program["features"]) or "nothing")]
     rows += [("dimension", format_dim(dim)) for dim in program["dims"]]
-    for kind in ("input", "output"):
-        for tensor in program[f"{kind}s"]:
-            spelled = format_tensor(tensor)
-            rows.append((kind, f"'{tensor['name']}' {spelled}{_describe_validity(tensor)}"))
+    counts = {count["output"] for count in program["counts"]}
+    for kind in ("input", "output", "state"):
+        for index, tensor in enumerate(program[f"{kind}s"]):
+            spelled = f"{format_tensor(tensor)}{_describe_validity(tensor)}"
+            label = "count" if kind == "output" and index in counts else kind
+            remark = ", which grows to this capacity" * bool(tensor.get("growth"))
+            rows.append((label, f"'{tensor['name']}' {spelled}{remark}"))
+    for loop in program["loops"]:
+        bound = f", at most {loop['max_steps']:,} times" if loop["max_steps"] else ""
+        last = loop["first"] + loop["count"] - 1
+        rows.append(("loop", f"dispatches {loop['first']} to {last}{bound}"))
     rows += [
         ("dispatches", "{dispatches} ({kernels} kernels, {barriers} barriers)".format(**program)),
         ("weights", "{weight_bytes:,} bytes".format(**program)),

@@ -212,7 +212,8 @@ class Extent(Symbolic):
         if self._counts:
             raise Error(
                 f"the value of {self.text} is not known until the program runs, since it counts "
-                "what the data holds: compute with the extent itself or with weft.ops"
+                "what the data holds: compute with the extent itself, or make a tensor of it, as "
+                "in ops.cast(count, 'int32') > 0"
             )
         if self._guess is None:
             names = " and ".join(f"'{fields[0]}'" for fields in self._dim_fields)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from weft._error import Error
-from weft._ir.extent import require_at_least, require_equal
+from weft._ir.extent import is_same, require_at_least, require_equal
 from weft._ir.graph import active_graph
 from weft._ir.state import Growth, State
 from weft._ir.tensor import Tensor, as_tensor, is_tracing
@@ -53,17 +54,14 @@ class GrowingState:
         """While tracing it is a count, and takes in what has been appended so far."""
         if not is_tracing():
             return int(self._length.numpy())
-        graph = active_graph()
-        found, added = graph.growth.setdefault(self._length, (self._length.value, 0))
-        return graph.add_count(found, self.capacity) + added
+        found, added = self._trace_growth()
+        return active_graph().add_count(found, self.capacity) + added
 
     @property
     def value(self) -> Any:
         """The traced value: as the call found it, with what has been appended since."""
-        storage = [state.value for state in self._storage]
-        used = [
-            x._slice((0,) * x.ndim, (self.length, *x.shape[1:]), (1,) * x.ndim) for x in storage
-        ]
+        storage, length = [state.value for state in self._storage], self.length
+        used = [x._slice((0,) * x.ndim, (length, *x.shape[1:]), (1,) * x.ndim) for x in storage]
         return self._show(used)
 
     def append(self, rows: Any) -> None:
@@ -79,10 +77,12 @@ class GrowingState:
             require_equal(other.shape[0], count, "the arrays of a state must grow equally")
         complaint = f"a growing state would pass its capacity of {self.capacity}"
         require_at_least(self.capacity, self.length + count, complaint)
+        found, added = self._trace_growth()
+        start, end = found if is_same(added, 0) else found + added, found + (added + count)
         for state, each in zip(self._storage, stored, strict=True):
-            state.assign(graph.add_append(state.value, each, self._length.value))
-        self._length.assign(self._length.value + count)
-        found, added = graph.growth[self._length]
+            state.assign(graph.add_append(state.value, each, start))
+        # The next run may have begun before the host hears of a fault.
+        self._length.assign(graph.add("where", end <= self.capacity, end, found))
         graph.growth[self._length] = found, added + count
 
     def numpy(self) -> Any:
@@ -108,6 +108,10 @@ class GrowingState:
             for state in self._storage:
                 state.reset()
 
+    def __copy__(self) -> GrowingState:
+        """As with a weft.State, a copy goes its own way."""
+        return copy.deepcopy(self)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, GrowingState) and self._length is other._length
 
@@ -116,6 +120,15 @@ class GrowingState:
 
     def __repr__(self) -> str:
         return f"<weft.GrowingState of {len(self._storage)} array(s), capacity {self.capacity}>"
+
+    def _trace_growth(self) -> tuple[Tensor, Size]:
+        """The length as the call found it, and the rows that have been appended since."""
+        growth = active_graph().growth
+        if self._length not in growth:
+            growth[self._length] = self._length.value, 0
+            for state in self._storage:
+                _ = state.value
+        return growth[self._length]
 
     def _list(self, given: Any) -> Sequence[Any]:
         if self._is_single:

@@ -125,6 +125,10 @@ class Execution(ABC):
         """The seconds of each dispatch, from a run in which no two overlap."""
 
     @abstractmethod
+    def hold_lengths(self) -> None:
+        """For timing: runs no longer make growing states longer."""
+
+    @abstractmethod
     def poison(self) -> None:
         """Sees to it that a value which no kernel writes cannot pass for a result."""
 

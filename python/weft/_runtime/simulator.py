@@ -143,6 +143,9 @@ class _Execution(Execution):
     def time_dispatches(self) -> list[float]:
         refuse_timing()
 
+    def hold_lengths(self) -> None:
+        refuse_timing()
+
     def poison(self) -> None:
         """Every run starts from memory that counts as never written."""
 

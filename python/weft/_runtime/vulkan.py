@@ -203,6 +203,9 @@ class VulkanExecution(Execution):
         self._library.weft_execution_time(self._handle, None, seconds)
         return list(seconds)
 
+    def hold_lengths(self) -> None:
+        self._library.weft_execution_hold_lengths(self._handle)
+
     def poison(self) -> None:
         self._bind_own_buffers()
         self._library.weft_execution_poison(self._handle)

@@ -9,7 +9,7 @@ import numpy as np
 
 from weft._calls.arguments import map_leaves
 from weft._error import Error, concerning
-from weft._ir.extent import Extent, differs, has_counts, is_same, require_equal
+from weft._ir.extent import Extent, has_counts, is_same, require_equal
 from weft._ir.graph import Graph, active_graph
 from weft._ir.tensor import Tensor, as_tensor
 from weft._native import encode
@@ -34,6 +34,7 @@ def while_loop(
         max_steps: the loop also ends after so many steps.
     """
     graph = active_graph()
+    _check_functions(condition, body)
     steps = 0 if max_steps is None else as_int("max_steps", max_steps)
     if max_steps is not None and not 1 <= steps < 2**31:
         raise Error(f"max_steps must be from 1 to 2^31 - 1, got {steps}")
@@ -68,6 +69,7 @@ def cond(
     Both give tensors of the same types and shapes, alone or in tuples, lists and dicts.
     """
     graph = active_graph()
+    _check_functions(if_true, if_false)
     chooses = _as_condition(condition)
     if graph.is_constant(chooses):
         given = (if_true if graph.evaluate(chooses) else if_false)(*operands)
@@ -75,16 +77,47 @@ def cond(
     graph._library.weft_graph_begin_if(graph._handle, _handle(graph, chooses))
     with _body(graph):
         given = if_true(*operands)
-        first = _trace_leaves("result", given)
-        _refuse_items(graph, [chooses, *first.values()])
-        graph._library.weft_graph_begin_else(graph._handle, *_list(graph, first))
-        second = _match("result", if_false(*operands), first, "in the first branch")
-        _refuse_items(graph, list(second.values()))
-        results = _Results(graph, first)
-        graph._library.weft_graph_end_if(
-            graph._handle, encode(graph.node or ""), *_list(graph, second), results.handles
-        )
+        if not (numbers := _find_only_numbers(given)):
+            return _finish_cond(graph, chooses, given, lambda: if_false(*operands))
+        graph._library.weft_graph_cancel_body(graph._handle)
+    # Numbers have no types of their own, so the other branch goes first.
+    opposite = ~chooses
+    graph._library.weft_graph_begin_if(graph._handle, _handle(graph, opposite))
+    with _body(graph):
+
+        def promote(place: str, x: Any) -> Any:
+            return float(x) if type(x) is int and type(numbers.get(place)) is float else x
+
+        other = map_leaves(promote, "result", if_false(*operands), None)
+        return _finish_cond(graph, opposite, other, lambda: given)
+
+
+def _finish_cond(graph: Graph, chooses: Tensor, given: Any, otherwise: Callable[[], Any]) -> Any:
+    first = _trace_leaves("result", given)
+    _refuse_items(graph, [chooses, *first.values()])
+    graph._library.weft_graph_begin_else(graph._handle, *_list(graph, first))
+    second = _match("result", otherwise(), first, "in the other branch")
+    _refuse_items(graph, list(second.values()))
+    results = _Results(graph, first)
+    graph._library.weft_graph_end_if(
+        graph._handle, encode(graph.node or ""), *_list(graph, second), results.handles
+    )
     return _rebuild("result", given, results.take())
+
+
+def _find_only_numbers(tree: Any) -> dict[str, Any]:
+    """Its leaves, if all are Python's own numbers."""
+    leaves: dict[str, Any] = {}
+    map_leaves(leaves.__setitem__, "result", tree, None)
+    return leaves if all(type(x) in (int, float) for x in leaves.values()) else {}
+
+
+def _check_functions(*functions: object) -> None:
+    for function in functions:
+        if not callable(function):
+            raise Error(
+                f"expected a function, got {function!r}: to choose between tensors, use ops.where"
+            )
 
 
 class _Results:
@@ -169,11 +202,11 @@ def _match(name: str, tree: Any, like: _Leaves, where: str) -> _Leaves:
             f"expected {place} to be {format_type(wanted.dtype, wanted.shape)}, as {where}, "
             f"got {format_type(got.dtype, got.shape)}"
         )
-        if (got.dtype, got.ndim) != (wanted.dtype, wanted.ndim) or any(
-            differs(a, b) or (not is_same(a, b) and (has_counts(a) or has_counts(b)))
-            for a, b in zip(got.shape, wanted.shape, strict=True)
-        ):
+        if (got.dtype, got.ndim) != (wanted.dtype, wanted.ndim):
             raise Error(complaint)
+        for a, b in zip(got.shape, wanted.shape, strict=True):
+            if not is_same(a, b) and (has_counts(a) or has_counts(b)):
+                raise Error(f"{complaint}: no count can leave a body, so give its mask instead")
         require_equal(got.shape, wanted.shape, complaint)
         leaves[place] = got.reshape(wanted.shape)
     return {place: leaves[place] for place in like}

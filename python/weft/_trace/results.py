@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from weft._calls.arguments import is_input, map_leaves
 from weft._calls.containers import is_container
 from weft._error import Error
+from weft._ir.extent import Extent, has_counts
 from weft._ir.graph import Graph
 from weft._ir.tensor import Tensor, as_tensor
 
@@ -19,6 +22,8 @@ class Results:
         def number(_: str, leaf: Any) -> int | None:
             if leaf is None:
                 return None
+            if isinstance(leaf, Extent) and has_counts(leaf):
+                leaf = as_tensor(leaf, np.dtype(np.int32))
             if not is_input(leaf):
                 raise Error(f"{refusal}: {returned!r}")
             tensors.append(as_tensor(leaf))

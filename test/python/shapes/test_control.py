@@ -158,6 +158,17 @@ def test_a_branch_gives_its_operands_and_constants(jit):
     check(program(np.array([False]), x, y), (y, x + y, 2))
 
 
+def test_a_number_takes_the_type_of_the_other_branch(jit):
+    def choose(x):
+        pairs = [(0, x), (x, 0), (1.5, 2), (2, 1.5), (3, 4)]
+        return [weft.cond(x > 0, lambda a=a: a, lambda b=b: b) for a, b in pairs]
+
+    for x, wanted in [(7, [0, 7, 1.5, 2, 3]), (-7, [-7, 0, 2, 1.5, 4])]:
+        results = jit(choose)(np.float16(x))
+        assert list(results) == wanted
+        assert [y.dtype for y in results] == ["float16"] * 2 + ["float32"] * 2 + ["int32"]
+
+
 def test_a_known_condition_traces_one_branch():
     def choose(x):
         return weft.cond(x.shape[0] > 2, lambda: x[2], lambda: pytest.fail("traced"))
@@ -324,7 +335,8 @@ STATE = weft.State(np.zeros(3, np.float32))
         (lambda x: weft.cond(x > 0, lambda: x, lambda: x), "one bool, got bool.3."),
         (lambda x: weft.cond(x[0], lambda: x, lambda: x), "one bool, got float32"),
         (lambda x: weft.cond(x[0] > 0, lambda: x, lambda: x[1:]), "result to be float32.3."),
-        (lambda x: weft.cond(x[0] > 0, lambda: x, lambda: x[x > 0]), "in the first branch"),
+        (lambda x: weft.cond(x[0] > 0, lambda: x, lambda: x[x > 0]), "no count can leave"),
+        (lambda x: weft.cond(x[0] > 0, x, -x), "ops.where"),
         (lambda x: weft.cond(x[0] > 0, lambda: x, lambda: (x, x)), "expected the tensors"),
         (lambda x: weft.cond(x[0] > 0, lambda: None, lambda: None), "have a result"),
         (lambda x: weft.cond(x[0] > 0, lambda: STATE.assign(x), lambda: None), "cannot change"),

@@ -71,6 +71,30 @@ def test_a_full_state_fails_the_call_and_stays_as_it_was(jit):
     assert_close(state.numpy(), rows[:4], 0)
 
 
+@pytest.mark.parametrize("in_flight", [2, 3, 4])
+def test_frames_in_flight_do_not_pass_the_capacity(in_flight):
+    state = weft.GrowingState(np.zeros(0, np.int32), 5)
+    frames = [np.full(3, number, np.int32) for number in range(1, 7)]
+    program = weft.jit(state.append, device=DEVICE).compile(frames[0])
+    with pytest.raises(weft.Error, match="capacity of 5"):
+        list(program.stream(frames, in_flight))
+    assert (state.length, state.numpy().tolist()) == (3, [1, 1, 1])
+
+
+def test_a_function_may_give_the_length(jit):
+    state = weft.GrowingState(np.zeros(2, np.int32), 5)
+    program = jit(lambda: state.length).compile()
+    assert (program(), program.states) == (2, (state,))
+
+
+def test_the_commands_time_it_without_filling_it(cli):
+    state = weft.GrowingState(np.zeros(0, np.int32), 4)
+    weft.jit(state.append, device=DEVICE).compile(weft.Spec((3,), "int32")).save("add.weft")
+    assert "append" in cli("bench", "add.weft", "--runs", 3, "--profile").succeeded()
+    assert "int32[4], which grows" in cli("inspect", "add.weft").succeeded()
+    cli("export", "add.weft", "--output-dir", "out").refused("growing state")
+
+
 def test_attention_reads_a_cache_of_keys_and_values(jit, monkeypatch):
     compilations, compile_graph = [], Graph.compile
     monkeypatch.setattr(
@@ -134,7 +158,7 @@ def test_each_argument_keeps_its_own_rows(jit):
     a, b = (weft.GrowingState(np.zeros(0, np.int32), 8) for _ in range(2))
     assert step(a, np.int32([1])).tolist() == [1]
     assert step(b, np.int32([2])).tolist() == [2]
-    c = copy.deepcopy(a)
+    c = copy.copy(a)
     assert step(c, np.int32([3])).tolist() == [1, 3]
     assert step(a, np.int32([4])).tolist() == [1, 4]
     assert pickle.loads(pickle.dumps(b)).numpy().tolist() == [2]
