@@ -21,12 +21,12 @@ def test_a_function_is_traced_once_for_each_shape_type_and_constant():
 
     @jit
     def scale(x, factor):
-        traces.append((x.shape, x.dtype.name, factor))
+        traces.append((x.dtype.name, factor))
         return x * factor
 
     for x, factor in [(X, 2), (-X, 2), (X, 3), (X.T, 2), (X.astype(np.float16), 2), (X, 2)]:
         np.testing.assert_array_equal(scale(x, factor), x * factor)
-    assert len(traces) == len(set(traces)) == 4
+    assert traces == [("float32", 2), ("float32", 3), ("float32", 2), ("float16", 2)]
 
 
 def test_a_numpy_scalar_is_an_input():

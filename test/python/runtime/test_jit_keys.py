@@ -303,7 +303,7 @@ def test_what_the_trace_did_not_read_may_change_freely():
         Tracker.made += 1
         tracker.frames.append(x)
         assert_equal(step(tracker, x), x * 2 * len(x))
-    assert len(traces) == 2
+    assert len(traces) == 3  # One for each shape, and one that finds that it keeps an extent.
 
 
 def test_what_another_thread_reads_meanwhile_does_not_count():
