@@ -428,6 +428,15 @@ WEFT_RUNTIME_API weft_error *weft_execution_time(weft_execution *execution,
 /// floats), so that a value no kernel writes cannot pass for a result.
 WEFT_RUNTIME_API weft_error *weft_execution_poison(weft_execution *execution);
 
+/// Gives nonzero to give up. It must not use the execution.
+typedef int (*weft_interrupt_handler)(void *user_data);
+
+/// Has a long loop ask `handler` about every 50 ms, on the thread that submits
+/// the run. A run that is given up ends as one with a fault does. NULL stops
+/// this.
+WEFT_RUNTIME_API weft_error *weft_execution_set_interrupt_handler(
+    weft_execution *execution, weft_interrupt_handler handler, void *user_data);
+
 /// For timing: from now on, this execution's runs leave the lengths of growing
 /// states as they are, so that any number of them do the same work. A length
 /// that lies in the application's buffer still changes.

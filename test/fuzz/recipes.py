@@ -38,8 +38,13 @@ _FLOAT_THEMES = [
     (None, FLOATS),
 ]
 _FAVOUR = 5
-# The refusals of a step that needs the value of an extent that varies.
-_NEEDS_A_VALUE = "expects a fixed", "is not known until the program runs", "no count makes"
+# The refusals of a step that needs the value of an extent that varies, or narrower bounds.
+_NEEDS_A_VALUE = (
+    "expects a fixed",
+    "is not known until the program runs",
+    "no count makes",
+    "must be below 2^53",
+)
 
 
 @dataclass(frozen=True)

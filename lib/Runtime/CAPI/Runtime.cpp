@@ -388,6 +388,15 @@ weft_error *weft_execution_time(weft_execution *execution,
   });
 }
 
+weft_error *weft_execution_set_interrupt_handler(weft_execution *execution,
+                                                 weft_interrupt_handler handler,
+                                                 void *user_data) {
+  return guard([&] {
+    REQUIRE(execution).execution.setInterruptHandler(
+        [=] { return handler && handler(user_data); });
+  });
+}
+
 weft_error *weft_execution_hold_lengths(weft_execution *execution) {
   return guard([&] { REQUIRE(execution).execution.holdLengths(); });
 }

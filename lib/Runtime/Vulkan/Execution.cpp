@@ -279,14 +279,29 @@ void Execution::submitAll(std::span<const Segment> segments,
 void Execution::finishLoop(const Segment &start) {
   for (uint32_t round = 0;; ++round) {
     submission.wait();
-    if (!launches.readFlag() || overrun || (status && status->peek()))
+    if (!launches.readFlag() || !givenUp.empty() || (status && status->peek()))
       return;
-    if (round == start.rounds)
-      break;
+    if (round == start.rounds) {
+      if (!start.loop->max_steps())
+        givenUp = describeOverrun(program->getFile(), *start.loop);
+      return;
+    }
+    if (isInterrupted()) {
+      givenUp =
+          describeLoop(program->getFile(), *start.loop) + " was interrupted";
+      return;
+    }
     submitAll(start.round, {});
   }
-  if (!start.loop->max_steps())
-    overrun = start.loop;
+}
+
+bool Execution::isInterrupted() {
+  constexpr std::chrono::milliseconds kInterval(50);
+  auto now = std::chrono::steady_clock::now();
+  if (!interrupts || now - lastAsked < kInterval)
+    return false;
+  lastAsked = now;
+  return interrupts();
 }
 
 const Recording &Execution::start(Extra extra, const Semaphores &semaphores) {
@@ -323,16 +338,16 @@ void Execution::wait() {
   if (!running.empty())
     watchExitAfter(Milestone::Run);
   std::optional<uint32_t> fault = status ? status->take() : std::nullopt;
-  const format::Loop *endless = std::exchange(overrun, nullptr);
-  if (fault || endless)
+  std::string reason = std::exchange(givenUp, {});
+  if (fault || !reason.empty())
     for (const auto &[state, advances] : advanced)
       state->takeBack(advances);
   advanced.clear();
   running.clear();
   if (fault)
     fail(program->getFile().describeFault(*fault));
-  if (endless)
-    fail(describeOverrun(program->getFile(), *endless));
+  if (!reason.empty())
+    fail(reason);
 }
 
 /// It follows the execution's own buffers, which grow only with a change of

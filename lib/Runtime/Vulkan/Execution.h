@@ -5,6 +5,7 @@
 #include "Vulkan/State.h"
 #include "Vulkan/Status.h"
 
+#include <chrono>
 #include <list>
 
 namespace weft::runtime {
@@ -42,6 +43,9 @@ public:
   void call(const void *const *inputs, void *const *outputs);
   /// Runs once, and gives the time between each timestamp and the next.
   void time(Extra extra, double *seconds);
+  void setInterruptHandler(std::function<bool()> handler) {
+    interrupts = std::move(handler);
+  }
   void holdLengths();
   void poison();
 
@@ -66,6 +70,7 @@ private:
   /// Waits for all but the last, and for the loops between them.
   void submitAll(std::span<const Segment> segments, Semaphores semaphores);
   void finishLoop(const Segment &start);
+  bool isInterrupted();
   bool grows(size_t state) const { return program->getFile().grows(state); }
   const Recording &start(Extra extra, const Semaphores &semaphores = {});
 
@@ -86,8 +91,10 @@ private:
   /// The states that the run has advanced, and how often each then had been.
   std::vector<std::pair<std::shared_ptr<State>, uint64_t>> advanced;
   std::optional<Status> status;
-  /// The loop that the last run has given up on, if any.
-  const format::Loop *overrun = nullptr;
+  /// Why the last run has given up on a loop. Empty if it has not.
+  std::string givenUp;
+  std::function<bool()> interrupts;
+  std::chrono::steady_clock::time_point lastAsked;
   /// Host memory for each slot, once `call` has needed it.
   std::vector<std::unique_ptr<Allocation>> staging;
   /// The most recently used comes first. Only those that are lent outlast a

@@ -144,5 +144,6 @@ FUNCTIONS: Signatures = {
     "weft_execution_wait": (ERROR, c_void_p),
     "weft_execution_time": (ERROR, c_void_p, c_void_p, c_void_p),
     "weft_execution_poison": (ERROR, c_void_p),
+    "weft_execution_set_interrupt_handler": (ERROR, c_void_p, c_void_p, c_void_p),
     "weft_execution_hold_lengths": (ERROR, c_void_p),
 }

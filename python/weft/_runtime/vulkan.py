@@ -28,6 +28,7 @@ from weft._runtime.interface import (
     LoadedProgram,
     addresses,
 )
+from weft._runtime.interruption import Interruption
 from weft._runtime.sizes import RunSize
 from weft._types import Array, Spec
 
@@ -139,9 +140,23 @@ class VulkanExecution(Execution):
     def _create(self) -> None:
         self._handle = create(self._library.weft_execution_create, self._program.handle)
         destroy_with(self, self._library.weft_execution_destroy, self._handle)
+        self._interruption = Interruption()
+        handler = self._interruption.handler
+        self._library.weft_execution_set_interrupt_handler(self._handle, handler, None)
         self._failure: str | None = None
         self._rebound = 0  # How many buffers `run_on` has left bound.
         self._size = None
+
+    def _start(self, function: Callable[..., None], *arguments: object) -> None:
+        try:
+            function(self._handle, *arguments)
+        finally:
+            if raised := self._interruption.take():
+                with suppress(
+                    Error
+                ):  # This takes back the states of a run that was only submitted.
+                    self.wait()
+                raise raised from None
 
     def _set_size(self, size: RunSize) -> None:
         self._library.weft_execution_set_input_shapes(self._handle, size.inputs)
@@ -164,19 +179,19 @@ class VulkanExecution(Execution):
     def call(self, inputs: Sequence[Array]) -> list[Array]:
         self._bind_own_buffers()
         outputs = self._allocate_outputs()
-        self._library.weft_execution_call(self._handle, addresses(inputs), addresses(outputs))
+        self._start(self._library.weft_execution_call, addresses(inputs), addresses(outputs))
         return self._cut(outputs)
 
     def run(self) -> None:
-        self._library.weft_execution_run(self._handle)
+        self._start(self._library.weft_execution_run)
 
     def run_on(self, buffers: list[int]) -> None:
         self._rebound = count = len(buffers)
-        self._library.weft_execution_run_on(self._handle, c_array(ctypes.c_void_p, buffers), count)
+        self._start(self._library.weft_execution_run_on, c_array(ctypes.c_void_p, buffers), count)
 
     def submit(self) -> None:
         self._failure = None
-        self._library.weft_execution_submit(self._handle)
+        self._start(self._library.weft_execution_submit)
 
     def wait(self) -> None:
         try:
@@ -195,12 +210,12 @@ class VulkanExecution(Execution):
 
     def time(self) -> float:
         seconds = ctypes.c_double()
-        self._library.weft_execution_time(self._handle, ctypes.byref(seconds), None)
+        self._start(self._library.weft_execution_time, ctypes.byref(seconds), None)
         return seconds.value
 
     def time_dispatches(self) -> list[float]:
         seconds = (ctypes.c_double * self._dispatches)()
-        self._library.weft_execution_time(self._handle, None, seconds)
+        self._start(self._library.weft_execution_time, None, seconds)
         return list(seconds)
 
     def hold_lengths(self) -> None:

@@ -1,6 +1,7 @@
 """Loops and branches on the device, against Python's own."""
 
 import json
+import signal
 
 import numpy as np
 import pytest
@@ -240,6 +241,27 @@ def test_a_loop_that_never_ends_is_an_error():
 
     with pytest.raises(weft.Error, match=r"not ended after 1048576 steps.*max_steps"):
         weft.jit(spin, device="reference")(np.float32(1))
+
+
+@pytest.mark.parametrize("streams", [False, True])
+def test_a_signal_ends_a_long_loop_and_takes_back_the_states(streams):
+    calls = weft.State(np.int32(0))
+
+    def spin(x):
+        calls.assign(calls.value + 1)
+        return weft.while_loop(lambda y: y > 0, ops.relu, x, max_steps=2**31 - 1)
+
+    program = weft.jit(spin, device=DEVICE).compile(np.float32(1))
+    assert program(np.float32(-1)) == -1
+    run = (lambda x: list(program.stream([x]))) if streams else program
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.5)
+        with pytest.raises(KeyboardInterrupt):
+            run(np.float32(1))
+    finally:
+        signal.signal(signal.SIGALRM, before)
+    assert (calls.numpy(), program(np.float32(-2)), calls.numpy()) == (1, -2, 2)
 
 
 def test_empty_tensors_pass_through(jit):
