@@ -179,6 +179,11 @@ static Flaw planKernel(Plan &plan, KernelOp kernel, const Target &target) {
   return nullptr;
 }
 
+bool Plan::exists(KernelOp kernel, const Target &target) {
+  Plan plan;
+  return !planKernel(plan, kernel, target);
+}
+
 FailureOr<Plan> Plan::of(KernelOp kernel, const Target &target) {
   if (!kernel.getSchedule())
     return kernel.emitOpError("needs a schedule: run --weft-schedule");

@@ -48,6 +48,8 @@ private:
 struct Plan {
   /// Fails, with a report, unless the kernel's schedule is legal.
   static mlir::FailureOr<Plan> of(KernelOp kernel, const Target &target);
+  /// Whether a kernel's schedule is legal. It must have one.
+  static bool exists(KernelOp kernel, const Target &target);
 
   llvm::SmallVector<Domain, 0> domains;
   llvm::SmallVector<mlir::Attribute, 1> schedules;

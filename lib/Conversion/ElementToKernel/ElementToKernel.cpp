@@ -139,8 +139,10 @@ public:
   Generator(ModuleOp module, const Target &target)
       : module(module), target(target) {}
 
-  FailureOr<Generated> getOrGenerate(KernelOp kernel,
-                                     const AlignedCopy &aligned) {
+  FailureOr<Generated> getOrGenerate(KernelOp kernel, AlignedCopy aligned) {
+    // Stages may fit each other only in the form that their extents had.
+    if (aligned.kernel && !Plan::exists(aligned.kernel, target))
+      aligned = {};
     auto &alike = generated[{
         FunctionType::get(kernel.getContext(), kernel.getOperandTypes(),
                           kernel.getResultTypes()),

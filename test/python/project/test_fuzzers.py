@@ -94,6 +94,10 @@ def test_random_graphs_run_on_few_and_narrow_subgroups(tmp_path):
     run_graphs(tmp_path, "--first=8020", "--count=15", LP_NATIVE_VECTOR_WIDTH="128")
 
 
+def test_stages_that_suit_no_variant_go_without_one(tmp_path):
+    run_graphs(tmp_path, "--device=simulator", "--dims", "--no-shrink", "--first=604", "--count=1")
+
+
 def test_random_graphs_hold_every_operator():
     manual = (ROOT / "docs/operators.md").read_text(encoding="utf-8")
     missing = set(re.findall(r"^### `?(\w+)", manual, re.M))
