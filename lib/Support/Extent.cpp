@@ -178,6 +178,18 @@ Extent Extent::multiply(const Extent &other) const {
   return {std::move(terms), 0};
 }
 
+/// Whether `a * b` keeps exact factors, with room for a few sums. Saturated
+/// ones could cancel, and so prove what is false.
+static bool multipliesExactly(const Extent &a, const Extent &b) {
+  auto weigh = [](const Extent &extent) {
+    double weight = std::abs(static_cast<double>(extent.getConstantTerm()));
+    for (const Term &term : extent.getTerms())
+      weight += std::abs(static_cast<double>(term.factor));
+    return weight;
+  };
+  return weigh(a) * weigh(b) < static_cast<double>(kUnbounded) / 4;
+}
+
 std::pair<Extent, Extent> Extent::divide(const Extent &divisor) const {
   if (!sum && !divisor.sum)
     return {divideFloorSigned(constant, divisor.constant),
@@ -198,6 +210,8 @@ std::pair<Extent, Extent> Extent::divide(const Extent &divisor) const {
   };
   while (std::optional<Term> found = findPart()) {
     Extent part({*found}, 0);
+    if (!multipliesExactly(part, divisor))
+      break;
     quotient += part;
     rest = rest - part * divisor;
   }
@@ -335,13 +349,18 @@ bool Extent::isNeverNegative(int depth) const {
     bool rises = holds(slope);
     if (!rises && !holds(-slope))
       return false;
-    auto holdsAt = [&](const Extent &at) { return holds(slope * at + rest); };
+    auto holdsAt = [&](const Extent &at) {
+      return multipliesExactly(slope, at) && holds(slope * at + rest);
+    };
     if (holdsAt(rises ? atom->bounds.min : atom->bounds.max))
       return true;
     if (atom->kind == Kind::Dim)
       return false;
     if (atom->kind == Kind::FloorDiv)
       return atom->rhs.getBounds().min >= 1 &&
+             multipliesExactly(slope, atom->lhs - atom->rhs + 1) &&
+             multipliesExactly(slope, atom->lhs) &&
+             multipliesExactly(rest + 1, atom->rhs) &&
              holds(slope * (rises ? atom->lhs - atom->rhs + 1 : atom->lhs) +
                    (rest + 1) * atom->rhs - 1);
     return rises == (atom->kind == Kind::Max)

@@ -197,7 +197,22 @@ private:
 
 } // namespace
 
+/// A proof about this grid multiplies factors past 64 bits.
+static bool gridCoversItsTiles() {
+  Extent a(Dim{"a", 1, 16384, 1, 1});
+  Extent cut = (a - 2).max(0);
+  Extent rows = a * 4 - cut * 2 - (a * 2 - cut - 3).max(0);
+  Extent tiles = (rows * a * a.ceilDiv(512)).ceilDiv(128);
+  Extent columns = tiles.ceilDiv(tiles.ceilDiv(65535));
+  // At 12, there are 17 * 12 elements.
+  return columns.substitute([](const Dim &) { return Extent(12); }) == 2;
+}
+
 int main() {
+  if (!gridCoversItsTiles()) {
+    llvm::errs() << "a grid lacks workgroups\n";
+    return 1;
+  }
   for (uint64_t seed = 0; seed < 6000; ++seed)
     if (!Trial(seed).run()) {
       llvm::errs() << "wrong with seed " << seed << "\n";
