@@ -131,11 +131,7 @@ private:
     SmallVector<Dim> dims;
     for (const Extent &extent : groups)
       extent.collectDims(dims);
-    SmallVector<Value> needed;
-    for (const Count &count : counts)
-      if (llvm::is_contained(dims, count.dim))
-        needed.push_back(count.tensor);
-    return needed;
+    return findCountsAmong(dims, counts);
   }
 
   static Launcher &findLauncher(SmallVectorImpl<Launcher> &launchers,

@@ -181,6 +181,14 @@ std::optional<Dim> getCountOf(Value tensor) {
   return std::nullopt;
 }
 
+SmallVector<Value> findCountsAmong(ArrayRef<Dim> dims, ArrayRef<Count> counts) {
+  SmallVector<Value> found;
+  for (const Count &count : counts)
+    if (llvm::is_contained(dims, count.dim))
+      found.push_back(count.tensor);
+  return found;
+}
+
 SmallVector<Value> findCountsUsed(Operation *op, ArrayRef<Count> counts) {
   if (counts.empty())
     return {};
@@ -191,11 +199,7 @@ SmallVector<Value> findCountsUsed(Operation *op, ArrayRef<Count> counts) {
         for (const Extent &extent : shapeOf(type))
           extent.collectDims(dims);
   });
-  SmallVector<Value> used;
-  for (const Count &count : counts)
-    if (llvm::is_contained(dims, count.dim))
-      used.push_back(count.tensor);
-  return used;
+  return findCountsAmong(dims, counts);
 }
 
 } // namespace weft

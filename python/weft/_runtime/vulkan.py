@@ -152,9 +152,8 @@ class VulkanExecution(Execution):
             function(self._handle, *arguments)
         finally:
             if raised := self._interruption.take():
-                with suppress(
-                    Error
-                ):  # This takes back the states of a run that was only submitted.
+                # Waiting takes back the states of a run that was only submitted.
+                with suppress(Error):
                     self.wait()
                 raise raised from None
 

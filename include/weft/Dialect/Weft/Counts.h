@@ -40,6 +40,9 @@ mlir::FailureOr<llvm::SmallVector<Count>>
 sortCounts(mlir::func::FuncOp function);
 /// The count that `tensor` gives, if any.
 std::optional<Dim> getCountOf(mlir::Value tensor);
+/// The tensors of those `counts` that are among `dims`.
+llvm::SmallVector<mlir::Value> findCountsAmong(llvm::ArrayRef<Dim> dims,
+                                               llvm::ArrayRef<Count> counts);
 /// The tensors of those `counts` that `op` or what it holds depends on.
 llvm::SmallVector<mlir::Value> findCountsUsed(mlir::Operation *op,
                                               llvm::ArrayRef<Count> counts);
