@@ -19,11 +19,26 @@ def new_lock() -> "threading.RLock":
 
 
 class cached_property(functools.cached_property[_Value]):
-    """Before Python 3.12, it computes under a lock."""
+    """One thread computes an instance's value, and the others wait for it.
+
+    The standard one takes no lock from Python 3.12 on, and one for all instances before.
+    """
 
     def __init__(self, function: Callable[[Any], _Value]) -> None:
         super().__init__(function)
-        self.lock = new_lock()
+        self._finding = new_lock()
+        self._computing: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        if instance is None:
+            return self
+        with self._finding:
+            lock = self._computing.setdefault(id(instance), new_lock())
+        with lock:
+            known, name = vars(instance), str(self.attrname)
+            if name not in known:
+                known[name] = self.func(instance)
+            return known[name]
 
 
 def _free_abandoned_locks() -> None:

@@ -17,6 +17,7 @@ from harness import random
 from onnx_models import one_node
 from weft import ops
 from weft._native import runtime
+from weft._support.locks import cached_property
 
 A, B = random((3, 5)), random((3, 5), seed=1)
 
@@ -110,6 +111,22 @@ def test_threads_share_a_function():
 
     with ThreadPoolExecutor(4) as threads:
         assert all(threads.map(work, range(4)))
+
+
+def test_threads_wait_for_a_property_of_their_own_instance_only():
+    both_began, computed = threading.Barrier(2, timeout=60), []
+
+    class Lazy:
+        @cached_property
+        def value(self):
+            computed.append(self)
+            both_began.wait()
+            return id(self)
+
+    instances = [Lazy(), Lazy()] * 3
+    with ThreadPoolExecutor(len(instances)) as threads:
+        assert list(threads.map(lambda x: x.value, instances)) == list(map(id, instances))
+    assert len(computed) == 2
 
 
 def test_other_threads_run_during_a_call():
