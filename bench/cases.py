@@ -1,6 +1,7 @@
 """What compare.py times: a model for Weft, its inputs, and what it should give."""
 
 import argparse
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,11 @@ import numpy as np
 
 import peers
 import weft
+from weft import Tensor, ops
 
 CACHE = Path(__file__).resolve().parents[1] / ".cache" / "bench"
 PRODUCTS = ("matmul", "matmul_weights")
+ATTENTION = "attention"
 
 
 @dataclass
@@ -50,8 +53,13 @@ def operands(side: int) -> np.ndarray:
     return np.random.default_rng(0).standard_normal((2, side, side), np.float32).astype(np.float16)
 
 
+def attention_operands(shape: list[int]) -> np.ndarray:
+    """Queries, keys and values."""
+    return np.random.default_rng(0).standard_normal((3, *shape), np.float32).astype(np.float16)
+
+
 def is_network(name: str) -> bool:
-    return name not in PRODUCTS and "/" not in name
+    return name not in (*PRODUCTS, ATTENTION) and "/" not in name
 
 
 def find_sample(name: str, batch: int | None, cache: Path) -> Sample:
@@ -90,4 +98,25 @@ def make_product(name: str, options: argparse.Namespace) -> Case:
         [a.astype(np.float32) @ b.astype(np.float32)],
         1e-3,  # Only the result is rounded to float16.
         flops=2 * options.matmul_size**3,
+    )
+
+
+def make_attention(options: argparse.Namespace) -> Case:
+    _, _, tokens, depth = shape = options.attention_shape
+    inputs, scale = attention_operands(shape), depth**-0.5
+
+    def attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+        return ops.softmax(q @ k.transpose(0, 1, 3, 2) * scale) @ v
+
+    def attend_exactly(q: np.ndarray, k: np.ndarray, v: np.ndarray) -> np.ndarray:
+        weights = np.exp(q * scale @ k.T)  # The scores are too small to overflow.
+        return weights @ v / weights.sum(-1, keepdims=True)
+
+    heads = inputs.astype(np.float32).reshape(3, -1, tokens, depth)
+    return Case(
+        weft.jit(attend, **_get_placement(options)),
+        list(inputs),
+        [np.stack(list(map(attend_exactly, *heads))).reshape(shape)],
+        1e-3,
+        flops=4 * math.prod(shape) * tokens,
     )

@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
 """Times Weft beside PyTorch, ncnn and IREE, after checking Weft's results.
 
-A case is a suite (`classifiers` or `further`), one of its networks, any classifier of torchvision,
-`minilm`, `matmul` (two inputs), `matmul_weights` (the right operand is a constant), or a path with
-a slash, to a folder that holds model.*, input_0.npy, output_0.npy and so on. A time is the median
-by the host's clock, from submission to completion, with one run in flight and the inputs already on
-the device. Against ncnn, both times include the upload and the download. Everything is compiled
-side by side, and then timed one at a time.
+A case is a suite (`classifiers`, `further` or `real`), one of its networks, any classifier of
+torchvision, `minilm`, `matmul` (two inputs), `matmul_weights` (the right operand is a constant),
+`attention` (with no mask), or a path with a slash, to a folder that holds model.*, input_0.npy,
+output_0.npy and so on. A time is the median by the host's clock, from submission to completion,
+with one run in flight and the inputs already on the device. Against ncnn, both times include the
+upload and the download. Everything is compiled side by side, and then timed one at a time.
 """
 
 import argparse
@@ -23,7 +23,18 @@ from pathlib import Path
 import peers
 import report
 import weft
-from cases import CACHE, PRODUCTS, Case, find_sample, is_network, load_model, make_product, operands
+from cases import (
+    ATTENTION,
+    CACHE,
+    PRODUCTS,
+    Case,
+    find_sample,
+    is_network,
+    load_model,
+    make_attention,
+    make_product,
+    operands,
+)
 from measure import median_seconds, worst_error
 from suites import CLASSIFIERS, SUITES
 from weft._cli.bench import measure_program
@@ -42,6 +53,8 @@ def start_peers(job: Job, device: str, options: argparse.Namespace) -> dict[str,
     started = {}
     if name in PRODUCTS and "graph" in ways:
         started["PyTorch"] = peers.Peer("pytorch.prepare_matmul", *operands(options.matmul_size))
+    if name == ATTENTION and "graph" in ways:
+        started["PyTorch"] = peers.Peer("pytorch.prepare_attention", options.attention_shape)
     if batch is not None and ways:
         threads = math.ceil(2 * os.cpu_count() / (len(options.cases) * len(options.batch)))
         started["PyTorch"] = peers.Peer(
@@ -59,6 +72,8 @@ def prepare(job: Job, started: dict[str, peers.Peer], options: argparse.Namespac
     """Also starts IREE, which needs the same file as Weft."""
     if job[0] in PRODUCTS:
         case = make_product(job[0], options)
+    elif job[0] == ATTENTION:
+        case = make_attention(options)
     else:
         sample = find_sample(*job, options.cache)
         if options.iree and sample.model.suffix in (".onnx", ".mlir"):
@@ -109,6 +124,8 @@ def measure(
         row["profile"] = measure_program(program, options.runs, profile=True)
     if case.flops:
         row["weft_tflops"] = case.flops / row["weft_ms"] / 1e9
+        if "graph_ms" in row:
+            row["pytorch_tflops"] = case.flops / row["graph_ms"] / 1e9
     report.add_ratios(row)
     return row
 
@@ -128,6 +145,14 @@ def parse_options() -> argparse.Namespace:
     add("--no-matrix-units", dest="matrix_units", action="store_false", help="for Weft and ncnn")
     add("--profile", action="store_true", help="rank kinds of kernels by time lost to their floors")
     add("--matmul-size", type=positive, default=4096, metavar="N", help="default: 4096")
+    add(
+        "--attention-shape",
+        type=positive,
+        nargs=4,
+        default=[16, 12, 1024, 64],
+        metavar=("BATCH", "HEADS", "TOKENS", "DEPTH"),
+        help="default: 16 12 1024 64",
+    )
     add("--runs", type=positive, default=200, help="timed runs and replays (default: 200)")
     add(
         "--skip",

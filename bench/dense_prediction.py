@@ -1,4 +1,4 @@
-"""Two families that torchvision lacks, at the sizes at which they are commonly deployed."""
+"""Families that torchvision lacks, at the sizes at which they are commonly deployed."""
 
 import itertools
 
@@ -58,3 +58,20 @@ class Edsr(nn.Module):
         for block in self.blocks:
             x = x + block(x)
         return self.tail(self.merge(x) + features)
+
+
+class CompactEsrgan(nn.Module):
+    """Super-resolution by two: Real-ESRGAN's network for video, after Wang et al. (2021)."""
+
+    def __init__(self, width: int = 64, depth: int = 16) -> None:
+        super().__init__()
+        layers: list[nn.Module] = []
+        for inputs in (3, *[width] * depth):
+            layers += [_convolve(inputs, width), nn.PReLU(width)]
+            # By default the signal fades, and the enlarged input would hide any error.
+            nn.init.kaiming_uniform_(layers[-2].weight, 0.25)
+            nn.init.uniform_(layers[-1].weight, 0.1, 0.4)
+        self.detail = nn.Sequential(*layers, _convolve(width, 3 * 4), nn.PixelShuffle(2))
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return self.detail(x) + nn.functional.interpolate(x, scale_factor=2.0)

@@ -1,21 +1,21 @@
-"""The architecture of all-MiniLM-L6-v2, a sentence encoder."""
+"""BERT's architecture, which sentence encoders such as all-MiniLM-L6-v2 have."""
 
 import torch
 from torch.nn import functional
 
 VOCABULARY = 30522
-_WIDTH, _HEADS, _LAYERS, _POSITIONS = 384, 12, 6, 512
+_HEADS = 12
 
 
 class _Layer(torch.nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
         self.query, self.key, self.value, self.mix = (
-            torch.nn.Linear(_WIDTH, _WIDTH) for _ in range(4)
+            torch.nn.Linear(width, width) for _ in range(4)
         )
-        self.widen = torch.nn.Linear(_WIDTH, 4 * _WIDTH)
-        self.narrow = torch.nn.Linear(4 * _WIDTH, _WIDTH)
-        self.attended, self.fed = (torch.nn.LayerNorm(_WIDTH, 1e-12) for _ in range(2))
+        self.widen = torch.nn.Linear(width, 4 * width)
+        self.narrow = torch.nn.Linear(4 * width, width)
+        self.attended, self.fed = (torch.nn.LayerNorm(width, 1e-12) for _ in range(2))
 
     def forward(self, x: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         heads = (
@@ -27,15 +27,15 @@ class _Layer(torch.nn.Module):
         return self.fed(x + self.narrow(functional.gelu(self.widen(x))))
 
 
-class MiniLm(torch.nn.Module):
+class Bert(torch.nn.Module):
     """Token 0 is padding."""
 
-    def __init__(self) -> None:
+    def __init__(self, width: int, layers: int, positions: int) -> None:
         super().__init__()
-        self.words = torch.nn.Embedding(VOCABULARY, _WIDTH)
-        self.positions = torch.nn.Parameter(torch.randn(_POSITIONS, _WIDTH))
-        self.embedded = torch.nn.LayerNorm(_WIDTH, 1e-12)
-        self.layers = torch.nn.ModuleList(_Layer() for _ in range(_LAYERS))
+        self.words = torch.nn.Embedding(VOCABULARY, width)
+        self.positions = torch.nn.Parameter(torch.randn(positions, width))
+        self.embedded = torch.nn.LayerNorm(width, 1e-12)
+        self.layers = torch.nn.ModuleList(_Layer(width) for _ in range(layers))
 
     def forward(self, tokens: torch.Tensor) -> torch.Tensor:
         x = self.embedded(self.words(tokens) + self.positions[: tokens.shape[1]])

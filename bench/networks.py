@@ -1,22 +1,45 @@
 """PyTorch's architectures with seeded weights, and their ONNX exports."""
 
+import math
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 import torchvision
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from dense_prediction import Edsr, UNet
-from encoder import MiniLm, draw_tokens
-from suites import get_input_shape
+from causal import Llama
+from dense_prediction import CompactEsrgan, Edsr, UNet
+from encoder import Bert, draw_tokens
+from suites import PREFILLED, REAL, get_input_shape
+from vision_transformer import DinoV2
+from yolo import Yolo
 
 Shape = tuple[int, ...]
 
 _CALIBRATION_SAMPLES = 8
+_CALIBRATION_PIXELS = 512 * 512
 # This opset has no operator for GELU or attention, so Weft must recognize their parts.
 _TIMED_EXPORTER = {"dynamo": False, "opset_version": 17}
-_OWN = {"edsr": Edsr, "minilm": MiniLm, "unet": UNet}
+_OWN: dict[str, Callable[[], torch.nn.Module]] = {
+    "bert_2048": partial(Bert, width=768, layers=12, positions=2048),
+    # Two classes, as for the person in a video call.
+    "deeplabv3_720p": lambda: _get_torchvision_model("deeplabv3_mobilenet_v3_large", num_classes=2),
+    "dinov2_b": DinoV2,
+    "edsr": Edsr,
+    "esrgan_540p": CompactEsrgan,
+    "llama_prefill": partial(Llama, PREFILLED, *get_input_shape("llama_prefill")),
+    "minilm": partial(Bert, width=384, layers=6, positions=512),
+    # Without the pooling and the classifier.
+    "resnet50_720p": lambda: torch.nn.Sequential(
+        *list(_get_torchvision_model("resnet50").children())[:-2]
+    ),
+    "unet": UNet,
+    "yolov8s": Yolo,
+}
 _WITH_AUXILIARY_HEADS = ("googlenet", "inception_v3")
 
 torch.set_num_threads(min(4, torch.get_num_threads()))  # Many processes work side by side.
@@ -39,9 +62,9 @@ class Network(torch.nn.Module):
         return tuple(result.values()) if isinstance(result, dict) else (result,)
 
 
-def _get_torchvision_model(name: str) -> torch.nn.Module:
+def _get_torchvision_model(name: str, **keywords: object) -> torch.nn.Module:
     family = torchvision.models.get_model_builder(name).__module__
-    keywords: dict[str, object] = {"weights": None}
+    keywords["weights"] = None
     if "detection" in family or "segmentation" in family:
         keywords["weights_backbone"] = None
     if name in _WITH_AUXILIARY_HEADS:
@@ -60,17 +83,30 @@ def build(name: str, shape: Shape) -> Network:
             # At their initial 1 and 0, a mistake in folding these would not show.
             torch.nn.init.uniform_(module.weight, 0.4, 0.6)
             torch.nn.init.uniform_(module.bias, 0.2, 0.8)
-        elif isinstance(module, torch.nn.LayerNorm):
+        elif isinstance(module, torch.nn.LayerNorm | torch.nn.RMSNorm):
             torch.nn.init.uniform_(module.weight, 0.8, 1.2)
     for path, parameter in network.named_parameters():
         if path.endswith("layer_scale"):  # It starts so small that its block would not show.
             torch.nn.init.uniform_(parameter, 0.2, 0.6)
+        elif name in REAL and path.endswith(("query.weight", "key.weight", "qkv.weight")):
+            # Otherwise attention is nearly a mean, and that of so many tokens would not show.
+            parameter.data *= 2.5
         elif not parameter.any():
             torch.nn.init.normal_(parameter, std=0.02)
     if any(module.training for module in network.modules()):
-        with torch.no_grad():
-            network(_draw(_CALIBRATION_SAMPLES, shape, seed=0))
+        _calibrate(network, shape)
     return network.eval()
+
+
+@torch.no_grad()
+def _calibrate(network: Network, shape: Shape) -> None:
+    """Large frames give their statistics at a quarter of each side, in multiples of 32."""
+    channels, *size = shape
+    if math.prod(size[-2:]) > _CALIBRATION_PIXELS:
+        shape = (channels, *(32 * math.ceil(side / 128) for side in size))
+    # The decoding of boxes has no batch norm, and takes only one size.
+    run = network.model.predict if isinstance(network.model, Yolo) else network
+    run(_draw(_CALIBRATION_SAMPLES, shape, seed=0))
 
 
 def build_with_input(
@@ -90,15 +126,28 @@ def export(
 ) -> None:
     """Writes the model, then an input and the outputs that PyTorch gives for it in float32."""
     network, x = build_with_input(name, batch, shape)
-    # With gradients off, attention takes a fused path that cannot be exported.
-    with warnings.catch_warnings():
+    save_onnx(network, x, model_path, **(exporter or _TIMED_EXPORTER))
+    unfinished = sample_path.with_suffix(".partial.npz")
+    np.savez(unfinished, x.numpy(), *_compute_reference(network, x))
+    unfinished.replace(sample_path)
+
+
+def save_onnx(network: Network, x: torch.Tensor, path: Path, **exporter: object) -> None:
+    # With gradients off, this module takes a fused path that cannot be exported. With them on,
+    # every activation is kept.
+    needs_gradients = any(isinstance(m, torch.nn.MultiheadAttention) for m in network.modules())
+    with warnings.catch_warnings(), torch.set_grad_enabled(needs_gradients):
         warnings.simplefilter("ignore")
-        torch.onnx.export(network, (x,), model_path, verbose=False, **(exporter or _TIMED_EXPORTER))
-    with torch.no_grad():
-        outputs = [y.numpy() for y in network(x)]
-    partial = sample_path.with_suffix(".partial.npz")
-    np.savez(partial, x.numpy(), *outputs)
-    partial.replace(sample_path)
+        torch.onnx.export(network, (x,), path, verbose=False, **exporter)
+
+
+@torch.no_grad()
+def _compute_reference(network: Network, x: torch.Tensor) -> list[np.ndarray]:
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    # On a GPU, convolutions and fused attention would otherwise use TF32.
+    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
+    with sdpa_kernel(SDPBackend.MATH):
+        return [y.cpu().numpy() for y in network.to(device)(x.to(device))]
 
 
 def _draw(count: int, shape: Shape, seed: int) -> torch.Tensor:

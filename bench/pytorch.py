@@ -9,13 +9,22 @@ import numpy as np
 import torch
 import torch._inductor.config
 from torch.fx.experimental.optimization import fuse
+from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import networks
+from cases import attention_operands
 from measure import median_seconds
 from peers import Timings
 
 torch.backends.cudnn.benchmark = True
 torch.backends.cudnn.allow_tf32 = False
+
+_ATTENTION_BACKENDS = {
+    SDPBackend.CUDNN_ATTENTION: torch.backends.cuda.can_use_cudnn_attention,
+    SDPBackend.FLASH_ATTENTION: torch.backends.cuda.can_use_flash_attention,
+    SDPBackend.EFFICIENT_ATTENTION: torch.backends.cuda.can_use_efficient_attention,
+}
 
 
 def prepare_network(
@@ -55,6 +64,18 @@ def prepare_matmul(a: np.ndarray, b: np.ndarray) -> Callable[[int], Timings]:
     left, right = torch.from_numpy(a).cuda(), torch.from_numpy(b).cuda()
     graph = _Replay(lambda: (left @ right,))
     return lambda runs: {"graph": graph.time(runs)}
+
+
+def prepare_attention(shape: list[int]) -> Callable[[int], Timings]:
+    """The fastest of the fused kernels that take this shape on this device."""
+    q, k, v = torch.from_numpy(attention_operands(shape)).cuda()
+    question = torch.backends.cuda.SDPAParams(q, k, v, None, 0.0, False, False)
+    graphs = []
+    for backend, can_use in _ATTENTION_BACKENDS.items():
+        if can_use(question):
+            with sdpa_kernel(backend):
+                graphs.append(_Replay(lambda: (functional.scaled_dot_product_attention(q, k, v),)))
+    return lambda runs: {"graph": min((x.time(runs) for x in graphs), key=lambda timing: timing[0])}
 
 
 def time_compiled(

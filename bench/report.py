@@ -26,6 +26,7 @@ _COLUMNS = {
     "over_iree": ("ratio", ">6", ".1f"),
     "dispatches": ("dispatches", ">10", ""),
     "weft_tflops": ("TFLOP/s", ">8", ".1f"),
+    "pytorch_tflops": ("PyTorch", ">8", ".1f"),
 }
 _RATIOS = {
     "over_pytorch": "the faster PyTorch",

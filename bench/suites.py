@@ -1,4 +1,10 @@
-"""The networks that are timed: each one's title and the side of its square input, or its length."""
+"""The networks that are timed: each one's title and the size of its input."""
+
+from collections.abc import Mapping
+from typing import Any
+
+# A square's side, or a whole shape without the batch: that of an image, or a number of tokens.
+Size = int | tuple[int, ...]
 
 # The cost model was fitted to these.
 CLASSIFIERS = {
@@ -20,8 +26,42 @@ FURTHER = {
     "densenet121": ("DenseNet-121", 224),
     "swin_t": ("Swin-T", 224),
 }
-ENCODERS = {"minilm": ("all-MiniLM", 128)}
-SUITES = {"classifiers": CLASSIFIERS, "further": FURTHER}
+# The sizes at which networks are deployed. Fit the cost model to none of these.
+REAL = {
+    "yolov8s": ("YOLOv8-s", (3, 640, 640)),
+    "resnet50_720p": ("ResNet-50, 720p", (3, 720, 1280)),
+    "deeplabv3_720p": ("DeepLabV3, 720p", (3, 720, 1280)),
+    "esrgan_540p": ("ESRGAN, 540p", (3, 540, 960)),
+    "dinov2_b": ("DINOv2-B", (3, 518, 518)),
+    "bert_2048": ("BERT, 2,048", (2048,)),
+    "llama_prefill": ("Prefill, 4,096", (4096,)),
+}
+ENCODERS = {"minilm": ("all-MiniLM", (128,))}
+SUITES: dict[str, Mapping[str, tuple[str, Size]]] = {
+    "classifiers": CLASSIFIERS,
+    "further": FURTHER,
+    "real": REAL,
+}
+
+# Decoders' configurations, as Transformers names the entries.
+SMOLLM2_135M: dict[str, Any] = {
+    "vocab_size": 49152,
+    "hidden_size": 576,
+    "intermediate_size": 1536,
+    "num_hidden_layers": 30,
+    "num_attention_heads": 9,
+    "num_key_value_heads": 3,
+    "rms_norm_eps": 1e-5,
+    "rope_theta": 1e5,
+}
+# Six of SmolLM2-360M's 32 layers.
+PREFILLED = SMOLLM2_135M | {
+    "hidden_size": 960,
+    "intermediate_size": 2560,
+    "num_hidden_layers": 6,
+    "num_attention_heads": 15,
+    "num_key_value_heads": 5,
+}
 
 
 def get_title(name: str) -> str:
@@ -29,9 +69,9 @@ def get_title(name: str) -> str:
 
 
 def get_input_shape(name: str) -> tuple[int, ...]:
-    side = _look_up(name)[1]
-    return (side,) if name in ENCODERS else (3, side, side)
+    size = _look_up(name)[1]
+    return (3, size, size) if isinstance(size, int) else size
 
 
-def _look_up(name: str) -> tuple[str, int]:
-    return (CLASSIFIERS | FURTHER | ENCODERS).get(name, (name, 224))
+def _look_up(name: str) -> tuple[str, Size]:
+    return (CLASSIFIERS | FURTHER | REAL | ENCODERS).get(name, (name, 224))
