@@ -65,10 +65,13 @@ typedef struct weft_device_options {
 } weft_device_options;
 
 /// A JSON array with weft_device_describe's object for every usable device. It
-/// opens none of them. Finding none is an error that says why.
+/// opens none of them, so it gives no lane layouts. Finding none is an error
+/// that says why.
 WEFT_RUNTIME_API weft_error *weft_describe_devices(char **json);
 
-/// Describes the device that `options` would open, without opening it.
+/// Describes the device that `options` would open, without opening it, and so
+/// without lane layouts. weft_device_describe gives a target for faster
+/// programs.
 WEFT_RUNTIME_API weft_error *
 weft_describe_device(const weft_device_options *options, char **json);
 
@@ -84,7 +87,8 @@ WEFT_RUNTIME_API int weft_device_is_software(const weft_device *device);
 
 /// A JSON object that the compiler takes as a target. Beside the target's keys
 /// it has "index", "kind" ("discrete", "integrated", "virtual", "software" or
-/// "other"), "vendor", "driver", "vulkan" and "memory_bytes".
+/// "other"), "vendor", "driver", "vulkan" and "memory_bytes". On a device with
+/// matrix units, the first call runs a small kernel to measure lane layouts.
 WEFT_RUNTIME_API weft_error *weft_device_describe(const weft_device *device,
                                                   char **json);
 

@@ -23,6 +23,7 @@ add_library(WeftRuntimeFormat STATIC
   Format/Description.cpp
   Format/Expressions.cpp
   Format/Json.cpp
+  Format/LaneLayouts.cpp
   Format/Loops.cpp
   Format/ProgramFile.cpp
   Format/Sizes.cpp)
@@ -44,6 +45,8 @@ add_library(weft-runtime SHARED
   Vulkan/FloatControls.cpp
   Vulkan/Image.cpp
   Vulkan/Instance.cpp
+  Vulkan/LaneKernel.cpp
+  Vulkan/LaneProbe.cpp
   Vulkan/Launches.cpp
   Vulkan/Loader.cpp
   Vulkan/Parameters.cpp

@@ -148,6 +148,8 @@ enum class Op : uint32_t {
   Return = 253,
   NoLine = 317,
   ModuleProcessed = 330,
+  GroupNonUniformAll = 334,
+  GroupNonUniformAny = 335,
   GroupNonUniformShuffle = 345,
   GroupNonUniformShuffleXor = 346,
   SDot = 4450,

@@ -23,8 +23,8 @@ from weft._runtime.device import (
     Description,
     Execution,
     LoadedProgram,
-    describe_device,
     describe_program,
+    identify_device,
     open_device,
 )
 from weft._runtime.options import Options
@@ -132,7 +132,7 @@ class Program(ABC):
         """The name of the device that calls run on."""
         if not self._options.uses_vulkan:
             return self._options.selector.lower()
-        return str(describe_device(self._options.selector)["name"])
+        return str(identify_device(self._options.selector)["name"])
 
     @property
     def valid_regions(self) -> tuple[tuple[slice | bool, ...], ...]:

@@ -81,15 +81,25 @@ static StringRef view(const Bytes &bytes) {
           weft_compiler_bytes_size(bytes.get())};
 }
 
+/// Only an open device can tell its lane layouts.
+static weft_error *describeDevice(char **text) {
+  weft_device_options options = {};
+  options.struct_size = sizeof(options);
+  options.selector = deviceName.c_str();
+  weft_device *device = nullptr;
+  if (weft_error *error = weft_device_open(&options, &device))
+    return error;
+  weft_error *error = weft_device_describe(device, text);
+  weft_device_destroy(device);
+  return error;
+}
+
 static Expected<TargetChoice> chooseTarget() {
   if (targetName.getNumOccurrences())
     return TargetChoice{targetName, ""};
 
-  weft_device_options options = {};
-  options.struct_size = sizeof(options);
-  options.selector = deviceName.c_str();
   char *text = nullptr;
-  if (weft_error *error = weft_describe_device(&options, &text)) {
+  if (weft_error *error = describeDevice(&text)) {
     std::string reason = weft_error_message(error);
     weft_error_destroy(error);
     if (deviceName.getNumOccurrences())

@@ -49,8 +49,9 @@ void weft_json_destroy(char *json) { delete[] json; }
 
 weft_error *weft_describe_devices(char **json) {
   return produce(json, [] {
-    return toCString(
-        Json::array(listAdapters(), std::mem_fn(&Adapter::describe)));
+    return toCString(Json::array(listAdapters(), [](const Adapter &adapter) {
+      return adapter.describe();
+    }));
   });
 }
 
@@ -80,7 +81,8 @@ int weft_device_is_software(const weft_device *device) {
 
 weft_error *weft_device_describe(const weft_device *device, char **json) {
   return produce(json, [&] {
-    return toCString(REQUIRE(device).device->getAdapter().describe());
+    const Device &open = *REQUIRE(device).device;
+    return toCString(open.getAdapter().describe(open.getLaneLayouts()));
   });
 }
 

@@ -1,5 +1,6 @@
 // A program as JSON, for weft_describe_program and weft_sizes_describe.
 
+#include "Format/LaneLayouts.h"
 #include "Format/Sizes.h"
 
 namespace weft::runtime {
@@ -137,8 +138,8 @@ static Json describeVariant(const Sizes &sizes, bool spellsExpressions) {
          {"flops", dispatch->flops()},
          {"bytes", bytes}});
   };
-  auto matrixShape = [](const auto *shape) {
-    return runtime::describe(*shape);
+  auto matrixShape = [layouts = readLaneLayouts(program)](const auto *shape) {
+    return runtime::describe(*shape, layouts);
   };
   std::vector<Json> others;
   others.reserve(sizeOf(program->other_variants()));

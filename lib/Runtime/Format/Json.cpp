@@ -33,6 +33,12 @@ Json Json::object(
   return result.enclose('{', '}');
 }
 
+void Json::add(std::string_view key, const Json &value) {
+  text = text.substr(1, text.size() - 2);
+  append(Json(key).text + ": " + value.text);
+  *this = enclose('{', '}');
+}
+
 void Json::append(const std::string &item) {
   if (!text.empty())
     text += ", ";

@@ -35,6 +35,9 @@ public:
     return array(elements, [](const auto &element) { return element; });
   }
 
+  /// Gives an object another member.
+  void add(std::string_view key, const Json &value);
+
   const std::string &str() const { return text; }
 
 private:

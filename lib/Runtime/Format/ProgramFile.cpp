@@ -2,6 +2,7 @@
 
 #include "Format/Checksum.h"
 #include "Format/Expressions.h"
+#include "Format/LaneLayouts.h"
 #include "Format/Loops.h"
 #include "Format/Sizes.h"
 
@@ -194,6 +195,7 @@ void ProgramFile::checkContents() const {
   for (const format::MatrixShape *shape : elementsOf(program->matrix_shapes()))
     if (!isKnown(shape->operand()) || !isKnown(shape->accumulator()))
       malformed("a matrix shape has an unknown element type");
+  checkLaneLayouts(program);
   for (const format::Kernel *kernel : *program->kernels())
     checkKernel(*kernel);
 

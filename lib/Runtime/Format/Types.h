@@ -1,6 +1,7 @@
 #ifndef WEFT_RUNTIME_FORMAT_TYPES_H
 #define WEFT_RUNTIME_FORMAT_TYPES_H
 
+#include "Format/Error.h"
 #include "Format/Json.h"
 #include "weft/Format/Container.h"
 #include "weft/Format/Program_generated.h"
@@ -42,12 +43,16 @@ inline uint64_t padToVectors(uint64_t bytes) {
   return (last / format::kVectorBytes + 1) * format::kVectorBytes;
 }
 
-inline Json describe(const format::MatrixShape &shape) {
-  return Json::object({{"m", shape.m()},
-                       {"n", shape.n()},
-                       {"k", shape.k()},
-                       {"operand", getTraits(shape.operand()).name},
-                       {"accumulator", getTraits(shape.accumulator()).name}});
+inline bool isSame(const format::MatrixShape &a, const format::MatrixShape &b) {
+  return a.m() == b.m() && a.n() == b.n() && a.k() == b.k() &&
+         a.operand() == b.operand() && a.accumulator() == b.accumulator();
+}
+
+/// As "16x16x16 from f16 to f32".
+inline std::string getName(const format::MatrixShape &shape) {
+  return concat(shape.m(), 'x', shape.n(), 'x', shape.k(), " from ",
+                getTraits(shape.operand()).name, " to ",
+                getTraits(shape.accumulator()).name);
 }
 
 } // namespace weft::runtime

@@ -79,7 +79,7 @@ uint64_t Adapter::getMemoryBytes() const {
   return bytes;
 }
 
-Json Adapter::describe() const {
+Json Adapter::describe(std::span<const LaneLayouts> layouts) const {
   const VkPhysicalDeviceLimits &limits = properties.limits;
   uint32_t api = properties.apiVersion;
   return Json::object(
@@ -101,8 +101,8 @@ Json Adapter::describe() const {
        {"max_loop_turns", maxLoopTurns},
        {"compute_units", computeUnits},
        {"features", Json::array(featureNames)},
-       {"matrix_shapes", Json::array(matrixShapes, [](const auto &shape) {
-          return runtime::describe(shape);
+       {"matrix_shapes", Json::array(matrixShapes, [&](const auto &shape) {
+          return runtime::describe(shape, layouts);
         })}});
 }
 

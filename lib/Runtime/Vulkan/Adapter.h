@@ -1,7 +1,7 @@
 #ifndef WEFT_RUNTIME_VULKAN_ADAPTER_H
 #define WEFT_RUNTIME_VULKAN_ADAPTER_H
 
-#include "Format/Types.h"
+#include "Format/LaneLayouts.h"
 #include "Vulkan/Features.h"
 #include "Vulkan/Instance.h"
 
@@ -51,7 +51,8 @@ struct Adapter {
   uint32_t getMaxStorageBuffers() const;
   /// The size of the largest heap of device memory.
   uint64_t getMemoryBytes() const;
-  Json describe() const;
+  /// Only an open device can tell its lane layouts.
+  Json describe(std::span<const LaneLayouts> layouts = {}) const;
 
   std::shared_ptr<const Instance> instance;
   VkPhysicalDevice handle = VK_NULL_HANDLE;
@@ -75,6 +76,7 @@ struct Adapter {
   /// The same, as programs and targets name it.
   std::vector<std::string_view> featureNames;
   std::vector<format::MatrixShape> matrixShapes;
+  bool mayHaveLaneLayouts = false;
 };
 
 /// Every usable device; never none.

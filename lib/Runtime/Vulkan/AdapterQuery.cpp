@@ -281,6 +281,8 @@ void Query::findMatrixUnits() {
       adapter.matrixShapes.emplace_back(shape.MSize, shape.NSize, shape.KSize,
                                         *operand, *accumulator);
   }
+  adapter.mayHaveLaneLayouts =
+      adapter.subgroups.preferredSize && !isDisabled("lane_layouts");
 }
 
 void Query::findComputeUnits() {

@@ -1,6 +1,7 @@
 #include "Vulkan/Device.h"
 
 #include "Format/Error.h"
+#include "Vulkan/LaneProbe.h"
 #include "Vulkan/Transfers.h"
 
 #include <set>
@@ -116,6 +117,13 @@ void Device::submit(VkCommandBuffer commands, VkFence fence,
     borrowed.unlock_queue(borrowed.user_data);
   check(result, "submit work to the device");
   ++unfinished;
+}
+
+std::span<const LaneLayouts> Device::getLaneLayouts() const {
+  std::scoped_lock lock(layoutsMutex);
+  if (!laneLayouts)
+    laneLayouts = measureLaneLayouts(*this);
+  return *laneLayouts;
 }
 
 void Device::setListener(Listener chosen) const {

@@ -36,6 +36,8 @@ public:
   VkDevice get() const { return handle; }
   const Adapter &getAdapter() const { return adapter; }
   Transfers &getTransfers() const;
+  /// The first call measures them, which waits for the device.
+  std::span<const LaneLayouts> getLaneLayouts() const;
   /// Whether the application's own commands may surround Weft's.
   bool isBorrowed() const { return borrowed.device; }
 
@@ -82,6 +84,8 @@ private:
   mutable std::mutex queueMutex, transfersMutex, listenerMutex, arenaMutex;
   mutable std::unique_ptr<Transfers> transfers;
   mutable Listener listener;
+  mutable std::mutex layoutsMutex;
+  mutable std::optional<std::vector<LaneLayouts>> laneLayouts;
 };
 
 } // namespace weft::runtime

@@ -90,6 +90,7 @@ bool isDisabled(std::string_view feature) {
                                  "float_controls2",
                                  "int8",
                                  "integer_dot_product",
+                                 "lane_layouts",
                                  "storage_16bit",
                                  "storage_8bit",
                                  "subgroup_shuffle",

@@ -1,31 +1,21 @@
 #include "Vulkan/FloatControls.h"
 
 #include "Format/Error.h"
+#include "Vulkan/Spirv.h"
 
 #include <algorithm>
-#include <cstring>
 #include <span>
 
 namespace weft::runtime {
 namespace {
 
+using namespace spirv;
+
 // Numbers from the SPIR-V specification.
-enum Opcode : uint16_t {
-  OpExtension = 10,
-  OpExecutionMode = 16,
-  OpCapability = 17,
-  OpTypeInt = 21,
-  OpTypeFloat = 22,
-  OpConstant = 43,
-  OpDecorate = 71,
-  OpExecutionModeId = 331
-};
 constexpr uint32_t kHeaderWords = 5, kBoundWord = 3;
 constexpr uint32_t kNoContraction = 42, kPreserveMode = 4461,
                    kPreserveCapability = 4466, kFastMathDefaultMode = 6028,
                    kFloatControls2Capability = 6029;
-
-using Words = std::vector<uint32_t>;
 
 struct Instruction {
   bool has(Opcode code, size_t place, uint32_t value) const {
@@ -36,12 +26,6 @@ struct Instruction {
   uint16_t opcode;
   Words operands;
 };
-
-Words spell(std::string_view text) {
-  Words words(text.size() / sizeof(uint32_t) + 1);
-  std::memcpy(words.data(), text.data(), text.size());
-  return words;
-}
 
 class Module {
 public:
@@ -92,10 +76,8 @@ public:
 
   Words assemble() const {
     Words words = header;
-    for (const auto &[opcode, operands] : body) {
-      words.push_back(uint32_t(operands.size() + 1) << 16 | opcode);
-      words.insert(words.end(), operands.begin(), operands.end());
-    }
+    for (const auto &[opcode, operands] : body)
+      append(words, opcode, operands);
     return words;
   }
 

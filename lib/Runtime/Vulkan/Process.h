@@ -41,7 +41,7 @@ const char *blameFork();
 void refuseForkedChildren();
 
 /// The points by which a driver may have registered further exit handlers.
-enum class Milestone : uint8_t { Instance, Device, Load, Run };
+enum class Milestone : uint8_t { Instance, Device, Probe, Load, Run };
 
 /// Exit handlers run latest first, so each milestone, when first reached,
 /// registers one that lets the driver come to rest before its own are run.

@@ -30,7 +30,7 @@ Program::Program(const Program &sibling, size_t variant,
 }
 
 void Program::checkDevice() {
-  checkRequirements(file, device->getAdapter());
+  checkRequirements(file, *device);
   if (!file.hasDims())
     onlySizes = findSizes(nullptr);
 }

@@ -18,16 +18,26 @@ static void checkFeatures(const ProgramFile &program, const Adapter &adapter) {
   if (!missing.empty())
     refuse(adapter, "the device lacks ", missing);
 
-  auto fields = [](const format::MatrixShape &shape) {
-    return std::tuple(shape.m(), shape.n(), shape.k(), shape.operand(),
-                      shape.accumulator());
-  };
   for (const format::MatrixShape *shape : elementsOf(program->matrix_shapes()))
-    if (!std::ranges::count(adapter.matrixShapes, fields(*shape), fields))
-      refuse(adapter, "the device lacks the matrix shape ", shape->m(), 'x',
-             shape->n(), 'x', shape->k(), " from ",
-             getTraits(shape->operand()).name, " to ",
-             getTraits(shape->accumulator()).name);
+    if (std::ranges::none_of(adapter.matrixShapes, [&](const auto &offered) {
+          return isSame(offered, *shape);
+        }))
+      refuse(adapter, "the device lacks the matrix shape ", getName(*shape));
+}
+
+static void compareLaneLayouts(const ProgramFile &program,
+                               const Device &device) {
+  for (const LaneLayouts &needed : readLaneLayouts(program)) {
+    const LaneLayouts *own =
+        findLaneLayouts(device.getLaneLayouts(), needed.shape);
+    if (!own || own->subgroupSize != needed.subgroupSize ||
+        own->steps != needed.steps)
+      refuse(device.getAdapter(),
+             "it relies on lane layouts for the matrix shape ",
+             getName(needed.shape),
+             own ? ", and the device has others"
+                 : ", and none are known for the device");
+  }
 }
 
 static void checkLimits(const format::Kernel &kernel, const Adapter &adapter) {
@@ -58,10 +68,12 @@ static void checkLimits(const format::Kernel &kernel, const Adapter &adapter) {
   }
 }
 
-void checkRequirements(const ProgramFile &program, const Adapter &adapter) {
+void checkRequirements(const ProgramFile &program, const Device &device) {
+  const Adapter &adapter = device.getAdapter();
   checkFeatures(program, adapter);
   for (uint32_t kernel : program.findKernelsInUse())
     checkLimits(*program->kernels()->Get(kernel), adapter);
+  compareLaneLayouts(program, device);
 }
 
 void checkRequirements(const Sizes &sizes, const Adapter &adapter) {

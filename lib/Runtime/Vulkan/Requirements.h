@@ -2,12 +2,13 @@
 #define WEFT_RUNTIME_VULKAN_REQUIREMENTS_H
 
 #include "Format/Sizes.h"
-#include "Vulkan/Adapter.h"
+#include "Vulkan/Device.h"
 
 namespace weft::runtime {
 
-/// Fails, by name, on a feature, matrix shape or limit that the device lacks.
-void checkRequirements(const ProgramFile &program, const Adapter &adapter);
+/// Fails, by name, on a feature, matrix shape, limit or lane layout that the
+/// device lacks.
+void checkRequirements(const ProgramFile &program, const Device &device);
 /// The same for the limits that depend on the size.
 void checkRequirements(const Sizes &sizes, const Adapter &adapter);
 

@@ -1,6 +1,9 @@
-// What threads do together: barriers, shuffles and operations on fragments.
+// What threads do together: barriers, shuffles, votes and operations on
+// fragments.
 
 #include "Decode/Decoder.h"
+#include "Execute/Arithmetic.h"
+#include "Format/LaneLayouts.h"
 
 #include <algorithm>
 #include <numeric>
@@ -26,19 +29,54 @@ void Decoder::decodeBarrier(const Instruction &instruction) {
   emit(waitAt(barrier), {}, 0);
 }
 
-/// Vulkan does not say which lane holds which element, so this is a layout
-/// that no kernel can have been written for. It differs by use, as on GPUs.
+static format::ElementType getElementType(const Type &fragment, bool isSigned) {
+  using enum format::ElementType;
+  uint32_t bits = fragment.element->bits;
+  if (fragment.isFloat())
+    return bits == 16 ? F16 : F32;
+  if (isSigned)
+    return bits == 8 ? I8 : bits == 16 ? I16 : I32;
+  return bits == 8 ? U8 : bits == 16 ? U16 : U32;
+}
+
+/// The layout that the program relies on for this type, if any.
+static std::optional<runtime::LaneSteps>
+findLaneSteps(const runtime::ProgramFile &file, const Type &type,
+              uint32_t subgroupSize) {
+  std::optional<runtime::LaneSteps> found;
+  for (const runtime::LaneLayouts &layouts : runtime::readLaneLayouts(file))
+    for (runtime::Use use : runtime::kUses) {
+      runtime::FragmentType given(layouts.shape, use);
+      if (use != type.use || layouts.subgroupSize != subgroupSize ||
+          given.rows != type.rows || given.columns != type.columns ||
+          (given.element != getElementType(type, false) &&
+           given.element != getElementType(type, true)))
+        continue;
+      if (found && found != layouts.steps[use])
+        unsupported("two lane layouts for one type of fragment");
+      found = layouts.steps[use];
+    }
+  return found;
+}
+
+/// Vulkan does not say which lane holds which element. Unless the program does,
+/// this is a layout that no kernel can have been written for. It differs by
+/// use, as on GPUs.
 Fragment Decoder::layOut(const Type &type) const {
   if (!type.rows || !type.element->bits)
     malformed("an operand is not a fragment");
+  uint32_t lanes = module.getSubgroupSize();
+  std::optional<runtime::LaneSteps> steps = findLaneSteps(file, type, lanes);
   uint32_t size = type.rows * type.columns, step = 37 + 22 * (type.use % 3);
   while (std::gcd(step, size) != 1)
     ++step;
   Fragment fragment{type.rows, type.columns, {}};
-  fragment.elements.resize(size_t{type.count} * module.getSubgroupSize());
-  for (uint64_t slot = 0; slot < fragment.elements.size(); ++slot) {
-    uint32_t element = (slot * step + 5) % size;
-    fragment.elements[slot] = {element / type.columns, element % type.columns};
+  fragment.elements.resize(size_t{type.count} * lanes);
+  for (uint64_t i = 0; i < fragment.elements.size(); ++i) {
+    uint32_t element =
+        steps ? runtime::locateSlot(*steps, i % lanes * type.count + i / lanes)
+              : (i * step + 5) % size;
+    fragment.elements[i] = {element / type.columns, element % type.columns};
   }
   return fragment;
 }
@@ -51,16 +89,6 @@ FragmentPlace Decoder::accessFragment(const Type &type, const Pointer &pointer,
   place.scalarBytes = type.element->bytes;
   return {std::move(place), std::move(fragment), pointer.pointee->bytes,
           module.getConstant(layout) == kColumnMajor};
-}
-
-static format::ElementType getElementType(const Type &fragment, bool isSigned) {
-  using enum format::ElementType;
-  uint32_t bits = fragment.element->bits;
-  if (fragment.isFloat())
-    return bits == 16 ? F16 : F32;
-  if (isSigned)
-    return bits == 8 ? I8 : bits == 16 ? I16 : I32;
-  return bits == 8 ? U8 : bits == 16 ? U16 : U32;
 }
 
 void Decoder::decodeMultiplication(const Instruction &instruction) {
@@ -110,6 +138,15 @@ bool Decoder::decodeCollective(const Instruction &instruction) {
     define(instruction,
            emit(shuffle(instruction.op == Op::GroupNonUniformShuffleXor),
                 join(scalars, {getScalar(instruction[4])}), scalars.size()));
+    return true;
+  }
+  case Op::GroupNonUniformAll:
+  case Op::GroupNonUniformAny: {
+    module.getSubgroupSize();
+    Op combine = instruction.op == Op::GroupNonUniformAll ? Op::LogicalAnd
+                                                          : Op::LogicalOr;
+    define(instruction,
+           emit(vote(*findOperation(combine)), {getScalar(instruction[3])}, 1));
     return true;
   }
   case Op::CooperativeMatrixLengthKHR:

@@ -80,6 +80,8 @@ Action updateAtomically(Place place, const Operation &update);
 Action waitAt(Barrier barrier);
 /// The last operand is the lane to read, or what to flip in the own lane.
 Action shuffle(bool isXor);
+/// Combines the truth values of each subgroup.
+Action vote(const Operation &combine);
 
 // Fragments.cpp. The stride follows the indices.
 Action loadFragment(FragmentPlace place);

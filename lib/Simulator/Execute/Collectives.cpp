@@ -1,3 +1,4 @@
+#include "Execute/Arithmetic.h"
 #include "Execute/Workgroup.h"
 
 namespace weft::simulator {
@@ -29,6 +30,23 @@ Action shuffle(bool isXor) {
             value = {value.bits, kAllBits, workgroup.blame(Cause::Shuffle)};
           result.set(first + lane, value);
         }
+    }
+  };
+}
+
+Action vote(const Operation &combine) {
+  return [&combine](Workgroup &workgroup, const Step &step) {
+    const Lanes &votes = workgroup[step.operands.front()];
+    Lanes &result = workgroup[step.results.front()];
+    result.markDefined();
+    uint32_t size = workgroup.getSubgroupSize();
+    // A device need not keep the lanes of a divided subgroup together.
+    for (uint32_t first : workgroup.getActiveSubgroups("a vote")) {
+      Value outcome = votes.get(first);
+      for (uint32_t lane = 1; lane < size; ++lane)
+        outcome = combine.evaluate({outcome, votes.get(first + lane)}, {});
+      for (uint32_t lane = 0; lane < size; ++lane)
+        result.set(first + lane, outcome);
     }
   };
 }

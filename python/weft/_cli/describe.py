@@ -19,7 +19,13 @@ from weft._cli.output import (
 from weft._cli.overwriting import PAGE, check_output
 from weft._cli.page import draw_page
 from weft._error import Error, concerning
-from weft._runtime.device import Description, describe_device, describe_devices, describe_program
+from weft._runtime.device import (
+    Description,
+    describe_device,
+    describe_devices,
+    describe_program,
+    identify_device,
+)
 from weft._support.files import read_file
 
 
@@ -124,10 +130,10 @@ def _describe_validity(tensor: Description) -> str:
 
 def devices(arguments: Namespace) -> None:
     """List the Vulkan devices."""
-    chosen = describe_device(arguments.device or "")
     if arguments.json:
-        print(json.dumps(chosen, indent=2))
+        print(json.dumps(describe_device(arguments.device or ""), indent=2))
         return
+    chosen = identify_device(arguments.device or "")
     rows: list[Sequence[object]] = [("", "#", "name", "kind", "driver", "Vulkan", "matrix units")]
     for device in describe_devices():
         mark = "*" if device["index"] == chosen["index"] else ""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from weft._error import Error
-from weft._runtime.device import Description, describe_device, is_simulator
+from weft._runtime.device import Description, describe_device, identify_device, is_simulator
 from weft._runtime.tuning_file import Choices, read_tuning
 from weft._support.files import PathLike, read_file
 from weft._support.locks import cached_property
@@ -75,7 +75,7 @@ class Options:
     def require_device(self) -> None:
         """Fails now, rather than after compiling, if there is nothing to run on."""
         if self.uses_vulkan:
-            describe_device(self.selector)
+            identify_device(self.selector)
 
     def resolve_target(self) -> str:
         """The target as the compiler takes it, with the tuning file's choices."""

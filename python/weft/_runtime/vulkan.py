@@ -54,6 +54,9 @@ class VulkanDevice(Device):
         self.is_software = bool(library.weft_device_is_software(self.handle))
         self._announced = False
 
+    def describe(self) -> Description:
+        return dict(_describe(runtime().weft_device_describe, self.handle))
+
     def announce_if_software(self) -> None:
         if not self._announced and self.is_software:
             logging.getLogger("weft").warning(

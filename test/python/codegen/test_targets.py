@@ -28,7 +28,7 @@ def read_arrays(model, kind):
 
 def describe_device(disabled, monkeypatch):
     monkeypatch.setenv("WEFT_DISABLE_FEATURES", disabled)
-    return device.describe_device.__wrapped__(harness.DEVICE or "")
+    return vulkan.VulkanDevice(harness.DEVICE or "").describe()
 
 
 @pytest.mark.parametrize("profile", PROFILES)

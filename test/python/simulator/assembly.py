@@ -35,6 +35,7 @@ OpCapability Int8
 OpCapability Int16
 OpCapability StorageBuffer8BitAccess
 OpCapability GroupNonUniformShuffle
+OpCapability GroupNonUniformVote
 OpCapability DotProduct
 OpCapability DotProductInput4x8BitPacked
 {capabilities}
@@ -60,6 +61,7 @@ OpDecorate %bytes ArrayStride 1
 %f32 = OpTypeFloat 32
 %u32x3 = OpTypeVector %u32 3
 %u8x4 = OpTypeVector %u8 4
+%f16x2 = OpTypeVector %f16 2
 %f32x2 = OpTypeVector %f32 2
 %pair = OpTypeStruct %u32 %u32
 {constants}
@@ -99,6 +101,8 @@ _FRAGMENTS = """
 %A = OpTypeCooperativeMatrixKHR %f16 %c3 %c8 %c8 %c0
 %B = OpTypeCooperativeMatrixKHR %f16 %c3 %c8 %c8 %c1
 %C = OpTypeCooperativeMatrixKHR %f32 %c3 %c8 %c8 %c2
+%A8 = OpTypeCooperativeMatrixKHR %u8 %c3 %c8 %c8 %c0
+%C32 = OpTypeCooperativeMatrixKHR %u32 %c3 %c8 %c8 %c2
 """
 _serials = itertools.count()
 
