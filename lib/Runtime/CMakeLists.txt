@@ -20,6 +20,7 @@ target_include_directories(WeftRuntimeFiles PUBLIC .)
 add_library(WeftRuntimeFormat STATIC
   CAPI/Tensors.cpp
   Format/Checksum.cpp
+  Format/Counters.cpp
   Format/Description.cpp
   Format/Expressions.cpp
   Format/Json.cpp

@@ -1,5 +1,6 @@
 add_library(WeftSimulator STATIC
   Arena.cpp
+  Handover.cpp
   Memory.cpp
   Program.cpp
   Races.cpp

@@ -63,6 +63,8 @@ struct View {
   uint64_t offset, bytes;
   /// Null if nothing can write these bytes meanwhile.
   AccessLog *log;
+  /// Whether a later dispatch may wait for these accesses by counters.
+  bool isAwaited = false;
 };
 
 } // namespace weft::simulator

@@ -3,6 +3,7 @@
 #include "Arena.h"
 #include "Decode/Decoder.h"
 #include "Execute/Workgroup.h"
+#include "Format/Counters.h"
 #include "Format/Loops.h"
 
 #include <algorithm>
@@ -58,8 +59,11 @@ public:
       Memory &weights)
       : sizes(sizes), reporter(sizes, kernels), weights(weights),
         arena(padToVectors(sizes.arenaBytes)), status(format::kVectorBytes),
-        launches(sizes.file->launch_bytes()) {
+        launches(sizes.file->launch_bytes()),
+        counters(padToVectors(sizes.file->counter_bytes())) {
     status.write(0, kWordBytes, {runtime::kNoFault});
+    for (uint64_t byte = 0; byte < counters.getSize(); byte += kWordBytes)
+      counters.write(byte, kWordBytes, {});
     for (uint32_t number = 0;
          const format::Dispatch *source : *sizes.file->dispatches()) {
       dispatches.push_back({sizes.dispatches[number], number, *source,
@@ -72,6 +76,7 @@ public:
   void allocate(Space space, const void *const *places);
   void dispatchAll() { dispatchRange(0, dispatches.size()); }
   void checkStatus() const;
+  void checkCounters();
   void checkOutputs() const;
   void checkDefined(Space space, uint32_t index,
                     const SizedTensor &tensor) const;
@@ -85,12 +90,15 @@ private:
   }
   void dispatchRange(uint32_t first, uint32_t end);
   void repeat(const format::Loop &loop);
-  /// Runs dispatches that no barrier separates.
+  /// Runs dispatches that no barrier separates, or only one that a driver may
+  /// leave out.
   void dispatchTogether(std::span<const Dispatch> together);
   uint32_t readLaunches(uint64_t offset, uint32_t dispatch) const;
   std::array<uint32_t, 3> findGroups(const Dispatch &dispatch,
                                      std::span<const Dispatch> together) const;
   Memory &getMemory(const format::Binding &binding);
+  bool isAwaited(const Dispatch &dispatch, uint32_t binding,
+                 std::span<const Dispatch> together);
   void prepareArena(const Dispatch &dispatch);
   uint32_t findLastWriter(Space space, uint32_t index) const;
 
@@ -100,7 +108,7 @@ private:
   Timeline timeline;
   Memory &weights;
   Arena arena;
-  Memory status, launches;
+  Memory status, launches, counters;
   std::map<std::pair<Space, uint32_t>, Memory> tensors;
 };
 
@@ -136,6 +144,8 @@ Memory &Run::getMemory(const format::Binding &binding) {
     return status;
   case Space::Launches:
     return launches;
+  case Space::Counters:
+    return counters;
   default:
     return tensors.at({binding.space(), binding.index()});
   }
@@ -200,9 +210,26 @@ Run::findGroups(const Dispatch &dispatch,
   return groups;
 }
 
+/// Whether a later dispatch that waits may conflict with the binding's use.
+bool Run::isAwaited(const Dispatch &dispatch, uint32_t binding,
+                    std::span<const Dispatch> together) {
+  const format::Binding &own = dispatch.bindings[binding];
+  for (const Dispatch &later : together) {
+    if (later.number <= dispatch.number || !later.source.waits())
+      continue;
+    for (uint32_t i = 0; i < later.bindings.size(); ++i)
+      if (const format::Binding &other = later.bindings[i];
+          &getMemory(other) == &getMemory(own) && overlap(own, other) &&
+          (dispatch.writes(binding) || later.writes(i)))
+        return true;
+  }
+  return false;
+}
+
 void Run::dispatchTogether(std::span<const Dispatch> together) {
   timeline.barrier = timeline.advance();
   timeline.dispatchStarts.clear();
+  timeline.updates.clear();
   std::multimap<Memory *, const format::Binding *> written;
   for (const Dispatch &dispatch : together)
     for (uint32_t i = 0; const format::Binding &binding : dispatch.bindings)
@@ -222,12 +249,14 @@ void Run::dispatchTogether(std::span<const Dispatch> together) {
         return overlap(binding, *other.second);
       });
       views.push_back({&memory, binding.offset(), padToVectors(binding.size()),
-                       mayRace ? memory.getLog() : nullptr});
+                       mayRace ? memory.getLog() : nullptr,
+                       mayRace && isAwaited(dispatch, views.size(), together)});
     }
     auto words = std::as_bytes(std::span(dispatch.parameters));
     Memory parameters(words.size(), words);
     views.push_back({&parameters, 0, words.size(), nullptr});
-    Workgroup(dispatch.number, dispatch.code, views, timeline, reporter)
+    Workgroup(dispatch.number, dispatch.source.waits(), dispatch.code, views,
+              timeline, reporter)
         .runAll(groups);
   }
 }
@@ -240,7 +269,7 @@ void Run::dispatchRange(uint32_t first, uint32_t end) {
       continue;
     }
     uint32_t next = first + 1;
-    while (next < end && !dispatches[next].source.barrier())
+    while (next < end && !runtime::hasFirmBarrier(dispatches[next].source))
       ++next;
     dispatchTogether(std::span(dispatches).subspan(first, next - first));
     first = next;
@@ -251,7 +280,8 @@ void Run::dispatchRange(uint32_t first, uint32_t end) {
 void Run::repeat(const format::Loop &loop) {
   uint32_t first = loop.first(), end = first + loop.count();
   for (uint32_t after : {first + 1, end})
-    if (after < dispatches.size() && !dispatches[after].source.barrier())
+    if (after < dispatches.size() &&
+        !runtime::hasFirmBarrier(dispatches[after].source))
       reporter.report(fault::kRace, after,
                       "no barrier separates it from a loop's step");
   for (uint32_t step = 0; !loop.max_steps() || step < loop.max_steps();
@@ -273,6 +303,19 @@ void Run::checkStatus() const {
     reporter.reportUndefined(word.origin, "the status word");
   if (word.bits != runtime::kNoFault)
     runtime::fail(sizes.file.describeFault(word.bits));
+}
+
+/// This run starts from zeros. The next is only the same if every counter that
+/// is looked at has counted this one.
+void Run::checkCounters() {
+  for (uint64_t byte = 0; byte < counters.getSize(); byte += kWordBytes)
+    if (Value count = counters.read(byte, kWordBytes);
+        count.undefined ||
+        count.bits != (counters.getLog()->hasSeenAtomic(byte) ? 1 : 0))
+      reporter.report(fault::kOutOfStep, UINT32_MAX,
+                      concat("counter ", byte / kWordBytes,
+                             " is in use, and one run adds ", count.bits,
+                             " to it"));
 }
 
 uint32_t Run::findLastWriter(Space space, uint32_t index) const {
@@ -349,6 +392,7 @@ void Program::run(const runtime::Sizes &sizes, const void *const *inputs,
   run.allocate(Space::NextState, states);
   run.dispatchAll();
   run.checkStatus();
+  run.checkCounters();
   run.checkOutputs();
   auto getLatest = [&](uint32_t state) {
     return file.grows(state) ? Space::State : Space::NextState;

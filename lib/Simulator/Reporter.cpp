@@ -27,6 +27,7 @@ static const char *describe(Cause cause) {
   case Cause::None:
   case Cause::UnwrittenMemory:
   case Cause::UnwrittenVariable:
+  case Cause::UnorderedRead:
     break;
   }
   return "a variable that was never given a value";
@@ -39,6 +40,13 @@ void Reporter::reportUndefined(const Origin &origin,
            concat("what it reads at byte ", origin.byte, " of ",
                   describeArray(origin.dispatch, origin.array), " reaches ",
                   sink));
+  if (origin.cause == Cause::UnorderedRead)
+    report(fault::kRace, origin.dispatch,
+           concat("it reads byte ", origin.byte, " of ",
+                  describeArray(origin.dispatch, origin.array),
+                  " without acquiring it from ",
+                  describeDispatch(origin.writer),
+                  ", which wrote it, and the value reaches ", sink));
   report(origin.cause == Cause::UnwrittenVariable ? fault::kUnwritten
                                                   : fault::kUndefined,
          origin.dispatch, concat(describe(origin.cause), " reaches ", sink));
@@ -92,6 +100,8 @@ std::string Reporter::describeSpace(format::Space space, uint32_t index) const {
     return "the weights";
   case format::Space::Launches:
     return "the launches";
+  case format::Space::Counters:
+    return "the counters";
   case format::Space::Status:
     break;
   }

@@ -19,6 +19,7 @@ inline constexpr const char *kOutOfBounds = "an access out of bounds",
                             *kUndefined = "an undefined result",
                             *kIncomplete = "an incomplete result",
                             *kRace = "a data race",
+                            *kOutOfStep = "a counter out of step",
                             *kDivergence = "divergent control flow";
 } // namespace fault
 

@@ -130,6 +130,8 @@ enum class Op : uint32_t {
   BitFieldUExtract = 203,
   BitCount = 205,
   ControlBarrier = 224,
+  MemoryBarrier = 225,
+  AtomicLoad = 227,
   AtomicIAdd = 234,
   AtomicSMin = 236,
   AtomicUMin = 237,
@@ -210,7 +212,13 @@ enum class StorageClass : uint32_t {
   StorageBuffer = 12,
 };
 
-enum class Scope : uint32_t { Workgroup = 2, Subgroup = 3, Invocation = 4 };
+enum class Scope : uint32_t {
+  Device = 1,
+  Workgroup = 2,
+  Subgroup = 3,
+  Invocation = 4,
+  QueueFamily = 5
+};
 
 enum class BuiltIn : uint32_t {
   NumWorkgroups = 24,
@@ -238,9 +246,9 @@ inline constexpr uint32_t kNonPrivatePointer = 0x20;
 inline constexpr uint32_t kColumnMajor = 1;
 
 namespace semantics {
-inline constexpr uint32_t kAcquireRelease = 0x8, kUniformMemory = 0x40,
-                          kWorkgroupMemory = 0x100, kMakeAvailable = 0x2000,
-                          kMakeVisible = 0x4000;
+inline constexpr uint32_t kAcquire = 0x2, kRelease = 0x4, kAcquireRelease = 0x8,
+                          kUniformMemory = 0x40, kWorkgroupMemory = 0x100,
+                          kMakeAvailable = 0x2000, kMakeVisible = 0x4000;
 } // namespace semantics
 
 namespace matrix_operands {

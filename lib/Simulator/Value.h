@@ -19,6 +19,8 @@ enum class Cause : uint8_t {
   None,
   UnwrittenMemory,
   UnwrittenVariable,
+  /// A read that did not wait for the write of an earlier dispatch.
+  UnorderedRead,
   Shift,
   Division,
   Remainder,
@@ -32,9 +34,11 @@ enum class Cause : uint8_t {
 struct Origin {
   uint32_t dispatch = 0;
   Cause cause = Cause::None;
-  /// For unwritten memory: one of the kernel's arrays, and a place in it.
+  /// For a read of memory: one of the kernel's arrays, and a place in it.
   uint16_t array = 0;
   uint32_t byte = 0;
+  /// For an unordered read: the dispatch that wrote.
+  uint32_t writer = 0;
 };
 
 /// Narrow values are extended with zeros, and a truth value is 0 or 1.

@@ -27,6 +27,7 @@ _CAPABILITIES = {
     "storage_8bit": {4448},
     "storage_16bit": {4433},
     "subgroup_shuffle": {65},
+    "memory_model": {5345},
     "cooperative_matrix": {5345, 6022},
 }
 _LARGEST_ALIGNMENT = 256
@@ -130,8 +131,8 @@ def _check_barriers(dispatches: list[dict]) -> None:
     def conflict(a: dict, b: dict) -> bool:
         same = (a["space"], a["index"]) == (b["space"], b["index"])
         overlap = a["offset"] < b["offset"] + b["bytes"] and b["offset"] < a["offset"] + a["bytes"]
-        # The status word is only written atomically.
-        same &= a["space"] != "status"
+        # The status word and the counters are only written atomically.
+        same &= a["space"] not in ("status", "counters")
         return same and overlap and (a["written"] or b["written"])
 
     pending: list[dict] = []

@@ -7,9 +7,9 @@ namespace weft::runtime {
 
 static Json describeBindings(const format::Dispatch &dispatch,
                              const SizedDispatch &sized) {
-  static constexpr std::array kSpaces = {"input",   "output",  "arena",
-                                         "weights", "state",   "next_state",
-                                         "status",  "launches"};
+  static constexpr std::array kSpaces = {"input",   "output",   "arena",
+                                         "weights", "state",    "next_state",
+                                         "status",  "launches", "counters"};
   uint32_t left = dispatch.bindings()->size();
   return Json::array(sized.bindings, [&](const format::Binding &binding) {
     // Earlier files do not say, so only some of what they write can be told.
@@ -17,6 +17,8 @@ static Json describeBindings(const format::Dispatch &dispatch,
                          ? left-- <= dispatch.written()
                          : binding.space() == format::Space::Output ||
                                binding.space() == format::Space::NextState;
+    // The table of a dispatch's waits lies among what it writes.
+    isWritten &= binding.space() != format::Space::Weights;
     return Json::object({{"space", kSpaces.at(size_t(binding.space()))},
                          {"index", binding.index()},
                          {"offset", binding.offset()},
@@ -127,6 +129,7 @@ static Json describeVariant(const Sizes &sizes, bool spellsExpressions) {
          {"threads", shader.threads()},
          {"shared_bytes", shader.shared_bytes()},
          {"barrier", dispatch->barrier()},
+         {"waits", dispatch->waits()},
          {"operators", strings(dispatch->operators())},
          {"nodes", strings(dispatch->nodes())},
          {"schedule", flatbuffers::GetString(dispatch->schedule())},
@@ -170,6 +173,7 @@ static Json describeVariant(const Sizes &sizes, bool spellsExpressions) {
        {"loops", Json::array(elementsOf(program->loops()), describeRepeats)},
        {"faults", strings(program->faults())},
        {"arena_bytes", sizes.arenaBytes},
+       {"counter_bytes", program->counter_bytes()},
        {"peak_live_bytes", program->peak_live_bytes()},
        {"weight_bytes", header.weightBytes},
        {"weights_at", sizeof(header) + header.programBytes},

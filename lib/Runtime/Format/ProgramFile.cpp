@@ -1,6 +1,7 @@
 #include "Format/ProgramFile.h"
 
 #include "Format/Checksum.h"
+#include "Format/Counters.h"
 #include "Format/Expressions.h"
 #include "Format/LaneLayouts.h"
 #include "Format/Loops.h"
@@ -56,7 +57,7 @@ ProgramFile::ProgramFile(std::span<const std::byte> file)
 }
 
 std::string ProgramFile::describeFault(uint32_t status) const {
-  if (!mayFault() || status >= variant->faults()->size())
+  if (status >= sizeOf(variant->faults()))
     malformed("it reports an unknown fault");
   return variant->faults()->Get(status)->str();
 }
@@ -157,6 +158,7 @@ void ProgramFile::checkBinding(const format::Binding &binding,
   case format::Space::Weights:
   case format::Space::Status:
   case format::Space::Launches:
+  case format::Space::Counters:
     return;
   }
   malformed("dispatch ", dispatch, " binds an unknown kind of memory");
@@ -215,6 +217,7 @@ void ProgramFile::checkContents() const {
   }
   checkExpressions(program);
   checkLoops(program);
+  checkCounters(program);
 
   // Ranges that expressions give are checked for each size.
   Sizes stated = Sizes::getStated(program);

@@ -23,9 +23,10 @@ public:
 
   const format::Program *operator->() const { return variant; }
 
-  /// Whether runs need a status word.
+  /// Whether runs need a status word. A wait for a counter may time out.
   bool mayFault() const {
-    return variant->faults() && variant->faults()->size();
+    return (variant->faults() && variant->faults()->size()) ||
+           variant->counter_bytes();
   }
   bool hasDims() const { return variant->dims() && variant->dims()->size(); }
   bool grows(size_t state) const {

@@ -274,6 +274,9 @@ void Sizes::checkRange(const format::Binding &binding, size_t dispatch) const {
   case format::Space::Launches:
     space = file->launch_bytes() / format::kVectorBytes * format::kVectorBytes;
     break;
+  case format::Space::Counters:
+    space = file->counter_bytes();
+    break;
   }
   if (!binding.size() || binding.offset() > space ||
       binding.size() > space - binding.offset() ||

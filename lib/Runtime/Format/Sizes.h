@@ -75,7 +75,7 @@ private:
 /// Whether a binding of this space is the same at every size.
 inline bool isFixed(format::Space space) {
   return space == format::Space::Weights || space == format::Space::Status ||
-         space == format::Space::Launches;
+         space == format::Space::Launches || space == format::Space::Counters;
 }
 
 /// As weft_describe_program gives it, and as weft_sizes_describe does.

@@ -67,6 +67,9 @@ struct Adapter {
   /// After so many turns in all, the driver ends a thread's loops. Zero if
   /// never.
   uint32_t maxLoopTurns = 0;
+  /// Whether workgroups that wait for those of earlier dispatches, with no
+  /// barrier in between, are known to let them finish.
+  bool overlapsDispatches = false;
   Subgroups subgroups;
   FloatControls floatControls = FloatControls::Missing;
 

@@ -20,6 +20,7 @@ public:
   void findFloatControls();
   void findNarrowTypes();
   void findSubgroups();
+  void findMemoryModel();
   void findMatrixUnits();
   void findComputeUnits();
   void findRobustness();
@@ -138,6 +139,10 @@ void Query::findIdentity() {
     if (driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE &&
         adapter.properties.driverVersion < VK_MAKE_API_VERSION(0, 26, 2, 0))
       adapter.maxLoopTurns = 65535;
+    // Vulkan does not promise this, and no other driver has been measured.
+    adapter.overlapsDispatches =
+        driver.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY &&
+        !isDisabled("all") && !isDisabled("dispatch_overlap");
   }
 }
 
@@ -245,22 +250,31 @@ static std::optional<format::ElementType> convert(VkComponentTypeNV type) {
   }
 }
 
+void Query::findMemoryModel() {
+  if (!use(VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME, VK_API_VERSION_1_2))
+    return;
+  auto model = getOffered(&Features::memoryModel);
+  // Enabling it without the device's scope forbids that scope to all kernels,
+  // which only matrix units are worth.
+  bool isWanted = opening || model.vulkanMemoryModelDeviceScope ||
+                  has(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
+  if (!accept("memory_model", model.vulkanMemoryModel && isWanted))
+    return;
+  auto &on = adapter.features.memoryModel;
+  on.vulkanMemoryModel = VK_TRUE;
+  on.vulkanMemoryModelDeviceScope = model.vulkanMemoryModelDeviceScope;
+}
+
 void Query::findMatrixUnits() {
   Features &on = adapter.features;
   if (!on.arithmetic.shaderFloat16 || !on.subgroups.computeFullSubgroups ||
+      !on.memoryModel.vulkanMemoryModel ||
       !vk.vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR ||
-      !use(VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME, VK_API_VERSION_1_2) ||
-      !use(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME))
-    return;
-  auto model = getOffered(&Features::memoryModel);
-  if (!accept("cooperative_matrix",
-              model.vulkanMemoryModel &&
-                  getOffered(&Features::matrix).cooperativeMatrix))
+      !use(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME) ||
+      !accept("cooperative_matrix",
+              getOffered(&Features::matrix).cooperativeMatrix))
     return;
   on.matrix.cooperativeMatrix = VK_TRUE;
-  on.memoryModel.vulkanMemoryModel = VK_TRUE;
-  on.memoryModel.vulkanMemoryModelDeviceScope =
-      model.vulkanMemoryModelDeviceScope;
 
   uint32_t count = 0;
   std::vector<VkCooperativeMatrixPropertiesKHR> shapes;
@@ -331,6 +345,7 @@ std::optional<Adapter> Adapter::query(std::shared_ptr<const Instance> instance,
   if (!isDisabled("all")) {
     query.findNarrowTypes();
     query.findSubgroups();
+    query.findMemoryModel();
     query.findMatrixUnits();
     query.findRobustness();
   }

@@ -59,6 +59,8 @@ Execution::Execution(std::shared_ptr<const Program> loaded,
   states = ownStates;
   if (file.mayFault())
     status.emplace(*program->getDevice());
+  if (file->counter_bytes())
+    counters.emplace(program->getDevice(), file->counter_bytes());
 }
 
 void Execution::setInputShapes(InputShapes shapes) {
@@ -188,6 +190,8 @@ Route Execution::findRoute(Extra extra) const {
   Route route;
   if (status)
     route.status = status->get();
+  if (counters)
+    route.counters = counters->get();
   for (size_t slot = 0; slot < own.size(); ++slot) {
     uint64_t bytes = getTensor(*sizes, slot).bytes;
     bool isDirect = bound[slot]->isBindable(bytes);

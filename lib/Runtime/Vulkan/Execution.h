@@ -91,6 +91,8 @@ private:
   /// The states that the run has advanced, and how often each then had been.
   std::vector<std::pair<std::shared_ptr<State>, uint64_t>> advanced;
   std::optional<Status> status;
+  /// They count the runs, so nothing but kernels may change them.
+  std::optional<Buffer> counters;
   /// Why the last run has given up on a loop. Empty if it has not.
   std::string givenUp;
   std::function<bool()> interrupts;

@@ -71,10 +71,10 @@ void Features::chainTo(VkDeviceCreateInfo &info) {
     chain(info, storage16);
   if (subgroups.computeFullSubgroups)
     chain(info, subgroups);
-  if (matrix.cooperativeMatrix) {
+  if (memoryModel.vulkanMemoryModel)
     chain(info, memoryModel);
+  if (matrix.cooperativeMatrix)
     chain(info, matrix);
-  }
   if (floatControls2.shaderFloatControls2)
     chain(info, floatControls2);
   if (robustness.pipelineRobustness)
@@ -84,6 +84,7 @@ void Features::chainTo(VkDeviceCreateInfo &info) {
 bool isDisabled(std::string_view feature) {
   constexpr std::array kNames = {"all",
                                  "cooperative_matrix",
+                                 "dispatch_overlap",
                                  "float16",
                                  "float16_round_to_nearest",
                                  "float_controls",
@@ -91,6 +92,7 @@ bool isDisabled(std::string_view feature) {
                                  "int8",
                                  "integer_dot_product",
                                  "lane_layouts",
+                                 "memory_model",
                                  "storage_16bit",
                                  "storage_8bit",
                                  "subgroup_shuffle",

@@ -30,7 +30,7 @@ Program::Program(const Program &sibling, size_t variant,
 }
 
 void Program::checkDevice() {
-  checkRequirements(file, *device);
+  checkRequirements(file, device->getAdapter());
   if (!file.hasDims())
     onlySizes = findSizes(nullptr);
 }
@@ -68,6 +68,8 @@ void Program::createPipelines(VkPipelineCache cache) {
   std::vector<std::future<void>> others;
   for (size_t i = 1; i < threads; ++i)
     others.push_back(std::async(std::launch::async, work));
+  // Measuring them takes a pipeline too, which is built beside the others.
+  compareLaneLayouts(file, *device);
   work();
   for (std::future<void> &other : others)
     other.get();

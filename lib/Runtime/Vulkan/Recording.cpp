@@ -126,6 +126,8 @@ void Recording::writeDescriptors(const Buffer &arena) {
     uint64_t bytes = padToVectors(binding.size());
     if (binding.space() == format::Space::Status)
       return {route.status, 0, bytes};
+    if (binding.space() == format::Space::Counters)
+      return {route.counters, binding.offset(), bytes};
     if (binding.space() == format::Space::Launches)
       return {launches.get(), binding.offset(), bytes};
     if (binding.space() == format::Space::Weights) {
@@ -177,6 +179,7 @@ void Recording::recordInto(VkCommandBuffer lent) const {
 
 std::vector<uint32_t> Recording::recordRun(Sequencer &sequencer) const {
   // The application, or another run, may still be writing this one's inputs.
+  // Runs that share counters must not overlap either.
   Encoder start = sequencer.getEncoder();
   if (device.isBorrowed())
     start.barrier(kAnyWrite, kAnyAccess);

@@ -26,6 +26,8 @@ struct Route {
   std::vector<Copy> before, after;
   /// Null if the program has no faults.
   VkBuffer status = VK_NULL_HANDLE;
+  /// Null if it has no counters.
+  VkBuffer counters = VK_NULL_HANDLE;
 };
 
 /// What a run does beside its dispatches.

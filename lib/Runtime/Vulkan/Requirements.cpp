@@ -25,8 +25,7 @@ static void checkFeatures(const ProgramFile &program, const Adapter &adapter) {
       refuse(adapter, "the device lacks the matrix shape ", getName(*shape));
 }
 
-static void compareLaneLayouts(const ProgramFile &program,
-                               const Device &device) {
+void compareLaneLayouts(const ProgramFile &program, const Device &device) {
   for (const LaneLayouts &needed : readLaneLayouts(program)) {
     const LaneLayouts *own =
         findLaneLayouts(device.getLaneLayouts(), needed.shape);
@@ -68,12 +67,10 @@ static void checkLimits(const format::Kernel &kernel, const Adapter &adapter) {
   }
 }
 
-void checkRequirements(const ProgramFile &program, const Device &device) {
-  const Adapter &adapter = device.getAdapter();
+void checkRequirements(const ProgramFile &program, const Adapter &adapter) {
   checkFeatures(program, adapter);
   for (uint32_t kernel : program.findKernelsInUse())
     checkLimits(*program->kernels()->Get(kernel), adapter);
-  compareLaneLayouts(program, device);
 }
 
 void checkRequirements(const Sizes &sizes, const Adapter &adapter) {

@@ -1,5 +1,6 @@
 #include "Vulkan/Sequencer.h"
 
+#include "Format/Counters.h"
 #include "Format/Loops.h"
 
 #include <utility>
@@ -134,7 +135,10 @@ Segment Sequencer::closeWithTest(const format::Loop &loop) {
 
 void Sequencer::recordDispatch(uint32_t number) {
   const format::Dispatch &dispatch = *file->dispatches()->Get(number);
-  if (!std::exchange(isFirst, false) && (dispatch.barrier() || timer)) {
+  bool hasBarrier = device.getAdapter().overlapsDispatches
+                        ? hasFirmBarrier(dispatch)
+                        : dispatch.barrier();
+  if (!std::exchange(isFirst, false) && (hasBarrier || timer)) {
     Access after = kKernelAccess;
     if (std::exchange(hasLaunched, false)) {
       after.stages |= VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT;

@@ -10,6 +10,19 @@
 
 namespace weft::simulator {
 
+Semantics Decoder::decodeSemantics(Id scope, Id flags) const {
+  using namespace semantics;
+  Scope memory{module.getConstant(scope)};
+  uint32_t given = module.getConstant(flags);
+  if (!(given & kUniformMemory) || memory == Scope::Invocation)
+    given = 0;
+  return {.isWide = memory == Scope::QueueFamily || memory == Scope::Device,
+          .acquires = (given & (kAcquire | kAcquireRelease)) != 0,
+          .releases = (given & (kRelease | kAcquireRelease)) != 0,
+          .makesAvailable = (given & kMakeAvailable) != 0,
+          .makesVisible = (given & kMakeVisible) != 0};
+}
+
 void Decoder::decodeBarrier(const Instruction &instruction) {
   using namespace semantics;
   Scope execution{module.getConstant(instruction[0])},
@@ -23,7 +36,8 @@ void Decoder::decodeBarrier(const Instruction &instruction) {
                   .ordersWorkgroup =
                       execution != Scope::Subgroup && memory != Scope::Subgroup,
                   .ordersShared = orders && (given & kWorkgroupMemory),
-                  .ordersBuffers = orders && (given & kUniformMemory)};
+                  .ordersBuffers = orders && (given & kUniformMemory),
+                  .semantics = decodeSemantics(instruction[1], instruction[2])};
   if (!barrier.ordersWorkgroup)
     module.getSubgroupSize();
   emit(waitAt(barrier), {}, 0);
@@ -130,6 +144,9 @@ bool Decoder::decodeCollective(const Instruction &instruction) {
   switch (instruction.op) {
   case Op::ControlBarrier:
     decodeBarrier(instruction);
+    return true;
+  case Op::MemoryBarrier:
+    emit(fence(decodeSemantics(instruction[0], instruction[1])), {}, 0);
     return true;
   case Op::GroupNonUniformShuffle:
   case Op::GroupNonUniformShuffleXor: {

@@ -158,7 +158,8 @@ void Decoder::store(const Pointer &pointer, const Registers &scalars,
              pointer.variable);
 }
 
-void Decoder::decodeAtomic(const Instruction &instruction, Op op) {
+void Decoder::decodeAtomic(const Instruction &instruction,
+                           std::optional<Op> update) {
   const Pointer &pointer = getPointer(instruction[2]);
   Place place = access(pointer, AccessKind::Atomic, kNonPrivatePointer);
   if (pointer.pointee->bits != 32)
@@ -167,9 +168,12 @@ void Decoder::decodeAtomic(const Instruction &instruction, Op op) {
   if (scope == Scope::Subgroup || scope == Scope::Invocation ||
       (scope == Scope::Workgroup && !kernel.arrays[place.array].isShared()))
     unsupported("an atomic of narrower scope than its memory");
+  Semantics semantics = decodeSemantics(instruction[3], instruction[4]);
   define(instruction,
-         emit(updateAtomically(place, *findOperation(op)),
-              join(pointer.indices, {getScalar(instruction[5])}), 1));
+         update
+             ? emit(updateAtomically(place, *findOperation(*update), semantics),
+                    join(pointer.indices, {getScalar(instruction[5])}), 1)
+             : emit(loadAtomically(place, semantics), pointer.indices, 1));
 }
 
 static std::optional<Op> findAtomicUpdate(Op op) {
@@ -211,6 +215,9 @@ bool Decoder::decodeMemory(const Instruction &instruction) {
     store(getPointer(instruction[0]), get(instruction[1]).scalars,
           instruction.getOptional(2));
     return true;
+  case Op::AtomicLoad:
+    decodeAtomic(instruction, std::nullopt);
+    return true;
   case Op::VectorExtractDynamic:
     define(instruction,
            load(pointInto(get(instruction[2]), instruction[3]), 0));
@@ -224,7 +231,7 @@ bool Decoder::decodeMemory(const Instruction &instruction) {
   default:
     std::optional<Op> update = findAtomicUpdate(instruction.op);
     if (update)
-      decodeAtomic(instruction, *update);
+      decodeAtomic(instruction, update);
     return update.has_value();
   }
 }

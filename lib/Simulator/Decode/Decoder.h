@@ -69,7 +69,8 @@ private:
   bool decodeMemory(const Instruction &instruction);
   void decodeVariable(const Instruction &instruction);
   void decodeAccessChain(const Instruction &instruction);
-  void decodeAtomic(const Instruction &instruction, Op op);
+  /// A load has no `update`.
+  void decodeAtomic(const Instruction &instruction, std::optional<Op> update);
   Registers load(const Pointer &pointer, uint32_t memoryOperands);
   void store(const Pointer &pointer, const Registers &scalars,
              uint32_t memoryOperands);
@@ -82,6 +83,7 @@ private:
 
   // DecodeCollectives.cpp
   bool decodeCollective(const Instruction &instruction);
+  Semantics decodeSemantics(Id scope, Id flags) const;
   void decodeBarrier(const Instruction &instruction);
   void decodeMultiplication(const Instruction &instruction);
   FragmentPlace accessFragment(const Type &type, const Pointer &pointer,

@@ -47,7 +47,8 @@ Action loadFrom(Place place) {
       workgroup.touch(array, byte, step.results.size() * size, AccessKind::Read,
                       Accessor::thread(thread));
       for (Register result : step.results) {
-        workgroup[result].set(thread, workgroup.read(array, byte, size));
+        workgroup[result].set(thread, workgroup.load(array, byte, size,
+                                                     Accessor::thread(thread)));
         byte += size;
       }
     }
@@ -83,9 +84,25 @@ Action storeTo(Place place) {
   };
 }
 
-Action updateAtomically(Place place, const Operation &update) {
-  return [place = std::move(place), &update](Workgroup &workgroup,
-                                             const Step &step) {
+Action loadAtomically(Place place, Semantics semantics) {
+  return [place = std::move(place), semantics](Workgroup &workgroup,
+                                               const Step &step) {
+    std::span<const uint64_t> bytes = locateWrites(workgroup, step, place);
+    Lanes &result = workgroup[step.results.front()];
+    result.markDefined();
+    for (uint32_t thread : workgroup.getActiveThreads()) {
+      workgroup.touch(place.array, bytes[thread], kWordBytes,
+                      AccessKind::Atomic, Accessor::thread(thread));
+      result.set(thread, workgroup.acquire(place.array, bytes[thread],
+                                           semantics, thread));
+    }
+  };
+}
+
+Action updateAtomically(Place place, const Operation &update,
+                        Semantics semantics) {
+  return [place = std::move(place), &update, semantics](Workgroup &workgroup,
+                                                        const Step &step) {
     std::span<const uint64_t> bytes = locateWrites(workgroup, step, place);
     const Lanes &operand = workgroup[step.operands.back()];
     Lanes &result = workgroup[step.results.front()];
@@ -97,6 +114,7 @@ Action updateAtomically(Place place, const Operation &update) {
       result.set(thread, old);
       workgroup.write(place.array, bytes[thread], kWordBytes,
                       update.evaluate({old, operand.get(thread)}, {}));
+      workgroup.release(place.array, bytes[thread], old, semantics, thread);
     }
   };
 }

@@ -4,8 +4,8 @@
 #ifndef WEFT_SIMULATOR_EXECUTE_ACTIONS_H
 #define WEFT_SIMULATOR_EXECUTE_ACTIONS_H
 
+#include "Handover.h"
 #include "Kernel.h"
-#include "Races.h"
 
 namespace weft::simulator {
 
@@ -33,6 +33,7 @@ struct Barrier {
   /// Otherwise, for each subgroup apart.
   bool waitsForWorkgroup, ordersWorkgroup;
   bool ordersShared, ordersBuffers;
+  Semantics semantics;
 };
 
 /// A shape and a layout. A lane holds `elements[i * subgroupSize + lane]` in
@@ -74,10 +75,14 @@ Action insertAt(Address address);
 // Accesses.cpp
 Action loadFrom(Place place);
 Action storeTo(Place place);
-Action updateAtomically(Place place, const Operation &update);
+Action loadAtomically(Place place, Semantics semantics);
+Action updateAtomically(Place place, const Operation &update,
+                        Semantics semantics);
 
 // Collectives.cpp
 Action waitAt(Barrier barrier);
+/// A barrier of memory alone, which each thread passes by itself.
+Action fence(Semantics semantics);
 /// The last operand is the lane to read, or what to flip in the own lane.
 Action shuffle(bool isXor);
 /// Combines the truth values of each subgroup.

@@ -9,6 +9,12 @@ Action waitAt(Barrier barrier) {
   };
 }
 
+Action fence(Semantics semantics) {
+  return [semantics](Workgroup &workgroup, const Step &) {
+    workgroup.passAlone(semantics);
+  };
+}
+
 Action shuffle(bool isXor) {
   return [isXor](Workgroup &workgroup, const Step &step) {
     std::span<const uint32_t> subgroups =

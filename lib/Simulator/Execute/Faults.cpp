@@ -62,12 +62,12 @@ void Workgroup::reportWrite(uint32_t array, Accessor by) const {
 
 void Workgroup::reportRace(uint32_t array, uint64_t byte, AccessKind kind,
                            Accessor by, const Conflict &conflict) const {
-  const std::map<Time, uint32_t> &starts = timeline.dispatchStarts;
   Time time = conflict.access.time;
   std::string other, remark = " with no barrier in between";
-  if (time < starts.rbegin()->first) {
-    other =
-        reporter.describeDispatch(std::prev(starts.upper_bound(time))->second);
+  if (time < dispatchStart) {
+    other = reporter.describeDispatch(timeline.findDispatch(time));
+    if (bufferOrder.overlapEnd)
+      remark = ", without acquiring it from there";
   } else if (time < bufferOrder.workgroupStart) {
     other = "another workgroup";
     remark = "";

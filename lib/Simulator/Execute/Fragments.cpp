@@ -83,7 +83,8 @@ Action loadFragment(FragmentPlace where) {
     uint32_t array = where.place.array, size = where.place.scalarBytes;
     access(workgroup, step, where, AccessKind::Read, step.results,
            [&](Lanes &lanes, uint32_t thread, uint64_t byte) {
-             lanes.set(thread, workgroup.read(array, byte, size));
+             lanes.set(thread, workgroup.load(array, byte, size,
+                                              Accessor::subgroupOf(thread)));
            });
   };
 }

@@ -12,15 +12,18 @@ Time Timeline::advance() {
   return ++now;
 }
 
-Workgroup::Workgroup(uint32_t dispatch, const Kernel &kernel,
+Workgroup::Workgroup(uint32_t dispatch, bool waits, const Kernel &kernel,
                      std::span<const View> bindings, Timeline &timeline,
                      const Reporter &reporter)
     : kernel(kernel), timeline(timeline), reporter(reporter),
-      dispatch(dispatch),
+      dispatch(dispatch), dispatchStart(timeline.advance()),
       registers(kernel.registerCount, Lanes(kernel.getThreads())),
       positions(kernel.getThreads()), active(kernel.getThreads()),
-      addresses(kernel.getThreads()) {
-  timeline.dispatchStarts.emplace(timeline.advance(), dispatch);
+      addresses(kernel.getThreads()), handover(kernel.getThreads()) {
+  timeline.dispatchStarts.emplace(dispatchStart, dispatch);
+  bufferOrder.handover = &handover;
+  if (waits)
+    bufferOrder.overlapEnd = privateBufferOrder.overlapEnd = dispatchStart;
   for (Ordering *ordering :
        {&sharedOrder, &bufferOrder, &privateSharedOrder, &privateBufferOrder}) {
     ordering->settled = timeline.barrier;
@@ -98,6 +101,7 @@ void Workgroup::start() {
        {&sharedOrder, &bufferOrder, &privateSharedOrder, &privateBufferOrder})
     ordering->workgroupStart = now;
   sharedOrder.settled = privateSharedOrder.settled = now;
+  handover.startWorkgroup(now);
   for (Memory &memory : shared)
     memory.forget(0, memory.getSize());
   for (const Kernel::Input &input : kernel.inputs)
@@ -197,14 +201,60 @@ void Workgroup::pass(const Barrier &barrier) {
     for (uint32_t first : subgroups)
       ordering->subgroupBarriers[first >> ordering->laneBits] = now;
   }
+  handover.pass(barrier.semantics, activeThreads,
+                barrier.ordersWorkgroup ? active.size() : kernel.subgroupSize,
+                now);
+}
+
+void Workgroup::passAlone(const Semantics &semantics) {
+  handover.pass(semantics, activeThreads, 1, timeline.advance());
+}
+
+void Workgroup::release(uint32_t array, uint64_t byte, const Value &old,
+                        const Semantics &semantics, uint32_t thread) {
+  const View &view = views[array];
+  if (std::optional<Release> made =
+          handover.release(semantics, thread, timeline.now + 1)) {
+    timeline.advance();
+    timeline.updates[{view.memory, view.offset + byte}] = {*made, old};
+  }
+}
+
+Value Workgroup::acquire(uint32_t array, uint64_t byte,
+                         const Semantics &semantics, uint32_t thread) {
+  const View &view = views[array];
+  auto found = timeline.updates.find({view.memory, view.offset + byte});
+  // No device promises progress to the other workgroups of the same dispatch.
+  if (found != timeline.updates.end() &&
+      found->second.release.start < dispatchStart &&
+      !handover.observe(found->second.release, semantics, thread))
+    return found->second.old;
+  return read(array, byte, kWordBytes);
+}
+
+void Workgroup::spoilIfUnordered(Value &value, uint32_t array, uint64_t byte,
+                                 uint32_t bytes, Accessor by) const {
+  const View &view = views[array];
+  uint32_t piece = view.log->isSplit(view.offset + byte) ? 1 : bytes;
+  for (uint32_t at = 0; at < bytes; at += piece)
+    if (std::optional<Conflict> write = view.log->findUnorderedWrite(
+            view.offset + byte + at, by, *orderings[array])) {
+      uint32_t mask = getLowMask(piece * 8) << at * 8;
+      value = {(value.bits & ~mask) | (kPoison & mask),
+               value.undefined | mask,
+               {dispatch, Cause::UnorderedRead, static_cast<uint16_t>(array),
+                static_cast<uint32_t>(byte + at),
+                timeline.findDispatch(write->access.time)}};
+    }
 }
 
 void Workgroup::checkRaces(uint32_t array, uint64_t byte, uint64_t bytes,
                            AccessKind kind, Accessor by) {
   const View &view = views[array];
+  by.isPrivate = kernel.arrays[array].hasPrivateAccess;
   if (std::optional<Conflict> conflict =
           view.log->record(view.offset + byte, bytes, kind, {timeline.now, by},
-                           *orderings[array]))
+                           *orderings[array], view.isAwaited))
     reportRace(array, conflict->byte - view.offset, kind, by, *conflict);
 }
 

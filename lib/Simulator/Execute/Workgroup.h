@@ -17,17 +17,30 @@ namespace weft::simulator {
 /// The times of one run.
 struct Timeline {
   Time advance();
+  /// The dispatch that ran at a time since the latest barrier.
+  uint32_t findDispatch(Time time) const {
+    return std::prev(dispatchStarts.upper_bound(time))->second;
+  }
 
   Time now = 1;
   /// Of the latest barrier between dispatches.
   Time barrier = 1;
   /// When each dispatch since that barrier began, and its number.
   std::map<Time, uint32_t> dispatchStarts;
+
+  /// An atomic update that released, and what it replaced.
+  struct Update {
+    Release release;
+    Value old;
+  };
+  /// The latest of each word since that barrier, by its memory and its byte.
+  std::map<std::pair<const Memory *, uint64_t>, Update> updates;
 };
 
 class Workgroup {
 public:
-  Workgroup(uint32_t dispatch, const Kernel &kernel,
+  /// `waits` is as the program says of the dispatch.
+  Workgroup(uint32_t dispatch, bool waits, const Kernel &kernel,
             std::span<const View> bindings, Timeline &timeline,
             const Reporter &reporter);
 
@@ -75,6 +88,14 @@ public:
                       static_cast<uint32_t>(byte)};
     return value;
   }
+  /// A read that is no atomic. It is undefined where the dispatch has not
+  /// waited.
+  Value load(uint32_t array, uint64_t byte, uint32_t bytes, Accessor by) const {
+    Value value = read(array, byte, bytes);
+    if (views[array].log && orderings[array]->overlapEnd)
+      spoilIfUnordered(value, array, byte, bytes, by);
+    return value;
+  }
   void write(uint32_t array, uint64_t byte, uint32_t bytes,
              const Value &value) {
     views[array].memory->write(views[array].offset + byte, bytes, value);
@@ -84,6 +105,13 @@ public:
   }
 
   void pass(const Barrier &barrier);
+  void passAlone(const Semantics &semantics);
+  /// For a thread that has atomically replaced `old`.
+  void release(uint32_t array, uint64_t byte, const Value &old,
+               const Semantics &semantics, uint32_t thread);
+  /// What a thread's atomic load gives.
+  Value acquire(uint32_t array, uint64_t byte, const Semantics &semantics,
+                uint32_t thread);
 
   //===-- Faults ----------------------------------------------------------===//
 
@@ -105,6 +133,8 @@ private:
   uint32_t activateEarliest();
   void checkRaces(uint32_t array, uint64_t byte, uint64_t bytes,
                   AccessKind kind, Accessor by);
+  void spoilIfUnordered(Value &value, uint32_t array, uint64_t byte,
+                        uint32_t bytes, Accessor by) const;
 
   [[noreturn]] void reportOutOfBounds(uint32_t array, uint64_t byte,
                                       uint64_t bytes, AccessKind kind,
@@ -117,6 +147,7 @@ private:
   Timeline &timeline;
   const Reporter &reporter;
   uint32_t dispatch;
+  Time dispatchStart;
   std::array<uint32_t, 3> groups = {}, group = {};
 
   std::vector<Lanes> registers;
@@ -126,6 +157,7 @@ private:
   std::vector<uint64_t> addresses;
 
   std::deque<Memory> shared;
+  Handover handover;
   /// For shared memory and buffers, and for each where barriers have no effect.
   Ordering sharedOrder, bufferOrder, privateSharedOrder, privateBufferOrder;
   /// By array.

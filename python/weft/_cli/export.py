@@ -12,7 +12,8 @@ from weft._runtime.device import Description, describe_program
 from weft._support.files import read_file, write_files
 from weft._types import DTYPES
 
-_VERSION = 1
+# An engine that knows only the first version would overlook lane layouts and counters.
+_VERSION, _PLAIN_VERSION = 2, 1
 _DESCRIPTION = "program.json"
 
 
@@ -77,10 +78,13 @@ def _split(binary: memoryview, program: Description) -> dict[str, bytes | memory
         {"kernel": numbers[each["kernel"]]} | _pick(each, ["groups", "barrier", "bindings"])
         for each in program["dispatch_list"]
     ]
+    counters = _pick(program, ["counter_bytes"]) if program["counter_bytes"] else {}
+    has_lanes = any("lanes" in shape for shape in program["matrix_shapes"])
     description = {
         "format": "weft-export",
-        "version": _VERSION,
+        "version": _VERSION if counters or has_lanes else _PLAIN_VERSION,
         **_pick(program, ["features", "matrix_shapes", "inputs", "outputs", "arena_bytes"]),
+        **counters,
         "states": states,
         "weights": cut("weights.bin", program["weights_at"], program["weight_bytes"]),
         "kernels": kernels,

@@ -6,6 +6,8 @@
 //   clockless no queue has timestamps
 //   lost      the device is lost in the first run
 //   pipeline  creating a pipeline "succeeds" and returns nothing
+//   nvidia    the driver is NVIDIA's, and each barrier and dispatch is printed
+//   idle      dispatches do nothing
 //   portable  like MoltenVK, the device is hidden from an instance that does
 //             not ask for such drivers, and needs its subset extension
 //   VK_...    the device has only this vendor's extension for counting cores
@@ -23,6 +25,7 @@ static PFN_vkGetPhysicalDeviceProperties2 realGetProperties2;
 static PFN_vkGetPhysicalDeviceQueueFamilyProperties realGetQueues;
 static PFN_vkUpdateDescriptorSets realUpdate;
 static PFN_vkCmdDispatch realDispatch;
+static PFN_vkCmdPipelineBarrier realBarrier;
 static PFN_vkWaitForFences realWait;
 static PFN_vkCreateInstance realCreateInstance;
 static PFN_vkCreateDevice realCreateDevice;
@@ -112,10 +115,33 @@ static void countCores(VkPhysicalDevice device,
   }
 }
 
+static void nameDriver(VkPhysicalDevice device,
+                       VkPhysicalDeviceProperties2 *properties) {
+  realGetProperties2(device, properties);
+  VkPhysicalDeviceDriverProperties *driver = properties->pNext;
+  if (driver->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES)
+    driver->driverID = VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+}
+
+static void printBarrier(VkCommandBuffer commands, VkPipelineStageFlags before,
+                         VkPipelineStageFlags after, VkDependencyFlags flags,
+                         uint32_t count, const VkMemoryBarrier *memory,
+                         uint32_t bufferCount,
+                         const VkBufferMemoryBarrier *buffers,
+                         uint32_t imageCount,
+                         const VkImageMemoryBarrier *images) {
+  puts("barrier");
+  realBarrier(commands, before, after, flags, count, memory, bufferCount,
+              buffers, imageCount, images);
+}
+
 static void dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y,
                      uint32_t z) {
   dispatched = 1;
-  realDispatch(commands, x, y, z);
+  if (mocks("nvidia"))
+    puts("dispatch");
+  if (!mocks("idle"))
+    realDispatch(commands, x, y, z);
 }
 
 static VkResult waitForFences(VkDevice device, uint32_t count,
@@ -137,7 +163,9 @@ static VkResult createPipelines(VkDevice device, VkPipelineCache cache,
 static PFN_vkVoidFunction getDeviceProcAddr(VkDevice device, const char *name) {
   PFN_vkVoidFunction real = realGetDeviceProcAddr(device, name);
   REPLACE(mocks("gpu"), vkUpdateDescriptorSets, realUpdate, updateSets)
-  REPLACE(mocks("lost"), vkCmdDispatch, realDispatch, dispatch)
+  REPLACE(mocks("nvidia"), vkCmdPipelineBarrier, realBarrier, printBarrier)
+  REPLACE(mocks("lost") || mocks("nvidia") || mocks("idle"), vkCmdDispatch,
+          realDispatch, dispatch)
   REPLACE(mocks("lost"), vkWaitForFences, realWait, waitForFences)
   if (mocks("pipeline") && strcmp(name, "vkCreateComputePipelines") == 0)
     return (PFN_vkVoidFunction)createPipelines;
@@ -157,6 +185,8 @@ PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance,
           realGetQueues, getQueues)
   REPLACE(mocks("VK_"), vkGetPhysicalDeviceProperties2, realGetProperties2,
           countCores)
+  REPLACE(mocks("nvidia"), vkGetPhysicalDeviceProperties2, realGetProperties2,
+          nameDriver)
   REPLACE(mocks("portable"), vkCreateInstance, realCreateInstance,
           createInstance)
   REPLACE(mocks("portable"), vkCreateDevice, realCreateDevice, createDevice)

@@ -32,7 +32,6 @@ _MODULE = """
 OpCapability Shader
 OpCapability Float16
 OpCapability Int8
-OpCapability Int16
 OpCapability StorageBuffer8BitAccess
 OpCapability GroupNonUniformShuffle
 OpCapability GroupNonUniformVote
@@ -55,7 +54,6 @@ OpDecorate %bytes ArrayStride 1
 %function = OpTypeFunction %void
 %bool = OpTypeBool
 %u8 = OpTypeInt 8 0
-%u16 = OpTypeInt 16 0
 %u32 = OpTypeInt 32 0
 %f16 = OpTypeFloat 16
 %f32 = OpTypeFloat 32
@@ -178,10 +176,17 @@ def when_below(value, limit, body):
     """
 
 
-def kernel(code, threads=WORDS, subgroup_size=0, vulkan_model=False):
-    """With subgroups, %j numbers the threads by them. Vulkan's model brings 8x8 fragments."""
+def kernel(code, threads=WORDS, subgroup_size=0, vulkan_model=False, counters=False):
+    """With subgroups, %j numbers the threads by them. Vulkan's model brings 8x8 fragments.
+
+    With `counters`, it also has the buffers %counters and %status.
+    """
     decorations, declarations, interface = [], [], ""
-    for name, binding in ("a", 0), ("b", 1), ("y", 2), ("y_bytes", 2):
+    bindings = {"a": 0, "b": 1, "y": 2, "y_bytes": 2}
+    for name in ("counters", "status") if counters else ():
+        bindings[name] = max(bindings.values()) + 1
+        declarations.append(f"%{name} = OpVariable %to_word_block StorageBuffer")
+    for name, binding in bindings.items():
         decorations += [f"OpDecorate %{name} DescriptorSet 0 OpDecorate %{name} Binding {binding}"]
     for block in "word_block", "byte_block":
         decorations += [f"OpDecorate %{block} Block OpMemberDecorate %{block} 0 Offset 0"]
@@ -195,10 +200,16 @@ def kernel(code, threads=WORDS, subgroup_size=0, vulkan_model=False):
             declarations.append(f"%{name}_id = OpVariable %to_input Input")
             code = op(name, "Load", f"{name}_id") + code
     capabilities = ""
-    if vulkan_model:
+    if vulkan_model and not subgroup_size:
+        capabilities = 'OpCapability VulkanMemoryModel OpExtension "SPV_KHR_vulkan_memory_model"'
+    elif vulkan_model:
         declarations.append(_FRAGMENTS)
         capabilities = """OpCapability VulkanMemoryModel OpCapability CooperativeMatrixKHR
             OpExtension "SPV_KHR_vulkan_memory_model" OpExtension "SPV_KHR_cooperative_matrix" """
+    # A device that Weft opens has no 16-bit integers.
+    if "%u16" in code:
+        capabilities = f"OpCapability Int16 {capabilities}"
+        declarations.append("%u16 = OpTypeInt 16 0")
     numbers = {0, 1, 2, 3, 8, 64, *map(int, re.findall(r"%c(\d+)\b", code))}
     text = _MODULE.format(
         capabilities=capabilities,
@@ -214,7 +225,13 @@ def kernel(code, threads=WORDS, subgroup_size=0, vulkan_model=False):
     binary = subprocess.check_output(command, input=text.encode())
     assert not validation.spirv_errors(binary)
     spirv = np.frombuffer(binary, "<u4").tolist()
-    return {"spirv": spirv, "binding_count": 3, "threads": threads, "subgroup_size": subgroup_size}
+    count = max(bindings.values()) + 1
+    return {
+        "spirv": spirv,
+        "binding_count": count,
+        "threads": threads,
+        "subgroup_size": subgroup_size,
+    }
 
 
 def dispatch(kernel, a="Input", b="Input", y="Output", groups=1, barrier=True):
@@ -227,11 +244,12 @@ def dispatch(kernel, a="Input", b="Input", y="Output", groups=1, barrier=True):
         return where | {"size": 4 if space == "Status" else 4 * WORDS}
 
     bindings = [bind(a, 0), bind(b, 1), bind(y, 0)]
+    bindings += [bind("Counters", 0), bind("Status", 0)][: kernel["binding_count"] - 3]
     counts = {"x": groups, "y": 1, "z": 1}
     return {"kernel": kernel, "bindings": bindings, "groups": counts, "barrier": barrier}
 
 
-def assemble(*dispatches, input_words=WORDS, **fields):
+def assemble(*dispatches, input_words=WORDS, device="simulator", **fields):
     """The n-th dispatch runs 'kernel_n', which came from 'node_n'."""
 
     def tensor(name, words=WORDS):
@@ -249,7 +267,7 @@ def assemble(*dispatches, input_words=WORDS, **fields):
         "faults": ["the first fault"],
         "arena_bytes": 2 * 4 * WORDS,
     }
-    return SavedProgram(pack(program | fields), Options(device="simulator"))
+    return SavedProgram(pack(program | fields), Options(device=device))
 
 
 def run(code, a=COUNT, b=COUNT, groups=1, **options):
