@@ -1,14 +1,13 @@
 """A Llama decoder in the form that serving libraries give it, with its projections joined."""
 
 from collections.abc import Callable
-from typing import Any
 
 import torch
 from torch import nn
 from torch.nn import functional
 
-# As Transformers names its entries.
-Config = dict[str, Any]
+from suites import Config
+
 # From queries, keys and values, each by batch, head and token, to what the queries gather.
 Attention = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
 

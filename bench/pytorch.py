@@ -3,7 +3,6 @@
 import statistics
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,6 +13,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import networks
 from cases import attention_operands
+from cuda_graph import capture
 from measure import median_seconds
 from peers import Timings
 
@@ -84,7 +84,7 @@ def time_compiled(
     """The seconds of a compiled function by the device's clock, and its results."""
     compiled = torch.compile(function, dynamic=False)
     on_device = [torch.from_numpy(array).cuda() for array in inputs]
-    graph, results = _capture(lambda: compiled(*on_device))
+    graph, results = capture(lambda: compiled(*on_device))
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
 
     def time_replay() -> float:
@@ -100,23 +100,10 @@ def time_compiled(
     return seconds, [result.cpu().numpy() for result in results]
 
 
-@torch.no_grad()
-def _capture(compute: Callable[[], Any]) -> tuple[torch.cuda.CUDAGraph, Any]:
-    torch.cuda.synchronize()
-    with torch.cuda.stream(torch.cuda.Stream()):
-        for _ in range(3):  # Autotuning cannot happen during capture.
-            compute()
-    torch.cuda.synchronize()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        result = compute()
-    return graph, result
-
-
 class _Replay:
     def __init__(self, compute: Callable[[], tuple[torch.Tensor, ...]]) -> None:
         self._compute = compute  # It owns the tensors that the graph reads.
-        self._graph, self._results = _capture(compute)
+        self._graph, self._results = capture(compute)
 
     def time(self, runs: int) -> tuple[float, list[np.ndarray]]:
         def replay() -> None:

@@ -5,6 +5,8 @@ from typing import Any
 
 # A square's side, or a whole shape without the batch: that of an image, or a number of tokens.
 Size = int | tuple[int, ...]
+# A decoder's, as Transformers names the entries.
+Config = dict[str, Any]
 
 # The cost model was fitted to these.
 CLASSIFIERS = {
@@ -43,8 +45,7 @@ SUITES: dict[str, Mapping[str, tuple[str, Size]]] = {
     "real": REAL,
 }
 
-# Decoders' configurations, as Transformers names the entries.
-SMOLLM2_135M: dict[str, Any] = {
+SMOLLM2_135M: Config = {
     "vocab_size": 49152,
     "hidden_size": 576,
     "intermediate_size": 1536,
