@@ -23,7 +23,7 @@ Shape = tuple[int, ...]
 _CALIBRATION_SAMPLES = 8
 _CALIBRATION_PIXELS = 512 * 512
 # This opset has no operator for GELU or attention, so Weft must recognize their parts.
-_TIMED_EXPORTER = {"dynamo": False, "opset_version": 17}
+_TIMED_EXPORTER: dict[str, object] = {"dynamo": False, "opset_version": 17}
 _OWN: dict[str, Callable[[], torch.nn.Module]] = {
     "bert_2048": partial(Bert, width=768, layers=12, positions=2048),
     # Two classes, as for the person in a video call.
@@ -130,6 +130,15 @@ def export(
     unfinished = sample_path.with_suffix(".partial.npz")
     np.savez(unfinished, x.numpy(), *_compute_reference(network, x))
     unfinished.replace(sample_path)
+
+
+def export_open(name: str, axes: dict[int, str], path: Path) -> None:
+    """Writes the model with these axes of its input open, under these names."""
+    unfinished = path.with_suffix(".partial.onnx")
+    exporter = _TIMED_EXPORTER | {"input_names": ["x"], "dynamic_axes": {"x": axes}}
+    network, x = build_with_input(name, 1)
+    save_onnx(network, x, unfinished, **exporter)
+    unfinished.replace(path)
 
 
 def save_onnx(network: Network, x: torch.Tensor, path: Path, **exporter: object) -> None:

@@ -2,7 +2,8 @@
 
 The sizes are the typical one, and about a quarter and four times its elements. Times are the
 device's, and the two programs take turns. The cost of a new size is what the first submission at
-that size takes the host, beyond a later one.
+that size takes the host, beyond a later one. ResNet-50 and all-MiniLM have seeded weights, and
+their first export needs PyTorch.
 """
 
 import argparse
@@ -16,7 +17,9 @@ from typing import Any
 
 import numpy as np
 
+import peers
 import weft
+from cases import CACHE
 from measure import median_seconds, worst_error
 from weft import Tensor, ops
 
@@ -46,7 +49,7 @@ CASES = {
     ),
     "minilm": Case(
         (weft.Dim("tokens", 1, 512, typical=128),),
-        lambda tokens: [weft.Spec((1, tokens), "int64")] * 3,
+        lambda tokens: [weft.Spec((1, tokens), "int64")],
         ((128,), (32,), (512,)),
     ),
     "motion": Case(
@@ -55,6 +58,22 @@ CASES = {
         ((1080, 1920), (540, 960), (2160, 3840)),
     ),
 }
+# The networks that are exported here, and the open axes of their inputs.
+_OPEN_AXES = {"resnet50": {0: "batch"}, "minilm": {1: "tokens"}}
+
+
+def export_networks(cache: Path) -> dict[str, Path]:
+    cache.mkdir(parents=True, exist_ok=True)
+    paths = {name: cache / f"{name}-open.onnx" for name in _OPEN_AXES}
+    with peers.processes(len(paths)) as pool:
+        exports = [
+            pool.submit(peers.call, "networks.export_open", name, _OPEN_AXES[name], path)
+            for name, path in paths.items()
+            if not path.exists()
+        ]
+    for export in exports:
+        export.result()
+    return paths
 
 
 def motion(frame: Tensor, background: Tensor) -> tuple[Tensor, Tensor]:
@@ -64,7 +83,7 @@ def motion(frame: Tensor, background: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def draw(specs: list[weft.Spec]) -> list[np.ndarray]:
-    """Token numbers and masks are ones."""
+    """Token numbers are ones."""
     random = np.random.default_rng(0)
     return [
         np.ones(x.shape, x.dtype)
@@ -120,15 +139,16 @@ def measure(name: str, source: Any, runs: int) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in CASES.keys() - {"motion"}:
-        parser.add_argument(f"--{name}", type=Path, help="an ONNX model with open dimensions")
+    parser.add_argument("--yunet", type=Path, help="its ONNX model, with open dimensions")
+    parser.add_argument("--cache", type=Path, default=CACHE, help="keeps the exported models")
     parser.add_argument("--device")
     parser.add_argument("--runs", type=int, default=200)
     options = parser.parse_args()
+    paths = {"yunet": options.yunet} | export_networks(options.cache)
     sources: dict[str, Any] = {
         name: weft.load(path, device=options.device, precision="f16")
-        for name in CASES
-        if (path := getattr(options, name, None))
+        for name, path in paths.items()
+        if path
     }
     sources["motion"] = weft.jit(motion, device=options.device)
     print("| Case | Size | Fixed, ms | Varying, ms | Ratio | A new size, ms on the host |")
