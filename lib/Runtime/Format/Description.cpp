@@ -141,7 +141,8 @@ static Json describeVariant(const Sizes &sizes, bool spellsExpressions) {
          {"flops", dispatch->flops()},
          {"bytes", bytes}});
   };
-  auto matrixShape = [layouts = readLaneLayouts(program)](const auto *shape) {
+  std::vector<LaneLayouts> layouts = readLaneLayouts(program);
+  auto matrixShape = [&](const auto *shape) {
     return runtime::describe(*shape, layouts);
   };
   std::vector<Json> others;
