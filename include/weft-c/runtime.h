@@ -117,6 +117,23 @@ WEFT_RUNTIME_API weft_error *weft_buffer_read(const weft_buffer *buffer,
                                               uint64_t offset, void *data,
                                               size_t bytes);
 
+//===-- Pinned memory -----------------------------------------------------===//
+
+/// Host memory that a device reads and writes directly. Any transfer whose
+/// pointer leads into it takes no copy on the host.
+typedef struct weft_pinned_memory weft_pinned_memory;
+
+/// The new memory holds zeros. Creating it is slow, so use it many times.
+WEFT_RUNTIME_API weft_error *
+weft_pinned_memory_create(weft_device *device, uint64_t bytes,
+                          weft_pinned_memory **memory);
+WEFT_RUNTIME_API void weft_pinned_memory_destroy(weft_pinned_memory *memory);
+
+/// Its first byte, which is aligned to a page. It is valid until the memory is
+/// destroyed or the runtime shuts down.
+WEFT_RUNTIME_API void *
+weft_pinned_memory_data(const weft_pinned_memory *memory);
+
 //===-- States ------------------------------------------------------------===//
 
 /// A tensor that each run reads and replaces, such as a running average. Runs
@@ -400,12 +417,20 @@ WEFT_RUNTIME_API weft_error *weft_execution_run_on(weft_execution *execution,
                                                    weft_buffer *const *buffers,
                                                    size_t count);
 
-/// Uploads every input from host memory, runs, and downloads every output, in
-/// one submission, then waits. Each pointer is to as many bytes as its tensor
-/// has.
+/// Uploads every input from host memory, runs, downloads every output, and
+/// waits. Each pointer is to as many bytes as its tensor has. An error may
+/// leave anything in the outputs.
 WEFT_RUNTIME_API weft_error *weft_execution_call(weft_execution *execution,
                                                  const void *const *inputs,
                                                  void *const *outputs);
+
+/// As weft_execution_call, but it waits only as weft_execution_submit does, and
+/// until the inputs have been read. The outputs' memory must last until the
+/// next call that waits for the run, which completes them. Destroying the
+/// execution does not complete them.
+WEFT_RUNTIME_API weft_error *
+weft_execution_submit_call(weft_execution *execution, const void *const *inputs,
+                           void *const *outputs);
 
 /// Starts a run, after waiting for this execution's previous one. It sees the
 /// results of every run submitted to the device before it. If the program has a

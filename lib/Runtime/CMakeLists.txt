@@ -38,6 +38,7 @@ add_library(weft-runtime SHARED
   Vulkan/Allocation.cpp
   Vulkan/Buffer.cpp
   Vulkan/Commands.cpp
+  Vulkan/CopyThreads.cpp
   Vulkan/Device.cpp
   Vulkan/Execution.cpp
   Vulkan/Features.cpp
@@ -47,6 +48,7 @@ add_library(weft-runtime SHARED
   Vulkan/Launches.cpp
   Vulkan/Loader.cpp
   Vulkan/Parameters.cpp
+  Vulkan/PinnedMemory.cpp
   Vulkan/Pipeline.cpp
   Vulkan/PipelineCache.cpp
   Vulkan/Process.cpp
@@ -54,6 +56,7 @@ add_library(weft-runtime SHARED
   Vulkan/Recording.cpp
   Vulkan/Requirements.cpp
   Vulkan/Sequencer.cpp
+  Vulkan/Staging.cpp
   Vulkan/State.cpp
   Vulkan/Status.cpp
   Vulkan/Transfers.cpp

@@ -11,6 +11,7 @@ from weft._ir.extent import Dim, Extent
 from weft._ir.growing_state import GrowingState
 from weft._ir.state import State
 from weft._ir.tensor import Tensor
+from weft._pinned_array import pinned_array
 from weft._program import Program
 from weft._quantize import quantize
 from weft._trace.control import cond, while_loop
@@ -33,6 +34,7 @@ __all__ = [
     "jit",
     "load",
     "ops",
+    "pinned_array",
     "quantize",
     "to_device",
     "vmap",

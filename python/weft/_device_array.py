@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import weakref
 from collections.abc import Sequence
 from functools import partial
@@ -14,6 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from weft._error import Error
 from weft._native import destroy_with
 from weft._runtime.device import Device, open_device
+from weft._runtime.host_memory import count_bytes, pageable
 from weft._runtime.options import Options
 from weft._support.locks import new_lock
 from weft._types import Array, DType, Shape, Spec, as_array, format_type
@@ -32,7 +32,7 @@ class Pool:
 
     def __init__(self, device: Device, spec: Spec) -> None:
         self.device, self.spec = device, spec
-        self.bytes = math.prod(spec.shape) * spec.dtype.itemsize
+        self.bytes = count_bytes(spec)
         self._idle: list[int] = []
         destroy_with(self, partial(_destroy_all, device), self._idle)
 
@@ -94,7 +94,7 @@ class DeviceArray:
 
     def numpy(self) -> Array:
         """A copy on the host."""
-        array = np.empty(self.shape, self.dtype)
+        array = pageable.take(self._pool.spec)
         self._pool.device.read_buffer(self._handle, array)
         return array
 
@@ -152,8 +152,9 @@ def place(value: object, device: Device) -> DeviceArray:
     return placed
 
 
-# Tells the types and devices of a call's arguments at a glance. None stands for any other argument.
-Signature = tuple[Pool | None, ...]
+# Tells the types and devices of a call's arguments at a glance. A dense NumPy array has its type
+# and shape here, and None stands for any other argument.
+Signature = tuple[Pool | tuple[DType, Shape] | None, ...]
 
 
 class Notes(dict[Signature, _Note]):
@@ -166,7 +167,7 @@ class Notes(dict[Signature, _Note]):
     def add(self, signature: Signature, note: _Note, outputs: Sequence[Pool] = ()) -> _Note:
         with self._lock:
             self[signature] = note
-            self._bytes[signature] = sum(pool.bytes for pool in (*signature, *outputs) if pool)
+            self._bytes[signature] = sum(x.bytes for x in (*signature, *outputs) if type(x) is Pool)
             while len(self) > _LEAST_NOTES and (
                 len(self) > _MOST_NOTES or sum(self._bytes.copy().values()) > _MAX_NOTED_BYTES
             ):
@@ -183,8 +184,17 @@ class Notes(dict[Signature, _Note]):
 
 
 def sign(arguments: Sequence[object]) -> Signature:
-    return tuple([x._pool if type(x) is DeviceArray else None for x in arguments])
+    return tuple(
+        [
+            x._pool
+            if type(x) is DeviceArray
+            else (x.dtype, x.shape)
+            if type(x) is np.ndarray and x.flags.c_contiguous
+            else None
+            for x in arguments
+        ]
+    )
 
 
-def is_all_on_device(signature: Signature) -> bool:
+def is_all_arrays(signature: Signature) -> bool:
     return bool(signature) and None not in signature

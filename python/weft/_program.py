@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -58,7 +58,7 @@ class Program(ABC):
         self._lock = new_lock()
         # Device arrays of these types have passed every check.
         self._plans = Notes[_Plan]()
-        # So have these types. A program without dimensions or counts has no size.
+        # So have host arrays of these types. A program without dimensions or counts has no size.
         self._known_sizes: dict[tuple[object, ...], RunSize | None] = {}
         self._has_dims = any(isinstance(x, Symbolic) for port in inputs for x in port.shape or ())
         self._has_counts = False
@@ -67,11 +67,14 @@ class Program(ABC):
         self._checks_values = False
 
     def __call__(self, *inputs: Any) -> Any:
-        plan = self._plans.get(sign(inputs))
+        signature = sign(inputs)
+        plan = self._plans.get(signature)
         if plan and not self._checks_values:
             return self._result(self._run_on_device(inputs, plan))
+        if signature in self._known_sizes:
+            return self._result(self._run(inputs))
         arrays = self._arrays(inputs)
-        if self._options.interprets or not any(sign(arrays)):
+        if self._options.interprets or not any(type(x) is DeviceArray for x in arrays):
             return self._result(self._run(list(map(as_array, arrays))))
         size, device = self._check(arrays), self._execution.device
         for port, array in zip(self._inputs, arrays, strict=True):
@@ -200,8 +203,11 @@ class Program(ABC):
     @abstractmethod
     def _check_saveable(self) -> None: ...
 
+    def _locked(self) -> AbstractContextManager[object]:
+        return self._locked_with_states() if self._states else self._lock
+
     @contextmanager
-    def _locked(self) -> Iterator[None]:
+    def _locked_with_states(self) -> Iterator[None]:
         with self._lock, ExitStack() as held:
             # Locks are taken in one order, since programs may share states.
             for state in sorted(self._states, key=id):
@@ -220,7 +226,7 @@ class Program(ABC):
 
     def _run_on_device(self, inputs: Sequence[DeviceArray], plan: _Plan) -> list[DeviceArray]:
         size, pools = plan
-        with self._locked() if self._states else self._lock:
+        with self._locked():
             execution = self._execution
             if size:
                 execution.resize(size)
@@ -245,8 +251,7 @@ class Program(ABC):
                 execution = idle or self._execution.sibling()
                 execution.resize(size)
                 self._bind_states(execution)
-                execution.write(inputs)
-                execution.submit()
+                execution.submit_call(inputs)
                 for state in self._states:
                     state._on(execution.device).last_run = execution
             running.append(execution)
@@ -257,8 +262,7 @@ class Program(ABC):
 
     def _finish(self, execution: Execution) -> list[Array]:
         with self._locked():
-            execution.wait()
-            return execution.read()
+            return execution.finish_call()
 
     def _interpret(self, inputs: Sequence[Array]) -> list[Array]:
         results = self._graph.interpret([*inputs, *(state.numpy() for state in self._states)])

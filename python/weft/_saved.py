@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from weft._calls.arguments import as_input
 from weft._calls.call_form import CallForm, Label
-from weft._device_array import Notes, is_all_on_device, sign
+from weft._device_array import Notes, is_all_arrays, sign
 from weft._error import Error
 from weft._ir.extent import typical
 from weft._ir.graph import Graph
@@ -77,7 +77,7 @@ class SavedProgram(_FileProgram):
         arrays = self._arrays(inputs)
         variant = self._variants[0] if len(self._variants) == 1 else self._pick(arrays)
         results = variant(*arrays)
-        if is_all_on_device(signature):
+        if is_all_arrays(signature):
             self._shortcuts.add(signature, variant)
         return results
 

@@ -30,6 +30,10 @@ struct weft_buffer {
   std::shared_ptr<weft::runtime::Storage> storage;
 };
 
+struct weft_pinned_memory {
+  std::shared_ptr<const weft::runtime::PinnedMemory> memory;
+};
+
 struct weft_state {
   std::shared_ptr<weft::runtime::State> state;
 };

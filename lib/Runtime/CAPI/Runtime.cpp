@@ -125,6 +125,22 @@ weft_error *weft_buffer_read(const weft_buffer *buffer, uint64_t offset,
   });
 }
 
+//===-- Pinned memory -----------------------------------------------------===//
+
+weft_error *weft_pinned_memory_create(weft_device *device, uint64_t bytes,
+                                      weft_pinned_memory **memory) {
+  return produce(memory, [&] {
+    return new weft_pinned_memory{
+        PinnedMemory::create(REQUIRE(device).device, bytes)};
+  });
+}
+
+void weft_pinned_memory_destroy(weft_pinned_memory *memory) { destroy(memory); }
+
+void *weft_pinned_memory_data(const weft_pinned_memory *memory) {
+  return memory ? memory->memory->getData() : nullptr;
+}
+
 //===-- States ------------------------------------------------------------===//
 
 weft_error *weft_state_create(weft_device *device, const void *initial,
@@ -366,6 +382,13 @@ weft_error *weft_execution_call(weft_execution *execution,
                                 const void *const *inputs,
                                 void *const *outputs) {
   return guard([&] { REQUIRE(execution).execution.call(inputs, outputs); });
+}
+
+weft_error *weft_execution_submit_call(weft_execution *execution,
+                                       const void *const *inputs,
+                                       void *const *outputs) {
+  return guard(
+      [&] { REQUIRE(execution).execution.submitCall(inputs, outputs); });
 }
 
 weft_error *weft_execution_submit(weft_execution *execution) {

@@ -6,22 +6,40 @@
 
 namespace weft::runtime {
 
+constexpr VkMemoryPropertyFlags kLocal = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
+                                kVisible = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT,
+                                kCached = VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+constexpr VkMemoryPropertyFlags kCoherent =
+    kVisible | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+
+/// The best comes first.
+static std::vector<VkMemoryPropertyFlags> listChoices(Allocation::Place place) {
+  switch (place) {
+  case Allocation::Place::Input:
+    return {kLocal | kCoherent, kLocal};
+  case Allocation::Place::Output:
+    return {kLocal | kCoherent | kCached, kLocal};
+  case Allocation::Place::Host:
+    return {kCoherent | kCached, kVisible | kCached, kVisible};
+  default:
+    return {kLocal};
+  }
+}
+
 /// Vulkan orders memory types so that the first match has the fewest extra
 /// properties and is the fastest.
-static uint32_t findMemoryType(const VkPhysicalDeviceMemoryProperties &memory,
-                               uint32_t allowed, Allocation::Place place) {
-  // Reading memory that the host does not cache is many times slower.
-  constexpr VkMemoryPropertyFlags kVisible =
-      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT;
-  constexpr VkMemoryPropertyFlags kLocal = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
-  bool onHost = place == Allocation::Place::Host;
-  for (VkMemoryPropertyFlags wanted :
-       {onHost ? kVisible | VK_MEMORY_PROPERTY_HOST_CACHED_BIT : kLocal,
-        onHost ? kVisible : kLocal})
-    for (uint32_t i = 0; i < memory.memoryTypeCount; ++i)
-      if ((allowed >> i & 1) &&
-          (memory.memoryTypes[i].propertyFlags & wanted) == wanted)
+static uint32_t findMemoryType(const Adapter &adapter, uint32_t allowed,
+                               Allocation::Place place) {
+  const VkPhysicalDeviceMemoryProperties &memory = adapter.memory;
+  for (VkMemoryPropertyFlags wanted : listChoices(place))
+    for (uint32_t i = 0; i < memory.memoryTypeCount; ++i) {
+      auto [flags, heap] = memory.memoryTypes[i];
+      // Without resizable BAR, the host sees only a small window of the device.
+      bool isWindow = (wanted & kLocal) && (wanted & kVisible) &&
+                      memory.memoryHeaps[heap].size < adapter.getMemoryBytes();
+      if ((allowed >> i & 1) && (flags & wanted) == wanted && !isWindow)
         return i;
+    }
   fail("the device has no memory type for buffers");
 }
 
@@ -44,7 +62,7 @@ Allocation::Allocation(const Device &device, uint64_t bytes, Place place,
 
   VkMemoryRequirements needs;
   device.vkGetBufferMemoryRequirements(device.get(), get(), &needs);
-  uint32_t type = findMemoryType(adapter.memory, needs.memoryTypeBits, place);
+  uint32_t type = findMemoryType(adapter, needs.memoryTypeBits, place);
   memory = device.create(device.vkAllocateMemory, device.vkFreeMemory,
                          {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
                           .allocationSize = needs.size,
@@ -53,9 +71,8 @@ Allocation::Allocation(const Device &device, uint64_t bytes, Place place,
   check(device.vkBindBufferMemory(device.get(), get(), memory.get(), 0),
         action);
 
-  coherent = adapter.memory.memoryTypes[type].propertyFlags &
-             VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-  if (place == Place::Host)
+  flags = adapter.memory.memoryTypes[type].propertyFlags;
+  if (place == Place::Host || (flags & kCoherent) == kCoherent)
     check(device.vkMapMemory(device.get(), memory.get(), 0, VK_WHOLE_SIZE, 0,
                              &mapped),
           action);
@@ -67,17 +84,25 @@ VkMappedMemoryRange Allocation::getMappedRange() const {
           .size = VK_WHOLE_SIZE};
 }
 
-void Allocation::store(const std::byte *data, size_t bytes) {
-  std::memcpy(mapped, data, bytes);
-  if (VkMappedMemoryRange range = getMappedRange(); !coherent)
+void Allocation::flush() const {
+  if (VkMappedMemoryRange range = getMappedRange(); !isCoherent())
     check(device.vkFlushMappedMemoryRanges(device.get(), 1, &range),
           "write to a buffer");
 }
 
-void Allocation::load(std::byte *data, size_t bytes) const {
-  if (VkMappedMemoryRange range = getMappedRange(); !coherent)
+void Allocation::invalidate() const {
+  if (VkMappedMemoryRange range = getMappedRange(); !isCoherent())
     check(device.vkInvalidateMappedMemoryRanges(device.get(), 1, &range),
           "read from a buffer");
+}
+
+void Allocation::store(const std::byte *data, size_t bytes) {
+  std::memcpy(mapped, data, bytes);
+  flush();
+}
+
+void Allocation::load(std::byte *data, size_t bytes) const {
+  invalidate();
   std::memcpy(data, mapped, bytes);
 }
 

@@ -8,7 +8,14 @@ namespace weft::runtime {
 /// A VkBuffer and the memory behind it.
 class Allocation {
 public:
-  enum class Place : uint8_t { Device, Host };
+  enum class Place : uint8_t {
+    Device,
+    /// The device's too, but where the host can write it, or read it, if that
+    /// costs kernels nothing.
+    Input,
+    Output,
+    Host
+  };
 
   Allocation(const Device &device, uint64_t bytes, Place place,
              VkBufferUsageFlags binding = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
@@ -19,6 +26,17 @@ public:
 
   VkBuffer get() const { return buffer.get(); }
   uint64_t getSize() const { return size; }
+
+  /// Null if the host cannot reach it.
+  std::byte *getData() const { return static_cast<std::byte *>(mapped); }
+  bool isCoherent() const {
+    return flags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+  }
+  /// Reading memory that the host does not cache is many times slower.
+  bool isCached() const { return flags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT; }
+  /// After the host has written, and before it reads.
+  void flush() const;
+  void invalidate() const;
 
   /// These two move the first `bytes` of an allocation on the host.
   void store(const std::byte *data, size_t bytes);
@@ -32,7 +50,7 @@ private:
   Owned<VkDeviceMemory> memory;
   Owned<VkBuffer> buffer;
   void *mapped = nullptr;
-  bool coherent = false;
+  VkMemoryPropertyFlags flags = 0;
 };
 
 } // namespace weft::runtime

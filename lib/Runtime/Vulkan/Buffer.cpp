@@ -5,14 +5,15 @@
 
 namespace weft::runtime {
 
-Buffer::Buffer(std::shared_ptr<const Device> device, uint64_t bytes)
-    : Storage(std::move(device), bytes) {
+Buffer::Buffer(std::shared_ptr<const Device> device, uint64_t bytes,
+               Allocation::Place place)
+    : Storage(std::move(device), bytes), place(place) {
   reallocate(bytes);
 }
 
 void Buffer::reallocate(uint64_t bytes) {
-  auto fresh = std::make_unique<Allocation>(getDevice(), padToVectors(bytes),
-                                            Allocation::Place::Device);
+  auto fresh =
+      std::make_unique<Allocation>(getDevice(), padToVectors(bytes), place);
   // This also waits for every run that may still use the old memory.
   getDevice().getTransfers().fill(fresh->get(), 0);
   allocation = std::move(fresh);
@@ -49,14 +50,20 @@ void Buffer::checkRange(uint64_t offset, uint64_t bytes) const {
          getSize(), " bytes");
 }
 
+std::byte *Buffer::findMapping(Direction direction) const {
+  bool isFast = allocation && allocation->isCoherent() &&
+                (direction == Direction::Input || allocation->isCached());
+  return isFast ? allocation->getData() : nullptr;
+}
+
 void Buffer::write(uint64_t offset, std::span<const std::byte> data) {
   checkRange(offset, data.size());
-  getDevice().getTransfers().upload(get(), range.offset + offset, data);
+  getDevice().getTransfers().upload(*this, offset, data);
 }
 
 void Buffer::read(uint64_t offset, std::span<std::byte> data) const {
   checkRange(offset, data.size());
-  getDevice().getTransfers().download(get(), range.offset + offset, data);
+  getDevice().getTransfers().download(*this, offset, data);
 }
 
 void Buffer::fill(uint8_t byte) {

@@ -10,12 +10,17 @@ namespace weft::runtime {
 /// application's.
 class Buffer : public Storage {
 public:
-  Buffer(std::shared_ptr<const Device> device, uint64_t bytes);
+  Buffer(std::shared_ptr<const Device> device, uint64_t bytes,
+         Allocation::Place place = Allocation::Place::Device);
   Buffer(std::shared_ptr<const Device> device,
          const weft_vulkan_buffer &borrowed);
 
   VkBuffer get() const { return range.buffer; }
   uint64_t getOffset() const { return range.offset; }
+  /// Null if the buffer is the application's.
+  const Allocation *getAllocation() const { return allocation.get(); }
+  /// Where the host can write an input, or read an output, at speed; or null.
+  std::byte *findMapping(Direction direction) const;
 
   void write(uint64_t offset, std::span<const std::byte> data);
   void read(uint64_t offset, std::span<std::byte> data) const;
@@ -40,7 +45,7 @@ private:
   bool isDense() const { return range.row_pitch == range.row_bytes; }
   void checkRange(uint64_t offset, uint64_t bytes) const;
 
-  /// Null if the buffer is the application's.
+  Allocation::Place place = Allocation::Place::Device;
   std::unique_ptr<Allocation> allocation;
   weft_vulkan_buffer range{};
   std::shared_ptr<const void> pins = std::make_shared<bool>();

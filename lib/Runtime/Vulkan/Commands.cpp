@@ -44,19 +44,19 @@ Submission::Submission(const Device &device)
                           {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO},
                           "create a fence")) {}
 
-Submission::~Submission() {
+void Submission::drain() noexcept {
   VkFence handle = fence.get();
-  if (!pending)
+  if (!std::exchange(pending, false))
     return;
   device.vkWaitForFences(device.get(), 1, &handle, VK_TRUE, UINT64_MAX);
   device.noteFinished();
 }
 
-void Submission::start(const CommandBuffer &commands,
+void Submission::start(std::span<const VkCommandBuffer> commands,
                        const Semaphores &semaphores) {
   VkFence handle = fence.get();
   check(device.vkResetFences(device.get(), 1, &handle), "reset a fence");
-  device.submit(commands.get(), handle, semaphores);
+  device.submit(commands, handle, semaphores);
   pending = true;
 }
 

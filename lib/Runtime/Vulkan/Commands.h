@@ -3,6 +3,8 @@
 
 #include "Vulkan/Device.h"
 
+#include <array>
+
 namespace weft::runtime {
 
 /// One side of a memory barrier.
@@ -51,11 +53,17 @@ private:
 class Submission {
 public:
   explicit Submission(const Device &device);
-  ~Submission();
+  ~Submission() { drain(); }
 
   /// The previous submission must have been waited for.
-  void start(const CommandBuffer &commands, const Semaphores &semaphores = {});
+  void start(std::span<const VkCommandBuffer> commands,
+             const Semaphores &semaphores = {});
+  void start(const CommandBuffer &commands) {
+    start(std::array{commands.get()});
+  }
   void wait();
+  /// Waits, where an error could not be reported.
+  void drain() noexcept;
 
 private:
   const Device &device;

@@ -79,7 +79,7 @@ Transfers &Device::getTransfers() const {
   return *transfers;
 }
 
-void Device::submit(VkCommandBuffer commands, VkFence fence,
+void Device::submit(std::span<const VkCommandBuffer> commands, VkFence fence,
                     const Semaphores &semaphores) const {
   std::vector<VkSemaphore> handles;
   std::vector<uint64_t> values;
@@ -95,8 +95,8 @@ void Device::submit(VkCommandBuffer commands, VkFence fence,
                     .waitSemaphoreCount = waits,
                     .pWaitSemaphores = handles.data(),
                     .pWaitDstStageMask = stages.data(),
-                    .commandBufferCount = 1,
-                    .pCommandBuffers = &commands,
+                    .commandBufferCount = uint32_t(commands.size()),
+                    .pCommandBuffers = commands.data(),
                     .signalSemaphoreCount = signals,
                     .pSignalSemaphores = handles.data() + waits};
   VkTimelineSemaphoreSubmitInfo timelines{

@@ -2,6 +2,7 @@
 #define WEFT_RUNTIME_VULKAN_DEVICE_H
 
 #include "Vulkan/Adapter.h"
+#include "Vulkan/CopyThreads.h"
 #include "Vulkan/Owned.h"
 #include "weft-c/vulkan.h"
 
@@ -36,6 +37,7 @@ public:
   VkDevice get() const { return handle; }
   const Adapter &getAdapter() const { return adapter; }
   Transfers &getTransfers() const;
+  CopyThreads &getCopyThreads() const { return copyThreads; }
   /// Whether the application's own commands may surround Weft's.
   bool isBorrowed() const { return borrowed.device; }
 
@@ -55,7 +57,7 @@ public:
     return {objects, handle, made, destroy};
   }
 
-  void submit(VkCommandBuffer commands, VkFence fence,
+  void submit(std::span<const VkCommandBuffer> commands, VkFence fence,
               const Semaphores &semaphores) const;
 
   std::unique_lock<std::mutex> lockSharedArenas() const {
@@ -81,6 +83,8 @@ private:
   mutable std::atomic<int> unfinished = 0;
   mutable std::mutex queueMutex, transfersMutex, listenerMutex, arenaMutex;
   mutable std::unique_ptr<Transfers> transfers;
+  /// A software driver needs the cores.
+  mutable CopyThreads copyThreads{!adapter.isSoftware()};
   mutable Listener listener;
 };
 

@@ -32,6 +32,7 @@ Execution::Execution(std::shared_ptr<const Program> loaded,
       arena(std::move(given)),
       parameters(*program->getDevice(), program->getFile()),
       launches(*program->getDevice(), program->getFile()),
+      uploads(*program->getDevice()), downloads(*program->getDevice()),
       submission(*program->getDevice()) {
   const ProgramFile &file = program->getFile();
   if (ownsArena)
@@ -44,7 +45,9 @@ Execution::Execution(std::shared_ptr<const Program> loaded,
   for (size_t slot = 0; slot < inputCount + file->outputs()->size(); ++slot) {
     const format::Tensor &tensor = getTensor(file, slot);
     own.push_back(std::make_shared<Buffer>(
-        program->getDevice(), tensor.axes() ? 0 : getByteSize(tensor)));
+        program->getDevice(), tensor.axes() ? 0 : getByteSize(tensor),
+        slot < inputCount ? Allocation::Place::Input
+                          : Allocation::Place::Output));
   }
   if (sizes)
     makeRoom(*sizes);
@@ -184,7 +187,7 @@ void Execution::checkAliases(const Bound &all) const {
   }
 }
 
-Route Execution::findRoute(Extra extra) const {
+Route Execution::findRoute() const {
   Route route;
   if (status)
     route.status = status->get();
@@ -193,25 +196,14 @@ Route Execution::findRoute(Extra extra) const {
     bool isDirect = bound[slot]->isBindable(bytes);
     route.buffers.push_back(isDirect ? static_cast<Buffer *>(bound[slot].get())
                                      : own[slot].get());
-    if (!bytes)
+    if (!bytes || isDirect)
       continue;
-    auto &copies = slot < inputCount ? route.before : route.after;
-    std::string name = getName(slot);
-    if (extra == Extra::HostTransfers) {
-      if (!isDirect)
-        fail("'", name, "' is bound to an image or to a range that is copied, ",
-             "so it cannot pass through host memory");
-      // The host's memory is what an input is copied from.
-      copies.push_back(
-          {bound[slot].get(), staging[slot]->get(), bytes,
-           slot < inputCount ? Direction::Output : Direction::Input});
-    } else if (!isDirect) {
-      program->getDevice()->remark(
-          concat("kernels cannot bind the memory of '", name,
-                 "', so each run copies it on the device"));
-      copies.push_back(
-          {bound[slot].get(), own[slot]->get(), bytes, getDirection(slot)});
-    }
+    program->getDevice()->remark(
+        concat("kernels cannot bind the memory of '", getName(slot),
+               "', so each run copies it on the device"));
+    (slot < inputCount ? route.before : route.after)
+        .push_back(
+            {bound[slot].get(), own[slot]->get(), bytes, getDirection(slot)});
   }
   for (size_t index = 0; index < states.size(); ++index) {
     const Buffer &current = *states[index]->getCurrent();
@@ -236,7 +228,11 @@ const Recording &Execution::findRecording(const Bound &all, Extra extra) {
           return known.hasBuffers(setting);
         }))
       checkAliases(all);
-    Route route = findRoute(extra);
+    arena->markShared();
+    for (size_t slot = 0; slot < all.size(); ++slot)
+      if (extra == Extra::Lent || slot >= own.size() || all[slot] != own[slot])
+        all[slot]->markShared();
+    Route route = findRoute();
     found = findSpareRecording();
     found->record(setting, std::move(route));
   }
@@ -264,12 +260,20 @@ std::list<Recording>::iterator Execution::findSpareRecording() {
 }
 
 void Execution::submitAll(std::span<const Segment> segments,
-                          Semaphores semaphores) {
+                          Surroundings around) {
+  auto &[waits, signals] = around.semaphores;
   for (const Segment &segment : segments) {
+    bool isLast = !segment.loop;
+    std::array<VkCommandBuffer, 3> commands{};
+    size_t count = 0;
+    for (const CommandBuffer *each :
+         {std::exchange(around.before, nullptr), segment.commands,
+          isLast ? around.after : nullptr})
+      if (each)
+        commands[count++] = each->get();
     submission.start(
-        *segment.commands,
-        {std::exchange(semaphores.waits, {}),
-         segment.loop ? semaphores.signals.first(0) : semaphores.signals});
+        std::span(commands).first(count),
+        {std::exchange(waits, {}), isLast ? signals : signals.first(0)});
     if (segment.loop)
       finishLoop(segment);
   }
@@ -304,21 +308,23 @@ bool Execution::isInterrupted() {
   return interrupts();
 }
 
-const Recording &Execution::start(Extra extra, const Semaphores &semaphores) {
+const Recording &Execution::prepare(Extra extra) {
   wait();
   collect(running);
-  const Recording &recording = findRecording(running, extra);
+  return findRecording(running, extra);
+}
+
+void Execution::start(const Recording &recording, const Surroundings &around) {
   // No other user of a shared arena may come between a run's submissions.
   std::unique_lock<std::mutex> turn;
   if (!ownsArena)
     turn = program->getDevice()->lockSharedArenas();
-  submitAll(recording.getSegments(), semaphores);
+  submitAll(recording.getSegments(), around);
   for (size_t index = 0; index < states.size(); ++index)
     if (!grows(index) && !held.contains(index)) {
       states[index]->advance();
       advanced.emplace_back(states[index], states[index]->countAdvances());
     }
-  return recording;
 }
 
 void Execution::recordInto(VkCommandBuffer commands) {
@@ -334,6 +340,26 @@ void Execution::recordInto(VkCommandBuffer commands) {
 }
 
 void Execution::wait() {
+  try {
+    finishRun();
+    downloads.deliver();
+    uploads.finish();
+  } catch (...) {
+    abandonTransfers();
+    running.clear();
+    throw;
+  }
+  running.clear();
+}
+
+/// The caller's pointers must not be used after an error.
+void Execution::abandonTransfers() {
+  submission.drain();
+  uploads.abandon();
+  downloads.abandon();
+}
+
+void Execution::finishRun() {
   submission.wait();
   if (!running.empty())
     watchExitAfter(Milestone::Run);
@@ -343,48 +369,84 @@ void Execution::wait() {
     for (const auto &[state, advances] : advanced)
       state->takeBack(advances);
   advanced.clear();
-  running.clear();
   if (fault)
     fail(program->getFile().describeFault(*fault));
   if (!reason.empty())
     fail(reason);
 }
 
-/// It follows the execution's own buffers, which grow only with a change of
-/// size, and that has ended the recordings that refer to it.
-void Execution::makeStagingRoom() {
-  staging.resize(own.size());
+void Execution::checkTransfers(const void *const *inputs,
+                               void *const *outputs) const {
+  checkSized();
   for (size_t slot = 0; slot < own.size(); ++slot) {
-    uint64_t bytes = padToVectors(own[slot]->getSize());
-    if (staging[slot] && staging[slot]->getSize() >= bytes)
-      continue;
-    staging[slot] = std::make_unique<Allocation>(*program->getDevice(), bytes,
-                                                 Allocation::Place::Host);
+    uint64_t bytes = getTensor(*sizes, slot).bytes;
+    bool given = slot < inputCount ? inputs && inputs[slot]
+                                   : outputs && outputs[slot - inputCount];
+    if (bytes && !given)
+      fail("the pointer for '", getName(slot), "' is null");
+    if (bytes && !bound[slot]->isBindable(bytes)) {
+      checkFits();
+      fail("'", getName(slot),
+           "' is bound to an image or to a range that is copied, ",
+           "so it cannot pass through host memory");
+    }
+  }
+}
+
+std::vector<Transfer>
+Execution::listTransfers(Direction direction,
+                         const void *const *pointers) const {
+  std::vector<Transfer> transfers;
+  size_t first = direction == Direction::Input ? 0 : inputCount;
+  for (size_t slot = first;
+       slot < own.size() && getDirection(slot) == direction; ++slot)
+    if (size_t bytes = getTensor(*sizes, slot).bytes) {
+      auto *host =
+          static_cast<std::byte *>(const_cast<void *>(pointers[slot - first]));
+      transfers.push_back({static_cast<const Buffer *>(bound[slot].get()),
+                           0,
+                           {host, bytes},
+                           !bound[slot]->isShared()});
+    }
+  return transfers;
+}
+
+void Execution::startCall(const void *const *inputs, void *const *outputs,
+                          bool returnsEarly) {
+  checkTransfers(inputs, outputs);
+  const Recording &recording = prepare(Extra::None);
+  try {
+    Surroundings around{
+        .before = uploads.start(listTransfers(Direction::Input, inputs)),
+        .after = downloads.start(listTransfers(Direction::Output, outputs))};
+    // Only a submission of their own tells when the inputs have been read.
+    bool waitsForUploads = returnsEarly && uploads.readsPinnedMemory();
+    if (waitsForUploads) {
+      uploads.submitLast();
+      around.before = nullptr;
+    }
+    start(recording, around);
+    downloads.submitOthers();
+    if (waitsForUploads)
+      uploads.finish();
+  } catch (...) {
+    abandonTransfers();
+    throw;
   }
 }
 
 void Execution::call(const void *const *inputs, void *const *outputs) {
-  checkSized();
-  for (size_t slot = 0; slot < own.size(); ++slot) {
-    bool given = slot < inputCount ? inputs && inputs[slot]
-                                   : outputs && outputs[slot - inputCount];
-    if (!given && getTensor(*sizes, slot).bytes)
-      fail("the pointer for '", getName(slot), "' is null");
-  }
-  makeStagingRoom();
-  for (size_t slot = 0; slot < inputCount; ++slot)
-    if (uint64_t bytes = getTensor(*sizes, slot).bytes)
-      staging[slot]->store(static_cast<const std::byte *>(inputs[slot]), bytes);
-  start(Extra::HostTransfers);
+  startCall(inputs, outputs, false);
   wait();
-  for (size_t slot = inputCount; slot < own.size(); ++slot)
-    if (uint64_t bytes = getTensor(*sizes, slot).bytes)
-      staging[slot]->load(static_cast<std::byte *>(outputs[slot - inputCount]),
-                          bytes);
+}
+
+void Execution::submitCall(const void *const *inputs, void *const *outputs) {
+  startCall(inputs, outputs, true);
 }
 
 void Execution::time(Extra extra, double *seconds) {
-  const Recording &recording = start(extra);
+  const Recording &recording = prepare(extra);
+  start(recording, {});
   wait();
   recording.readSeconds(seconds);
 }

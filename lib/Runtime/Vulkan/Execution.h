@@ -2,6 +2,7 @@
 #define WEFT_RUNTIME_VULKAN_EXECUTION_H
 
 #include "Vulkan/Recording.h"
+#include "Vulkan/Staging.h"
 #include "Vulkan/State.h"
 #include "Vulkan/Status.h"
 
@@ -34,13 +35,15 @@ public:
   void bindState(size_t index, std::shared_ptr<State> state);
 
   void submit(const Semaphores &semaphores = {}) {
-    start(Extra::None, semaphores);
+    start(prepare(Extra::None), {semaphores});
   }
   void recordInto(VkCommandBuffer commands);
   /// Fails if a run has met a fault since the last wait.
   void wait();
-  /// Uploads, runs and downloads in one submission, and waits.
+  /// Uploads, runs, downloads and waits.
   void call(const void *const *inputs, void *const *outputs);
+  /// Has read the inputs on return. The next wait completes the outputs.
+  void submitCall(const void *const *inputs, void *const *outputs);
   /// Runs once, and gives the time between each timestamp and the next.
   void time(Extra extra, double *seconds);
   void setInterruptHandler(std::function<bool()> handler) {
@@ -50,13 +53,18 @@ public:
   void poison();
 
 private:
+  /// What goes into a run's submissions beside its recording.
+  struct Surroundings {
+    Semaphores semaphores = {};
+    const CommandBuffer *before = nullptr, *after = nullptr;
+  };
+
   /// Also for a state's two slots, which follow those of the outputs.
   std::string getName(size_t slot) const;
   void checkSized() const;
   void checkArena() const;
   uint64_t chooseCapacity(uint64_t old, uint64_t needed) const;
   void makeRoom(const Sizes &next);
-  void makeStagingRoom();
   Direction getDirection(size_t slot) const {
     return slot < inputCount ? Direction::Input : Direction::Output;
   }
@@ -64,15 +72,24 @@ private:
   void checkFits() const;
   void collect(Bound &all) const;
   void checkAliases(const Bound &all) const;
-  Route findRoute(Extra extra) const;
+  Route findRoute() const;
   std::list<Recording>::iterator findSpareRecording();
   const Recording &findRecording(const Bound &all, Extra extra);
   /// Waits for all but the last, and for the loops between them.
-  void submitAll(std::span<const Segment> segments, Semaphores semaphores);
+  void submitAll(std::span<const Segment> segments, Surroundings around);
   void finishLoop(const Segment &start);
   bool isInterrupted();
   bool grows(size_t state) const { return program->getFile().grows(state); }
-  const Recording &start(Extra extra, const Semaphores &semaphores = {});
+  /// Waits for the previous run, and finds the commands of the next.
+  const Recording &prepare(Extra extra);
+  void start(const Recording &recording, const Surroundings &around);
+  void checkTransfers(const void *const *inputs, void *const *outputs) const;
+  std::vector<Transfer> listTransfers(Direction direction,
+                                      const void *const *pointers) const;
+  void startCall(const void *const *inputs, void *const *outputs,
+                 bool returnsEarly);
+  void finishRun();
+  void abandonTransfers();
 
   std::shared_ptr<const Program> program;
   size_t inputCount;
@@ -95,11 +112,11 @@ private:
   std::string givenUp;
   std::function<bool()> interrupts;
   std::chrono::steady_clock::time_point lastAsked;
-  /// Host memory for each slot, once `call` has needed it.
-  std::vector<std::unique_ptr<Allocation>> staging;
   /// The most recently used comes first. Only those that are lent outlast a
   /// change of size.
   std::list<Recording> recordings;
+  Uploads uploads;
+  Downloads downloads;
   /// Last, so that it waits before anything that the run uses is destroyed.
   Submission submission;
 };

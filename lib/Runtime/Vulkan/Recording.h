@@ -33,7 +33,6 @@ enum class Extra : uint8_t {
   None,
   TimeRun,
   TimeDispatches,
-  HostTransfers,
   /// It goes into the application's command buffers.
   Lent
 };

@@ -25,6 +25,9 @@ public:
   uint64_t getSize() const { return size; }
   /// Unlike an address or a handle, this is never given to another.
   uint64_t getIdentity() const { return identity; }
+  /// Whether any commands but those of the execution that made it may use it.
+  bool isShared() const { return shared; }
+  void markShared() { shared = true; }
 
   /// Fails unless it can be bound to `tensor`.
   virtual void checkHolds(const SizedTensor &tensor,
@@ -50,6 +53,7 @@ private:
   std::shared_ptr<const Device> device;
   uint64_t size;
   uint64_t identity = nextIdentity++;
+  std::atomic<bool> shared = false;
 };
 
 } // namespace weft::runtime

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from weft._native import c_array
+from weft._runtime.host_memory import HostPool, pageable
 from weft._runtime.sizes import RunSize
 from weft._types import DTYPES, Array, Spec
 
@@ -28,6 +29,9 @@ class Device(ABC):
 
     @abstractmethod
     def create_state(self, array: Array) -> DeviceState: ...
+
+    @abstractmethod
+    def create_pinned_array(self, spec: Spec) -> Array: ...
 
     @abstractmethod
     def create_buffer(self, size: int) -> int: ...
@@ -110,6 +114,14 @@ class Execution(ABC):
         """Starts a run, once this execution's previous one has ended."""
 
     @abstractmethod
+    def submit_call(self, inputs: Sequence[Array]) -> None:
+        """Starts what `call` does. It has read the inputs on return."""
+
+    @abstractmethod
+    def finish_call(self) -> list[Array]:
+        """Waits for that, and gives its outputs."""
+
+    @abstractmethod
     def wait(self) -> None:
         """Fails each time if the last run that was submitted did."""
 
@@ -132,8 +144,8 @@ class Execution(ABC):
     def poison(self) -> None:
         """Sees to it that a value which no kernel writes cannot pass for a result."""
 
-    def _allocate_outputs(self) -> list[Array]:
-        return [np.empty(spec.shape, spec.dtype) for spec in self._outputs]
+    def _allocate_outputs(self, pool: HostPool = pageable) -> list[Array]:
+        return list(map(pool.take, self._outputs))
 
     def _cut(self, outputs: list[Array]) -> list[Array]:
         return self._size.cut(outputs) if self._size else outputs

@@ -40,6 +40,9 @@ class Simulator(Device):
     def create_state(self, array: Array) -> DeviceState:
         return _State(self, array)
 
+    def create_pinned_array(self, spec: Spec) -> Array:
+        return np.zeros(spec.shape, spec.dtype)
+
     def create_buffer(self, size: int) -> int:
         buffer = np.zeros(max(size, 1), np.uint8)
         self._buffers[buffer.ctypes.data] = buffer
@@ -129,6 +132,14 @@ class _Execution(Execution):
             self.run()
         except Error as error:
             self._failure = str(error)
+
+    def submit_call(self, inputs: Sequence[Array]) -> None:
+        self.write(inputs)
+        self.submit()
+
+    def finish_call(self) -> list[Array]:
+        self.wait()
+        return self.read()
 
     def wait(self) -> None:
         if self._failure:

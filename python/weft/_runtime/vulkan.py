@@ -20,6 +20,7 @@ from weft._native import (
     runtime,
 )
 from weft._native.runtime_api import weft_device_options, weft_program_options
+from weft._runtime.host_memory import Block, HostPool, as_numpy, count_bytes, is_pinned, pageable
 from weft._runtime.interface import (
     Description,
     Device,
@@ -52,6 +53,7 @@ class VulkanDevice(Device):
         destroy_with(self, library.weft_device_destroy, self.handle)
         self.name = decode(library.weft_device_name(self.handle))
         self.is_software = bool(library.weft_device_is_software(self.handle))
+        self.pinned_results = HostPool(self._allocate_pinned)
         self._announced = False
 
     def announce_if_software(self) -> None:
@@ -70,6 +72,13 @@ class VulkanDevice(Device):
     def create_state(self, array: Array) -> DeviceState:
         return _State(self, array)
 
+    def create_pinned_array(self, spec: Spec) -> Array:
+        return as_numpy(self._allocate_pinned(count_bytes(spec)), spec)
+
+    def _allocate_pinned(self, size: int) -> Block:
+        memory = _PinnedMemory(self, size)
+        return Block(runtime().weft_pinned_memory_data(memory.handle), size, memory, self)
+
     def create_buffer(self, size: int) -> int:
         return create(runtime().weft_buffer_create, self.handle, size)
 
@@ -81,6 +90,13 @@ class VulkanDevice(Device):
 
     def read_buffer(self, buffer: int, into: Array) -> None:
         runtime().weft_buffer_read(buffer, 0, into.ctypes.data, into.nbytes)
+
+
+class _PinnedMemory:
+    def __init__(self, device: VulkanDevice, size: int) -> None:
+        # ctypes would wrap a size that does not fit.
+        self.handle = create(runtime().weft_pinned_memory_create, device.handle, min(size, 2**63))
+        destroy_with(self, runtime().weft_pinned_memory_destroy, self.handle)
 
 
 class _State(DeviceState):
@@ -122,6 +138,8 @@ class _Program(LoadedProgram):
 
 
 class VulkanExecution(Execution):
+    device: VulkanDevice
+
     def __init__(self, program: _Program, outputs: Sequence[Spec]) -> None:
         self._library = library = runtime()
         self.device, self._program, self._outputs = program.device, program, outputs
@@ -146,6 +164,8 @@ class VulkanExecution(Execution):
         self._failure: str | None = None
         self._rebound = 0  # How many buffers `run_on` has left bound.
         self._size = None
+        # What the runtime will write at its next wait.
+        self._pending: list[Array] = []
 
     def _start(self, function: Callable[..., None], *arguments: object) -> None:
         try:
@@ -177,9 +197,27 @@ class VulkanExecution(Execution):
 
     def call(self, inputs: Sequence[Array]) -> list[Array]:
         self._bind_own_buffers()
-        outputs = self._allocate_outputs()
+        outputs = self._allocate_outputs(self._choose_pool(inputs))
         self._start(self._library.weft_execution_call, addresses(inputs), addresses(outputs))
         return self._cut(outputs)
+
+    def submit_call(self, inputs: Sequence[Array]) -> None:
+        assert not self._pending
+        self._bind_own_buffers()
+        self._failure = None
+        self._pending = outputs = self._allocate_outputs(self._choose_pool(inputs))
+        self._start(self._library.weft_execution_submit_call, addresses(inputs), addresses(outputs))
+
+    def finish_call(self) -> list[Array]:
+        self.wait()
+        outputs, self._pending = self._pending, []
+        return self._cut(outputs)
+
+    def _choose_pool(self, inputs: Sequence[Array]) -> HostPool:
+        for array in inputs:
+            if is_pinned(array, self.device):
+                return self.device.pinned_results
+        return pageable
 
     def run(self) -> None:
         self._start(self._library.weft_execution_run)

@@ -15,7 +15,7 @@ from weft._calls.arguments import Arguments, as_arguments, as_data, as_input, is
 from weft._calls.call_form import CallForm
 from weft._calls.contents import Shell, atom_key, is_definition
 from weft._calls.snapshot import recording
-from weft._device_array import is_all_on_device, sign
+from weft._device_array import is_all_arrays, sign
 from weft._error import Error, blaming_the_user, concerning
 from weft._ir.graph import Graph
 from weft._ir.state import State, serials
@@ -115,7 +115,7 @@ class Function:
         arguments = Arguments(call.arguments)
         inputs = as_data(arguments.inputs)
         traced = self._find(call, arguments, self._options, is_calling=True)
-        if is_all_on_device(signature):
+        if is_all_arrays(signature):
             self._programs.add_shortcut(signature, traced)
         return traced.results.arrange(traced.running_on(arguments.states)(*inputs))
 

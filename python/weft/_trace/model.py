@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 from weft._calls.arguments import as_arguments, as_data, as_input
-from weft._device_array import is_all_on_device, sign
+from weft._device_array import is_all_arrays, sign
 from weft._error import Error
 from weft._ir.extent import is_fixed, without_counts
 from weft._ir.graph import Graph, active_graph
@@ -76,7 +76,7 @@ class Model:
             check_inputs(self._inputs, arrays)
             self._options.require_device()
             entry = find_or_trace(self._programs, key, (), arrays, partial(self._enter, arrays))
-        if is_all_on_device(signature):
+        if is_all_arrays(signature) and not fixed_values(self._inputs, arrays):
             self._programs.add_shortcut(signature, entry)
         return entry.program(*arrays)
 

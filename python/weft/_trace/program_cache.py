@@ -60,7 +60,7 @@ class ProgramCache(Generic[_Entry]):
     def __init__(self) -> None:
         self._entries: dict[Key, list[_Entry]] = {}
         self._routes: dict[Key, _Entry] = {}
-        # For calls on device arrays alone, which cannot afford to make a key.
+        # For calls on arrays alone, which cannot afford to make a key.
         self._shortcuts = Notes[_Entry]()
         # Finding and discarding take no lock, since a collection may discard at any moment.
         self._adding = new_lock()
