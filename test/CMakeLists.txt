@@ -23,7 +23,7 @@ add_custom_target(check-weft
           weft-test-builder weft-test-faults weft-test-index weft-test-interpret
           weft-run weft-simulator weft-fault-client weft-runtime-client weft-opening-client
           weft-process-client weft-sizes-client weft-soak-client weft-state-client
-          weft-vulkan-client
+          weft-transfer-client weft-vulkan-client
           WeftMockLoader
   USES_TERMINAL)
 

@@ -4,6 +4,8 @@ add_executable(weft-runtime-client Inputs/Client.c)
 target_link_libraries(weft-runtime-client PRIVATE weft-runtime Threads::Threads)
 add_executable(weft-state-client Inputs/StateClient.c)
 target_link_libraries(weft-state-client PRIVATE weft-runtime)
+add_executable(weft-transfer-client Inputs/TransferClient.cpp)
+target_link_libraries(weft-transfer-client PRIVATE weft-runtime Threads::Threads)
 
 find_package(Vulkan REQUIRED)
 set(app ${PROJECT_SOURCE_DIR}/examples/vulkan)

@@ -3,6 +3,9 @@
 //   gpu       a discrete Vulkan 1.1 device whose own memory cannot be mapped,
 //             whose host memory is not coherent, and which faults on a range
 //             that ends inside a 16-byte word
+//   gpu-window  the same with coherent host memory, and a small window of the
+//             device's that can be mapped but must not be used
+//   gpu-bar   the same with a window on all of the device's memory
 //   clockless no queue has timestamps
 //   lost      the device is lost in the first run
 //   pipeline  creating a pipeline "succeeds" and returns nothing

@@ -1,12 +1,15 @@
 // Shows the driver's one type of memory as two: the device's, which cannot be
 // mapped, and the host's, of which a mapping is a copy until it is flushed.
+// With a window, the host's is coherent, and a third type is the device's as
+// the host sees it.
 
 #include "Mock.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-enum { kDeviceType, kHostType, kMaxAllocations = 1024 };
+enum { kDeviceType, kHostType, kWindowType, kMaxAllocations = 1024 };
 
 typedef struct {
   VkDeviceMemory handle;
@@ -38,6 +41,11 @@ static HostMemory *find(VkDeviceMemory handle, VkDeviceMemory next) {
   return found;
 }
 
+static int is(const char *mock) {
+  const char *chosen = getenv("WEFT_MOCK");
+  return chosen && strcmp(chosen, mock) == 0;
+}
+
 static void getTypes(VkPhysicalDevice device,
                      VkPhysicalDeviceMemoryProperties *memory) {
   realGetTypes(device, memory);
@@ -46,21 +54,37 @@ static void getTypes(VkPhysicalDevice device,
       (VkMemoryType){VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0};
   memory->memoryTypes[kHostType] =
       (VkMemoryType){VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT, 0};
+  if (is("gpu"))
+    return;
+  VkMemoryPropertyFlags coherent = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+                                   VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+  memory->memoryTypeCount = 3;
+  memory->memoryTypes[kHostType].propertyFlags =
+      coherent | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+  memory->memoryTypes[kWindowType] = (VkMemoryType){
+      coherent | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, is("gpu-window")};
+  memory->memoryHeapCount = 2;
+  memory->memoryHeaps[1] =
+      (VkMemoryHeap){256 << 20, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT};
 }
 
 static void getNeeds(VkDevice device, VkBuffer buffer,
                      VkMemoryRequirements *needs) {
   realGetNeeds(device, buffer, needs);
-  needs->memoryTypeBits = 1 << kDeviceType | 1 << kHostType;
+  needs->memoryTypeBits = 1 << kDeviceType | 1 << kHostType | 1 << kWindowType;
 }
 
 static VkResult allocate(VkDevice device, const VkMemoryAllocateInfo *info,
                          const VkAllocationCallbacks *allocator,
                          VkDeviceMemory *memory) {
+  if (info->memoryTypeIndex == kWindowType && is("gpu-window"))
+    abort();
+  if (info->memoryTypeIndex == kHostType && !is("gpu"))
+    puts("mock: host memory");
   VkMemoryAllocateInfo plain = *info;
   plain.memoryTypeIndex = 0;
   VkResult result = realAllocate(device, &plain, allocator, memory);
-  if (result == VK_SUCCESS && info->memoryTypeIndex == kHostType) {
+  if (result == VK_SUCCESS && info->memoryTypeIndex == kHostType && is("gpu")) {
     HostMemory *host = find(VK_NULL_HANDLE, *memory);
     host->bytes = info->allocationSize;
     host->copy = calloc(host->bytes, 1);
@@ -105,7 +129,7 @@ PFN_vkVoidFunction mockMemory(const char *name, PFN_vkVoidFunction real) {
   REPLACE(1, vkGetBufferMemoryRequirements, realGetNeeds, getNeeds)
   REPLACE(1, vkAllocateMemory, realAllocate, allocate)
   REPLACE(1, vkFreeMemory, realFree, release)
-  REPLACE(1, vkMapMemory, realMap, map)
+  REPLACE(is("gpu"), vkMapMemory, realMap, map)
   REPLACE(1, vkFlushMappedMemoryRanges, realFlush, flush)
   REPLACE(1, vkInvalidateMappedMemoryRanges, realInvalidate, invalidate)
   return real;

@@ -144,3 +144,24 @@ def test_exit_handlers_can_use_everything():
 )
 def test_exit_while_a_daemon_thread_works(call):
     assert run(f"keep_calling({call})") == []
+
+
+def test_a_child_keeps_the_results_and_pinned_arrays_of_the_fork():
+    code = """
+        large = weft.pinned_array((512, 512), device=DEVICE)
+        large[:] = 1
+        results = double(large), double(large.copy())
+        reader, writer = os.pipe()
+        if not (child := os.fork()):
+            os.read(reader, 1)
+            print(large.mean(), *(each.mean() for each in results), flush=True)
+            large[:] = 9
+            os._exit(0)
+        del results
+        large[:] = 3
+        results = double(large), double(large.copy())
+        os.write(writer, b"!")
+        os.waitpid(child, 0)
+        print(large.mean(), *(each.mean() for each in results))
+    """
+    assert run(code) == ["1.0 2.0 2.0", "3.0 6.0 6.0"]
