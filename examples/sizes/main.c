@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { kMaxPixels = 30 };
+
 static void check(weft_error *error) {
   if (error) {
     fprintf(stderr, "%s\n", weft_error_message(error));
@@ -42,13 +44,17 @@ int main(int argc, char **argv) {
   check(weft_program_load_file(device, argv[1], NULL, &program));
   check(weft_execution_create(program, &execution));
 
-  uint8_t image[30];
-  for (size_t i = 0; i < sizeof image; ++i)
+  // Any memory would do, but the device reads this kind directly.
+  weft_pinned_memory *pinned;
+  check(weft_pinned_memory_create(device, kMaxPixels, &pinned));
+  uint8_t *image = weft_pinned_memory_data(pinned);
+  for (size_t i = 0; i < kMaxPixels; ++i)
     image[i] = (uint8_t)i;
   halve(execution, image, 2, 4);
   halve(execution, image, 5, 6);
   halve(execution, image, 1, 1);
 
+  weft_pinned_memory_destroy(pinned);
   weft_execution_destroy(execution);
   weft_program_destroy(program);
   weft_device_destroy(device);
