@@ -12,7 +12,6 @@ from weft._types import Array, Spec
 
 # A smaller result comes from malloc's own free lists, and is copied in a few microseconds.
 _MIN_POOLED_BYTES = 2**17
-_MAX_IDLE_BYTES, _MAX_IDLE_BLOCKS = 2**29, 64
 
 
 class Block(NamedTuple):
@@ -52,6 +51,9 @@ class HostPool:
     It takes no lock, since an array may be dropped on any thread, between any two lines.
     """
 
+    # An array may outlive the module's names when Python exits.
+    _MAX_IDLE_BYTES, _MAX_IDLE_BLOCKS = 2**29, 64
+
     def __init__(self, allocate: Callable[[int], Block]) -> None:
         self._allocate = allocate
         # By address, with the oldest first.
@@ -74,7 +76,7 @@ class HostPool:
         self._idle[block.address] = block
         idle = list(self._idle.copy().values())
         size = sum([each.size for each in idle])
-        while size > _MAX_IDLE_BYTES or len(idle) > _MAX_IDLE_BLOCKS:
+        while size > self._MAX_IDLE_BYTES or len(idle) > self._MAX_IDLE_BLOCKS:
             oldest = idle.pop(0)
             self._idle.pop(oldest.address, None)
             size -= oldest.size
