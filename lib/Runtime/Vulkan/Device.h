@@ -2,6 +2,7 @@
 #define WEFT_RUNTIME_VULKAN_DEVICE_H
 
 #include "Vulkan/Adapter.h"
+#include "Vulkan/CopyThreads.h"
 #include "Vulkan/Owned.h"
 #include "weft-c/vulkan.h"
 
@@ -38,6 +39,7 @@ public:
   Transfers &getTransfers() const;
   /// The first call measures them, which waits for the device.
   std::span<const LaneLayouts> getLaneLayouts() const;
+  CopyThreads &getCopyThreads() const { return copyThreads; }
   /// Whether the application's own commands may surround Weft's.
   bool isBorrowed() const { return borrowed.device; }
 
@@ -57,7 +59,7 @@ public:
     return {objects, handle, made, destroy};
   }
 
-  void submit(VkCommandBuffer commands, VkFence fence,
+  void submit(std::span<const VkCommandBuffer> commands, VkFence fence,
               const Semaphores &semaphores) const;
 
   std::unique_lock<std::mutex> lockSharedArenas() const {
@@ -83,6 +85,8 @@ private:
   mutable std::atomic<int> unfinished = 0;
   mutable std::mutex queueMutex, transfersMutex, listenerMutex, arenaMutex;
   mutable std::unique_ptr<Transfers> transfers;
+  /// A software driver needs the cores.
+  mutable CopyThreads copyThreads{!adapter.isSoftware()};
   mutable Listener listener;
   mutable std::mutex layoutsMutex;
   mutable std::optional<std::vector<LaneLayouts>> laneLayouts;
