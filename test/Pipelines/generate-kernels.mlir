@@ -1,4 +1,6 @@
-// RUN: weft-opt %s --weft-to-spirv=target=nvidia | FileCheck %s --check-prefixes=CHECK,UNITS
+// RUN: echo '{"profile": "nvidia", "machine": {"quirks": {"overlaps_dispatches": false}}}' > %t
+// RUN: weft-opt %s --weft-to-spirv=target=%t | FileCheck %s --check-prefixes=CHECK,UNITS
+// RUN: weft-opt %s --weft-to-spirv=target=nvidia | FileCheck %s --check-prefix=OVERLAP
 // RUN: weft-opt %s --weft-to-spirv | FileCheck %s --check-prefixes=CHECK,PLAIN
 
 !t = tensor<512x512xf16>
@@ -17,3 +19,9 @@ func.func @main(%a: !t, %b: !t) -> !t {
 // CHECK: spirv.GlobalVariable @buffer0_by{{8|16}}
 // UNITS: spirv.KHR.CooperativeMatrixMulAdd
 // CHECK-NOT: spirv.module
+
+// With counters, one releases and the other waits.
+// OVERLAP: weft.dispatch @[[FIRST:[a-z_0-9]+]](%arg0, %arg1) {{.*}}counters =
+// OVERLAP: weft.dispatch overlaps @[[SECOND:[a-z_0-9]+]](%0, %arg1) {{.*}}counters =
+// OVERLAP-DAG: spirv.module @[[FIRST]] Logical Vulkan
+// OVERLAP-DAG: spirv.module @[[SECOND]] Logical Vulkan

@@ -14,6 +14,14 @@
 // RUN: %{refuse} DIRECT
 // DIRECT: only f16 weights
 
+// REDEFINE: %{schedule} = matrix_tiles<fragment = [16, 16, 16], fragments = [1, 1, 1], subgroups = [1, 1, 1], direct_lhs = true>
+// RUN: %{refuse} LEFT
+// LEFT: a direct left operand needs lane layouts, direct weights and no strip
+
+// REDEFINE: %{schedule} = attention_in_registers<subgroups = 1, queries = 16, keys = 16>
+// RUN: %{refuse} ATTENTION
+// ATTENTION: the kernel is no attention
+
 // REDEFINE: %{schedule} = matrix_tiles<fragment = [16, 16, 16], fragments = [1, 1, 1], subgroups = [8, 8, 1]>
 // RUN: %{refuse} THREADS
 // THREADS: the target allows no workgroup of that size

@@ -169,3 +169,71 @@ func.func @no_network(%x: !image) -> !image {
   %1 = weft.relu %0 : !image
   return %1 : !image
 }
+
+!heads = tensor<4x4xf32>
+
+// The scales of queries and keys become one, of the scores.
+// CHECK-LABEL: @scaled_heads(
+// CHECK-NOT: weft.mul
+// CHECK: %[[SCORES:.*]] = weft.matmul
+// CHECK-NEXT: weft.mul %[[SCORES]],
+// CHECK-NEXT: weft.softmax
+func.func @scaled_heads(%q: !heads, %k: !heads) -> !heads {
+  %half = weft.constant dense<0.5> : tensor<f32>
+  %quarter = weft.constant dense<0.25> : tensor<f32>
+  %0 = weft.mul %q, %half : !heads, tensor<f32> -> !heads
+  %1 = weft.mul %k, %quarter : !heads, tensor<f32> -> !heads
+  %2 = weft.matmul %0, %1 : !heads, !heads -> !heads
+  %3 = weft.softmax %2 axis 1 : !heads
+  %4 = weft.matmul %3, %k : !heads, !heads -> !heads
+  return %4 : !heads
+}
+
+// Unscaled, these scores might overflow.
+// CHECK-LABEL: @tiny_scale(
+// CHECK: weft.mul
+// CHECK: weft.matmul
+// CHECK-NOT: weft.mul
+// CHECK: weft.softmax
+func.func @tiny_scale(%q: !heads, %k: !heads) -> !heads {
+  %tiny = weft.constant dense<0.001> : tensor<f32>
+  %0 = weft.mul %q, %tiny : !heads, tensor<f32> -> !heads
+  %1 = weft.matmul %0, %k : !heads, !heads -> !heads
+  %2 = weft.softmax %1 axis 1 : !heads
+  return %2 : !heads
+}
+
+!tokens = tensor<4x8xf32>
+!layer = tensor<8x8xf32>
+!norms = tensor<4x1xf32>
+
+// A product with the inverse of a root normalizes, so its result fits in f16.
+// CHECK-LABEL: @rms_normalized(
+// CHECK: weft.mul {{.*}}tensor<4x1x
+// CHECK: weft.matmul {{.*}} : tensor<4x8xf16>, tensor<8x8xf16>
+func.func @rms_normalized(%x: !tokens) -> !tokens {
+  %w = weft.constant dense<0.25> : !layer
+  %0 = weft.matmul %x, %w : !tokens, !layer -> !tokens
+  %1 = weft.mul %0, %0 : !tokens, !tokens -> !tokens
+  %2 = weft.reduce mean %1 axes [1] keep_dims true : !tokens -> !norms
+  %3 = weft.sqrt %2 : !norms
+  %4 = weft.reciprocal %3 : !norms
+  %5 = weft.mul %0, %4 : !tokens, !norms -> !tokens
+  %6 = weft.matmul %5, %w : !tokens, !layer -> !tokens
+  return %6 : !tokens
+}
+
+// A gated unit stays in f16, and a square of the same size does not.
+// CHECK-LABEL: @gated(
+// CHECK: weft.mul {{.*}} -> tensor<4x8xf16>
+// CHECK: weft.mul {{.*}} -> tensor<4x8xf32>
+func.func @gated(%x: !tokens) -> (!tokens, !tokens) {
+  %w = weft.constant dense<0.25> : !layer
+  %0 = weft.matmul %x, %w : !tokens, !layer -> !tokens
+  %1 = weft.silu %0 : !tokens
+  %2 = weft.mul %1, %0 : !tokens, !tokens -> !tokens
+  %3 = weft.matmul %2, %w : !tokens, !layer -> !tokens
+  %4 = weft.mul %0, %0 : !tokens, !tokens -> !tokens
+  %5 = weft.matmul %4, %w : !tokens, !layer -> !tokens
+  return %3, %5 : !tokens, !tokens
+}

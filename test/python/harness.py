@@ -98,6 +98,14 @@ def device_description():
     return dict(describe_device(DEVICE or ""))
 
 
+def without_lanes(description):
+    """The same target with no lane layouts, so that matrix kernels take the portable paths."""
+    shapes = [dict(shape) for shape in description["matrix_shapes"]]
+    for shape in shapes:
+        shape.pop("lanes", None)
+    return description | {"matrix_shapes": shapes}
+
+
 @dataclass
 class Outcome:
     """How a command ended."""

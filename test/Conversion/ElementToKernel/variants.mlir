@@ -9,14 +9,14 @@
 
 // CHECK-LABEL: func.func @rows
 // CHECK: weft.dispatch @
-// CHECK-SAME: or @{{.*}} groups [{{.*}}] unless [#w - (#w floordiv 4) * 4]
+// CHECK-SAME: or [{groups = #weft.shape<{{.*}}>, kernel = @{{.*}}, unless = #weft.shape<#w - (#w floordiv 4) * 4>}]
 func.func @rows(%x: !grey) -> !grey {
   %0 = weft.add %x, %x : !grey, !grey -> !grey
   return %0 : !grey
 }
 
 // CHECK-LABEL: func.func @halves
-// CHECK: unless [#w - (#w floordiv 8) * 8]
+// CHECK: unless = #weft.shape<#w - (#w floordiv 8) * 8>
 func.func @halves(%x: !grey) -> !half {
   %0 = weft.slice %x start [0, 0] size [#h, #w floordiv 2] step [1, 2] : !grey -> !half
   return %0 : !half

@@ -59,3 +59,55 @@ weft_kernel.func @too_early grid [1, 1, 1] threads 1 {
   // expected-error @below {{must be lowered before SPIR-V}}
   %y = weft_kernel.round_to_half %x
 }
+
+// -----
+
+!a = !weft_kernel.fragment<lhs, 8 x 8 x f16>
+!b = !weft_kernel.fragment<rhs, 8 x 8 x f16>
+!c = !weft_kernel.fragment<accumulator, 8 x 8 x f32>
+
+// CHECK-LABEL: spirv.module @by_lane Logical Vulkan
+// CHECK-SAME: lhs = array<i64: 1, 2, 4, 8, 16, 32>
+// CHECK: %[[PAIR:.*]] = spirv.Bitcast {{.*}} : i32 to vector<2xf16>
+// CHECK: %[[LOW:.*]] = spirv.CompositeExtract %[[PAIR]][0 : i32]
+// CHECK: %[[HALF:.*]] = spirv.CompositeInsert %[[LOW]], %{{.*}}[0 : i32]
+// CHECK: %[[HIGH:.*]] = spirv.CompositeExtract %[[PAIR]][1 : i32]
+// CHECK: %[[LHS:.*]] = spirv.CompositeInsert %[[HIGH]], %[[HALF]][1 : i32]
+// CHECK: %[[SUMS:.*]] = spirv.KHR.CooperativeMatrixMulAdd %[[LHS]],
+// CHECK-NEXT: spirv.CompositeExtract %[[SUMS]][0 : i32]
+// CHECK-NEXT: spirv.CompositeExtract %[[SUMS]][1 : i32]
+weft_kernel.func @by_lane grid [1, 1, 1] threads 32 subgroup_size 32 attributes {lane_layouts = [{
+    shape = array<i64: 8, 8, 8>, operand = "f16", lhs = array<i64: 1, 2, 4, 8, 16, 32>,
+    rhs = array<i64: 8, 16, 32, 1, 2, 4>, accumulator = array<i64: 1, 2, 4, 8, 16, 32>}]} {
+  %word = weft_kernel.id lane
+  %a = weft_kernel.fragment_join %word : i32 to !a
+  %b = weft_kernel.fragment_join %word : i32 to !b
+  %zero = weft_kernel.fragment_zero : !c
+  %c = weft_kernel.mma %a, %b, %zero : !a, !b -> !c
+  %sums:2 = weft_kernel.fragment_split %c : !c to f32, f32
+}
+
+// -----
+
+// Other dispatches share a coherent buffer, so it is not `restrict`.
+// CHECK-LABEL: spirv.module @counters Logical Vulkan
+// CHECK-SAME: VulkanMemoryModel
+// CHECK-NOT: restrict
+// CHECK: spirv.AtomicXor <QueueFamily> <None>
+// CHECK: spirv.ControlBarrier <Workgroup>, <QueueFamily>, <AcquireRelease|UniformMemory|MakeVisible>
+// CHECK: spirv.Load "StorageBuffer" {{.*}} ["NonPrivatePointer"]
+// CHECK: spirv.Store "StorageBuffer" {{.*}} ["NonPrivatePointer"]
+// CHECK: spirv.ControlBarrier <Workgroup>, <Workgroup>, <AcquireRelease|UniformMemory|MakeAvailable|MakeVisible>
+// CHECK: spirv.mlir.selection
+// CHECK: spirv.AtomicIAdd <QueueFamily> <Release|UniformMemory|MakeAvailable>
+weft_kernel.func @counters grid [1, 1, 1] threads 32 {
+  %i = weft_kernel.id thread
+  %data = weft_kernel.buffer 0 coherent
+  %counters = weft_kernel.buffer 1 coherent
+  %runs = weft_kernel.poll %counters[%i]
+  weft_kernel.acquire
+  %word = weft_kernel.load %data[%i] : i32
+  weft_kernel.store %word, %data[%runs] : i32
+  %leads = arith.cmpi eq, %i, %runs : i32
+  weft_kernel.release %counters[%i] by %leads
+}

@@ -113,3 +113,35 @@ weft_kernel.func @f grid [1, 1, 1] threads 8 subgroup_size 8 {
   scf.for %k = %i to %i step %i : i32 {
   } {weft_kernel.pipeline = #weft_kernel.pipeline<depth = 0>}
 }
+
+// -----
+
+weft_kernel.func @f grid [1, 1, 1] threads 32 subgroup_size 32 {
+  %i = weft_kernel.id thread
+  // expected-error @below {{expects a function that names its lane layouts}}
+  %x = weft_kernel.fragment_join %i : i32 to !weft_kernel.fragment<lhs, 8 x 8 x f16>
+}
+
+// -----
+
+weft_kernel.func @f grid [1, 1, 1] threads 32 subgroup_size 32 attributes {lane_layouts = [{}]} {
+  %i = weft_kernel.id thread
+  // expected-error @below {{expects 4 registers of 'i32'}}
+  %x = weft_kernel.fragment_join %i : i32 to !weft_kernel.fragment<lhs, 16 x 16 x f16>
+}
+
+// -----
+
+weft_kernel.func @f grid [1, 1, 1] threads 32 subgroup_size 32 attributes {lane_layouts = [{}]} {
+  %x = weft_kernel.fragment_zero : !weft_kernel.fragment<accumulator, 8 x 8 x f32>
+  // expected-error @below {{expects 2 registers of 'f32'}}
+  %y:2 = weft_kernel.fragment_split %x : !weft_kernel.fragment<accumulator, 8 x 8 x f32> to i32, i32
+}
+
+// -----
+
+weft_kernel.func @f grid [1, 1, 1] threads 32 subgroup_size 32 attributes {lane_layouts = [{}]} {
+  %x = weft_kernel.fragment_zero : !weft_kernel.fragment<lhs, 8 x 8 x f16>
+  // expected-error @below {{expects a fragment of sums}}
+  %y = weft_kernel.fragment_split %x : !weft_kernel.fragment<lhs, 8 x 8 x f16> to i32
+}

@@ -137,3 +137,42 @@ weft_kernel.func @folds_known_steps grid [1, 1, 1] threads 32 {
     weft_kernel.store %word, %panel[%i] : i32
   } {weft_kernel.pipeline = #weft_kernel.pipeline<depth = 1>}
 }
+
+// -----
+
+!a = !weft_kernel.fragment<lhs, 8 x 8 x f16>
+!b = !weft_kernel.fragment<rhs, 8 x 8 x f16>
+!c = !weft_kernel.fragment<accumulator, 8 x 8 x f32>
+
+// A word that is joined into a fragment is in use until that fragment's last product.
+// CHECK-LABEL: @refill_after_products
+// CHECK: scf.for
+// CHECK-NOT: weft_kernel.load
+// CHECK: weft_kernel.mma
+// CHECK-NOT: weft_kernel.load
+// CHECK: weft_kernel.mma
+// CHECK-NOT: weft_kernel.barrier
+// CHECK: weft_kernel.load %buffer0
+// CHECK-NEXT: weft_kernel.barrier
+weft_kernel.func @refill_after_products grid [1, 1, 1] threads 32 subgroup_size 32 attributes {lane_layouts = [{}]} {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c8 = arith.constant 8 : i32
+  %in = weft_kernel.buffer 0 read_only
+  %panel = weft_kernel.shared 16 x vector<4xi32>
+  %zero = weft_kernel.fragment_zero : !c
+  %sums = scf.for %k = %c0 to %c8 step %c1 iter_args(%c = %zero) -> !c : i32 {
+    %word = weft_kernel.fetch : i32 {
+      %loaded = weft_kernel.load %in[%k] : i32
+      weft_kernel.yield %loaded : i32
+    }
+    weft_kernel.barrier workgroup
+    %a = weft_kernel.fragment_load %panel[%c0] stride 1 : !a
+    %b = weft_kernel.fragment_join %word : i32 to !b
+    %once = weft_kernel.mma %a, %b, %c : !a, !b -> !c
+    %twice = weft_kernel.mma %a, %b, %once : !a, !b -> !c
+    weft_kernel.barrier workgroup
+    scf.yield %twice : !c
+  } {weft_kernel.pipeline = #weft_kernel.pipeline<depth = 1>}
+  weft_kernel.fragment_store %sums, %panel[%c0] stride 2 : !c
+}

@@ -45,3 +45,23 @@ weft_kernel.func @all grid [6, 1, 1] threads 64 subgroup_size 32 {
     weft_kernel.fragment_store %rounded, %panel[%i] stride 3 : !c
   }
 }
+
+// CHECK: weft_kernel.func @lanes_and_counters {{.*}} attributes {lane_layouts = [{operand = "f16"}]} {
+weft_kernel.func @lanes_and_counters grid [1, 1, 1] threads 64 subgroup_size 64
+    attributes {lane_layouts = [{operand = "f16"}]} {
+  // CHECK: weft_kernel.buffer 0 coherent
+  // CHECK-NEXT: %[[RUNS:.*]] = weft_kernel.poll %buffer0[%lane]
+  // CHECK-NEXT: weft_kernel.acquire
+  %i = weft_kernel.id lane
+  %counters = weft_kernel.buffer 0 coherent
+  %runs = weft_kernel.poll %counters[%i]
+  weft_kernel.acquire
+  // CHECK: weft_kernel.fragment_join %[[RUNS]], %lane : i32, i32 to !rhs
+  // CHECK: weft_kernel.fragment_split %{{.*}} : !accumulator to f32, f32
+  %b = weft_kernel.fragment_join %runs, %i : i32, i32 to !b
+  %zero = weft_kernel.fragment_zero : !c
+  %sums:2 = weft_kernel.fragment_split %zero : !c to f32, f32
+  // CHECK: weft_kernel.release %buffer0[%lane] by %true
+  %leads = arith.constant true
+  weft_kernel.release %counters[%i] by %leads
+}

@@ -11,8 +11,9 @@ from harness import random
 from weft import ops
 
 
-def with_matrix_units(**settings):
+def with_matrix_units(lanes=True, **settings):
     description = harness.device_description()
+    description = description if lanes else harness.without_lanes(description)
     if "cooperative_matrix" not in description["features"]:
         pytest.skip("the device has no matrix units")
     return json.dumps(description | settings)
@@ -54,7 +55,8 @@ def decomposed_softmax(x):
         (1, 16, 16, 16, ops.softmax, -1),
     ],
 )
-def test_masked_attention(queries, keys, depth, columns, softmax, rank):
+@pytest.mark.parametrize("lanes", [False, True])
+def test_masked_attention(queries, keys, depth, columns, softmax, rank, lanes):
     def attention(q, k, v, mask):
         scores = q @ k.transpose(0, 1, 3, 2) * 0.5 + mask
         return (softmax(scores) @ v).transpose(0, 2, 1, 3)
@@ -63,30 +65,32 @@ def test_masked_attention(queries, keys, depth, columns, softmax, rank):
     inputs = [random(shape, "float16", seed) for seed, shape in enumerate(shapes)]
     mask = np.zeros((2, 1, 1, keys), np.float16)
     mask[1, ..., : keys * 2 // 3] = -np.inf  # Whole blocks have no key.
-    target = with_matrix_units(fuse_optional=True, schedule_rank=rank)
+    target = with_matrix_units(lanes, fuse_optional=True, schedule_rank=rank)
     program = harness.check(attention, *inputs, mask, target=target, tolerance=4e-3)
     assert ["attention" in dispatch["schedule"] for dispatch in dispatches(program)] == [True]
 
 
 @pytest.mark.parametrize("rank", range(1, 3 * int(os.environ.get("WEFT_TEST_SCHEDULES", "4")), 4))
-def test_attention_that_zeroes_masked_rows(rank):
+@pytest.mark.parametrize("lanes", [False, True])
+def test_attention_that_zeroes_masked_rows(rank, lanes):
     def attention(q, k, v, mask):
         weights = ops.softmax(ops.cast(q @ k.T, "float32") + mask)
         return ops.cast(ops.where(weights != weights, 0.0, weights), "float16") @ v
 
     inputs = [random((rows, 16), "float16", seed) for seed, rows in enumerate((11, 37, 37))]
     mask = np.triu(np.full((11, 37), -np.inf, np.float32))
-    target = with_matrix_units(fuse_optional=True, schedule_rank=rank)
+    target = with_matrix_units(lanes, fuse_optional=True, schedule_rank=rank)
     program = harness.check(attention, *inputs, mask, target=target, tolerance=4e-3)
     assert ["attention" in dispatch["schedule"] for dispatch in dispatches(program)] == [True]
 
 
-def test_keys_in_whole_vectors_are_not_stored_transposed():
+@pytest.mark.parametrize("lanes", [False, True])
+def test_keys_in_whole_vectors_are_not_stored_transposed(lanes):
     def attention(q, k):
         return ops.softmax(q @ (k * 0.5).T) @ k
 
     inputs = random((128, 32), "float16"), random((128, 32), "float16", 1)
-    target = with_matrix_units(fuse_optional=True)
+    target = with_matrix_units(lanes, fuse_optional=True)
     assert harness.check(attention, *inputs, target=target, tolerance=4e-3).dispatches == 1
 
 

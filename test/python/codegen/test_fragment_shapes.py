@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import weft
-from harness import check, describe, device_description, random
+from harness import check, describe, device_description, random, without_lanes
 from validation import instructions, kernels
 from weft._ir.tensor import emit
 
@@ -69,9 +69,10 @@ def test_a_shape_that_vectors_cannot_fill_is_not_used(sides):
 
 
 @pytest.mark.parametrize("dtype", ["float16", "int8"])
-def test_each_shape_of_the_device(dtype):
+@pytest.mark.parametrize("lanes", [False, True])
+def test_each_shape_of_the_device(dtype, lanes):
     """NVIDIA's GPUs have one with a side of 8 and a greater depth too."""
-    device = device_description()
+    device = device_description() if lanes else without_lanes(device_description())
     kind = {"float16": ("f16", "f32"), "int8": ("i8", "i32")}[dtype]
     a, b = (random(shape, "int8").astype(dtype) for shape in [(72, DEPTH), (DEPTH, 40)])
     a, b = (a / 128, b / 128) if dtype == "float16" else (a, b)

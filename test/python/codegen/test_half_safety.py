@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import weft
 from harness import check, describe, random
 from weft import ops
 from weft._ir.tensor import emit
@@ -103,3 +104,28 @@ def test_a_deep_product_keeps_f16_operands_and_an_f32_result():
         lambda x: (x @ x.T) @ W[:16], x, expected=x @ x.T @ W[:16], precision="f16", fuse=False
     )
     assert any("cast" in each["operators"] for each in describe(program)["dispatch_list"])
+
+
+def scaled_attention(x):
+    return ops.softmax((x @ W * 0.42) @ ((x @ W.T).T * 0.42)) @ x
+
+
+def rms_normalized(x):
+    y = x @ W
+    return y * (1 / ops.sqrt(ops.reduce(y * y, "mean", -1, keep_dims=True) + 1e-6)) @ W
+
+
+def gated(x):
+    return ops.silu(x @ W) * (x @ W.T) @ W
+
+
+@pytest.mark.parametrize(
+    ("layer", "gain"), [(scaled_attention, 1), (rms_normalized, 3000), (gated, 30)]
+)
+def test_the_products_of_a_transformer_take_f16(layer, gain):
+    x = random((40, 32)) * gain
+    check(layer, x, precision="f16")
+    options = {"precision": "f16", "target": "nvidia", "fuse": False}
+    for dispatch in describe(weft.jit(layer).compile(x, **options))["dispatch_list"]:
+        # Matrix units take no f32.
+        assert "matmul" not in dispatch["operators"] or "matrix_tiles" in dispatch["schedule"]

@@ -89,6 +89,13 @@ def check_schedules(function, x, parameter, **choices):
     description = harness.device_description() | choices
     if "cooperative_matrix" not in description["features"]:
         pytest.skip("the device has no matrix units")
+    portable = harness.without_lanes(description)
+    check_on(portable, function, x, parameter, COUNT)
+    if portable != description:
+        check_on(description, function, x, parameter, max(COUNT // 2, 1))
+
+
+def check_on(description, function, x, parameter, count):
     traced, seen = weft.jit(function), set()
     for turn in range(40 * COUNT):
         target = json.dumps(description | {"schedule_rank": 37 * turn * turn + turn})
@@ -97,7 +104,7 @@ def check_schedules(function, x, parameter, **choices):
         if all(word in schedules for word in parameter.split()) and schedules not in seen:
             harness.check(traced, x, target=target)
             seen.add(schedules)
-        if len(seen) == COUNT:
+        if len(seen) == count:
             break
     assert seen
 

@@ -103,9 +103,13 @@ BYTES = {
 
 def check_ranks(case, dtype, description):
     function, inputs = case(dtype)
+    portable = harness.without_lanes(description) if "matrix_shapes" in description else description
+    trials = [(portable, rank) for rank in RANKS]
+    if portable != description:
+        trials += [(description, rank) for rank in RANKS[1::2]]
     schedules = []
-    for rank in RANKS:
-        target = json.dumps(description | {"schedule_rank": rank})
+    for machine, rank in trials:
+        target = json.dumps(machine | {"schedule_rank": rank})
         program = harness.check(function, *inputs, target=target)
         schedules += [d["schedule"] for d in harness.describe(program)["dispatch_list"]]
     assert len(set(schedules)) > 1
@@ -159,6 +163,7 @@ def test_several_fragments_a_subgroup():
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
 def test_threads(name, dtype):
     """f32 with the device's subgroups, and f16 with no optional feature at all."""
-    description = harness.device_description() if dtype == "float32" else {"name": "baseline"}
+    device = harness.without_lanes(harness.device_description())
+    description = device if dtype == "float32" else {"name": "baseline"}
     schedules = check_ranks((CONTRACTIONS | OTHERS)[name], dtype, description)
     assert all("thread_tiles" in schedule for schedule in schedules)

@@ -82,10 +82,12 @@ def check_forced(function, x, description, **options):
 
 
 @pytest.mark.parametrize("name", CHAINS)
-@pytest.mark.parametrize("kind", ["halves", "floats", "baseline"])
+@pytest.mark.parametrize("kind", ["halves", "portable", "floats", "baseline"])
 def test_chain(name, kind):
     function, shape, dispatches = CHAINS[name]
     description = {"name": "baseline"} if kind == "baseline" else harness.device_description()
+    if kind == "portable":
+        description = harness.without_lanes(description)
     x = random(shape, "float32" if kind == "floats" else "float16")
     for program in check_forced(function, x, description):
         assert len(program) <= dispatches
@@ -101,8 +103,10 @@ def test_loads_go_out_together_on_a_large_gpu(name, staged):
     harness.check(function, random(shape, "float16"), target=target)
 
 
-def test_an_epilogue_can_stay_in_registers():
+@pytest.mark.parametrize("lanes", [False, True])
+def test_an_epilogue_can_stay_in_registers(lanes):
     description = harness.device_description()
+    description = description if lanes else harness.without_lanes(description)
     if "cooperative_matrix" not in description["features"]:
         pytest.skip("the device has no matrix units")
     x = random((1, 21, 19, 8), "float16")
