@@ -5,7 +5,7 @@ import os
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 _Value = TypeVar("_Value")
 
@@ -29,7 +29,7 @@ class cached_property(functools.cached_property[_Value]):
         self._finding = new_lock()
         self._computing: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
-    def __get__(self, instance: Any, owner: Any = None) -> Any:
+    def _get(self, instance: Any, owner: Any = None) -> Any:
         if instance is None:
             return self
         with self._finding:
@@ -39,6 +39,9 @@ class cached_property(functools.cached_property[_Value]):
             if name not in known:
                 known[name] = self.func(instance)
             return known[name]
+
+    if not TYPE_CHECKING:  # The base class has the better signatures.
+        __get__ = _get
 
 
 def _free_abandoned_locks() -> None:
