@@ -16,6 +16,53 @@ bool isSingle(Value value) {
   return getTensorType(value).getElementType().isF32();
 }
 
+/// Takes out a constant that scales `operand` down, and gives it.
+float takeScale(OpOperand &operand, FoldableValues &foldable) {
+  constexpr double kLeast = 1.0 / 32;
+  Operation *op = operand.get().getDefiningOp();
+  if (!op || !op->hasOneUse())
+    return 1;
+  if (isa<BroadcastOp, ReshapeOp, TransposeOp>(op))
+    return takeScale(op->getOpOperand(0), foldable);
+  auto product = dyn_cast<MulOp>(op);
+  if (!product || product.getLhs().getType() != product.getType() ||
+      countElements(product.getRhs()) != 1 ||
+      !foldable.contains(product.getRhs()))
+    return 1;
+  FailureOr<reference::Tensor> factor = foldable.evaluate(product.getRhs());
+  double scale = succeeded(factor) ? factor->getReal(0) : 1;
+  if (!(scale >= kLeast && scale < 1))
+    return 1;
+  operand.set(product.getLhs());
+  return static_cast<float>(scale);
+}
+
+bool leadsToSoftmax(Operation *op) {
+  while (op->hasOneUse() && isa<AddOp, WhereOp>(*op->user_begin()))
+    op = *op->user_begin();
+  return op->hasOneUse() && isa<SoftmaxOp>(*op->user_begin());
+}
+
+/// Exporters scale an attention's queries and keys, which takes a trip through
+/// memory and a rounding. Its scores are scaled for nothing.
+void scaleScores(MatmulOp scores, FoldableValues &foldable) {
+  if (!isSingle(scores) || !leadsToSoftmax(scores) ||
+      llvm::any_of(scores->getOperands(),
+                   [&](Value operand) { return foldable.contains(operand); }))
+    return;
+  float scale = 1;
+  for (OpOperand &operand : scores->getOpOperands())
+    scale *= takeScale(operand, foldable);
+  if (scale == 1)
+    return;
+  ImplicitLocOpBuilder b(scores.getLoc(), scores->getNextNode());
+  Value factor = ConstantOp::create(
+      b,
+      DenseElementsAttr::get(RankedTensorType::get({}, b.getF32Type()), scale));
+  auto scaled = MulOp::create(b, scores, factor);
+  scores.getResult().replaceAllUsesExcept(scaled, scaled);
+}
+
 class PrecisionChoice {
 public:
   explicit PrecisionChoice(func::FuncOp function)
@@ -84,6 +131,11 @@ CastOp storeAs(OpBuilder &builder, Location loc, Value value, Type type) {
 
 struct LowerPrecision : impl::LowerPrecisionBase<LowerPrecision> {
   void runOnOperation() override {
+    FoldableValues foldable(getOperation());
+    for (MatmulOp product : getOperation().getOps<MatmulOp>())
+      scaleScores(product, foldable);
+    eraseUnusedOperators(getOperation());
+
     OpBuilder builder(&getContext());
     Type half = builder.getF16Type();
     DenseMap<Value, Value> halves;

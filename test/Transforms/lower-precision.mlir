@@ -223,6 +223,24 @@ func.func @rms_normalized(%x: !tokens) -> !tokens {
   return %6 : !tokens
 }
 
+// A great constant over the root is no normalization.
+// CHECK-LABEL: @scaled_inverse_root(
+// CHECK: weft.sqrt
+// CHECK: weft.mul {{.*}} -> tensor<4x8xf32>
+func.func @scaled_inverse_root(%x: !tokens) -> !tokens {
+  %w = weft.constant dense<0.25> : !layer
+  %small = weft.constant dense<0.001> : !layer
+  %gain = weft.constant dense<1.0e5> : !norms
+  %0 = weft.matmul %x, %w : !tokens, !layer -> !tokens
+  %1 = weft.mul %0, %0 : !tokens, !tokens -> !tokens
+  %2 = weft.reduce mean %1 axes [1] keep_dims true : !tokens -> !norms
+  %3 = weft.sqrt %2 : !norms
+  %4 = weft.div %gain, %3 : !norms, !norms -> !norms
+  %5 = weft.mul %0, %4 : !tokens, !norms -> !tokens
+  %6 = weft.matmul %5, %small : !tokens, !layer -> !tokens
+  return %6 : !tokens
+}
+
 // A gated unit stays in f16, and a square of the same size does not.
 // CHECK-LABEL: @gated(
 // CHECK: weft.mul {{.*}} -> tensor<4x8xf16>

@@ -122,6 +122,11 @@ def LowerPrecision : Weft_GraphPass<"weft-lower-precision"> {
     A sum over an axis that varies is judged at the axis's greatest extent.
     Integers of 32 or 64 bits may be of any size. No data is seen, so a value
     beyond 65,504 that none of this foretells becomes infinite.
+
+    A product with the inverse of a computed root is taken to normalize, and the
+    two halves of a gated unit to be seldom both at their greatest. Constants
+    that scale an attention's queries and keys down move to its scores, where
+    they cost no trip through memory.
   }];
 }
 

@@ -29,6 +29,15 @@ static Scalar erfTail(Scalar x) {
   return series * exp(-(x * x));
 }
 
+/// The same for a result of f16, in half the instructions. The exponent is a
+/// minimax fit, which keeps erf within a millionth of its value, plus 2e-7.
+static Scalar erfTailForHalves(Scalar x) {
+  Scalar size = abs(x), exponent = size * -0.0029961479;
+  for (double factor : {0.029797408, -0.14893708, -0.91837645, -1.6279082})
+    exponent = (exponent + factor) * size;
+  return exponent.apply<math::Exp2Op>();
+}
+
 static Scalar divideIntegers(Scalar a, Scalar b) {
   // The device may fault on either of these divisors.
   Scalar byZero = b == 0, byMinusOne = b == -1;
@@ -128,6 +137,11 @@ Value ReciprocalOp::buildElements(ElementBuilder &b) {
 }
 
 Value ErfOp::buildElements(ElementBuilder &b) {
+  if (getType().getElementType().isF16())
+    return b.map(getInput(), [](Scalar x) {
+      Scalar size = x.like(1) - erfTailForHalves(x), bits = x.bitcast();
+      return (size.bitcast() | (bits & bits.like(INT32_MIN))).bitcast();
+    });
   return b.map(getInput(), [](Scalar x) {
     // Near zero the subtraction would cancel, and two terms of the series do.
     Scalar series =
@@ -163,8 +177,10 @@ Value TanhOp::buildElements(ElementBuilder &b) {
 }
 
 Value GeluOp::buildElements(ElementBuilder &b) {
-  return b.map(getInput(), [](Scalar x) {
-    Scalar tail = erfTail(x * (1 / std::numbers::sqrt2)) * 0.5;
+  auto getTail =
+      getType().getElementType().isF16() ? erfTailForHalves : erfTail;
+  return b.map(getInput(), [&](Scalar x) {
+    Scalar tail = getTail(x * (1 / std::numbers::sqrt2)) * 0.5;
     return x * (x < 0).select(tail, x.like(1) - tail);
   });
 }

@@ -20,6 +20,9 @@ constexpr double kUsualGain = 32;
 /// The mean of products of two computed tensors, as a share of their estimate.
 constexpr double kMixedShare = 1.0 / 256, kOneSignedShare = 1.0 / 16;
 
+/// The two halves of a gated unit are seldom both at their greatest.
+constexpr double kGatedShare = 1.0 / 4;
+
 Range assume(Operation *op) {
   return Range::ofInput(getTensorType(op->getResult(0)).getElementType());
 }
@@ -97,15 +100,40 @@ Range estimate(Op op, RangeQuery &ranges) {
   return a.hull(b);
 }
 
+/// Whether `value` is 1 over the root of something computed.
+bool isInverseRoot(Value value, RangeQuery &ranges) {
+  Operation *op = value.getDefiningOp();
+  bool inverts =
+      isa_and_nonnull<ReciprocalOp>(op) ||
+      (isa_and_nonnull<DivOp>(op) && ranges.isConstant(op->getOperand(0)));
+  return inverts && !ranges.isConstant(value) &&
+         op->getOperands().back().getDefiningOp<SqrtOp>();
+}
+
 Range estimate(MulOp op, RangeQuery &ranges) {
-  return ranges.get(op.getLhs()) * ranges.get(op.getRhs());
+  Value lhs = op.getLhs(), rhs = op.getRhs();
+  // This normalizes, as dividing by the root does.
+  if (isInverseRoot(rhs, ranges) && !ranges.isConstant(lhs))
+    return rhs.getDefiningOp<DivOp>() ? ranges.get(rhs) : Range::ordinary();
+  Range product = ranges.get(lhs) * ranges.get(rhs);
+  auto isGate = [](Value x) {
+    return isa_and_nonnull<GeluOp, MulOp, SiluOp>(x.getDefiningOp());
+  };
+  bool isGated =
+      lhs != rhs && (isGate(lhs) || isGate(rhs)) &&
+      std::min(ranges.get(lhs).magnitude(), ranges.get(rhs).magnitude()) >=
+          Range::ordinary().magnitude() &&
+      ranges.dependsOnInputs(lhs) && ranges.dependsOnInputs(rhs) &&
+      llvm::all_of(op->getUsers(), isContraction);
+  return isGated ? product * Range{kGatedShare, kGatedShare} : product;
 }
 
 Range estimate(DivOp op, RangeQuery &ranges) {
   // Dividing by something computed is how networks normalize.
-  if (!ranges.isConstant(op.getRhs()))
-    return Range::ordinary();
   Range a = ranges.get(op.getLhs()), b = ranges.get(op.getRhs());
+  if (!ranges.isConstant(op.getRhs()))
+    return ranges.isConstant(op.getLhs()) ? Range::ordinary().hull(a).hull(-a)
+                                          : Range::ordinary();
   return b.low * b.high > 0 ? a * Range{1 / b.high, 1 / b.low}
                             : Range::unknown();
 }
