@@ -19,7 +19,8 @@ from weft._runtime.device import describe_device, is_simulator
 from weft._runtime.options import Options
 from weft._trace.graph_program import GraphProgram
 
-_RUNS, _HELD_OUT_RUNS = (8, 72, 600), 8
+# A long chain of f16 has many ways to round, of which a device takes one.
+_RUNS, _RUNS_TO_JUDGE, _HELD_OUT_RUNS = (8, 72, 600, 4800), 600, 8
 _LEAST_LIMITS = {"max_storage_buffers": 4, "max_shared_bytes": 16384, "max_threads": 128}
 
 
@@ -51,6 +52,8 @@ def _draw_choices(rng):
         choices["schedule_rank"] = rng.randrange(rng.choice([4, 200]))
     if rng.random() < 0.6:
         choices["fuse_optional"] = rng.random() < 0.8
+    if rng.random() < 0.3:
+        choices["machine"] = {"quirks": {"overlaps_dispatches": rng.random() < 0.8}}
     return choices
 
 
@@ -64,6 +67,14 @@ def _draw_restrictions(rng, machine):
 
 def _draw_unrolling(rng):
     return {"unroll_limit": rng.choice([2, 4, 16, 64])} if rng.random() < 0.15 else {}
+
+
+def _draw_lanes(rng, m, n, k):
+    """Any layouts. Attention needs sums that lie as its left operand does."""
+    sizes = {"lhs": m * k, "rhs": k * n, "accumulator": m * n}
+    bits = {use: [1 << bit for bit in range(size.bit_length() - 1)] for use, size in sizes.items()}
+    lanes = {use: rng.sample(steps, len(steps)) for use, steps in bits.items()}
+    return lanes | {"accumulator": lanes["lhs"]} if n == k and rng.random() < 0.8 else lanes
 
 
 def _draw_machine(rng, recipe):
@@ -82,6 +93,9 @@ def _draw_machine(rng, recipe):
             kept = types[: rng.choice([1, 2, 2])]
             shapes += [sides | {"operand": a, "accumulator": c} for a, c in kept]
     subgroup = rng.choice([4, 8, 16, 32, 64, 128])
+    if rng.random() < 0.7:
+        for shape in shapes:
+            shape["lanes"] = _draw_lanes(rng, *(shape[side] for side in "mnk"))
     machine = {"profile": "nvidia", "subgroup_size": subgroup, "matrix_shapes": shapes}
     if rng.random() < 0.25:
         machine |= _draw_restrictions(rng, profiles["nvidia"] | machine)
@@ -198,14 +212,18 @@ def _compare(fixed, special, got, wanted):
             runs[index] = np.concatenate([[wanted[index]], replay.results(outputs[index].tensor)])
             wrong[index] = find_outliers(got[index], runs[index], special)
         doubted = [index for index in doubted if wrong[index].any()]
+        if count >= _RUNS_TO_JUDGE:
+            faulty = [i for i in doubted if wrong[i].sum() > 2 * _count_strays(runs[i], special)]
+            if not faulty:
+                return {"unstable": bool(doubted)}
+    index = faulty[0]
+    return {"fault": _describe(index, wrong[index], got[index], runs[index])}
 
-    for index in doubted:
-        # Where the runs are no guide to each other, they are none to the device.
-        known, further = np.split(runs[index], [-_HELD_OUT_RUNS])
-        strays = max(find_outliers(run, known, special).sum() for run in further)
-        if wrong[index].sum() > 2 * strays:
-            return {"fault": _describe(index, wrong[index], got[index], runs[index])}
-    return {"unstable": bool(doubted)}
+
+def _count_strays(runs, special):
+    """Where the runs are no guide to each other, they are none to the device."""
+    known, further = np.split(runs, [-_HELD_OUT_RUNS])
+    return max(find_outliers(run, known, special).sum() for run in further)
 
 
 def _describe(index, wrong, got, runs):
