@@ -112,6 +112,12 @@ SmallVector<int64_t> Halo::getSpans() const {
       reach, [](Bounds bounds) { return bounds.max - bounds.min; });
 }
 
+Index locatePosition(PositionOp position, ArrayRef<Index> at) {
+  return applyMap(position.getMap(), position.getDims(), [&](Value coordinate) {
+    return at[cast<BlockArgument>(coordinate).getArgNumber()];
+  })[0];
+}
+
 bool isIdentity(ReadOp read) {
   std::optional<SmallVector<int64_t>> shift = getShift(read);
   return shift && llvm::count(*shift, 0) == std::ssize(*shift) &&

@@ -152,6 +152,15 @@ bool Attention::suits(const Target &target) {
          (lanesPerRow == 1 || target.has(feature::kSubgroupShuffle));
 }
 
+bool Attention::isPrivate() const {
+  return llvm::all_of(inner, [&](ComputeOp tensor) {
+    return llvm::all_of(tensor->getUsers(), [&](Operation *user) {
+      return user == output.lhs ||
+             llvm::is_contained(inner, user->getParentOfType<ComputeOp>());
+    });
+  });
+}
+
 Attention Attention::of(KernelOp kernel) {
   auto kind = cast<AttentionAttr>(kernel.getKindAttr());
   return {MatrixProduct(kernel.getCompute(kind.getScores())),

@@ -2,6 +2,7 @@ weft_add_library(WeftAnalysis
   SOURCES
     Access.cpp
     Attention.cpp
+    Band.cpp
     Contraction.cpp
     FoldableValues.cpp
     Graph.cpp

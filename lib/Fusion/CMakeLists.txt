@@ -4,6 +4,8 @@ weft_tablegen(WeftFusionGen Fusion/Passes.td
 weft_add_library(WeftFusion
   SOURCES
     ChainAttention.cpp
+    Diagonals.cpp
+    FindBands.cpp
     Fuse.cpp
     Grouping.cpp
     Inlining.cpp

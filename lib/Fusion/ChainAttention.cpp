@@ -9,17 +9,6 @@ using namespace mlir;
 
 namespace weft::fusion {
 
-/// Whether nothing but the second product needs any of the inner tensors.
-static bool isPrivate(const Attention &attention) {
-  return llvm::all_of(attention.inner, [&](ComputeOp inner) {
-    return llvm::all_of(inner->getUsers(), [&](Operation *user) {
-      return user == attention.output.lhs ||
-             llvm::is_contained(attention.inner,
-                                user->getParentOfType<ComputeOp>());
-    });
-  });
-}
-
 static std::string makeKey(const Attention &attention) {
   std::string text;
   llvm::raw_string_ostream os(text);
@@ -40,7 +29,7 @@ void chainAttention(FusionGraph &graph, const Policy &policy) {
     std::optional<Attention> attention = Attention::recognize(output.op);
     // One inside another would be computed again for each of its terms.
     if (!attention || outputs.contains(attention->scores.compute) ||
-        !isPrivate(*attention))
+        !attention->isPrivate())
       continue;
     outputs.insert(output.op);
     std::string key = makeKey(*attention);

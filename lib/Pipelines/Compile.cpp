@@ -31,15 +31,16 @@ void addKernelPasses(OpPassManager &passes, const CompileOptions &options) {
   kernels.addPass(createExpandElements());
   if (options.fuse) {
     kernels.addPass(createMergeRowReductions({options.target}));
+    kernels.addPass(createFindBands());
     kernels.addPass(createSplitReductions({options.target}));
   }
   kernels.addPass(createFuse({options.target, options.fuse}));
   kernels.addPass(createScheduleKernels({options.target, options.fuse}));
-  kernels.addPass(createPackWeights());
+  kernels.addPass(createPackWeights({options.target}));
 }
 
-static void addGeneratorPasses(OpPassManager &passes,
-                               const std::string &target) {
+static void addMiddleLevelPasses(OpPassManager &passes,
+                                 const std::string &target) {
   passes.addPass(createConvertElementToKernel({target}));
   passes.addPass(createWriteInPlace({target}));
   passes.addPass(createLaunchIndirectly({target}));
@@ -63,15 +64,14 @@ static void addGeneratorPasses(OpPassManager &passes,
   passes.addPass(createEnforceLimits({target}));
   passes.addPass(createLoadCounts());
   passes.addPass(createBindExtents());
-  passes.addPass(createConvertKernelToSPIRV());
 }
 
 void addProgramPasses(OpPassManager &passes, const CompileOptions &options) {
-  addGeneratorPasses(passes, options.target);
-
-  OpPassManager &program = passes.nest<func::FuncOp>();
-  program.addPass(createOrderDispatches());
-  program.addPass(createPlanMemory());
+  addMiddleLevelPasses(passes, options.target);
+  passes.addNestedPass<func::FuncOp>(createOrderDispatches());
+  passes.addPass(createReplaceBarriers({options.target}));
+  passes.addPass(createConvertKernelToSPIRV());
+  passes.addNestedPass<func::FuncOp>(createPlanMemory());
 }
 
 void addCompilerPasses(OpPassManager &passes, const CompileOptions &options) {
@@ -121,7 +121,8 @@ void registerPasses() {
       "weft-generate-kernels",
       "Lower scheduled kernels to SPIR-V, through the middle level",
       [](OpPassManager &passes, const TargetOptions &options) {
-        addGeneratorPasses(passes, options.target);
+        addMiddleLevelPasses(passes, options.target);
+        passes.addPass(createConvertKernelToSPIRV());
       });
   PassPipelineRegistration<PipelineOptions>(
       "weft-to-spirv",

@@ -1,4 +1,5 @@
 #include "Candidates.h"
+#include "weft/Schedule/Lanes.h"
 
 using namespace mlir;
 
@@ -29,7 +30,84 @@ static Cost estimate(const AttentionTiling &tiling, AttentionTilesAttr schedule,
           real(tiling.steps.getTypical()) * work,
           real(tiling.steps.getTypical()) * wait + stepLatency +
               real(schedule.getParts()) * kBarriersPerPart *
-                  machine.barrierLatency};
+                  machine.barrierLatency,
+          tiling.groups};
+}
+
+static Cost estimate(const AttentionLaneTiling &tiling,
+                     AttentionLanesAttr schedule, const Target &target) {
+  // As fitted. Products overlap with the rest, and so count for less.
+  constexpr double kProductShare = 0.25, kScoreInstructions = 4;
+  constexpr double kSharedShare = 0.6, kDirectShare = 1.05, kLoadsPerStep = 0.5;
+  constexpr double kExposedInstructions = 11, kMergeInstructions = 6;
+  // For a thread in each step, and for each of its sums in a step and at the
+  // end.
+  constexpr double kStepInstructions = 48, kSumInstructions = 4;
+  // No other group's products hide the softmax of one that is alone in its
+  // unit.
+  constexpr double kAlone = 1.08;
+  constexpr int64_t kBaseRegisters = 40;
+  const MachineModel &machine = target.machine;
+  int64_t queries = schedule.getQueries(), keys = schedule.getKeys();
+  int64_t head = tiling.depth + tiling.columns, lanes = target.subgroupSize;
+  // Two halves share a register.
+  int64_t fetched = schedule.getDirect()
+                        ? keys * head / 2 / lanes
+                        : ceilDiv(tiling.block * head / 2, tiling.threads);
+  int64_t held = queries * (tiling.depth / 2 + tiling.columns + keys) / lanes;
+  double readers = real(tiling.rows / queries);
+  double work = real(tiling.rows * tiling.block) *
+                    (real(head) * kProductShare / machine.matrixFmasPerCycle +
+                     kScoreInstructions / machine.instructionsPerCycle) +
+                real(2 * tiling.block * head) / machine.sharedBytesPerCycle *
+                    (schedule.getDirect() ? kDirectShare * readers
+                                          : kSharedShare * (1 + readers));
+  double wait = kLoadsPerStep * machine.loadLatency +
+                real(queries * keys) / real(lanes) * kExposedInstructions *
+                    machine.instructionLatency;
+  double results = real(queries * tiling.columns) / real(lanes);
+  double steps = real(tiling.steps.getTypical());
+  double instructions =
+      steps * kStepInstructions + (steps + 1) * results * kSumInstructions;
+  Cost cost{getTypical(tiling.groups).front(),
+            tiling.threads,
+            kBaseRegisters + fetched + held,
+            tiling.sharedVectors * 16,
+            steps * work + instructions * real(tiling.threads) /
+                               machine.instructionsPerCycle,
+            steps * wait + machine.loadLatency +
+                std::log2(real(schedule.getParts())) * results *
+                    kMergeInstructions * machine.instructionLatency,
+            tiling.groups};
+  if (cost.countResident(target) == 1)
+    cost.work *= kAlone;
+  return cost;
+}
+
+static Candidates listInRegisters(const Attention &attention,
+                                  const Legality &legality,
+                                  const Target &target) {
+  const MatrixShape &shape = *target.findMatrixShape("f16", "f32");
+  const MachineModel &machine = target.machine;
+  Candidates candidates;
+  for (int64_t subgroups : {1, 2, 4, 8})
+    for (int64_t parts = 1; subgroups % parts == 0; parts *= 2)
+      for (int64_t queries : {1, 2})
+        for (int64_t keys : {1, 2, 3, 4})
+          for (bool direct : {false, true}) {
+            auto schedule = AttentionLanesAttr::get(
+                attention.output.compute.getContext(), subgroups,
+                queries * shape.m, keys * shape.n, parts, direct);
+            AttentionLaneTiling tiling(attention, schedule, target);
+            Cost cost = estimate(tiling, schedule, target);
+            if (candidates.empty() ||
+                (queries * keys <= machine.unrollLimit &&
+                 legality.allows(schedule) &&
+                 cost.registers <= machine.registersPerThread &&
+                 cost.sharedBytes <= target.maxSharedBytes))
+              candidates.push_back({schedule, cost});
+          }
+  return candidates;
 }
 
 Candidates listAttentionTiles(KernelOp kernel, const Target &target) {
@@ -39,6 +117,8 @@ Candidates listAttentionTiles(KernelOp kernel, const Target &target) {
   Attention attention = Attention::of(kernel);
   Domain whole(kernel);
   Legality legality(whole, target);
+  if (LaneLayouts::suitAttention(target))
+    return listInRegisters(attention, legality, target);
   const MatrixShape &shape = *target.findMatrixShape("f16", "f32");
   MLIRContext *context = kernel.getContext();
   auto fragment = DenseI64ArrayAttr::get(context, {shape.m, shape.n, shape.k});

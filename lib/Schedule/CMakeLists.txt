@@ -9,11 +9,15 @@ weft_add_library(WeftSchedule
     Cost.cpp
     Footprint.cpp
     FragmentEpilogue.cpp
+    Lanes.cpp
     Legality.cpp
     MatrixCandidates.cpp
+    MatrixCost.cpp
+    Packing.cpp
     PackWeights.cpp
     Schedule.cpp
     SharedPackings.cpp
+    SizedSchedule.cpp
     StageCandidates.cpp
     ThreadCandidates.cpp
     ThreadCost.cpp

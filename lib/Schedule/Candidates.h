@@ -5,6 +5,7 @@
 
 #include "Workload.h"
 #include "weft/Schedule/Legality.h"
+#include "weft/Schedule/SizedSchedule.h"
 
 namespace weft {
 
@@ -26,6 +27,13 @@ Candidates listAttentionTiles(KernelOp kernel, const Target &target);
 /// `limit` cycles are left out.
 Candidates listStages(llvm::ArrayRef<const Workload *> stages, double limit,
                       const Target &target);
+
+/// The candidates that serve other sizes better than `chosen` does, with its
+/// packing of the weights.
+llvm::SmallVector<SizedSchedule>
+chooseForOtherSizes(llvm::ArrayRef<KernelOp> stages,
+                    const Candidates &candidates, mlir::Attribute chosen,
+                    const Target &target);
 
 } // namespace weft
 

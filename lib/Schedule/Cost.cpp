@@ -5,18 +5,22 @@ using namespace mlir;
 
 namespace weft {
 
-double Cost::estimate(const Target &target) const {
+int64_t Cost::countResident(const Target &target) const {
   const MachineModel &machine = target.machine;
   int64_t allocated =
       ceilDiv(registers, machine.registerGranule) * machine.registerGranule;
   int64_t sharedPerUnit = machine.fullSharedGroupsPerUnit *
                           (target.maxSharedBytes + machine.reservedSharedBytes);
-  int64_t resident = std::max<int64_t>(
+  return std::max<int64_t>(
       1,
       std::min({machine.groupsPerUnit, machine.threadsPerUnit / threads,
                 machine.registersPerUnit / (allocated * threads),
                 sharedPerUnit / (sharedBytes + machine.reservedSharedBytes)}));
-  int64_t perUnit = ceilDiv(groups, machine.computeUnits);
+}
+
+double Cost::estimate(const Target &target) const {
+  int64_t resident = countResident(target);
+  int64_t perUnit = ceilDiv(groups, target.machine.computeUnits);
   auto wave = [&](int64_t count) {
     return count ? std::hypot(real(count) * work, wait) : 0;
   };

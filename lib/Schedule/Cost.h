@@ -16,11 +16,15 @@ struct Cost {
   /// The cycles of the busiest unit. Groups that are resident together hide
   /// each other's waits.
   double estimate(const Target &target) const;
+  /// How many of the groups a unit has room for.
+  int64_t countResident(const Target &target) const;
 
   int64_t groups = 1, threads = 1, registers = 1, sharedBytes = 0;
   /// The cycles for which a group keeps its unit busy, and those of its longest
   /// chain of latencies.
   double work = 0, wait = 0;
+  /// The groups at any size.
+  Extent grid = 0;
 };
 
 /// The cycles from one barrier to the next, for a dispatch of `kernels` that

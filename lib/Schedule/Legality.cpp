@@ -1,8 +1,11 @@
 #include "weft/Schedule/Legality.h"
 #include "weft/Analysis/Access.h"
 #include "weft/Schedule/FragmentEpilogue.h"
+#include "weft/Schedule/Lanes.h"
 
 #include "llvm/ADT/TypeSwitch.h"
+
+#include <numeric>
 
 using namespace mlir;
 
@@ -15,7 +18,7 @@ int64_t countThreads(Attribute schedule, const Target &target) {
       .Case([&](MatrixTilesAttr tiles) {
         return product(tiles.getSubgroups()) * target.subgroupSize;
       })
-      .Case([&](AttentionTilesAttr tiles) {
+      .Case<AttentionTilesAttr, AttentionLanesAttr>([&](auto tiles) {
         return tiles.getSubgroups() * target.subgroupSize;
       });
 }
@@ -41,7 +44,18 @@ static bool storesInOrder(KernelOp kernel) {
 
 Legality::Legality(const Domain &domain, const Target &target)
     : domain(domain), target(target), contraction(Contraction::of(domain)),
-      hasWeights(contraction && contraction->getWeights()) {}
+      hasWeights(contraction && contraction->getWeights()),
+      hasLanes(
+          contraction &&
+          LaneLayouts::areKnown(contraction->findMatrixShape(target), target)) {
+  if (!contraction || !hasLanes || !domain.isStage)
+    return;
+  IndexContext indices;
+  Index first =
+      Contraction::of(domain.kernel)
+          ->n.gather(domain.getOrigin(indices.makePoint(domain.tiles)));
+  columnAlignment = std::gcd(first.getAlignment(), first.getConstant());
+}
 
 Flaw Legality::findFlaw(Attribute schedule) const {
   if (domain.isStage && !isa<ThreadTilesAttr, MatrixTilesAttr>(schedule))
@@ -49,7 +63,8 @@ Flaw Legality::findFlaw(Attribute schedule) const {
   Flaw flaw =
       TypeSwitch<Attribute, Flaw>(schedule)
           .Case<ThreadTilesAttr, MatrixTilesAttr, AttentionTilesAttr,
-                SharedBinsAttr>([&](auto known) { return findFlawIn(known); })
+                AttentionLanesAttr, SharedBinsAttr>(
+              [&](auto known) { return findFlawIn(known); })
           .Case([&](GreedyChoiceAttr) {
             return isa_and_nonnull<ChoiceAttr>(domain.kernel.getKindAttr())
                        ? nullptr
@@ -72,12 +87,16 @@ bool Legality::allowsFlatRuns() const {
          storesInOrder(domain.kernel);
 }
 
-bool Legality::allowsDirectWeights() const {
-  return contraction && hasWeights && !domain.isStage &&
-         !contraction->multipliesBytes();
+bool Legality::allowsDirectWeights(int64_t columns) const {
+  if (!contraction || !hasWeights)
+    return false;
+  return hasLanes ? columnAlignment % columns == 0
+                  : !domain.isStage && !contraction->multipliesBytes();
 }
 
 bool Legality::allowsEpilogueInRegisters(bool splitsK, bool hasPatch) const {
+  if (hasLanes)
+    return !splitsK;
   if (!contraction || splitsK || hasPatch)
     return false;
   if (!suitsRegisters)
@@ -111,8 +130,18 @@ Flaw Legality::findFlawIn(MatrixTilesAttr schedule) const {
     return "the kernel is no contraction";
   if (!hasSides(contraction->findMatrixShape(target), schedule.getFragment()))
     return "the target's matrix units do not multiply such fragments";
-  if (schedule.getDirect() && !allowsDirectWeights())
-    return "only f16 weights of a kernel without stages can skip shared memory";
+  std::optional lanes = MatrixLanes::of(*contraction, schedule, target);
+  if (schedule.getDirect() &&
+      !allowsDirectWeights(schedule.getFragment()[1] *
+                           (lanes ? lanes->columnGroup : 1)))
+    return hasLanes ? "only weights whose box starts with a fragment can skip "
+                      "shared memory"
+                    : "only f16 weights of a kernel without stages can skip "
+                      "shared memory";
+  if (schedule.getDirectLhs() &&
+      (!hasLanes || !schedule.getDirect() || schedule.getStrip()))
+    return "a direct left operand needs lane layouts, direct weights and no "
+           "strip";
   if (schedule.getStrip() && contraction->slides.empty())
     return "a strip needs a sliding window";
   if ((schedule.getStrip() ? contraction->countTaps() : 1) %
@@ -137,6 +166,21 @@ Flaw Legality::findFlawIn(AttentionTilesAttr schedule) const {
       schedule.getSubgroups() % schedule.getParts() != 0 ||
       schedule.getKeys() % schedule.getFragment()[1] != 0)
     return "the parts must divide the subgroups, and the keys fill fragments";
+  return nullptr;
+}
+
+Flaw Legality::findFlawIn(AttentionLanesAttr schedule) const {
+  if (!isa_and_nonnull<AttentionAttr>(domain.kernel.getKindAttr()))
+    return "the kernel is no attention";
+  if (!LaneLayouts::suitAttention(target))
+    return "the target has no lane layouts that suit attention";
+  const MatrixShape &shape = *target.findMatrixShape("f16", "f32");
+  if (!arePositive({schedule.getSubgroups(), schedule.getQueries(),
+                    schedule.getKeys(), schedule.getParts()}) ||
+      schedule.getSubgroups() % schedule.getParts() != 0 ||
+      schedule.getQueries() % shape.m != 0 || schedule.getKeys() % shape.n != 0)
+    return "the parts must divide the subgroups, and queries and keys fill "
+           "fragments";
   return nullptr;
 }
 

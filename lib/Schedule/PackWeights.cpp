@@ -1,7 +1,7 @@
 #include "weft/Analysis/Access.h"
 #include "weft/Dialect/Operators.h"
+#include "weft/Schedule/Packing.h"
 #include "weft/Schedule/Passes.h"
-#include "weft/Schedule/Tiling.h"
 #include "weft/Support/Constants.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -16,12 +16,13 @@ namespace weft {
 
 namespace {
 
-/// The offset in the weights' tensor of each batch, column and depth. An
-/// element lies at the sum of its three. Each depth goes to its place in
-/// `order`.
+/// Where each batch, column and depth lies in the weights' tensor, and where it
+/// goes. An element's offsets are the sums of its three.
 struct WeightOffsets {
+  using Moves = std::vector<std::pair<int64_t, int64_t>>;
+
   WeightOffsets(const Contraction &contraction, ReadOp read,
-                Attribute schedule) {
+                const Packing &packing) {
     auto locate = [&](int64_t batch, int64_t column, int64_t depth) {
       Point point = contraction.getPoint(batch, 0, column);
       Point term = delinearize(depth, contraction.reduction.getBox());
@@ -31,54 +32,42 @@ struct WeightOffsets {
     };
     int64_t origin = locate(0, 0, 0);
     for (int64_t batch : llvm::seq(contraction.batch.size.getConstant()))
-      batches.push_back(locate(batch, 0, 0));
+      batches.emplace_back(locate(batch, 0, 0),
+                           packing.findOffset(batch, 0, 0));
     for (int64_t column : llvm::seq(contraction.n.size.getConstant()))
-      columns.push_back(locate(0, column, 0) - origin);
-    for (int64_t depth : llvm::seq(contraction.k.size.getConstant())) {
-      depths.push_back(locate(0, 0, depth) - origin);
-      order.push_back(reorderDepth(contraction, schedule, depth).getConstant());
-    }
+      columns.emplace_back(locate(0, column, 0) - origin,
+                           packing.findOffset(0, column, 0));
+    for (int64_t depth : llvm::seq(contraction.k.size.getConstant()))
+      depths.emplace_back(locate(0, 0, depth) - origin,
+                          packing.findOffset(0, 0, depth));
   }
 
   auto operator<=>(const WeightOffsets &) const = default;
 
-  std::vector<int64_t> batches, columns, depths, order;
+  Moves batches, columns, depths;
 };
 
 template <size_t Width>
 std::vector<char> pack(ArrayRef<char> weights, const WeightOffsets &offsets,
                        ArrayRef<int64_t> shape) {
   std::vector<char> packed(product(shape) * Width);
-  std::vector<int64_t> depthPlaces;
-  depthPlaces.reserve(offsets.order.size());
-  for (int64_t depth : offsets.order)
-    depthPlaces.push_back(depth / shape[4] * shape[3] * shape[4] +
-                          depth % shape[4]);
-  for (int64_t batch : llvm::seq(shape[0]))
-    for (int64_t column : llvm::seq(std::ssize(offsets.columns))) {
-      int64_t to =
-          linearize({batch, column / shape[3], 0, column % shape[3], 0}, shape)
-              .getConstant();
-      int64_t from = offsets.batches[batch] + offsets.columns[column];
-      for (auto [place, offset] : llvm::zip_equal(depthPlaces, offsets.depths))
-        std::memcpy(&packed[(to + place) * Width],
-                    &weights[(from + offset) * Width], Width);
-    }
+  for (auto [fromBatch, toBatch] : offsets.batches)
+    for (auto [fromColumn, toColumn] : offsets.columns)
+      for (auto [from, to] : offsets.depths)
+        std::memcpy(&packed[(toBatch + toColumn + to) * Width],
+                    &weights[(fromBatch + fromColumn + from) * Width], Width);
   return packed;
 }
 
 /// Makes `read` find the same elements in `packed`.
-void redirect(ReadOp read, const Contraction &contraction, Attribute schedule,
-              Value packed) {
-  ArrayRef<int64_t> shape = getTensorType(packed).getShape();
+void redirect(ReadOp read, const Contraction &contraction,
+              const Packing &packing, Value packed) {
   IndexContext indices;
   Point point = indices.makePoint(contraction.root.getExtents());
   Point term = indices.makePoint(contraction.reduction.getBox());
-  Index column = contraction.n.gather(point);
-  Index depth = reorderDepth(contraction, schedule, contraction.k.gather(term));
-  Point at = {contraction.batch.gather(point), column.floorDiv(shape[3]),
-              depth.floorDiv(shape[4]), column.mod(shape[3]),
-              depth.mod(shape[4])};
+  Point at =
+      packing.locate(contraction.batch.gather(point),
+                     contraction.n.gather(point), contraction.k.gather(term));
 
   point.append(term);
   auto dims =
@@ -114,14 +103,18 @@ void dropIfUnused(Value tensor) {
 }
 
 struct PackWeightsPass : impl::PackWeightsBase<PackWeightsPass> {
+  using Base::Base;
+
   void runOnOperation() override {
+    if (!resolved && !(resolved = resolveTarget(target, getOperation())))
+      return signalPassFailure();
     for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
       if (auto staged = dyn_cast_or_null<StagesAttr>(kernel.getScheduleAttr()))
         for (auto [stage, schedule] :
              llvm::zip(kernel.getOps<KernelOp>(), staged.getStages()))
-          packWeights(stage, schedule);
+          packWeights(stage, schedule, *resolved);
       else
-        packWeights(kernel, kernel.getScheduleAttr());
+        packWeights(kernel, kernel.getScheduleAttr(), *resolved);
     }
     packings.clear();
     for (ConstantOp constant :
@@ -130,7 +123,7 @@ struct PackWeightsPass : impl::PackWeightsBase<PackWeightsPass> {
         constant.erase();
   }
 
-  void packWeights(KernelOp kernel, Attribute schedule) {
+  void packWeights(KernelOp kernel, Attribute schedule, const Target &target) {
     if (!isa_and_nonnull<ThreadTilesAttr, MatrixTilesAttr>(schedule))
       return;
     std::optional<Contraction> contraction = Contraction::of(kernel);
@@ -141,9 +134,9 @@ struct PackWeightsPass : impl::PackWeightsBase<PackWeightsPass> {
     while (isa<BlockArgument>(source))
       source = getPassed(source).get();
     auto constant = source.getDefiningOp<ConstantOp>();
-    RankedTensorType type =
-        constant.getType().clone(getPackedShape(*contraction, schedule));
-    WeightOffsets offsets(*contraction, read, schedule);
+    Packing packing(*contraction, schedule, target);
+    RankedTensorType type = constant.getType().clone(packing.shape);
+    WeightOffsets offsets(*contraction, read, packing);
 
     Value &packed = packings[{constant, type.getAsOpaquePointer(), offsets}];
     if (!packed) {
@@ -156,12 +149,13 @@ struct PackWeightsPass : impl::PackWeightsBase<PackWeightsPass> {
           builder, constant.getLoc(),
           makeResource(type, packer(bytes, offsets, type.getShape())));
     }
-    redirect(read, *contraction, schedule, passInto(kernel, packed));
+    redirect(read, *contraction, packing, passInto(kernel, packed));
     dropIfUnused(weights);
   }
 
   std::map<std::tuple<Operation *, const void *, WeightOffsets>, Value>
       packings;
+  std::optional<Target> resolved;
 };
 
 } // namespace

@@ -84,9 +84,12 @@ static void schedule(ArrayRef<KernelOp> stages, const Listing &listing,
   int64_t flops = 0;
   for (KernelOp stage : stages)
     flops += countFlops(stage);
+  SmallVector<SizedSchedule> others =
+      chooseForOtherSizes(stages, listing.candidates, chosen, target);
   KernelOp kernel = stages.size() > 1 ? nest(stages) : stages[0];
   Builder builder(kernel);
   kernel.setScheduleAttr(chosen);
+  SizedSchedule::attach(kernel, others);
   kernel->setAttr(note::kKey, builder.getStringAttr(listing.key));
   kernel->setAttr(note::kChoices,
                   builder.getI64IntegerAttr(std::ssize(listing.candidates)));
@@ -106,7 +109,7 @@ struct ScheduleKernelsPass : impl::ScheduleKernelsBase<ScheduleKernelsPass> {
       if (!kernel.getSchedule() && kernel.getRoot())
         kernels.push_back(kernel);
     Catalog catalog(*resolved);
-    SharedPackings packings(getOperation());
+    SharedPackings packings(getOperation(), *resolved);
     if (stages) {
       SmallVector<SmallVector<KernelOp>> runs =
           chooseStages(kernels, catalog, *resolved);

@@ -1,5 +1,6 @@
 #include "SharedPackings.h"
 #include "weft/Dialect/Element/Notes.h"
+#include "weft/Schedule/Packing.h"
 #include "weft/Support/Constants.h"
 
 #include "mlir/IR/Matchers.h"
@@ -15,8 +16,8 @@ namespace {
 /// Names the packings of one kernel's weights, by their bytes, shape and order.
 class PackingNames {
 public:
-  explicit PackingNames(KernelOp kernel)
-      : contraction(Contraction::of(kernel)) {
+  PackingNames(KernelOp kernel, const Target &target)
+      : contraction(Contraction::of(kernel)), target(target) {
     ReadOp read = contraction ? contraction->getWeights() : ReadOp();
     if (!read)
       return;
@@ -33,23 +34,20 @@ public:
     if (hash.empty() || !contraction ||
         !isa<ThreadTilesAttr, MatrixTilesAttr>(schedule))
       return {};
-    Sizes packing = getPackedShape(*contraction, schedule);
-    // Orders differ in where the second tap starts.
-    Extent secondTap = contraction->countChannels();
-    packing.push_back(
-        reorderDepth(*contraction, schedule, secondTap).getConstant());
+    Sizes packing = Packing(*contraction, schedule, target).describe();
     return hash + llvm::interleaved_array(packing).str();
   }
 
 private:
   std::optional<Contraction> contraction;
+  const Target &target;
   std::string hash;
 };
 
 } // namespace
 
-SharedPackings::SharedPackings(func::FuncOp function)
-    : function(function),
+SharedPackings::SharedPackings(func::FuncOp function, const Target &target)
+    : function(function), target(target),
       earlier(function->getAttrOfType<DictionaryAttr>(note::kPackings)) {}
 
 static Attribute getStageSchedule(Attribute schedule, size_t stage) {
@@ -63,7 +61,7 @@ Candidates SharedPackings::narrow(ArrayRef<KernelOp> stages,
     return {};
   Candidates left = candidates;
   for (size_t stage = stages.size(); stage-- > 0;) {
-    PackingNames name(stages[stage]);
+    PackingNames name(stages[stage], target);
     auto differs = [&](const Candidate &candidate) {
       return !earlier.contains(
           name(getStageSchedule(candidate.schedule, stage)));
@@ -77,7 +75,8 @@ Candidates SharedPackings::narrow(ArrayRef<KernelOp> stages,
 void SharedPackings::record(ArrayRef<KernelOp> stages, Attribute schedule) {
   if (earlier)
     for (auto [number, stage] : llvm::enumerate(stages))
-      added.insert(PackingNames(stage)(getStageSchedule(schedule, number)));
+      added.insert(
+          PackingNames(stage, target)(getStageSchedule(schedule, number)));
 }
 
 void SharedPackings::finish() {

@@ -13,7 +13,7 @@ namespace weft {
 /// `note::kPackings`.
 class SharedPackings {
 public:
-  explicit SharedPackings(mlir::func::FuncOp function);
+  SharedPackings(mlir::func::FuncOp function, const Target &target);
 
   /// The candidates, for a kernel or for stages, that pack the most weights in
   /// a way that the file already holds. None if it holds nothing.
@@ -26,6 +26,7 @@ public:
 
 private:
   mlir::func::FuncOp function;
+  const Target &target;
   mlir::DictionaryAttr earlier;
   llvm::StringSet<> added;
 };

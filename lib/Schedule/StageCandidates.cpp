@@ -174,7 +174,9 @@ private:
   }
 
   std::optional<Candidate> schedule(const Boxes &boxes, int64_t threads) {
-    Cost total{boxes.groups, threads};
+    Cost total{.groups = boxes.groups,
+               .threads = threads,
+               .grid = product(boxes.domains.back().tiles)};
     SmallVector<Attribute> schedules;
     // The two kinds of skeleton each have a scratch array.
     std::array<int64_t, 2> scratch = {};

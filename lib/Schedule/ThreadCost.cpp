@@ -2,6 +2,7 @@
 // against the chain of waits in one thread.
 
 #include "Workload.h"
+#include "weft/Schedule/Packing.h"
 
 using namespace mlir;
 
@@ -119,7 +120,8 @@ public:
         std::min(static_cast<int64_t>(registers), machine.registersPerThread),
         tiling.scratchWords * 4,
         busy,
-        waiting};
+        waiting,
+        tiling.groups};
   }
 
 private:
@@ -238,7 +240,7 @@ private:
   /// The weights as packing will lay them out.
   Stream packWeights() const {
     Stream stream = work.reductionReads[*work.weights];
-    auto [columns, depth] = getWeightBlock(*work.contraction, schedule);
+    auto [columns, depth] = Packing::getBlock(*work.contraction, schedule);
     auto setStrides = [](const AxisGroup &group, int64_t stride,
                          Sizes &strides) {
       for (size_t i = group.axes.size(); i-- > 0;

@@ -1,5 +1,6 @@
 #include "weft/Schedule/Tiling.h"
 #include "weft/Analysis/Access.h"
+#include "weft/Schedule/Lanes.h"
 #include "weft/Support/Constants.h"
 
 #include <numeric>
@@ -51,7 +52,7 @@ ThreadTiling::ThreadTiling(const Domain &domain,
     }
 }
 
-static int64_t getGroupExtent(MatrixTilesAttr schedule, size_t axis) {
+int64_t getGroupExtent(MatrixTilesAttr schedule, size_t axis) {
   return schedule.getFragment()[axis] * schedule.getFragments()[axis] *
          schedule.getSubgroups()[axis];
 }
@@ -93,8 +94,9 @@ MatrixTiling::MatrixTiling(const Contraction &contraction,
                  .offset = offset,
                  .perVector = perVector};
   };
-  lhs = makePanel(0, grid ? grid->planes * (rows + grid->halo) : rows, depth,
-                  contraction.lhsAlongDepth, 0);
+  if (!schedule.getDirectLhs())
+    lhs = makePanel(0, grid ? grid->planes * (rows + grid->halo) : rows, depth,
+                    contraction.lhsAlongDepth, 0);
   if (!schedule.getDirect())
     rhs = makePanel(1, columns, depth * schedule.getTaps(),
                     contraction.rhsAlongDepth, lhs.getVectors());
@@ -161,57 +163,41 @@ AttentionTiling::AttentionTiling(const Attention &attention,
   sharedVectors = std::max(last + scores.getVectors(), sums.getVectors());
 }
 
+AttentionLaneTiling::AttentionLaneTiling(const Attention &attention,
+                                         AttentionLanesAttr schedule,
+                                         const Target &target)
+    : threads(schedule.getSubgroups() * target.subgroupSize),
+      rows(schedule.getSubgroups() / schedule.getParts() *
+           schedule.getQueries()),
+      block(schedule.getKeys() * schedule.getParts()),
+      steps(attention.output.getDepth().ceilDiv(block)) {
+  constexpr int64_t kHalves = MatrixTiling::kHalvesPerVector;
+  LaneLayouts lanes(*target.findMatrixShape("f16", "f32"), target);
+  Shape shape = attention.output.compute.getExtents();
+  depth = attention.scores.getDepth().alignTo(lanes.shape.k).getConstant();
+  columns = shape.back().alignTo(lanes.shape.n).getConstant();
+  rowTiles = shape[shape.size() - 2].ceilDiv(rows);
+  groups = product(ShapeRef(shape).drop_back(2)) * rowTiles;
+  keys = {true, block, depth / kHalves};
+  values = {false, block, columns / kHalves, keys.getVectors()};
+
+  int64_t ownRows = schedule.getQueries() / lanes.shape.m *
+                    lanes.sums.countOwn(LaneLayout::kRows);
+  vectorsOfRows = ceilDiv(2 * ownRows, MatrixTiling::kSumsPerVector);
+  vectorsPerFragment = ceilDiv(lanes.sums.count, MatrixTiling::kSumsPerVector);
+  int64_t fragments =
+      schedule.getQueries() / lanes.shape.m * columns / lanes.shape.n;
+  sharedVectors = std::max(
+      schedule.getDirect() ? 0 : keys.getVectors() + values.getVectors(),
+      schedule.getParts() > 1
+          ? (vectorsOfRows + fragments * vectorsPerFragment) * threads
+          : 0);
+}
+
 bool takesFourBytes(const Contraction &contraction, ThreadTilesAttr schedule) {
   return contraction.multipliesBytes() && contraction.lhsAlongDepth &&
          contraction.rhsAlongDepth && schedule.getUnroll() &&
          schedule.getUnroll().asArrayRef().back() % 4 == 0;
-}
-
-std::array<int64_t, 2> getWeightBlock(const Contraction &contraction,
-                                      Attribute schedule) {
-  if (auto matrix = dyn_cast<MatrixTilesAttr>(schedule)) {
-    if (matrix.getDirect())
-      return {matrix.getFragment()[1], matrix.getFragment()[2]};
-    return {getGroupExtent(matrix, 1),
-            getGroupExtent(matrix, 2) * matrix.getTaps()};
-  }
-  // Neighbouring threads read neighbouring vectors: along the depth in a team
-  // that splits it, and otherwise along the columns.
-  auto threads = cast<ThreadTilesAttr>(schedule);
-  auto wholeVectors = [&](const Extent &size) -> int64_t {
-    return llvm::alignTo(
-        size.getConstant(),
-        contraction.multipliesBytes() ? 16 : MatrixTiling::kHalvesPerVector);
-  };
-  if (threads.getTeam() > 1 && !threads.getInterleaved())
-    return {1, wholeVectors(contraction.k.size)};
-  return {wholeVectors(contraction.n.size),
-          takesFourBytes(contraction, threads) ? 4 : 1};
-}
-
-Sizes getPackedShape(const Contraction &contraction, Attribute schedule) {
-  auto [columns, depth] = getWeightBlock(contraction, schedule);
-  int64_t allColumns = contraction.n.size.getConstant();
-  int64_t allDepth = contraction.k.size.getConstant();
-  if (auto matrix = dyn_cast<MatrixTilesAttr>(schedule)) {
-    allColumns = llvm::alignTo(allColumns, getGroupExtent(matrix, 1));
-    int64_t taps = countPatchTaps(contraction, matrix);
-    allDepth = llvm::alignTo(allDepth, getGroupExtent(matrix, 2) * taps);
-  }
-  return {contraction.batch.size.getConstant(), ceilDiv(allColumns, columns),
-          ceilDiv(allDepth, depth), columns, depth};
-}
-
-Index reorderDepth(const Contraction &contraction, Attribute schedule,
-                   const Index &depth) {
-  auto matrix = dyn_cast<MatrixTilesAttr>(schedule);
-  if (!matrix || !matrix.getStrip())
-    return depth;
-  int64_t taps = contraction.countTaps(), run = getGroupExtent(matrix, 2);
-  Extent channels = contraction.countChannels();
-  Index channel = depth.mod(channels);
-  return (channel.floorDiv(run) * taps + depth.floorDiv(channels)) * run +
-         channel.mod(run);
 }
 
 } // namespace weft

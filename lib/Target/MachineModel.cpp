@@ -51,6 +51,7 @@ static void forEachMember(Quirks &quirks, Visit visit) {
   visit("compiles_attention_slowly", quirks.compilesAttentionSlowly);
   visit("compiles_atomics_slowly", quirks.compilesAtomicsSlowly);
   visit("folds_zero_operands", quirks.foldsZeroOperands);
+  visit("overlaps_dispatches", quirks.overlapsDispatches);
 }
 
 /// Products of a few figures in this range neither overflow nor vanish.

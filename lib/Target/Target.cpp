@@ -13,12 +13,45 @@ using namespace llvm;
 
 namespace weft {
 
+static bool fromJSON(const json::Value &value, MatrixShape::Lanes &lanes,
+                     json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fields && fields.map("lhs", lanes.lhs) &&
+         fields.map("rhs", lanes.rhs) &&
+         fields.map("accumulator", lanes.accumulator);
+}
+
+/// Whether `steps` has each bit of an offset in such a fragment once.
+static bool isLayout(std::vector<int64_t> steps, int64_t rows,
+                     int64_t columns) {
+  constexpr int64_t kMaxSide = 1024;
+  if (std::min(rows, columns) < 1 || std::max(rows, columns) > kMaxSide)
+    return false;
+  sort(steps);
+  int64_t next = 1;
+  for (int64_t step : steps)
+    next = step == next && next < rows * columns ? 2 * next : -1;
+  return next == rows * columns;
+}
+
+static bool checkLanes(const MatrixShape &shape, json::Path path) {
+  bool isValid =
+      !shape.lanes || (isLayout(shape.lanes->lhs, shape.m, shape.k) &&
+                       isLayout(shape.lanes->rhs, shape.k, shape.n) &&
+                       isLayout(shape.lanes->accumulator, shape.m, shape.n));
+  if (!isValid)
+    path.field("lanes").report(
+        "expected each power of two below a fragment's size once in its list");
+  return isValid;
+}
+
 static bool fromJSON(const json::Value &value, MatrixShape &shape,
                      json::Path path) {
   json::ObjectMapper fields(value, path);
   return fields && fields.map("m", shape.m) && fields.map("n", shape.n) &&
          fields.map("k", shape.k) && fields.map("operand", shape.operand) &&
-         fields.map("accumulator", shape.accumulator);
+         fields.map("accumulator", shape.accumulator) &&
+         fields.mapOptional("lanes", shape.lanes) && checkLanes(shape, path);
 }
 
 bool readLimits(const json::Value &description, Target &target,

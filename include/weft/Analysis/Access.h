@@ -53,6 +53,9 @@ bool isAffine(ReadOp read);
 Point locateRead(ReadOp read, llvm::ArrayRef<Index> at,
                  llvm::ArrayRef<Index> term = {});
 
+/// The same for a position outside any reduction.
+Index locatePosition(PositionOp position, llvm::ArrayRef<Index> at);
+
 /// Whether each element of the reader reads the element at its own coordinates.
 bool isIdentity(ReadOp read);
 

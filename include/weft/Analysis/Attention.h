@@ -18,6 +18,18 @@ struct MatrixProduct {
   mutable ReadOp lhs, rhs;
 };
 
+/// The diagonals on which a query sees keys. A diagonal is a key's number less
+/// its query's.
+struct Band {
+  /// What `applyTo` has made of these logits.
+  static Band of(ComputeOp logits);
+  /// Makes the logits minus infinity outside it.
+  void applyTo(ComputeOp logits) const;
+
+  /// Null where it has no end.
+  std::optional<Extent> first, last;
+};
+
 /// `softmax(f(queries * keys)) * values`, for any elementwise `f`.
 struct Attention {
   /// Finds one in element code, before fusion.
@@ -26,6 +38,8 @@ struct Attention {
   static Attention of(KernelOp kernel);
   /// Whether the target's matrix units can run one.
   static bool suits(const Target &target);
+  /// Whether nothing but the second product needs any of the inner tensors.
+  bool isPrivate() const;
 
   MatrixProduct scores, output;
   /// The tensor that the softmax reads.

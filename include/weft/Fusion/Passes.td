@@ -23,6 +23,16 @@ def SplitReductions : Pass<"weft-split-folds", "::mlir::func::FuncOp"> {
   let options = [Weft_TargetOption];
 }
 
+def FindBands : Pass<"weft-find-bands", "::mlir::func::FuncOp"> {
+  let summary = "Turn an attention's causal or windowed mask into a test of positions";
+  let description = [{
+    A mask may be stored or computed, and added or selected. If it hides all keys
+    outside a band of diagonals, the logits say so by their coordinates. The kernel then
+    skips the blocks of keys outside the band, and a mask that does nothing else goes.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def Fuse : Pass<"weft-fuse", "::mlir::func::FuncOp"> {
   let summary = "Group element code into kernels";
   let description = [{

@@ -27,19 +27,25 @@ public:
   // schedule.
   bool allowsThreads(int64_t threads) const;
   bool allowsFlatRuns() const;
-  bool allowsDirectWeights() const;
+  /// Whether the contraction's lane layouts are known.
+  bool knowsLanes() const { return hasLanes; }
+  /// For fragments that are packed in groups of so many `columns`.
+  bool allowsDirectWeights(int64_t columns) const;
   bool allowsEpilogueInRegisters(bool splitsK, bool hasPatch) const;
 
 private:
   Flaw findFlawIn(ThreadTilesAttr schedule) const;
   Flaw findFlawIn(MatrixTilesAttr schedule) const;
   Flaw findFlawIn(AttentionTilesAttr schedule) const;
+  Flaw findFlawIn(AttentionLanesAttr schedule) const;
   Flaw findFlawIn(SharedBinsAttr schedule) const;
 
   const Domain &domain;
   const Target &target;
   std::optional<Contraction> contraction;
-  bool hasWeights;
+  bool hasWeights, hasLanes;
+  /// What divides the first column of every box.
+  int64_t columnAlignment = 0;
   /// Found when first needed, since that is slow.
   mutable std::optional<bool> suitsRegisters;
 };

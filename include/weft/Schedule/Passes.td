@@ -22,8 +22,10 @@ def PackWeights : Pass<"weft-pack-weights", "::mlir::func::FuncOp"> {
   let summary = "Lay out weights in the order that their kernel reads them";
   let description = [{
     The constant operand of each contraction is rewritten in the blocks that its
-    schedule loads, padded with zeros to whole blocks.
+    schedule loads, padded with zeros to whole blocks. The target tells which lane
+    loads which element.
   }];
+  let options = [Weft_TargetOption];
   let dependentDialects = ["::weft::WeftDialect"];
 }
 

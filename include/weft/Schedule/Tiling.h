@@ -30,6 +30,9 @@ struct ThreadTiling {
   int64_t scratchWords = 0;
 };
 
+/// What a workgroup covers of M, N or K in one step.
+int64_t getGroupExtent(MatrixTilesAttr schedule, size_t axis);
+
 /// Sizes in shared memory count 16-byte vectors.
 struct MatrixTiling {
   static constexpr int64_t kHalvesPerVector = 8, kSumsPerVector = 4;
@@ -63,6 +66,7 @@ struct MatrixTiling {
   Extent groups;
   int64_t threads;
   int64_t elementBytes;
+  /// A direct operand's is empty.
   Panel lhs, rhs;
   /// The sums pass through shared memory in rounds, each with this many rows of
   /// fragments from every subgroup.
@@ -91,18 +95,25 @@ struct AttentionTiling {
   int64_t sharedVectors;
 };
 
+struct AttentionLaneTiling {
+  AttentionLaneTiling(const Attention &attention, AttentionLanesAttr schedule,
+                      const Target &target);
+
+  /// The queries of a workgroup, and its keys in one step.
+  int64_t threads, rows, block;
+  /// The sizes of a head, in whole fragments.
+  int64_t depth, columns;
+  Extent rowTiles, groups, steps;
+  /// Unused if they are direct.
+  MatrixTiling::Panel keys, values;
+  /// What each lane hands to the other parts after the last step.
+  int64_t vectorsOfRows, vectorsPerFragment;
+  int64_t sharedVectors;
+};
+
 /// Whether a thread takes whole words of bytes along the depth, which packed
 /// dot products can multiply.
 bool takesFourBytes(const Contraction &contraction, ThreadTilesAttr schedule);
-
-/// Packed weights are `[batch][columns / c][depth / d][c][d]`, for these `c,
-/// d`.
-std::array<int64_t, 2> getWeightBlock(const Contraction &contraction,
-                                      mlir::Attribute schedule);
-Sizes getPackedShape(const Contraction &contraction, mlir::Attribute schedule);
-/// Where a place along the depth comes in the order that `schedule` takes it.
-Index reorderDepth(const Contraction &contraction, mlir::Attribute schedule,
-                   const Index &depth);
 
 } // namespace weft
 

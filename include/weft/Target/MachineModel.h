@@ -28,6 +28,8 @@ struct MachineModel {
     /// The driver takes `x * 0` for 0, also where it had to find out that an
     /// operand is always zero.
     bool foldsZeroOperands = false;
+    /// Dispatches without a barrier run side by side, and start in order.
+    bool overlapsDispatches = false;
   };
 
   double getDispatchCycles() const { return dispatchNs * clockMhz / 1000; }

@@ -21,8 +21,18 @@ namespace weft {
 
 /// One multiplication that a device's matrix units offer to a subgroup.
 struct MatrixShape {
+  /// Which lane holds which element of each fragment. A list has a step for
+  /// each bit of an element's number in its lane, lowest first, and then for
+  /// each bit of the lane's number. The steps of the bits that are set add up
+  /// to the element's row-major offset.
+  struct Lanes {
+    std::vector<int64_t> lhs, rhs, accumulator;
+  };
+
   int64_t m = 0, n = 0, k = 0;
   std::string operand, accumulator;
+  /// Vulkan promises no layout, so only a device's own description has them.
+  std::optional<Lanes> lanes;
 };
 
 /// What is legal on a device. It carries what is fast there, and what tuning
@@ -67,6 +77,7 @@ inline constexpr llvm::StringLiteral kStorage8 = "storage_8bit";
 inline constexpr llvm::StringLiteral kStorage16 = "storage_16bit";
 inline constexpr llvm::StringLiteral kSubgroupShuffle = "subgroup_shuffle";
 inline constexpr llvm::StringLiteral kCooperativeMatrix = "cooperative_matrix";
+inline constexpr llvm::StringLiteral kMemoryModel = "memory_model";
 } // namespace feature
 
 } // namespace weft

@@ -10,12 +10,16 @@ weft_add_library(WeftElementToKernel
     Evaluator.cpp
     Memory.cpp
     Reduction.cpp
+    Skeletons/AttentionLanes.cpp
     Skeletons/AttentionTiles.cpp
+    Skeletons/ByLane.cpp
     Skeletons/GreedyChoice.cpp
+    Skeletons/KeyBlocks.cpp
     Skeletons/Launch.cpp
     Skeletons/MatrixEpilogue.cpp
     Skeletons/MatrixOperands.cpp
     Skeletons/MatrixTiles.cpp
+    Skeletons/OnlineSoftmax.cpp
     Skeletons/Panels.cpp
     Skeletons/SharedBins.cpp
     Skeletons/ThreadTiles.cpp

@@ -9,7 +9,9 @@
 #include "weft/Dialect/Program/Status.h"
 #include "weft/Dialect/Weft/Control.h"
 #include "weft/Dialect/Weft/Counts.h"
+#include "weft/Schedule/Packing.h"
 #include "weft/Schedule/Passes.h"
+#include "weft/Schedule/SizedSchedule.h"
 #include "weft/Target/Limits.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -93,14 +95,14 @@ static LogicalResult checkFused(func::FuncOp function) {
   return success();
 }
 
-static LogicalResult checkPacking(const Plan &plan) {
+static LogicalResult checkPacking(const Plan &plan, const Target &target) {
   for (auto [domain, schedule] : llvm::zip(plan.domains, plan.schedules)) {
     if (!isa<MatrixTilesAttr>(schedule))
       continue;
     Contraction whole = *Contraction::of(domain.kernel);
     if (ReadOp weights = whole.getWeights();
         weights && weights.getTensor().getType().getShape() !=
-                       ArrayRef(getPackedShape(whole, schedule)))
+                       ArrayRef(Packing(whole, schedule, target).shape))
       return domain.kernel.emitOpError(
           "needs its weights packed for its schedule: run --weft-pack-weights");
   }
@@ -109,6 +111,7 @@ static LogicalResult checkPacking(const Plan &plan) {
 
 static bool areEqual(KernelOp a, KernelOp b) {
   return a.getKind() == b.getKind() &&
+         a->getAttr(SizedSchedule::kAttr) == b->getAttr(SizedSchedule::kAttr) &&
          a->getAttr(kOwnBindingsAttr) == b->getAttr(kOwnBindingsAttr) &&
          llvm::equal(a.getInputs(), b.getInputs(),
                      [](Value x, Value y) {
@@ -129,8 +132,7 @@ namespace {
 struct Generated {
   KernelOp source;
   mutable kernel::FuncOp function;
-  /// Null, or the function of `aligned`.
-  mutable kernel::FuncOp variant = {};
+  SmallVector<Attribute> variants = {};
   AlignedCopy aligned = {};
 };
 
@@ -154,20 +156,45 @@ public:
     FailureOr<Generated> made = generate(kernel);
     if (failed(made))
       return failure();
-    if (aligned.kernel) {
-      FailureOr<Generated> variant = generate(aligned.kernel);
-      if (failed(variant))
-        return failure();
-      made->variant = variant->function;
-      made->aligned = aligned;
-    }
+    made->aligned = aligned;
+    if (failed(addVariants(*made)))
+      return failure();
     return alike.emplace_back(*made);
   }
 
 private:
+  /// Sizes that are not aligned have only the kernel's own schedule.
+  LogicalResult addVariants(Generated &made) {
+    KernelOp original = made.source,
+             kernel = made.aligned.kernel ? made.aligned.kernel : original;
+    auto function = original->getParentOfType<func::FuncOp>();
+    // A launcher knows one grid for each dispatch.
+    if (isBody(function) ||
+        !findCountsUsed(original, findCounts(function)).empty())
+      return success();
+    auto add = [&](const Extent &misfit) {
+      FailureOr<Generated> variant = generate(kernel);
+      if (succeeded(variant))
+        made.variants.push_back(DispatchOp::Variant{
+            FlatSymbolRefAttr::get(variant->function),
+            variant->function.getGrid(), made.aligned.misalignment + misfit}
+                                    .toAttribute());
+      return succeeded(variant);
+    };
+    Attribute own = kernel.getScheduleAttr();
+    for (const SizedSchedule &sized : SizedSchedule::listOf(kernel)) {
+      kernel.setScheduleAttr(sized.schedule);
+      if (Plan::exists(kernel, target) &&
+          !add(sized.measureMisfit(SizedSchedule::countPoints(original))))
+        return failure();
+    }
+    kernel.setScheduleAttr(own);
+    return success(kernel == original || add(0));
+  }
+
   FailureOr<Generated> generate(KernelOp kernel) {
     FailureOr<Plan> plan = Plan::of(kernel, target);
-    if (failed(plan) || failed(checkPacking(*plan)) ||
+    if (failed(plan) || failed(checkPacking(*plan, target)) ||
         failed(checkBufferSizes(kernel, BindingLayout(kernel), target)))
       return failure();
 
@@ -175,7 +202,8 @@ private:
     StringRef origin = getName(kernel);
     auto function = kernel::FuncOp::create(
         builder, kernel.getLoc(), (origin + "_" + Twine(count++)).str(),
-        Shape{1, 1, 1}, plan->threads, target.subgroupSize, origin);
+        Shape{1, 1, 1}, plan->threads, target.subgroupSize, origin,
+        /*checks_loops=*/false, /*lane_layouts=*/nullptr);
     function.getRegion().emplaceBlock();
     Extent tiles = emitKernel(kernel, *plan, function, target).getCount();
     function.setGrid(layOutGrid(tiles, target));
@@ -236,13 +264,10 @@ struct ConvertElementToKernelPass
     }));
   }
 
-  static void addVariant(DispatchOp dispatch, const Generated &generated) {
-    auto [aligned, misalignment] = generated.aligned;
-    dispatch.setVariant(generated.variant.getSymName());
-    dispatch.setVariantGroupsAttr(generated.variant.getGridAttr());
-    dispatch.setMisalignment(Shape{misalignment});
-    // The tuner and the profiler run the typical size.
-    if (misalignment.getTypical() != 0)
+  /// The tuner and the profiler run the typical size.
+  static void describeTypical(DispatchOp dispatch, const AlignedCopy &copy) {
+    auto [aligned, misalignment] = copy;
+    if (!aligned || misalignment.getTypical() != 0)
       return;
     dispatch.setScheduleAttr(aligned.getScheduleAttr());
     for (StringRef name : {note::kKey, note::kChoices})
@@ -260,8 +285,10 @@ struct ConvertElementToKernelPass
         generated.function.getGridAttr(), getOrigins(kernel));
     dispatch.setScheduleAttr(kernel.getScheduleAttr());
     dispatch->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
-    if (generated.variant)
-      addVariant(dispatch, generated);
+    dispatch->removeAttr(SizedSchedule::kAttr);
+    if (!generated.variants.empty())
+      dispatch.setVariantsAttr(builder.getArrayAttr(generated.variants));
+    describeTypical(dispatch, generated.aligned);
     kernel.replaceAllUsesWith(dispatch);
     kernel.erase();
   }

@@ -266,6 +266,20 @@ void Evaluator::prefetchEpilogue(ArrayRef<Point> points) {
   }
 }
 
+void Evaluator::prefetchInlined(Value tensor, ArrayRef<Point> points) {
+  auto producer = tensor.getDefiningOp<ComputeOp>();
+  if (!producer)
+    return prefetch(tensor, points);
+  Frame frame(points.size());
+  frame.bind(*producer.getBody(), points);
+  DenseSet<Value> seen;
+  for (ReadOp read : producer.getOps<ReadOp>())
+    if (read.getOutside() == Outside::Never && isAffine(read) &&
+        seen.insert(read.getTensor()).second)
+      prefetchInlined(read.getTensor(),
+                      locate(frame, read.getDims(), read.getMap()));
+}
+
 /// Looks through inlined maps, such as one that widens a residual.
 void Evaluator::prefetch(Value tensor, ArrayRef<Point> points) {
   auto producer = tensor.getDefiningOp<ComputeOp>();

@@ -67,6 +67,9 @@ public:
   /// Issues the loads that the epilogue will need at `points`, such as a bias,
   /// so that they overlap with the work before it.
   void prefetchEpilogue(llvm::ArrayRef<Point> points);
+  /// The same for an inlined tensor's reads outside reductions, such as a
+  /// mask's.
+  void prefetchInlined(mlir::Value tensor, llvm::ArrayRef<Point> points);
 
   const Buffer &getOperandBuffer(mlir::Value argument) const {
     return buffers.operands[cast<mlir::BlockArgument>(argument).getArgNumber()];

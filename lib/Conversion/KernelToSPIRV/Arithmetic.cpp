@@ -84,6 +84,7 @@ Instruction findInstruction(Operation *op) {
       becomes<arith::DivFOp, spirv::FDivOp>(kExact),
       becomes<math::FmaOp, spirv::GLFmaOp>(kExact),
       becomes<math::ExpOp, spirv::GLExpOp>(kExact),
+      becomes<math::Exp2Op, spirv::GLExp2Op>(kExact),
       becomes<math::LogOp, spirv::GLLogOp>(kExact),
       becomes<math::SqrtOp, spirv::GLSqrtOp>(kExact),
       becomes<arith::NegFOp, spirv::FNegateOp>(),

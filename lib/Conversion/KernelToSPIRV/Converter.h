@@ -51,8 +51,11 @@ private:
   bool convertArithmetic(mlir::Operation *op);
   bool convertAccess(mlir::Operation *op);
   bool convertMatrix(mlir::Operation *op);
+  bool convertCounter(mlir::Operation *op);
 
   mlir::Value convertId(IdOp op);
+  mlir::Value convertJoin(FragmentJoinOp op);
+  mlir::Value buildZeros(FragmentType type);
   mlir::Value convertParameter(ParameterOp op);
   mlir::Value getPointer(mlir::Value memory, mlir::Value index,
                          mlir::Type element, bool pinned = false);
@@ -63,6 +66,8 @@ private:
   FuncOp source;
   mlir::ImplicitLocOpBuilder builder;
   bool usesMatrixUnits = false, usesSubgroups = false, usesFloats = false;
+  /// Vulkan's, which matrix units and counters need.
+  bool usesMemoryModel = false;
   mlir::spirv::ModuleOp module;
   mlir::spirv::FuncOp main;
 

@@ -30,9 +30,13 @@ Converter::Converter(FuncOp source)
   if (usesMatrixUnits)
     features.insert_range(
         std::array{feature::kCooperativeMatrix, feature::kFloat16});
+  if (llvm::any_of(source.getOps<BufferOp>(),
+                   std::mem_fn(&BufferOp::getCoherent)))
+    features.insert(feature::kMemoryModel);
+  usesMemoryModel = !features.empty();
   module =
       spirv::ModuleOp::create(builder, spirv::AddressingModel::Logical,
-                              usesMatrixUnits ? spirv::MemoryModel::Vulkan
+                              usesMemoryModel ? spirv::MemoryModel::Vulkan
                                               : spirv::MemoryModel::GLSL450,
                               std::nullopt, source.getSymName());
   builder.setInsertionPointToStart(module.getBody());
@@ -85,6 +89,10 @@ static spirv::VerCapExtAttr getRequirements(ArrayRef<StringRef> features,
           {Capability::CooperativeMatrixKHR, Capability::VulkanMemoryModel});
       extensions.append({Extension::SPV_KHR_cooperative_matrix,
                          Extension::SPV_KHR_vulkan_memory_model});
+    } else if (name == feature::kMemoryModel &&
+               !llvm::is_contained(features, feature::kCooperativeMatrix)) {
+      capabilities.push_back(Capability::VulkanMemoryModel);
+      extensions.push_back(Extension::SPV_KHR_vulkan_memory_model);
     }
   }
   return spirv::VerCapExtAttr::get(spirv::Version::V_1_3, capabilities,
@@ -112,7 +120,9 @@ void Converter::declareEntryPoint() {
               usesSubgroups ? int64_t(source.getSubgroupSize()) : 0,
               source.getChecksLoops() ? 0 : countLoopTurns(source),
               SmallVector<StringRef>(features.getArrayRef()),
-              SmallVector<Type>(multiplications.getArrayRef())}
+              SmallVector<Type>(multiplications.getArrayRef()),
+              llvm::to_vector(
+                  source.getLaneLayouts().value_or(builder.getArrayAttr({})))}
       .attachTo(module);
 }
 
@@ -125,8 +135,8 @@ LogicalResult Converter::convert(Block &block) {
 
 LogicalResult Converter::convert(Operation *op) {
   builder.setLoc(op->getLoc());
-  if (op->getNumRegions() == 0 &&
-      (convertArithmetic(op) || convertAccess(op) || convertMatrix(op)))
+  if (op->getNumRegions() == 0 && (convertArithmetic(op) || convertAccess(op) ||
+                                   convertMatrix(op) || convertCounter(op)))
     return success();
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](scf::IfOp branch) { return convertIf(branch); })

@@ -89,7 +89,8 @@ Value Converter::bindBuffer(BufferOp buffer, Type element, bool pinned) {
           .str(),
       0, binding);
   // No byte is written in two widths.
-  global->setAttr("restrict", builder.getUnitAttr());
+  if (!buffer.getCoherent())
+    global->setAttr("restrict", builder.getUnitAttr());
   if (buffer.getReadOnly() && !pinned)
     global->setAttr("non_writable", builder.getUnitAttr());
   return address = takeAddress(global);
@@ -118,7 +119,8 @@ Value Converter::getPointer(Value memory, Value index, Type element,
 /// Under Vulkan's memory model a barrier orders only accesses marked as shared
 /// between threads.
 spirv::MemoryAccessAttr Converter::getAccess(Value memory) const {
-  if (!isShared(memory) || !usesMatrixUnits)
+  if (isShared(memory) ? !usesMemoryModel
+                       : !memory.getDefiningOp<BufferOp>().getCoherent())
     return {};
   return spirv::MemoryAccessAttr::get(memory.getContext(),
                                       spirv::MemoryAccess::NonPrivatePointer);
@@ -178,7 +180,7 @@ bool Converter::convertAccess(Operation *op) {
       .Case([&](AtomicOp atomic) {
         spirv::Scope scope = isShared(atomic.getMemory())
                                  ? spirv::Scope::Workgroup
-                             : usesMatrixUnits ? spirv::Scope::QueueFamily
+                             : usesMemoryModel ? spirv::Scope::QueueFamily
                                                : spirv::Scope::Device;
         Value pointer = getPointer(atomic.getMemory(), atomic.getIndex(),
                                    builder.getI32Type());
@@ -191,7 +193,7 @@ bool Converter::convertAccess(Operation *op) {
                          : spirv::Scope::Workgroup;
         auto semantics =
             MemorySemantics::AcquireRelease | MemorySemantics::WorkgroupMemory;
-        if (usesMatrixUnits)
+        if (usesMemoryModel)
           semantics = semantics | MemorySemantics::MakeAvailable |
                       MemorySemantics::MakeVisible;
         spirv::ControlBarrierOp::create(builder, scope, scope, semantics);
@@ -205,6 +207,67 @@ bool Converter::convertAccess(Operation *op) {
       })
       .Default([&](Operation *) { isKnown = false; });
   return isKnown;
+}
+
+bool Converter::convertCounter(Operation *op) {
+  using enum MemorySemantics;
+  constexpr auto kQueue = spirv::Scope::QueueFamily,
+                 kGroup = spirv::Scope::Workgroup;
+  Type word = builder.getI32Type();
+  if (auto poll = dyn_cast<PollOp>(op)) {
+    // MLIR has no atomic load, so `serializeKernel` makes one of this.
+    converted.map(poll.getResult(),
+                  spirv::AtomicXorOp::create(
+                      builder,
+                      getPointer(poll.getMemory(), poll.getIndex(), word),
+                      kQueue, None, integer(0)));
+  } else if (isa<AcquireOp>(op)) {
+    // NVIDIA's driver lets stale loads past a barrier that only acquires.
+    spirv::ControlBarrierOp::create(
+        builder, kGroup, kQueue, AcquireRelease | UniformMemory | MakeVisible);
+  } else if (auto release = dyn_cast<ReleaseOp>(op)) {
+    spirv::ControlBarrierOp::create(builder, kGroup, kGroup,
+                                    AcquireRelease | UniformMemory |
+                                        MakeAvailable | MakeVisible);
+    spirv::SelectionOp::createIfThen(
+        op->getLoc(), get(release.getLeads()),
+        [&](OpBuilder &) {
+          spirv::AtomicIAddOp::create(
+              builder,
+              getPointer(release.getMemory(), release.getIndex(), word), kQueue,
+              Release | UniformMemory | MakeAvailable, integer(1));
+        },
+        builder);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+Value Converter::buildZeros(FragmentType type) {
+  Value zero = spirv::ConstantOp::getZero(type.getElementType(),
+                                          builder.getLoc(), builder);
+  return spirv::CompositeConstructOp::create(builder, getType(type), zero);
+}
+
+Value Converter::convertJoin(FragmentJoinOp op) {
+  Type element = op.getType().getElementType();
+  auto perWord = static_cast<int32_t>(kWordBytes / countBytes(element));
+  Value fragment = buildZeros(op.getType());
+  int32_t place = 0;
+  for (Value word : get(op.getRegisters())) {
+    if (perWord > 1)
+      word = spirv::BitcastOp::create(builder,
+                                      VectorType::get(perWord, element), word);
+    for (int32_t part : llvm::seq(perWord)) {
+      Value scalar =
+          perWord > 1 ? spirv::CompositeExtractOp::create(builder, word, part)
+                      : word;
+      fragment =
+          spirv::CompositeInsertOp::create(builder, scalar, fragment, place++);
+    }
+  }
+  return fragment;
 }
 
 /// As `KernelNeeds` lists it.
@@ -233,6 +296,13 @@ bool Converter::convertMatrix(Operation *op) {
         getAccess(store.getMemory()), IntegerAttr());
     return true;
   }
+  if (auto split = dyn_cast<FragmentSplitOp>(op)) {
+    for (OpResult sum : split.getResults())
+      converted.map(sum, spirv::CompositeExtractOp::create(
+                             builder, get(split.getValue()),
+                             static_cast<int32_t>(sum.getResultNumber())));
+    return true;
+  }
   auto fragment = op->getNumResults() == 1
                       ? dyn_cast<FragmentType>(op->getResult(0).getType())
                       : nullptr;
@@ -243,11 +313,8 @@ bool Converter::convertMatrix(Operation *op) {
     features.insert(feature::kInt8);
   Value result =
       TypeSwitch<Operation *, Value>(op)
-          .Case([&](FragmentZeroOp) {
-            Value zero =
-                spirv::ConstantOp::getZero(element, op->getLoc(), builder);
-            return spirv::CompositeConstructOp::create(builder, type, zero);
-          })
+          .Case([&](FragmentZeroOp) { return buildZeros(fragment); })
+          .Case([&](FragmentJoinOp join) { return convertJoin(join); })
           .Case([&](FragmentLoadOp load) {
             return spirv::KHRCooperativeMatrixLoadOp::create(
                 builder, type,

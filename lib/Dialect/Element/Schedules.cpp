@@ -25,11 +25,10 @@ ThreadTilesAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
-LogicalResult
-MatrixTilesAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                        DenseI64ArrayAttr fragment, DenseI64ArrayAttr fragments,
-                        DenseI64ArrayAttr subgroups, bool, bool,
-                        int64_t pipelineDepth, int64_t strip, int64_t taps) {
+LogicalResult MatrixTilesAttr::verify(
+    function_ref<InFlightDiagnostic()> emitError, DenseI64ArrayAttr fragment,
+    DenseI64ArrayAttr fragments, DenseI64ArrayAttr subgroups, bool, bool,
+    int64_t pipelineDepth, int64_t strip, int64_t taps, bool) {
   for (ArrayRef<int64_t> list : {fragment, fragments, subgroups})
     if (list.size() != 3 || !arePositive(list))
       return emitError() << "expects a positive M, N and K in each list";

@@ -57,9 +57,9 @@ struct BindExtentsPass : impl::BindExtentsBase<BindExtentsPass> {
         auto [known, isNew] = bound.try_emplace(function);
         if (isNew) {
           SmallVector<FuncOp> functions = {function};
-          if (auto variant =
-                  symbols.lookup<FuncOp>(dispatch.getVariant().value_or("")))
-            functions.push_back(variant);
+          for (const DispatchOp::Variant &variant : dispatch.listVariants())
+            if (auto other = symbols.lookup<FuncOp>(variant.kernel.getAttr()))
+              functions.push_back(other);
           known->second = bindExtents(functions, BindingLayout(dispatch).count);
         }
         if (!known->second.parameters.empty())

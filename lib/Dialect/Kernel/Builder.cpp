@@ -179,8 +179,8 @@ Value KernelBuilder::apply(FloatOp op, Value lhs, Value rhs) {
   llvm_unreachable("unknown float operation");
 }
 
-Value KernelBuilder::exp(Value value) {
-  return math::ExpOp::create(*this, value);
+Value KernelBuilder::exp2(Value value) {
+  return math::Exp2Op::create(*this, value);
 }
 
 Value KernelBuilder::findTopBit(Value word) {
@@ -250,13 +250,18 @@ Values KernelBuilder::loop(const Extent &count, ArrayRef<Value> initial,
                            LoopBody body, ArrayRef<NamedAttribute> attributes) {
   if (count.isConstant() && count.isAtMost(1) && attributes.empty())
     return count == 1 ? body(integer(0), Values(initial)) : Values(initial);
-  Value first = integer(0), end = integer(count), step = integer(1);
+  return loop(integer(count), count.getBounds().max, initial, body, attributes);
+}
+
+Values KernelBuilder::loop(Value count, int64_t bound, ArrayRef<Value> initial,
+                           LoopBody body, ArrayRef<NamedAttribute> attributes) {
+  Value first = integer(0), step = integer(1);
   auto loop =
-      scf::ForOp::create(*this, first, end, step, initial,
+      scf::ForOp::create(*this, first, count, step, initial,
                          [](OpBuilder &, Location, Value, ValueRange) {});
   loop->setDiscardableAttrs(attributes);
-  if (!count.isConstant())
-    loop->setAttr(kMaxTripsAttr, getI64IntegerAttr(count.getBounds().max));
+  if (!count.getDefiningOp<arith::ConstantOp>())
+    loop->setAttr(kMaxTripsAttr, getI64IntegerAttr(bound));
   InsertionGuard outside(*this);
   setInsertionPointToEnd(loop.getBody());
   scf::YieldOp::create(
@@ -385,6 +390,13 @@ Value KernelBuilder::loadFragment(Type type, Value memory, Value index,
 void KernelBuilder::storeFragment(Value fragment, Value memory, Value index,
                                   int64_t stride) {
   FragmentStoreOp::create(*this, fragment, memory, index, stride);
+}
+
+Values KernelBuilder::splitFragment(Value fragment) {
+  auto type = cast<FragmentType>(fragment.getType());
+  SmallVector<Type> sums(type.getRows() * type.getColumns() / getSubgroupSize(),
+                         type.getElementType());
+  return FragmentSplitOp::create(*this, sums, fragment).getResults();
 }
 
 Value KernelBuilder::convertFragment(Value fragment, Type element) {

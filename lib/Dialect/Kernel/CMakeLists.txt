@@ -19,6 +19,7 @@ weft_add_library(WeftKernel
     Builder.cpp
     CombineMasks.cpp
     ContractFloats.cpp
+    Counters.cpp
     Dialect.cpp
     DistributeTiles.cpp
     EliminateDeadCode.cpp
@@ -27,6 +28,7 @@ weft_add_library(WeftKernel
     EmulateWideIntegers.cpp
     EnforceLimits.cpp
     FoldingCopier.cpp
+    Footprints.cpp
     Hoisting.cpp
     Indexer.cpp
     LaunchIndirectly.cpp
@@ -34,6 +36,7 @@ weft_add_library(WeftKernel
     Ops.cpp
     PipelineLoops.cpp
     PlaceLoads.cpp
+    ReplaceBarriers.cpp
     WriteInPlace.cpp
   LINK WeftProgram MLIRSCFDialect MLIRTransformUtils MLIRVectorDialect
   DEPENDS WeftKernelGen WeftKernelOpsGen)

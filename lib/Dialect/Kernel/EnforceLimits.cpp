@@ -87,21 +87,23 @@ LogicalResult enforce(FuncOp function, MutableArrayRef<DispatchOp> dispatches,
 }
 
 /// A variant has the bindings of its kernel, and so no check of its own.
-void dropUnfitVariant(FuncOp function, ArrayRef<DispatchOp> dispatches,
-                      SymbolTable &symbols, const Target &target) {
-  FlatSymbolRefAttr name = DispatchOp(dispatches[0]).getVariantAttr();
-  auto variant = name ? symbols.lookup<FuncOp>(name.getAttr()) : nullptr;
-  if (!variant || (!function.getChecksLoops() &&
-                   (!target.maxLoopTurns ||
-                    countLoopTurns(variant) <= target.maxLoopTurns) &&
-                   countSharedBytes(variant) <= target.maxSharedBytes))
-    return;
-  for (DispatchOp dispatch : dispatches) {
-    dispatch.removeVariantAttr();
-    dispatch.removeVariantGroupsAttr();
-    dispatch.removeMisalignmentAttr();
+void dropUnfitVariants(FuncOp function, ArrayRef<DispatchOp> dispatches,
+                       SymbolTable &symbols, const Target &target) {
+  SmallVector<Attribute> kept;
+  for (const DispatchOp::Variant &each :
+       DispatchOp(dispatches[0]).listVariants()) {
+    auto variant = symbols.lookup<FuncOp>(each.kernel.getAttr());
+    if (!variant || (!function.getChecksLoops() &&
+                     (!target.maxLoopTurns ||
+                      countLoopTurns(variant) <= target.maxLoopTurns) &&
+                     countSharedBytes(variant) <= target.maxSharedBytes))
+      kept.push_back(each.toAttribute());
+    else
+      symbols.erase(variant);
   }
-  symbols.erase(variant);
+  for (DispatchOp dispatch : dispatches)
+    dispatch.setVariantsAttr(
+        kept.empty() ? nullptr : ArrayAttr::get(function.getContext(), kept));
 }
 
 struct EnforceLimitsPass : impl::EnforceLimitsBase<EnforceLimitsPass> {
@@ -120,7 +122,7 @@ struct EnforceLimitsPass : impl::EnforceLimitsBase<EnforceLimitsPass> {
     for (auto &[function, ofFunction] : dispatches) {
       if (failed(enforce(function, ofFunction, *resolved)))
         return signalPassFailure();
-      dropUnfitVariant(function, ofFunction, symbols, *resolved);
+      dropUnfitVariants(function, ofFunction, symbols, *resolved);
     }
   }
 };

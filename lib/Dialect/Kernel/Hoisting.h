@@ -5,6 +5,11 @@
 
 namespace weft::kernel {
 
+/// The registers of a thread that the load fills.
+int64_t countRegisters(mlir::Operation *load);
+/// Does nothing to an access that is no load.
+void setPinned(mlir::Operation *access, bool pinned);
+
 /// The first operation of `block` that is more than arithmetic and loads from
 /// read-only buffers, or null.
 mlir::Operation *findFirstEffect(mlir::Block &block);

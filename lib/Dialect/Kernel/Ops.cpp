@@ -112,8 +112,10 @@ static bool isNeverPositive(const Extent &extent) { return extent.isAtMost(0); }
 FuncOp addKernel(SymbolTable &module, Location loc, StringRef origin,
                  int64_t threads) {
   OpBuilder builder(loc.getContext());
-  auto function = FuncOp::create(builder, loc, origin, Shape{1, 1, 1}, threads,
-                                 /*subgroup_size=*/0, origin);
+  auto function =
+      FuncOp::create(builder, loc, origin, Shape{1, 1, 1}, threads,
+                     /*subgroup_size=*/0, origin, /*checks_loops=*/false,
+                     /*lane_layouts=*/nullptr);
   function.getRegion().emplaceBlock();
   module.insert(function);
   return function;
@@ -242,6 +244,31 @@ LogicalResult MmaOp::verify() {
       (getIsUnsigned() && !ofIntegers))
     return emitOpError("expects all floats or all integers");
   return success();
+}
+
+static LogicalResult verifyRegisters(Operation *op, FragmentType fragment,
+                                     TypeRange registers) {
+  auto function = op->getParentOfType<FuncOp>();
+  if (!function || !function.getLaneLayouts() || !function.getSubgroupSize())
+    return op->emitOpError("expects a function that names its lane layouts");
+  Type element = fragment.getElementType();
+  uint64_t count = fragment.getRows() * fragment.getColumns() *
+                   countBytes(element) / kWordBytes /
+                   function.getSubgroupSize();
+  Type type = element.isF32() ? element : Builder(op).getI32Type();
+  if (!llvm::equal(registers, SmallVector<Type>(count, type)))
+    return op->emitOpError("expects ") << count << " registers of " << type;
+  return success();
+}
+
+LogicalResult FragmentJoinOp::verify() {
+  return verifyRegisters(*this, getType(), getOperandTypes());
+}
+
+LogicalResult FragmentSplitOp::verify() {
+  if (countBytes(getValue().getType().getElementType()) != kWordBytes)
+    return emitOpError("expects a fragment of sums");
+  return verifyRegisters(*this, getValue().getType(), getResultTypes());
 }
 
 LogicalResult FragmentConvertOp::verify() {

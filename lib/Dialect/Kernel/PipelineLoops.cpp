@@ -21,9 +21,18 @@ using namespace kernel;
 namespace {
 
 /// The operation after which the registers of `fetch` are free for another: the
-/// barrier that follows the last store of its values.
+/// last product of fragments that it has joined, or else the barrier that
+/// follows the last store of its values.
 Operation *findRefillPoint(FetchOp fetch) {
   Operation *last = fetch;
+  for (Operation *user : fetch->getUsers())
+    if (isa<FragmentJoinOp>(user))
+      for (Operation *product : user->getUsers())
+        if (product = fetch->getBlock()->findAncestorOpInBlock(*product);
+            last->isBeforeInBlock(product))
+          last = product;
+  if (last != fetch)
+    return last;
   for (Operation *user : fetch->getUsers())
     if (Operation *store = fetch->getBlock()->findAncestorOpInBlock(*user);
         isa<StoreOp>(user) && last->isBeforeInBlock(store))
@@ -39,14 +48,14 @@ Operation *findRefillPoint(FetchOp fetch) {
 /// A step is one fetch and what follows it, so an iteration may have several.
 class Pipeliner {
 public:
-  Pipeliner(scf::ForOp loop, PipelineAttr pipeline, Extent count)
+  Pipeliner(scf::ForOp loop, PipelineAttr pipeline)
       : builder(loop->getParentOfType<FuncOp>()), copier(builder), loop(loop),
-        pipeline(pipeline), trips(std::move(count)),
+        pipeline(pipeline), trips(getConstantIntValue(loop.getUpperBound())),
         fetches(loop.getOps<FetchOp>()),
         refillPoints(llvm::map_to_vector(fetches, findRefillPoint)),
         stepsPerTrip(std::ssize(fetches)),
-        depth(std::min(pipeline.getDepth(),
-                       trips.asConstant().value_or(1) * stepsPerTrip)) {}
+        depth(std::min(pipeline.getDepth(), trips.value_or(1) * stepsPerTrip)) {
+  }
 
   void run() {
     fill();
@@ -54,18 +63,21 @@ public:
     Operation *beforeSteps = getPrevious();
     Values carried = loop.getInitArgs();
 
-    if (std::optional<int64_t> count = trips.asConstant()) {
+    if (std::optional<int64_t> count = trips) {
       int64_t period = std::lcm(depth, stepsPerTrip);
       int64_t turns =
           (*count * stepsPerTrip - (pipeline.getPastEnd() ? 0 : depth)) /
           period;
       int64_t looped = turns > 1 ? turns * period / stepsPerTrip : 0;
       if (looped)
-        carried = buildLoop(turns, period / stepsPerTrip, carried);
+        carried = buildLoop(builder.integer(turns), turns,
+                            period / stepsPerTrip, carried);
       for (int64_t trip : llvm::seq(looped, *count))
         carried = copyBody({Value(), trip}, carried);
     } else {
-      carried = buildLoop(trips, 1, carried);
+      auto bound = loop->getAttrOfType<IntegerAttr>(kMaxTripsAttr);
+      carried = buildLoop(loop.getUpperBound(),
+                          bound ? bound.getInt() : INT32_MAX, 1, carried);
     }
 
     placePrefetches(getNext(beforeSteps), getNext(lastRefill));
@@ -109,7 +121,7 @@ private:
   void issue(Trip trip, int64_t step) {
     FetchOp fetch = fetches[step % stepsPerTrip];
     trip.offset += step / stepsPerTrip;
-    if (!trip.base && trips.isAtMost(trip.offset))
+    if (!trip.base && trips && *trips <= trip.offset)
       return;
     IRMapping copies;
     copies.map(loop.getInductionVar(), getNumber(trip));
@@ -192,10 +204,10 @@ private:
     return all.take_front(loop.getNumResults());
   }
 
-  Values buildLoop(const Extent &turns, int64_t tripsPerTurn,
+  Values buildLoop(Value turns, int64_t bound, int64_t tripsPerTurn,
                    const Values &initial) {
     Values results = builder.loop(
-        turns, gather(initial), [&](Value turn, const Values &all) {
+        turns, bound, gather(initial), [&](Value turn, const Values &all) {
           Values carried = scatter(all);
           Value base = builder.apply(IntOp::Mul, turn, tripsPerTurn);
           for (int64_t trip : llvm::seq(tripsPerTurn))
@@ -225,7 +237,7 @@ private:
   FoldingCopier copier;
   scf::ForOp loop;
   PipelineAttr pipeline;
-  Extent trips;
+  std::optional<int64_t> trips;
   SmallVector<FetchOp> fetches;
   SmallVector<Operation *> refillPoints;
   int64_t stepsPerTrip, depth;
@@ -253,11 +265,13 @@ bool isIndependent(Operation *op, scf::ForOp loop,
 }
 
 LogicalResult pipelineLoop(scf::ForOp loop, PipelineAttr pipeline) {
-  Extent trips = getConstantIntValue(loop.getUpperBound()).value_or(0);
-  if (auto extent = loop.getUpperBound().getDefiningOp<ExtentOp>();
-      extent && pipeline.getPastEnd() && pipeline.getDepth() == 1)
-    trips = extent.getExtent();
-  if (trips.isAtMost(0) || !isZeroInteger(loop.getLowerBound()) ||
+  std::optional<int64_t> trips = getConstantIntValue(loop.getUpperBound());
+  bool isCounted =
+      trips ? *trips > 0
+            : pipeline.getPastEnd() &&
+                  std::cmp_less_equal(pipeline.getDepth(),
+                                      llvm::range_size(loop.getOps<FetchOp>()));
+  if (!isCounted || !isZeroInteger(loop.getLowerBound()) ||
       !isOneInteger(loop.getStep()) || loop.getOps<FetchOp>().empty())
     return loop.emitOpError("can be pipelined only if it has a fetch, and "
                             "counts from 0 to a constant in steps of 1");
@@ -265,7 +279,7 @@ LogicalResult pipelineLoop(scf::ForOp loop, PipelineAttr pipeline) {
   for (FetchOp fetch : loop.getOps<FetchOp>())
     if (!isIndependent(fetch, loop, visited))
       return fetch.emitOpError("depends on an earlier step of its loop");
-  Pipeliner(loop, pipeline, trips).run();
+  Pipeliner(loop, pipeline).run();
   return success();
 }
 

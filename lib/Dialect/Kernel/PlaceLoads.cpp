@@ -13,20 +13,6 @@ using namespace kernel;
 
 namespace {
 
-/// The registers of a thread that the load fills.
-int64_t countRegisters(Operation *load) {
-  auto fragment = dyn_cast<FragmentLoadOp>(load);
-  if (!fragment)
-    return countBytes(load->getResult(0).getType()) / kWordBytes;
-  FragmentType type = fragment.getType();
-  int64_t words = type.getRows() * type.getColumns() *
-                  countBytes(type.getElementType()) / kWordBytes;
-  int64_t lanes = load->getParentOfType<FuncOp>().getSubgroupSize();
-  // Without a stride every row is the same, and lanes hold fewer.
-  return std::max<int64_t>(
-      words / std::max<int64_t>(lanes, 1) / (fragment.getStride() ? 1 : 2), 1);
-}
-
 class LoadPlacer {
 public:
   explicit LoadPlacer(bool pins) : pins(pins) {}
@@ -49,12 +35,8 @@ public:
 
 private:
   void pin(Operation *load) const {
-    if (!pins)
-      return;
-    if (auto words = dyn_cast<LoadOp>(load))
-      words.setPinned(true);
-    else
-      cast<FragmentLoadOp>(load).setPinned(true);
+    if (pins)
+      setPinned(load, true);
   }
 
   /// A small kernel's time is that of its loads, one after the other. They go

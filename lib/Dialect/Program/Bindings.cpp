@@ -15,15 +15,16 @@ constexpr StringLiteral kNeedsAttr = "weft.needs";
 
 void KernelNeeds::attachTo(Operation *module) const {
   Builder b(module);
-  module->setAttr(
-      kNeedsAttr,
-      b.getDictionaryAttr(
-          {{"threads", b.getI64IntegerAttr(threads)},
-           {"shared_bytes", b.getI64IntegerAttr(sharedBytes)},
-           {"subgroup_size", b.getI64IntegerAttr(subgroupSize)},
-           {"loop_turns", b.getI64IntegerAttr(loopTurns)},
-           {"features", b.getStrArrayAttr(features)},
-           {"multiplications", b.getTypeArrayAttr(multiplications)}}));
+  NamedAttrList fields(
+      {{"threads", b.getI64IntegerAttr(threads)},
+       {"shared_bytes", b.getI64IntegerAttr(sharedBytes)},
+       {"subgroup_size", b.getI64IntegerAttr(subgroupSize)},
+       {"loop_turns", b.getI64IntegerAttr(loopTurns)},
+       {"features", b.getStrArrayAttr(features)},
+       {"multiplications", b.getTypeArrayAttr(multiplications)}});
+  if (!laneLayouts.empty())
+    fields.set("lane_layouts", b.getArrayAttr(laneLayouts));
+  module->setAttr(kNeedsAttr, fields.getDictionary(b.getContext()));
 }
 
 std::optional<KernelNeeds> KernelNeeds::of(Operation *module) {
@@ -33,6 +34,7 @@ std::optional<KernelNeeds> KernelNeeds::of(Operation *module) {
   auto number = [&](StringRef name) {
     return fields.getAs<IntegerAttr>(name).getInt();
   };
+  auto layouts = fields.getAs<ArrayAttr>("lane_layouts");
   return KernelNeeds{
       number("threads"),
       number("shared_bytes"),
@@ -41,7 +43,8 @@ std::optional<KernelNeeds> KernelNeeds::of(Operation *module) {
       llvm::to_vector_of<StringRef>(
           fields.getAs<ArrayAttr>("features").getAsValueRange<StringAttr>()),
       llvm::to_vector_of<Type>(fields.getAs<ArrayAttr>("multiplications")
-                                   .getAsValueRange<TypeAttr>())};
+                                   .getAsValueRange<TypeAttr>()),
+      llvm::to_vector(layouts ? layouts.getValue() : ArrayRef<Attribute>())};
 }
 
 Extent getBufferBytes(Type tensor) {
@@ -86,6 +89,10 @@ static ValueRange getBound(Operation *op) {
 }
 
 BindingLayout::BindingLayout(Operation *op)
-    : BindingLayout(getBound(op), op->getNumResults(), getOwnBindings(op)) {}
+    : BindingLayout(getBound(op), op->getNumResults(), getOwnBindings(op)) {
+  if (auto dispatch = dyn_cast<DispatchOp>(op);
+      dispatch && dispatch.getCounters())
+    count += kForCounters;
+}
 
 } // namespace weft

@@ -29,17 +29,46 @@ void DispatchOp::build(OpBuilder &builder, OperationState &state,
   properties.origins = builder.getStrArrayAttr(origins);
 }
 
+DictionaryAttr DispatchOp::Variant::toAttribute() const {
+  Builder b(kernel.getContext());
+  return b.getDictionaryAttr(
+      {{"kernel", kernel},
+       {"groups", ExtentsAttr::get(b.getContext(), groups)},
+       {"unless", ExtentsAttr::get(b.getContext(), Shape{unless})}});
+}
+
+static bool isVariant(Attribute attribute) {
+  auto fields = dyn_cast<DictionaryAttr>(attribute);
+  auto hasExtents = [&](StringRef name, size_t count) {
+    auto list = fields.getAs<ExtentsAttr>(name);
+    return list && list.getExtents().size() == count;
+  };
+  return fields && fields.getAs<FlatSymbolRefAttr>("kernel") &&
+         hasExtents("groups", 3) && hasExtents("unless", 1);
+}
+
+SmallVector<DispatchOp::Variant, 0> DispatchOp::listVariants() {
+  SmallVector<Variant, 0> variants;
+  if (ArrayAttr all = getVariantsAttr())
+    for (auto fields : all.getAsRange<DictionaryAttr>())
+      variants.push_back(
+          {fields.getAs<FlatSymbolRefAttr>("kernel"),
+           Shape(fields.getAs<ExtentsAttr>("groups").getExtents()),
+           fields.getAs<ExtentsAttr>("unless").getExtents()[0]});
+  return variants;
+}
+
 LogicalResult DispatchOp::verify() {
   if (getInto() &&
       (getNumResults() == 0 || getResult(0).getType() != getInto().getType()))
     return emitOpError("expects a first result like what it overwrites");
   if (getLauncher() && (getNumResults() != 1 || getLaunches() || getInto()))
     return emitOpError("expects a launcher to be direct, with one new result");
-  if (getVariant() &&
-      (getLaunches() || getVariantGroups().value_or(Shape()).size() != 3 ||
-       getMisalignment().value_or(Shape()).size() != 1))
-    return emitOpError("expects a variant to be direct, with three workgroup "
-                       "counts and one misalignment");
+  if (getVariants() &&
+      (getLaunches() || !llvm::all_of(getVariantsAttr(), isVariant)))
+    return emitOpError(
+        "expects variants to be direct, each with a kernel, three "
+        "groups and one unless");
   if (Value launches = getLaunches()) {
     auto launcher = launches.getDefiningOp<DispatchOp>();
     ArrayRef<int64_t> shape = getLaunches().getType().getShape();

@@ -26,8 +26,10 @@ uint64_t Weights::placePool(DispatchOp dispatch, const BindingLayout &layout) {
   return place(members, layout.constantBytes);
 }
 
-uint64_t Weights::place(Value constant) {
-  return place(Member{getElements(constant), 0},
+uint64_t Weights::place(Value constant) { return place(getElements(constant)); }
+
+uint64_t Weights::place(ElementsAttr constant) {
+  return place(Member{constant, 0},
                getBufferBytes(constant.getType()).getConstant());
 }
 

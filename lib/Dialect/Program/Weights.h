@@ -17,6 +17,7 @@ public:
   uint64_t placePool(DispatchOp dispatch, const BindingLayout &layout);
   /// Where `constant` starts, which may be inside a pool.
   uint64_t place(mlir::Value constant);
+  uint64_t place(mlir::ElementsAttr constant);
 
   std::vector<llvm::ArrayRef<char>> pieces;
   uint64_t size = 0;

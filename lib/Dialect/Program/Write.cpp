@@ -36,6 +36,12 @@ uint32_t countParameterWords(DispatchOp dispatch) {
          2 * dispatch.getDivisors().value_or(Shape()).size();
 }
 
+bool waits(DispatchOp dispatch) {
+  ElementsAttr rows = dispatch.getCountersAttr();
+  return dispatch.getOverlaps() ||
+         (rows && rows.getShapedType().getDimSize(1) > 1);
+}
+
 /// Describes one variant.
 class Writer : FieldWriter {
 public:
@@ -48,7 +54,8 @@ public:
 
   /// Whether a reader of version 1 could run it.
   bool isPlain() const {
-    return !needsTable && !placement->launchBytes &&
+    return !needsTable && !placement->launchBytes && laneLayouts.empty() &&
+           !counterBytes &&
            llvm::none_of(states, [](const State &x) { return x.length; });
   }
 
@@ -61,6 +68,9 @@ public:
       table.add(Extent(count.dim));
     if (failed(list(function)))
       return failure();
+    for (DispatchOp dispatch : sequence)
+      if (ElementsAttr rows = dispatch.getCountersAttr())
+        counterBytes += rows.getShapedType().getDimSize(0) * sizeof(uint32_t);
     needsTable |= !table.getDims().empty() || !requirements.empty();
     placement.emplace(function, states, table);
     if (!llvm::equal(ArrayRef(placement->outputs).take_back(counts.size()),
@@ -92,7 +102,7 @@ private:
       if (auto dispatch = dyn_cast<DispatchOp>(op)) {
         sequence.push_back(dispatch);
         needsTable |=
-            countParameterWords(dispatch) > 0 || dispatch.getVariant();
+            countParameterWords(dispatch) > 0 || dispatch.getVariants();
       } else if (isUnfused(&op) && failed(listBodies(&op))) {
         return failure();
       }
@@ -116,6 +126,10 @@ private:
                    format::Loop(first, sequence.size() - first,
                                 loop.getMaxSteps().value_or(0)));
     return success();
+  }
+
+  int64_t getCounterBytes() const {
+    return llvm::alignTo(counterBytes, format::kVectorBytes);
   }
 
   Place bindFixed(format::Space space, int64_t offset, const Extent &bytes) {
@@ -145,6 +159,13 @@ private:
                                  layout.constantBytes));
     for (Value result : dispatch.getResults())
       places.push_back(placement->find(result));
+    if (ElementsAttr rows = dispatch.getCountersAttr())
+      places.insert(
+          places.end(),
+          {bindFixed(format::Space::Weights, weights.place(rows),
+                     getBufferBytes(rows.getType())),
+           bindFixed(format::Space::Counters, 0, getCounterBytes()),
+           bindFixed(format::Space::Status, 0, format::kVectorBytes)});
     return places;
   }
 
@@ -161,6 +182,8 @@ private:
 
     features.insert_range(needs->features);
     multiplications.insert_range(needs->multiplications);
+    for (Attribute layouts : needs->laneLayouts)
+      laneLayouts.insert({cast<DictionaryAttr>(layouts), needs->subgroupSize});
     auto name = addString(symbol);
     kernels.push_back(format::CreateKernel(
         builder, name, builder.CreateVector(words.data(), words.size()),
@@ -174,39 +197,42 @@ private:
   struct Kernels {
     uint32_t typical;
     format::Groups grid;
-    std::optional<format::Alternative> other;
+    std::vector<format::Alternative> others;
   };
 
-  format::Groups addGrid(ExtentsAttr groups) {
+  format::Groups addGrid(ShapeRef groups) {
     auto ids = llvm::map_to_vector(
-        groups.getExtents(), [&](const Extent &x) { return table.add(x); });
+        groups, [&](const Extent &x) { return table.add(x); });
     return {ids[0], ids[1], ids[2]};
   }
 
   FailureOr<Kernels> addKernels(DispatchOp dispatch, uint32_t bindings) {
-    FailureOr<uint32_t> general =
-        addKernel(dispatch, dispatch.getKernel(), bindings);
-    if (failed(general))
-      return failure();
-    format::Groups grid = addGrid(dispatch.getGroupsAttr());
-    if (!dispatch.getVariant())
-      return Kernels{*general, grid, std::nullopt};
-    FailureOr<uint32_t> variant =
-        addKernel(dispatch, *dispatch.getVariant(), bindings);
-    if (failed(variant))
-      return failure();
-    format::Groups variantGrid = addGrid(dispatch.getVariantGroupsAttr());
-    Extent misalignment = dispatch.getMisalignment()->front();
-    if (misalignment.getTypical() == 0)
-      return Kernels{
-          *variant, variantGrid, {{*general, grid, table.add(misalignment)}}};
-    Extent isAligned = (Extent(1) - misalignment).max(0);
-    return Kernels{
-        *general, grid, {{*variant, variantGrid, table.add(isAligned)}}};
+    SmallVector<DispatchOp::Variant, 0> variants = dispatch.listVariants();
+    variants.push_back(
+        {dispatch.getKernelAttr(), dispatch.getGroupsAttr().getExtents(), 0});
+    Kernels runs;
+    // Later variants give way to the typical one.
+    std::optional<Extent> isAtypical;
+    for (const auto &[name, groups, unless] : variants) {
+      FailureOr<uint32_t> kernel =
+          addKernel(dispatch, name.getValue(), bindings);
+      if (failed(kernel))
+        return failure();
+      format::Groups grid = addGrid(groups);
+      if (!isAtypical && unless.getTypical() == 0) {
+        std::tie(runs.typical, runs.grid) = std::pair(*kernel, grid);
+        isAtypical = unless;
+        continue;
+      }
+      Extent suits = (Extent(1) - unless).max(0).min(isAtypical.value_or(1));
+      runs.others.emplace_back(*kernel, grid, table.add(suits));
+    }
+    return runs;
   }
 
   LogicalResult addDispatch(DispatchOp dispatch) {
-    if (dispatch.getBarrier())
+    bool isOrdered = dispatch.getBarrier() || dispatch.getOverlaps();
+    if (isOrdered)
       sinceBarrier.clear();
     for (Value input : dispatch->getOperands())
       if (sinceBarrier.contains(input.getDefiningOp()))
@@ -249,7 +275,7 @@ private:
         runs->typical,
         &groups,
         builder.CreateVectorOfStructs(bindings),
-        dispatch.getBarrier(),
+        isOrdered,
         addStrings(dispatch.getOrigins()),
         addStrings(nodes.getArrayRef()),
         addString(schedule),
@@ -257,14 +283,16 @@ private:
         getNote(note::kChoices),
         addStrings(fusions),
         getNote(note::kFlops),
-        dispatch.getNumResults(),
+        dispatch.getNumResults() +
+            (dispatch.getCounters() ? BindingLayout::kForCounters : 0),
         addStrings(note::getRefusals(dispatch)),
         needsTable ? &runs->grid : nullptr,
         needsTable ? builder.CreateVectorOfStructs(ranges) : 0,
         addExpressions(dispatch.getParameters().value_or(Shape())),
         addExpressions(dispatch.getDivisors().value_or(Shape())),
         findLaunch(dispatch),
-        runs->other ? &*runs->other : nullptr};
+        runs->others.empty() ? 0 : builder.CreateVectorOfStructs(runs->others),
+        waits(dispatch)};
     dispatches.push_back(std::apply(
         std::bind_front(format::CreateDispatch, std::ref(builder)), fields));
     return success();
@@ -287,6 +315,24 @@ private:
                           getElementType(signature.getResult(0)));
     }
     return builder.CreateVectorOfStructs(shapes);
+  }
+
+  Offset<format::LaneLayouts> addLaneLayouts(DictionaryAttr layouts,
+                                             int64_t subgroupSize) {
+    using enum format::ElementType;
+    auto getList = [&](StringRef name) {
+      ArrayRef<int64_t> list = layouts.getAs<DenseI64ArrayAttr>(name);
+      return std::vector<uint32_t>(list.begin(), list.end());
+    };
+    StringRef name = layouts.getAs<StringAttr>("operand");
+    auto [operand, sum] = name == "f16"  ? std::pair(F16, F32)
+                          : name == "i8" ? std::pair(I8, I32)
+                                         : std::pair(U8, U32);
+    std::vector sides = getList("shape"), lhs = getList("lhs"),
+                rhs = getList("rhs"), sums = getList("accumulator");
+    format::MatrixShape shape(sides[0], sides[1], sides[2], operand, sum);
+    return format::CreateLaneLayoutsDirect(builder, &shape, subgroupSize, &lhs,
+                                           &rhs, &sums);
   }
 
   Offset<flatbuffers::Vector<Offset<format::Requirement>>> addRequirements() {
@@ -355,7 +401,14 @@ private:
                             builder, addString(count.dim.name), count.dim.max);
                       }),
         placement->launchBytes,
-        loops.empty() ? 0 : builder.CreateVectorOfStructs(loops)};
+        loops.empty() ? 0 : builder.CreateVectorOfStructs(loops),
+        laneLayouts.empty()
+            ? 0
+            : addEach(laneLayouts,
+                      [&](auto each) {
+                        return addLaneLayouts(each.first, each.second);
+                      }),
+        getCounterBytes()};
     return std::apply(std::bind_front(format::CreateProgram, std::ref(builder)),
                       std::tuple_cat(fields, ofTable));
   }
@@ -375,6 +428,9 @@ private:
   DenseSet<Operation *> sinceBarrier;
   SetVector<StringRef> features;
   SetVector<Type> multiplications;
+  /// With the subgroup size of each.
+  SetVector<std::pair<DictionaryAttr, int64_t>> laneLayouts;
+  uint64_t counterBytes = 0;
   std::optional<Placement> placement;
   bool needsTable = false;
 };

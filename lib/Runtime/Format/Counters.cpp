@@ -10,7 +10,7 @@ static bool usesCounters(const format::Dispatch &dispatch) {
 
 static bool hasFixedGroups(const ProgramFile &file,
                            const format::Dispatch &dispatch) {
-  if (dispatch.indirect() || dispatch.alternative())
+  if (dispatch.indirect() || dispatch.alternatives())
     return false;
   if (!file->expressions())
     return true;

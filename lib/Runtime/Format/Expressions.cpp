@@ -59,6 +59,7 @@ struct References {
   }
   void check(const format::Tensor &tensor) const;
   void checkAlternative(const format::Dispatch &dispatch,
+                        const format::Alternative &other,
                         uint32_t number) const;
   void check(const format::Dispatch &dispatch, uint32_t number) const;
 
@@ -81,8 +82,8 @@ void References::check(const format::Tensor &tensor) const {
 }
 
 void References::checkAlternative(const format::Dispatch &dispatch,
+                                  const format::Alternative &other,
                                   uint32_t number) const {
-  const format::Alternative &other = *dispatch.alternative();
   auto getInterface = [&](uint32_t index) {
     const format::Kernel &kernel = *file->kernels()->Get(index);
     return std::pair(kernel.binding_count(), kernel.parameter_words());
@@ -105,8 +106,8 @@ void References::check(const format::Dispatch &dispatch,
               " words of parameters to a kernel that takes ", taken);
   check(dispatch.parameters());
   check(dispatch.divisors());
-  if (dispatch.alternative())
-    checkAlternative(dispatch, number);
+  for (const format::Alternative *other : elementsOf(dispatch.alternatives()))
+    checkAlternative(dispatch, *other, number);
   if (!file->expressions())
     return;
   const format::Groups *groups = dispatch.group_expressions();

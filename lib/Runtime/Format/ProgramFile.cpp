@@ -89,7 +89,8 @@ std::set<uint32_t> ProgramFile::findKernelsInUse() const {
   std::set<uint32_t> numbers;
   for (const format::Dispatch *dispatch : *variant->dispatches()) {
     numbers.insert(dispatch->kernel());
-    if (const format::Alternative *other = dispatch->alternative())
+    for (const format::Alternative *other :
+         elementsOf(dispatch->alternatives()))
       numbers.insert(other->kernel());
   }
   return numbers;

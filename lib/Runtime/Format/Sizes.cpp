@@ -233,11 +233,12 @@ void Sizes::resize(SizedDispatch &sized, const format::Dispatch &dispatch,
     return uint32_t(values[id]);
   };
   format::Groups groups = *dispatch.group_expressions();
-  if (const format::Alternative *other = dispatch.alternative();
-      other && values[other->condition()]) {
-    sized.kernel = other->kernel();
-    groups = other->groups();
-  }
+  for (const format::Alternative *other : elementsOf(dispatch.alternatives()))
+    if (values[other->condition()]) {
+      sized.kernel = other->kernel();
+      groups = other->groups();
+      break;
+    }
   sized.groups = {count(groups.x()), count(groups.y()), count(groups.z())};
 
   sized.parameters.reserve(

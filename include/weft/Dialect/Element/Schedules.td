@@ -45,7 +45,9 @@ def Weft_MatrixTilesAttr : Weft_Schedule<"MatrixTiles", "matrix_tiles"> {
     - `subgroups`: the subgroups of a workgroup. Several along the depth split
       the sum, and add their parts in shared memory.
     - `direct`: the weights go from memory straight to the matrix units,
-      instead of through shared memory.
+      instead of through shared memory. Where the target knows the lanes'
+      layouts, they are packed lane by lane.
+    - `direct_lhs`: each lane evaluates its own elements of the left operand too.
     - `in_registers`: the epilogue runs on the fragments of sums, which then do
       not pass through shared memory.
     - `pipeline_depth`: for how many steps the operands are on their way at once.
@@ -61,7 +63,8 @@ def Weft_MatrixTilesAttr : Weft_Schedule<"MatrixTiles", "matrix_tiles"> {
     DefaultValuedParameter<"bool", "false">:$in_registers,
     DefaultValuedParameter<"int64_t", "1">:$pipeline_depth,
     DefaultValuedParameter<"int64_t", "0">:$strip,
-    DefaultValuedParameter<"int64_t", "1">:$taps);
+    DefaultValuedParameter<"int64_t", "1">:$taps,
+    DefaultValuedParameter<"bool", "false">:$direct_lhs);
   let genVerifyDecl = 1;
 }
 
@@ -76,6 +79,19 @@ def Weft_AttentionTilesAttr
   let parameters = (ins "::mlir::DenseI64ArrayAttr":$fragment,
                         "int64_t":$subgroups, "int64_t":$keys,
                         DefaultValuedParameter<"int64_t", "1">:$parts);
+}
+
+def Weft_AttentionLanesAttr
+    : Weft_Schedule<"AttentionLanes", "attention_in_registers"> {
+  let summary = "attention whose scores never leave the lanes' registers";
+  let description = [{
+    It needs the lanes' layouts. Each of `subgroups` takes `queries` past the keys,
+    `keys` at a time. With `parts`, so many share those queries and split the keys.
+    With `direct`, keys and values skip shared memory too.
+  }];
+  let parameters = (ins "int64_t":$subgroups, "int64_t":$queries, "int64_t":$keys,
+                        DefaultValuedParameter<"int64_t", "1">:$parts,
+                        DefaultValuedParameter<"bool", "false">:$direct);
 }
 
 def Weft_GreedyChoiceAttr : Weft_Schedule<"GreedyChoice", "greedy_choice"> {

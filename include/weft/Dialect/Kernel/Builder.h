@@ -42,6 +42,7 @@ public:
 
   int64_t getThreads() const { return function.getThreads(); }
   int64_t getSubgroupSize() const { return function.getSubgroupSize(); }
+  kernel::FuncOp getFunction() const { return function; }
   /// Continues before `op`, with its location.
   void moveTo(mlir::Operation *op);
   /// Whether `value`, which is null or was built earlier, can be used here.
@@ -80,7 +81,7 @@ public:
   }
   /// A product may contract with a sum.
   mlir::Value apply(FloatOp op, mlir::Value lhs, mlir::Value rhs);
-  mlir::Value exp(mlir::Value value);
+  mlir::Value exp2(mlir::Value value);
   /// The place of the highest bit that is set.
   mlir::Value findTopBit(mlir::Value word);
   /// A null condition stands for true, here and in `when`.
@@ -101,6 +102,10 @@ public:
   /// A single step needs no loop, unless that is to have an `attribute`.
   Values loop(const Extent &count, llvm::ArrayRef<mlir::Value> initial,
               LoopBody body,
+              llvm::ArrayRef<mlir::NamedAttribute> attributes = {});
+  /// For a `count` that differs between workgroups, and is at most `bound`.
+  Values loop(mlir::Value count, int64_t bound,
+              llvm::ArrayRef<mlir::Value> initial, LoopBody body,
               llvm::ArrayRef<mlir::NamedAttribute> attributes = {});
   Values loopWhile(const Extent &count, llvm::ArrayRef<mlir::Value> initial,
                    LoopBody body, LoopTest proceeds);
@@ -128,6 +133,8 @@ public:
                            mlir::Value index, int64_t stride, bool columnMajor);
   void storeFragment(mlir::Value fragment, mlir::Value memory,
                      mlir::Value index, int64_t stride);
+  /// The sums that this lane holds.
+  Values splitFragment(mlir::Value fragment);
   mlir::Value convertFragment(mlir::Value fragment, mlir::Type element);
   Values mapFragments(llvm::ArrayRef<mlir::Value> fragments,
                       llvm::function_ref<Values(Values)> body);

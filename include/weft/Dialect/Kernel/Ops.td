@@ -83,7 +83,7 @@ def Kernel_PipelineAttr : AttrDef<Kernel_Dialect, "Pipeline"> {
     With `past_end`, fetches are harmless beyond the last iteration, which then
     needs no copy of its own. With `early`, the first fetches may go ahead of the
     stores and barriers before the loop. A loop whose count is no constant needs
-    `past_end`, and a depth of 1.
+    `past_end`, and a depth of one iteration's fetches at most.
   }];
   let parameters = (ins "int64_t":$depth,
                         DefaultValuedParameter<"bool", "false">:$past_end,
@@ -101,13 +101,14 @@ def Kernel_FuncOp : Kernel_Op<"func", [
   let description = [{
     `subgroup_size` is 0 if the target cannot fix it. `origin` names the operator
     for messages. A kernel that `checks_loops` reports a fault if the driver has
-    cut its loops short.
+    cut its loops short. `lane_layouts` lists those that the code relies on.
   }];
   let arguments = (ins
     SymbolNameAttr:$sym_name, Weft_ShapeListAttr:$grid,
     ConfinedAttr<I64Attr, [IntPositive]>:$threads,
     DefaultValuedAttr<I64Attr, "0">:$subgroup_size,
-    DefaultValuedStrAttr<StrAttr, "kernel">:$origin, UnitAttr:$checks_loops);
+    DefaultValuedStrAttr<StrAttr, "kernel">:$origin, UnitAttr:$checks_loops,
+    OptionalAttr<DictArrayAttr>:$lane_layouts);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     $sym_name `grid` $grid `threads` $threads (`subgroup_size` $subgroup_size^)?
@@ -204,9 +205,14 @@ def Kernel_BufferOp : Kernel_Op<"buffer", [
     Pure, HasParent<"FuncOp">,
     DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
   let summary = "one of the dispatch's bindings";
-  let arguments = (ins I32Attr:$binding, UnitAttr:$read_only);
+  let description = [{
+    Dispatches that run at the same time share a buffer that is `coherent`.
+  }];
+  let arguments = (ins I32Attr:$binding, UnitAttr:$read_only, UnitAttr:$coherent);
   let results = (outs Kernel_Memory:$result);
-  let assemblyFormat = "$binding (`read_only` $read_only^)? attr-dict";
+  let assemblyFormat = [{
+    $binding (`read_only` $read_only^)? (`coherent` $coherent^)? attr-dict
+  }];
 }
 
 def Kernel_SharedOp : Kernel_Op<"shared", [
@@ -252,6 +258,27 @@ def Kernel_AtomicOp : Kernel_Op<"atomic"> {
                        I32:$index);
   let assemblyFormat = "$kind $value `,` $memory `[` $index `]` attr-dict";
   let hasVerifier = 1;
+}
+
+def Kernel_PollOp : Kernel_Op<"poll", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "reads a counter that another workgroup may change";
+  let arguments = (ins Kernel_Memory:$memory, I32:$index);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$memory `[` $index `]` attr-dict";
+}
+
+def Kernel_AcquireOp : Kernel_Op<"acquire", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "lets the workgroup see what was released to its threads' polls";
+  let assemblyFormat = "attr-dict";
+}
+
+def Kernel_ReleaseOp : Kernel_Op<"release", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "adds 1 to a counter, after all that the workgroup has stored";
+  let description = [{
+    All threads take part, and the one for which `leads` holds adds.
+  }];
+  let arguments = (ins Kernel_Memory:$memory, I32:$index, I1:$leads);
+  let assemblyFormat = "$memory `[` $index `]` `by` $leads attr-dict";
 }
 
 def Kernel_PrefetchOp : Kernel_Op<"prefetch"> {
@@ -313,6 +340,26 @@ def Kernel_FragmentZeroOp : Kernel_Op<"fragment_zero", [Pure]> {
   let summary = "a fragment of zeros";
   let results = (outs Kernel_Fragment:$result);
   let assemblyFormat = "attr-dict `:` type($result)";
+}
+
+def Kernel_FragmentJoinOp : Kernel_Op<"fragment_join", [Pure]> {
+  let summary = "the fragment of which this lane holds these registers";
+  let description = [{
+    A register is one sum, or a word of an operand's elements. Which those are
+    depends on the device, so the function must name its `lane_layouts`.
+  }];
+  let arguments = (ins Variadic<AnyTypeOf<[I32, F32]>>:$registers);
+  let results = (outs Kernel_Fragment:$result);
+  let assemblyFormat = "$registers attr-dict `:` type($registers) `to` type($result)";
+  let hasVerifier = 1;
+}
+
+def Kernel_FragmentSplitOp : Kernel_Op<"fragment_split", [Pure]> {
+  let summary = "the sums that this lane holds of a fragment";
+  let arguments = (ins Kernel_Fragment:$value);
+  let results = (outs Variadic<AnyTypeOf<[I32, F32]>>:$registers);
+  let assemblyFormat = "$value attr-dict `:` type($value) `to` type($registers)";
+  let hasVerifier = 1;
 }
 
 def Kernel_MmaOp : Kernel_Op<"mma", [

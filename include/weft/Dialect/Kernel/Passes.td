@@ -128,6 +128,17 @@ def EnforceLimits : Pass<"weft-enforce-limits", "::mlir::ModuleOp"> {
   let options = [Weft_TargetOption];
 }
 
+def ReplaceBarriers : Pass<"weft-replace-barriers", "::mlir::ModuleOp"> {
+  let summary = "Let small dispatches wait on counters in place of barriers";
+  let description = [{
+    Each workgroup counts its finished runs. It loads its weights, and then waits
+    until the workgroups that write what it reads have counted one more than it has.
+    Interval arithmetic on the kernels' indices finds those. A wait that lasts too long
+    is a fault. The dispatches must be in order, and the machine must overlap them.
+  }];
+  let options = [Weft_TargetOption];
+}
+
 def LoadCounts : Pass<"weft-load-counts", "::mlir::ModuleOp"> {
   let summary = "Compute the extents that depend on counts in the kernel";
   let description = [{

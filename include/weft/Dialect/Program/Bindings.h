@@ -26,6 +26,8 @@ struct KernelNeeds {
   /// What it asks of the matrix units, each as `(tensor<MxNxK x operand>) ->
   /// sum`.
   llvm::SmallVector<mlir::Type> multiplications;
+  /// Each is a dictionary with the keys of a description's matrix shape.
+  llvm::SmallVector<mlir::Attribute> laneLayouts;
 
   void attachTo(mlir::Operation *module) const;
   static std::optional<KernelNeeds> of(mlir::Operation *module);
@@ -48,7 +50,8 @@ inline constexpr llvm::StringLiteral kOwnBindingsAttr = "weft.own_bindings";
 inline constexpr int64_t kSmallConstantBytes = 4096;
 
 /// The order of `weft.dispatch`: the operands that are not constants, the
-/// constants in `ownBindings`, the pool of all other constants, the results.
+/// constants in `ownBindings`, the pool of all other constants, the results,
+/// and what counters need.
 struct BindingLayout {
   BindingLayout(mlir::ValueRange operands, size_t results,
                 llvm::ArrayRef<int64_t> ownBindings = {});
@@ -60,6 +63,8 @@ struct BindingLayout {
   unsigned pool = 0;
   unsigned firstResult = 0;
   unsigned count = 0;
+  /// The table, the counters and the status word.
+  static constexpr unsigned kForCounters = 3;
   /// The size of the pool.
   int64_t constantBytes = 0;
 };

@@ -16,11 +16,16 @@ def Weft_DispatchOp : Weft_Op<"dispatch", [Pure, AttrSizedOperandSegments]> {
     -1 for one that lies elsewhere, as the program's outputs do. The first result
     takes the memory of `into`.
 
-    At a size at which `misalignment` is 0, it runs `variant` instead, with the same
-    bindings and uniform buffer.
+    At each size it runs the first of its `variants` that suits that size, and
+    else `kernel`. All have the same bindings and uniform buffer.
 
     An `indirect` dispatch reads its workgroup counts from one row of a
     `launcher`'s result, and `groups` is their bound.
+
+    A dispatch with `counters` then binds that table, the program's counters and the
+    status word. The table has a row for each workgroup: the number of its own
+    counter, and then those of the counters that it waits for. One
+    that `overlaps` has those waits in place of a barrier.
 
     A kernel that needs extents binds one uniform buffer after all these. It
     holds the low 32 bits of each of `parameters`, and then two words for each
@@ -32,10 +37,10 @@ def Weft_DispatchOp : Weft_Op<"dispatch", [Pure, AttrSizedOperandSegments]> {
     FlatSymbolRefAttr:$kernel, Variadic<Weft_ShapedTensor>:$inputs,
     Optional<Weft_ShapedTensor>:$into, Optional<Weft_ShapedTensor>:$launches,
     Weft_ExtentsAttr:$groups, StrArrayAttr:$origins, OptionalAttr<AnyAttr>:$schedule,
-    OptionalAttr<FlatSymbolRefAttr>:$variant, OptionalAttr<Weft_ShapeListAttr>:$variant_groups,
-    OptionalAttr<Weft_ShapeListAttr>:$misalignment,
+    OptionalAttr<ArrayAttr>:$variants,
     OptionalAttr<I64Attr>:$row, UnitAttr:$launcher,
-    UnitAttr:$barrier, OptionalAttr<DenseI64ArrayAttr>:$offsets,
+    UnitAttr:$barrier, UnitAttr:$overlaps, OptionalAttr<I32ElementsAttr>:$counters,
+    OptionalAttr<DenseI64ArrayAttr>:$offsets,
     OptionalAttr<Weft_ShapeListAttr>:$parameters,
     OptionalAttr<Weft_ShapeListAttr>:$divisors);
   let results = (outs Variadic<Weft_ShapedTensor>:$results);
@@ -44,14 +49,25 @@ def Weft_DispatchOp : Weft_Op<"dispatch", [Pure, AttrSizedOperandSegments]> {
     "::mlir::ValueRange":$inputs, "::weft::ExtentsAttr":$groups,
     "::llvm::ArrayRef<::llvm::StringRef>":$origins)>];
   let assemblyFormat = [{
-    (`after_barrier` $barrier^)? (`launcher` $launcher^)? $kernel `(` $inputs `)`
+    (`after_barrier` $barrier^)? (`overlaps` $overlaps^)? (`launcher` $launcher^)? $kernel `(` $inputs `)`
     (`into` $into^ `:` type($into))? `groups` $groups
     (`indirect` $launches^ `[` $row `]` `:` type($launches))?
-    (`or` $variant^ `groups` $variant_groups `unless` $misalignment)?
+    (`or` $variants^)?
     (`parameters` $parameters^)? (`divisors` $divisors^)?
     (`offsets` $offsets^)? attr-dict `:` functional-type($inputs, $results)
   }];
   let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    struct Variant {
+      /// It suits the sizes at which `unless`, which is never negative, is 0.
+      ::mlir::DictionaryAttr toAttribute() const;
+
+      ::mlir::FlatSymbolRefAttr kernel;
+      Shape groups;
+      Extent unless;
+    };
+    ::llvm::SmallVector<Variant, 0> listVariants();
+  }];
 }
 
 #endif // WEFT_DIALECT_PROGRAM_OPS_TD

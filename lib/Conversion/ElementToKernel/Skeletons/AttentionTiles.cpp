@@ -1,12 +1,12 @@
-// Attention with an online softmax. Each subgroup owns one fragment's rows of
-// queries, and the workgroup walks over the keys in blocks. Fragments hide
-// which lane holds what, so scores pass through shared memory to the lanes that
-// own their rows, and come back as weights and as a factor for the sums so far.
+// Attention for a target whose lane layouts are unknown. Each subgroup owns one
+// fragment's rows of queries, and the workgroup walks over the keys in blocks.
+// Scores pass through shared memory to the lanes that own their rows, and come
+// back as weights and as a factor for the sums so far.
 
+#include "Skeletons/KeyBlocks.h"
+#include "Skeletons/OnlineSoftmax.h"
 #include "Skeletons/Panels.h"
 #include "Skeletons/Skeletons.h"
-
-#include <cfloat>
 
 using namespace mlir;
 using weft::kernel::FragmentUse;
@@ -30,6 +30,8 @@ public:
         m(schedule.getFragment()[0]), n(schedule.getFragment()[1]),
         keys(schedule.getKeys()), parts(schedule.getParts()),
         lanesPerRow(builder.getSubgroupSize() / m),
+        blocks(evaluator, attention, tiling.queries.lines, keys * parts),
+        softmax(builder, listRowMasks()),
         shared(builder.declareShared(builder.getWordsType(4),
                                      tiling.sharedVectors)),
         thread(indexer.getThread(/*bySubgroup=*/true)),
@@ -41,18 +43,21 @@ public:
         sumType(builder.getFragmentType(FragmentUse::Accumulator, m, n)) {}
 
   void emit() {
-    Shape shape = output.compute.getExtents();
-    ShapeRef heads = ShapeRef(shape).drop_back(2);
-    evaluator.forEachTile({product(heads), tiling.rowTiles},
-                          {tiling.queries.lines, shape.back()},
-                          [&](const Point &tile) {
-                            batch = delinearize(tile[0], heads);
-                            firstRow = tile[1] * tiling.queries.lines;
-                            finish(takeSteps(loadQueries()));
-                          });
+    blocks.forEachTile([&](const Point &head, const Index &start) {
+      batch = head;
+      firstRow = start;
+      finish(takeSteps(loadQueries()));
+    });
   }
 
 private:
+  Sizes listRowMasks() const {
+    Sizes masks;
+    for (int64_t mask = m; mask < m * lanesPerRow; mask *= 2)
+      masks.push_back(mask);
+    return masks;
+  }
+
   Point locate(const Index &query, const Index &column) const {
     Point point = batch;
     point.append({query, column});
@@ -74,7 +79,8 @@ private:
                      fetch(tiling.queries, scores, scores.lhs,
                            [&](const Index &query, const Index &depth) {
                              return PanelSource::Place(
-                                 locate(firstRow + query, 0), depth);
+                                 locate(blocks.getQuery(firstRow + query), 0),
+                                 depth);
                            }));
     builder.barrier();
     Values fragments;
@@ -116,23 +122,17 @@ private:
 
   /// The state is the greatest logit, this lane's total so far, and the sums.
   Values takeSteps(ArrayRef<Value> queries) {
-    Values state = {builder.real(-FLT_MAX), builder.real(0)};
+    auto [greatest, total] = softmax.start();
+    Values state = {greatest, total};
     state.append(tiling.sums.vectorsPerLine * kSums / n,
                  kernel::FragmentZeroOp::create(builder, sumType));
-    const Extent &steps = tiling.steps;
-    auto pipeline = builder.getAttr<kernel::PipelineAttr>(
-        /*depth=*/1, /*past_end=*/true, /*early=*/true);
-    return builder.loop(
-        steps, state,
-        [&](Value step, const Values &carried) {
-          Values block = builder.fetch([&] {
-            return fetchBlock(
-                indexer.makeIndex(step, {0, steps != 1 ? steps : 0}));
-          });
-          return takeStep(queries, indexer.makeIndex(step, {0, steps - 1}),
-                          block, carried);
-        },
-        NamedAttribute(kernel::kPipelineAttr, pipeline));
+    return blocks.loop(
+        firstRow, state, /*fetches=*/1,
+        [&](const Index &step, const Index &fetched, const Values &carried) {
+          return takeStep(queries, step,
+                          builder.fetch([&] { return fetchBlock(fetched); }),
+                          carried);
+        });
   }
 
   Values takeStep(ArrayRef<Value> queries, const Index &step,
@@ -196,34 +196,22 @@ private:
           evaluator.memory.pack(values.slice(vector * lanes, lanes), element));
   }
 
-  Value combinePieces(FloatOp op, Value own) {
-    for (int64_t distance = m; distance < m * lanesPerRow; distance *= 2)
-      own = builder.apply(op, own, builder.shuffleXor(own, distance));
-    return own;
-  }
-
   /// Turns a block's scores into weights that are relative to the greatest
   /// logit.
   void weigh(const Index &step, Value &greatest, Value &total) {
     auto [sums, points] =
         loadPiece(tiling.scores, line, step * keys * parts + firstKey);
+    for (Point &point : points)
+      point[batch.size()] = blocks.getQuery(point[batch.size()]);
     evaluator.provideReduction(scores.reduction, points, sums);
     Values weights = evaluator.readTensor(logits, points);
-    Value before = greatest;
-    for (auto [logit, point] : llvm::zip_equal(weights, points)) {
+    for (auto [logit, point] : llvm::zip_equal(weights, points))
       logit = builder.select(indexer.isWithin(point.back(), output.getDepth()),
                              logit, builder.real(-INFINITY));
-      greatest = builder.apply(FloatOp::MaxNum, greatest, logit);
-    }
-    greatest = combinePieces(FloatOp::MaxNum, greatest);
-
-    auto weighOne = [&](Value logit) {
-      return builder.exp(builder.apply(FloatOp::Sub, logit, greatest));
-    };
-    Value factor = weighOne(before);
-    total = builder.apply(FloatOp::Mul, total, factor);
-    for (Value &weight : weights)
-      total = builder.apply(FloatOp::Add, total, weight = weighOne(weight));
+    OnlineSoftmax::Row own{greatest, total};
+    Value factor =
+        softmax.weigh(own, llvm::to_vector(llvm::make_pointer_range(weights)));
+    std::tie(greatest, total) = std::pair(own.greatest, own.total);
     builder.barrier(/*justSubgroup=*/true);
     storePiece(tiling.weights, weights, builder.getF16Type());
     storePiece(tiling.factors, Values(n / lanesPerRow, factor),
@@ -234,71 +222,52 @@ private:
     for (int64_t column = 0; column < tiling.sums.vectorsPerLine * kSums;
          column += n)
       store(state[2 + column / n], tiling.sums, column);
-    Value total = combinePieces(FloatOp::Add, state[1]);
+    OnlineSoftmax::Row own{state[0], softmax.addUp(state[1])};
     // The vector that pads a line of sums tells the other parts how to weigh
     // it.
     Type word = builder.getI32Type();
     if (parts > 1)
       builder.when(indexer.isWithin(piece, 1), [&] {
-        Value greatest = builder.bitcast(state[0], word),
-              own = builder.bitcast(total, word);
+        Value greatest = builder.bitcast(own.greatest, word),
+              total = builder.bitcast(own.total, word);
         builder.store(shared,
                       getPlace(tiling.sums, line, tiling.sums.vectorsPerLine),
-                      builder.construct({greatest, own, own, own}));
+                      builder.construct({greatest, total, total, total}));
       });
     builder.barrier(/*justSubgroup=*/parts == 1);
     builder.when(indexer.isWithin(firstKey, 1), [&] {
       auto [sums, points] = loadPiece(tiling.sums, row, 0);
       if (parts > 1)
-        total = mergeParts(sums);
-      storeResults(sums, total, points);
+        mergeParts(own, sums);
+      storeResults(sums, own.total, points);
     });
   }
 
-  /// Adds the other parts to the first's sums, and returns the total of all.
-  Value mergeParts(Values &sums) {
-    SmallVector<Values> notes;
-    Value greatest, total;
-    for (int64_t part : llvm::seq(parts)) {
+  /// Adds the other parts to the first.
+  void mergeParts(OnlineSoftmax::Row &own, Values &sums) {
+    SmallVector<OnlineSoftmax::Row> rows = {own};
+    SmallVector<Values> terms = {sums};
+    for (int64_t part : llvm::seq<int64_t>(1, parts)) {
       Index at = row + part * tiling.queries.lines;
-      notes.push_back(
+      Values note =
           loadSums(evaluator, shared,
                    at * tiling.sums.getStride() + tiling.sums.vectorsPerLine, 1,
-                   builder.getF32Type()));
-      greatest = part
-                     ? builder.apply(FloatOp::MaxNum, greatest, notes.back()[0])
-                     : notes[0][0];
+                   builder.getF32Type());
+      rows.push_back({note[0], note[1]});
+      terms.push_back(loadPiece(tiling.sums, at, 0).first);
     }
-    for (int64_t part : llvm::seq(parts)) {
-      Value factor =
-          builder.exp(builder.apply(FloatOp::Sub, notes[part][0], greatest));
-      auto addTo = [&](Value &sum, Value term) {
-        term = builder.apply(FloatOp::Mul, term, factor);
-        sum = part ? builder.apply(FloatOp::Add, sum, term) : term;
-      };
-      addTo(total, notes[part][1]);
-      Values terms =
-          part ? loadPiece(tiling.sums, row + part * tiling.queries.lines, 0)
-                     .first
-               : sums;
-      for (auto [sum, term] : llvm::zip_equal(sums, terms))
-        addTo(sum, term);
-    }
-    return total;
+    Values factors = softmax.merge(own, rows);
+    for (auto [number, sum] : llvm::enumerate(sums))
+      sum =
+          softmax.add(factors, llvm::map_to_vector(terms, [&](const Values &x) {
+                        return x[number];
+                      }));
   }
 
   void storeResults(Values sums, Value total, ArrayRef<Point> points) {
-    Value scale = builder.apply(FloatOp::Div, builder.real(1), total),
-          isPositive;
-    if (zeroesNan) {
-      constexpr int64_t kInfinity = 0x7F800000;
-      Value bits = builder.bitcast(total, builder.getWordsType(1));
-      isPositive = builder.apply(
-          IntOp::ULess, builder.apply(IntOp::Add, bits, -1), kInfinity);
-    }
+    OnlineSoftmax::Divisor divisor = softmax.invert(total, zeroesNan);
     for (Value &sum : sums)
-      sum = builder.select(isPositive, builder.apply(FloatOp::Mul, sum, scale),
-                           builder.real(0));
+      sum = softmax.normalize(sum, divisor);
     Frame frame(points.size());
     frame.bind(*output.compute.getBody(), points);
     frame.values[output.reduction.getResult(0)] = sums;
@@ -318,6 +287,8 @@ private:
   /// A fragment's rows, and its columns, which equal its depth.
   int64_t m, n;
   int64_t keys, parts, lanesPerRow;
+  KeyBlocks blocks;
+  OnlineSoftmax softmax;
   Value shared;
   /// The subgroup's first line in its panels, this lane's, and its piece of
   /// that.

@@ -21,6 +21,9 @@ static void emitSkeleton(Evaluator &evaluator, Attribute schedule) {
       .Case([&](AttentionTilesAttr tiles) {
         emitAttentionTiles(evaluator, Attention::of(evaluator.kernel), tiles);
       })
+      .Case([&](AttentionLanesAttr lanes) {
+        emitAttentionLanes(evaluator, Attention::of(evaluator.kernel), lanes);
+      })
       .Case([&](SharedBinsAttr bins) {
         emitSharedBins(evaluator, Histogram(evaluator.kernel), bins);
       })

@@ -1,4 +1,4 @@
-// From the matrix units' sums to a kernel's results, in one of two ways.
+// From the matrix units' sums to a kernel's results, in one of three ways.
 
 #include "Skeletons/MatrixTile.h"
 #include "weft/Schedule/FragmentEpilogue.h"
@@ -144,6 +144,61 @@ private:
   int64_t rowsPerSubgroup, rounds;
 };
 
+/// Each lane finishes the sums that it holds. Any epilogue will do.
+class LaneEpilogue : MatrixTile {
+public:
+  LaneEpilogue(const MatrixTile &tile, const MatrixLanes &known)
+      : MatrixTile(tile), layout(known.sums), order(known.columnOrder) {}
+
+  void emit(ArrayRef<Value> sums) {
+    int64_t perRound = fragments.n * layout.count;
+    // The last step needs no registers for the next one's operands.
+    int64_t ahead = std::max<int64_t>(2 * kMaxPrefetched / perRound, 1);
+    if (fragments.m * perRound <= kMaxPrefetched / 2)
+      for (int64_t m : llvm::seq(fragments.m))
+        prefetch(m, kernel::Step::First);
+    for (int64_t m : llvm::seq(ahead))
+      prefetch(m, kernel::Step::Last);
+    for (int64_t m : llvm::seq(fragments.m)) {
+      Frame frame(perRound);
+      auto [points, guards] = locate(m);
+      frame.bind(*contraction.root.getBody(), points);
+      for (Value sum : sums.slice(m * fragments.n, fragments.n))
+        frame.values[contraction.reduction.getResult(0)].append(
+            builder.splitFragment(sum));
+      evaluator.storeResults(frame, points, guards);
+      prefetch(m + ahead);
+    }
+  }
+
+private:
+  void prefetch(int64_t m, std::optional<kernel::Step> step = {}) {
+    if (m < fragments.m)
+      builder.prefetch(step,
+                       [&] { evaluator.prefetchEpilogue(locate(m).first); });
+  }
+
+  /// This lane's points in a row of fragments, and whether each exists.
+  std::pair<Points, Values> locate(int64_t m) {
+    Points points;
+    Values guards;
+    for (int64_t n : llvm::seq(fragments.n))
+      for (int64_t element : llvm::seq(layout.count)) {
+        Point at = layout.locate(lane, element);
+        Index row = firstRow + getRow(m) + at[0];
+        Index column =
+            firstColumn + getColumn(0) + order(at[1] + n * fragment.n);
+        points.push_back(getPoint(row, column));
+        guards.push_back(indexer.both(
+            exists(row), indexer.isWithin(column, contraction.n.size)));
+      }
+    return {points, guards};
+  }
+
+  const LaneLayout &layout;
+  const Permutation &order;
+};
+
 /// The sums stay in their fragments, and meet fragments of the constants.
 class RegisterEpilogue : MatrixTile {
 public:
@@ -208,6 +263,8 @@ private:
 } // namespace
 
 void finishTile(const MatrixTile &tile, const Values &sums) {
+  if (tile.lanes && tile.schedule.getInRegisters())
+    return LaneEpilogue(tile, *tile.lanes).emit(sums);
   std::optional<FragmentEpilogue> inRegisters;
   if (tile.schedule.getInRegisters())
     inRegisters = FragmentEpilogue::match(

@@ -20,7 +20,16 @@ public:
     return fetchOperand(tiling.lhs, contraction.lhs, step);
   }
 
+  Values fetchSlice(const Index &step, int64_t tap, int64_t first) {
+    Values words = fetchWeightsByLane(step, tap, first);
+    if (schedule.getDirectLhs())
+      words.append(fetchLhsByLane(step, first));
+    return words;
+  }
+
   Values fetchRhs(const Index &step) {
+    if (hasWeightsByLane())
+      return fetchSlice(step, 0, 0);
     if (schedule.getDirect())
       return fetchFragments(step);
     if (contraction.getWeights())
@@ -29,12 +38,26 @@ public:
   }
 
 private:
-  Values fetchLocated(const Panel &panel, Value operand,
-                      decltype(PanelSource::locate) locate) {
+  PanelSource getSource(Value operand, decltype(PanelSource::locate) locate) {
     // The zeros that pad packed weights cancel any integer, but not a NaN.
     bool cancelled = contraction.getWeights() && contraction.multipliesBytes();
-    return fetchPanel(evaluator, thread, panel,
-                      {contraction.reduction, operand, locate, !cancelled});
+    return {contraction.reduction, operand, locate, !cancelled};
+  }
+
+  Values fetchLocated(const Panel &panel, Value operand,
+                      decltype(PanelSource::locate) locate) {
+    return fetchPanel(evaluator, thread, panel, getSource(operand, locate));
+  }
+
+  Values fetchLhsByLane(const Index &step, int64_t first) {
+    auto locate = [&](const Index &row, const Index &place) {
+      Index across = firstRow + getRow(0) + row;
+      return PanelSource::Place{
+          getPoint(across.atMost(contraction.m.size - 1), 0),
+          step * tiling.depth + getDepth(first) + lanes->depthOrder(place)};
+    };
+    return fetchByLane(evaluator, lane, lanes->lhs, fragments.m,
+                       lanes->depthGroup, getSource(contraction.lhs, locate));
   }
 
   Values fetchOperand(const Panel &panel, Value operand, const Index &step) {
@@ -97,6 +120,28 @@ private:
     return vectors;
   }
 
+  Values fetchWeightsByLane(const Index &step, int64_t tap, int64_t first) {
+    const Buffer &weights = getWeights();
+    Point corner = getPoint(0, 0);
+    Index block = (whole.n.gather(corner) + firstColumn + getColumn(0))
+                      .floorDiv(fragment.n);
+    Index depth = (step * schedule.getTaps() + tap) * tiling.depth;
+    SmallVector<Index> offsets;
+    for (int64_t k : llvm::seq(first, first + lanes->depthGroup))
+      for (int64_t n : llvm::seq(fragments.n)) {
+        // A spare fragment repeats the last.
+        Index start =
+            linearize({whole.batch.gather(corner),
+                       (block + n).atMost(weights.shape[1] - 1),
+                       (depth + getDepth(k)).floorDiv(fragment.k), 0, 0},
+                      weights.shape);
+        for (int64_t element : llvm::seq(lanes->rhs.count))
+          offsets.push_back(start + lane * lanes->rhs.count + element);
+      }
+    return packWords(evaluator, evaluator.memory.load(weights, offsets),
+                     contraction.element);
+  }
+
   Values fetchFragments(const Index &step) {
     const Buffer &weights = getWeights();
     Type type = builder.getFragmentType(FragmentUse::Rhs, fragment.k,
@@ -122,9 +167,16 @@ private:
 
 Values fetchStep(const MatrixTile &tile, const Index &step, bool withLhs) {
   MatrixOperands operands(tile);
-  Values fetched = withLhs ? operands.fetchLhs(step) : Values();
+  Values fetched = withLhs && !tile.schedule.getDirectLhs()
+                       ? operands.fetchLhs(step)
+                       : Values();
   fetched.append(operands.fetchRhs(step));
   return fetched;
+}
+
+Values fetchSlice(const MatrixTile &tile, const Index &step, int64_t tap,
+                  int64_t firstFragment) {
+  return MatrixOperands(tile).fetchSlice(step, tap, firstFragment);
 }
 
 } // namespace weft

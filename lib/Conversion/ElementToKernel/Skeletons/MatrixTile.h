@@ -4,7 +4,7 @@
 #ifndef WEFT_CONVERSION_ELEMENTTOKERNEL_SKELETONS_MATRIXTILE_H
 #define WEFT_CONVERSION_ELEMENTTOKERNEL_SKELETONS_MATRIXTILE_H
 
-#include "Skeletons/Panels.h"
+#include "Skeletons/ByLane.h"
 #include "Skeletons/Skeletons.h"
 
 namespace weft {
@@ -24,6 +24,7 @@ struct MatrixTile {
   Point getPoint(const Index &row, const Index &column) const;
   /// Whether `row` is one of the contraction's: null if it always is.
   mlir::Value exists(const Index &row) const;
+  bool hasWeightsByLane() const { return lanes && schedule.getDirect(); }
   // Where this subgroup's fragments start in the workgroup's step.
   Index getRow(int64_t m) const {
     return (subgroup.m * fragments.m + m) * fragment.m;
@@ -43,15 +44,22 @@ struct MatrixTile {
   Contraction whole;
   MatrixTilesAttr schedule;
   MatrixTiling tiling;
+  /// Set if the schedule relies on them.
+  std::optional<MatrixLanes> lanes;
   Triple<int64_t> fragment, fragments;
+  /// Null if nothing passes through shared memory.
   mlir::Value shared;
-  Index thread;
+  Index thread, lane;
   Triple<Index> subgroup;
   Index batch, firstRow, firstColumn;
 };
 
 /// This thread's vectors of each panel, or its subgroup's direct fragments.
 Values fetchStep(const MatrixTile &tile, const Index &step, bool withLhs);
+/// This lane's words of the direct operands, for one group of a tap's fragments
+/// along the depth. The weights come first.
+Values fetchSlice(const MatrixTile &tile, const Index &step, int64_t tap,
+                  int64_t firstFragment);
 /// Runs the epilogue on a subgroup's fragments of sums, given row by row.
 void finishTile(const MatrixTile &tile, const Values &sums);
 

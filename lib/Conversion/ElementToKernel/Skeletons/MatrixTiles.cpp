@@ -16,11 +16,18 @@ MatrixTile::MatrixTile(Evaluator &evaluator, const Contraction &contraction,
       indexer(evaluator.indexer), contraction(contraction),
       whole(*Contraction::of(evaluator.kernel)), schedule(schedule),
       tiling(contraction, schedule, evaluator.target),
+      lanes(MatrixLanes::of(contraction, schedule, evaluator.target)),
       fragment(schedule.getFragment()), fragments(schedule.getFragments()),
-      shared(builder.scratch(builder.getWordsType(4), tiling.sharedVectors)),
+      shared(tiling.sharedVectors ? builder.scratch(builder.getWordsType(4),
+                                                    tiling.sharedVectors)
+                                  : Value()),
       thread(indexer.getThread(/*bySubgroup=*/true)),
+      lane(thread.mod(builder.getSubgroupSize())),
       subgroup(delinearize(thread.floorDiv(builder.getSubgroupSize()),
-                           schedule.getSubgroups())) {}
+                           schedule.getSubgroups())) {
+  if (lanes)
+    relyOn(builder, *lanes);
+}
 
 Point MatrixTile::getPoint(const Index &row, const Index &column) const {
   Point point = contraction.getPoint(batch, tiling.grid ? 0 : row, column);
@@ -69,7 +76,7 @@ private:
     // Only a constant count lets the last steps stand apart from the loop.
     bool pastEnd = !patches.isConstant();
     auto pipeline = builder.getAttr<kernel::PipelineAttr>(
-        tiling.pipelineDepth, pastEnd, /*early=*/false);
+        tiling.pipelineDepth * countFetchesPerStep(), pastEnd, /*early=*/false);
     return builder.loop(
         patches, zeros,
         [&](Value number, Values sums) {
@@ -82,6 +89,14 @@ private:
         NamedAttribute(kernel::kPipelineAttr, pipeline));
   }
 
+  /// Lanes fetch a slice at a time, each as soon as its registers are free.
+  int64_t countFetchesPerStep() const {
+    return hasWeightsByLane()
+               ? schedule.getTaps() * fragments.k / getSliceSize()
+               : 1;
+  }
+  int64_t getSliceSize() const { return lanes ? lanes->depthGroup : 1; }
+
   /// `phase` tells how many steps of the patch came before.
   void takeStep(Values &sums, const Index &step, int64_t phase) {
     Values fetched = builder.fetch(
@@ -91,13 +106,25 @@ private:
       rest = stagePanel(evaluator, shared, thread, tiling.lhs, rest);
     rest = stagePanel(evaluator, shared, thread, tiling.rhs, rest);
     // Direct weights leave shared memory alone while a patch lasts.
-    bool stages = !schedule.getDirect();
-    if (stages || phase == 0)
+    bool stages = !schedule.getDirect(), shares = !schedule.getDirectLhs();
+    if (shares && (stages || phase == 0))
       builder.barrier();
     for (int64_t tap : llvm::seq(schedule.getTaps()))
-      multiply(sums, phase, tap, rest);
-    if (stages || phase == tiling.stepsPerPatch - 1)
+      for (int64_t k = 0; k < fragments.k; k += getSliceSize()) {
+        if (hasWeightsByLane() && (tap > 0 || k > 0))
+          rest = fetched =
+              builder.fetch([&] { return fetchSlice(*this, step, tap, k); });
+        multiply(sums, phase, tap, k, rest);
+      }
+    if (shares && (stages || phase == tiling.stepsPerPatch - 1))
       builder.barrier();
+  }
+
+  kernel::FragmentType getType(FragmentUse use) {
+    bool isLhs = use == FragmentUse::Lhs;
+    return builder.getFragmentType(use, isLhs ? fragment.m : fragment.k,
+                                   isLhs ? fragment.k : fragment.n,
+                                   contraction.element);
   }
 
   Value loadFragment(FragmentUse use, const Index &across, const Index &depth) {
@@ -105,16 +132,15 @@ private:
     const Panel &panel = isLhs ? tiling.lhs : tiling.rhs;
     Index place = (panel.alongDepth ? across : depth) * panel.getStride() +
                   (panel.alongDepth ? depth : across).floorDiv(panel.perVector);
-    return builder.loadFragment(
-        builder.getFragmentType(use, isLhs ? fragment.m : fragment.k,
-                                isLhs ? fragment.k : fragment.n,
-                                contraction.element),
-        shared, indexer.compute(place + panel.offset), panel.getStride(),
-        /*columnMajor=*/isLhs != panel.alongDepth);
+    return builder.loadFragment(getType(use), shared,
+                                indexer.compute(place + panel.offset),
+                                panel.getStride(),
+                                /*columnMajor=*/isLhs != panel.alongDepth);
   }
 
-  /// Adds the products of one of a step's taps, and uses up its `direct` ones.
-  void multiply(Values &sums, int64_t phase, int64_t tap,
+  /// Adds the products of a slice of one of a step's taps, and uses up its
+  /// `direct` operands.
+  void multiply(Values &sums, int64_t phase, int64_t tap, int64_t first,
                 ArrayRef<Value> &direct) {
     int64_t firstLine = 0;
     if (tiling.grid) {
@@ -122,23 +148,32 @@ private:
           tiling.grid->locateTap(phase * schedule.getTaps() + tap);
       firstLine = plane * (tiling.rows + tiling.grid->halo) + distance;
     }
-    for (int64_t k : llvm::seq(fragments.k)) {
-      Values right;
+    auto slice = llvm::seq(first, first + getSliceSize());
+    Values right;
+    for (int64_t k : slice)
       for (int64_t n : llvm::seq(fragments.n))
-        right.push_back(schedule.getDirect()
-                            ? direct.consume_front()
-                            : loadFragment(FragmentUse::Rhs, getColumn(n),
-                                           getDepth(k) + tap * tiling.depth));
-      for (int64_t m : llvm::seq(fragments.m)) {
+        if (!schedule.getDirect())
+          right.push_back(loadFragment(FragmentUse::Rhs, getColumn(n),
+                                       getDepth(k) + tap * tiling.depth));
+        else if (lanes)
+          right.push_back(
+              joinFragment(builder, getType(FragmentUse::Rhs), direct));
+        else
+          right.push_back(direct.consume_front());
+    for (int64_t m : llvm::seq(fragments.m))
+      for (int64_t k : slice) {
         Value left =
-            loadFragment(FragmentUse::Lhs, getRow(m) + firstLine, getDepth(k));
+            schedule.getDirectLhs()
+                ? joinFragment(builder, getType(FragmentUse::Lhs), direct)
+                : loadFragment(FragmentUse::Lhs, getRow(m) + firstLine,
+                               getDepth(k));
         for (int64_t n : llvm::seq(fragments.n)) {
           Value &sum = sums[m * fragments.n + n];
-          sum = kernel::MmaOp::create(builder, left, right[n], sum,
+          sum = kernel::MmaOp::create(builder, left,
+                                      right[(k - first) * fragments.n + n], sum,
                                       contraction.element.isUnsignedInteger());
         }
       }
-    }
   }
 };
 

@@ -18,37 +18,45 @@ listOwnVectors(const KernelBuilder &builder, const Index &thread,
   return vectors;
 }
 
-Values fetchPanel(Evaluator &evaluator, const Index &thread, const Panel &panel,
-                  const PanelSource &source) {
-  Type element = source.operand.getDefiningOp<ReadOp>()
-                     .getTensor()
-                     .getType()
-                     .getElementType();
-  KernelBuilder &builder = evaluator.builder;
+static Value getZero(KernelBuilder &builder, Type element) {
+  return element.isF16() ? builder.real(0) : builder.integer(0);
+}
+
+Values evaluateOperand(Evaluator &evaluator, const PanelSource &source,
+                       ArrayRef<PanelSource::Place> places) {
   ReductionOp reduction = source.reduction;
   Shape box = reduction.getBox();
+  Points points, terms;
+  Values exist;
+  for (auto [point, channel, term] : places) {
+    ShapeRef extents = ShapeRef(box).drop_front(term.size());
+    term.append(delinearize(channel, extents));
+    points.push_back(point);
+    terms.push_back(term);
+    if (source.needsZeros)
+      exist.push_back(evaluator.indexer.isWithin(channel, product(extents)));
+  }
+  Frame frame(places.size());
+  frame.bind(*reduction->getBlock(), points);
+  frame.bind(reduction.getTerms().front(), terms);
+  Values values = evaluator.evaluate(frame, source.operand);
+  Value zero = getZero(evaluator.builder, source.getElementType());
+  for (auto [value, exists] : llvm::zip(values, exist))
+    value = evaluator.memory.select(exists, value, zero);
+  return values;
+}
+
+Values fetchPanel(Evaluator &evaluator, const Index &thread, const Panel &panel,
+                  const PanelSource &source) {
+  Type element = source.getElementType();
+  KernelBuilder &builder = evaluator.builder;
   Values vectors;
   for (auto &[line, vector] : listOwnVectors(builder, thread, panel)) {
-    Points points, terms;
-    Values exist;
-    for (int64_t lane : llvm::seq(panel.perVector)) {
-      auto [point, channel, term] =
-          source.locate(line, vector * panel.perVector + lane);
-      ShapeRef extents = ShapeRef(box).drop_front(term.size());
-      term.append(delinearize(channel, extents));
-      points.push_back(point);
-      terms.push_back(term);
-      if (source.needsZeros)
-        exist.push_back(evaluator.indexer.isWithin(channel, product(extents)));
-    }
-    Frame frame(panel.perVector);
-    frame.bind(*reduction->getBlock(), points);
-    frame.bind(reduction.getTerms().front(), terms);
-    Values values = evaluator.evaluate(frame, source.operand);
-    Value zero = element.isF16() ? builder.real(0) : builder.integer(0);
-    for (auto [value, exists] : llvm::zip(values, exist))
-      value = evaluator.memory.select(exists, value, zero);
-    values.resize(16 / getByteWidth(element), zero);
+    SmallVector<PanelSource::Place, 0> places;
+    for (int64_t lane : llvm::seq(panel.perVector))
+      places.push_back(source.locate(line, vector * panel.perVector + lane));
+    Values values = evaluateOperand(evaluator, source, places);
+    values.resize(16 / getByteWidth(element), getZero(builder, element));
     vectors.push_back(evaluator.memory.pack(values, element));
   }
   return vectors;

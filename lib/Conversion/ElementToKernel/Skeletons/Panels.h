@@ -19,6 +19,13 @@ struct PanelSource {
     Point tap = {};
   };
 
+  mlir::Type getElementType() const {
+    return operand.getDefiningOp<ReadOp>()
+        .getTensor()
+        .getType()
+        .getElementType();
+  }
+
   ReductionOp reduction;
   mlir::Value operand;
   /// For a panel's line and an element of it.
@@ -27,6 +34,9 @@ struct PanelSource {
   bool needsZeros = true;
 };
 
+/// The operand's elements, or zeros past its last channel.
+Values evaluateOperand(Evaluator &evaluator, const PanelSource &source,
+                       llvm::ArrayRef<PanelSource::Place> places);
 /// This thread's share of a panel: each vector's line, and its place in that.
 llvm::SmallVector<std::pair<Index, Index>>
 listOwnVectors(const KernelBuilder &builder, const Index &thread,

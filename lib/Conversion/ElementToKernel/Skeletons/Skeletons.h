@@ -23,6 +23,8 @@ void emitMatrixTiles(Evaluator &evaluator, const Contraction &contraction,
                      MatrixTilesAttr schedule);
 void emitAttentionTiles(Evaluator &evaluator, const Attention &attention,
                         AttentionTilesAttr schedule);
+void emitAttentionLanes(Evaluator &evaluator, const Attention &attention,
+                        AttentionLanesAttr schedule);
 
 } // namespace weft
 
