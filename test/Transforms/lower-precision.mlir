@@ -241,6 +241,19 @@ func.func @scaled_inverse_root(%x: !tokens) -> !tokens {
   return %6 : !tokens
 }
 
+// A rotation by positions from the input keeps its operand's range.
+// CHECK-LABEL: @rotated(
+// CHECK: weft.math cos {{.*}}xf32>
+// CHECK: weft.mul {{.*}} -> tensor<4x8xf16>
+func.func @rotated(%x: !tokens, %angles: !tokens) -> !tokens {
+  %w = weft.constant dense<0.25> : !layer
+  %0 = weft.matmul %x, %w : !tokens, !layer -> !tokens
+  %1 = weft.math cos %angles : !tokens
+  %2 = weft.mul %0, %1 : !tokens, !tokens -> !tokens
+  %3 = weft.matmul %2, %w : !tokens, !layer -> !tokens
+  return %3 : !tokens
+}
+
 // A gated unit stays in f16, and a square of the same size does not.
 // CHECK-LABEL: @gated(
 // CHECK: weft.mul {{.*}} -> tensor<4x8xf16>

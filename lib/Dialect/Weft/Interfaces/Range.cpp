@@ -30,8 +30,8 @@ Range assume(Operation *op) {
 /// These give ordinary results, whatever their operands are.
 Range estimate(
     OneOf<AbsDiffOp, AccumulateWeightedOp, Atan2Op, BatchNormOp,
-          ConvertLayoutOp, DequantizeOp, LogOp, MagnitudeOp, MathOp,
-          MeanStdDevOp, RemainderOp, RemapOp, ScatterOp, WarpOp> auto op,
+          ConvertLayoutOp, DequantizeOp, LogOp, MagnitudeOp, MeanStdDevOp,
+          RemainderOp, RemapOp, ScatterOp, WarpOp> auto op,
     RangeQuery &) {
   return assume(op);
 }
@@ -57,6 +57,12 @@ Range estimate(OneOf<ErfOp, ReciprocalOp, TanhOp> auto, RangeQuery &) {
 
 Range estimate(OneOf<HardSigmoidOp, SigmoidOp> auto, RangeQuery &) {
   return {0, 1};
+}
+
+Range estimate(MathOp op, RangeQuery &) {
+  bool isBounded = op.getFunction() == MathFunction::Sin ||
+                   op.getFunction() == MathFunction::Cos;
+  return isBounded ? Range{-1, 1} : assume(op);
 }
 
 Range estimate(NegOp op, RangeQuery &ranges) {
