@@ -127,6 +127,13 @@ static bool areEqual(KernelOp a, KernelOp b) {
              OperationEquivalence::IgnoreLocations);
 }
 
+/// A launcher knows one grid for each dispatch, so only others have variants.
+static bool isDirect(KernelOp kernel) {
+  auto function = kernel->getParentOfType<func::FuncOp>();
+  return !isBody(function) &&
+         findCountsUsed(kernel, findCounts(function)).empty();
+}
+
 namespace {
 
 struct Generated {
@@ -151,13 +158,14 @@ public:
         kernel.getScheduleAttr(), kernel->getAttr(note::kKey)}];
     for (Generated &earlier : alike)
       if (!earlier.aligned.kernel == !aligned.kernel &&
+          isDirect(earlier.source) == isDirect(kernel) &&
           areEqual(earlier.source, kernel))
         return earlier;
     FailureOr<Generated> made = generate(kernel);
     if (failed(made))
       return failure();
     made->aligned = aligned;
-    if (failed(addVariants(*made)))
+    if (isDirect(kernel) && failed(addVariants(*made)))
       return failure();
     return alike.emplace_back(*made);
   }
@@ -167,11 +175,6 @@ private:
   LogicalResult addVariants(Generated &made) {
     KernelOp original = made.source,
              kernel = made.aligned.kernel ? made.aligned.kernel : original;
-    auto function = original->getParentOfType<func::FuncOp>();
-    // A launcher knows one grid for each dispatch.
-    if (isBody(function) ||
-        !findCountsUsed(original, findCounts(function)).empty())
-      return success();
     auto add = [&](const Extent &misfit) {
       FailureOr<Generated> variant = generate(kernel);
       if (succeeded(variant))

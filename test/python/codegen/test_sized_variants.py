@@ -1,5 +1,6 @@
 """A kernel whose size varies may have other schedules for small and for large sizes."""
 
+import numpy as np
 import pytest
 
 import weft
@@ -26,6 +27,19 @@ def test_variants_share_their_packed_weights(machine):
     for program in varied:
         for rows in (1, 16, 17, 63, 64, 363):
             compare(program, layer, [random((rows, 72), "float16")])
+
+
+def test_a_loop_takes_no_variants_from_an_equal_kernel_outside_it():
+    def twice(x, steps):
+        def step(state):
+            return state[0] + 1, ops.softmax(state[1])
+
+        return weft.while_loop(lambda state: state[0] < steps, step, (steps * 0, ops.softmax(x)))[1]
+
+    specs = [SPEC, weft.Spec((), "int32")]
+    for rank in RANKS:
+        program = simulate(twice, specs, NVIDIA | SMALL, schedule_rank=rank)
+        compare(program, twice, [random((5, 72), "float16"), np.array(2, "int32")])
 
 
 def test_a_software_driver_gets_one_kernel():
