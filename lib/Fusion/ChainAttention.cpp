@@ -45,4 +45,20 @@ void chainAttention(FusionGraph &graph, const Policy &policy) {
   }
 }
 
+bool unchainBroken(FusionGraph &graph) {
+  bool found = false;
+  for (Node &output : graph.nodes) {
+    if (!output.attention ||
+        llvm::all_of(output.attention->inner, [&](ComputeOp inner) {
+          return graph.lookup(inner)->inlined;
+        }))
+      continue;
+    for (ComputeOp inner : output.attention->inner)
+      graph.lookup(inner)->chained = false;
+    output.attention.reset();
+    found = true;
+  }
+  return found;
+}
+
 } // namespace weft::fusion

@@ -120,7 +120,9 @@ struct FusePass : impl::FuseBase<FusePass> {
       fusion::Policy policy(*resolved, acrossOperators);
       fusion::FusionGraph graph(body);
       chainAttention(graph, policy);
-      chooseInlining(graph, policy);
+      do
+        chooseInlining(graph, policy);
+      while (unchainBroken(graph));
       formGroups(graph, policy);
       outlineKernels(graph, body);
     }

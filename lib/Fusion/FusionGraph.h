@@ -99,6 +99,9 @@ struct Policy {
 
 /// Sets each node's `chained`.
 void chainAttention(FusionGraph &graph, const Policy &policy);
+/// Gives up each attention of which inlining had to store a part, and tells
+/// whether there was any.
+bool unchainBroken(FusionGraph &graph);
 /// Sets each node's `inlined` and `sources`.
 void chooseInlining(FusionGraph &graph, const Policy &policy);
 /// Gives a group to each node that is not inlined.

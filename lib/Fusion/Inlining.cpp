@@ -67,8 +67,8 @@ public:
   void run() {
     llvm::BitVector anchored = findAnchored();
     for (Node &node : llvm::reverse(graph.nodes)) {
-      if (!node.chained)
-        node.notInlined = refuseInlining(node, anchored[node.order]);
+      node.notInlined =
+          node.chained ? nullptr : refuseInlining(node, anchored[node.order]);
       node.inlined = !node.notInlined;
       passCopiesToSources(node);
     }

@@ -97,6 +97,16 @@ def test_hidden_blocks_are_not_read_and_their_mask_goes(machine):
     np.testing.assert_array_equal(program(q, k, v), before)
 
 
+def test_too_few_bindings_leave_it_unfused():
+    def function(q, k, v):
+        bias = random((20,), "float16")
+        return attend(q @ random((16, 16), "float16") / 4, k, v, lambda scores: scores + bias)
+
+    inputs = draw(5, 20)
+    program = simulate(function, inputs, NVIDIA | {"max_storage_buffers": 4})
+    compare(program, function, inputs, TOLERANCE)
+
+
 def test_a_great_score_outweighs_a_finite_mask():
     function, (q, k, v) = masked("causal", "stored", "added", -1e4), draw(20, 100)
     q[:], k[:, -1] = 8, 500
