@@ -37,15 +37,16 @@ static Cost estimate(const AttentionTiling &tiling, AttentionTilesAttr schedule,
 static Cost estimate(const AttentionLaneTiling &tiling,
                      AttentionLanesAttr schedule, const Target &target) {
   // As fitted. Products overlap with the rest, and so count for less.
-  constexpr double kProductShare = 0.25, kScoreInstructions = 4;
-  constexpr double kSharedShare = 0.6, kDirectShare = 1.05, kLoadsPerStep = 0.5;
-  constexpr double kExposedInstructions = 11, kMergeInstructions = 6;
+  constexpr double kProductShare = 0.24, kScoreInstructions = 8.9;
+  constexpr double kSharedShare = 0.88, kDirectShare = 0.48, kCacheShare = 0.1;
+  constexpr double kLoadsPerStep = 1.2, kFetchInstructions = 5.6;
+  constexpr double kExposedInstructions = 13, kMergeInstructions = 12;
   // For a thread in each step, and for each of its sums in a step and at the
   // end.
-  constexpr double kStepInstructions = 48, kSumInstructions = 4;
+  constexpr double kStepInstructions = 120, kSumInstructions = 5.4;
   // No other group's products hide the softmax of one that is alone in its
   // unit.
-  constexpr double kAlone = 1.08;
+  constexpr double kAlone = 1.2;
   constexpr int64_t kBaseRegisters = 40;
   const MachineModel &machine = target.machine;
   int64_t queries = schedule.getQueries(), keys = schedule.getKeys();
@@ -56,14 +57,17 @@ static Cost estimate(const AttentionLaneTiling &tiling,
                         : ceilDiv(tiling.block * head / 2, tiling.threads);
   int64_t held = queries * (tiling.depth / 2 + tiling.columns + keys) / lanes;
   double readers = real(tiling.rows / queries);
+  double bytes = real(2 * tiling.block * head);
   double work = real(tiling.rows * tiling.block) *
                     (real(head) * kProductShare / machine.matrixFmasPerCycle +
                      kScoreInstructions / machine.instructionsPerCycle) +
-                real(2 * tiling.block * head) / machine.sharedBytesPerCycle *
+                bytes * kCacheShare / machine.cacheBytesPerCycle +
+                bytes / machine.sharedBytesPerCycle *
                     (schedule.getDirect() ? kDirectShare * readers
                                           : kSharedShare * (1 + readers));
   double wait = kLoadsPerStep * machine.loadLatency +
-                real(queries * keys) / real(lanes) * kExposedInstructions *
+                (real(queries * keys) / real(lanes) * kExposedInstructions +
+                 real(fetched) * kFetchInstructions) *
                     machine.instructionLatency;
   double results = real(queries * tiling.columns) / real(lanes);
   double steps = real(tiling.steps.getTypical());
@@ -90,7 +94,7 @@ static Candidates listInRegisters(const Attention &attention,
   const MatrixShape &shape = *target.findMatrixShape("f16", "f32");
   const MachineModel &machine = target.machine;
   Candidates candidates;
-  for (int64_t subgroups : {1, 2, 4, 8})
+  for (int64_t subgroups : {1, 2, 4, 6, 8})
     for (int64_t parts = 1; subgroups % parts == 0; parts *= 2)
       for (int64_t queries : {1, 2})
         for (int64_t keys : {1, 2, 3, 4})
@@ -103,7 +107,9 @@ static Candidates listInRegisters(const Attention &attention,
             if (candidates.empty() ||
                 (queries * keys <= machine.unrollLimit &&
                  legality.allows(schedule) &&
-                 cost.registers <= machine.registersPerThread &&
+                 cost.registers <=
+                     std::min(machine.registersPerThread,
+                              machine.registersPerUnit / tiling.threads) &&
                  cost.sharedBytes <= target.maxSharedBytes))
               candidates.push_back({schedule, cost});
           }

@@ -98,6 +98,9 @@ constexpr double kDirectLhsBytes = 1.05, kShortLhsBytes = 2.8;
 /// The count of registers is rough, so each of the last few risks a spill.
 constexpr int64_t kRiskyRegisters = 40;
 constexpr double kSpillRisk = 0.0015;
+/// In a short kernel the groups of a unit wait for the same cold lines at once,
+/// and so hide little of each other's latency.
+constexpr double kShortCycles = 14000, kCrowdedStart = 1.2;
 
 /// For a load of an operand, and for one in a window.
 constexpr int64_t kLoadInstructions = 6, kWindowLoadInstructions = 14;
@@ -335,6 +338,8 @@ Cost MatrixCost::estimate(const MatrixTiling &tiling, MatrixTilesAttr schedule,
   double risk =
       1 + kSpillRisk * real(std::max<int64_t>(
                            registers + kRiskyRegisters - available, 0));
+  if (perUnit > 1 && cost.estimate(target) < kShortCycles)
+    risk *= kCrowdedStart;
   cost.work *= risk;
   cost.wait *= risk;
   return cost;
