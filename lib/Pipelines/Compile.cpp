@@ -51,6 +51,8 @@ static void addMiddleLevelPasses(OpPassManager &passes,
   kernels.addPass(createCSEPass());
   kernels.addPass(createEliminateDeadCode());
   kernels.addPass(createCombineMasks());
+  kernels.addPass(createFormDots({target}));
+  kernels.addPass(createEliminateDeadCode());
   kernels.addPass(createPlaceLoads({target}));
   kernels.addPass(createDistributeTiles());
   kernels.addPass(createEmulateNarrowStores({target}));

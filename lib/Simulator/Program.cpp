@@ -306,16 +306,20 @@ void Run::checkStatus() const {
 }
 
 /// This run starts from zeros. The next is only the same if every counter that
-/// is looked at has counted this one.
+/// is looked at has counted this one, and by the same step.
 void Run::checkCounters() {
-  for (uint64_t byte = 0; byte < counters.getSize(); byte += kWordBytes)
-    if (Value count = counters.read(byte, kWordBytes);
-        count.undefined ||
-        count.bits != (counters.getLog()->hasSeenAtomic(byte) ? 1 : 0))
+  uint32_t step = 0;
+  for (uint64_t byte = 0; byte < counters.getSize(); byte += kWordBytes) {
+    if (!counters.getLog()->hasSeenAtomic(byte))
+      continue;
+    Value count = counters.read(byte, kWordBytes);
+    step = step ? step : count.bits;
+    if (count.undefined || count.bits != step || !step)
       reporter.report(fault::kOutOfStep, UINT32_MAX,
                       concat("counter ", byte / kWordBytes,
                              " is in use, and one run adds ", count.bits,
                              " to it"));
+  }
 }
 
 uint32_t Run::findLastWriter(Space space, uint32_t index) const {

@@ -195,6 +195,8 @@ bool Converter::convertArithmetic(Operation *op) {
             Value lhs = get(dot.getLhs()), rhs = get(dot.getRhs());
             if (dot.getIsUnsigned())
               return {spirv::UDotOp::create(builder, type, lhs, rhs, packed)};
+            if (dot.getIsMixed())
+              return {spirv::SUDotOp::create(builder, type, lhs, rhs, packed)};
             return {spirv::SDotOp::create(builder, type, lhs, rhs, packed)};
           })
           .Case([&](PackHalvesOp pack) -> Values {

@@ -22,9 +22,10 @@ Value Converter::takeAddress(spirv::GlobalVariableOp global) {
 Value Converter::convertId(IdOp op) {
   // The group's coordinates are components of one variable.
   Id kind = op.getKind();
-  bool isGroup = kind <= Id::GroupZ;
+  bool isGroup = kind <= Id::GroupZ || kind == Id::GroupsX;
   spirv::BuiltIn builtin =
-      isGroup                ? spirv::BuiltIn::WorkgroupId
+      kind == Id::GroupsX    ? spirv::BuiltIn::NumWorkgroups
+      : isGroup              ? spirv::BuiltIn::WorkgroupId
       : kind == Id::Thread   ? spirv::BuiltIn::LocalInvocationIndex
       : kind == Id::Subgroup ? spirv::BuiltIn::SubgroupId
                              : spirv::BuiltIn::SubgroupLocalInvocationId;
@@ -43,8 +44,8 @@ Value Converter::convertId(IdOp op) {
   Value loaded = spirv::LoadOp::create(builder, address);
   if (!isGroup)
     return loaded;
-  return spirv::CompositeExtractOp::create(builder, loaded,
-                                           static_cast<int32_t>(kind));
+  return spirv::CompositeExtractOp::create(
+      builder, loaded, kind == Id::GroupsX ? 0 : static_cast<int32_t>(kind));
 }
 
 Value Converter::convertParameter(ParameterOp op) {
@@ -235,7 +236,8 @@ bool Converter::convertCounter(Operation *op) {
           spirv::AtomicIAddOp::create(
               builder,
               getPointer(release.getMemory(), release.getIndex(), word), kQueue,
-              Release | UniformMemory | MakeAvailable, integer(1));
+              Release | UniformMemory | MakeAvailable,
+              get(release.getAmount()));
         },
         builder);
   } else {

@@ -29,6 +29,7 @@ weft_add_library(WeftKernel
     EnforceLimits.cpp
     FoldingCopier.cpp
     Footprints.cpp
+    FormDots.cpp
     Hoisting.cpp
     Indexer.cpp
     LaunchIndirectly.cpp

@@ -1,6 +1,7 @@
 #include "Counters.h"
 #include "Hoisting.h"
 #include "weft/Dialect/Kernel/Builder.h"
+#include "weft/Dialect/Program/Bindings.h"
 
 using namespace mlir;
 
@@ -66,9 +67,24 @@ static void loadWeightsBefore(Operation *wait, const Role &role) {
     }
 }
 
+/// Workgroups that share a counter add 1 each, but the first adds the rest of a
+/// run's count. It is then reached only by the last of them, in any order.
+static Value findAmount(KernelBuilder &builder, const Role &role) {
+  if (!role.isShared)
+    return builder.integer(kCountOfRun);
+  Value rest = builder.apply(IntOp::Sub, builder.integer(kCountOfRun + 1),
+                             builder.id(Id::GroupsX));
+  return builder.select(builder.apply(IntOp::Equal, builder.id(Id::GroupX), 0),
+                        rest, builder.integer(1));
+}
+
 void addCounters(FuncOp function, const Role &role, int64_t fault,
                  const Target &target) {
   makeCoherent(function, role);
+  // The uniform buffer comes last.
+  function.walk([](ParameterOp word) {
+    word.setBinding(word.getBinding() + BindingLayout::kForCounters);
+  });
   Operation *need = findFirstNeed(function, role);
   int64_t polls = countPolls(function, target);
   KernelBuilder builder(function);
@@ -79,7 +95,8 @@ void addCounters(FuncOp function, const Role &role, int64_t fault,
   Value thread = builder.id(Id::Thread), group = builder.id(Id::GroupX);
 
   builder.setInsertionPointAfterValue(group);
-  Value row = builder.apply(IntOp::Mul, group, role.waits + 1);
+  Value row = role.isShared ? builder.integer(0)
+                            : builder.apply(IntOp::Mul, group, role.waits + 1);
   Value own = builder.load(table, row, word);
   setPinned(own.getDefiningOp(), true);
   Value leads = builder.apply(IntOp::Equal, thread, 0);
@@ -100,8 +117,9 @@ void addCounters(FuncOp function, const Role &role, int64_t fault,
       auto poll = [&](Value, const Values &) {
         Value isBehind;
         for (Value producer : producers) {
-          Value same = builder.apply(
-              IntOp::Equal, PollOp::create(builder, counters, producer), runs);
+          Value differences = builder.apply(
+              IntOp::Xor, PollOp::create(builder, counters, producer), runs);
+          Value same = builder.apply(IntOp::ULess, differences, kCountOfRun);
           isBehind = isBehind ? builder.apply(IntOp::Or, isBehind, same) : same;
         }
         return Values{isBehind};
@@ -118,12 +136,12 @@ void addCounters(FuncOp function, const Role &role, int64_t fault,
     AcquireOp::create(builder);
   }
   builder.setInsertionPointToEnd(function.getBody());
+  Value amount = findAmount(builder, role);
   if (!role.released.empty())
-    ReleaseOp::create(builder, counters, own, leads);
+    ReleaseOp::create(builder, amount, counters, own, leads);
   else
-    builder.when(leads, [&] {
-      builder.atomic(AtomicKind::Add, counters, own, builder.integer(1));
-    });
+    builder.when(
+        leads, [&] { builder.atomic(AtomicKind::Add, counters, own, amount); });
 }
 
 } // namespace weft::kernel

@@ -10,6 +10,10 @@
 
 namespace weft::kernel {
 
+/// What a run adds to each counter. Less than this stands for the workgroups of
+/// an unfinished run, if they share the counter.
+inline constexpr int64_t kCountOfRun = 1 << 24;
+
 /// A dispatch's part in the waiting.
 struct Role {
   auto operator<=>(const Role &) const = default;
@@ -22,6 +26,8 @@ struct Role {
   unsigned table = 0;
   /// The counters that each workgroup waits for.
   int64_t waits = 0;
+  /// Whether all workgroups share one counter, and one row of the table.
+  bool isShared = false;
 };
 
 /// How often a thread may poll. Zero if the driver leaves no loop turns for it.

@@ -24,8 +24,9 @@ namespace {
 
 /// Past this, waits cost more than the one barrier that they save.
 constexpr int64_t kMaxGroupsPerUnit = 2, kMaxWaitsPerThread = 4;
-/// What a stretch may write, and so add to the arena.
-constexpr int64_t kMaxStretchBytes = 16 << 20;
+/// What a stretch may write, and so add to the arena, at the typical size and
+/// at the greatest.
+constexpr int64_t kMaxTypicalBytes = 16 << 20, kMaxBytes = 256 << 20;
 /// Dispatches share a kernel if their numbers of waits round up alike.
 constexpr int64_t kWaitGranule = 8;
 
@@ -33,7 +34,7 @@ constexpr int64_t kWaitGranule = 8;
 struct Member {
   Role role;
   int64_t firstCounter = 0;
-  /// For each workgroup, the producers' workgroups that it waits for.
+  /// For each of its counters, those of the producers that it waits for.
   std::vector<SmallVector<std::pair<Operation *, int64_t>, 0>> needs;
 };
 
@@ -59,25 +60,46 @@ private:
   FuncOp getKernel(DispatchOp dispatch) const {
     return symbols.lookup<FuncOp>(dispatch.getKernel());
   }
-  static int64_t countGroups(DispatchOp dispatch) {
-    return product(dispatch.getGroupsAttr().getExtents()).getConstant();
+
+  /// Its own kernel comes last.
+  static SmallVector<DispatchOp::Variant, 0> listKernels(DispatchOp dispatch) {
+    SmallVector<DispatchOp::Variant, 0> kernels = dispatch.listVariants();
+    kernels.push_back(
+        {dispatch.getKernelAttr(), dispatch.getGroupsAttr().getExtents(), 0});
+    return kernels;
+  }
+
+  /// Whether it differs from size to size which workgroup touches what. Its
+  /// workgroups then share a counter.
+  static bool varies(DispatchOp dispatch) {
+    return dispatch.getVariants() || dispatch.getParameters() ||
+           dispatch.getDivisors() ||
+           !product(dispatch.getGroupsAttr().getExtents()).isConstant();
+  }
+
+  static int64_t countCounters(DispatchOp dispatch) {
+    return varies(dispatch)
+               ? 1
+               : dispatch.getGroupsAttr().getExtents()[0].getConstant();
+  }
+
+  bool canCount(const DispatchOp::Variant &variant) const {
+    auto kernel = symbols.lookup<FuncOp>(variant.kernel.getAttr());
+    Extent groups = variant.groups[0];
+    return kernel && variant.groups[1] == 1 && variant.groups[2] == 1 &&
+           groups.isAtLeast(1) && groups.isAtMost(kCountOfRun) &&
+           countPolls(kernel, target) > 0;
   }
 
   bool canTakePart(DispatchOp dispatch) const {
-    FuncOp kernel = getKernel(dispatch);
-    auto isFixed = [](Type type) {
-      return cast<ShapedType>(type).hasStaticShape();
-    };
-    Extent groups = product(dispatch.getGroupsAttr().getExtents());
-    return kernel && !dispatch.getInto() && !dispatch.getLaunches() &&
-           !dispatch.getLauncher() && !dispatch.getVariants() &&
-           !dispatch.getParameters() && !dispatch.getDivisors() &&
-           llvm::all_of(dispatch.getResultTypes(), isFixed) &&
-           groups.isConstant() && groups == kernel.getGrid()[0] &&
-           groups.isAtMost(kMaxGroupsPerUnit * target.machine.computeUnits) &&
+    return !dispatch.getInto() && !dispatch.getLaunches() &&
+           !dispatch.getLauncher() &&
+           dispatch.getGroupsAttr().getExtents()[0].getTypical() <=
+               kMaxGroupsPerUnit * target.machine.computeUnits &&
            BindingLayout(dispatch).count + BindingLayout::kForCounters <=
                target.maxStorageBuffers &&
-           countPolls(kernel, target) > 0;
+           llvm::all_of(listKernels(dispatch),
+                        [&](const auto &variant) { return canCount(variant); });
   }
 
   static std::set<unsigned> listConstants(DispatchOp dispatch) {
@@ -115,7 +137,13 @@ private:
       if (!canTakePart(producer))
         return std::nullopt;
       member.role.awaited.insert(slot.binding);
-      member.needs.resize(countGroups(dispatch));
+      member.needs.resize(countCounters(dispatch));
+      if (varies(dispatch) || varies(producer)) {
+        for (auto &needs : member.needs)
+          for (int64_t counter : llvm::seq(countCounters(producer)))
+            needs.emplace_back(producer, counter);
+        continue;
+      }
       ArrayRef<Interval> writes =
           getFootprint(producer, getBinding(cast<OpResult>(input)));
       for (auto [needs, read] :
@@ -132,23 +160,28 @@ private:
     int64_t threads = getKernel(dispatch).getThreads();
     if (member.role.waits > threads * kMaxWaitsPerThread)
       return std::nullopt;
-    member.role.waits = llvm::alignTo(member.role.waits, kWaitGranule);
+    // Each thread that polls a shared counter slows those that add to it.
+    if (!varies(dispatch))
+      member.role.waits = llvm::alignTo(member.role.waits, kWaitGranule);
     return member;
   }
 
   /// The dispatches from one barrier to the next.
   void addLevel(ArrayRef<DispatchOp> level) {
-    int64_t bytes = 0;
+    int64_t typical = 0, most = 0;
     for (DispatchOp dispatch : level)
-      for (Value result : dispatch.getResults())
-        bytes += countBytes(result);
-    if (stretch.empty() || stretchBytes + bytes > kMaxStretchBytes ||
-        !join(level)) {
+      for (Type result : dispatch.getResultTypes()) {
+        typical += getBufferBytes(result).getTypical();
+        most += getBufferBytes(result).getBounds().max;
+      }
+    if (stretch.empty() || typicalBytes + typical > kMaxTypicalBytes ||
+        mostBytes + most > kMaxBytes || !join(level)) {
       stretch.clear();
-      stretchBytes = 0;
+      typicalBytes = mostBytes = 0;
     }
     stretch.insert_range(level);
-    stretchBytes += bytes;
+    typicalBytes += typical;
+    mostBytes += most;
   }
 
   /// Makes the level wait in place of its barrier, if all of it can.
@@ -178,7 +211,7 @@ private:
 
   DenseIntElementsAttr makeTable(DispatchOp dispatch, const Member &member) {
     SmallVector<int32_t> table;
-    for (int64_t group : llvm::seq(countGroups(dispatch))) {
+    for (int64_t group : llvm::seq(countCounters(dispatch))) {
       table.push_back(static_cast<int32_t>(member.firstCounter + group));
       // A short row repeats its last.
       for (int64_t column : llvm::seq(member.role.waits)) {
@@ -190,7 +223,7 @@ private:
       }
     }
     return DenseIntElementsAttr::get(
-        RankedTensorType::get({countGroups(dispatch), member.role.waits + 1},
+        RankedTensorType::get({countCounters(dispatch), member.role.waits + 1},
                               Builder(dispatch).getI32Type()),
         table);
   }
@@ -203,20 +236,30 @@ private:
     int64_t counters = 0;
     for (auto &[dispatch, member] : members)
       member.firstCounter =
-          std::exchange(counters, counters + countGroups(dispatch));
+          std::exchange(counters, counters + countCounters(dispatch));
 
     std::map<std::pair<Operation *, Role>, FuncOp> copies;
     for (auto &[dispatch, member] : members) {
       member.role.constants = listConstants(dispatch);
       member.role.table = BindingLayout(dispatch).count;
-      FuncOp original = getKernel(dispatch);
-      FuncOp &copy = copies[{original, member.role}];
-      if (!copy) {
-        copy = original.clone();
-        symbols.insert(copy, original->getIterator());
-        addCounters(copy, member.role, fault, target);
+      member.role.isShared = varies(dispatch);
+      SmallVector<DispatchOp::Variant, 0> kernels = listKernels(dispatch);
+      for (DispatchOp::Variant &variant : kernels) {
+        auto original = symbols.lookup<FuncOp>(variant.kernel.getAttr());
+        FuncOp &copy = copies[{original, member.role}];
+        if (!copy) {
+          copy = original.clone();
+          symbols.insert(copy, original->getIterator());
+          addCounters(copy, member.role, fault, target);
+        }
+        variant.kernel = FlatSymbolRefAttr::get(copy);
       }
-      dispatch.setKernel(copy.getSymName());
+      dispatch.setKernelAttr(kernels.pop_back_val().kernel);
+      if (!kernels.empty())
+        dispatch.setVariantsAttr(Builder(dispatch).getArrayAttr(
+            llvm::map_to_vector(kernels, [](const auto &variant) -> Attribute {
+              return variant.toAttribute();
+            })));
       dispatch.setCountersAttr(makeTable(dispatch, member));
     }
     llvm::SmallPtrSet<Operation *, 16> unused;
@@ -225,7 +268,8 @@ private:
     for (auto other :
          program->getParentOfType<ModuleOp>().getOps<func::FuncOp>())
       for (DispatchOp dispatch : other.getOps<DispatchOp>())
-        unused.erase(getKernel(dispatch));
+        for (const DispatchOp::Variant &variant : listKernels(dispatch))
+          unused.erase(symbols.lookup(variant.kernel.getAttr()));
     for (Operation *original : unused)
       symbols.erase(original);
   }
@@ -235,7 +279,8 @@ private:
   const Target &target;
   std::map<FuncOp, Footprints> footprints;
   DenseSet<DispatchOp> stretch;
-  int64_t stretchBytes = 0;
+  /// What the stretch writes.
+  int64_t typicalBytes = 0, mostBytes = 0;
   llvm::MapVector<DispatchOp, Member> members;
 };
 

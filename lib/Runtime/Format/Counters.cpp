@@ -8,20 +8,6 @@ static bool usesCounters(const format::Dispatch &dispatch) {
                             format::Space::Counters, &format::Binding::space);
 }
 
-static bool hasFixedGroups(const ProgramFile &file,
-                           const format::Dispatch &dispatch) {
-  if (dispatch.indirect() || dispatch.alternatives())
-    return false;
-  if (!file->expressions())
-    return true;
-  const format::Groups &ids = *dispatch.group_expressions();
-  return std::ranges::all_of(
-      std::array{ids.x(), ids.y(), ids.z()}, [&](uint32_t id) {
-        return file->expressions()->Get(id)->operation() ==
-               format::Operation::Constant;
-      });
-}
-
 void checkCounters(const ProgramFile &file) {
   for (uint32_t i = 0; i < file->dispatches()->size(); ++i) {
     const format::Dispatch &dispatch = *file->dispatches()->Get(i);
@@ -31,7 +17,7 @@ void checkCounters(const ProgramFile &file) {
         elementsOf(file->loops()), [&](const format::Loop *loop) {
           return i >= loop->first() && i - loop->first() < loop->count();
         });
-    if (repeats || !hasFixedGroups(file, dispatch))
+    if (repeats || dispatch.indirect())
       malformed("dispatch ", i,
                 " uses counters, but its workgroups do not run exactly once in "
                 "every run");

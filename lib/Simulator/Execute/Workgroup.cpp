@@ -216,7 +216,7 @@ void Workgroup::release(uint32_t array, uint64_t byte, const Value &old,
   if (std::optional<Release> made =
           handover.release(semantics, thread, timeline.now + 1)) {
     timeline.advance();
-    timeline.updates[{view.memory, view.offset + byte}] = {*made, old};
+    timeline.updates[{view.memory, view.offset + byte}].push_back({*made, old});
   }
 }
 
@@ -224,12 +224,15 @@ Value Workgroup::acquire(uint32_t array, uint64_t byte,
                          const Semantics &semantics, uint32_t thread) {
   const View &view = views[array];
   auto found = timeline.updates.find({view.memory, view.offset + byte});
-  // No device promises progress to the other workgroups of the same dispatch.
-  if (found != timeline.updates.end() &&
-      found->second.release.start < dispatchStart &&
-      !handover.observe(found->second.release, semantics, thread))
-    return found->second.old;
-  return read(array, byte, kWordBytes);
+  if (found == timeline.updates.end())
+    return read(array, byte, kWordBytes);
+  // To see an update is to see all before it. No device promises progress to
+  // the other workgroups of the same dispatch.
+  bool seesAll = true;
+  for (const Timeline::Update &update : found->second)
+    if (update.release.start < dispatchStart)
+      seesAll &= handover.observe(update.release, semantics, thread);
+  return seesAll ? read(array, byte, kWordBytes) : found->second.back().old;
 }
 
 void Workgroup::spoilIfUnordered(Value &value, uint32_t array, uint64_t byte,

@@ -33,8 +33,8 @@ struct Timeline {
     Release release;
     Value old;
   };
-  /// The latest of each word since that barrier, by its memory and its byte.
-  std::map<std::pair<const Memory *, uint64_t>, Update> updates;
+  /// Those of each word since that barrier, by its memory and its byte.
+  std::map<std::pair<const Memory *, uint64_t>, std::vector<Update>> updates;
 };
 
 class Workgroup {

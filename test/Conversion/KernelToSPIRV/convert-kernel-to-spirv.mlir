@@ -109,5 +109,5 @@ weft_kernel.func @counters grid [1, 1, 1] threads 32 {
   %word = weft_kernel.load %data[%i] : i32
   weft_kernel.store %word, %data[%runs] : i32
   %leads = arith.cmpi eq, %i, %runs : i32
-  weft_kernel.release %counters[%i] by %leads
+  weft_kernel.release %i, %counters[%i] by %leads
 }

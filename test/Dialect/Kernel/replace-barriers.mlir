@@ -20,7 +20,7 @@ func.func @swap_example(%x: !t) -> !t {
 // CHECK-NEXT: weft_kernel.buffer 1 coherent
 // CHECK-NOT: weft_kernel.poll
 // CHECK: weft_kernel.store
-// CHECK-NEXT: weft_kernel.release %buffer3
+// CHECK-NEXT: weft_kernel.release %c16777216_i32, %buffer3
 
 // The wait is bounded, and one that runs out is reported.
 // CHECK: weft_kernel.func @[[SECOND]]
@@ -32,7 +32,7 @@ func.func @swap_example(%x: !t) -> !t {
 // CHECK: weft_kernel.acquire
 // CHECK-NEXT: weft_kernel.load %buffer0
 // CHECK-NOT: weft_kernel.release
-// CHECK: weft_kernel.atomic add %c1_i32, %buffer3
+// CHECK: weft_kernel.atomic add %c16777216_i32, %buffer3
 weft_kernel.func @halves_example grid [2, 1, 1] threads 32 {
   %in = weft_kernel.buffer 0 read_only
   %out = weft_kernel.buffer 1

@@ -61,7 +61,7 @@ weft_kernel.func @lanes_and_counters grid [1, 1, 1] threads 64 subgroup_size 64
   %b = weft_kernel.fragment_join %runs, %i : i32, i32 to !b
   %zero = weft_kernel.fragment_zero : !c
   %sums:2 = weft_kernel.fragment_split %zero : !c to f32, f32
-  // CHECK: weft_kernel.release %buffer0[%lane] by %true
+  // CHECK: weft_kernel.release %lane, %buffer0[%lane] by %true
   %leads = arith.constant true
-  weft_kernel.release %counters[%i] by %leads
+  weft_kernel.release %i, %counters[%i] by %leads
 }

@@ -90,6 +90,24 @@ def test_on_the_device(name):
     check_runs(traced.compile(random(shape, dtype)), *CASES[name])
 
 
+@pytest.mark.parametrize("on_device", [False, True])
+@pytest.mark.parametrize("name", ["residual", "concatenated"])
+def test_sizes_that_vary(name, on_device):
+    """Each size has other workgroups, and the counters must stay in step through all."""
+    function = CASES[name][0]
+    spec = weft.Spec(
+        (1, weft.Dim("h", 1, 64, typical=11), weft.Dim("w", 1, 64, typical=9), 8), "f2"
+    )
+    machine = harness.device_description() | {"compute_units": 64} if on_device else NVIDIA
+    if on_device and "memory_model" not in machine["features"]:
+        pytest.skip("the device lacks Vulkan's memory model")
+    device = harness.DEVICE if on_device else "simulator"
+    program = weft.jit(function, device=device, target=json.dumps(machine | OVERLAPS)).compile(spec)
+    assert count_waits(program)
+    for seed, size in enumerate([(11, 9), (1, 1), (30, 21), (11, 9), (2, 40)]):
+        compare(program, function, [random((1, *size, 8), "float16", seed)])
+
+
 def test_a_state():
     weights = random((40, 40)) / 6
     want = np.zeros((30, 40), np.float32)

@@ -33,13 +33,14 @@ class Kernel_Enum<string name, string summary, list<I32EnumAttrCase> cases>
   let cppNamespace = "::weft::kernel";
 }
 
-def Kernel_Id : Kernel_Enum<"Id", "a number that tells threads apart", [
+def Kernel_Id : Kernel_Enum<"Id", "a number that tells threads apart, or counts them", [
     I32EnumAttrCase<"GroupX", 0, "group_x">,
     I32EnumAttrCase<"GroupY", 1, "group_y">,
     I32EnumAttrCase<"GroupZ", 2, "group_z">,
     I32EnumAttrCase<"Thread", 3, "thread">,
     I32EnumAttrCase<"Subgroup", 4, "subgroup">,
-    I32EnumAttrCase<"Lane", 5, "lane">]>;
+    I32EnumAttrCase<"Lane", 5, "lane">,
+    I32EnumAttrCase<"GroupsX", 6, "groups_x">]>;
 def Kernel_Scope : Kernel_Enum<"Scope", "the threads that take part", [
     I32EnumAttrCase<"Workgroup", 0, "workgroup">,
     I32EnumAttrCase<"Subgroup", 1, "subgroup">]>;
@@ -273,12 +274,12 @@ def Kernel_AcquireOp : Kernel_Op<"acquire", [MemoryEffects<[MemRead, MemWrite]>]
 }
 
 def Kernel_ReleaseOp : Kernel_Op<"release", [MemoryEffects<[MemRead, MemWrite]>]> {
-  let summary = "adds 1 to a counter, after all that the workgroup has stored";
+  let summary = "adds to a counter, after all that the workgroup has stored";
   let description = [{
     All threads take part, and the one for which `leads` holds adds.
   }];
-  let arguments = (ins Kernel_Memory:$memory, I32:$index, I1:$leads);
-  let assemblyFormat = "$memory `[` $index `]` `by` $leads attr-dict";
+  let arguments = (ins I32:$amount, Kernel_Memory:$memory, I32:$index, I1:$leads);
+  let assemblyFormat = "$amount `,` $memory `[` $index `]` `by` $leads attr-dict";
 }
 
 def Kernel_PrefetchOp : Kernel_Op<"prefetch"> {
@@ -407,9 +408,15 @@ def Kernel_FragmentMapOp : Kernel_Op<"fragment_map", [
 
 def Kernel_DotOp : Kernel_Op<"dot", [Pure]> {
   let summary = "the sum of the products of two words' bytes";
-  let arguments = (ins I32:$lhs, I32:$rhs, UnitAttr:$is_unsigned);
+  let description = [{
+    Bytes are signed, but for all if `unsigned` and for those of `rhs` if `mixed`.
+  }];
+  let arguments = (ins I32:$lhs, I32:$rhs, UnitAttr:$is_unsigned,
+                       UnitAttr:$is_mixed);
   let results = (outs I32:$result);
-  let assemblyFormat = "(`unsigned` $is_unsigned^)? $lhs `,` $rhs attr-dict";
+  let assemblyFormat = [{
+    (`unsigned` $is_unsigned^)? (`mixed` $is_mixed^)? $lhs `,` $rhs attr-dict
+  }];
 }
 
 def Kernel_InsertBitsOp : Kernel_Op<"insert_bits", [Pure]> {

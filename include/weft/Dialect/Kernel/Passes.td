@@ -54,6 +54,16 @@ def CombineMasks : Weft_KernelPass<"weft-combine-masks"> {
   }];
 }
 
+def FormDots : Weft_KernelPass<"weft-form-dots"> {
+  let summary = "Filter bytes with packed dot products, where they lie";
+  let description = [{
+    A sum of small multiples of a word's bytes becomes one dot product with that
+    word, if the target has such products. A filter along a row of pixels then
+    unpacks none of them.
+  }];
+  let options = [Weft_TargetOption];
+}
+
 def PlaceLoads : Weft_KernelPass<"weft-place-loads"> {
   let summary = "Issue loads early, as far as registers allow";
   let description = [{
@@ -133,8 +143,9 @@ def ReplaceBarriers : Pass<"weft-replace-barriers", "::mlir::ModuleOp"> {
   let description = [{
     Each workgroup counts its finished runs. It loads its weights, and then waits
     until the workgroups that write what it reads have counted one more than it has.
-    Interval arithmetic on the kernels' indices finds those. A wait that lasts too long
-    is a fault. The dispatches must be in order, and the machine must overlap them.
+    Interval arithmetic on the kernels' indices finds those. If a kernel's size varies,
+    its workgroups share one counter, and wait for all of each producer. A wait that
+    lasts too long is a fault. The dispatches must be in order, and the machine must overlap them.
   }];
   let options = [Weft_TargetOption];
 }

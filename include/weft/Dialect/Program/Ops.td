@@ -23,8 +23,8 @@ def Weft_DispatchOp : Weft_Op<"dispatch", [Pure, AttrSizedOperandSegments]> {
     `launcher`'s result, and `groups` is their bound.
 
     A dispatch with `counters` then binds that table, the program's counters and the
-    status word. The table has a row for each workgroup: the number of its own
-    counter, and then those of the counters that it waits for. One
+    status word. The table has a row for each workgroup, or one for all if sizes
+    vary: the number of its own counter, and then those of the counters that it waits for. One
     that `overlaps` has those waits in place of a barrier.
 
     A kernel that needs extents binds one uniform buffer after all these. It
