@@ -180,6 +180,9 @@ def test_every_kind_of_division_is_exact(check, dtype, rounding):
         ([[gain]], 1000, "int32"),
         ([[-gain]], 1, "int32"),
         ([[0]], 3, dtype),
+        ([[-2]], 1000, "int16"),
+        ([[-1, 0, 1]], 1000, "int16"),
+        ([[-1, -1, -1]], 70001, "int32"),
     ]
     check(
         lambda x: tuple(

@@ -90,7 +90,8 @@ Scalar divideExactly(ElementBuilder &b, Scalar sum, Bounds bounds,
   } else if (divisor > 1 && bounds.min < 0 &&
              !elementType.isUnsignedInteger()) {
     sum = (sum < 0).select(sum + constant(divisor - 1), sum);
-    bounds.min = std::min<int64_t>(bounds.min + divisor - 1, 0);
+    bounds = {std::min<int64_t>(bounds.min + divisor - 1, 0),
+              std::max(bounds.max, divisor - 2)};
   }
   return narrow(divideDown(b, sum, bounds, divisor),
                 {llvm::divideFloorSigned(bounds.min, divisor),
