@@ -69,15 +69,20 @@ public:
   }
 
   Value compare(arith::CmpIPredicate predicate, Wide a, Wide b) {
-    if (predicate == arith::CmpIPredicate::slt)
-      return isLess(a, b);
-    Value differing = op(IntOp::Or, op(IntOp::Xor, a.low, b.low),
-                         op(IntOp::Xor, a.high, b.high));
-    if (predicate == arith::CmpIPredicate::eq)
-      return op(IntOp::Equal, differing, 0);
-    return predicate == arith::CmpIPredicate::ne
-               ? op(IntOp::NotEqual, differing, 0)
-               : Value();
+    using enum arith::CmpIPredicate;
+    if (predicate == eq || predicate == ne)
+      return op(predicate == eq ? IntOp::Equal : IntOp::NotEqual,
+                op(IntOp::Or, op(IntOp::Xor, a.low, b.low),
+                   op(IntOp::Xor, a.high, b.high)),
+                0);
+    if (llvm::is_contained({sgt, ugt, sle, ule}, predicate))
+      std::swap(a, b);
+    bool isSigned = llvm::is_contained({slt, sle, sgt, sge}, predicate);
+    Value less = isLess(a, b, isSigned ? IntOp::SLess : IntOp::ULess);
+    return llvm::is_contained({slt, ult, sgt, ugt}, predicate)
+               ? less
+               : op(IntOp::Xor, less,
+                    builder.constant(builder.getBoolAttr(true)));
   }
 
   Wide select(Value condition, Wide a, Wide b) {

@@ -1,5 +1,7 @@
 """Attention in registers and in shared memory, and the masks whose hidden keys it skips."""
 
+import operator
+
 import numpy as np
 import pytest
 
@@ -95,6 +97,15 @@ def test_hidden_blocks_are_not_read_and_their_mask_goes(machine):
     before = program(q, k, v)
     v[:, 384:] = np.nan
     np.testing.assert_array_equal(program(q, k, v), before)
+
+
+@pytest.mark.parametrize("test", [operator.gt, operator.ge, operator.lt, operator.le])
+def test_a_mask_of_wide_integers(test):
+    def function(q, k, v, mask):
+        return attend(q, k, v, lambda scores: ops.where(test(mask, 0), scores, -1e4))
+
+    inputs = [*draw(20, 150), np.resize(np.int64([1, 0, -1, 2**32, -(2**32)]), 150)]
+    compare(simulate(function, inputs, NVIDIA), function, inputs, TOLERANCE)
 
 
 def test_too_few_bindings_leave_it_unfused():
