@@ -75,6 +75,23 @@ SmallVector<Sizes, 0> listTiles(const Workload &last) {
   return tiles;
 }
 
+/// Whether a reduction of any length would be repeated by any number of
+/// workgroups. Costs are known at the typical size alone, where both may be
+/// few.
+bool isQuadratic(const Workload &stage, const Domain &domain) {
+  ComputeOp root = stage.root;
+  if (llvm::all_of(root.getOps<ReductionOp>(), [](ReductionOp reduction) {
+        return product(reduction.getBox()).isConstant();
+      }))
+    return false;
+  return llvm::any_of(llvm::enumerate(domain.tiles), [&](const auto &axis) {
+    return !axis.value().isConstant() &&
+           llvm::none_of(domain.starts, [&](const Domain::Start &start) {
+             return start.steps[axis.index()];
+           });
+  });
+}
+
 class StageCandidates {
 public:
   StageCandidates(ArrayRef<const Workload *> stages, const Target &target)
@@ -115,6 +132,8 @@ private:
     boxes.groups = product(getTypical(boxes.domains.back().tiles));
     double work = 0;
     for (auto [stage, domain] : llvm::zip_equal(stages, boxes.domains)) {
+      if (isQuadratic(*stage, domain))
+        return std::nullopt;
       work += estimateWork(*stage, getTypical(domain.extents));
       for (unsigned result : domain.sharedResults.set_bits())
         boxes.boxBytes += domain.getSharedBytes(result);

@@ -42,6 +42,15 @@ def test_a_loop_takes_no_variants_from_an_equal_kernel_outside_it():
         compare(program, twice, [random((5, 72), "float16"), np.array(2, "int32")])
 
 
+def test_workgroups_do_not_each_repeat_a_reduction_that_grows():
+    def centred(x):
+        return (x - ops.reduce(x, "mean", 0)) @ random((32, 64))
+
+    spec = weft.Spec((weft.Dim("rows", 1, 65536, typical=2), 32))
+    for dispatch in describe(simulate(centred, [spec], NVIDIA))["dispatch_list"]:
+        assert not {"reduce", "matmul"} <= set(dispatch["operators"])
+
+
 def test_a_software_driver_gets_one_kernel():
     software = NVIDIA | SMALL | {"machine": {"quirks": {"hides_no_latency": True}}}
     for rank in RANKS:
