@@ -5,6 +5,7 @@ import ctypes
 import json
 import logging
 import os
+import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -53,7 +54,9 @@ class VulkanDevice(Device):
         destroy_with(self, library.weft_device_destroy, self.handle)
         self.name = decode(library.weft_device_name(self.handle))
         self.is_software = bool(library.weft_device_is_software(self.handle))
-        self.pinned_results = HostPool(self._allocate_pinned)
+        # With no cycle, the device closes as soon as it is dropped, as it must before a fork.
+        device = weakref.proxy(self)
+        self.pinned_results = HostPool(lambda size: device._allocate_pinned(size))
         self._announced = False
 
     def describe(self) -> Description:
