@@ -59,7 +59,8 @@ typedef struct weft_extent weft_extent;
 
 /// A dimension is a multiple of `multiple` from `min` to `max`, with
 /// 1 <= min <= max < 2^31. Kernels are chosen for `typical`; zero stands for
-/// half of `max`.
+/// half of `max`. In a graph that is only added to others, `min` may be 0, so
+/// that the dimension can stand for a count.
 typedef struct weft_extent_dim {
   const char *name;
   int64_t min, max, multiple, typical;

@@ -70,9 +70,6 @@ static LogicalResult addInput(weft_graph &graph, StringRef name,
   Type type = makeTensorType(loc, elementType, shape);
   if (!type)
     return failure();
-  if (llvm::any_of(shape, weft::dependsOnCounts))
-    return emitError(loc) << "an input's shape cannot depend on a count, got "
-                          << llvm::interleaved_array(shape).str();
   size_t index = weft_graph_input_count(&graph);
   for (size_t i = 0; i < index; ++i)
     if (name == weft_graph_input_name(&graph, i))

@@ -46,10 +46,6 @@ weft_compiler_error *weft_extent_create_dim(const weft_extent_dim *given,
           if (!dim.typical)
             dim.typical =
                 weft::Dim::chooseTypical(dim.min, dim.max, dim.multiple);
-          if (weft::isCount(dim))
-            return reporter.emitError()
-                   << "expects 1 <= min <= typical <= max < 2^31 for the "
-                   << "dimension '" << dim.name << "': only a count may be 0";
           return weft::DimAttr::verify([&] { return reporter.emitError(); },
                                        dim);
         });

@@ -17,6 +17,8 @@ Specialization::create(func::FuncOp function,
                        ArrayRef<ArrayRef<int64_t>> inputShapes) {
   if (!function.getBody().hasOneBlock())
     return function.emitError("expected a function with a body of one block");
+  if (failed(checkStandsAlone(function)))
+    return failure();
   Specialization result(function);
   FailureOr<SmallVector<InputAxis>> axes = result.listAxes(inputShapes);
   if (failed(axes))

@@ -134,6 +134,8 @@ struct LowerChecksPass : impl::LowerChecksBase<LowerChecksPass> {
     if (failed(checkBodies(getOperation())))
       return signalPassFailure();
     for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (failed(checkStandsAlone(function)))
+        return signalPassFailure();
       for (CheckIndexOp op : llvm::to_vector(function.getOps<CheckIndexOp>())) {
         lower(op);
         op.replaceAllUsesWith(op.getInput());

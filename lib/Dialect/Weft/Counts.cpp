@@ -87,6 +87,20 @@ SmallVector<Count> findCounts(func::FuncOp function) {
   return counts;
 }
 
+static LogicalResult refuseCount(BlockArgument input) {
+  return emitError(input.getOwner()->getParentOp()->getLoc())
+         << "expected the dimensions of input " << input.getArgNumber()
+         << " to be at least 1: only a count, which a result gives, may be 0";
+}
+
+LogicalResult checkStandsAlone(func::FuncOp function) {
+  for (BlockArgument input : function.getArguments())
+    if (!isBody(function) && hasKnownShape(input.getType()) &&
+        llvm::any_of(shapeOf(input), dependsOnCounts))
+      return refuseCount(input);
+  return success();
+}
+
 static LogicalResult checkCounts(func::FuncOp function,
                                  ArrayRef<Count> counts) {
   auto error = [&] { return emitError(function.getLoc()); };
@@ -102,13 +116,8 @@ static LogicalResult checkCounts(func::FuncOp function,
                        << given;
   for (BlockArgument input : function.getArguments())
     if (!isBody(function) &&
-        (function.getArgAttr(input.getArgNumber(), kCountAttribute) ||
-         (hasKnownShape(input.getType()) &&
-          llvm::any_of(shapeOf(input), dependsOnCounts))))
-      return error() << "expected the dimensions of input "
-                     << input.getArgNumber()
-                     << " to be at least 1: only a count, which a result "
-                        "gives, may be 0";
+        function.getArgAttr(input.getArgNumber(), kCountAttribute))
+      return refuseCount(input);
 
   Type scalar = getTensorType({}, IntegerType::get(function.getContext(), 32));
   std::set<Dim> given;
@@ -119,6 +128,18 @@ static LogicalResult checkCounts(func::FuncOp function,
     if (!given.insert(count.dim).second)
       return error() << "two results give the count '" << count.dim.name << "'";
   }
+  // A graph that will be added to another may take that one's counts.
+  SmallVector<Dim> taken;
+  for (BlockArgument input : function.getArguments()) {
+    if (isBody(function) || !hasKnownShape(input.getType()))
+      continue;
+    for (const Extent &extent : shapeOf(input))
+      extent.collectDims(taken);
+    if (llvm::any_of(taken,
+                     [&](const Dim &dim) { return given.contains(dim); }))
+      return refuseCount(input);
+  }
+  given.insert(taken.begin(), taken.end());
   for (const Dim &dim : findDims(function))
     if (isCount(dim) && !given.contains(dim))
       return error() << "expected a result with " << kCountAttribute

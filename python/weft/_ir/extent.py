@@ -306,6 +306,8 @@ class Dim(Extent):
             raise Error(f"a dimension's name must be a string, got {name!r}")
         self.name, self.min, self.max = name, as_int("min", min), as_int("max", max)
         self.multiple = as_int("multiple", multiple)
+        if self.min == 0:
+            raise Error(f"the dimension '{name}' must be at least 1: only a count may be 0")
         if typical is not None and as_int("typical", typical) == 0:
             raise Error(f"the typical value of the dimension '{name}' must be positive")
         dim = api.weft_extent_dim(encode(name), self.min, self.max, self.multiple, typical or 0)
@@ -346,12 +348,15 @@ def has_counts(size: Size) -> bool:
     return isinstance(size, Extent) and bool(size._counts)
 
 
-def without_counts(size: Size) -> Size:
+def stand_in(size: Size) -> Size:
     """What stands for it in a graph of its own, where an input has the extent."""
     if not (isinstance(size, Extent) and size._counts):
         return size
-    most = min(size.bounds[1], 2**31 - 1)
-    return Dim(size.text, 1, max(most, 2), typical=max(min(size.typical, most), 1))
+    least, most = int(size.bounds[0] > 0), min(size.bounds[1], 2**31 - 1)
+    # The graph's own counts have names too.
+    name, usual = encode(f"the caller's {size.text}"), max(min(size.typical, most), 1)
+    dim = api.weft_extent_dim(name, least, max(most, 2), 1, usual)
+    return Extent(create(compiler().weft_extent_create_dim, ctypes.byref(dim)))
 
 
 def typical(size: Size) -> int:

@@ -179,10 +179,9 @@ class Graph(Builder):
         """Adds a graph in its own precision. Its states follow the operands and the results."""
         if not self._depend_on_placeholders(operands):
             return self.add_graph(other.simplify(), operands)
-        if other.has_counts:
-            self._refuse_counts_per_item(operands)
-        # Simplifying marks operators in ways that repeating them would lose.
-        results = [self.add_placeholder(x.shape, x.dtype) for x in other.values("output")]
+        # Simplifying marks operators in ways that repeating them would lose, so here they only
+        # give the shapes.
+        results = [self.add_placeholder(x.shape, x.dtype) for x in self.add_graph(other, operands)]
         self.deferred |= {x._handle: Deferred(other, operands, results) for x in results}
         return results
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from weft._calls.arguments import as_arguments, as_data, as_input
 from weft._device_array import is_all_arrays, sign
 from weft._error import Error
-from weft._ir.extent import is_fixed, without_counts
+from weft._ir.extent import is_fixed, stand_in
 from weft._ir.graph import Graph, active_graph
 from weft._ir.ports import Port, check_inputs, fixed_values
 from weft._ir.state import State
@@ -151,7 +151,7 @@ class Model:
                 "precision='f16', which covers all that it calls: give 'f16' to the other models"
             )
         if precision == "f16" and graph.precision != "f16":
-            specs = [Spec(map(without_counts, x.shape), x.dtype) for x in inputs]
+            specs = [Spec(map(stand_in, x.shape), x.dtype) for x in inputs]
             alone = self._trace(specs, self._options)
             results = graph.add_simplified(alone, [*inputs, *(x.value for x in alone.states)])
             outputs = tuple(results[: len(results) - len(alone.states)])

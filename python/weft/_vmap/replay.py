@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from weft import ops
-from weft._ir.extent import is_same, without_counts
+from weft._ir.extent import is_same, stand_in
 from weft._ir.graph import Deferred, Graph, active_graph
 from weft._ir.tensor import Tensor, as_tensor
 from weft._types import Size, Spec
@@ -59,8 +59,8 @@ class Replay:
         """A graph with a precision of its own is batched apart, and only then simplified."""
         tensors = [x.whole() if x.is_mapped else x.tensor for x in operands]
         with Graph(precision=deferred.graph.precision).activate() as apart:
-            replay = Replay(without_counts(self._count))
-            specs = [Spec(map(without_counts, x.shape), x.dtype) for x in tensors]
+            replay = Replay(stand_in(self._count))
+            specs = [Spec(map(stand_in, x.shape), x.dtype) for x in tensors]
             inputs = [apart.add_input(str(i), x) for i, x in enumerate(specs)]
             pairs = zip(inputs, operands, strict=True)
             items = [replay.item_of(x) if each.is_mapped else x for x, each in pairs]

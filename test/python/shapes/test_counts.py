@@ -226,6 +226,27 @@ def test_a_function_with_counts_is_compiled_once_for_new_shapes():
     assert len(traces) == 2
 
 
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_model_in_f16_takes_no_rows(device, tmp_path):
+    model, weights = ModelBuilder(), random((4, 8))
+    rows = model.Concat(model.input("past", ("P", 4)), model.input("new", (1, 4)), axis=0)
+    total = model.ReduceSum(model.MatMul(rows, weights), [0], keepdims=0)
+    loaded = weft.load(model.save(tmp_path / "model.onnx", total, rows), precision="f16")
+
+    @weft.jit(device=device)
+    def program(x, mask):
+        past = x[mask]
+        return *loaded(past, x[:1]), weft.vmap(lambda row: loaded(past, row[None])[0])(x)
+
+    x = random((5, 4))
+    for mask in masks(5):
+        first, joined, each = program(x, mask)
+        wanted = (x[mask].sum(0) + x) @ weights
+        np.testing.assert_array_equal(joined, np.concatenate([x[mask], x[:1]]))
+        np.testing.assert_allclose(first, wanted[0], atol=0.03)
+        np.testing.assert_allclose(each, wanted, atol=0.03)
+
+
 @pytest.mark.parametrize("precision", [None, "f16"])
 @pytest.mark.parametrize("device", DEVICES)
 def test_a_model_takes_a_counted_batch(device, precision, tmp_path):

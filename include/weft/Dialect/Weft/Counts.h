@@ -38,6 +38,8 @@ llvm::SmallVector<Count> findCounts(mlir::func::FuncOp function);
 /// can find every count in `function`.
 mlir::FailureOr<llvm::SmallVector<Count>>
 sortCounts(mlir::func::FuncOp function);
+/// Fails, with a diagnostic, if an input has a count that only a caller knows.
+mlir::LogicalResult checkStandsAlone(mlir::func::FuncOp function);
 /// The count that `tensor` gives, if any.
 std::optional<Dim> getCountOf(mlir::Value tensor);
 /// The tensors of those `counts` that are among `dims`.
