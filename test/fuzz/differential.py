@@ -94,8 +94,12 @@ def _draw_machine(rng, recipe):
             shapes += [sides | {"operand": a, "accumulator": c} for a, c in kept]
     subgroup = rng.choice([4, 8, 16, 32, 64, 128])
     if rng.random() < 0.7:
+        drawn = {}
         for shape in shapes:
-            shape["lanes"] = _draw_lanes(rng, *(shape[side] for side in "mnk"))
+            sides = tuple(shape[side] for side in "mnk")
+            lanes = _draw_lanes(rng, *sides)
+            # Signed and unsigned bytes have one type of fragment, and so one layout.
+            shape["lanes"] = lanes if shape["operand"] == "f16" else drawn.setdefault(sides, lanes)
     machine = {"profile": "nvidia", "subgroup_size": subgroup, "matrix_shapes": shapes}
     if rng.random() < 0.25:
         machine |= _draw_restrictions(rng, profiles["nvidia"] | machine)
@@ -158,6 +162,9 @@ def check_case(case):
             if found.get("unstable"):
                 return replace(outcome, unstable=True)  # Further sizes would be as slow to judge.
     except (weft.Error, AssertionError) as error:
+        if "a fixed shape for a tensor without elements" in str(error):
+            outcome.coverage["refused as always empty"] += 1
+            return outcome
         return replace(outcome, fault=f"{type(error).__name__}: {error}")
     return outcome
 
