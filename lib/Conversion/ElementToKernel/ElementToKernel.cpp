@@ -175,8 +175,8 @@ private:
   LogicalResult addVariants(Generated &made) {
     KernelOp original = made.source,
              kernel = made.aligned.kernel ? made.aligned.kernel : original;
-    auto add = [&](const Extent &misfit) {
-      FailureOr<Generated> variant = generate(kernel);
+    auto add = [&](const Extent &misfit, double scale) {
+      FailureOr<Generated> variant = generate(kernel, scale);
       if (succeeded(variant))
         made.variants.push_back(DispatchOp::Variant{
             FlatSymbolRefAttr::get(variant->function),
@@ -185,17 +185,21 @@ private:
       return succeeded(variant);
     };
     Attribute own = kernel.getScheduleAttr();
+    Extent points = SizedSchedule::countPoints(original);
     for (const SizedSchedule &sized : SizedSchedule::listOf(kernel)) {
       kernel.setScheduleAttr(sized.schedule);
+      // The threshold lies about halfway to the size that it was chosen for.
+      double halfway = static_cast<double>(sized.threshold) /
+                       static_cast<double>(points.getTypical());
       if (Plan::exists(kernel, target) &&
-          !add(sized.measureMisfit(SizedSchedule::countPoints(original))))
+          !add(sized.measureMisfit(points), halfway * halfway))
         return failure();
     }
     kernel.setScheduleAttr(own);
-    return success(kernel == original || add(0));
+    return success(kernel == original || add(0, 1));
   }
 
-  FailureOr<Generated> generate(KernelOp kernel) {
+  FailureOr<Generated> generate(KernelOp kernel, double scale = 1) {
     FailureOr<Plan> plan = Plan::of(kernel, target);
     if (failed(plan) || failed(checkPacking(*plan, target)) ||
         failed(checkBufferSizes(kernel, BindingLayout(kernel), target)))
@@ -208,7 +212,8 @@ private:
         Shape{1, 1, 1}, plan->threads, target.subgroupSize, origin,
         /*checks_loops=*/false, /*lane_layouts=*/nullptr);
     function.getRegion().emplaceBlock();
-    Extent tiles = emitKernel(kernel, *plan, function, target).getCount();
+    Extent tiles =
+        emitKernel(kernel, *plan, scale, function, target).getCount();
     function.setGrid(layOutGrid(tiles, target));
     return Generated{kernel, function};
   }

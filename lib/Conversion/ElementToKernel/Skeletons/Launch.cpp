@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <cmath>
 #include <numeric>
 
 using namespace mlir;
@@ -59,22 +60,22 @@ static int64_t countIdleRegisters(int64_t groups, int64_t threads,
 }
 
 static void offerRegisters(kernel::TilesOp tiles, const Plan &plan,
-                           const Target &target) {
+                           double scale, const Target &target) {
   constexpr int64_t kForTeam = 16, kForStages = 32, kForLoneStages = 64;
   bool stages = plan.domains[0].isStage;
+  auto groups = static_cast<int64_t>(
+      std::ceil(static_cast<double>(tiles.getCount().getTypical()) * scale));
   auto first = dyn_cast<ThreadTilesAttr>(plan.schedules[0]);
   if (first)
-    tiles.setIdle(countIdleRegisters(getTypical(tiles.getCount()).front(),
-                                     plan.threads, target));
+    tiles.setIdle(countIdleRegisters(groups, plan.threads, target));
   // What follows a team's reduction, such as a norm's scale, is loaded beside
   // it.
   if (!stages && first && first.getTeam() > 1)
     tiles.setHoist(kForTeam);
   // So are later stages' weights. A lone workgroup has its unit to itself.
   if (stages && !tiles.getIdle())
-    tiles.setHoist(tiles.getCount().getTypical() <= target.machine.computeUnits
-                       ? kForLoneStages
-                       : kForStages);
+    tiles.setHoist(groups <= target.machine.computeUnits ? kForLoneStages
+                                                         : kForStages);
 }
 
 /// An array is declared in one width. That is the one in which the next stage
@@ -140,7 +141,7 @@ static void emitStages(KernelOp kernel, const Plan &plan,
   }
 }
 
-kernel::TilesOp emitKernel(KernelOp kernel, const Plan &plan,
+kernel::TilesOp emitKernel(KernelOp kernel, const Plan &plan, double scale,
                            kernel::FuncOp function, const Target &target) {
   KernelBuilder builder(function);
   Indexer indexer(builder);
@@ -155,7 +156,7 @@ kernel::TilesOp emitKernel(KernelOp kernel, const Plan &plan,
     emitSkeleton(evaluator, plan.schedules[0]);
   }
   auto tiles = *function.getOps<kernel::TilesOp>().begin();
-  offerRegisters(tiles, plan, target);
+  offerRegisters(tiles, plan, scale, target);
   return tiles;
 }
 

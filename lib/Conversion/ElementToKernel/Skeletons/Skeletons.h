@@ -11,8 +11,9 @@
 namespace weft {
 
 /// Fills `function` with all that one dispatch runs: a kernel's skeleton, or
-/// one for each stage.
-kernel::TilesOp emitKernel(KernelOp kernel, const Plan &plan,
+/// one for each stage. `scale` is the size that it should suit, over the
+/// typical one.
+kernel::TilesOp emitKernel(KernelOp kernel, const Plan &plan, double scale,
                            kernel::FuncOp function, const Target &target);
 
 void emitThreadTiles(Evaluator &evaluator, ThreadTilesAttr schedule);
