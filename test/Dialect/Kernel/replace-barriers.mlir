@@ -1,5 +1,6 @@
-// RUN: weft-opt %s --weft-replace-barriers=target=nvidia | FileCheck %s
-// RUN: weft-opt %s --weft-replace-barriers=target=mali | FileCheck %s --check-prefix=KEPT --implicit-check-not=counters
+// RUN: echo '{"profile": "nvidia", "machine": {"quirks": {"overlaps_dispatches": true}}}' > %t
+// RUN: weft-opt %s --weft-replace-barriers=target=%t | FileCheck %s
+// RUN: weft-opt %s --weft-replace-barriers=target=nvidia | FileCheck %s --check-prefix=KEPT --implicit-check-not=counters
 
 !t = tensor<64xi32>
 

@@ -125,10 +125,8 @@ def test_a_state():
         assert_close(program(x), want @ weights)
 
 
-def test_barriers_stay_on_other_machines():
-    x = random((1, 11, 9, 8), "float16")
-    in_turn = NVIDIA | {"machine": {"quirks": {"overlaps_dispatches": False}}}
-    for machine in {"profile": "mali"}, in_turn:
-        program = simulate(residual, [x], machine, fuse_optional=False)
-        assert not count_waits(program)
-        assert not describe(program)["counter_bytes"]
+@pytest.mark.parametrize("machine", [{"profile": "mali"}, NVIDIA])
+def test_barriers_stay_by_default(machine):
+    program = simulate(residual, [random((1, 11, 9, 8), "float16")], machine, fuse_optional=False)
+    assert not count_waits(program)
+    assert not describe(program)["counter_bytes"]
