@@ -17,7 +17,7 @@ _STRUCTURE = re.compile(
 
 
 def run(text: str, flags: list[str]) -> str:
-    printed = subprocess.check_output(["weft-opt", *flags], input=text, text=True)
+    printed = subprocess.check_output(["weft-opt", *flags], input=text, text=True, cwd=ROOT)
     printed = re.sub(r" \{\}|, (?=\})", "", _NOTES.sub("", printed))
     aliases, body, rest = re.split(r"^module .*\n|^}\n", printed, maxsplit=2, flags=re.M)
     return (aliases + textwrap.dedent(body) + rest).strip()
@@ -29,7 +29,7 @@ def show_pass(name: str) -> tuple[list[str], str, str]:
     text = test.read_text()
     command = re.search(r"RUN: weft-opt %s (.*?)( \|| -o |$)", text, re.M)
     assert command, f"{test} does not run weft-opt"
-    flags = shlex.split(command[1])
+    flags = shlex.split(command[1].replace("%S", str(test.parent.relative_to(ROOT))))
     flags = [x for x in flags if x not in ("--split-input-file", "--verify-diagnostics")]
     own = [flag.partition("=")[0] for flag in flags].index(f"--{name}")
     examples = re.findall(r"^[\w.]+ @\w+_example\b.*?^}", text, re.M | re.S)

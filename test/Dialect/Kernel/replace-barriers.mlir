@@ -1,5 +1,4 @@
-// RUN: echo '{"profile": "nvidia", "machine": {"quirks": {"overlaps_dispatches": true}}}' > %t
-// RUN: weft-opt %s --weft-replace-barriers=target=%t | FileCheck %s
+// RUN: weft-opt %s --weft-replace-barriers=target=%S/Inputs/overlapping.json | FileCheck %s
 // RUN: weft-opt %s --weft-replace-barriers=target=nvidia | FileCheck %s --check-prefix=KEPT --implicit-check-not=counters
 
 !t = tensor<64xi32>
