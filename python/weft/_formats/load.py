@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import codecs
+import copy
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,35 +17,48 @@ from weft._support.files import PathLike, as_path, read_file
 from weft._trace.model import GraphSource, Model, Source
 
 if TYPE_CHECKING:
+    from onnx import ModelProto
     from typing_extensions import Unpack
 
 
 def load(
-    path: PathLike,
+    path: PathLike | bytes | ModelProto,
     *,
     signature: str | None = None,
     input_layout: Layouts = None,
     output_layout: Layouts = None,
     **options: Unpack[Keywords],
 ) -> Model | SavedProgram:
-    """Reads an .onnx, .tflite, .mlir or .weft file.
+    """Reads an .onnx, .tflite, .mlir or .weft file, or an ONNX model's bytes or proto.
 
     Call the result on arrays, in the model's order, to get one array or a tuple. Except for a
     .weft file, it can also be called inside a weft.jit function. `signature` picks one of a
     TFLite model's. A layout such as "NCHW:NHWC" makes the model's NCHW inputs or outputs NHWC; a
     dictionary gives one for each name. The options are weft.jit's.
     """
-    file, chosen = as_path(path), Options().updated(options)
-    if signature is not None and (
-        file.suffix.lower() != ".tflite" or not isinstance(signature, str)
-    ):
-        raise Error(f"{file}: signature is the name of a signature, which only .tflite files have")
+    chosen = Options().updated(options)
     has_layouts = input_layout is not None or output_layout is not None
 
     def arrange(source: Source) -> Source:
         return LayoutSource(source, input_layout, output_layout) if has_layouts else source
 
     # The formats' packages take a while to import.
+    if not isinstance(path, str | os.PathLike):
+        from onnx import ModelProto
+
+        from weft._formats.onnx import OnnxSource
+
+        if not isinstance(path, bytes | ModelProto):
+            raise Error(f"expected a path, or ONNX as bytes or a proto, got {type(path).__name__}")
+        if signature is not None:
+            raise Error("only .tflite files have signatures")
+        # The model is built later, when the caller may have changed a proto.
+        return Model(arrange(OnnxSource(copy.deepcopy(path))), chosen)
+    file = as_path(path)
+    if signature is not None and (
+        file.suffix.lower() != ".tflite" or not isinstance(signature, str)
+    ):
+        raise Error(f"{file}: signature is the name of a signature, which only .tflite files have")
     match file.suffix.lower():
         case ".onnx":
             from weft._formats.onnx import OnnxSource

@@ -144,6 +144,74 @@ def test_weights_outside_the_models_folder_are_refused(tmp_path, location):
         weft.load(folder / "model.onnx")
 
 
+@pytest.fixture
+def cached(tmp_path):
+    """A model and its weights, as a Hugging Face cache holds them."""
+    blobs, folder = tmp_path / "blobs", tmp_path / "snapshots" / "0a1b" / "onnx"
+    blobs.mkdir()
+    folder.mkdir(parents=True)
+    scaled(folder / "model.onnx", **EXTERNAL)
+    for name, blob in {"model.onnx": "5e1f", "weights": "da7a"}.items():
+        (folder / name).rename(blobs / blob)
+        (folder / name).symlink_to(f"../../../blobs/{blob}")
+    return folder / "model.onnx"
+
+
+def test_a_model_in_a_hugging_face_cache(cached):
+    harness.check(weft.load(cached), MATRIX, expected=MATRIX**2)
+
+
+def test_a_cached_model_reads_only_its_own_blobs(cached, tmp_path):
+    (tmp_path / "blobs" / "da7a").rename(tmp_path / "unrelated")
+    (tmp_path / "blobs" / "da7a").symlink_to(tmp_path / "unrelated")
+    with pytest.raises(weft.Error, match="'weights' is no blob of the model's snapshot"):
+        weft.load(cached)
+
+
+def test_a_model_in_memory(tmp_path):
+    path = scaled(tmp_path / "model.onnx")
+    proto = onnx.load(path)
+    models = weft.load(path.read_bytes()), weft.load(proto)
+    proto.graph.node[0].op_type = "Add"
+    for model in models:
+        harness.check(model, MATRIX, expected=MATRIX**2)
+    with pytest.raises(weft.Error, match="the model in memory: not an ONNX model"):
+        weft.load(b"model.onnx")
+
+
+def parse(graph):
+    return onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["" : 11]> {graph}')
+
+
+def test_nodes_out_of_order():
+    model = parse("""g (float[2] x, bool c) => (float[2] y) {
+        y = If(c) <then_branch = t () => (float[2] a) { a = Neg(b) b = Add(r, r) },
+                   else_branch = e () => (float[2] d) { d = Identity(r) }>
+        r = Relu(h)
+        h = Neg(x)
+    }""")
+    for condition, wanted in [(True, [-2, 0]), (False, [1, 0])]:
+        got = weft.load(model, device=harness.DEVICE)(np.float32([-1, 2]), np.array(condition))
+        np.testing.assert_array_equal(got, wanted)
+
+
+def test_a_cycle_is_refused():
+    with pytest.raises(weft.Error, match=r"node '[ry]' needs its own output"):
+        weft.load(parse("g (float[2] x) => (float[2] y) { r = Relu(y) y = Add(x, r) }"))
+
+
+def test_a_loop_counter_of_one_element():
+    model = parse("""g (float[3] x) => (float y) <int64 n = {3}, bool go = {1}, float zero = {0}> {
+        y = Loop(n, go, zero) <body = b (int64[1] i, bool c, float total) => (bool d, float sum) {
+            at = Squeeze<axes=[0]>(i)
+            item = Gather(x, at)
+            sum = Add(total, item)
+            d = Identity(c)
+        }>
+    }""")
+    assert weft.load(model, device=harness.DEVICE)(np.float32([1, 2, 4])) == 7
+
+
 def test_the_models_own_functions_are_inlined(tmp_path):
     header = '<domain: "own", opset_import: ["" : 18, "own" : 1]>'
     functions = [

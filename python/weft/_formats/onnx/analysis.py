@@ -1,6 +1,7 @@
 """What can be told of an ONNX graph before any shape is known."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
 
 import onnx
 
@@ -16,15 +17,32 @@ _INPUTS_READ = {"CastLike": 1, "EyeLike": 0, "SequenceLength": 0, "Shape": 0, "S
 
 
 def needed_nodes(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
-    needed = {info.name for info in graph.output}
-    nodes = []
-    for node in reversed(graph.node):
-        if not needed.isdisjoint(node.output):
-            for user in nested_nodes([node]):
-                needed.update(filter(None, user.input))
-                needed.update(info.name for body in _bodies(user) for info in body.output)
-            nodes.append(node)
-    return nodes[::-1]
+    """Each comes after those that it needs. ONNX asks for that order, but some tools ignore it."""
+    nodes = list(graph.node)
+    producers = {name: index for index, node in enumerate(nodes) for name in node.output if name}
+    sources: dict[int, set[int]] = {}
+    waiting = [producers[info.name] for info in graph.output if info.name in producers]
+    while waiting:
+        if (index := waiting.pop()) not in sources:
+            sources[index] = {producers[x] for x in _find_reads(nodes[index]) if x in producers}
+            waiting.extend(sources[index])
+    if all(source < index for index, own in sources.items() for source in own):
+        return [nodes[index] for index in sorted(sources)]
+    try:
+        return [nodes[index] for index in TopologicalSorter(sources).static_order()]
+    except CycleError as cycle:
+        node = nodes[cycle.args[1][0]]
+        raise Error(f"{node.op_type} node '{node_name(node)}' needs its own output") from None
+
+
+def _find_reads(node: onnx.NodeProto) -> set[str]:
+    """Its inputs, and the names that its bodies take from outside."""
+    names = set(node.input)
+    for body in _bodies(node):
+        read = {info.name for info in body.output}.union(*map(_find_reads, body.node))
+        own = {x.name for x in (*body.input, *body.initializer)}
+        names |= read.difference(own, *(inner.output for inner in body.node))
+    return names
 
 
 def count_inlined(model: onnx.ModelProto) -> int:

@@ -105,7 +105,7 @@ class Builder:
             raise Error(self._unsupported_outputs[name])
         if self._outer:
             return self._outer._item(name)
-        raise Error(f"'{name}' is not an input, an initializer or an earlier node's output")
+        raise Error(f"'{name}' is not an input, an initializer or a node's output")
 
     def _add(self, node: onnx.NodeProto) -> None:
         place = f"{node.op_type} node '{node_name(node)}'"

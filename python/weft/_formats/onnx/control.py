@@ -44,10 +44,12 @@ def loop(node: Node) -> list[Any]:
         check_steps(limit)
     goes_on: Item = node.value(1) if node.has_input(1) else np.array(True)
     states = [node.item(index) for index in range(2, node.input_count)]
+    # Some exporters declare the counter as a vector of one.
+    rank = len(body.input[0].type.tensor_type.shape.dim) if body.input else 0
     steps: list[list[Item]] = []
     while len(steps) < limit and (not node.has_input(1) or _decide(goes_on)):
         check_steps(len(steps) + 1)
-        step = np.array(len(steps), np.int64)
+        step = np.full((1,) * rank, len(steps), np.int64)
         left = 1 if node.has_input(1) else limit - len(steps)
         goes_on, *results = node.builder.call(body, [step, goes_on, *states], repeats=left)
         states = results[: len(states)]

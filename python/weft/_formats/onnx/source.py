@@ -21,10 +21,14 @@ from weft._support.files import read_file
 
 
 class OnnxSource:
-    def __init__(self, origin: Path | onnx.ModelProto, *, strict: bool = False) -> None:
+    def __init__(self, origin: Path | bytes | onnx.ModelProto, *, strict: bool = False) -> None:
         """`strict` refuses the forms in which ONNX's reference and the frameworks disagree."""
         if isinstance(origin, Path):
             self._name, model = str(origin), _read(origin)
+        elif isinstance(origin, bytes):
+            self._name = "the model in memory"
+            with concerning(self._name):
+                model = _parse(origin)
         else:
             self._name = f"the graph '{origin.graph.name}'"
             with concerning(self._name):
@@ -84,21 +88,41 @@ def _find_tensors(message: Message) -> Iterator[onnx.TensorProto]:
                 yield from _find_tensors(item)
 
 
+def _parse(data: bytes) -> onnx.ModelProto:
+    try:
+        return _inline_functions(onnx.load_model_from_string(data))
+    except DecodeError:
+        raise Error("not an ONNX model, or one truncated, damaged or too deeply nested") from None
+
+
 def _read(path: Path) -> onnx.ModelProto:
     data = read_file(path)
     with concerning(path):
-        try:
-            model = _inline_functions(onnx.load_model_from_string(data))
-        except DecodeError:
-            raise Error(
-                "not an ONNX model, or one truncated, damaged or too deeply nested"
-            ) from None
+        model = _parse(data)
         try:
             # This refuses links, and paths that leave the folder.
-            onnx.load_external_data_for_model(model, str(path.absolute().parent))
+            onnx.load_external_data_for_model(model, str(_locate_data(model, path)))
         except (OSError, TypeError, ValueError, onnx.checker.ValidationError) as error:
             raise Error(f"cannot read the model's external data: {error}") from None
     return model
+
+
+def _locate_data(model: onnx.ModelProto, path: Path) -> Path:
+    """The folder of the external data. In a Hugging Face cache, this renames them to their blobs.
+
+    There, each file of `snapshots/REVISION` is a link into the `blobs` of the same repository.
+    """
+    folder, blobs = path.parent.resolve(), path.resolve().parent
+    if blobs.name != "blobs" or not folder.is_relative_to(blobs.with_name("snapshots")):
+        return folder
+    for tensor in _find_tensors(model):
+        for entry in tensor.external_data:
+            if entry.key == "location":
+                link = Path(os.path.normpath(folder / os.fsdecode(entry.value)))
+                if not link.is_relative_to(folder) or link.resolve().parent != blobs:
+                    raise ValueError(f"'{entry.value}' is no blob of the model's snapshot")
+                entry.value = link.resolve().name
+    return blobs
 
 
 def _inline_functions(model: onnx.ModelProto) -> onnx.ModelProto:
