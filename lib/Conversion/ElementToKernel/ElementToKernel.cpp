@@ -189,8 +189,9 @@ private:
     for (const SizedSchedule &sized : SizedSchedule::listOf(kernel)) {
       kernel.setScheduleAttr(sized.schedule);
       // The threshold lies about halfway to the size that it was chosen for.
-      double halfway = static_cast<double>(sized.threshold) /
-                       static_cast<double>(points.getTypical());
+      double halfway =
+          static_cast<double>(std::max<int64_t>(sized.threshold, 1)) /
+          static_cast<double>(getTypical(points).front());
       if (Plan::exists(kernel, target) &&
           !add(sized.measureMisfit(points), halfway * halfway))
         return failure();

@@ -227,6 +227,13 @@ def test_a_function_with_counts_is_compiled_once_for_new_shapes():
 
 
 @pytest.mark.parametrize("device", DEVICES)
+def test_a_tensor_that_is_empty_at_the_typical_count(device):
+    x = random((8, 3))
+    got = weft.jit(lambda x, mask: x[mask][6:] * 2, device=device)(x, np.ones(8, bool))
+    np.testing.assert_array_equal(got, x[6:] * 2)
+
+
+@pytest.mark.parametrize("device", DEVICES)
 def test_a_model_in_f16_takes_no_rows(device, tmp_path):
     model, weights = ModelBuilder(), random((4, 8))
     rows = model.Concat(model.input("past", ("P", 4)), model.input("new", (1, 4)), axis=0)

@@ -63,8 +63,8 @@ static void offerRegisters(kernel::TilesOp tiles, const Plan &plan,
                            double scale, const Target &target) {
   constexpr int64_t kForTeam = 16, kForStages = 32, kForLoneStages = 64;
   bool stages = plan.domains[0].isStage;
-  auto groups = static_cast<int64_t>(
-      std::ceil(static_cast<double>(tiles.getCount().getTypical()) * scale));
+  auto groups = static_cast<int64_t>(std::ceil(
+      static_cast<double>(getTypical(tiles.getCount()).front()) * scale));
   auto first = dyn_cast<ThreadTilesAttr>(plan.schedules[0]);
   if (first)
     tiles.setIdle(countIdleRegisters(groups, plan.threads, target));
