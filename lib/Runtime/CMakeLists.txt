@@ -46,6 +46,7 @@ add_library(weft-runtime SHARED
   Vulkan/Execution.cpp
   Vulkan/Features.cpp
   Vulkan/FloatControls.cpp
+  Vulkan/GridParts.cpp
   Vulkan/Image.cpp
   Vulkan/Instance.cpp
   Vulkan/LaneKernel.cpp
@@ -61,6 +62,7 @@ add_library(weft-runtime SHARED
   Vulkan/Recording.cpp
   Vulkan/Requirements.cpp
   Vulkan/Sequencer.cpp
+  Vulkan/SpirvModule.cpp
   Vulkan/Staging.cpp
   Vulkan/State.cpp
   Vulkan/Status.cpp

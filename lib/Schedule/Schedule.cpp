@@ -15,6 +15,19 @@ namespace weft {
 #define GEN_PASS_DEF_SCHEDULEKERNELS
 #include "weft/Schedule/Passes.h.inc"
 
+/// The factor by which a skeleton evaluates fewer terms than the root states.
+static int64_t countSpared(KernelOp kernel) {
+  ComputeOp root = kernel.getRoot();
+  // A term is counted once, and not by each bin.
+  if (isa_and_present<HistogramAttr>(kernel.getKindAttr()))
+    return std::max<int64_t>(getTypicalShape(root).back(), 1);
+  // A candidate meets each slot's choice, and not every other candidate.
+  if (isa_and_present<ChoiceAttr>(kernel.getKindAttr()))
+    return std::max<int64_t>(
+        root.getSoleReduction().getBox().back().getTypical(), 1);
+  return 1;
+}
+
 static int64_t countFlops(KernelOp kernel) {
   int64_t flops = 0;
   for (ComputeOp compute : kernel.getOps<ComputeOp>()) {
@@ -22,11 +35,12 @@ static int64_t countFlops(KernelOp kernel) {
     llvm::SmallBitVector swept = findSweptAxes(compute);
     for (unsigned axis : swept.set_bits())
       reduced /= getTypicalShape(compute)[axis];
+    int64_t spared = compute == kernel.getRoot() ? countSpared(kernel) : 1;
     compute.walk([&](Operation *op) {
       if (!isa<WeftDialect>(op->getDialect()) && op->getNumOperands() > 0)
-        flops +=
-            countRepeats(op) *
-            (op->getParentOp() == compute ? countElements(compute) : reduced);
+        flops += op->getParentOp() == compute
+                     ? countElements(compute)
+                     : countRepeats(op) * reduced / spared;
     });
   }
   return flops;

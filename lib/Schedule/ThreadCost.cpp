@@ -117,9 +117,11 @@ public:
     double busy = machine.groupLaunchCycles +
                   warps * std::hypot(instructions / warpInstructionsPerCycle,
                                      lines * cyclesPerLine);
-    double turnLatency = domain.isStage
-                             ? kSharedLoadsPerTurn * machine.sharedLatency
-                             : kLoadsPerTurn * machine.loadLatency;
+    // A product's weights are too many to be loaded ahead with its input.
+    bool isNear =
+        domain.isStage && (!work.contraction || domain.sharedOperands.any());
+    double turnLatency = isNear ? kSharedLoadsPerTurn * machine.sharedLatency
+                                : kLoadsPerTurn * machine.loadLatency;
     double barrierLatency = tiling.scratchWords
                                 ? kBarriersPerReduction * machine.barrierLatency
                                 : 0;

@@ -139,9 +139,6 @@ def _check_barriers(dispatches: list[dict]) -> None:
     for dispatch in dispatches:
         if dispatch["barrier"]:
             pending = []
-        # Empty tensors may share a place.
-        if 0 in dispatch["groups"]:
-            continue
         for binding in dispatch["bindings"]:
             assert not any(conflict(binding, x) for x in pending), f"no barrier before {dispatch}"
         pending += dispatch["bindings"]

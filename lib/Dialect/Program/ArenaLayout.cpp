@@ -55,10 +55,11 @@ ArenaLayout::ArenaLayout(std::vector<Lifetime> lifetimes, ExpressionId base,
     auto endAfter = [&](const Extent &size) {
       return table.combine(format::Operation::Add, offset, table.add(size));
     };
+    // Even an empty tensor is bound, and its clamped loads read a vector.
+    Extent bytes = lifetime.bytes.max(format::kVectorBytes);
     skyline.erase(first, last);
     skyline[lifetime.first] = {
-        endAfter(lifetime.bytes),
-        endAfter(lifetime.bytes.alignTo(format::kBindingAlignment))};
+        endAfter(bytes), endAfter(bytes.alignTo(format::kBindingAlignment))};
   }
   Ids ends;
   for (const auto &[time, step] : skyline)

@@ -2,23 +2,12 @@
 
 #include "Format/Error.h"
 #include "Vulkan/FloatControls.h"
-#include "Vulkan/Spirv.h"
+#include "Vulkan/GridParts.h"
 
 namespace weft::runtime {
 
-/// The lengths of the instructions are known to be sound.
-static bool readsGroupCounts(std::span<const uint32_t> code) {
-  constexpr uint32_t kDecorateWithValue = 4 << 16 | spirv::OpDecorate;
-  constexpr uint32_t kBuiltIn = 11, kNumWorkgroups = 24;
-  for (size_t at = spirv::kHeaderWords; at < code.size(); at += code[at] >> 16)
-    if (code[at] == kDecorateWithValue && code[at + 2] == kBuiltIn &&
-        code[at + 3] == kNumWorkgroups)
-      return true;
-  return false;
-}
-
 Pipeline Pipeline::create(const Device &device, const format::Kernel &kernel,
-                          VkPipelineCache cache, VkPipelineCreateFlags flags) {
+                          VkPipelineCache cache, bool isDivisible) {
   std::string action =
       concat("create the pipeline of kernel '", kernel.name()->str(), "'");
   Pipeline pipeline;
@@ -41,15 +30,22 @@ Pipeline Pipeline::create(const Device &device, const format::Kernel &kernel,
        .pBindings = bindings.data()},
       action);
   VkDescriptorSetLayout setLayout = pipeline.setLayout.get();
+  VkPushConstantRange part{.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
+                           .size = sizeof(GridPart)};
   pipeline.layout = device.create(
       device.vkCreatePipelineLayout, device.vkDestroyPipelineLayout,
       {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
        .setLayoutCount = 1,
-       .pSetLayouts = &setLayout},
+       .pSetLayouts = &setLayout,
+       .pushConstantRangeCount = isDivisible ? 1u : 0u,
+       .pPushConstantRanges = &part},
       action);
 
-  std::vector<uint32_t> code = adaptFloatControls(kernel, device.getAdapter());
-  pipeline.readsGroupCounts = runtime::readsGroupCounts(code);
+  spirv::Module edited(kernel);
+  adaptFloatControls(edited, device.getAdapter());
+  if (isDivisible)
+    readGridPart(edited);
+  spirv::Words code = edited.assemble();
   Owned<VkShaderModule> module =
       device.create(device.vkCreateShaderModule, device.vkDestroyShaderModule,
                     {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
@@ -58,7 +54,6 @@ Pipeline Pipeline::create(const Device &device, const format::Kernel &kernel,
                     action);
   VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-      .flags = flags,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = module.get(),

@@ -7,15 +7,13 @@ namespace weft::runtime {
 
 /// A kernel as the driver compiled it.
 struct Pipeline {
+  /// A divisible one takes a `GridPart` as its push constants.
   static Pipeline create(const Device &device, const format::Kernel &kernel,
-                         VkPipelineCache cache,
-                         VkPipelineCreateFlags flags = 0);
+                         VkPipelineCache cache, bool isDivisible = false);
 
   Owned<VkDescriptorSetLayout> setLayout;
   Owned<VkPipelineLayout> layout;
   Owned<VkPipeline> handle;
-  /// Whether the kernel would notice if its workgroups were launched in parts.
-  bool readsGroupCounts = false;
 };
 
 } // namespace weft::runtime

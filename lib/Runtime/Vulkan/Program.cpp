@@ -47,7 +47,7 @@ const Pipeline &Program::getDivisiblePipeline(uint32_t kernel) const {
     divisible.emplace(kernel,
                       Pipeline::create(*device, *file->kernels()->Get(kernel),
                                        VK_NULL_HANDLE,
-                                       VK_PIPELINE_CREATE_DISPATCH_BASE_BIT));
+                                       /*isDivisible=*/true));
   return divisible.at(kernel);
 }
 

@@ -2,9 +2,9 @@
 
 #include "Format/Counters.h"
 #include "Format/Loops.h"
+#include "Vulkan/GridParts.h"
 #include "Vulkan/Watchdog.h"
 
-#include <cmath>
 #include <utility>
 
 namespace weft::runtime {
@@ -167,28 +167,28 @@ void Sequencer::bind(const Pipeline &pipeline, uint32_t number) {
 }
 
 /// The open submission is empty, and the dispatch has had its barrier.
-void Sequencer::recordInParts(uint32_t number, double load,
+void Sequencer::recordInParts(uint32_t number, uint64_t parts, double load,
                               std::vector<Segment> &into) {
-  // Over 15 minutes of work is more likely a wrong estimate.
-  constexpr double kMaxParts = 4096;
   const SizedDispatch &sized = resources.sizes.dispatches[number];
   const Pipeline &pipeline =
       resources.program.getDivisiblePipeline(sized.kernel);
   size_t axis = std::ranges::max_element(sized.groups) - sized.groups.begin();
   uint64_t length = sized.groups[axis];
-  auto parts = uint64_t(std::min({std::ceil(load), double(length), kMaxParts}));
   filled = 0;
   for (uint64_t part = 0; part < parts; ++part) {
     // Each is more than half of a submission. The barrier keeps a driver from
     // starting one, and its watchdog, before the last has ended.
     if (makeRoom(load / double(parts), into))
       getEncoder().barrier(kKernelWrite, kKernelAccess);
-    std::array<uint32_t, 3> first{}, count = sized.groups;
-    first[axis] = length * part / parts;
-    count[axis] = length * (part + 1) / parts - first[axis];
+    GridPart grid{.first = {}, .whole = sized.groups};
+    std::array<uint32_t, 3> count = sized.groups;
+    grid.first[axis] = length * part / parts;
+    count[axis] = length * (part + 1) / parts - grid.first[axis];
     bind(pipeline, number);
-    device.vkCmdDispatchBase(handle, first[0], first[1], first[2], count[0],
-                             count[1], count[2]);
+    device.vkCmdPushConstants(handle, pipeline.layout.get(),
+                              VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(grid),
+                              &grid);
+    device.vkCmdDispatch(handle, count[0], count[1], count[2]);
   }
 }
 
@@ -211,9 +211,9 @@ void Sequencer::recordDispatch(uint32_t number, std::vector<Segment> &into) {
   if (auto offset = dispatch.indirect()) {
     bind(pipeline, number);
     device.vkCmdDispatchIndirect(handle, resources.launches.get(), *offset);
-  } else if (load > 1 && std::max({x, y, z}) > 1 &&
-             !pipeline.readsGroupCounts) {
-    recordInParts(number, load, into);
+  } else if (uint64_t parts = countParts(device.getAdapter(), sized, load);
+             parts > 1) {
+    recordInParts(number, parts, load, into);
   } else {
     bind(pipeline, number);
     device.vkCmdDispatch(handle, x, y, z);

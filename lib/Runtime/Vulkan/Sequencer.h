@@ -68,7 +68,8 @@ private:
   bool makeRoom(double load, std::vector<Segment> &into);
   void recordBarrier();
   void bind(const Pipeline &pipeline, uint32_t number);
-  void recordInParts(uint32_t number, double load, std::vector<Segment> &into);
+  void recordInParts(uint32_t number, uint64_t parts, double load,
+                     std::vector<Segment> &into);
 
   Resources resources;
   const Device &device;

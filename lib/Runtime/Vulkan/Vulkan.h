@@ -80,10 +80,10 @@ struct VkPhysicalDeviceShaderFloatControls2FeaturesKHR {
   X(vkCmdCopyBufferToImage)                                                    \
   X(vkCmdCopyImageToBuffer)                                                    \
   X(vkCmdDispatch)                                                             \
-  X(vkCmdDispatchBase)                                                         \
   X(vkCmdDispatchIndirect)                                                     \
   X(vkCmdFillBuffer)                                                           \
   X(vkCmdPipelineBarrier)                                                      \
+  X(vkCmdPushConstants) \
   X(vkCmdResetQueryPool)                                                       \
   X(vkCmdUpdateBuffer)                                                         \
   X(vkCmdWriteTimestamp)                                                       \

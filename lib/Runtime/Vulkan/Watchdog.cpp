@@ -1,5 +1,7 @@
 #include "Vulkan/Watchdog.h"
 
+#include <cmath>
+
 namespace weft::runtime {
 
 /// This leaves a margin of eight times.
@@ -28,6 +30,18 @@ double estimateLoad(const Adapter &adapter, const Sizes &sizes,
   double rate = adapter.computeUnits *
                 (adapter.isDiscrete() ? kDiscreteFlops : kIntegratedFlops);
   return std::max(flops, bytes * kFlopsPerByte) / (rate * kSubmissionSeconds);
+}
+
+uint64_t countParts(const Adapter &adapter, const SizedDispatch &dispatch,
+                    double load) {
+  // Over 15 minutes of work is more likely a wrong estimate.
+  constexpr double kMaxParts = 4096;
+  auto [x, y, z] = dispatch.groups;
+  // A part that leaves compute units idle takes no less time.
+  double waves =
+      std::ceil(double(x) * y * z / std::max(adapter.computeUnits, 1u));
+  return uint64_t(std::min(
+      {std::ceil(load), waves, double(std::max({x, y, z})), kMaxParts}));
 }
 
 } // namespace weft::runtime

@@ -14,6 +14,10 @@ namespace weft::runtime {
 double estimateLoad(const Adapter &adapter, const Sizes &sizes,
                     uint32_t dispatch);
 
+/// Into how many submissions the longest axis of its grid is cut.
+uint64_t countParts(const Adapter &adapter, const SizedDispatch &dispatch,
+                    double load);
+
 } // namespace weft::runtime
 
 #endif // WEFT_RUNTIME_VULKAN_WATCHDOG_H

@@ -8,7 +8,7 @@
 
 static PFN_vkCmdPipelineBarrier realBarrier;
 static PFN_vkCmdDispatch realDispatch;
-static PFN_vkCmdDispatchBase realDispatchBase;
+static PFN_vkCmdPushConstants realPush;
 static PFN_vkCmdCopyBuffer realCopy;
 static PFN_vkQueueSubmit realSubmit;
 static PFN_vkGetFenceStatus realPoll;
@@ -35,11 +35,13 @@ static void dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y,
   realDispatch(commands, x, y, z);
 }
 
-static void dispatchBase(VkCommandBuffer commands, uint32_t firstX,
-                         uint32_t firstY, uint32_t firstZ, uint32_t x,
-                         uint32_t y, uint32_t z) {
-  printf("dispatch %ux%ux%u from %u,%u,%u\n", x, y, z, firstX, firstY, firstZ);
-  realDispatchBase(commands, firstX, firstY, firstZ, x, y, z);
+static void push(VkCommandBuffer commands, VkPipelineLayout layout,
+                 VkShaderStageFlags stages, uint32_t offset, uint32_t size,
+                 const void *values) {
+  const uint32_t *part = values;
+  printf("part from %u,%u,%u of %ux%ux%u\n", part[0], part[1], part[2], part[4],
+         part[5], part[6]);
+  realPush(commands, layout, stages, offset, size, values);
 }
 
 static void copy(VkCommandBuffer commands, VkBuffer from, VkBuffer to,
@@ -77,7 +79,7 @@ static VkResult createModule(VkDevice device,
 PFN_vkVoidFunction mockTrace(const char *name, PFN_vkVoidFunction real) {
   REPLACE(traces("barrier"), vkCmdPipelineBarrier, realBarrier, barrier)
   REPLACE(traces("dispatch"), vkCmdDispatch, realDispatch, dispatch)
-  REPLACE(traces("dispatch"), vkCmdDispatchBase, realDispatchBase, dispatchBase)
+  REPLACE(traces("dispatch"), vkCmdPushConstants, realPush, push)
   REPLACE(traces("copy"), vkCmdCopyBuffer, realCopy, copy)
   REPLACE(traces("submit"), vkQueueSubmit, realSubmit, submit)
   REPLACE(traces("poll"), vkGetFenceStatus, realPoll, poll)

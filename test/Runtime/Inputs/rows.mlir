@@ -35,7 +35,8 @@ module attributes {weft.target = "baseline"} {
     spirv.GlobalVariable @b bind(0, 1) {non_writable} : !floats
     spirv.GlobalVariable @c bind(0, 2) : !floats
     spirv.GlobalVariable @words bind(0, 3) : !words
-    spirv.GlobalVariable @thread built_in("GlobalInvocationId") : !ids
+    spirv.GlobalVariable @group built_in("WorkgroupId") : !ids
+    spirv.GlobalVariable @thread built_in("LocalInvocationId") : !ids
 
     spirv.func @main() "None" {
       %0 = spirv.Constant 0 : i32
@@ -51,8 +52,13 @@ module attributes {weft.target = "baseline"} {
       %width = spirv.Load "Uniform" %p1 : i32
       %magic = spirv.Load "Uniform" %p2 : i32
       %shift = spirv.Load "Uniform" %p3 : i32
+      %group = spirv.mlir.addressof @group : !ids
       %thread = spirv.mlir.addressof @thread : !ids
-      %ids = spirv.Load "Input" %thread : vector<3xi32>
+      %groups = spirv.Load "Input" %group : vector<3xi32>
+      %threads = spirv.Load "Input" %thread : vector<3xi32>
+      %size = spirv.Constant dense<32> : vector<3xi32>
+      %first = spirv.IMul %groups, %size : vector<3xi32>
+      %ids = spirv.IAdd %first, %threads : vector<3xi32>
       %i = spirv.CompositeExtract %ids[0 : i32] : vector<3xi32>
       %double = spirv.IAdd %i, %i : i32
       %product = spirv.UMulExtended %double, %magic : !spirv.struct<(i32, i32)>
@@ -80,7 +86,7 @@ module attributes {weft.target = "baseline"} {
       }
       spirv.Return
     }
-    spirv.EntryPoint "GLCompute" @main, @thread
+    spirv.EntryPoint "GLCompute" @main, @group, @thread
     spirv.ExecutionMode @main "LocalSize", 32, 1, 1
   }
 }

@@ -52,7 +52,8 @@ def test_a_dense_block_stores_some_of_its_concatenations(check):
 
     dispatches = harness.describe(check(block, random(SHAPE)))["dispatch_list"]
     # Without that, the last convolution would choose among twelve tensors at each tap.
-    assert max(len(dispatch["bindings"]) for dispatch in dispatches) <= 7
+    spaces = [[binding["space"] for binding in each["bindings"]] for each in dispatches]
+    assert max(each.count("arena") + each.count("input") for each in spaces) <= 6
 
 
 def shuffle(x):
