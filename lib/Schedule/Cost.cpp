@@ -32,9 +32,15 @@ double Cost::estimate(const Target &target) const {
   if (machine.quirks.spillsReadily)
     room = std::min(room, machine.registersPerUnit / threads);
   double spilled = real(std::max<int64_t>(registers - room, 0));
-  return (real(perUnit / resident) * wave(resident) +
-          wave(perUnit % resident)) *
-         (1 + spilled / kCostlySpills);
+  // After so many waves, workgroups no longer start together, and the last ones
+  // end as soon whether or not they fill a wave.
+  constexpr double kWavesInStep = 8, kTailWaves = 0.25;
+  double waves = real(groups) / real(machine.computeUnits * resident);
+  double cycles = waves > kWavesInStep
+                      ? (waves + kTailWaves) * wave(resident)
+                      : real(perUnit / resident) * wave(resident) +
+                            wave(perUnit % resident);
+  return cycles * (1 + spilled / kCostlySpills);
 }
 
 double estimateDispatch(ArrayRef<KernelOp> kernels, double cycles,

@@ -194,8 +194,35 @@ private:
       add(kThreads, 1, kColumns, false);
   }
 
+  /// The estimate of registers misses some of what such drivers keep alive:
+  /// addresses for each row of a tall tile, the operands of all unrolled terms,
+  /// and a team's sums in both precisions. The limits are from the scoreboard.
+  bool tendsToSpill(ThreadTilesAttr schedule) const {
+    constexpr int64_t kMaxRows = 4, kMaxTeamHalves = 8, kFewTerms = 32,
+                      kMaxStageTerms = 128;
+    constexpr double kMaxWindowInstructions = 64;
+    if (!target.machine.quirks.spillsReadily || !work.reductions)
+      return false;
+    ArrayRef<int64_t> tile = schedule.getTile().asArrayRef();
+    int64_t terms =
+        product(tile) *
+        (schedule.getUnroll() ? product(schedule.getUnroll().asArrayRef()) : 1);
+    if ((!tile.empty() && product(tile.drop_back()) > kMaxRows) ||
+        (terms > kFewTerms &&
+         llvm::any_of(work.reductionReads, std::mem_fn(&Stream::isCombined))))
+      return true;
+    if (!work.contraction)
+      return product(tile) > 1 &&
+             real(terms) * std::max(work.termArithmetic, 1.0) >
+                 kMaxWindowInstructions;
+    if (schedule.getHalves() && schedule.getTeam() > 1 &&
+        (domain.isStage ? terms > kFewTerms : product(tile) > kMaxTeamHalves))
+      return true;
+    return domain.isStage && terms > kMaxStageTerms;
+  }
+
   void addCandidate(ThreadTilesAttr schedule) {
-    if (!legality.allows(schedule) ||
+    if (!legality.allows(schedule) || tendsToSpill(schedule) ||
         (schedule.getHalves() && !pairsTerms(schedule) &&
          schedule.getHalves() * product(schedule.getUnroll().asArrayRef()) >
              kMaxHalfTerms))

@@ -40,6 +40,16 @@ static double estimateCycles(KernelOp kernel, const Target &target) {
                     estimateMoving(bytes, machine));
 }
 
+/// Tiles are long on inner axes, and a strip of one ends halfway through a
+/// tile.
+static double estimateRaggedShare(const KernelCut &cut) {
+  constexpr double kHalfTile = 16;
+  Sizes shape = getTypicalShape(cut.kernel.getRoot());
+  return product(ArrayRef(shape).take_front(cut.axis)) > 1
+             ? kHalfTile / real(cut.extent)
+             : 0;
+}
+
 /// A chain that grows from its last kernel toward its first.
 class ChainPlanner::Draft {
 public:
@@ -67,7 +77,8 @@ public:
       addUse(operand, {need.axis, halo + need.halo});
     cuts.push_back(cut);
     cycles += step.cycles;
-    cyclesPerStrip += step.cycles * halo + machine.getDispatchCycles();
+    cyclesPerStrip += step.cycles * (halo + estimateRaggedShare(*cut)) +
+                      machine.getDispatchCycles();
     return true;
   }
 

@@ -316,7 +316,10 @@ bool Extent::isAtLeast(const Extent &other) const {
   constexpr int kMaxSteps = 4;
   if (!sum && !other.sum)
     return constant >= other.constant;
-  return (*this - other).isNeverNegative(kMaxSteps);
+  // The search is exponential in the atoms, so it may look at only so many
+  // terms.
+  int64_t budget = 1 << 12;
+  return (*this - other).isNeverNegative(kMaxSteps, budget);
 }
 
 bool Extent::differsFrom(const Extent &other) const {
@@ -328,7 +331,7 @@ bool Extent::differsFrom(const Extent &other) const {
 
 /// Bounds alone miss that two terms grow together, as in `h * w - w`. So one
 /// atom at a time gives way to something that bounds it.
-bool Extent::isNeverNegative(int depth) const {
+bool Extent::isNeverNegative(int depth, int64_t &budget) const {
   if (getBounds().min >= 0)
     return true;
   if (getTypical() < 0 || depth == 0)
@@ -340,9 +343,12 @@ bool Extent::isNeverNegative(int depth) const {
   atoms.erase(llvm::unique(atoms, std::not_fn(precedes)), atoms.end());
 
   auto holds = [&](const Extent &bound) {
-    return bound.isNeverNegative(depth - 1);
+    return bound.isNeverNegative(depth - 1, budget);
   };
   return llvm::any_of(llvm::reverse(atoms), [&](const AtomRef &atom) {
+    budget -= std::ssize(getTerms());
+    if (budget < 0)
+      return false;
     // This is `slope * atom + rest`.
     std::pair<Extent, Extent> parts = divide(Extent({Term{{atom}, 1}}, 0));
     const Extent &slope = parts.first, &rest = parts.second;

@@ -38,3 +38,28 @@ func.func @unless_an_integer_depends_on_it(%x: !floats) -> !bytes {
   %1 = weft.cast %0 to i8 : !halves -> !bytes
   return %1 : !bytes
 }
+
+// CHECK-LABEL: @a_comparison_that_picks_an_operand_is_no_such_integer
+// CHECK-NOT: arith.truncf %{{[0-9]+}} : f32
+// CHECK: return
+func.func @a_comparison_that_picks_an_operand_is_no_such_integer(%x: !halves) -> !halves {
+  %wide_zero = weft.constant dense<0.0> : tensor<f32>
+  %zero = weft.constant dense<0.0> : tensor<f16>
+  %0 = weft.mul %x, %x : !halves, !halves -> !halves
+  %1 = weft.cast %0 to f32 {weft.for_storage} : !halves -> !floats
+  %2 = weft.compare greater %1, %wide_zero : !floats, tensor<f32> -> tensor<64x64xi1>
+  %3 = weft.where %2, %0, %zero : tensor<64x64xi1>, !halves, tensor<f16> -> !halves
+  return %3 : !halves
+}
+
+// CHECK-LABEL: @one_that_picks_another_number_is
+// CHECK: arith.truncf %{{[0-9]+}} : f32
+func.func @one_that_picks_another_number_is(%x: !halves) -> !halves {
+  %wide_one = weft.constant dense<1.0> : tensor<f32>
+  %zero = weft.constant dense<0.0> : tensor<f16>
+  %0 = weft.mul %x, %x : !halves, !halves -> !halves
+  %1 = weft.cast %0 to f32 {weft.for_storage} : !halves -> !floats
+  %2 = weft.compare greater %1, %wide_one : !floats, tensor<f32> -> tensor<64x64xi1>
+  %3 = weft.where %2, %0, %zero : tensor<64x64xi1>, !halves, tensor<f16> -> !halves
+  return %3 : !halves
+}

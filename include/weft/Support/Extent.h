@@ -153,7 +153,7 @@ private:
   Extent add(const Extent &other) const;
   Extent multiply(const Extent &other) const;
   Extent floorDivByConstant(int64_t divisor) const;
-  bool isNeverNegative(int depth) const;
+  bool isNeverNegative(int depth, int64_t &budget) const;
 
   int64_t constant;
   llvm::IntrusiveRefCntPtr<const Sum> sum;

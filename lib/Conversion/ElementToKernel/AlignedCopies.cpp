@@ -15,6 +15,8 @@ namespace weft {
 
 /// Four bytes make a word, and four words a vector.
 constexpr int64_t kRun = 4, kMaxMultiple = 16;
+/// Nearly all frames have so many rows, and whole vectors of bytes in each.
+constexpr int64_t kFrameRows = 4, kFrameRun = 16;
 
 using Multiples = std::map<Dim, int64_t>;
 
@@ -27,16 +29,12 @@ static Extent assume(const Multiples &multiples, const Dim &dim) {
          multiple;
 }
 
-/// Adds what makes the innermost rows that vary a whole number of runs.
-static void alignRows(Type tensor, Multiples &multiples) {
-  Shape shape = shapeOf(tensor);
-  Extent row = 1;
-  while (!shape.empty() && row.isConstant())
-    row *= shape.pop_back_val();
-  if (product(shape) == 1 || row.isMultipleOf(kRun))
+/// Adds the least that makes `extent` a multiple of `run`, if anything does.
+static void align(const Extent &extent, int64_t run, Multiples &multiples) {
+  if (extent.isMultipleOf(run))
     return;
   SmallVector<Dim> dims;
-  row.collectDims(dims);
+  extent.collectDims(dims);
   for (int64_t multiple = 2; multiple <= kMaxMultiple; multiple *= 2) {
     Multiples more = multiples;
     for (const Dim &dim : dims) {
@@ -45,12 +43,45 @@ static void alignRows(Type tensor, Multiples &multiples) {
       if (ceilDiv(dim.min, known) * known > dim.max)
         return;
     }
-    if (row.substitute([&](const Dim &dim) { return assume(more, dim); })
-            .isMultipleOf(kRun)) {
+    if (extent.substitute([&](const Dim &dim) { return assume(more, dim); })
+            .isMultipleOf(run)) {
       multiples = more;
       return;
     }
   }
+}
+
+/// What makes the innermost rows that vary a whole number of runs. A frame of
+/// bytes may also be taken to end with its tiles, which spares most selections
+/// at its borders.
+static Multiples alignRows(KernelOp kernel, bool alignsFrames) {
+  Multiples multiples;
+  for (Type type :
+       llvm::concat<Type>(kernel.getOperandTypes(), kernel.getResultTypes())) {
+    if (cast<ShapedType>(type).hasStaticShape())
+      continue;
+    Shape shape = shapeOf(type);
+    Extent row = 1;
+    while (!shape.empty() && row.isConstant())
+      row *= shape.pop_back_val();
+    if (product(shape) == 1)
+      continue;
+    bool isFrame =
+        alignsFrames && cast<ShapedType>(type).getElementTypeBitWidth() == 8;
+    align(row, isFrame ? kFrameRun : kRun, multiples);
+    if (isFrame)
+      align(shape.back(), kFrameRows, multiples);
+  }
+  return multiples;
+}
+
+static bool hasBorders(KernelOp kernel) {
+  return kernel
+      .walk([](ReadOp read) {
+        return read.getOutside() == Outside::Never ? WalkResult::advance()
+                                                   : WalkResult::interrupt();
+      })
+      .wasInterrupted();
 }
 
 static bool hasFreeSchedule(KernelOp kernel) {
@@ -66,18 +97,22 @@ AlignedCopies::AlignedCopies(func::FuncOp function) {
     return;
   SmallVector<Count> counts = findCounts(function);
   auto kernels = llvm::to_vector(function.getOps<KernelOp>());
-  std::map<Multiples, SmallVector<size_t>> groups;
+  // Those of frames come first.
+  std::map<std::pair<bool, Multiples>, SmallVector<size_t>> groups;
   for (auto [number, kernel] : llvm::enumerate(kernels)) {
-    Multiples multiples;
-    for (Type type :
-         llvm::concat<Type>(kernel.getOperandTypes(), kernel.getResultTypes()))
-      if (!cast<ShapedType>(type).hasStaticShape())
-        alignRows(type, multiples);
-    if (!multiples.empty() && findCountsUsed(kernel, counts).empty())
-      groups[multiples].push_back(number);
+    Multiples ofWords = alignRows(kernel, /*alignsFrames=*/false);
+    Multiples ofFrames =
+        alignRows(kernel, hasFreeSchedule(kernel) && hasBorders(kernel));
+    if (ofFrames.empty() || !findCountsUsed(kernel, counts).empty())
+      continue;
+    if (ofFrames != ofWords)
+      groups[{false, ofFrames}].push_back(number);
+    if (!ofWords.empty())
+      groups[{true, ofWords}].push_back(number);
   }
 
-  for (const auto &[multiples, numbers] : groups) {
+  for (const auto &[key, numbers] : groups) {
+    const Multiples &multiples = key.second;
     func::FuncOp copy = *functions.emplace_back(function.clone());
     SymbolTable(function->getParentOp()).insert(copy);
     replaceDims(copy, [&](const Dim &dim) { return assume(multiples, dim); });
@@ -88,7 +123,7 @@ AlignedCopies::AlignedCopies(func::FuncOp function) {
     for (size_t number : numbers) {
       if (hasFreeSchedule(kernels[number]))
         copies[number].removeScheduleAttr();
-      ofKernel[kernels[number]] = {copies[number], misalignment};
+      ofKernel[kernels[number]].push_back({copies[number], misalignment});
     }
   }
 }

@@ -1,5 +1,5 @@
 // Rows of any length cannot be moved in whole words or vectors, though most
-// that programs meet could be. Their kernels get a variant for such sizes.
+// that programs meet could be. Their kernels get variants for such sizes.
 
 #ifndef WEFT_CONVERSION_ELEMENTTOKERNEL_ALIGNEDCOPIES_H
 #define WEFT_CONVERSION_ELEMENTTOKERNEL_ALIGNEDCOPIES_H
@@ -23,8 +23,8 @@ struct AlignedCopies {
   explicit AlignedCopies(mlir::func::FuncOp function);
 
   llvm::SmallVector<mlir::OwningOpRef<mlir::func::FuncOp>> functions;
-  /// For the kernels that gain by one.
-  llvm::DenseMap<KernelOp, AlignedCopy> ofKernel;
+  /// For the kernels that gain by any. The first assumes the most.
+  llvm::DenseMap<KernelOp, llvm::SmallVector<AlignedCopy, 2>> ofKernel;
 };
 
 } // namespace weft

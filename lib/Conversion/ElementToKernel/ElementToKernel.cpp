@@ -139,7 +139,7 @@ struct Generated {
   KernelOp source;
   mutable kernel::FuncOp function;
   SmallVector<Attribute> variants = {};
-  AlignedCopy aligned = {};
+  SmallVector<AlignedCopy, 2> aligned = {};
 };
 
 class Generator {
@@ -147,16 +147,18 @@ public:
   Generator(ModuleOp module, const Target &target)
       : module(module), target(target) {}
 
-  FailureOr<Generated> getOrGenerate(KernelOp kernel, AlignedCopy aligned) {
+  FailureOr<Generated> getOrGenerate(KernelOp kernel,
+                                     SmallVector<AlignedCopy, 2> aligned) {
     // Stages may fit each other only in the form that their extents had.
-    if (aligned.kernel && !Plan::exists(aligned.kernel, target))
-      aligned = {};
+    llvm::erase_if(aligned, [&](const AlignedCopy &copy) {
+      return !Plan::exists(copy.kernel, target);
+    });
     auto &alike = generated[{
         FunctionType::get(kernel.getContext(), kernel.getOperandTypes(),
                           kernel.getResultTypes()),
         kernel.getScheduleAttr(), kernel->getAttr(note::kKey)}];
     for (Generated &earlier : alike)
-      if (!earlier.aligned.kernel == !aligned.kernel &&
+      if (earlier.aligned.size() == aligned.size() &&
           isDirect(earlier.source) == isDirect(kernel) &&
           areEqual(earlier.source, kernel))
         return earlier;
@@ -170,21 +172,23 @@ public:
   }
 
 private:
-  /// Sizes that are not aligned have only the kernel's own schedule.
+  /// Only the most aligned sizes have more schedules than one.
   LogicalResult addVariants(Generated &made) {
-    KernelOp original = made.source,
-             kernel = made.aligned.kernel ? made.aligned.kernel : original;
-    auto add = [&](const Extent &misfit, double scale) {
-      FailureOr<Generated> variant = generate(kernel, scale);
+    auto add = [&](const AlignedCopy &copy, const Extent &misfit,
+                   double scale) {
+      FailureOr<Generated> variant = generate(copy.kernel, scale);
       if (succeeded(variant))
         made.variants.push_back(DispatchOp::Variant{
             FlatSymbolRefAttr::get(variant->function),
-            variant->function.getGrid(), made.aligned.misalignment + misfit}
+            variant->function.getGrid(), copy.misalignment + misfit}
                                     .toAttribute());
       return succeeded(variant);
     };
+    AlignedCopy most = made.aligned.empty() ? AlignedCopy{made.source, 0}
+                                            : made.aligned.front();
+    KernelOp kernel = most.kernel;
     Attribute own = kernel.getScheduleAttr();
-    Extent points = SizedSchedule::countPoints(original);
+    Extent points = SizedSchedule::countPoints(made.source);
     for (const SizedSchedule &sized : SizedSchedule::listOf(kernel)) {
       kernel.setScheduleAttr(sized.schedule);
       // The threshold lies about halfway to the size that it was chosen for.
@@ -192,11 +196,13 @@ private:
           static_cast<double>(std::max<int64_t>(sized.threshold, 1)) /
           static_cast<double>(getTypical(points).front());
       if (Plan::exists(kernel, target) &&
-          !add(sized.measureMisfit(points), halfway * halfway))
+          !add(most, sized.measureMisfit(points), halfway * halfway))
         return failure();
     }
     kernel.setScheduleAttr(own);
-    return success(kernel == original || add(0, 1));
+    return success(llvm::all_of(made.aligned, [&](const AlignedCopy &copy) {
+      return add(copy, 0, 1);
+    }));
   }
 
   FailureOr<Generated> generate(KernelOp kernel, double scale = 1) {
@@ -273,10 +279,14 @@ struct ConvertElementToKernelPass
   }
 
   /// The tuner and the profiler run the typical size.
-  static void describeTypical(DispatchOp dispatch, const AlignedCopy &copy) {
-    auto [aligned, misalignment] = copy;
-    if (!aligned || misalignment.getTypical() != 0)
+  static void describeTypical(DispatchOp dispatch,
+                              ArrayRef<AlignedCopy> copies) {
+    const auto *copy = llvm::find_if(copies, [](const AlignedCopy &each) {
+      return each.misalignment.getTypical() == 0;
+    });
+    if (copy == copies.end())
       return;
+    KernelOp aligned = copy->kernel;
     dispatch.setScheduleAttr(aligned.getScheduleAttr());
     for (StringRef name : {note::kKey, note::kChoices})
       if (Attribute value = aligned->getAttr(name))

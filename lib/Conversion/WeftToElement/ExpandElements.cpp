@@ -9,6 +9,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
@@ -64,6 +65,39 @@ static void requireFit(func::FuncOp function) {
                       ArrayAttr::get(function.getContext(), requirements));
 }
 
+/// Whether two tensors have the same numbers, in whatever type they are stored.
+static bool areAlike(Value a, Value b) {
+  auto findSource = [](Value tensor) {
+    auto cast = tensor.getDefiningOp<CastOp>();
+    return cast && cast->hasAttr(kForStorageAttribute) ? cast.getInput()
+                                                       : tensor;
+  };
+  auto getSplat = [](Value tensor) -> std::optional<double> {
+    SplatElementsAttr splat;
+    if (matchPattern(tensor, m_Constant(&splat)) &&
+        isa<FloatType>(splat.getElementType()))
+      return splat.getSplatValue<APFloat>().convertToDouble();
+    return std::nullopt;
+  };
+  return findSource(a) == findSource(b) ||
+         (getSplat(a) && getSplat(a) == getSplat(b));
+}
+
+/// Such a comparison is a maximum or a minimum, which a last bit hardly moves.
+static bool onlyPicksAnOperand(Operation *op) {
+  auto compare = dyn_cast<CompareOp>(op);
+  return compare && llvm::all_of(op->getUsers(), [&](Operation *user) {
+           auto where = dyn_cast<WhereOp>(user);
+           auto picks = [&](Value a, Value b) {
+             return areAlike(where.getIfTrue(), a) &&
+                    areAlike(where.getIfFalse(), b);
+           };
+           return where && isa<FloatType>(where.getType().getElementType()) &&
+                  (picks(compare.getLhs(), compare.getRhs()) ||
+                   picks(compare.getRhs(), compare.getLhs()));
+         });
+}
+
 /// Fused f16 arithmetic keeps more bits than f16 has. These operators may not,
 /// since an integer depends on them, and fusion never changes an integer.
 static DenseSet<Operation *> findRoundingOps(Block &body) {
@@ -73,7 +107,8 @@ static DenseSet<Operation *> findRoundingOps(Block &body) {
            (isa<func::ReturnOp>(user) &&
             isBody(cast<func::FuncOp>(user->getParentOp()))) ||
            (user->getNumResults() == 1 &&
-            getElementTypeOrSelf(user->getResult(0)).isInteger());
+            getElementTypeOrSelf(user->getResult(0)).isInteger() &&
+            !onlyPicksAnOperand(user));
   };
   for (Operation &op : llvm::reverse(body))
     if (llvm::any_of(op.getUsers(), needsRounded))

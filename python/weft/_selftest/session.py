@@ -31,8 +31,8 @@ _GENERAL = (
     NO_FUSE,
     "float_controls",
 )
-# A step that takes this share of the whole time counts as hung.
-_STEP_SHARE = 1 / 8
+# A step that takes this share of the whole time counts as hung, if that is long enough to tell.
+_STEP_SHARE, _LEAST_STEP_SECONDS = 1 / 8, 10
 
 _INTERMITTENT = "unknown, since the check passed when it was repeated"
 _INCURABLE = "none of the switches"
@@ -47,8 +47,8 @@ class Session:
         self.results = {name: Result() for name in (OPENING, *names)}
         self.kept_off: list[str] = []
         self._selector, self._announce = selector, announce
-        self._step_seconds = seconds * _STEP_SHARE
-        self._last_start = time.monotonic() + seconds - self._step_seconds
+        self._step_seconds = max(seconds * _STEP_SHARE, _LEAST_STEP_SECONDS)
+        self._last_start = time.monotonic() + seconds * (1 - _STEP_SHARE)
 
     def run(self) -> None:
         with closing(Worker(self._selector, self.kept_off)) as worker:

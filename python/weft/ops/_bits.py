@@ -35,10 +35,18 @@ class Raster:
 
     def pack(self, mask: Tensor) -> Tensor:
         """Booleans as int32 words, lowest bit first."""
-        whole = pad(mask, (0, 0, 0), (0, 0, self._words * WORD - self.width))
-        bits = whole.reshape(self.planes, self.height, self._words, WORD).astype(np.int32)
-        words = pad(reduce_in_type(bits << arange(0, WORD), "sum", 3), (0, 1, 0), (0, 0, 1))
-        return pad(words.reshape((words.size,)), (1,), (0,), border_value=1)
+        return self._frame(_join_bits(self._split_rows(mask)))
+
+    def pack_both(self, first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
+        """As `pack`, but in one pass, so that what the masks share is computed once."""
+        half = WORD // 2
+        pairs = self._split_rows(first) | (self._split_rows(second) << half)
+        halves = _join_bits(pairs.reshape(*pairs.shape[:3], 2, half))
+        low, high, mask = halves[..., 0], halves[..., 1], 2**half - 1
+        return (
+            self._frame((low & mask) | (high << half)),
+            self._frame(((low >> half) & mask) | (high & ~mask)),
+        )
 
     def spread(self, values: Tensor) -> Tensor:
         """A value for each word, as [P, H, words, 1], to broadcast over the word's bits."""
@@ -56,6 +64,14 @@ class Raster:
         """(x, y) in the first plane."""
         row = div(positions - WORD, self.stride)
         return positions - WORD - row * self.stride, row - 1
+
+    def _split_rows(self, mask: Tensor) -> Tensor:
+        whole = pad(mask, (0, 0, 0), (0, 0, self._words * WORD - self.width))
+        return whole.reshape(self.planes, self.height, self._words, WORD).astype(np.int32)
+
+    def _frame(self, rows: Tensor) -> Tensor:
+        words = pad(rows, (0, 1, 0), (0, 0, 1))
+        return pad(words.reshape((words.size,)), (1,), (0,), border_value=1)
 
 
 class Bits:
@@ -89,6 +105,10 @@ class Bits:
 
 def count_ones(words: Tensor) -> Tensor:
     return (_count_in_fields(words)[-1] * 0x01010101) >> 24
+
+
+def _join_bits(bits: Tensor) -> Tensor:
+    return reduce_in_type(bits << arange(0, bits.shape[-1]), "sum", bits.ndim - 1)
 
 
 def _count_in_fields(words: Tensor) -> list[Tensor]:

@@ -7,6 +7,7 @@ import numpy as np
 from weft._error import Error
 from weft._ir.tensor import Operand, Tensor, as_tensor
 from weft.ops import _elementwise
+from weft.ops._bits import Raster
 from weft.ops._contours import Runs
 from weft.ops._elementwise import clamp, floor, maximum, minimum
 from weft.ops._gradients import sobel, strongest_channel
@@ -49,8 +50,10 @@ def canny(src: Operand, low: Operand, high: Operand, *, size: int = 3, norm: str
     grade = where(strength > maximum(first, second), _STRONG, _WEAK)
     is_candidate = _is_ridge(strength, gx, gy) & (strength > minimum(first, second))
     grades = to_planes(where(is_candidate, grade, 0))
-    runs = Runs(grades >= _WEAK, connectivity=8)
-    is_edge = runs.find_connected(grades == _STRONG)
+    raster = Raster(grades.shape)
+    candidates, seeds = raster.pack_both(grades >= _WEAK, grades == _STRONG)
+    runs = Runs(raster, candidates, connectivity=8)
+    is_edge = runs.find_connected(seeds)
     return from_planes(runs.paint(is_edge.astype(np.uint8) * 255), strength)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from weft._error import Error
 from weft._ir.tensor import Operand, Tensor, arange, emit
 from weft._types import as_int
+from weft.ops._bits import Raster
 from weft.ops._contours import Runs
 from weft.ops._indices import scatter
 from weft.ops._logic import where
@@ -88,7 +89,9 @@ def component_statistics(mask: Operand, capacity: int, connectivity: int = 8) ->
 def _find_runs(image: Tensor, connectivity: int) -> Runs:
     if as_int("connectivity", connectivity) not in (4, 8):
         raise Error(f"connectivity must be 4 or 8, got {connectivity}")
-    return Runs(to_planes(image.astype(np.bool_)), connectivity)
+    mask = to_planes(image.astype(np.bool_))
+    raster = Raster(mask.shape)
+    return Runs(raster, raster.pack(mask), connectivity)
 
 
 def _label(runs: Runs) -> tuple[Tensor, Tensor]:

@@ -28,10 +28,10 @@ class Runs:
     Run r has the ends 2r, at its first pixel, and 2r + 1, just after its last.
     """
 
-    def __init__(self, mask: Tensor, connectivity: int) -> None:
-        self.raster = raster = Raster(mask.shape)
+    def __init__(self, raster: Raster, words: Tensor, connectivity: int) -> None:
+        """`words` are a mask as `raster` packs it."""
+        self.raster = raster
         self._joins_diagonals = connectivity == 8
-        words = raster.pack(mask)
         carries = (pad(words, (1,), (0,))[:-1] >> 31) & 1
         self.bits = Bits(words ^ ((words << 1) | carries))
         most = raster.planes * raster.height * ceil_div(raster.width, 2)
@@ -47,8 +47,8 @@ class Runs:
         return _follow(self._contour_starts[::2] >> 1, self._max_ends // 2)
 
     def find_connected(self, seeds: Tensor) -> Tensor:
-        """For each run, whether its component has a pixel of `seeds`, which is like the mask."""
-        ends, seed_bits = self._ends, Bits(self.raster.pack(seeds))
+        """For each run, whether its component has a pixel of `seeds`, which is packed likewise."""
+        ends, seed_bits = self._ends, Bits(seeds)
         ranks = seed_bits.rank(self.positions)
         has_seed = gather(ranks, ends ^ 1) != ranks
         # Swapping the successors of the run at which a hole starts splices the hole into the

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from weft._ir.tensor import Tensor, emit
 from weft._types import Shape
+from weft.ops._views import pad
 from weft.ops._window import pool2d
 
 
@@ -18,8 +19,10 @@ def window_sums(image: Tensor, size: Shape) -> Tensor:
     height, width = size
     if image.dtype.kind == "f":
         return pool2d(pool2d(image, "avg", (1, width)), "avg", (height, 1)) * (height * width)
-    rows = emit("pool2d", image, pooling="sum", size=(1, width))
-    return emit("pool2d", rows, pooling="sum", size=(height, 1))
+    # The rows of sums keep the image's length, which is more likely whole vectors than theirs.
+    padded = pad(image, (0, 0, 0, 0), (0, 0, width - 1, 0))
+    rows = emit("pool2d", padded, pooling="sum", size=(1, width))
+    return emit("pool2d", rows, pooling="sum", size=(height, 1))[:, :, : image.shape[2] - width + 1]
 
 
 def window_scatter(image: Tensor, size: Shape) -> Tensor:

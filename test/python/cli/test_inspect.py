@@ -137,7 +137,8 @@ def reassemble(folder):
     ]
     description = {key: list(map(tensor, export[key])) for key in ("inputs", "outputs", "states")}
     description |= {"kernels": kernels, "dispatches": list(map(dispatch, export["dispatches"]))}
-    Path("again.json").write_text(json.dumps(description | {"arena_bytes": export["arena_bytes"]}))
+    description |= {key: export.get(key, 0) for key in ("arena_bytes", "counter_bytes")}
+    Path("again.json").write_text(json.dumps(description))
     schema = harness.ROOT / "include/weft/Format/Program.fbs"
     subprocess.run(["flatc", "--binary", schema, "again.json"], check=True)
 

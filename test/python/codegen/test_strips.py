@@ -143,6 +143,8 @@ def test_a_4k_frame_goes_through_one_chain(profile):
     assert get_arena(program) <= 200 * MIB
     # Two tensors of 1,013 MiB are alive at once, so eleven strips would just fit.
     assert program.dispatches <= 20 * 19
+    # Strips of rows are bound where they lie, and those of columns would be copied.
+    assert all(dispatch["schedule"] for dispatch in describe(program)["dispatch_list"])
 
 
 def test_the_targets_own_memory_is_the_default_budget():

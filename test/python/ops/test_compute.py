@@ -1,13 +1,14 @@
 """weft.compute, against the same functions called on NumPy arrays at each coordinate."""
 
 import itertools
+import re
 
 import cv2
 import numpy as np
 import pytest
 
 import weft
-from harness import DEVICE, as_tuple, assert_close, check, describe, random
+from harness import DEVICE, ROOT, as_tuple, assert_close, check, describe, random
 from weft import Dim, Spec, ops
 
 H, W = Dim("h", 1, 2160), Dim("w", 1, 3840)
@@ -69,17 +70,12 @@ def compare(kernels, *inputs, specs=None, device=DEVICE, **border):
             assert_close(*pair, name=f"kernel {index} at {call[0].shape}")
 
 
-def bilateral(image, sigma_colour=25.0, sigma_space=3.0):
-    squares = np.arange(-2, 3) ** 2 + np.arange(-2, 3)[:, None] ** 2
-    rows, columns = np.nonzero(squares <= 4)
-    near = np.exp(-squares[rows, columns] / (2 * sigma_space**2))
-
-    def pixel(y, x):
-        taps = image[y + (rows - 2), x + (columns - 2)].astype(float)
-        weights = near * np.exp((taps - image[y, x]) ** 2 * (-0.5 / sigma_colour**2))
-        return np.rint((weights * taps).sum() / weights.sum()).astype(np.uint8)
-
-    return weft.compute(image.shape, pixel, border="reflect101")
+def bilateral(image):
+    """The manual's own."""
+    page = (ROOT / "docs/compute.md").read_text(encoding="utf-8")
+    names = {"np": np, "weft": weft}
+    exec(re.search(r"^def bilateral.*?\n\n\n", page, re.S | re.M)[0], names)
+    return names["bilateral"](image)
 
 
 READS = [
