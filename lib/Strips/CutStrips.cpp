@@ -178,8 +178,8 @@ private:
            << getBufferBytes(tensor.getType()).getBounds().min
            << " bytes in one buffer, but target '" << target.name << "' allows "
            << target.getAddressableBytes()
-           << ", and it cannot run in strips: split the tensor, or give it a "
-              "fixed shape";
+           << ", and it cannot run in strips: process the input in parts, or "
+              "give it a fixed shape if it has none";
   }
 
   void noteObstacle() {

@@ -16,7 +16,9 @@ inline mlir::LogicalResult checkLimit(mlir::Location loc,
     return mlir::success();
   return mlir::emitError(loc)
          << "'weft." << origin << "' needs " << needed << " " << what
-         << ", but target '" << target.name << "' allows " << limit;
+         << ", but target '" << target.name << "' allows " << limit
+         << ": compile for the device itself, or for a profile that allows "
+            "more";
 }
 
 } // namespace weft

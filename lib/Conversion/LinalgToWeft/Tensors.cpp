@@ -184,6 +184,12 @@ static Value lowerInsertSlice(Lowering &b, tensor::InsertSliceOp op) {
   Value part = b.reshape(b.get(op.getSource()), size);
   Value whole = b.get(op.getDest());
   for (auto [offset, stride, own, extent] : llvm::zip(
+           op.getMixedOffsets(), op.getMixedStrides(), size, shapeOf(whole)))
+    if (auto first = matchExtent(b, offset), step = matchExtent(b, stride);
+        first && step)
+      b.require({extent, *first + (own - 1) * *step + 1},
+                "the inserted slice must lie inside its tensor");
+  for (auto [offset, stride, own, extent] : llvm::zip(
            op.getMixedOffsets(), op.getMixedStrides(), size, shapeOf(whole))) {
     std::optional<Extent> first = matchExtent(b, offset);
     if (!first || !isOneInteger(stride))

@@ -111,9 +111,10 @@ LogicalResult refuseBudget(func::FuncOp program, int64_t needed, int64_t budget,
           << "' needs more than the " << budget << " bytes of memory that "
           << (isGiven ? "were given" : "the target has left")
           << ", even in strips: ";
-  error << "the program needs " << needed << " bytes ("
-        << llvm::divideCeilSigned(needed, kMebibyte)
-        << " MiB) at its greatest size";
+  error << "the program needs " << needed << " bytes";
+  if (needed > kMebibyte)
+    error << " (" << llvm::divideCeilSigned(needed, kMebibyte) << " MiB)";
+  error << " at its greatest size";
   if (!obstacle)
     error << ", but may take " << budget;
   return error;

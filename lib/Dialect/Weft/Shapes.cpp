@@ -19,7 +19,8 @@ LogicalResult DimAttr::verify(function_ref<InFlightDiagnostic()> error,
   if (multiple < 1 || min % multiple || max % multiple || typical % multiple)
     return error() << "expects the bounds and the typical value of the "
                    << "dimension '" << name << "' to be multiples of "
-                   << multiple;
+                   << multiple << ", got " << min << ", " << max << " and "
+                   << typical;
   return success();
 }
 

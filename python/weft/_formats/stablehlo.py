@@ -35,6 +35,8 @@ def lower_to_linalg(module: bytes) -> bytes:
             else:
                 parsed = ir.Module.parse(module.removeprefix(codecs.BOM_UTF8))
             _replace_control(ir, parsed.operation)
+            _widen_unsigned(ir, stablehlo, parsed.operation)
+            _saturate_narrow_casts(ir, stablehlo, parsed.operation)
             passmanager.PassManager.parse(f"builtin.module({_PASSES})").run(parsed.operation)
         except (ir.MLIRError, ValueError) as error:
             raise Error(f"cannot lower its StableHLO: {error}") from None
@@ -68,6 +70,42 @@ def _describe(location: Any) -> str:
     """The innermost line of the user's source."""
     line = re.search(r'"([^"]*)":(\d+):', str(location))
     return f"{line[1]}:{line[2]}" if line else "an unknown place"
+
+
+def _convert(ir: Any, stablehlo: Any, tensor: Any, element: Any) -> Any:
+    return stablehlo.convert(ir.RankedTensorType.get(tensor.type.shape, element), tensor)
+
+
+def _widen_unsigned(ir: Any, stablehlo: Any, root: Any) -> None:
+    """Where a product widens its own operands, the passes take them all for signed."""
+    for op in _find(ir, root, "stablehlo.dot") + _find(ir, root, "stablehlo.convolution"):
+        wide = op.results[0].type.element_type
+        for number, operand in enumerate(list(op.operands)):
+            own = operand.type.element_type
+            is_unsigned = isinstance(own, ir.IntegerType) and (own.is_unsigned or own.width == 1)
+            if is_unsigned and own != wide:
+                with ir.InsertionPoint(op), op.location:
+                    op.operands[number] = _convert(ir, stablehlo, operand, wide)
+
+
+def _saturate_narrow_casts(ir: Any, stablehlo: Any, root: Any) -> None:
+    """JAX saturates a float that does not fit an integer, where linalg leaves the result open."""
+    word = ir.IntegerType.get_signless(32)
+    for op in _find(ir, root, "stablehlo.convert"):
+        x, to = op.operands[0], op.results[0].type.element_type
+        is_narrow = isinstance(to, ir.IntegerType) and 1 < to.width < word.width
+        if is_narrow and isinstance(x.type.element_type, ir.FloatType):
+            least = 0 if to.is_unsigned else -(2 ** (to.width - 1))
+            with ir.InsertionPoint(op), op.location:
+                low, high = (
+                    stablehlo.constant(
+                        ir.DenseElementsAttr.get_splat(
+                            ir.RankedTensorType.get([], word), ir.IntegerAttr.get(word, bound)
+                        )
+                    )
+                    for bound in (least, least + 2**to.width - 1)
+                )
+                op.operands[0] = stablehlo.clamp(low, _convert(ir, stablehlo, x, word), high)
 
 
 def _replace_control(ir: Any, root: Any) -> None:

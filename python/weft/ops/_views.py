@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from weft._error import Error
 from weft._ir import tensor
-from weft._ir.extent import is_same
+from weft._ir.extent import Extent, is_same, require_equal
 from weft._ir.promotion import promote_tensors
 from weft._ir.tensor import Operand, Tensor, as_tensor, emit
 from weft._types import Size, as_axis, as_int, as_size, as_sizes
@@ -74,4 +76,10 @@ def concat(tensors: Iterable[Operand], axis: int = 0) -> Tensor:
 def gather(x: Operand, indices: Operand, axis: int = 0) -> Tensor:
     """As numpy.take. Negative indices count from the end; those out of range are clamped."""
     x = as_tensor(x)
-    return emit("gather", x, indices, axis=as_axis(axis, x.ndim))
+    axis = as_axis(axis, x.ndim)
+    is_empty = isinstance(x.shape[axis], int) and x.shape[axis] == 0
+    if is_empty and isinstance(indices, Tensor) and isinstance(indices.size, Extent):
+        # A count of indices may be 0 too, but a kernel needs some element to clamp them to.
+        require_equal(indices.size, 0, f"cannot take elements from the empty axis {axis}")
+        x = broadcast(np.zeros((), x.dtype), (*x.shape[:axis], 1, *x.shape[axis + 1 :]))
+    return emit("gather", x, indices, axis=axis)

@@ -150,3 +150,15 @@ def test_bytecode_with_resources(cli, tmp_path):
     model = weft.load(tmp_path / "MODEL.MLIRBC", signature="twice")
     harness.check(model, np.float32([10, 20]), expected=np.float32([12, 24]))
     cli("compile", "MODEL.MLIRBC", "-o", "model.weft").refused("signature: once, twice")
+
+
+def test_a_slice_is_not_inserted_past_the_end(tmp_path):
+    (tmp_path / "model.mlir").write_text("""
+    func.func @main(%whole: tensor<?xf32>, %part: tensor<2xf32>) -> tensor<?xf32> {
+      %0 = tensor.insert_slice %part into %whole[0][2][3] : tensor<2xf32> into tensor<?xf32>
+      return %0 : tensor<?xf32>
+    }""")
+    model, part = weft.load(tmp_path / "model.mlir", device=harness.DEVICE), np.float32([7, 8])
+    harness.assert_close(model(np.zeros(4, np.float32), part), np.float32([7, 0, 0, 8]))
+    with pytest.raises(weft.Error, match="must lie inside"):
+        model(np.zeros(3, np.float32), part)

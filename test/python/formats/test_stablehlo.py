@@ -65,6 +65,40 @@ def attention_block(x):
     return x + jnp.einsum("bhtd,hdc->btc", mixed, random((2, 32, 64)) / 8)
 
 
+@pytest.mark.parametrize(
+    ("narrow", "wide"),
+    [("uint8", "int32"), ("uint8", "uint32"), ("uint8", "float32"), ("uint16", "uint32")],
+)
+def test_a_product_that_widens_unsigned_operands(verify, narrow, wide):
+    def products(x, w):
+        more = {"preferred_element_type": wide}
+        return jnp.matmul(x, w, **more), lax.conv(x, w, (1, 1), "VALID", **more)
+
+    verify(products, random((2, 2, 3, 3), narrow), random((2, 2, 3, 3), narrow, seed=1))
+
+
+def test_a_product_of_booleans(verify):
+    verify(lambda x: lax.dot(x, x, preferred_element_type="int32"), random((4, 4), "bool"))
+
+
+def test_unsigned_positions(verify):
+    def read(x, at):
+        numbers = lax.GatherDimensionNumbers((), (0,), (0,))
+        return (
+            lax.gather(x, at[:, None], numbers, (1,), mode="clip"),
+            lax.dynamic_slice(x, (at[0],), (2,)),
+            lax.dynamic_update_slice(x, x[:2], (at[0],)),
+        )
+
+    verify(read, random(250), np.uint8([200, 3, 255]))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "uint16", "int16", "uint32", "int32"])
+def test_a_float_saturates_as_an_integer(verify, dtype):
+    x = np.float32([300, -5, -200.5, 7e4, -7e4, 1e20, -np.inf, np.nan, 3.9])
+    verify(lambda x: jnp.asarray(x).astype(dtype), x)
+
+
 def test_a_convolutional_network(verify):
     verify(network, random((2, 32, 28, 3)))
 

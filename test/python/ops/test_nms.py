@@ -102,3 +102,13 @@ def test_a_capacity_beyond_shared_memory_is_refused():
     weft.jit(lambda b, s: ops.nms(b, s, 0.5, 3900)).compile(*specs, target="baseline")
     with pytest.raises(weft.Error, match=r"weft\.nms.* bytes of shared memory"):
         weft.jit(lambda b, s: ops.nms(b, s, 0.5, 5000)).compile(*specs, target="baseline")
+
+
+@pytest.mark.parametrize("take", [ops.gather, lambda boxes, kept: boxes[kept]])
+def test_the_kept_boxes_of_none_are_none(take):
+    @weft.jit(device=DEVICE)
+    def keep(boxes, scores):
+        indices, count = ops.nms(boxes, scores, 0.4, 20)
+        return take(boxes, indices[:count])
+
+    assert keep(np.zeros((0, 4), np.float32), np.zeros(0, np.float32)).shape == (0, 4)

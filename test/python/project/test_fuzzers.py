@@ -98,6 +98,13 @@ def test_stages_that_suit_no_variant_go_without_one(tmp_path):
     run_graphs(tmp_path, "--device=simulator", "--dims", "--no-shrink", "--first=604", "--count=1")
 
 
+@pytest.mark.parametrize("seed", [10746, 11378], ids=["an empty tensor", "extents of many atoms"])
+def test_a_graph_that_once_failed(tmp_path, seed):
+    run_graphs(
+        tmp_path, "--device=simulator", "--dims", "--no-shrink", f"--first={seed}", "--count=1"
+    )
+
+
 def test_random_graphs_hold_every_operator():
     manual = (ROOT / "docs/operators.md").read_text(encoding="utf-8")
     missing = set(re.findall(r"^### `?(\w+)", manual, re.M))
