@@ -70,6 +70,8 @@ static void addMiddleLevelPasses(OpPassManager &passes,
 
   passes.addPass(createEnforceLimits({target}));
   passes.addPass(createLoadCounts());
+  // Extents of counts may be divided in 64 bits.
+  passes.addNestedPass<kernel::FuncOp>(createEmulateWideIntegers());
   passes.addPass(createBindExtents());
 }
 

@@ -39,14 +39,7 @@ public:
     if (!dependsOnCounts(extent))
       return known =
                  ExtentOp::create(builder, builder.getI32Type(), Shape{extent});
-    Value sum = integer(extent.getConstantTerm());
-    for (const Extent::Term &term : extent.getTerms()) {
-      Value part = integer(term.factor);
-      for (const Extent::AtomRef &atom : term.atoms)
-        part = builder.createOrFold<arith::MulIOp>(compute(*atom), part);
-      sum = builder.createOrFold<arith::AddIOp>(part, sum);
-    }
-    return known = sum;
+    return known = sumTerms(extent, builder.getI32Type());
   }
 
   bool binds(const Extent &extent) const {
@@ -58,9 +51,29 @@ public:
   }
 
 private:
-  Value integer(int64_t number) {
+  Value integer(int64_t number, IntegerType type) {
     return arith::ConstantOp::create(
-        builder, builder.getI32IntegerAttr(static_cast<int32_t>(number)));
+        builder,
+        builder.getIntegerAttr(type, APInt(64, number).trunc(type.getWidth())));
+  }
+
+  Value integer(int64_t number) {
+    return integer(number, builder.getI32Type());
+  }
+
+  Value sumTerms(const Extent &extent, IntegerType type) {
+    Value sum = integer(extent.getConstantTerm(), type);
+    for (const Extent::Term &term : extent.getTerms()) {
+      Value part = integer(term.factor, type);
+      for (const Extent::AtomRef &atom : term.atoms) {
+        Value factor = compute(*atom);
+        if (factor.getType() != type)
+          factor = arith::ExtSIOp::create(builder, type, factor);
+        part = builder.createOrFold<arith::MulIOp>(factor, part);
+      }
+      sum = builder.createOrFold<arith::AddIOp>(part, sum);
+    }
+    return sum;
   }
 
   Value compute(const Extent::Atom &atom) {
@@ -69,19 +82,50 @@ private:
       return isCount(atom.dim)
                  ? load(atom.dim)
                  : compute(Extent(atom.dim).floorDiv(atom.dim.multiple));
+    if (atom.kind == Kind::FloorDiv)
+      return divide(atom.lhs, atom.rhs.max(1));
     Value lhs = compute(atom.lhs);
     if (atom.kind == Kind::Min)
       return arith::MinSIOp::create(builder, lhs, compute(atom.rhs));
-    if (atom.kind == Kind::Max)
-      return arith::MaxSIOp::create(builder, lhs, compute(atom.rhs));
-    Value divisor = compute(atom.rhs.max(1));
-    if (atom.lhs.isAtLeast(0))
-      return arith::DivUIOp::create(builder, lhs, divisor);
-    // The quotient of a negative number is the complement of its complement's.
-    Value sign = arith::ShRSIOp::create(builder, lhs, integer(31));
-    Value positive = arith::XOrIOp::create(builder, lhs, sign);
-    return arith::XOrIOp::create(
-        builder, arith::DivUIOp::create(builder, positive, divisor), sign);
+    return arith::MaxSIOp::create(builder, lhs, compute(atom.rhs));
+  }
+
+  /// A quotient fits a word, but its normal form's numerator may not: that of
+  /// `(n - count) / d` holds `(d - 1) * count`.
+  Value divide(const Extent &numerator, const Extent &divisor) {
+    auto fitsWord = [](const Extent &extent) {
+      return llvm::isInt<32>(extent.getBounds().min) &&
+             llvm::isInt<32>(extent.getBounds().max);
+    };
+    bool isWide = !fitsWord(numerator) || !fitsWord(divisor);
+    IntegerType type = builder.getIntegerType(isWide ? 64 : 32);
+    auto evaluate = [&](const Extent &extent) {
+      return isWide ? sumTerms(extent, type) : compute(extent);
+    };
+    Value value = evaluate(numerator);
+    // Only the signed division of 64 bits is emulated.
+    auto divideNatural = [&](Value natural) -> Value {
+      if (isWide)
+        return arith::DivSIOp::create(builder, natural, evaluate(divisor));
+      return arith::DivUIOp::create(builder, natural, evaluate(divisor));
+    };
+    if (divisor.isConstant() && llvm::isPowerOf2_64(divisor.getConstant())) {
+      value = arith::ShRSIOp::create(
+          builder, value, integer(llvm::Log2_64(divisor.getConstant()), type));
+    } else if (numerator.isAtLeast(0)) {
+      value = divideNatural(value);
+    } else {
+      // The quotient of a negative number is the complement of its
+      // complement's.
+      Value sign = arith::ShRSIOp::create(builder, value,
+                                          integer(type.getWidth() - 1, type));
+      value = arith::XOrIOp::create(builder, value, sign);
+      value = divideNatural(value);
+      value = arith::XOrIOp::create(builder, value, sign);
+    }
+    return isWide
+               ? arith::TruncIOp::create(builder, builder.getI32Type(), value)
+               : value;
   }
 
   Value load(const Dim &count) {

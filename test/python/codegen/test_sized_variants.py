@@ -51,17 +51,6 @@ def test_workgroups_do_not_each_repeat_a_reduction_that_grows():
         assert not {"reduce", "matmul"} <= set(dispatch["operators"])
 
 
-def test_frames_of_whole_vectors_whole_words_and_neither_have_their_own_kernels():
-    def smooth(x):
-        return ops.dilate(ops.gaussian3x3(x))
-
-    frame = weft.Spec((weft.Dim("h", 1, 64, typical=32), weft.Dim("w", 1, 64, typical=32)), "uint8")
-    program = simulate(smooth, [frame], NVIDIA)
-    assert describe(program)["kernels"] == 3
-    for shape in (4, 16), (12, 48), (5, 16), (4, 20), (4, 17), (1, 1), (64, 64):
-        compare(program, smooth, [random(shape, "uint8")])
-
-
 def test_a_software_driver_gets_one_kernel():
     software = NVIDIA | SMALL | {"machine": {"quirks": {"hides_no_latency": True}}}
     for rank in RANKS:

@@ -98,7 +98,11 @@ def test_stages_that_suit_no_variant_go_without_one(tmp_path):
     run_graphs(tmp_path, "--device=simulator", "--dims", "--no-shrink", "--first=604", "--count=1")
 
 
-@pytest.mark.parametrize("seed", [10746, 11378], ids=["an empty tensor", "extents of many atoms"])
+@pytest.mark.parametrize(
+    "seed",
+    [10746, 11378, 14572],
+    ids=["an empty tensor", "extents of many atoms", "a huge divisor"],
+)
 def test_a_graph_that_once_failed(tmp_path, seed):
     run_graphs(
         tmp_path, "--device=simulator", "--dims", "--no-shrink", f"--first={seed}", "--count=1"

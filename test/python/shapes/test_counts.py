@@ -320,3 +320,14 @@ def test_a_slice_may_change_its_sign_with_the_count(device):
         x = np.float32(np.arange(5, 0, -1) - 5 + positive)
         for got, wanted in zip(traced(x), cut(x), strict=True):
             np.testing.assert_array_equal(got, wanted)
+
+
+def test_what_follows_a_large_count_is_divided_without_overflow():
+    def rest(x, start):
+        return np.cumsum(x[start:]), x[start:][x[start:] > 5]
+
+    x = np.arange(300_000, dtype=np.int32) % 7
+    program = weft.jit(rest, device=DEVICE).compile(x, np.int32(0))
+    for start in 5, 20_000, 200_001:
+        for got, want in zip(program(x, np.int32(start)), rest(x, start), strict=True):
+            np.testing.assert_array_equal(got, want)

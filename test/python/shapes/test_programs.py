@@ -126,11 +126,11 @@ def test_mirrored_stencils_share_elements_at_any_size():
 
 
 @pytest.mark.parametrize("typical", [16, 17])
-def test_rows_of_whole_words_get_a_kernel_of_their_own(typical):
+def test_rows_of_whole_words_and_of_whole_vectors_get_their_own_kernels(typical):
     frame = weft.Spec((weft.Dim("h", 1, 64), weft.Dim("w", 3, 64, typical=typical)), "uint8")
     program = weft.jit(motion, device=DEVICE).compile(frame, frame)
-    assert (program.dispatches, program._description["kernels"]) == (1, 2)
-    for width in (3, 4, 16, 17, 18, 64):
-        inputs = [random((9, width), "uint8", seed) for seed in range(2)]
+    assert (program.dispatches, program._description["kernels"]) == (1, 3)
+    for shape in (9, 3), (9, 4), (9, 16), (8, 16), (8, 17), (8, 18), (8, 20), (12, 64):
+        inputs = [random(shape, "uint8", seed) for seed in range(2)]
         for got, want in zip(program(*inputs), numpy_motion(*inputs), strict=True):
             assert_close(got, want)

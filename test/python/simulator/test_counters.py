@@ -260,6 +260,6 @@ def test_a_device_keeps_the_counts_from_run_to_run():
     use = (
         load("x", "a", "across", SHARED) + op("sum", "IAdd", "x", "runs") + store("y", "at", "sum")
     )
-    program = pair(use=use, device=harness.DEVICE)
+    program = pair(use=use, device=harness.DEVICE, matrix_shapes=[])
     for runs in range(5):
         check(program, SWAPPED + runs)
