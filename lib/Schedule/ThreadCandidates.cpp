@@ -40,6 +40,12 @@ public:
     if (needsFlatRuns() && legality.allowsFlatRuns())
       for (int64_t run : {4, 8})
         addTeams({run}, /*flat=*/true);
+    // A kernel by itself must have some schedule, and a stage need not.
+    auto spills = [&](const Candidate &candidate) {
+      return tendsToSpill(cast<ThreadTilesAttr>(candidate.schedule));
+    };
+    if (domain.isStage || !llvm::all_of(candidates, spills))
+      llvm::erase_if(candidates, spills);
     return std::move(candidates);
   }
 
@@ -222,7 +228,7 @@ private:
   }
 
   void addCandidate(ThreadTilesAttr schedule) {
-    if (!legality.allows(schedule) || tendsToSpill(schedule) ||
+    if (!legality.allows(schedule) ||
         (schedule.getHalves() && !pairsTerms(schedule) &&
          schedule.getHalves() * product(schedule.getUnroll().asArrayRef()) >
              kMaxHalfTerms))

@@ -109,6 +109,10 @@ def test_a_graph_that_once_failed(tmp_path, seed):
     )
 
 
+def test_a_kernel_whose_tiles_all_tend_to_spill_keeps_them(tmp_path):
+    run_graphs(tmp_path, "--dims", "--no-shrink", "--first=13147", "--count=1")
+
+
 def test_random_graphs_hold_every_operator():
     manual = (ROOT / "docs/operators.md").read_text(encoding="utf-8")
     missing = set(re.findall(r"^### `?(\w+)", manual, re.M))
