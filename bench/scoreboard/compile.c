@@ -151,7 +151,11 @@ static void compile(uint32_t buffers, uint32_t parameters, uint32_t lanes,
   printListings(&executable);
   puts("== end");
 
-  CALL(vkDestroyPipeline, device, executable.pipeline, NULL);
+  // RADV frees its block of code with the last pipeline in it, and AMD's shim
+  // never reuses that memory: it crashes after 4 GiB. So one pipeline stays.
+  static VkPipeline previous = VK_NULL_HANDLE;
+  CALL(vkDestroyPipeline, device, previous, NULL);
+  previous = executable.pipeline;
   CALL(vkDestroyShaderModule, device, info.stage.module, NULL);
   CALL(vkDestroyPipelineLayout, device, info.layout, NULL);
   CALL(vkDestroyDescriptorSetLayout, device, set, NULL);
