@@ -36,7 +36,7 @@ static void addScopes(SmallVectorImpl<uint32_t> &words) {
   constexpr size_t kIdBound = 3;
   uint32_t scope = words[kIdBound], wordType = 0;
   size_t firstFunction = 0;
-  SmallVector<uint32_t, 0> scoped(ArrayRef(words).take_front(kHeaderWords));
+  SmallVector<uint32_t, 0> scoped(words.begin(), words.begin() + kHeaderWords);
   for (size_t at = kHeaderWords; at < words.size();
        at += words[at] >> kLength) {
     auto opcode = static_cast<spirv::Opcode>(words[at] & 0xFFFF);

@@ -221,7 +221,7 @@ private:
     SmallVector<DispatchOp::Variant, 0> variants = dispatch.listVariants();
     variants.push_back(
         {dispatch.getKernelAttr(), dispatch.getGroupsAttr().getExtents(), 0});
-    Kernels runs;
+    Kernels runs{};
     // Later variants give way to the typical one.
     std::optional<Extent> isAtypical;
     for (const auto &[name, groups, unless] : variants) {
