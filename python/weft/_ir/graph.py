@@ -74,10 +74,14 @@ class Graph(Builder):
         self.deferred: dict[int, Deferred] = {}
 
     @classmethod
-    def parse(cls, text: bytes, source_name: str, entry: str | None = None) -> "Graph":
+    def parse(
+        cls, text: bytes, source_name: str, entry: str | None = None, dims: Sequence[str] = ()
+    ) -> "Graph":
+        """The `dims` are spelled as for --dim."""
         names = encode(source_name), encode(entry or "")
+        ranges = (c_char_p * len(dims))(*map(encode, dims))
         function = compiler().weft_graph_parse_with_shapes
-        return cls(create(function, text, len(text), *names, None, 0, None, 0))
+        return cls(create(function, text, len(text), *names, None, 0, ranges, len(dims)))
 
     def find_state(self, output: int) -> tuple[int, bytes] | None:
         """The input that an output feeds, and its first value, which is empty for zeros."""

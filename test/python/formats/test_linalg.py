@@ -79,6 +79,18 @@ def test_open_extents(load):
         model(random((2, 4)), random((3, 4)))
 
 
+def test_an_open_extent_may_pass_its_default_range(load, cli):
+    model = load(DYNAMIC, device=harness.DEVICE)
+    x, y = random((70_000, 4)), random((2, 4), seed=1)
+    wanted = (x @ y.T).ravel()
+    harness.assert_close(model(x, y), wanted)
+    program = model.compile(weft.Spec((weft.Dim("n", 2, 100_000), 4)), y)
+    harness.assert_close(program(x, y), wanted)
+    shapes = "--shape", "Nx4", "--shape", "2x4", "--dim", "N=2..100000"
+    assert cli("compile", "model.mlir", *shapes, "-o", "model.weft").status == 0
+    harness.assert_close(weft.load("model.weft", device=harness.DEVICE)(x, y), wanted)
+
+
 def test_a_size_that_is_scaled_in_floats_and_a_cast_that_wraps(load):
     model = load("""
     func.func @main(%x: tensor<?xf32>) -> tensor<?xi8> {
