@@ -29,7 +29,7 @@ func.func @main() {
 // NAMES: two inputs are named "input_1"
 func.func @main(%a: tensor<f32> {weft.name = "input_1"}, %b: tensor<f32>) { return }
 //--- weights
-// WEIGHTS: 'weft.constant' op expects 16 bytes in resource 'lost', got 0
+// WEIGHTS: 'weft.constant' op has no data for the resource 'lost'
 func.func @main() -> tensor<4xf32> {
   %w = weft.constant dense_resource<lost> : tensor<4xf32>
   return %w : tensor<4xf32>

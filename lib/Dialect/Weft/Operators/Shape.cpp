@@ -24,6 +24,11 @@ LogicalResult weft::verifyResource(ConstantOp op) {
   if (!resource)
     return success();
   int64_t size = getByteSize(op.getType());
+  if (size != 0 && !resource.getRawHandle().getBlob())
+    return op.emitOpError()
+           << "has no data for the resource '"
+           << resource.getRawHandle().getKey()
+           << "': save the module with its weights, and elide nothing";
   if (std::ssize(resource.getData()) != size)
     return op.emitOpError() << "expects " << size << " bytes in resource '"
                             << resource.getRawHandle().getKey() << "', got "

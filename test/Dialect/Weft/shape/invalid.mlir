@@ -9,7 +9,7 @@ func.func @constant_c1() {
 // -----
 
 func.func @constant_c2() {
-  // expected-error @+1 {{8 bytes in resource 'missing', got 0}}
+  // expected-error @+1 {{has no data for the resource 'missing'}}
   %0 = weft.constant dense_resource<missing> : tensor<2xf32>
   return
 }
