@@ -21,7 +21,8 @@ import workers
 from differential import Outcome, check_case, compile_case, describe_target, draw_case, shrink
 from recipes import Builder
 
-_PATIENCE_SECONDS = 180
+# Past this, a case counts as a hang. The oracle alone takes three minutes for the slowest.
+_PATIENCE_SECONDS = 600
 _MAX_PRINTED = 32
 
 
