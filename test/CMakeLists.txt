@@ -3,6 +3,7 @@ find_file(WEFT_LIT NAMES lit llvm-lit REQUIRED
 if(TARGET weft-onnxruntime)
   get_target_property(onnxruntime_headers weft-onnxruntime INCLUDE_DIRECTORIES)
 endif()
+find_path(WEFT_TIDY_HEADERS clang-tidy/ClangTidyCheck.h HINTS ${LLVM_INCLUDE_DIRS} NO_DEFAULT_PATH)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_executable(weft-test-compile CAPI/compile.c)
@@ -29,6 +30,14 @@ add_custom_target(check-weft
           weft-transfer-client weft-vulkan-client
           WeftMockLoader
   USES_TERMINAL)
+
+if(WEFT_TIDY_HEADERS)
+  add_library(weft-tidy MODULE Lint/ScopeCheck.cpp)
+  target_include_directories(weft-tidy SYSTEM PRIVATE ${WEFT_TIDY_HEADERS})
+  # The registry must be clang-tidy's own.
+  set_target_properties(weft-tidy PROPERTIES CXX_VISIBILITY_PRESET default)
+  add_dependencies(check-weft weft-tidy)
+endif()
 
 add_subdirectory(Runtime)
 add_subdirectory(fuzz)

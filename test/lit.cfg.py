@@ -34,5 +34,9 @@ if any(
     )
 
 config.substitutions.append(("%llvm_prefix", os.path.dirname(config.llvm_tools_dir)))
+tidy_plugin = os.path.join(config.weft_binary_dir, "lib", "libweft-tidy.so")
+config.substitutions.append(("%tidy_plugin", tidy_plugin))
+if os.path.exists(tidy_plugin):
+    config.available_features.add("tidy-plugin")
 if shutil.which("spirv-val", path=config.environment["PATH"]):
     config.available_features.add("spirv-val")
