@@ -127,8 +127,10 @@ def test_training_is_refused():
 
 
 def test_an_unsupported_operator_is_named():
-    with pytest.raises(weft.Error, match="Det"):
-        torch.compile(torch.linalg.det, backend="weft")(torch.randn(3, 3))
+    determinant = torch.compile(torch.linalg.det, backend="weft", dynamic=False)
+    assert_matches(determinant, torch.linalg.det, torch.randn(3, 3))
+    with pytest.raises(weft.Error, match=r"Det.*32"):
+        determinant(torch.eye(33))
 
 
 @pytest.mark.parametrize(
