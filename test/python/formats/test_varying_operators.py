@@ -33,6 +33,7 @@ def attempt(function, *arguments):
 def vary(source, arrays):
     """Lets all axes of one extent vary together. Gives how many such programs ran."""
     source.inputs = [replace(port, shape=None) for port in source.inputs]
+    arrays = [port.widen(x) for port, x in zip(source.inputs, arrays, strict=False)]
     is_data = [not port.fixes_shape for port in source.inputs]
 
     def open_model():
@@ -52,7 +53,7 @@ def vary(source, arrays):
         for size in [1, extent + 1, 2 * extent] if program else []:
             inputs = change(extent, size, np.resize)
             if (outputs := attempt(program, *inputs)) is not None:
-                wanted = harness.as_tuple(open_model()(*inputs))
+                wanted = harness.as_tuple(open_model().compile(*inputs)(*inputs))
                 for got, want in zip(harness.as_tuple(outputs), wanted, strict=True):
                     harness.assert_close(got, want, name=f"an output with {size} for {extent}")
                 ran += 1
