@@ -17,7 +17,8 @@ from weft._ir.graph import Graph  # noqa: E402
 from weft._native import runtime  # noqa: E402
 from weft._runtime.vulkan import VulkanExecution  # noqa: E402
 
-os.environ.update(validation.layer_settings())
+_CHECKS_SYNC = "false" if validation.overlaps_dispatches() else "true"
+os.environ.update(validation.layer_settings(VALIDATE_SYNC=_CHECKS_SYNC))
 # Most of the tests' time is lavapipe compiling kernels, which this halves.
 os.environ.setdefault("GALLIVM_PERF", "nopt")
 os.environ["WEFT_CACHE_DIR"] = ""

@@ -1,9 +1,11 @@
 """Checks on everything that the tests compile and run: spirv-val, limits, the Vulkan layers."""
 
 import itertools
+import os
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -142,6 +144,26 @@ def _check_barriers(dispatches: list[dict]) -> None:
         for binding in dispatch["bindings"]:
             assert not any(conflict(binding, x) for x in pending), f"no barrier before {dispatch}"
         pending += dispatch["bindings"]
+
+
+@cache
+def overlaps_dispatches() -> bool:
+    """Whether counters replace barriers, which the checks of synchronization take for a hazard.
+
+    Another process asks, since the layers must be set before this one opens Vulkan.
+    """
+    if "dispatch_overlap" in os.environ.get("WEFT_DISABLE_FEATURES", ""):
+        return False
+    command = [
+        sys.executable,
+        "-c",
+        "import harness; print(harness.device_description()['driver'])",
+    ]
+    paths = os.pathsep.join([str(Path(__file__).parent), *sys.path])
+    answer = subprocess.run(
+        command, env=os.environ | {"PYTHONPATH": paths}, capture_output=True, check=False
+    )
+    return answer.stdout.startswith(b"NVIDIA")
 
 
 def layer_settings(flags: str = "error,warn", **changes: str) -> dict[str, str]:
