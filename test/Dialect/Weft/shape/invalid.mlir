@@ -16,6 +16,16 @@ func.func @constant_c2() {
 
 // -----
 
+func.func @constant_c2_short() {
+  // expected-error @+1 {{expects 8 bytes in resource 'short', got 4}}
+  %0 = weft.constant dense_resource<short> : tensor<2xf32>
+  return
+}
+
+{-# dialect_resources: { builtin: { short: "0x040000000000803F" } } #-}
+
+// -----
+
 func.func @reshape_c1(%x: tensor<2xf32>) {
   // expected-error @+1 {{extents from 0 to 2147483647, got [-1]}}
   %0 = weft.reshape %x shape [-1] : tensor<2xf32> -> tensor<2xf32>
